@@ -1,0 +1,42 @@
+package sample
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Home builds the demo's OpenClaw folder in dir. Its conversations have the
+// ids 1 to n, and the first is the main one.
+func Home(dir string, now time.Time) (db Database, n int64, err error) {
+	stateDir := filepath.Join(dir, ".openclaw")
+	if err := os.MkdirAll(stateDir, 0o700); err != nil {
+		return db, 0, err
+	}
+	if db, err = Create(filepath.Join(stateDir, "lcm.db")); err != nil {
+		return db, 0, err
+	}
+	evening := now.Add(-6 * time.Hour)
+	for _, c := range []struct {
+		key      string
+		messages []Message
+	}{
+		{"agent:main:main", append(Conversation(1, 1100, evening), Heartbeat(now.Add(-25*time.Minute))...)},
+		{"agent:main:telegram:group:ops", Conversation(2, 300, evening)},
+		{"agent:main:cron:weekly-report", Conversation(3, 120, evening)},
+		{"agent:main:slack:channel:support", Conversation(4, 150, now.Add(-12*time.Minute))},
+		{"agent:notes:main", Conversation(5, 25, evening)},
+	} {
+		if n, err = db.AddConversation(c.key, c.messages); err != nil {
+			return db, 0, errors.Join(err, db.Close())
+		}
+	}
+	return db, n, nil
+}
+
+// NewestLeaf returns the text of the last leaf summary in a conversation.
+func (db Database) NewestLeaf(conversation int64) (text string, err error) {
+	err = db.QueryRow(`SELECT content FROM summaries WHERE conversation_id = ? AND depth = 0 ORDER BY latest_at DESC`, conversation).Scan(&text)
+	return text, err
+}

@@ -1,0 +1,18 @@
+//go:build !(cgo && sqlite_fts5)
+
+package sqlite
+
+import (
+	"errors"
+
+	"modernc.org/sqlite"
+)
+
+const driverName = "sqlite"
+
+func primaryCode(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return 0
+}

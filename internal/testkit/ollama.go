@@ -1,0 +1,114 @@
+package testkit
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Call is a chat request as it came over the wire.
+type Call struct {
+	Model                  string
+	Messages               []struct{ Role, Content string }
+	Think, Truncate, Shift *bool
+	Options                struct {
+		NumCtx     int `json:"num_ctx"`
+		NumPredict int `json:"num_predict"`
+	}
+	Authorization string `json:"-"`
+	// N counts the calls from 1.
+	N int `json:"-"`
+}
+
+// Prompt is the text of the last message.
+func (c Call) Prompt() string { return c.Messages[len(c.Messages)-1].Content }
+
+// Answer is a scripted reply. With a Status, Text is the whole body.
+type Answer struct {
+	Text, DoneReason string
+	Status           int
+}
+
+// Script answers a call.
+type Script func(Call) Answer
+
+// Paraphrase stands for a sound summary of about the given number of tokens.
+// It depends on the prompt alone.
+func Paraphrase(prompt string, tokens int) string {
+	line := fmt.Sprintf("The agent and its owner worked through a record of %d bytes.\n", len(prompt))
+	return strings.Repeat(line, max(tokens*4/len(line), 3)) + "Expand for details about: the commands"
+}
+
+// Sound answers every call well, at the length that was asked for.
+func Sound(c Call) Answer { return Answer{Text: Paraphrase(c.Prompt(), c.Options.NumPredict/2)} }
+
+// Ollama is a server on loopback that speaks Ollama's protocol.
+type Ollama struct {
+	*httptest.Server
+	// Shown is the reply to /api/show.
+	Shown map[string]any
+
+	mu     sync.Mutex
+	script Script
+	calls  []Call
+}
+
+// NewOllama serves one model with the given context length.
+func NewOllama(t T, contextLength int, script Script) *Ollama {
+	o := &Ollama{script: script, Shown: map[string]any{
+		"capabilities": []string{"completion"},
+		"model_info":   map[string]any{"general.architecture": "llama", "llama.context_length": contextLength},
+	}}
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /api/show", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(o.Shown) })
+	mux.HandleFunc("POST /api/chat", o.chat)
+	o.Server = httptest.NewServer(mux)
+	t.Cleanup(o.Close)
+	return o
+}
+
+// Rescript changes the answers, and forgets the calls so far.
+func (o *Ollama) Rescript(script Script) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.script, o.calls = script, nil
+}
+
+// Calls returns the chat requests so far.
+func (o *Ollama) Calls() []Call {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Clone(o.calls)
+}
+
+func (o *Ollama) chat(w http.ResponseWriter, r *http.Request) {
+	call := Call{Authorization: r.Header.Get("Authorization")}
+	if err := json.NewDecoder(r.Body).Decode(&call); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	o.mu.Lock()
+	call.N = len(o.calls) + 1
+	o.calls = append(o.calls, call)
+	script := o.script
+	o.mu.Unlock()
+
+	answer := script(call)
+	if answer.Status != 0 {
+		w.WriteHeader(answer.Status)
+		_, _ = fmt.Fprint(w, answer.Text)
+		return
+	}
+	if answer.DoneReason == "" {
+		answer.DoneReason = "stop"
+	}
+	stream := json.NewEncoder(w)
+	_ = stream.Encode(map[string]any{"message": map[string]string{"role": "assistant", "content": answer.Text}})
+	_ = stream.Encode(map[string]any{
+		"done": true, "done_reason": answer.DoneReason, "prompt_eval_count": len(call.Prompt()) / 4, "eval_count": len(answer.Text) / 4,
+	})
+}

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+)
+
+// One transaction does about this much, which takes tens of milliseconds. A
+// usual night's work on a conversation fits into one.
+const (
+	rowsPerTx      = 2000
+	textBytesPerTx = 96 << 10
+)
+
+// Change is a night's work on one conversation.
+type Change struct {
+	// Summaries lists the leaves in context order, and then each condensed
+	// summary after its sources.
+	Summaries []NewSummary
+	// ThresholdTokens is the context size up to which the gateway owes no work.
+	ThresholdTokens int
+	// TailItems is the number of context items that the fresh tail covers.
+	TailItems int
+}
+
+// Committed is what a Commit has stored.
+type Committed struct {
+	Leaves, Condensed int
+	// Tokens is the size of the context afterwards.
+	Tokens int
+}
+
+// Commit stores a change if the conversation is still as snap saw it, and
+// returns ErrChanged otherwise. A large change takes several transactions, each
+// of which leaves a valid context; the result counts them even after an error.
+func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Committed, error) {
+	listed := len(snap.Items) - snap.Unlisted
+	c := commit{Store: s, snap: snap, change: change, items: slices.Clone(snap.Items[:listed])}
+	done := Committed{Tokens: snap.Tokens()}
+	for unlisted := range slices.Chunk(snap.Items[listed:], rowsPerTx) {
+		from := max(len(c.items)-1, 0)
+		err := c.step(ctx, from, func(tx *sql.Tx, _ time.Time) ([]Item, error) {
+			return slices.Concat(c.items[from:], unlisted), listMessages(tx, snap.ID, unlisted)
+		})
+		if err != nil {
+			return done, err
+		}
+	}
+	for _, batch := range batches(change.Summaries, snap.HasGaps()) {
+		from := c.firstAffected(batch)
+		if err := c.step(ctx, from, func(tx *sql.Tx, now time.Time) ([]Item, error) { return c.swap(tx, from, batch, now) }); err != nil {
+			return done, err
+		}
+		done.Tokens = sumTokens(c.items)
+		for _, summary := range batch {
+			if summary.IsLeaf() {
+				done.Leaves++
+			} else {
+				done.Condensed++
+			}
+		}
+	}
+	return done, nil
+}
+
+// HasGaps reports whether the ordinals are other than 0..n-1, as /new and the
+// pruning of heartbeats leave them.
+func (snap *Snapshot) HasGaps() bool { return hasGaps(snap.Items) }
+
+func hasGaps(items []Item) bool {
+	n := len(items)
+	return n > 0 && (items[0].Ordinal != 0 || items[n-1].Ordinal != n-1)
+}
+
+// batches orders summaries for writing and groups them into transactions.
+//
+// Leaves go newest first, which keeps each renumbering small. But closing gaps
+// widens the range that a waiting gateway has picked, and the guard sees that
+// only if its sources are gone. It picks the oldest messages, so they go first.
+func batches(summaries []NewSummary, closesGaps bool) [][]NewSummary {
+	summaries = slices.Clone(summaries)
+	leaves := summaries
+	if i := slices.IndexFunc(summaries, func(n NewSummary) bool { return !n.IsLeaf() }); i >= 0 {
+		leaves = summaries[:i]
+	}
+	if closesGaps && len(leaves) > 0 {
+		leaves = leaves[1:]
+	}
+	slices.Reverse(leaves)
+
+	var all [][]NewSummary
+	rows, text := 0, 0
+	for _, summary := range summaries {
+		if all == nil || rows >= rowsPerTx || text >= textBytesPerTx {
+			all, rows, text = append(all, nil), 0, 0
+		}
+		all[len(all)-1] = append(all[len(all)-1], summary)
+		rows, text = rows+len(summary.Sources), text+len(summary.Content)
+	}
+	return all
+}
+
+// commit is a Commit under way. items is the context as it must now be stored.
+type commit struct {
+	*Store
+	snap   *Snapshot
+	change Change
+	items  []Item
+}
+
+// firstAffected returns the index of the first item that summaries replace or renumber.
+func (c *commit) firstAffected(summaries []NewSummary) int {
+	if hasGaps(c.items) {
+		return 0
+	}
+	return max(slices.IndexFunc(c.items, func(item Item) bool {
+		return slices.ContainsFunc(summaries, func(n NewSummary) bool { return n.Sources[0] == item.Ref })
+	}), 0)
+}
+
+// step is one transaction: confirm, edit the context, arm the guard. The edit
+// returns what is to stand from index from on; its cost does not depend on the rest.
+func (c *commit) step(ctx context.Context, from int, edit func(*sql.Tx, time.Time) ([]Item, error)) error {
+	var edited []Item
+	err := c.write(ctx, func(tx *sql.Tx) error {
+		if err := c.confirm(tx, from); err != nil {
+			return err
+		}
+		now := time.Now()
+		g, err := liftGuard(tx, now)
+		if err != nil {
+			return err
+		}
+		if edited, err = edit(tx, now); err != nil {
+			return err
+		}
+		g[c.snap.ID] = rowTime(now.Add(guardLife))
+		return g.arm(tx)
+	})
+	if err == nil {
+		c.items = append(c.items[:from], edited...)
+	}
+	return err
+}
+
+func (c *commit) confirm(tx *sql.Tx, from int) error {
+	presence, err := c.schema.readPresence(tx, c.snap.ID)
+	switch {
+	case errors.Is(err, sql.ErrNoRows), err == nil && presence.movedSince(c.snap.Presence):
+		return ErrChanged
+	case err != nil:
+		return err
+	}
+	return confirmContext(tx, c.snap.ID, c.items, from)
+}
+
+// swap stores summaries in place of their sources.
+func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Time) ([]Item, error) {
+	id, items := c.snap.ID, slices.Clone(c.items[from:])
+	for _, summary := range summaries {
+		at, err := locate(items, summary.Sources)
+		if err != nil {
+			return nil, err
+		}
+		sources := items[at : at+len(summary.Sources)]
+		item, err := c.schema.insertSummary(tx, id, summary, sources, now)
+		if err != nil {
+			return nil, err
+		}
+		if err := removeRows(tx, id, sources); err != nil {
+			return nil, err
+		}
+		item.Ordinal = unplaced
+		items = slices.Replace(items, at, at+len(sources), item)
+	}
+	if err := placeRows(tx, id, items, from, now); err != nil {
+		return nil, err
+	}
+	if err := c.schema.retireBatches(tx, id, now); err != nil {
+		return nil, err
+	}
+	size := sumTokens(c.items[:from]) + sumTokens(items)
+	backlog := rawTokens(c.items[:from]) + rawTokens(items[:len(items)-c.change.TailItems])
+	return items, c.schema.settleDebt(tx, id, size, backlog, size <= c.change.ThresholdTokens, now)
+}
+
+func rawTokens(items []Item) (total int) {
+	for i := range items {
+		if items[i].IsMessage() {
+			total += items[i].Tokens
+		}
+	}
+	return total
+}

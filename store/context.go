@@ -1,0 +1,116 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// unplaced is the ordinal of a summary whose context row is not written yet.
+const unplaced = -1
+
+// confirmContext returns ErrChanged unless the stored context has as many items
+// before index from, and from there on is exactly items.
+func confirmContext(tx *sql.Tx, conversation int64, items []Item, from int) error {
+	want, start := fmt.Appendf(nil, "%d ", from), math.MinInt
+	if from > 0 {
+		start = items[from].Ordinal
+	}
+	for _, item := range items[from:] {
+		want = append(strconv.AppendInt(want, int64(item.Ordinal), 10), ':')
+		if item.IsMessage() {
+			want = strconv.AppendInt(want, item.MessageID, 10)
+		}
+		want = append(append(want, item.SummaryID...), ' ')
+	}
+	var got string
+	err := tx.QueryRow(`
+		SELECT concat((SELECT count(*) FROM context_items WHERE conversation_id = ?1 AND ordinal < ?2), ' ', group_concat(entry, '')) FROM (
+			SELECT concat(ordinal, ':', message_id, summary_id, ' ') AS entry
+			FROM context_items WHERE conversation_id = ?1 AND ordinal >= ?2 ORDER BY ordinal)`, conversation, start).Scan(&got)
+	if err == nil && got != string(want) {
+		return ErrChanged
+	}
+	return err
+}
+
+// listMessages appends context rows for messages that have none. Each row
+// carries its message's time, so that it does not pass for new activity.
+func listMessages(tx *sql.Tx, conversation int64, items []Item) error {
+	ids := make([]int64, len(items))
+	for i, item := range items {
+		ids[i] = item.MessageID
+	}
+	_, err := tx.Exec(`
+		INSERT INTO context_items (conversation_id, ordinal, item_type, message_id, created_at)
+		SELECT ?, ? + listed.key, 'message', message_id, coalesce(datetime(created_at), created_at)
+		FROM json_each(?) listed CROSS JOIN messages ON message_id = listed.value`,
+		conversation, items[0].Ordinal, jsonArray(ids))
+	return err
+}
+
+// locate returns the index at which refs stand, side by side, in items.
+func locate(items []Item, refs []Ref) (int, error) {
+	at := slices.IndexFunc(items, func(item Item) bool { return item.Ref == refs[0] })
+	if at < 0 || at+len(refs) > len(items) ||
+		!slices.EqualFunc(items[at:at+len(refs)], refs, func(item Item, ref Ref) bool { return item.Ref == ref }) {
+		return 0, fmt.Errorf("the sources from %s on are not adjacent in the context", refs[0])
+	}
+	return at, nil
+}
+
+// removeRows deletes the context rows of adjacent items.
+func removeRows(tx *sql.Tx, conversation int64, items []Item) error {
+	var stored []int
+	for _, item := range items {
+		if item.Ordinal != unplaced {
+			stored = append(stored, item.Ordinal)
+		}
+	}
+	if stored == nil {
+		return nil
+	}
+	result, err := tx.Exec(`DELETE FROM context_items WHERE conversation_id = ? AND ordinal BETWEEN ? AND ?`,
+		conversation, stored[0], stored[len(stored)-1])
+	if err != nil {
+		return err
+	}
+	if n, err := result.RowsAffected(); err != nil || n == int64(len(stored)) {
+		return err
+	}
+	return fmt.Errorf("ordinals %d to %d hold other items than planned", stored[0], stored[len(stored)-1])
+}
+
+// placeRows numbers items from the given ordinal on, in the table and in the slice.
+// Rows that move do so in runs, through negative values that avoid collisions.
+func placeRows(tx *sql.Tx, conversation int64, items []Item, from int, now time.Time) error {
+	for start := 0; start < len(items); {
+		first, end := items[start], start+1
+		var err error
+		if first.Ordinal == unplaced {
+			_, err = tx.Exec(`
+				INSERT INTO context_items (conversation_id, ordinal, item_type, summary_id, created_at)
+				VALUES (?, ?, 'summary', ?, ?)`, conversation, -1-from-start, first.SummaryID, rowTime(now))
+		} else {
+			for end < len(items) && items[end].Ordinal == first.Ordinal+end-start {
+				end++
+			}
+			if shift := from + start - first.Ordinal; shift != 0 {
+				_, err = tx.Exec(`UPDATE context_items SET ordinal = -1 - (ordinal + ?) WHERE conversation_id = ? AND ordinal BETWEEN ? AND ?`,
+					shift, conversation, first.Ordinal, items[end-1].Ordinal)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		start = end
+	}
+	for i := range items {
+		items[i].Ordinal = from + i
+	}
+	_, err := tx.Exec(`UPDATE context_items SET ordinal = -1 - ordinal WHERE conversation_id = ? AND ordinal < 0`, conversation)
+	return err
+}

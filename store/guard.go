@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"lcmd/internal/sqlite"
+)
+
+// The gateway picks a range of ordinals, waits for its model, and replaces
+// whatever is then in the range. If we commit during that wait, it drops
+// history. The guard is a trigger that aborts such a write.
+const (
+	guardName = "lcmd_guard"
+	guardLife = time.Hour
+)
+
+// guardTemplate takes the guarded conversations with their expiry times, and
+// the condition that summary `other` is one that we wrote in the last hour.
+// The gateway's write is stale if a source of its summary is still in the
+// context (the range has moved) or has been absorbed by us (the range is gone).
+const guardTemplate = `CREATE TRIGGER ` + guardName + ` BEFORE INSERT ON context_items
+WHEN NEW.item_type = 'summary' AND EXISTS (
+	SELECT 1 FROM (VALUES %[1]s)
+	WHERE column1 = NEW.conversation_id AND column2 > datetime('now'))
+BEGIN
+	SELECT RAISE(ABORT, 'lcmd guard: this conversation was compacted while the summary was being written; nothing was lost')
+	WHERE EXISTS (
+		SELECT 1 FROM context_items WHERE conversation_id = NEW.conversation_id AND (
+			message_id IN (SELECT message_id FROM summary_messages WHERE summary_id = NEW.summary_id)
+			OR summary_id IN (SELECT parent_summary_id FROM summary_parents WHERE summary_id = NEW.summary_id)))
+	OR EXISTS (
+		SELECT 1 FROM summaries other
+		WHERE other.conversation_id = NEW.conversation_id AND other.summary_id <> NEW.summary_id AND %[2]s AND (
+			EXISTS (SELECT 1 FROM summary_messages a JOIN summary_messages b USING (message_id)
+				WHERE a.summary_id = NEW.summary_id AND b.summary_id = other.summary_id)
+			OR EXISTS (SELECT 1 FROM summary_parents a JOIN summary_parents b USING (parent_summary_id)
+				WHERE a.summary_id = NEW.summary_id AND b.summary_id = other.summary_id)));
+END`
+
+var guardEntry = regexp.MustCompile(`\((\d+),'([-\d :]+)'\)`)
+
+// guard maps each guarded conversation to its expiry time, in rowTime's form.
+type guard map[int64]string
+
+func readGuard(tx *sql.Tx) (guard, error) {
+	texts, err := sqlite.Column[string](tx, `SELECT sql FROM sqlite_schema WHERE type = 'trigger' AND name = ?`, guardName)
+	g := guard{}
+	for _, entry := range guardEntry.FindAllStringSubmatch(strings.Join(texts, ""), -1) {
+		if id, err := strconv.ParseInt(entry[1], 10, 64); err == nil {
+			g[id] = entry[2]
+		}
+	}
+	return g, err
+}
+
+// expire removes the entries that have run out, and reports whether there were any.
+func (g guard) expire(now time.Time) bool {
+	before, cutoff := len(g), rowTime(now)
+	maps.DeleteFunc(g, func(_ int64, expiry string) bool { return expiry <= cutoff })
+	return len(g) < before
+}
+
+// liftGuard drops the trigger for the length of our own transaction, and
+// returns the entries that are still in force.
+func liftGuard(tx *sql.Tx, now time.Time) (guard, error) {
+	g, err := readGuard(tx)
+	if err != nil {
+		return nil, err
+	}
+	g.expire(now)
+	_, err = tx.Exec(`DROP TRIGGER IF EXISTS ` + guardName)
+	return g, err
+}
+
+func (g guard) arm(tx *sql.Tx) error {
+	if len(g) == 0 {
+		return nil
+	}
+	var entries []string
+	for _, id := range slices.Sorted(maps.Keys(g)) {
+		entries = append(entries, fmt.Sprintf("(%d,'%s')", id, g[id]))
+	}
+	recentlyOurs := fmt.Sprintf("%s AND other.created_at > datetime('now', '-%.0f seconds')", isOurs("other.summary_id"), guardLife.Seconds())
+	_, err := tx.Exec(fmt.Sprintf(guardTemplate, strings.Join(entries, ","), recentlyOurs))
+	return err
+}
+
+// DropExpiredGuards takes conversations whose hour is over out of the guard,
+// and drops it with the last one. With none to drop it writes nothing.
+func (s *Store) DropExpiredGuards(ctx context.Context, now time.Time) error {
+	var g guard
+	err := s.read(ctx, func(tx *sql.Tx) (err error) {
+		g, err = readGuard(tx)
+		return err
+	})
+	if err != nil || !g.expire(now) {
+		return err
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		g, err := liftGuard(tx, now)
+		if err != nil {
+			return err
+		}
+		return g.arm(tx)
+	})
+}

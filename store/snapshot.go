@@ -1,0 +1,203 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unique"
+
+	"lcmd/internal/sqlite"
+	"lcmd/internal/tokens"
+)
+
+// The roles of messages.
+const (
+	RoleUser      = "user"
+	RoleAssistant = "assistant"
+	RoleTool      = "tool"
+)
+
+// Ref names a message or a summary. Exactly one field is set.
+type Ref struct {
+	MessageID int64
+	SummaryID string
+}
+
+// IsMessage reports whether r names a raw message.
+func (r Ref) IsMessage() bool { return r.SummaryID == "" }
+
+func (r Ref) String() string {
+	if r.IsMessage() {
+		return fmt.Sprintf("message %d", r.MessageID)
+	}
+	return r.SummaryID
+}
+
+// Item is one entry of a context, without its text.
+type Item struct {
+	Ref
+	Ordinal int
+	// Tokens is the stored count, and Weight the same or, where that is not
+	// positive, an estimate of the content.
+	Tokens, Weight int
+	// Role is set for a message, and Depth for a summary.
+	Role  string
+	Depth int
+	// ToolCalls are the ids of the tool calls that a message makes or answers.
+	ToolCalls []string
+	// SaidAt is a message's own time. TouchedAt is the later of that and the
+	// time at which another program put the item into the context.
+	SaidAt, TouchedAt time.Time
+}
+
+// Snapshot is one consistent view of a conversation.
+//
+// Items are in context order. The last Unlisted of them are messages that have
+// no context row yet; Commit gives them one.
+type Snapshot struct {
+	Conversation
+	Presence Presence
+	Debt     Debt
+	Items    []Item
+	Unlisted int
+}
+
+// Tokens is the size of the context.
+func (snap *Snapshot) Tokens() int { return sumTokens(snap.Items) }
+
+func sumTokens(items []Item) int {
+	total := 0
+	for _, item := range items {
+		total += item.Tokens
+	}
+	return total
+}
+
+// Imported reports whether a Claude Code importer wrote the conversation.
+// Such a writer may store messages without context rows.
+func (c Conversation) Imported() bool { return strings.HasPrefix(c.SessionKey, "cc:") }
+
+// Snapshot reads a conversation. It returns ErrChanged if that has been deleted.
+func (s *Store) Snapshot(ctx context.Context, c Conversation) (*Snapshot, error) {
+	var snap *Snapshot
+	err := s.read(ctx, func(tx *sql.Tx) (err error) {
+		snap = &Snapshot{Conversation: c}
+		if snap.Presence, err = s.schema.readPresence(tx, c.ID); err != nil {
+			return err
+		}
+		snap.Archived = snap.Presence.Archived
+		if snap.Debt, err = s.schema.readDebt(tx, c.ID); err != nil {
+			return err
+		}
+		if snap.Items, err = readItems(tx, `SELECT * FROM context_items WHERE conversation_id = ?1`, c.ID); err != nil {
+			return err
+		}
+		if c.Imported() {
+			return s.schema.readUnlisted(tx, snap)
+		}
+		return nil
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, ErrChanged
+	}
+	if err != nil {
+		return nil, err
+	}
+	return snap, nil
+}
+
+// toolCallIDs is SQL for the tool call ids of message m, one to a line. Old
+// rows, and results stored as plain strings, have the id only in their metadata.
+const toolCallIDs = `(
+	SELECT group_concat(coalesce(p.tool_call_id,
+		CASE WHEN (p.part_type = 'tool' OR m.role = 'tool') AND json_valid(p.metadata) THEN coalesce(
+			p.metadata ->> '$.toolCallId', p.metadata ->> '$.raw.toolCallId', p.metadata ->> '$.raw.tool_call_id',
+			p.metadata ->> '$.raw.toolUseId', p.metadata ->> '$.raw.tool_use_id', p.metadata ->> '$.raw.call_id',
+			p.metadata ->> '$.raw.id') END), char(10))
+	FROM message_parts p WHERE p.message_id = m.message_id)`
+
+// readItems describes the rows of a query that has the columns of context_items.
+func readItems(tx *sql.Tx, rows string, args ...any) ([]Item, error) {
+	var (
+		items            []Item
+		item             Item
+		found            bool
+		uncounted, calls string
+		damage           error
+	)
+	seen := map[Ref]bool{}
+	err := sqlite.Each(tx, `
+		SELECT i.ordinal, coalesce(i.message_id, 0), coalesce(i.summary_id, ''),
+			coalesce(m.conversation_id, s.conversation_id) IS NOT NULL,
+			CAST(coalesce(m.token_count, s.token_count, 0) AS INTEGER), coalesce(m.role, ''), coalesce(s.depth, 0),
+			CASE WHEN coalesce(m.token_count, s.token_count) <= 0 THEN coalesce(m.content, s.content) ELSE '' END,
+			coalesce(`+toolCallIDs+`, ''), `+millis("m.created_at")+`,
+			CASE WHEN NOT coalesce(`+isOurs("i.summary_id")+`, 0) THEN `+millis("i.created_at")+` END
+		FROM (`+rows+`) i LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)
+		ORDER BY i.ordinal`, args,
+		[]any{
+			&item.Ordinal, &item.MessageID, &item.SummaryID, &found, &item.Tokens, &item.Role, &item.Depth,
+			&uncounted, &calls, timeFrom(&item.SaidAt), timeFrom(&item.TouchedAt),
+		},
+		func() {
+			switch {
+			case !found:
+				damage = fmt.Errorf("%w: it names %s, which does not exist", ErrDamaged, item.Ref)
+			case seen[item.Ref]:
+				damage = fmt.Errorf("%w: it holds %s twice", ErrDamaged, item.Ref)
+			}
+			seen[item.Ref] = true
+			item.Role = unique.Make(item.Role).Value()
+			item.Tokens = max(item.Tokens, 0)
+			item.Weight = item.Tokens + tokens.Estimate(uncounted)
+			item.ToolCalls = nil
+			if calls != "" {
+				item.ToolCalls = slices.Compact(strings.Split(calls, "\n"))
+			}
+			if item.SaidAt.After(item.TouchedAt) {
+				item.TouchedAt = item.SaidAt
+			}
+			items = append(items, item)
+		})
+	if err != nil {
+		return nil, err
+	}
+	return items, damage
+}
+
+// readUnlisted adds the messages that follow the context but have no row in it,
+// if /new cannot be the reason. /new removes every raw item, so what follows a
+// raw item came after any /new. An empty context must show no sign of a past.
+func (sc schema) readUnlisted(tx *sql.Tx, snap *Snapshot) error {
+	var last Item
+	if n := len(snap.Items); n > 0 {
+		if last = snap.Items[n-1]; !last.IsMessage() {
+			return nil
+		}
+	} else {
+		last.Ordinal = -1
+		past := `SELECT 1 FROM summaries WHERE conversation_id = ?1`
+		if sc.has(bootstrapTable, "soft_reset_pruned_at") {
+			past += ` UNION ALL SELECT 1 FROM ` + bootstrapTable + ` WHERE conversation_id = ?1 AND soft_reset_pruned_at IS NOT NULL`
+		}
+		var hasPast bool
+		if err := tx.QueryRow(`SELECT EXISTS (`+past+`)`, snap.ID).Scan(&hasPast); err != nil || hasPast {
+			return err
+		}
+	}
+	// Up to 0.6.0 the gateway logged each pass as a message that belongs to no context.
+	unlisted, err := readItems(tx, `
+		SELECT ?3 + row_number() OVER (ORDER BY seq) AS ordinal, message_id, NULL AS summary_id, created_at
+		FROM messages u WHERE conversation_id = ?1
+			AND seq > coalesce((SELECT seq FROM messages WHERE message_id = ?2), -1)
+			AND message_id NOT IN (SELECT message_id FROM context_items WHERE conversation_id = ?1 AND message_id IS NOT NULL)
+			AND message_id NOT IN (SELECT message_id FROM summary_messages JOIN summaries USING (summary_id) WHERE conversation_id = ?1)
+			AND NOT EXISTS (SELECT 1 FROM message_parts WHERE message_id = u.message_id AND +part_type = 'compaction')`,
+		snap.ID, last.MessageID, last.Ordinal)
+	snap.Items, snap.Unlisted = append(snap.Items, unlisted...), len(unlisted)
+	return err
+}

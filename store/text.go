@@ -1,0 +1,134 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"lcmd/internal/sqlite"
+)
+
+// Message is a stored message with its text.
+type Message struct {
+	ID      int64
+	Role    string
+	Content string
+	// Sender is who wrote a message in a group chat, where the gateway recorded it.
+	Sender string
+	At     time.Time
+	Parts  []Part
+}
+
+// Part is one block of a message. ToolInput, ToolOutput and Metadata are JSON.
+type Part struct {
+	Type, Text                      string
+	ToolName, ToolInput, ToolOutput string
+	// Metadata is left out for text and reasoning, where it only repeats Text.
+	Metadata string
+	// Failed marks the result of a tool call that went wrong.
+	Failed bool
+}
+
+// Messages returns the text of the raw messages among items, in their order.
+// It returns ErrChanged if one has been deleted.
+func (s *Store) Messages(ctx context.Context, items []Item) ([]Message, error) {
+	var ids []int64
+	for _, item := range items {
+		if item.IsMessage() {
+			ids = append(ids, item.MessageID)
+		}
+	}
+	var messages []Message
+	err := s.read(ctx, func(tx *sql.Tx) (err error) {
+		messages, err = s.schema.readMessages(tx, ids)
+		return err
+	})
+	return messages, err
+}
+
+func (sc schema) readMessages(tx *sql.Tx, ids []int64) ([]Message, error) {
+	list := []any{jsonArray(ids)}
+	messages := make([]Message, len(ids))
+	sender := sc.columnOr("messages", "openclaw_sender_metadata", "NULL")
+	var (
+		at, found int
+		m         Message
+	)
+	err := sqlite.Each(tx, `
+		SELECT wanted.key, message_id, role, content, `+millis("created_at")+`,
+			coalesce(CASE WHEN json_valid(`+sender+`) THEN coalesce(
+				`+sender+` ->> '$.senderName', `+sender+` ->> '$.senderUsername', `+sender+` ->> '$.senderId') END, '')
+		FROM json_each(?) wanted CROSS JOIN messages ON message_id = wanted.value`,
+		list, []any{&at, &m.ID, &m.Role, &m.Content, timeFrom(&m.At), &m.Sender},
+		func() { messages[at], found = m, found+1 })
+	if err != nil {
+		return nil, err
+	}
+	if found != len(ids) {
+		return nil, ErrChanged
+	}
+
+	var p Part
+	var text sql.NullString
+	// Most parts repeat their message's content, which need not be copied twice.
+	err = sqlite.Each(tx, `
+		SELECT wanted.key, part_type, nullif(coalesce(text_content, ''), m.content), coalesce(tool_name, ''),
+			coalesce(tool_input, ''), coalesce(tool_output, ''),
+			CASE WHEN part_type IN ('text', 'reasoning') THEN '' ELSE coalesce(metadata, '') END,
+			m.role = 'tool' AND instr(coalesce(metadata, ''), '"isError":true') > 0
+		FROM json_each(?) wanted CROSS JOIN messages m ON m.message_id = wanted.value
+			CROSS JOIN message_parts p ON p.message_id = m.message_id
+		ORDER BY wanted.key, p.ordinal`,
+		list, []any{&at, &p.Type, &text, &p.ToolName, &p.ToolInput, &p.ToolOutput, &p.Metadata, &p.Failed},
+		func() {
+			if p.Text = text.String; !text.Valid {
+				p.Text = messages[at].Content
+			}
+			messages[at].Parts = append(messages[at].Parts, p)
+		})
+	return messages, err
+}
+
+// Summary is a stored summary with its text.
+type Summary struct {
+	ID      string
+	Depth   int
+	Content string
+	Period
+
+	tokens                                      int
+	descendants, descendantTokens, sourceTokens int
+	fileIDs                                     string
+}
+
+// Summary returns one summary, or ErrChanged if it has been deleted.
+func (s *Store) Summary(ctx context.Context, id string) (summary Summary, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		summary, err = readSummary(tx, id)
+		return err
+	})
+	return summary, err
+}
+
+func readSummary(tx *sql.Tx, id string) (Summary, error) {
+	m := Summary{ID: id}
+	created := millis("created_at")
+	err := tx.QueryRow(`
+		SELECT depth, content, coalesce(`+millis("earliest_at")+`, `+created+`), coalesce(`+millis("latest_at")+`, `+created+`),
+			token_count, descendant_count, descendant_token_count, source_message_token_count, file_ids
+		FROM summaries WHERE summary_id = ?`, id).
+		Scan(&m.Depth, &m.Content, timeFrom(&m.Earliest), timeFrom(&m.Latest),
+			&m.tokens, &m.descendants, &m.descendantTokens, &m.sourceTokens, &m.fileIDs)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = ErrChanged
+	}
+	return m, err
+}
+
+// jsonArray encodes values for json_each or for a JSON column.
+func jsonArray[T int64 | string](values []T) string {
+	encoded, _ := json.Marshal(append([]T{}, values...)) // numbers and strings always encode
+	return string(encoded)
+}

@@ -1,0 +1,1 @@
+-- The sample schema is that of 0.15.

@@ -1,0 +1,12 @@
+-- Takes the sample schema back to what lossless-claw 0.4 has.
+ALTER TABLE conversations DROP COLUMN active;
+ALTER TABLE conversations DROP COLUMN archived_at;
+ALTER TABLE messages DROP COLUMN openclaw_sender_metadata;
+ALTER TABLE summaries DROP COLUMN model;
+DROP INDEX summary_messages_message_idx;
+DROP INDEX summary_parents_parent_summary_idx;
+DROP TABLE conversation_compaction_maintenance;
+DROP TABLE conversation_compaction_telemetry;
+DROP TABLE conversation_bootstrap_state;
+DROP TABLE focus_briefs;
+DROP TABLE summaries_fts_cjk;
