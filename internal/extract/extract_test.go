@@ -1,0 +1,134 @@
+package extract
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"lcmd/internal/sample"
+	"lcmd/internal/tokens"
+	"lcmd/internal/transcript"
+)
+
+var day = time.Date(2026, 3, 2, 20, 0, 0, 0, time.UTC)
+
+// buried returns about 12,000 tokens of other talk, with passages in the middle.
+func buried(passages ...transcript.Passage) []transcript.Passage {
+	kinds := map[string]transcript.Kind{"user": transcript.User, "assistant": transcript.Assistant, "tool": transcript.ToolResult}
+	var all []transcript.Passage
+	for i, m := range sample.Conversation(3, 60, day) {
+		if i == 100 {
+			all = append(all, passages...)
+		}
+		if m.Text != "" {
+			all = append(all, transcript.Passage{Kind: kinds[m.Role], Text: m.Text, At: m.At})
+		}
+	}
+	return all
+}
+
+func say(kind transcript.Kind, text string) transcript.Passage {
+	return transcript.Passage{Kind: kind, Text: text, At: day}
+}
+
+func TestWhatMattersIsKeptInAnyLanguage(t *testing.T) {
+	for _, sentence := range []string{
+		"Let us go with PostgreSQL instead of the flat files.",
+		"The wifi at the cabin is on 10.20.30.1, by the way.",
+		"Don't email the landlord before Friday.",
+		"TODO: renew the certificate for shop.example.org.",
+		"Wir haben beschlossen, die Rechnung über 4.250 € erst am 3. Mai zu zahlen.",
+		"Решили перенести базу на сервер db-07.",
+		"我们决定把端口改为9443。",
+		"バックアップは必ず暗号化してください。",
+		"배포는 금요일까지 절대 하지 마세요.",
+		"قررنا نقل الخادم إلى المنفذ 8443",
+		"Seva mpya inatumia anwani https://duka.example/api/v3 kuanzia leo.",
+		"ย้ายเซิร์ฟเวอร์ไปที่พอร์ต 7443 แล้ว",
+	} {
+		summary := Summarize(buried(say(transcript.User, "It has been a long day. "+sentence)), 400)
+		if !strings.Contains(summary, sentence) {
+			t.Errorf("lost %q from:\n%s", sentence, summary)
+		}
+	}
+}
+
+func TestAnErrorIsFoundDeepInALogAndAShortResultIsKept(t *testing.T) {
+	var log []string
+	for i := range 900 {
+		log = append(log, fmt.Sprintf("2026-03-02T10:%02d:%02dZ served request %d in %d ms", i/60, i%60, 40000+i, i%97))
+	}
+	log[611] = "FATAL: could not write block 77 of /var/db/orders: no space left"
+	summary := Summarize(buried(say(transcript.ToolResult, strings.Join(log, "\n")), say(transcript.ToolResult, `{"host":"db1","port":8080}`)), 900)
+	if !strings.Contains(summary, log[611]) || !strings.Contains(summary, `"port":8080`) || strings.Count(summary, "served request") > 1 {
+		t.Errorf("got:\n%s", summary)
+	}
+}
+
+func TestAQuoteKeepsWhatGivesItItsMeaning(t *testing.T) {
+	summary := Summarize(buried(
+		say(transcript.Assistant, "That took a while. Shall I drop the table orders_2019?"), say(transcript.User, "no"),
+		say(transcript.User, "Leave these as they are:\n- the lobby\n- /srv/legacy/exports-2021"),
+		say(transcript.User, "We decided on port 6001."), say(transcript.User, "We decided on port 6002."), say(transcript.User, "We decided on port 6001."),
+	), 500)
+	for _, want := range []string{
+		"orders_2019?\nuser: no\n", "user: Leave these as they are: … ", "/srv/legacy/exports-2021",
+		"port 6002.\nuser: We decided on port 6001.\n",
+	} {
+		if !strings.Contains(summary, want) {
+			t.Errorf("%q is not in:\n%s", want, summary)
+		}
+	}
+}
+
+func TestCondensingKeepsDaysSpeakersAndHeadings(t *testing.T) {
+	ours := Summarize([]transcript.Passage{{Kind: transcript.User, Name: "ops", Text: "We decided on port 6001.", At: day}}, 200)
+	models := "## Rejected\n- Moving to MySQL 8.4.\n" + ExpandHint + "benchmarks"
+	got := Summarize([]transcript.Passage{
+		{Kind: transcript.Summary, Text: ours, At: day.AddDate(0, 0, -3), Until: day},
+		{Kind: transcript.Summary, Text: models, At: day, Until: day.AddDate(0, 0, 2)},
+	}, 200)
+	want := "[2026-03-02]\nuser (ops): We decided on port 6001.\n[2026-03-02 to 2026-03-04]\nRejected: Moving to MySQL 8.4.\n" + ExpandHint + "the full wording"
+	if got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestASummaryIsRepeatableWithinBudgetAndOnlyQuotes(t *testing.T) {
+	words := []string{"port", "8443", "never", "-", "1.", "Why?", "list:", "\n", "\n", "end.", "端口。", "/a/b", "😀", "#", strings.Repeat("long", 90)}
+	rapid.Check(t, func(t *rapid.T) {
+		var passages []transcript.Passage
+		source := ""
+		for i := range rapid.IntRange(1, 30).Draw(t, "passages") {
+			text := "Start " + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 60).Draw(t, "text"), " ")
+			kind := rapid.SampledFrom([]transcript.Kind{transcript.User, transcript.Assistant, transcript.ToolResult}).Draw(t, "kind")
+			passages = append(passages, transcript.Passage{Kind: kind, Text: text, At: day.AddDate(0, 0, i/7)})
+			source += " " + text
+		}
+		budget := rapid.IntRange(128, 900).Draw(t, "budget")
+		summary := Summarize(passages, budget)
+		body, _, _ := strings.Cut(summary, ExpandHint)
+		if tokens.Estimate(summary) > budget || body == "" || summary != Summarize(passages, budget) {
+			t.Fatalf("%d tokens for a budget of %d, or it varies:\n%s", tokens.Estimate(summary), budget, summary)
+		}
+		for line := range strings.Lines(body) {
+			_, quoted, _ := strings.Cut(line, ": ")
+			for word := range strings.FieldsSeq(strings.ReplaceAll(quoted, gap, " ")) {
+				if !strings.Contains(source, word) {
+					t.Fatalf("%q is not in the source", word)
+				}
+			}
+		}
+	})
+}
+
+func BenchmarkSummarize(b *testing.B) {
+	passages := buried()
+	b.SetBytes(int64(len(transcript.Format(passages))))
+	for b.Loop() {
+		Summarize(passages, 2400)
+	}
+}

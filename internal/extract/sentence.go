@@ -1,0 +1,205 @@
+package extract
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"lcmd/internal/tokens"
+	"lcmd/internal/transcript"
+)
+
+const (
+	// A longer sentence is quoted in pieces, with gap where each was cut.
+	longestSentence = 70
+	gap             = "…"
+	// A reply this short, such as "yes, do it", means nothing without its question.
+	longestBareReply = 10
+)
+
+// sentence is the unit that a summary keeps or leaves out.
+type sentence struct {
+	text, label, day string
+	kind             transcript.Kind
+	// turn is shared by the sentences that one speaker said in a row.
+	turn int
+	// turnTokens is the size of that whole turn.
+	turnTokens int
+	// needs is how far back the sentence stands that this one would mislead
+	// without: a question, a list's lead-in or its own beginning. 0 is none.
+	needs int
+	// isReply marks a bare reply to the sentence before, and opensTurn a first sentence.
+	isReply, opensTurn bool
+}
+
+// sentencesOf splits passages into sentences.
+func sentencesOf(passages []transcript.Passage) []sentence {
+	var all []sentence
+	for _, p := range passages {
+		speaker := sentence{kind: p.Kind, label: p.Label()}
+		if !p.At.IsZero() {
+			speaker.day = p.At.Format(time.DateOnly)
+		}
+		if p.Kind == transcript.Summary {
+			all = appendSummary(all, speaker, p)
+		} else {
+			all = appendTurn(all, speaker, p.Text)
+		}
+	}
+	return all
+}
+
+func appendTurn(all []sentence, s sentence, text string) []sentence {
+	s.turn, s.turnTokens, s.opensTurn = len(all), tokens.Estimate(text), true
+	if len(all) > 0 && s.kind == transcript.User && s.turnTokens <= longestBareReply {
+		if question := all[len(all)-1]; question.kind == transcript.Assistant && isQuestion(question.text) {
+			s.text, s.isReply, s.needs = strings.Join(strings.Fields(text), " "), true, 1
+			return append(all, s)
+		}
+	}
+	leadIn := -1
+	for line := range strings.Lines(text) {
+		if !isListItem(line) {
+			leadIn = -1
+		}
+		for whole := range splitLine(line, !s.isTool()) {
+			needed, beginning := leadIn, len(all)
+			for piece := range pieces(whole) {
+				s.text, s.needs = piece, 0
+				if needed >= 0 && !s.isTool() {
+					s.needs = len(all) - needed
+				}
+				all, s.opensTurn, needed = append(all, s), false, beginning
+			}
+		}
+		if leadIn < 0 && isLeadIn(line) {
+			leadIn = len(all) - 1
+		}
+	}
+	return all
+}
+
+func (s sentence) isTool() bool {
+	return s.kind == transcript.ToolCall || s.kind == transcript.ToolResult || s.kind == transcript.ToolError
+}
+
+func isLeadIn(line string) bool {
+	line = strings.TrimRight(line, "* \n")
+	return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：") || strings.HasPrefix(line, "#")
+}
+
+func isListItem(line string) bool {
+	marker, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+	rest := strings.TrimLeft(marker, "0123456789")
+	return marker == "-" || marker == "*" || marker == "•" || rest != marker && (rest == "." || rest == ")")
+}
+
+// isCode recognizes a line of source code, where "error" is a name and no event.
+func isCode(line string) bool {
+	return strings.TrimRight(line, "{}();,[") != line || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "* ")
+}
+
+func isQuestion(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return strings.ContainsRune("?？؟", last)
+}
+
+var (
+	dayLine      = regexp.MustCompile(`^\[(\d{4}-\d\d-\d\d(?: to \d{4}-\d\d-\d\d)?)[^\]]*\]$`)
+	labelledLine = regexp.MustCompile(`^(user|assistant|system|tool call|tool result|tool error)(?: \(.{1,70}?\))?: `)
+	headingLine  = regexp.MustCompile(`^(?:#+ +(.{1,60}?):?|\*\*(.{1,60}?):?\*\*:?|([^-*].{0,59}):)$`)
+)
+
+// appendSummary reads a summary again. In one of ours it finds the days and
+// speakers; in a model's, a heading stays on as the label of its lines.
+func appendSummary(all []sentence, base sentence, p transcript.Passage) []sentence {
+	base.label = ""
+	if until := p.Until.Format(time.DateOnly); !p.Until.IsZero() && until != base.day {
+		base.day += " to " + until
+	}
+	for line := range strings.Lines(p.Text) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, ExpandHint) {
+			continue
+		}
+		if day := dayLine.FindStringSubmatch(line); day != nil {
+			base.day = day[1]
+			continue
+		}
+		s := base
+		line = strings.TrimPrefix(line, "- ")
+		if label := labelledLine.FindStringSubmatch(line); label != nil {
+			s.kind, s.label, line = transcript.Kind(label[1]), strings.TrimSuffix(label[0], ": "), line[len(label[0]):]
+		} else if heading := headingLine.FindStringSubmatch(line); heading != nil {
+			base.label = strings.Join(heading[1:], "")
+			continue
+		}
+		all = appendTurn(all, s, strings.ReplaceAll(line, " "+gap+" ", "\n"))
+	}
+	return all
+}
+
+// splitLine yields the sentences of a line of prose, or any other line whole.
+func splitLine(line string, isProse bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start, wordStart := 0, 0
+		for i, r := range line {
+			if !isProse {
+				break
+			}
+			end := i + utf8.RuneLen(r)
+			switch r {
+			case ' ':
+				wordStart = end
+				continue
+			case '.', '!', '?':
+				if !strings.HasPrefix(line[end:], " ") || r == '.' && isAbbreviation(line[wordStart:i], wordStart <= start+1, line[end+1:]) {
+					continue
+				}
+			case '。', '！', '？', '।', '؟', '۔':
+			default:
+				continue
+			}
+			if !yield(strings.TrimSpace(line[start:end])) {
+				return
+			}
+			start = end
+		}
+		yield(strings.TrimSpace(line[start:]))
+	}
+}
+
+// isAbbreviation reports whether the full stop after a word leaves the sentence
+// open: "Dr. Lee", "e.g. this", "am 3. Mai", "approx. 40", or a list's "12.".
+func isAbbreviation(word string, isFirst bool, following string) bool {
+	length := utf8.RuneCountInString(word)
+	first, _ := utf8.DecodeRuneInString(word)
+	next, _ := utf8.DecodeRuneInString(following)
+	switch {
+	case unicode.IsDigit(first):
+		return length <= 2 || isFirst && length <= 3
+	case length <= 3 && (unicode.IsUpper(first) || strings.Contains(word, ".")):
+		return true
+	}
+	return length <= 6 && unicode.IsLetter(first) && unicode.IsDigit(next)
+}
+
+// pieces yields a sentence whole, or in marked pieces if it is long.
+func pieces(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for lead := ""; text != ""; lead = gap {
+			var head string
+			head, text = tokens.Cut(text, longestSentence)
+			piece := lead + strings.TrimSpace(head)
+			if text != "" {
+				piece += gap
+			}
+			if !yield(piece) {
+				return
+			}
+		}
+	}
+}

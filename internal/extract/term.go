@@ -1,0 +1,172 @@
+package extract
+
+import (
+	_ "embed"
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// class orders terms by how hard they are to guess once they are lost.
+type class uint8
+
+const (
+	shortWord class = iota
+	word
+	name        // capitalized inside a sentence, or hyphenated
+	shortNumber // up to three digits
+	identifier  // a path, URL, address or name from code
+	value       // anything else with a digit: a port, version, id, amount or date
+)
+
+// term is a word, a value, or two characters of a script without spaces.
+type term struct {
+	text  string
+	hash  uint64
+	class class
+}
+
+const (
+	stemLetters = 6
+	connectors  = `-_./:@#=+%~\$€£¥?&'’`
+)
+
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
+
+func isUnspaced(r rune) bool { return r >= 0x0E00 && (r == 'ー' || unicode.In(r, unspacedScripts...)) }
+
+func isAlphanumeric(r rune) bool {
+	if r < utf8.RuneSelf {
+		return 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9'
+	}
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.Is(unicode.Mc, r) || r < 0xFE00 && unicode.Is(unicode.Mn, r)
+}
+
+// terms yields the terms of a sentence. It scans by hand because all of history passes through.
+func terms(sentence string) iter.Seq[term] {
+	return func(yield func(term) bool) {
+		start, end := -1, 0 // the term being read, without trailing connectors
+		previous := -1      // where the character before began, if it was unspaced
+		flush := func() bool {
+			from := start
+			start = -1
+			return from < 0 || yield(classify(sentence[from:end], from == 0))
+		}
+		for i, r := range sentence {
+			before := previous
+			previous = -1
+			switch {
+			case isUnspaced(r):
+				previous = i
+				if !flush() {
+					return
+				}
+				if before >= 0 {
+					pair := sentence[before : i+utf8.RuneLen(r)]
+					if !yield(term{pair, hashOf(pair, 2), word}) {
+						return
+					}
+				}
+			case isAlphanumeric(r):
+				if start < 0 {
+					start = i
+				}
+				end = i + utf8.RuneLen(r)
+			case r != ' ' && strings.ContainsRune(connectors, r):
+			case !flush():
+				return
+			}
+		}
+		flush()
+	}
+}
+
+func classify(text string, startsSentence bool) term {
+	var letters, digits, capitals int
+	var joined, hyphenated bool
+	for _, r := range text {
+		switch {
+		case unicode.IsDigit(r):
+			digits++
+		case r == '-':
+			hyphenated = true
+		case r == '\'' || r == '’':
+		case !isAlphanumeric(r):
+			joined = true
+		default:
+			letters++
+			if unicode.IsUpper(r) {
+				capitals++
+			}
+		}
+	}
+	first, _ := utf8.DecodeRuneInString(text)
+	t := term{text: text}
+	switch {
+	case digits > 0 && digits+letters <= 3 && !joined:
+		t.class = shortNumber
+	case digits > 0:
+		t.class = value
+	case joined && letters > 3, capitals > 0 && capitals < letters && (capitals > 1 || !unicode.IsUpper(first)):
+		t.class = identifier
+	case hyphenated, capitals > 0 && letters > 2 && !startsSentence && !strings.ContainsAny(text, "'’"):
+		t.class = name
+	case letters > 3:
+		t.class = word
+	}
+	if t.class >= shortNumber || hyphenated {
+		t.hash = hashOf(text, len(text))
+	} else {
+		t.hash = hashOf(text, stemLetters)
+	}
+	return t
+}
+
+// hashOf is FNV-1a over the first n code points, ignoring case.
+func hashOf(text string, n int) uint64 {
+	hash := uint64(14695981039346656037)
+	for _, r := range text {
+		if n--; n < 0 {
+			break
+		}
+		if r == '’' {
+			r = '\''
+		}
+		hash = mix(hash, uint64(unicode.ToLower(r)))
+	}
+	return hash
+}
+
+func mix(hash, next uint64) uint64 { return (hash ^ next) * 1099511628211 }
+
+// cue is a set of reasons to keep a sentence.
+type cue uint8
+
+const (
+	decisionCue cue = 1 << iota
+	ruleCue
+	taskCue
+	errorCue
+)
+
+//go:embed cues.txt
+var cueList string
+
+var cues = func() map[uint64]cue {
+	sections := map[string]cue{"[decision]": decisionCue, "[rule]": ruleCue, "[task]": taskCue, "[error]": errorCue}
+	byHash := map[uint64]cue{}
+	var section cue
+	for line := range strings.Lines(cueList) {
+		if next, ok := sections[strings.TrimSpace(line)]; ok {
+			section = next
+		} else if !strings.HasPrefix(line, "#") {
+			for t := range terms(line) {
+				byHash[t.hash] |= section
+			}
+		}
+	}
+	return byHash
+}()
