@@ -1,0 +1,104 @@
+package compaction
+
+import "lcmd/store"
+
+// node is one entry of the context before the fresh tail, as a run rebuilds it.
+type node struct {
+	state nodeState
+	depth int
+	// tokens is the size of its summary, and 0 until that is known.
+	tokens int
+	id     string
+	// messages are the sources of a new leaf, and sources those of a new condensed summary.
+	messages []store.Item
+	sources  []*node
+	// sourceTokens is the size of what a new summary replaces.
+	sourceTokens int
+	result
+}
+
+type nodeState int
+
+const (
+	raw     nodeState = iota // messages that stay as they are
+	stored                   // a summary from before this run
+	pending                  // a new summary that is not written yet
+	written
+	failed
+)
+
+// prefix returns the context before the tail, with a pending node for each leaf.
+func (p plan) prefix() []*node {
+	var nodes []*node
+	leaves := p.leaves
+	for i := 0; i < p.tailStart; i++ {
+		switch item := p.snap.Items[i]; {
+		case len(leaves) > 0 && leaves[0].start == i:
+			nodes = append(nodes, &node{state: pending, messages: p.snap.Items[i:leaves[0].end], sourceTokens: leaves[0].tokens})
+			i, leaves = leaves[0].end-1, leaves[1:]
+		case !item.IsMessage():
+			nodes = append(nodes, &node{state: stored, depth: item.Depth, tokens: item.Weight, id: item.SummaryID})
+		case nodes == nil || nodes[len(nodes)-1].state != raw:
+			nodes = append(nodes, &node{state: raw})
+		}
+	}
+	return nodes
+}
+
+// nextGroup picks the next summaries to condense, by the owner's rules: while
+// the prefix is over its target, the oldest group at the shallowest depth, first
+// at the usual fan-outs and then at the hard one, which may go to any depth.
+//
+// It picks a group only once no pending summary can change that choice. So the
+// graph, and the answers that a rerun can use, do not depend on timing.
+func (l limits) nextGroup(prefix []*node) (chunk, bool) {
+	size, deepest, anyFailed := 0, 0, false
+	for _, n := range prefix {
+		size, deepest, anyFailed = size+n.tokens, max(deepest, n.depth), anyFailed || n.state == failed
+	}
+	if size <= l.PrefixTargetTokens || l.MaxDepth == 0 {
+		return chunk{}, false
+	}
+	type stage struct{ depth, fanout int }
+	var stages []stage
+	for depth, fanout := 0, l.LeafFanout; depth <= deepest && (l.MaxDepth < 0 || depth < l.MaxDepth); depth++ {
+		stages, fanout = append(stages, stage{depth, fanout}), l.CondensedFanout
+	}
+	// Deep summaries outlive /new, so a failure is no reason to make them.
+	for depth := 0; depth <= deepest && !anyFailed; depth++ {
+		stages = append(stages, stage{depth, l.HardFanout})
+	}
+	leastTokens := max(l.CondensedTargetTokens, l.LeafChunkTokens/10, smallestSource)
+	for _, s := range stages {
+		for start := 0; start < len(prefix); {
+			group, decided := l.groupAt(prefix, start, s.depth)
+			if !decided {
+				return chunk{}, false
+			}
+			if group.end-start >= max(s.fanout, 2) && group.tokens >= leastTokens {
+				return group, true
+			}
+			start = max(group.end, start+1)
+		}
+	}
+	return chunk{}, false
+}
+
+// groupAt takes adjacent summaries of one depth up to the chunk size. It takes
+// the hard fan-out's worth whatever their size, so that none is stranded.
+func (l limits) groupAt(prefix []*node, start, depth int) (group chunk, decided bool) {
+	group = chunk{start: start, end: start}
+	for _, n := range prefix[start:] {
+		if n.depth != depth || n.state == raw || n.state == failed {
+			break
+		}
+		if n.state == pending {
+			return group, false
+		}
+		if group.end-start >= max(l.HardFanout, 2) && group.tokens+n.tokens > l.LeafChunkTokens {
+			break
+		}
+		group.end, group.tokens = group.end+1, group.tokens+n.tokens
+	}
+	return group, true
+}

@@ -1,0 +1,270 @@
+package compaction
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"lcmd/internal/tokens"
+	"lcmd/internal/transcript"
+	"lcmd/store"
+)
+
+// A conversation that changed under us is planned again from its saved answers.
+// That succeeds at once if the change was a heartbeat that has since gone quiet.
+const attempts = 3
+
+// result is what came of writing one node's summary.
+type result struct {
+	summary store.NewSummary
+	period  store.Period
+	usage   Usage
+	err     error
+}
+
+// compact does all the work on one conversation and fills in its outcome. It
+// calls handedOut once it has no more leaves for free workers.
+func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
+	o := &c.outcome
+	var left skip
+	for attempt := range attempts {
+		p, wait, err := r.assess(ctx, c)
+		if err == nil && wait.reason != "" {
+			if attempt == 0 {
+				left = wait
+			}
+			break
+		}
+		if err == nil {
+			r.advance(0, len(p.leaves)-c.leaves)
+			c.leaves = 0
+			left, err = r.execute(ctx, p, o, handedOut)
+		}
+		if err != nil {
+			if left, err = explain(err); err != nil {
+				r.stop(err)
+				left = stopped(err)
+			}
+		}
+		if left.reason != Woke || ctx.Err() != nil {
+			break
+		}
+	}
+	r.advance(0, -c.leaves)
+	switch {
+	case left.reason != "":
+		o.skip(left)
+	case r.DryRun:
+		o.Status = Planned
+	default:
+		o.Status = Compacted
+	}
+	log := r.Log.With("conversation", o.ID, "session", o.Session, "tokens_before", o.TokensBefore, "tokens_after", o.TokensAfter, "calls", o.Calls)
+	if left.reason == "" {
+		log.Info(string(o.Status))
+	} else {
+		log.Warn(string(o.Status), "reason", o.Reason, "detail", o.Detail)
+	}
+}
+
+// execute writes a plan's summaries and stores those that passed. It returns why any did not.
+func (r *run) execute(ctx context.Context, p plan, o *Outcome, handedOut func()) (skip, error) {
+	scope := r.scope(p.snap.Conversation)
+	if !r.DryRun {
+		if err := r.Ledger.SaveChunks(scope, p.bounds()); err != nil {
+			return skip{}, err
+		}
+	}
+	nodes := r.writeAll(ctx, p, handedOut)
+	change := store.Change{ThresholdTokens: p.thresholdTokens, TailItems: len(p.snap.Items) - p.tailStart}
+	var errs []error
+	o.Steps = nil
+	for _, n := range nodes {
+		o.add(n.usage)
+		o.Steps = append(o.Steps, n.step())
+		if n.err != nil {
+			errs = append(errs, n.err)
+		} else {
+			change.Summaries = append(change.Summaries, n.summary)
+		}
+	}
+	left, err := whyLeft(ctx, errs, len(nodes))
+	if cause := context.Cause(ctx); err != nil || cause != nil && !isLimit(cause) && errs != nil {
+		return left, err
+	}
+	// The guard cannot protect the oldest raw messages while gaps among them close.
+	if change.Summaries == nil || p.snap.HasGaps() && nodes[0].state == failed {
+		return left, nil
+	}
+	if err := r.pagesChecked(); err != nil {
+		r.stop(err)
+		return stopped(context.Cause(ctx)), nil
+	}
+	if r.DryRun {
+		for _, n := range nodes {
+			o.count(n)
+		}
+		return left, nil
+	}
+	done, err := r.Store.Commit(ctx, p.snap, change)
+	o.Leaves, o.Condensed, o.TokensAfter = o.Leaves+done.Leaves, o.Condensed+done.Condensed, done.Tokens
+	if err == nil && errs == nil {
+		err = r.Ledger.Forget(scope)
+	}
+	return left, err
+}
+
+// whyLeft explains the summaries that were not written, of total that were tried.
+func whyLeft(ctx context.Context, errs []error, total int) (skip, error) {
+	var left skip
+	var rejections []error
+	for _, err := range errs {
+		if _, ok := errors.AsType[rejection](err); ok {
+			rejections = append(rejections, err)
+		} else if isLimit(err) || errors.Is(err, context.Cause(ctx)) {
+			left = stopped(err)
+		} else {
+			return left, err
+		}
+	}
+	if rejections != nil {
+		left = skipf(Fault, "%d of %d summaries failed, and their sources stay as they are: %v", len(rejections), total, rejections[0])
+	}
+	return left, nil
+}
+
+func (n *node) step() Step {
+	step := Step{
+		Depth: n.depth, Sources: len(n.messages) + len(n.sources), SourceTokens: n.sourceTokens,
+		Tokens: n.tokens, Calls: n.usage.Calls, Model: n.summary.Model,
+	}
+	if n.err != nil {
+		step.Error = n.err.Error()
+	}
+	return step
+}
+
+// count adds a summary that a dry run would have stored.
+func (o *Outcome) count(n *node) {
+	switch {
+	case n.err != nil:
+		return
+	case n.depth == 0:
+		o.Leaves++
+	default:
+		o.Condensed++
+	}
+	o.TokensAfter += n.tokens - n.sourceTokens
+}
+
+// writeAll writes the leaves of a plan in parallel, and each condensation as
+// soon as it is certain. It returns the leaves, and then the rest in order.
+func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
+	prefix := p.prefix()
+	all := slices.DeleteFunc(slices.Clone(prefix), func(n *node) bool { return n.state != pending })
+	waiting := slices.Clone(all)
+	type finish struct {
+		node *node
+		result
+	}
+	finished := make(chan finish)
+	for running := 0; ; {
+		for {
+			group, ok := p.nextGroup(prefix)
+			if !ok {
+				break
+			}
+			sources := slices.Clone(prefix[group.start:group.end])
+			n := &node{state: pending, depth: sources[0].depth + 1, sources: sources, sourceTokens: group.tokens}
+			prefix = slices.Replace(prefix, group.start, group.end, n)
+			all, waiting = append(all, n), slices.Insert(waiting, 0, n)
+			r.advance(0, 1)
+		}
+		workers := r.tasks
+		if len(waiting) == 0 {
+			if handedOut(); running == 0 {
+				return all
+			}
+			workers = nil
+		}
+		select {
+		case workers <- struct{}{}:
+			n := waiting[0]
+			waiting, running = waiting[1:], running+1
+			go func() {
+				outcome := r.write(ctx, p, n)
+				<-r.tasks
+				finished <- finish{n, outcome}
+			}()
+		case f := <-finished:
+			n := f.node
+			n.result, n.state, running = f.result, failed, running-1
+			if n.err == nil {
+				n.state, n.id, n.tokens = written, n.summary.ID, tokens.Estimate(n.summary.Content)
+			}
+			r.advance(1, 0)
+		}
+	}
+}
+
+// write reads a node's sources and summarizes them.
+func (r *run) write(ctx context.Context, p plan, n *node) result {
+	if err := context.Cause(ctx); err != nil {
+		return result{err: err}
+	}
+	res := result{summary: store.NewSummary{ID: store.NewSummaryID()}}
+	read := r.readMessages
+	if n.depth > 0 {
+		read = r.readSummaries
+	}
+	passages, err := read(ctx, n, &res)
+	if err != nil {
+		return result{err: err}
+	}
+	t := &task{run: r, limits: p.limits, scope: r.scope(p.snap.Conversation)}
+	text, err := t.summarize(ctx, passages, n.depth, n.sourceTokens)
+	if err != nil {
+		return result{usage: t.usage, err: err}
+	}
+	res.summary.Content, res.summary.Model, res.usage = defuse(text), strings.Join(t.authors, "+"), t.usage
+	return res
+}
+
+func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]transcript.Passage, error) {
+	messages, err := r.Store.Messages(ctx, n.messages)
+	if err != nil {
+		return nil, err
+	}
+	var passages []transcript.Passage
+	leaf := &res.summary
+	for _, m := range messages {
+		res.period.Include(m.At)
+		leaf.Sources = append(leaf.Sources, store.Ref{MessageID: m.ID})
+		leaf.FileIDs = store.AppendFileIDs(leaf.FileIDs, m.Content)
+		for _, passage := range r.reader.Message(m) {
+			passages = append(passages, passage)
+			leaf.FileIDs = store.AppendFileIDs(leaf.FileIDs, passage.Text)
+		}
+	}
+	return passages, nil
+}
+
+func (r *run) readSummaries(ctx context.Context, n *node, res *result) ([]transcript.Passage, error) {
+	condensed := &res.summary
+	var passages []transcript.Passage
+	for _, source := range n.sources {
+		summary := store.Summary{Content: source.summary.Content, Period: source.period}
+		if source.state == stored {
+			var err error
+			if summary, err = r.Store.Summary(ctx, source.id); err != nil {
+				return nil, err
+			}
+		}
+		res.period.Include(summary.Earliest, summary.Latest)
+		condensed.Sources = append(condensed.Sources, store.Ref{SummaryID: source.id})
+		condensed.SourceTexts = append(condensed.SourceTexts, summary.Content)
+		passages = append(passages, r.reader.Summary(summary))
+	}
+	return passages, nil
+}

@@ -1,0 +1,291 @@
+// Package compaction condenses idle conversations into a lossless graph of summaries.
+//
+// For each conversation it reads a snapshot, plans, asks the model with no lock
+// held, checks each answer, and commits if the conversation is still as planned.
+package compaction
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"lcmd/internal/transcript"
+	"lcmd/store"
+)
+
+// Job is one night's compaction of one database.
+type Job struct {
+	Store    *store.Store
+	Settings Settings
+	Ledger   Ledger
+	// Connect is called if there is work to do. A nil Model selects builtin.
+	Connect func(context.Context) (Model, error)
+	// Concurrency is the number of model calls in flight.
+	Concurrency int
+	// Reaching Deadline or MaxTokens ends the run cleanly. Zero means no limit.
+	Deadline  time.Time
+	MaxTokens int
+	// DryRun makes no model call and no write, and reports what a run would do.
+	DryRun bool
+	Log    *slog.Logger
+	// Progress is told how many summaries are finished, of how many known so far.
+	Progress func(done, total int)
+}
+
+var (
+	errDeadline    = errors.New("LCMD_MAX_RUN_TIME was reached")
+	errInterrupted = errors.New("the run was interrupted")
+)
+
+// isLimit reports whether err ends a run without being a fault.
+func isLimit(err error) bool {
+	return errors.Is(err, errDeadline) || errors.Is(err, errInterrupted) || errors.Is(err, errTokenLimit)
+}
+
+// run is a Job under way.
+type run struct {
+	Job
+	model  Model
+	reader transcript.Reader
+	budget budget
+	// slots bounds the calls in flight, and tasks the sources held in memory.
+	slots, tasks chan struct{}
+	stop         context.CancelCauseFunc
+	pagesChecked func() error
+
+	progressMu  sync.Mutex
+	done, total int
+}
+
+// Run compacts every conversation that is due. When ctx ends, it stores what is
+// finished and returns no error. An error means that the job as a whole could
+// not go on; faults in single conversations are in the report.
+func (j Job) Run(ctx context.Context) (Report, error) {
+	work, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { stop(errInterrupted) })()
+	if !j.Deadline.IsZero() {
+		defer time.AfterFunc(time.Until(j.Deadline), func() { stop(errDeadline) }).Stop()
+	}
+	r := &run{
+		Job: j, stop: stop, budget: budget{limit: j.MaxTokens},
+		reader: transcript.NewReader(j.Settings.Zone, j.Settings.InjectedTags),
+		slots:  make(chan struct{}, j.Concurrency), tasks: make(chan struct{}, j.Concurrency+1),
+	}
+	var report Report
+	err := r.sweep(ctx, work, &report)
+	if err == nil && r.budget.exhausted {
+		err = errTokenLimit
+	}
+	if isLimit(err) {
+		report.Stopped, err = err.Error(), nil
+	}
+	if !j.DryRun && !store.Unusable(err) {
+		err = errors.Join(err, j.Store.DropExpiredGuards(work, time.Now()))
+	}
+	for _, o := range report.Conversations {
+		report.TokensBefore += o.TokensBefore
+		report.TokensAfter += o.TokensAfter
+		report.add(o.Usage)
+	}
+	return report, err
+}
+
+// candidate is a conversation with work to do.
+type candidate struct {
+	store.Conversation
+	outcome      Outcome
+	gain, leaves int
+}
+
+// sweep fills in report. ctx ends on an interrupt, and work also at a limit or a fault.
+func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
+	if !r.DryRun {
+		if report.Leftovers, err = r.Store.RemoveLeftovers(work, time.Now()); err != nil {
+			return err
+		}
+	}
+	due, skipped, err := r.survey(work)
+	if err == nil && due != nil {
+		if r.model, err = r.Connect(work); err == nil {
+			report.Model = r.modelName()
+			err = r.compactAll(ctx, work, due)
+		}
+	}
+	if err != nil {
+		r.stop(err)
+		err = context.Cause(work)
+	}
+	report.Conversations = make([]Outcome, 0, len(due)+len(skipped))
+	for _, c := range due {
+		if c.outcome.Status == "" {
+			c.outcome.skip(stopped(err))
+		}
+		report.Conversations = append(report.Conversations, c.outcome)
+	}
+	report.Conversations = append(report.Conversations, skipped...)
+	return err
+}
+
+// stopped explains work left undone because the run ended.
+func stopped(cause error) skip {
+	if isLimit(cause) {
+		return skipf(Limit, "%v; the next run goes on", cause)
+	}
+	return skipf(Fault, "left for the next run, as this one could not go on")
+}
+
+func (r *run) modelName() string {
+	if r.model == nil {
+		return Builtin
+	}
+	return r.model.Name()
+}
+
+// survey sorts the conversations into those that are due, biggest gain first, and the rest.
+func (r *run) survey(ctx context.Context) (due []*candidate, skipped []Outcome, err error) {
+	outlines, err := r.Store.Outlines(ctx, r.Settings.shortestTail())
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, outline := range outlines {
+		if ctx.Err() != nil {
+			return due, skipped, context.Cause(ctx)
+		}
+		c := &candidate{Conversation: outline.Conversation, outcome: Outcome{ID: outline.ID, Session: outline.Name()}}
+		var p plan
+		wait, err := r.ruleOut(outline)
+		if err == nil && wait.reason == "" {
+			p, wait, err = r.assess(ctx, c)
+		}
+		if err != nil {
+			if wait, err = explain(err); err != nil {
+				return due, skipped, err
+			}
+		}
+		if wait.reason != "" {
+			c.outcome.skip(wait)
+			skipped = append(skipped, c.outcome)
+			continue
+		}
+		c.gain, c.leaves = p.gain(), len(p.leaves)
+		due, r.total = append(due, c), r.total+c.leaves
+	}
+	slices.SortStableFunc(due, func(a, b *candidate) int { return cmp.Compare(b.gain, a.gain) })
+	return due, skipped, nil
+}
+
+// explain turns an error that concerns one conversation into its skip, and returns any other.
+func explain(err error) (skip, error) {
+	switch {
+	case errors.Is(err, store.ErrChanged):
+		return skipf(Woke, "it changed while lcmd was at work; finished answers are kept for the next run"), nil
+	case store.Unusable(err):
+		return skip{}, err
+	}
+	return skipf(Fault, "%v", err), nil
+}
+
+// ruleOut finds the reasons to skip a conversation that need no snapshot.
+func (r *run) ruleOut(o store.Outline) (skip, error) {
+	if excluded := r.Settings.exclusion(o.Conversation); excluded.reason != "" || o.Archived || o.Imported() || o.HasDebtRecord {
+		return excluded, nil
+	}
+	l := r.Settings.limitsFor(&store.Snapshot{Conversation: o.Conversation}, builtinWindow)
+	if o.Backlog >= l.MinBacklog || o.SummaryTokens > l.PrefixTargetTokens {
+		return skip{}, nil
+	}
+	if unfinished, err := r.Ledger.Chunks(r.scope(o.Conversation)); err != nil || len(unfinished) > 0 {
+		return skip{}, err
+	}
+	return l.tooSmall(), nil
+}
+
+// assess reads a conversation and returns its plan, or the reason to leave it alone.
+func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
+	snap, err := r.Store.Snapshot(ctx, c.Conversation)
+	if err != nil {
+		return plan{}, skip{}, err
+	}
+	o := &c.outcome
+	if o.Measured, o.TokensAfter = true, snap.Tokens(); o.Leaves+o.Condensed == 0 {
+		o.TokensBefore = o.TokensAfter
+	}
+	if excluded := r.Settings.exclusion(snap.Conversation); excluded.reason != "" {
+		return plan{}, excluded, nil
+	}
+	earlier, err := r.Ledger.Chunks(r.scope(c.Conversation))
+	if err != nil {
+		return plan{}, skip{}, err
+	}
+	window := builtinWindow
+	if r.model != nil {
+		window = r.model.Window()
+	}
+	p := newPlan(snap, r.Settings.limitsFor(snap, window), earlier)
+	if p.gain() == 0 {
+		return p, p.tooSmall(), nil
+	}
+	now := time.Now()
+	activity, err := r.Settings.lastActivity(r.Settings.recentTurns(snap.Items, now), now,
+		func(turn []store.Item) ([]store.Message, error) { return r.Store.Messages(ctx, turn) })
+	return p, r.Settings.reasonToWait(snap, activity, now), err
+}
+
+func (r *run) scope(c store.Conversation) string {
+	return fmt.Sprintf("%d:%s", c.ID, r.Store.Path())
+}
+
+// compactAll starts each conversation as soon as the one before has no leaf left
+// to hand out. So the model's slots stay full, and the biggest gain goes first.
+func (r *run) compactAll(ctx, work context.Context, due []*candidate) error {
+	// The check runs beside the model, and outlasts a limit so that finished work can be stored.
+	checking, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { cancel(errInterrupted) })()
+	r.pagesChecked = sync.OnceValue(func() error { return r.Store.CheckPages(checking) })
+	var checker sync.WaitGroup
+	checker.Go(func() {
+		if err := r.pagesChecked(); err != nil && checking.Err() == nil {
+			r.stop(err)
+		}
+	})
+	defer checker.Wait()
+	defer cancel(errInterrupted)
+
+	r.advance(0, 0)
+	var group errgroup.Group
+	group.SetLimit(2*r.Concurrency + 1)
+	for _, c := range due {
+		if work.Err() != nil {
+			break
+		}
+		handedOut := make(chan struct{})
+		next := sync.OnceFunc(func() { close(handedOut) })
+		group.Go(func() error {
+			defer next()
+			r.compact(work, c, next)
+			return nil
+		})
+		<-handedOut
+	}
+	_ = group.Wait()
+	if slices.ContainsFunc(due, func(c *candidate) bool { return c.outcome.Status != Compacted }) {
+		return context.Cause(work)
+	}
+	return nil
+}
+
+// advance moves the progress on by finished summaries and newly known ones.
+func (r *run) advance(done, total int) {
+	r.progressMu.Lock()
+	defer r.progressMu.Unlock()
+	r.done, r.total = r.done+done, r.total+total
+	r.Progress(r.done, r.total)
+}

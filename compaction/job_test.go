@@ -1,0 +1,427 @@
+package compaction
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"lcmd/internal/sample"
+	"lcmd/internal/state"
+	"lcmd/internal/testkit"
+	"lcmd/internal/tokens"
+	"lcmd/store"
+)
+
+// scripted is a model whose answers a test writes.
+type scripted struct {
+	window int
+	answer func(ctx context.Context, n int, r Request) (Reply, error)
+
+	mu       sync.Mutex
+	requests []Request
+}
+
+func (m *scripted) Name() string { return "scripted" }
+func (m *scripted) Window() int  { return m.window }
+
+func (m *scripted) Complete(ctx context.Context, r Request) (Reply, error) {
+	m.mu.Lock()
+	m.requests = append(m.requests, r)
+	n := len(m.requests)
+	m.mu.Unlock()
+	return m.answer(ctx, n, r)
+}
+
+func sound(r Request) Reply {
+	return Reply{Text: testkit.Paraphrase(r.User, r.MaxTokens/2), PromptTokens: r.tokens(), ReplyTokens: r.MaxTokens / 2}
+}
+
+func answering(answer func(n int, r Request) Reply) *scripted {
+	return &scripted{window: 32768, answer: func(_ context.Context, n int, r Request) (Reply, error) { return answer(n, r), nil }}
+}
+
+func soundModel() *scripted { return answering(func(_ int, r Request) Reply { return sound(r) }) }
+
+func isCondensation(r Request) bool { return r.System != instructions[0] }
+
+// night is a database with the job to run on it.
+type night struct {
+	*testkit.DB
+	Job
+	t testkit.T
+}
+
+func newNight(t testkit.T, release string) *night {
+	settings := defaults()
+	settings.Zone, settings.IdleAfter = time.UTC, time.Hour
+	return &night{DB: testkit.NewDB(t, release), t: t, Job: Job{
+		Settings: settings, Concurrency: 3, Log: slog.New(slog.DiscardHandler), Progress: func(int, int) {},
+	}}
+}
+
+// try does one run, as a process of its own would. A nil model is builtin.
+func (n *night) try(ctx context.Context, model Model) (report Report, err error) {
+	ledger, err := state.Open(ctx, filepath.Join(filepath.Dir(n.Path), "state"))
+	testkit.Must(n.t, err)
+	job := n.Job
+	job.Store, err = store.Open(ctx, n.Path, store.Options{})
+	testkit.Must(n.t, err)
+	job.Ledger, job.Connect = ledger, func(context.Context) (Model, error) { return model, nil }
+	report, err = job.Run(ctx)
+	testkit.Must(n.t, errors.Join(ledger.Close(), job.Store.Close()))
+	return report, err
+}
+
+// run does one run, and checks that it kept history and the store's rules.
+func (n *night) run(model Model) Report {
+	n.t.Helper()
+	before := n.History()
+	report, err := n.try(context.Background(), model)
+	testkit.Must(n.t, err)
+	n.Check(before)
+	return report
+}
+
+func (r Report) only() string {
+	return strings.TrimSpace(fmt.Sprint(r.Conversations[0].Status, " ", r.Conversations[0].Reason))
+}
+
+func expect[V comparable](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func TestWhichConversationsAreDue(t *testing.T) {
+	ago := func(d time.Duration) time.Time { return time.Now().Add(-d) }
+	turn := func(d time.Duration, texts ...string) func(*night) {
+		return func(n *night) {
+			for i, text := range texts {
+				role := map[bool]string{true: "user", false: "assistant"}[i == 0]
+				testkit.Must(t, n.Append(1, sample.Message{Role: role, Text: text, At: ago(d)}))
+			}
+		}
+	}
+	sql := func(query string) func(*night) { return func(n *night) { n.Do(query) } }
+	pattern := func(text string) []Pattern {
+		p, err := ParsePattern(text)
+		testkit.Must(t, err)
+		return []Pattern{p}
+	}
+	const debt = `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at, last_started_at) VALUES (1, 1, '2020-01-01', `
+	const lease = `INSERT INTO pending_compaction_batches VALUES ('b', 1, 'planning', '2020-01-01');
+		INSERT INTO pending_summary_nodes VALUES ('n', 'b', 1, 'running', 'w', strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '`
+	for name, c := range map[string]struct {
+		prepare func(*night)
+		want    string
+	}{
+		"idle":                         {turn(61*time.Minute, "Good night."), "compacted"},
+		"in use":                       {turn(59*time.Minute, "Good night."), "skipped active"},
+		"just imported with old times": {sql(`UPDATE context_items SET created_at = datetime('now', '-20 minutes')`), "skipped active"},
+		"a heartbeat poll":             {turn(11*time.Minute, " [OpenClaw Heartbeat Poll]\n", "HEARTBEAT_OK"), "compacted"},
+		"a heartbeat prompt":           {turn(11*time.Minute, "Read HEARTBEAT.md.", "Looking.", "heartbeat_ok\n"), "compacted"},
+		"a heartbeat just now":         {turn(9*time.Minute, "[OpenClaw heartbeat poll]", "HEARTBEAT_OK"), "skipped busy"},
+		"a heartbeat with news":        {turn(30*time.Minute, "Read HEARTBEAT.md.", "The disk is full."), "skipped active"},
+		"an ack to a person":           {turn(30*time.Minute, "Are you there?", "HEARTBEAT_OK"), "skipped active"},
+		"a person before a heartbeat": {func(n *night) {
+			turn(40*time.Minute, "Thanks.")(n)
+			turn(20*time.Minute, "[OpenClaw heartbeat poll]", "HEARTBEAT_OK")(n)
+		}, "skipped active"},
+		"the gateway has just compacted": {func(n *night) { testkit.Must(t, n.StartPass(1, "message", 1).Finish()) }, "skipped busy"},
+		"a turn left telemetry":          {sql(`INSERT INTO conversation_compaction_telemetry (conversation_id) VALUES (1)`), "skipped busy"},
+		"a drain is running":             {sql(debt + `datetime('now', '-20 minutes'))`), "skipped busy"},
+		"a drain died":                   {sql(debt + `datetime('now', '-2 hours'))`), "compacted"},
+		"a live lease":                   {sql(lease + `+5 minutes'), '2020-01-01')`), "skipped busy"},
+		"an expired lease":               {sql(lease + `-5 minutes'), '2020-01-01')`), "compacted"},
+		"a focus brief":                  {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`), "skipped focus_brief"},
+		"an old focus brief":             {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'inactive', '2020-01-01')`), "compacted"},
+		"archived":                       {sql(`UPDATE conversations SET active = 0`), "skipped archived"},
+		"archived, on request":           {func(n *night) { n.Do(`UPDATE conversations SET active = 0`); n.Settings.IncludeArchived = true }, "compacted"},
+		"ignored":                        {func(n *night) { n.Settings.Ignore = pattern("agent:*:cron:**") }, "skipped ignored"},
+		"ignored by its id": {func(n *night) {
+			n.Do(`UPDATE conversations SET session_key = NULL, session_id = 'abc'`)
+			n.Settings.Ignore = pattern("a*")
+		}, "skipped ignored"},
+		"stateless":       {func(n *night) { n.Settings.Stateless = pattern("**") }, "skipped stateless"},
+		"another session": {func(n *night) { n.Settings.Only = &pattern("agent:other:**")[0] }, "skipped not_selected"},
+		"after /new":      {func(n *night) { n.NewSession(1) }, "skipped small_backlog"},
+		"damaged":         {sql(`UPDATE context_items SET message_id = 1 WHERE ordinal = 9`), "failed fault"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNight(t, "1.0")
+			n.AddIdle("agent:main:cron:job", 60)
+			c.prepare(n)
+			before := n.Dump()
+			report, err := n.try(t.Context(), nil)
+			testkit.Must(t, err)
+			expect(t, "outcome", report.only(), c.want)
+			expect(t, "changed", n.Dump() != before, c.want == "compacted")
+			expect(t, "explained", report.Conversations[0].Detail != "", c.want != "compacted")
+		})
+	}
+}
+
+func TestTheBiggestGainGoesFirstAndOurOwnWritesDoNotHoldUpTheNextRun(t *testing.T) {
+	n := newNight(t, "0.15")
+	for i, turns := range []int{60, 200, 120} {
+		n.AddIdle(fmt.Sprint("agent:a:", i), turns)
+	}
+	var order []int64
+	for _, o := range n.run(soundModel()).Conversations {
+		order = append(order, o.ID)
+	}
+	expect(t, "order", fmt.Sprint(order), "[2 3 1]")
+	n.Settings.FreshTailCount, n.Settings.MinBacklog = 2, 0
+	expect(t, "with a shorter tail", n.run(soundModel()).only(), "compacted")
+}
+
+func TestAnImportWithNoContextIsCompactedAndKeepsGrowing(t *testing.T) {
+	n := newNight(t, "0.15")
+	id := n.AddIdle("cc:shop:main", 100)
+	for round := range 2 {
+		n.Do(`DELETE FROM context_items WHERE message_id > ?`, round*n.Int(`SELECT max(message_id) - 300 FROM messages`))
+		expect(t, "outcome", n.run(nil).only(), "compacted")
+		expect(t, "reachable", len(n.History().Reachable(id)), n.Int(`SELECT count(*) FROM messages`))
+		expect(t, "second run", n.run(nil).only(), "skipped small_backlog")
+		testkit.Must(t, n.Append(id, sample.Conversation(uint64(7+round), 120, testkit.Yesterday)...))
+	}
+}
+
+func TestLeavesRunInParallelWithinAndAcrossConversations(t *testing.T) {
+	for _, turns := range [][]int{{500}, {60, 60, 60, 60}} {
+		n := newNight(t, "0.15")
+		for i, length := range turns {
+			n.AddIdle(fmt.Sprint("agent:a:", i), length)
+		}
+		n.Concurrency = 4
+		var inFlight, peak atomic.Int32
+		full := make(chan struct{})
+		n.run(answering(func(call int, r Request) Reply {
+			peak.Store(max(peak.Load(), inFlight.Add(1)))
+			defer inFlight.Add(-1)
+			if call == 4 {
+				close(full)
+			}
+			select {
+			case <-full:
+			case <-time.After(20 * time.Second):
+				t.Error("four calls were never in flight together")
+			}
+			return sound(r)
+		}))
+		expect(t, "within the limit", peak.Load() <= 4, true)
+	}
+}
+
+func TestACondensationDoesNotWaitForLaterLeaves(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.AddIdle("agent:main:main", 1500)
+	n.Concurrency = 2
+	var kinds []bool
+	model := soundModel()
+	report := n.run(model)
+	for _, r := range model.requests {
+		kinds = append(kinds, isCondensation(r))
+	}
+	if first := slices.Index(kinds, true); first < 0 || !slices.Contains(kinds[first:], false) {
+		t.Errorf("no leaf followed a condensation: %v", kinds)
+	}
+	expect(t, "calls", report.Calls, n.Summaries())
+	expect(t, "tokens after", report.TokensAfter, n.Int(`SELECT total(coalesce(m.token_count, s.token_count)) + 0
+		FROM context_items LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)`))
+}
+
+func TestAMessageTooLargeForTheModelIsSplitWithoutLoss(t *testing.T) {
+	n := newNight(t, "0.15")
+	var lines []string
+	for i := range 6000 {
+		lines = append(lines, fmt.Sprintf("row %d of the export holds nothing unusual;", i))
+	}
+	id := n.Add("agent:main:main", []sample.Message{{Role: "user", Text: strings.Join(lines, " "), At: testkit.Yesterday}})
+	n.Say(id, "Well?", testkit.Yesterday)
+	n.Settings.FreshTailCount = 1
+	// This model's tokenizer counts twice as much as the estimate.
+	var seen sync.Map
+	model := answering(func(_ int, r Request) Reply {
+		if r.tokens()+r.MaxTokens > 8192 {
+			t.Errorf("a call of %d + %d tokens exceeds the window", r.tokens(), r.MaxTokens)
+		}
+		if 2*r.tokens() > 8192 {
+			return Reply{Overflow: true}
+		}
+		for word := range strings.FieldsSeq(r.User) {
+			seen.Store(word, true)
+		}
+		return sound(r)
+	})
+	model.window = 8192
+	expect(t, "outcome", n.run(model).only(), "compacted")
+	for i := range lines {
+		if _, ok := seen.Load(fmt.Sprint(i)); !ok {
+			t.Fatalf("row %d reached no call", i)
+		}
+	}
+	expect(t, "summaries", n.Text(`SELECT count(*), max(token_count) < 1000, model FROM summaries`), "1|1|scripted")
+}
+
+func TestASourceWithNothingToSummarizeCostsNoCall(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.Add("agent:main:main", []sample.Message{
+		{Role: "user", Text: "Use port 8443. data:image/png;base64," + strings.Repeat("iVBORw0K", 2000), At: testkit.Yesterday},
+		{Role: "assistant", Reasoning: strings.Repeat("Private thoughts. ", 500), At: testkit.Yesterday},
+	})
+	n.Settings.FreshTailCount = 0
+	expect(t, "calls", n.run(soundModel()).Calls, 0)
+	_, text, _ := strings.Cut(n.Text(`SELECT content FROM summaries`), "\n")
+	expect(t, "summary", text, "user: Use port 8443. data:image/png [binary data omitted]")
+}
+
+func TestADryRunCountsWhatARunDoesAndWritesNothing(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.AddIdle("agent:main:main", 400)
+	before, model := n.Dump(), soundModel()
+	n.DryRun = true
+	planned := n.run(model)
+	expect(t, "unchanged", n.Dump() == before && model.requests == nil, true)
+	n.DryRun = false
+	done := n.run(model)
+	expect(t, "status", planned.only(), "planned")
+	expect(t, "calls", planned.Calls, done.Calls)
+	expect(t, "prompt tokens", planned.PromptTokens, done.PromptTokens)
+	expect(t, "tokens after, within a tenth", max(planned.TokensAfter-done.TokensAfter, done.TokensAfter-planned.TokensAfter) < done.TokensAfter/10, true)
+}
+
+func TestABadAnswerGetsOneTerserRetry(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.AddIdle("agent:main:main", 80)
+	model := answering(func(call int, r Request) Reply {
+		reply := sound(r)
+		reply.CutOff = call == 1
+		return reply
+	})
+	expect(t, "outcome", n.run(model).only(), "compacted")
+	first, second := model.requests[0], model.requests[1]
+	wanted := orders(first.MaxTokens / 2)
+	expect(t, "orders", len(model.requests) == 2 && strings.HasSuffix(first.User, wanted[0]) && strings.HasSuffix(second.User, wanted[1]), true)
+	expect(t, "tokens", n.Int(`SELECT token_count FROM summaries`), tokens.Estimate(sound(second).Text))
+}
+
+// refusing fails on any source that holds text.
+func refusing(text string) *scripted {
+	return answering(func(_ int, r Request) Reply {
+		if strings.Contains(r.User, text) {
+			return Reply{Text: "I'm sorry, I can't help with that."}
+		}
+		return sound(r)
+	})
+}
+
+func TestAChunkStaysRawForThreeRunsAndThenGoesToBuiltin(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.AddIdle("agent:main:main", 300)
+	n.Do(`UPDATE messages SET content = 'Never touch the red switch on port 7070.' WHERE seq = 400`)
+	for run, want := range []string{"partial fault", "failed fault", "failed fault"} {
+		report := n.run(refusing("red switch"))
+		expect(t, fmt.Sprint("run ", run), report.only(), want)
+		expect(t, "failed", report.Failed(), true)
+		expect(t, "still raw", n.Int(`SELECT count(*) FROM context_items WHERE message_id = 400`), 1)
+
+		down := &scripted{window: 32768, answer: func(context.Context, int, Request) (Reply, error) { return Reply{}, errors.New("down") }}
+		if _, err := n.try(t.Context(), down); err == nil {
+			t.Error("an outage is no error")
+		}
+	}
+	expect(t, "fourth run", n.run(refusing("red switch")).only(), "compacted")
+	expect(t, "authors", n.Text(`SELECT model, count(*), sum(content LIKE '%port 7070%') FROM summaries GROUP BY 1`), "builtin|1|1\nscripted|3|0")
+}
+
+func TestGapsAreNotClosedWhileTheOldestChunkStaysRaw(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.AddIdle("agent:main:main", 300)
+	n.Do(`UPDATE messages SET content = 'red switch' WHERE seq = 1; UPDATE context_items SET ordinal = -ordinal - 1 WHERE ordinal > 5;
+		UPDATE context_items SET ordinal = -ordinal WHERE ordinal < 0`)
+	expect(t, "outcome", n.run(refusing("red switch")).only(), "failed fault")
+	expect(t, "summaries", n.Summaries(), 0)
+	expect(t, "calls once it answers", n.run(soundModel()).Calls, 1)
+}
+
+func TestFinishedAnswersAreNeverPaidForTwice(t *testing.T) {
+	errDown := errors.New("down")
+	for name, c := range map[string]struct {
+		// third is what happens during the third call.
+		third func(ctx context.Context, n *night, interrupt func()) error
+		want  string
+		err   error
+	}{
+		"an outage": {func(context.Context, *night, func()) error { return errDown }, "failed fault", errDown},
+		"an interrupt": {func(ctx context.Context, _ *night, interrupt func()) error {
+			interrupt()
+			<-ctx.Done()
+			return ctx.Err()
+		}, "partial limit", nil},
+		"a person writes": {func(_ context.Context, n *night, _ func()) error {
+			return n.Append(1, sample.Conversation(9, 2, time.Now())...)
+		}, "skipped woke", nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNight(t, "0.15")
+			n.AddIdle("agent:main:main", 500)
+			n.Concurrency = 1
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			answered := map[string]int{}
+			model := &scripted{window: 32768, answer: func(ctx context.Context, call int, r Request) (Reply, error) {
+				if call == 3 {
+					// Let the check of the file's pages finish, as it has long before a real model answers.
+					time.Sleep(time.Second)
+					if err := c.third(ctx, n, interrupt); err != nil {
+						return Reply{}, err
+					}
+				}
+				answered[r.User]++
+				return sound(r), nil
+			}}
+			report, err := n.try(ctx, model)
+			expect(t, "error", errors.Is(err, c.err), true)
+			expect(t, "first run", report.only(), c.want)
+			expect(t, "stored", n.Summaries() > 0, c.want == "partial limit")
+
+			n.Do(`UPDATE messages SET created_at = '2026-01-01 00:00:00' WHERE created_at > datetime('now', '-2 hours');
+				UPDATE context_items SET created_at = '2026-01-01 00:00:00'`)
+			expect(t, "second run", n.run(model).only(), "compacted")
+			expect(t, "distinct answers", len(answered), n.Summaries())
+			for _, times := range answered {
+				expect(t, "times paid", times, 1)
+			}
+		})
+	}
+}
+
+func TestLimitsEndARunCleanlyAndTheNextGoesOn(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.AddIdle("agent:main:main", 500)
+	n.AddIdle("agent:other:main", 100)
+	n.MaxTokens, n.Concurrency = 60_000, 1
+	report := n.run(soundModel())
+	expect(t, "outcome", report.only(), "partial limit")
+	expect(t, "within the limit", report.PromptTokens+report.ReplyTokens <= n.MaxTokens && !report.Failed(), true)
+	expect(t, "stopped", report.Stopped, errTokenLimit.Error())
+
+	n.MaxTokens, n.Deadline = 0, time.Now().Add(200*time.Millisecond)
+	hanging := &scripted{window: 32768, answer: func(ctx context.Context, _ int, _ Request) (Reply, error) { <-ctx.Done(); return Reply{}, ctx.Err() }}
+	report = n.run(hanging)
+	expect(t, "stopped", report.Stopped, errDeadline.Error())
+	expect(t, "failed", report.Failed(), false)
+
+	n.Deadline = time.Time{}
+	expect(t, "at last", n.run(soundModel()).only(), "compacted")
+}

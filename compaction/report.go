@@ -1,0 +1,78 @@
+package compaction
+
+// Status is what became of a conversation.
+type Status string
+
+// The statuses. Partial means that some summaries were stored, and others are still to do.
+const (
+	Compacted Status = "compacted"
+	Planned   Status = "planned"
+	Partial   Status = "partial"
+	Skipped   Status = "skipped"
+	Failed    Status = "failed"
+)
+
+// Report says what a run did to each conversation, or in a dry run would do.
+type Report struct {
+	// Model is the summarizer's name; it is empty if there was nothing to summarize.
+	Model string `json:"model,omitempty"`
+	// TokensBefore and TokensAfter add up the conversations that were measured.
+	TokensBefore int `json:"tokens_before"`
+	TokensAfter  int `json:"tokens_after"`
+	Usage
+	// Conversations lists those with work first, biggest gain first.
+	Conversations []Outcome `json:"conversations"`
+	// Leftovers are the unused summaries that the opening audit removed.
+	Leftovers []string `json:"removed_leftovers,omitempty"`
+	// Stopped says what ended the run early, if that was no fault.
+	Stopped string `json:"stopped,omitempty"`
+}
+
+// Failed reports whether a fault left work undone in any conversation.
+func (r Report) Failed() bool {
+	for _, o := range r.Conversations {
+		if o.Reason == Fault {
+			return true
+		}
+	}
+	return false
+}
+
+// Outcome is the report on one conversation.
+type Outcome struct {
+	ID      int64  `json:"id"`
+	Session string `json:"session"`
+	Status  Status `json:"status"`
+	Reason  Reason `json:"reason,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+	// Measured is unset for a conversation that was ruled out without reading its context.
+	Measured     bool `json:"measured"`
+	TokensBefore int  `json:"tokens_before"`
+	TokensAfter  int  `json:"tokens_after"`
+	Leaves       int  `json:"leaves"`
+	Condensed    int  `json:"condensed"`
+	Usage
+	Steps []Step `json:"steps,omitempty"`
+}
+
+// Step is one summary that a run wrote, tried or plans to write.
+type Step struct {
+	Depth int `json:"depth"`
+	// Sources counts messages at depth 0, and summaries above.
+	Sources      int    `json:"sources"`
+	SourceTokens int    `json:"source_tokens"`
+	Tokens       int    `json:"tokens"`
+	Calls        int    `json:"calls"`
+	Model        string `json:"model,omitempty"`
+	Error        string `json:"error,omitempty"`
+}
+
+func (o *Outcome) skip(s skip) {
+	o.Status, o.Reason, o.Detail = Skipped, s.reason, s.detail
+	switch {
+	case o.Leaves+o.Condensed > 0:
+		o.Status = Partial
+	case s.reason == Fault:
+		o.Status = Failed
+	}
+}

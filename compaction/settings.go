@@ -1,0 +1,124 @@
+package compaction
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"lcmd/store"
+)
+
+// Settings shape a run. Those in the first group are lossless-claw's own.
+type Settings struct {
+	FreshTailCount int
+	// FreshTailMaxTokens, PrefixTargetTokens and MaxTokenBudget are 0 when unset.
+	FreshTailMaxTokens, PrefixTargetTokens, MaxTokenBudget int
+	LeafChunkTokens                                        int
+	LeafTargetTokens, CondensedTargetTokens                int
+	LeafFanout, CondensedFanout, HardFanout                int
+	// MaxDepth limits routine condensation: 0 makes leaves only, and less means no limit.
+	MaxDepth          int
+	ContextThreshold  float64
+	Overrides         []Override
+	Ignore, Stateless []Pattern
+	InjectedTags      []string
+	Instructions      string
+	Zone              *time.Location
+
+	IdleAfter time.Duration
+	// MinBacklog is the least raw text outside the fresh tail that is worth a summary.
+	MinBacklog      int
+	IncludeArchived bool
+	// Only, if set, limits the run to the sessions that it matches.
+	Only *Pattern
+}
+
+// Override is one of the owner's contextThresholdOverrides. A value of 0 is unset.
+type Override struct {
+	// Session is nil for a rule about all sessions.
+	Session *Pattern
+	// DependsOnModel marks a rule that also tests the agent's model, which only the gateway knows.
+	DependsOnModel                  bool
+	ContextThreshold                float64
+	FreshTailCount, LeafChunkTokens int
+}
+
+const (
+	// The gateway assumes this budget when its host names none.
+	defaultTokenBudget = 128_000
+	// A leaf's source is at least this large, so that a summary can be clearly smaller.
+	smallestSource = 400
+	// Room for our instructions and the model's chat template.
+	promptOverhead = 500
+)
+
+// limits are the settings as they apply to one conversation and one model.
+type limits struct {
+	Settings
+	thresholdTokens int
+	// inputTokens and replyTokens are the most that one call can take and give.
+	inputTokens, replyTokens int
+}
+
+// limitsFor resolves the settings for a conversation and a context window.
+func (s Settings) limitsFor(snap *store.Snapshot, window int) limits {
+	l := limits{Settings: s}
+	l.override(snap)
+	budget := cmp.Or(snap.Debt.TokenBudget, defaultTokenBudget)
+	if s.MaxTokenBudget > 0 {
+		budget = min(budget, s.MaxTokenBudget)
+	}
+	l.thresholdTokens = int(l.ContextThreshold * float64(budget))
+	l.PrefixTargetTokens = cmp.Or(s.PrefixTargetTokens, max(s.CondensedTargetTokens, min(l.LeafChunkTokens, l.thresholdTokens/2)))
+	if snap.Imported() {
+		// The newest raw item is our proof that later messages were not removed by /new.
+		l.FreshTailCount = max(l.FreshTailCount, 1)
+	}
+
+	l.replyTokens = min(2*max(s.LeafTargetTokens, s.CondensedTargetTokens, smallestCondensedTarget), window/4)
+	// Real tokenizers count more than the estimate on code and logs.
+	l.inputTokens = max((window-l.replyTokens-promptOverhead-len(s.Instructions)/3)*4/5, smallestSource)
+	if l.inputTokens < l.LeafChunkTokens {
+		// Smaller chunks get smaller summaries, so that the context ends up the same size.
+		l.LeafTargetTokens = l.LeafTargetTokens * l.inputTokens / l.LeafChunkTokens
+	}
+	return l
+}
+
+// override applies the first rule that surely holds. Of the rules that may
+// hold, and the one that the gateway recorded, the longest tail is kept raw.
+func (l *limits) override(snap *store.Snapshot) {
+	rules := slices.DeleteFunc(slices.Clone(l.Overrides), func(o Override) bool {
+		return o.Session != nil && !o.Session.Matches(snap.SessionKey)
+	})
+	tail := l.FreshTailCount
+	if i := slices.IndexFunc(rules, func(o Override) bool { return !o.DependsOnModel }); i >= 0 {
+		l.ContextThreshold = rules[i].ContextThreshold
+		l.FreshTailCount = cmp.Or(rules[i].FreshTailCount, tail)
+		l.LeafChunkTokens = cmp.Or(rules[i].LeafChunkTokens, l.LeafChunkTokens)
+	}
+	for _, o := range rules {
+		if o.DependsOnModel {
+			l.FreshTailCount = max(l.FreshTailCount, cmp.Or(o.FreshTailCount, tail))
+		}
+	}
+	l.FreshTailCount = max(l.FreshTailCount, snap.Debt.FreshTailCount)
+	if snap.Debt.Pending {
+		l.ContextThreshold = cmp.Or(snap.Debt.Threshold, l.ContextThreshold)
+		l.LeafChunkTokens = cmp.Or(snap.Debt.LeafChunkTokens, l.LeafChunkTokens)
+	}
+}
+
+// The owner's floors for the length that it asks for.
+const (
+	smallestLeafTarget      = 192
+	smallestCondensedTarget = 512
+)
+
+// target is the length to ask for in a summary of the given depth.
+func (l limits) target(depth, sourceTokens int) int {
+	if depth == 0 {
+		return min(max(smallestLeafTarget, min(l.LeafTargetTokens, sourceTokens*35/100)), sourceTokens/2)
+	}
+	return min(max(smallestCondensedTarget, l.CondensedTargetTokens), sourceTokens/2)
+}

@@ -1,0 +1,65 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+)
+
+// The tables that keep work in progress from one run to the next.
+var workTables = []string{"answers", "strikes", "chunks"}
+
+// dropOldWork bounds the file: a conversation that was deleted or archived never asks for its answers.
+func (s *State) dropOldWork() error {
+	for _, table := range workTables {
+		if _, err := s.db.Exec(`DELETE FROM ` + table + ` WHERE saved_at < unixepoch('now', '-90 days')`); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Answer returns the answer saved under key, or "".
+func (s *State) Answer(key string) (string, error) {
+	return s.get(`SELECT text FROM answers WHERE key = ?`, key)
+}
+
+// SaveAnswer keeps a finished answer until its scope is forgotten.
+func (s *State) SaveAnswer(scope, key, text string) error {
+	return s.exec(`REPLACE INTO answers (key, scope, text) VALUES (?, ?, ?)`, key, scope, text)
+}
+
+// Strike records a failure under key, and returns in how many runs there has been one.
+func (s *State) Strike(scope, key string) (runs int, err error) {
+	if err := s.exec(`REPLACE INTO strikes (key, run, scope) VALUES (?, ?, ?)`, key, s.run, scope); err != nil {
+		return 0, err
+	}
+	err = s.db.QueryRow(`SELECT count(*) FROM strikes WHERE key = ?`, key).Scan(&runs)
+	return runs, s.explain(err)
+}
+
+// Chunks returns what SaveChunks last saved for scope.
+func (s *State) Chunks(scope string) (chunks [][2]int64, err error) {
+	bounds, err := s.get(`SELECT bounds FROM chunks WHERE scope = ?`, scope)
+	if bounds == "" {
+		return nil, err
+	}
+	err = json.Unmarshal([]byte(bounds), &chunks)
+	return chunks, s.explain(err)
+}
+
+// SaveChunks keeps the first and last message id of each planned chunk.
+func (s *State) SaveChunks(scope string, chunks [][2]int64) error {
+	bounds, err := json.Marshal(chunks)
+	if err != nil {
+		return err
+	}
+	return s.exec(`REPLACE INTO chunks (scope, bounds) VALUES (?, ?)`, scope, string(bounds))
+}
+
+// Forget drops all the work kept for scope.
+func (s *State) Forget(scope string) (err error) {
+	for _, table := range workTables {
+		err = errors.Join(err, s.exec(`DELETE FROM `+table+` WHERE scope = ?`, scope))
+	}
+	return err
+}

@@ -1,0 +1,166 @@
+// Package state is lcmd's own folder: the lock that admits one run at a time,
+// and a SQLite file with what must outlive a run.
+package state
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"lcmd/internal/sqlite"
+)
+
+// migrations[n] takes the file from format n to n+1. A released entry never changes.
+var migrations = []string{
+	`CREATE TABLE answers (key TEXT PRIMARY KEY, scope TEXT NOT NULL, text TEXT NOT NULL,
+		saved_at INTEGER NOT NULL DEFAULT (unixepoch()));
+	CREATE INDEX answers_by_scope ON answers (scope);
+	CREATE TABLE strikes (key TEXT NOT NULL, run TEXT NOT NULL, scope TEXT NOT NULL,
+		saved_at INTEGER NOT NULL DEFAULT (unixepoch()), PRIMARY KEY (key, run));
+	CREATE TABLE chunks (scope TEXT PRIMARY KEY, bounds TEXT NOT NULL,
+		saved_at INTEGER NOT NULL DEFAULT (unixepoch()))`,
+}
+
+// ErrRunning means that another process holds the lock.
+var ErrRunning = errors.New("another lcmd run is in progress")
+
+// State is the open state folder.
+type State struct {
+	path string
+	db   *sql.DB // nil when peeking at a folder with no file yet
+	lock *flock.Flock
+	// run tells this run's records from those of others.
+	run string
+}
+
+// Open takes the run lock, which the kernel releases if the process dies, and
+// opens the state file. It creates the folder and the file if need be.
+func Open(ctx context.Context, dir string) (*State, error) {
+	if err := makePrivate(dir); err != nil {
+		return nil, fmt.Errorf("make the state folder: %w; set LCMD_STATE_DIR to a folder that you can write", err)
+	}
+	s := &State{path: filepath.Join(dir, "state.db"), run: rand.Text()}
+	s.lock = flock.New(filepath.Join(dir, "run.lock"), flock.SetPermissions(0o600))
+	locked, err := s.lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("lock %s: %w", s.lock.Path(), err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("%w (it holds %s)", ErrRunning, s.lock.Path())
+	}
+	if err := s.create(ctx); err != nil {
+		return nil, errors.Join(s.explain(err), s.Close())
+	}
+	return s, nil
+}
+
+// Peek opens the state for reading, without the lock, and creates nothing.
+func Peek(dir string) (*State, error) {
+	s := &State{path: filepath.Join(dir, "state.db")}
+	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	}
+	var err error
+	if s.db, err = sqlite.Open(s.path, sqlite.Read); err != nil {
+		return nil, err
+	}
+	version, err := format(s.db)
+	if err != nil || version == 0 {
+		err, s.db = errors.Join(s.explain(err), s.db.Close()), nil
+	}
+	return s, err
+}
+
+// makePrivate leaves the mode of a folder that already holds something, as it may be shared.
+func makePrivate(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
+		return err
+	}
+	return os.Chmod(dir, 0o700)
+}
+
+func (s *State) create(ctx context.Context) error {
+	// SQLite would make the file readable by all, and it holds summaries.
+	file, err := os.OpenFile(s.path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := file.Close(); err != nil {
+		return err
+	}
+	if s.db, err = sqlite.Open(s.path, sqlite.Write); err != nil {
+		return err
+	}
+	version, err := format(s.db)
+	if err != nil {
+		return err
+	}
+	if _, err := s.db.Exec(`PRAGMA journal_mode = WAL`); err != nil {
+		return err
+	}
+	for ; version < len(migrations); version++ {
+		err := sqlite.InTx(context.WithoutCancel(ctx), s.db, func(tx *sql.Tx) error {
+			_, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[version], version+1))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return s.dropOldWork()
+}
+
+func format(db *sql.DB) (version int, err error) {
+	if err = db.QueryRow(`PRAGMA user_version`).Scan(&version); version > len(migrations) {
+		err = fmt.Errorf("a newer lcmd wrote it, in format %d; upgrade this one", version)
+	}
+	return version, err
+}
+
+func (s *State) explain(err error) error {
+	switch code := sqlite.CodeOf(err); {
+	case err == nil:
+		return nil
+	case code == sqlite.NotADB, code == sqlite.Corrupt:
+		return fmt.Errorf("%s is damaged (%w); move it away, and lcmd starts a new one", s.path, err)
+	case code == sqlite.Full, code == sqlite.IOErr:
+		return fmt.Errorf("%s: the disk is full or failing (%w); free some space and run again", s.path, err)
+	}
+	return fmt.Errorf("%s: %w", s.path, err)
+}
+
+// Close releases the file and the lock.
+func (s *State) Close() (err error) {
+	if s.db != nil {
+		err = s.db.Close()
+	}
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Unlock())
+	}
+	return err
+}
+
+// get returns the one text that a query selects, or "".
+func (s *State) get(query string, args ...any) (text string, err error) {
+	if s.db != nil {
+		if err = s.db.QueryRow(query, args...).Scan(&text); errors.Is(err, sql.ErrNoRows) {
+			err = nil
+		}
+	}
+	return text, s.explain(err)
+}
+
+func (s *State) exec(query string, args ...any) error {
+	_, err := s.db.Exec(query, args...)
+	return s.explain(err)
+}

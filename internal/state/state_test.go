@@ -1,0 +1,70 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"lcmd/internal/testkit"
+)
+
+func TestWorkOutlivesARunUntilItIsForgotten(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "state")
+	for run := 1; run <= 2; run++ {
+		s, err := Open(t.Context(), dir)
+		testkit.Must(t, err)
+		if _, err := Open(t.Context(), dir); !errors.Is(err, ErrRunning) {
+			t.Errorf("a second run gave %v", err)
+		}
+		testkit.Must(t, errors.Join(s.SaveAnswer("a", "k1", "one"), s.SaveAnswer("b", "k2", "two"), s.SaveChunks("a", [][2]int64{{1, 9}})))
+		for range 2 {
+			if runs, err := s.Strike("a", "k3"); err != nil || runs != run {
+				t.Errorf("run %d counts %d runs (%v)", run, runs, err)
+			}
+		}
+		testkit.Must(t, errors.Join(s.Forget("b"), s.Close()))
+	}
+	s, err := Peek(dir)
+	testkit.Must(t, err)
+	one, _ := s.Answer("k1")
+	two, _ := s.Answer("k2")
+	chunks, _ := s.Chunks("a")
+	if got := fmt.Sprintf("%q %q %v", one, two, chunks); got != `"one" "" [[1 9]]` {
+		t.Errorf("got %s", got)
+	}
+	testkit.Must(t, s.Close())
+	testkit.Must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has mode %v", path, info.Mode())
+		}
+		return err
+	}))
+}
+
+func TestPeekCreatesNothing(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "state")
+	s, err := Peek(dir)
+	testkit.Must(t, err)
+	answer, err := s.Answer("k")
+	if _, statErr := os.Stat(dir); answer != "" || errors.Join(err, s.Close()) != nil || statErr == nil {
+		t.Errorf("got %q, %v, and the folder: %v", answer, err, statErr)
+	}
+}
+
+func TestAFileThatCannotBeUsedIsNamed(t *testing.T) {
+	dir := t.TempDir()
+	s, err := Open(t.Context(), dir)
+	testkit.Must(t, err)
+	testkit.Must(t, errors.Join(s.exec(`PRAGMA user_version = 99`), s.Close()))
+	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "newer lcmd") {
+		t.Errorf("got %v", err)
+	}
+	testkit.Must(t, os.WriteFile(s.path, []byte(strings.Repeat("junk", 999)), 0o600))
+	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "state.db is damaged") {
+		t.Errorf("got %v", err)
+	}
+}
