@@ -1,0 +1,120 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"lcmd/compaction"
+	"lcmd/internal/config"
+	"lcmd/internal/display"
+	"lcmd/internal/nightly"
+)
+
+// runFlags are the flags of a nightly run.
+type runFlags struct {
+	runNow, dryRun, json, includeArchived bool
+	only, session                         string
+}
+
+func newRootCommand() *cobra.Command {
+	var f runFlags
+	root := &cobra.Command{
+		Use:   "lcmd",
+		Short: "Look after an AI agent's memory overnight",
+		Long: "lcmd condenses idle conversations in lossless-claw's database into a lossless graph of summaries.\n" +
+			"It finds OpenClaw's settings by itself, and is safe beside a running gateway.",
+		Example: "  lcmd demo                  see a night's work on a sample\n" +
+			"  lcmd --run-now --dry-run   show what tonight's run would do\n" +
+			"  lcmd --run-now             do it",
+		Args:          arguments(cobra.NoArgs),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case f.runNow, f.dryRun:
+				return runNight(cmd, f)
+			case cmd.Flags().NFlag() > 0:
+				return usageError{errors.New("these flags belong to a run; add --run-now")}
+			}
+			return cmd.Help()
+		},
+	}
+	flags := root.Flags()
+	flags.BoolVar(&f.runNow, "run-now", false, "do one nightly run")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, its model calls and tokens, and write nothing")
+	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
+	flags.BoolVar(&f.includeArchived, "include-archived", false, "compact archived conversations too")
+	flags.StringVar(&f.only, "only", "", "do one `job`: compaction")
+	flags.StringVar(&f.session, "session", "", "compact only the sessions whose key or id matches this `glob`")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return usageError{fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
+	})
+	root.AddCommand(newDemoCommand())
+	return root
+}
+
+// arguments marks the errors of an argument check as usage errors.
+func arguments(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := check(cmd, args); err != nil {
+			return cmd.FlagErrorFunc()(cmd, err)
+		}
+		return nil
+	}
+}
+
+func runNight(cmd *cobra.Command, f runFlags) error {
+	cfg, err := config.Load()
+	if err != nil {
+		return usageError{err}
+	}
+	if f.only != "" && f.only != "compaction" {
+		return usageError{fmt.Errorf("--only is %q, but must be compaction", f.only)}
+	}
+	if cmd.Flags().Changed("session") {
+		only, err := compaction.ParseGlob(f.session)
+		if err != nil {
+			return usageError{fmt.Errorf("--session: %w", err)}
+		}
+		cfg.Compaction.Only = &only
+	}
+	cfg.Compaction.IncludeArchived = cfg.Compaction.IncludeArchived || f.includeArchived
+
+	report, err := watchRun(cmd, cfg, nightly.Options{DryRun: f.dryRun})
+	if err != nil {
+		return err
+	}
+	return printReport(cmd, report, f.json)
+}
+
+// watchRun does a run with its progress on standard error.
+func watchRun(cmd *cobra.Command, cfg config.Config, opts nightly.Options) (nightly.Report, error) {
+	monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel)
+	defer monitor.Close()
+	opts.Log, opts.Progress = monitor.Log, monitor.Progress
+	return nightly.Run(cmd.Context(), cfg, opts)
+}
+
+// printReport returns errReported if the run failed.
+func printReport(cmd *cobra.Command, report nightly.Report, asJSON bool) (err error) {
+	if asJSON {
+		err = printJSON(cmd.OutOrStdout(), report)
+	} else {
+		_, err = io.WriteString(cmd.OutOrStdout(), display.Report(report))
+	}
+	if err == nil && !report.OK {
+		return errReported
+	}
+	return err
+}
+
+func printJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,162 @@
+// Package config reads the settings: the environment first, then
+// lossless-claw's block in openclaw.json, then the defaults.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+	_ "time/tzdata" // the owner's zone must resolve on a host with no zone files
+
+	"github.com/kelseyhightower/envconfig"
+
+	"lcmd/compaction"
+)
+
+// Config is everything that a run needs to know.
+type Config struct {
+	DatabasePath string
+	// DatabaseNamed is set if a setting gave the path, so that a missing file is an error.
+	DatabaseNamed bool
+	// Enabled is lossless-claw's own switch.
+	Enabled    bool
+	Compaction compaction.Settings
+
+	Model       Model
+	Concurrency int
+	MaxRunTime  time.Duration
+	MaxTokens   int
+
+	StateDir string
+	LogLevel slog.Level
+}
+
+// Load reads the settings. An error names the variable or the file that is wrong.
+func Load() (Config, error) {
+	home, err := homeDir()
+	if err != nil {
+		return Config{}, err
+	}
+	return load(home)
+}
+
+func load(home string) (Config, error) {
+	h, err := readHost(home)
+	if err != nil {
+		return Config{}, err
+	}
+	plugin := dig[object](h.config, "plugins", "entries", "lossless-claw", "config")
+	v, err := readVariables(plugin, h.configPath)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Config{
+		DatabasePath:  expandHome(cmp.Or(string(v.DatabasePath), filepath.Join(h.stateDir, "lcm.db")), h.home),
+		DatabaseNamed: v.DatabasePath != "",
+		Enabled:       bool(v.Enabled),
+		Model:         h.chooseModel(v, plugin),
+		Concurrency:   int(v.Concurrency),
+		MaxRunTime:    time.Duration(v.MaxRunTime),
+		MaxTokens:     int(v.MaxTokens),
+		StateDir:      expandHome(cmp.Or(string(v.StateDir), filepath.Join(stateHome(home), "lcmd")), home),
+		LogLevel:      slog.Level(v.LogLevel),
+	}
+	c.Model.Window, c.Model.Timeout = int(v.ContextWindow), time.Duration(v.CallTimeout)
+	if c.Model.IsBuiltin() {
+		c.Concurrency = cmp.Or(c.Concurrency, min(runtime.GOMAXPROCS(0), 4))
+	}
+	// Ollama answers one call at a time by default; a second waits in its queue.
+	c.Concurrency = cmp.Or(c.Concurrency, 2)
+	c.Compaction, err = h.compactionSettings(v, plugin)
+	return c, err
+}
+
+// LoadScratch returns the default settings for a scratch home. It first drops
+// the user's own settings from this process, so that none can lead out of it.
+func LoadScratch(home string) (Config, error) {
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if inheritable.MatchString(name) || strings.HasPrefix(name, "OPENCLAW_") || name == "XDG_STATE_HOME" {
+			if err := os.Unsetenv(name); err != nil {
+				return Config{}, err
+			}
+		}
+	}
+	return load(home)
+}
+
+// homeDir also serves a system unit, which runs with no HOME.
+func homeDir() (string, error) {
+	if home, err := os.UserHomeDir(); err == nil {
+		return home, nil
+	}
+	account, err := user.Current()
+	if err != nil {
+		return "", fmt.Errorf("HOME is not set: %w", err)
+	}
+	return account.HomeDir, nil
+}
+
+func stateHome(home string) string {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(home, ".local", "state")
+}
+
+func (h host) compactionSettings(v variables, plugin object) (s compaction.Settings, err error) {
+	s = compaction.Settings{
+		FreshTailCount: int(v.FreshTailCount), FreshTailMaxTokens: int(v.FreshTailMaxTokens),
+		PrefixTargetTokens: int(v.PrefixTarget), MaxTokenBudget: int(v.MaxTokenBudget),
+		LeafChunkTokens: int(v.LeafChunkTokens), LeafTargetTokens: int(v.LeafTarget), CondensedTargetTokens: int(v.CondensedTarget),
+		LeafFanout: int(v.LeafFanout), CondensedFanout: int(v.CondensedFanout), HardFanout: int(v.HardFanout),
+		MaxDepth: int(v.MaxDepth), ContextThreshold: float64(v.ContextThreshold),
+		Ignore: v.Ignore, InjectedTags: v.InjectedTags, Instructions: string(v.Instructions), Zone: time.Local,
+		IdleAfter: time.Duration(v.IdleAfter), MinBacklog: int(v.MinBacklog), IncludeArchived: bool(v.IncludeArchived),
+	}
+	if v.SkipStateless {
+		s.Stateless = v.Stateless
+	}
+	if zone := dig[string](plugin, "timezone"); !isBlank(zone) && os.Getenv("TZ") == "" {
+		if s.Zone, err = time.LoadLocation(zone); err != nil {
+			return s, fmt.Errorf("timezone in %s is %q, but must be a zone such as Europe/Berlin", h.configPath, zone)
+		}
+	}
+	for i, rule := range dig[[]any](plugin, "contextThresholdOverrides") {
+		override, err := readOverride(rule, fmt.Sprintf(" of contextThresholdOverrides[%d] in %s", i, h.configPath), v)
+		if err != nil {
+			return s, err
+		}
+		s.Overrides = append(s.Overrides, override)
+	}
+	return s, nil
+}
+
+func readOverride(rule any, where string, v variables) (compaction.Override, error) {
+	var tail, chunk positive
+	threshold := v.ContextThreshold
+	for key, into := range map[string]envconfig.Decoder{"contextThreshold": &threshold, "freshTailCount": &tail, "leafChunkTokens": &chunk} {
+		if err := decode(into, key+where, dig[any](rule, key)); err != nil {
+			return compaction.Override{}, err
+		}
+	}
+	match := dig[object](rule, "match")
+	o := compaction.Override{
+		DependsOnModel:   cmp.Or(match["model"], match["modelContextWindowMin"], match["modelContextWindowMax"]) != nil,
+		ContextThreshold: float64(threshold), FreshTailCount: int(tail), LeafChunkTokens: int(chunk),
+	}
+	if text := dig[string](match, "sessionPattern"); text != "" {
+		pattern, err := compaction.ParsePattern(text)
+		if err != nil {
+			return o, refuse("sessionPattern"+where, text, err)
+		}
+		o.Session = &pattern
+	}
+	return o, nil
+}

@@ -1,0 +1,273 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+	"github.com/titanous/json5"
+)
+
+// OpenClaw's own limits on $include.
+const (
+	deepestInclude = 10
+	largestConfig  = 2 << 20
+)
+
+// object is a JSON object. Looking inside a nil one finds nothing.
+type object = map[string]any
+
+// dig returns the value at a path of keys, or the zero T if there is none of that type.
+func dig[T any](value any, path ...string) T {
+	for _, key := range path {
+		parent, _ := value.(object)
+		value = parent[key]
+	}
+	found, _ := value.(T)
+	return found
+}
+
+// host is where OpenClaw keeps its files, and what its config says.
+type host struct {
+	home, stateDir, configPath string
+	config                     object
+}
+
+func hostVariable(name string) string {
+	if value := strings.TrimSpace(os.Getenv(name)); value != "undefined" && value != "null" {
+		return value
+	}
+	return ""
+}
+
+func expandHome(path, home string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[1:])
+	}
+	return path
+}
+
+// readHost finds OpenClaw as its gateway does, and takes over the gateway's environment.
+func readHost(userHome string) (host, error) {
+	h := host{home: expandHome(cmp.Or(hostVariable("OPENCLAW_HOME"), userHome), userHome)}
+	folder := ".openclaw"
+	if profile := hostVariable("OPENCLAW_PROFILE"); profile != "" && !strings.EqualFold(profile, "default") {
+		folder += "-" + profile
+	}
+	h.stateDir = expandHome(cmp.Or(hostVariable("OPENCLAW_STATE_DIR"), hostVariable("LCM_OPENCLAW_DIR"), filepath.Join(h.home, folder)), h.home)
+	named := hostVariable("OPENCLAW_CONFIG_PATH")
+	h.configPath = expandHome(cmp.Or(named, filepath.Join(h.stateDir, "openclaw.json")), h.home)
+
+	inherited, err := readDotenv(filepath.Join(h.stateDir, ".env"))
+	if err != nil {
+		return h, err
+	}
+	if _, err := os.Stat(h.configPath); named != "" || !errors.Is(err, fs.ErrNotExist) {
+		roots := append([]string{filepath.Dir(h.configPath)}, filepath.SplitList(cmp.Or(os.Getenv("OPENCLAW_INCLUDE_ROOTS"), inherited["OPENCLAW_INCLUDE_ROOTS"]))...)
+		parsed, err := includer{roots: roots}.read(h.configPath)
+		if err != nil {
+			return h, err
+		}
+		var ok bool
+		if h.config, ok = parsed.(object); !ok {
+			return h, fmt.Errorf("%s: it must hold an object", h.configPath)
+		}
+	}
+	for _, block := range []object{dig[object](h.config, "env", "vars"), dig[object](h.config, "env")} {
+		for name, value := range block {
+			if text, ok := value.(string); ok && inherited[name] == "" {
+				inherited[name] = text
+			}
+		}
+	}
+	lookup := func(name string) string { return cmp.Or(os.Getenv(name), inherited[name]) }
+	substitute(h.config, lookup)
+	// Only settings are taken over, so that the gateway's other secrets reach no child of ours.
+	for name, value := range inherited {
+		if _, isSet := os.LookupEnv(name); !isSet && inheritable.MatchString(name) {
+			if err := os.Setenv(name, substitute(value, lookup).(string)); err != nil {
+				return h, fmt.Errorf("%s in OpenClaw's environment: %w", name, err)
+			}
+		}
+	}
+	return h, nil
+}
+
+var inheritable = regexp.MustCompile(`^(?:LCMD?_\w+|OLLAMA_HOST|OLLAMA_API_KEY|OPENCLAW_WORKSPACE_DIR)$`)
+
+// readText reads a settings file, which editors on Windows start with a BOM.
+func readText(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > largestConfig {
+		return nil, fmt.Errorf("%s: it is larger than %d MB", path, largestConfig>>20)
+	}
+	data, err := os.ReadFile(path)
+	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
+}
+
+// readDotenv goes line by line, because the gateway too passes over lines that it cannot read.
+func readDotenv(path string) (map[string]string, error) {
+	data, err := readText(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	values := map[string]string{}
+	for line := range bytes.Lines(data) {
+		if pair, err := godotenv.UnmarshalBytes(line); err == nil {
+			maps.Copy(values, pair)
+		}
+	}
+	return values, nil
+}
+
+var reference = regexp.MustCompile(`\$?\$\{[A-Z_][A-Z0-9_]*\}`)
+
+// substitute resolves ${NAME} in every string, in place. An unset name stays as written.
+func substitute(value any, lookup func(string) string) any {
+	switch v := value.(type) {
+	case string:
+		return reference.ReplaceAllStringFunc(v, func(found string) string {
+			if strings.HasPrefix(found, "$$") {
+				return found[1:]
+			}
+			return cmp.Or(lookup(found[2:len(found)-1]), found)
+		})
+	case object:
+		for key, inner := range v {
+			v[key] = substitute(inner, lookup)
+		}
+	case []any:
+		for i, inner := range v {
+			v[i] = substitute(inner, lookup)
+		}
+	}
+	return value
+}
+
+// includer reads JSON5 files and resolves their $include directives.
+type includer struct {
+	roots []string
+	// chain is the files being read, outermost first.
+	chain []string
+}
+
+func (in includer) read(path string) (any, error) {
+	switch {
+	case slices.Contains(in.chain, path):
+		return nil, fmt.Errorf("%s includes itself", path)
+	case len(in.chain) > deepestInclude:
+		return nil, fmt.Errorf("%s: $include is nested more than %d deep", path, deepestInclude)
+	}
+	data, err := readText(path)
+	if err != nil {
+		return nil, fmt.Errorf("read OpenClaw's config: %w", err)
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return object{}, nil
+	}
+	var value any
+	if err := json5.Unmarshal(append(data, '\n'), &value); err != nil {
+		if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {
+			path = fmt.Sprintf("%s:%d", path, 1+bytes.Count(data[:min(max(int(syntax.Offset)-1, 0), len(data))], []byte("\n")))
+		}
+		return nil, fmt.Errorf("%s: not valid JSON5: %w", path, err)
+	}
+	in.chain = append(slices.Clone(in.chain), path)
+	return in.resolve(value)
+}
+
+func (in includer) resolve(value any) (_ any, err error) {
+	if entries, ok := value.([]any); ok {
+		for i := 0; err == nil && i < len(entries); i++ {
+			entries[i], err = in.resolve(entries[i])
+		}
+		return entries, err
+	}
+	fields, ok := value.(object)
+	if !ok {
+		return value, nil
+	}
+	directive, includes := fields["$include"]
+	delete(fields, "$include")
+	for key, inner := range fields {
+		if fields[key], err = in.resolve(inner); err != nil {
+			return nil, err
+		}
+	}
+	if !includes {
+		return fields, nil
+	}
+	names, ok := directive.([]any)
+	if !ok {
+		names = []any{directive}
+	}
+	var merged any = object{}
+	for _, name := range names {
+		included, err := in.include(name)
+		if err != nil {
+			return nil, err
+		}
+		merged = merge(merged, included)
+	}
+	if len(fields) == 0 {
+		return merged, nil
+	}
+	return merge(merged, fields), nil
+}
+
+func (in includer) include(name any) (any, error) {
+	from := in.chain[len(in.chain)-1]
+	path, ok := name.(string)
+	if !ok {
+		return nil, fmt.Errorf("%s: $include must be a path or a list of paths", from)
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(from), path)
+	}
+	target, err := realPath(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: $include: %w", from, err)
+	}
+	for _, root := range in.roots {
+		if root, err := realPath(root); err == nil {
+			if relative, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(relative) {
+				return in.read(path)
+			}
+		}
+	}
+	return nil, fmt.Errorf("%s: $include of %s leaves the config folder; OPENCLAW_INCLUDE_ROOTS can allow that", from, path)
+}
+
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// merge lays top over base as OpenClaw does: objects by key, and lists end to end.
+func merge(base, top any) any {
+	switch over := top.(type) {
+	case []any:
+		if under, ok := base.([]any); ok {
+			return append(under, over...)
+		}
+	case object:
+		if under, ok := base.(object); ok {
+			for key, value := range over {
+				under[key] = merge(under[key], value)
+			}
+			return under
+		}
+	}
+	return top
+}

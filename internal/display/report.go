@@ -1,0 +1,161 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lcmd/compaction"
+	"lcmd/internal/nightly"
+)
+
+// A store can hold thousands of conversations that are skipped for one reason.
+const skipsListedPerReason = 10
+
+// Report returns the closing report of a run.
+func Report(r nightly.Report) string {
+	var p page
+	p.report(r)
+	return p.String()
+}
+
+func (p *page) report(r nightly.Report) {
+	if r.DryRun {
+		p.paragraph("Dry run: nothing was written, and no model was asked.")
+	}
+	if c := r.Compaction; c != nil {
+		p.compaction(c, r.DryRun)
+		if c.NotFound {
+			p.paragraph("Nothing to look after yet. Set LCM_DATABASE_PATH or OPENCLAW_STATE_DIR, or see lcmd at work with `lcmd demo`.")
+		}
+	}
+}
+
+func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
+	if c.Status == nightly.Skipped {
+		p.paragraph("Compaction was skipped: %s.", c.Detail)
+		return
+	}
+	var worked, skipped []compaction.Outcome
+	for _, o := range c.Conversations {
+		if o.Status == compaction.Skipped {
+			skipped = append(skipped, o)
+		} else {
+			worked = append(worked, o)
+		}
+	}
+	switch {
+	case worked != nil:
+		p.paragraph("Compaction of %s with %s", c.Database, summarizer(c))
+		p.linef("")
+		p.outcomes(worked)
+		if dryRun {
+			p.steps(worked)
+		}
+	case c.Status == nightly.Done:
+		p.paragraph("Nothing was compacted in %s.", c.Database)
+	}
+	p.explanations("Left undone", slices.DeleteFunc(worked, func(o compaction.Outcome) bool { return o.Reason == "" }))
+	p.explanations("Skipped", skipped)
+	p.cost(c.Usage, dryRun)
+	if c.Leftovers != nil {
+		p.paragraph("Removed %s that the gateway left behind when the guard stopped it: %s",
+			counted(len(c.Leftovers), "unused summary", "unused summaries"), strings.Join(c.Leftovers, ", "))
+	}
+	if c.Stopped != "" {
+		p.paragraph("Stopped early: %s. The next run goes on from here.", c.Stopped)
+	}
+	for _, note := range c.Notes {
+		p.paragraph("%s", note)
+	}
+	if c.Status == nightly.Failed {
+		p.paragraph("Compaction failed: %s", c.Detail)
+	}
+}
+
+func summarizer(c *nightly.CompactionReport) string {
+	if c.Provider == compaction.Builtin || c.Model == "" {
+		return c.Provider
+	}
+	return c.Provider + "/" + c.Model
+}
+
+func (p *page) outcomes(worked []compaction.Outcome) {
+	row := func(o compaction.Outcome) []string {
+		if !o.Measured {
+			return []string{o.Session, "", "", "", "", "", "", string(o.Status)}
+		}
+		saved := fmt.Sprintf("%d%%", (o.TokensBefore-o.TokensAfter)*100/max(o.TokensBefore, 1))
+		return []string{
+			o.Session, number(o.TokensBefore), number(o.TokensAfter), saved,
+			number(o.Leaves), number(o.Condensed), number(o.Calls), string(o.Status),
+		}
+	}
+	rows := [][]string{{"Conversation", "Tokens before", "After", "Saved", "Leaves", "Condensed", "Calls", "Result"}}
+	total := compaction.Outcome{Session: "Total", Measured: true}
+	for _, o := range worked {
+		rows = append(rows, row(o))
+		total.TokensBefore, total.TokensAfter = total.TokensBefore+o.TokensBefore, total.TokensAfter+o.TokensAfter
+		total.Leaves, total.Condensed, total.Calls = total.Leaves+o.Leaves, total.Condensed+o.Condensed, total.Calls+o.Calls
+	}
+	if len(worked) > 1 {
+		rows = append(rows, row(total))
+	}
+	p.table("lrrrrrrl", rows)
+}
+
+func (p *page) steps(worked []compaction.Outcome) {
+	for _, o := range worked {
+		if o.Steps == nil {
+			continue
+		}
+		p.paragraph("Plan for %s", o.Session)
+		var rows [][]string
+		for _, s := range o.Steps {
+			kind, sources := "leaf", counted(s.Sources, "message", "messages")
+			if s.Depth > 0 {
+				kind, sources = fmt.Sprint("depth ", s.Depth), counted(s.Sources, "summary", "summaries")
+			}
+			rows = append(rows, []string{kind, sources, number(s.SourceTokens), "->", number(s.Tokens) + " tokens"})
+		}
+		p.table("lrrlr", rows)
+	}
+}
+
+// explanations lists each outcome's detail, grouped by reason.
+func (p *page) explanations(title string, outcomes []compaction.Outcome) {
+	if len(outcomes) == 0 {
+		return
+	}
+	slices.SortStableFunc(outcomes, func(a, b compaction.Outcome) int { return cmp.Compare(a.Reason, b.Reason) })
+	var rows [][]string
+	for start, end := 0, 0; start < len(outcomes); start = end {
+		reason := outcomes[start].Reason
+		for ; end < len(outcomes) && outcomes[end].Reason == reason; end++ {
+			if end-start < skipsListedPerReason {
+				rows = append(rows, []string{outcomes[end].Session, outcomes[end].Detail})
+			}
+		}
+		if more := end - start - skipsListedPerReason; more > 0 {
+			rows = append(rows, []string{"and " + number(more) + " more", fmt.Sprintf("also %s; --json lists them all", strings.ReplaceAll(string(reason), "_", " "))})
+		}
+	}
+	p.paragraph("%s", title)
+	p.table("ll", rows)
+}
+
+func (p *page) cost(u compaction.Usage, dryRun bool) {
+	if u.Calls+u.Reused == 0 {
+		return
+	}
+	line := "Made %s, with %s prompt and %s reply tokens."
+	if dryRun {
+		line = "Would make about %s, with %s prompt and %s reply tokens."
+	}
+	line = fmt.Sprintf(line, counted(u.Calls, "model call", "model calls"), number(u.PromptTokens), number(u.ReplyTokens))
+	if u.Reused > 0 {
+		line += fmt.Sprintf(" An earlier run had already paid for %s.", counted(u.Reused, "answer", "answers"))
+	}
+	p.paragraph("%s", line)
+}

@@ -1,0 +1,35 @@
+package display
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"lcmd/compaction"
+	"lcmd/internal/nightly"
+)
+
+func TestTheReportAlignsWideTextDisarmsControlCodesAndFoldsLongLists(t *testing.T) {
+	c := &nightly.CompactionReport{JobReport: nightly.JobReport{Status: nightly.Done}, Database: "lcm.db", Provider: "builtin"}
+	c.Conversations = []compaction.Outcome{
+		{Session: "agent:主要", Status: compaction.Compacted, Measured: true, TokensBefore: 1200000, TokensAfter: 30000, Leaves: 60},
+		{Session: "a\x1b[2J\n\u202eb", Status: compaction.Compacted, Measured: true, TokensBefore: 9000, TokensAfter: 4500, Leaves: 1},
+	}
+	for i := range 12 {
+		c.Conversations = append(c.Conversations, compaction.Outcome{Session: fmt.Sprint("old", i), Status: compaction.Skipped, Reason: compaction.Archived, Detail: "archived"})
+	}
+	got := Report(nightly.Report{Compaction: c})
+	for _, want := range []string{`
+  Conversation       Tokens before   After  Saved  Leaves  Condensed  Calls  Result
+  agent:主要             1,200,000  30,000    97%      60          0      0  compacted
+  a\x1b[2J\n\u202eb          9,000   4,500    50%       1          0      0  compacted
+  Total                  1,209,000  34,500    97%      61          0      0
+`, `
+  old9        archived
+  and 2 more  also archived; --json lists them all
+`} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got:\n%s\nwant in it:%s", got, want)
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package nightly
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"lcmd/compaction"
+	"lcmd/internal/llm"
+	"lcmd/store"
+)
+
+func (r *run) compact(ctx context.Context) *CompactionReport {
+	report := &CompactionReport{Database: r.DatabasePath, Provider: r.Model.Provider}
+	if !r.Enabled {
+		report.Status, report.Detail = Skipped, "lossless-claw is switched off, by LCM_ENABLED or its `enabled` setting"
+		return report
+	}
+	err := r.compactInto(ctx, report)
+	switch {
+	case errors.Is(err, store.ErrNotFound) && !r.DatabaseNamed:
+		report.Status, report.Detail, report.NotFound = Skipped, "there is no database at "+r.DatabasePath, true
+	case errors.Is(err, store.ErrNotFound):
+		report.Status, report.Detail = Failed, fmt.Sprintf("%v; correct LCM_DATABASE_PATH, or dbPath in openclaw.json", err)
+	case err != nil:
+		report.Status, report.Detail = Failed, err.Error()
+	case report.Failed():
+		report.Status, report.Detail = Failed, "not every conversation could be compacted"
+	default:
+		report.Status = Done
+	}
+	if report.Model == compaction.Builtin && report.Provider == compaction.Builtin && r.Model.Origin == "" {
+		report.Notes = append(report.Notes, "No summary model is set, so builtin quoted the key sentences. "+switchToModel)
+	}
+	if report.Status == Failed {
+		r.Log.Error("compaction failed", "error", report.Detail)
+	}
+	return report
+}
+
+const switchToModel = "To use a model, set LCM_SUMMARY_MODEL=ollama/<model>."
+
+func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err error) {
+	db, err := store.Open(ctx, r.DatabasePath, store.Options{ReadOnly: r.DryRun})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	if r.Model.Err != nil {
+		return r.Model.Err
+	}
+	r.Log.Info("compaction started", "database", db.Path(), "provider", r.Model.Provider, "model", r.Model.Model, "dry_run", r.DryRun)
+	report.Report, err = compaction.Job{
+		Store: db, Settings: r.Compaction, Ledger: r.state,
+		Connect:     func(ctx context.Context) (compaction.Model, error) { return r.connect(ctx, report) },
+		Concurrency: r.Concurrency, Deadline: r.deadline, MaxTokens: r.MaxTokens,
+		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
+	}.Run(ctx)
+	return err
+}
+
+// connect returns the summary model, or nil for builtin.
+func (r *run) connect(ctx context.Context, report *CompactionReport) (compaction.Model, error) {
+	if r.Model.IsBuiltin() {
+		return nil, nil
+	}
+	client, err := llm.Connect(ctx, r.Model.Options)
+	switch {
+	case errors.Is(err, llm.ErrHosted):
+		report.Provider = compaction.Builtin
+		report.Notes = append(report.Notes, "OpenClaw's default model does not run locally, so builtin quoted the key sentences. "+switchToModel)
+		return nil, nil
+	case err != nil && r.DryRun && ctx.Err() == nil:
+		report.Notes = append(report.Notes, fmt.Sprintf("A real run would fail now: %v.", err))
+		return unreachable{r.Model.Options, err}, nil
+	case err != nil:
+		return nil, err
+	}
+	return summaryModel{client}, nil
+}
+
+type summaryModel struct{ *llm.Client }
+
+func (m summaryModel) Complete(ctx context.Context, request compaction.Request) (compaction.Reply, error) {
+	reply, err := m.Client.Complete(ctx, llm.Request(request))
+	return compaction.Reply(reply), err
+}
+
+// unreachable lets a dry run plan for a model whose server is down.
+type unreachable struct {
+	opts llm.Options
+	err  error
+}
+
+func (m unreachable) Name() string { return m.opts.Model }
+func (m unreachable) Window() int  { return m.opts.Window }
+
+func (m unreachable) Complete(context.Context, compaction.Request) (compaction.Reply, error) {
+	return compaction.Reply{}, m.err
+}
