@@ -1,0 +1,60 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, rowserrcheck, unconvert, unparam, usestdlibvars]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    misspell:
+      locale: ""
+    depguard:
+      rules:
+        # Imports point one way: cmd -> nightly -> the jobs -> store.
+        store:
+          files: ["**/store/*.go", "!$test"]
+          list-mode: lax
+          allow: [lcmd/internal/sqlite, lcmd/internal/tokens]
+          deny: [{pkg: lcmd/, desc: "store is the lowest layer"}]
+        compaction:
+          files: ["**/compaction/*.go", "**/internal/transcript/*.go", "**/internal/extract/*.go", "!$test"]
+          list-mode: lax
+          allow: [lcmd/store, lcmd/internal/tokens, lcmd/internal/transcript, lcmd/internal/extract]
+          deny:
+            - {pkg: lcmd/, desc: "a job takes plain options and interfaces of its own"}
+            - {pkg: database/sql, desc: "SQL belongs in store"}
+            - {pkg: net/http, desc: "models are reached through internal/llm"}
+        services:
+          files: ["**/internal/llm/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/tokens/*.go", "!$test"]
+          list-mode: lax
+          allow: [lcmd/internal/sqlite, lcmd/internal/tokens]
+          deny: [{pkg: lcmd/, desc: "a service knows nothing of the jobs"}]
+        below-the-run:
+          files: ["**/internal/config/*.go", "**/internal/sample/*.go", "!$test"]
+          deny:
+            - {pkg: lcmd/internal/nightly, desc: "nightly is above this package"}
+            - {pkg: lcmd/internal/display, desc: "display is above this package"}
+        testkit:
+          files: ["!$test"]
+          deny: [{pkg: lcmd/internal/testkit, desc: "only tests may use it"}]
+        ollama:
+          files: ["!**/internal/llm/*.go"]
+          deny: [{pkg: github.com/ollama/ollama, desc: "only internal/llm talks to Ollama"}]
+        envconfig:
+          files: ["!**/internal/config/*.go"]
+          deny: [{pkg: github.com/kelseyhightower/envconfig, desc: "only internal/config reads settings"}]
+        drivers:
+          files: ["!**/internal/sqlite/driver_*.go"]
+          deny:
+            - {pkg: github.com/mattn/go-sqlite3, desc: "two copies of SQLite in one process break each other's locks"}
+            - {pkg: modernc.org/sqlite, desc: "two copies of SQLite in one process break each other's locks"}
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [lcmd/]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,35 @@
+# mattn/go-sqlite3 has FTS5 only under this tag. Builds without it use modernc.org/sqlite.
+TAGS := -tags sqlite_fts5
+PREFIX ?= /usr/local
+
+.PHONY: build install test test-race test-ollama lint bench clean
+
+build:
+	go build $(TAGS) -trimpath -o bin/lcmd ./cmd/lcmd
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/lcmd "$(DESTDIR)$(PREFIX)/bin/lcmd"
+
+test:
+	go test ./...
+
+test-race:
+	go test $(TAGS) -race -timeout 30m ./...
+
+test-ollama:
+	scripts/with-ollama.sh go test $(TAGS) -count 1 -timeout 30m -v -run RealOllama ./cmd/lcmd
+
+lint:
+	go build ./...
+	go vet ./...
+	go vet $(TAGS) ./...
+	golangci-lint run
+	golangci-lint run --build-tags sqlite_fts5 ./internal/sqlite
+	go mod tidy -diff
+
+bench:
+	go test $(TAGS) -run '^$$' -bench . -benchtime 3x ./cmd/lcmd
+
+clean:
+	rm -rf bin
