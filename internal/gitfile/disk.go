@@ -1,0 +1,119 @@
+package gitfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// afterStep runs after each change to the disk, so that tests can kill us there.
+var afterStep = func() {}
+
+// disk writes files durably and in one step. Scratch must be on the same file
+// system as the targets; whatever a kill leaves there is garbage.
+type disk struct {
+	scratch string
+	mask    fs.FileMode // permission bits to withhold, beyond the umask
+}
+
+// write puts data at path, making its folders if need be.
+func (d disk) write(path string, data []byte, mode fs.FileMode) error {
+	if err := errors.Join(d.mkdir(d.scratch), d.mkdir(filepath.Dir(path))); err != nil {
+		return err
+	}
+	temp := filepath.Join(d.scratch, "temp")
+	if err := remove(temp); err != nil {
+		return err
+	}
+	if err := writeSynced(temp, os.O_EXCL, data, mode&^d.mask); err != nil {
+		return err
+	}
+	return rename(temp, path)
+}
+
+func (d disk) mkdir(dir string) error {
+	if exists(dir) {
+		return nil
+	}
+	if err := d.mkdir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o777&^d.mask); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncParent(dir)
+}
+
+func writeSynced(path string, flag int, data []byte, mode fs.FileMode) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, mode)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	err = errors.Join(err, f.Sync(), f.Close())
+	afterStep()
+	return err
+}
+
+func rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return syncParent(to)
+}
+
+// remove deletes a file or a folder, if it is there.
+func remove(path string) error {
+	if !exists(path) {
+		return nil
+	}
+	if err := os.RemoveAll(path); err != nil {
+		return err
+	}
+	return syncParent(path)
+}
+
+func syncParent(path string) error {
+	afterStep()
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	// Some file systems cannot sync a folder.
+	if err := dir.Sync(); err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// readOptional returns nil for a file that does not exist.
+func readOptional(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if isMissing(err) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// resolve makes path absolute, taking a relative one from dir.
+func resolve(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		path = dir + "/" + path // Join would fold ".." before symlinks are followed
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return filepath.Clean(path)
+}

@@ -1,0 +1,200 @@
+// Package gitfile commits each rewrite of a memory file to git.
+//
+// It is a guest in the workspace's repository: it moves the current branch and
+// the index entries of the given files, and nothing else. Where that is unsafe,
+// or we cannot tell, the commit goes to a private audit repository instead.
+package gitfile
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// Keeper keeps the history of memory files. Only one may write at a time.
+type Keeper struct {
+	// AuditDir holds the private audit repositories. It is made only when needed.
+	AuditDir string
+	// Secrets returns the secret-looking values in a text; nil finds none.
+	Secrets func(content []byte) []string
+}
+
+// Edit is the change to one file. In a list, the memory file comes first.
+type Edit struct {
+	// Path is absolute, with symlinks resolved.
+	Path string
+	// Nil means that the file does not exist; an empty file is an empty slice.
+	Before, After []byte
+}
+
+// Commit is one recorded rewrite.
+type Commit struct {
+	ID string
+	// Repository is a folder in which the git program finds the commit.
+	Repository string
+	// Message has neither our trailers nor a final newline.
+	Message string
+	Time    time.Time
+	// Private is true for a commit in the audit repository.
+	Private bool
+	// Why says why the workspace's repository was not used, as a short clause.
+	Why string
+}
+
+// Preserve makes sure that each Before is durably committed. Call it just
+// before the files are rewritten, with the edits that Record will get.
+func (k Keeper) Preserve(edits []Edit) error {
+	j, err := k.begin(edits)
+	if err != nil {
+		return err
+	}
+	defer j.close()
+
+	found := j.asFound()
+	_, err = j.commitToWorkspace(found)
+	var why refusal
+	if errors.As(err, &why) {
+		_, err = j.commitToAudit(found, false)
+	}
+	if err == nil {
+		err = j.forgetRepeat()
+	}
+	if err != nil {
+		return fmt.Errorf("commit %s as found: %w", edits[0].Path, err)
+	}
+	return nil
+}
+
+// Record commits After alone, once the files are rewritten. A repeat returns
+// the commit already made, unless the rewrite was undone and made again.
+func (k Keeper) Record(message string, edits []Edit) (Commit, error) {
+	j, err := k.begin(edits)
+	if err != nil {
+		return Commit{}, err
+	}
+	defer j.close()
+
+	if slices.Equal(j.before, j.after) {
+		return Commit{}, fmt.Errorf("commit the rewrite of %s: nothing changed", edits[0].Path)
+	}
+	if earlier, undone := j.earlier(); earlier != nil && (!undone || j.diskIsBefore()) {
+		return earlier.Commit, nil
+	}
+	rewrite := note{text: message, rewrite: true}
+	commit, err := j.commitToWorkspace(rewrite)
+	var why refusal
+	if errors.As(err, &why) {
+		rewrite.why = string(why)
+		if _, err = j.commitToAudit(j.asFound(), false); err == nil {
+			commit, err = j.commitToAudit(rewrite, false)
+		}
+	}
+	if err != nil {
+		return Commit{}, fmt.Errorf("commit the rewrite of %s: %w", edits[0].Path, err)
+	}
+	return commit, nil
+}
+
+// Recover finishes or rolls back a commit that a kill interrupted, and removes
+// our own lock files. With nothing to do it writes nothing.
+func (k Keeper) Recover(path string) error {
+	return errors.Join(k.recoverAudit(path), recoverWorkspace(path))
+}
+
+// Log lists our rewrites of a memory file in both repositories, newest first.
+func (k Keeper) Log(path string) ([]Commit, error) {
+	h, err := k.openHistory(path)
+	if err != nil {
+		return nil, err
+	}
+	defer h.close()
+
+	entries, err := h.timeline(logDepth)
+	if err != nil {
+		return nil, fmt.Errorf("read the history of %s: %w", path, err)
+	}
+	var commits []Commit
+	for _, e := range entries {
+		if e.note.rewrite && !e.abandoned {
+			commits = append(commits, e.Commit)
+		}
+	}
+	return commits, nil
+}
+
+// Edits returns the files of a commit from Log or Record, the memory file first.
+func (k Keeper) Edits(c Commit) ([]Edit, error) {
+	edits, err := readEdits(c)
+	if err != nil {
+		return nil, fmt.Errorf("read commit %s in %s: %w", c.ID, c.Repository, err)
+	}
+	return edits, nil
+}
+
+// job is one call of Preserve or Record.
+type job struct {
+	*history
+	keeper        Keeper
+	edits         []Edit
+	paths         []string
+	before, after []plumbing.Hash // zero for a file that does not exist
+	recent        []entry         // our latest commits, newest first
+	order         int64           // the highest order in use
+}
+
+func (k Keeper) begin(edits []Edit) (*job, error) {
+	if len(edits) == 0 {
+		return nil, errors.New("there is no file to commit")
+	}
+	j := &job{keeper: k, edits: edits}
+	for _, e := range edits {
+		path := filepath.Clean(e.Path)
+		if !filepath.IsAbs(path) || slices.Contains(j.paths, path) {
+			return nil, fmt.Errorf("cannot commit %q: each path must be absolute and given once", e.Path)
+		}
+		j.paths = append(j.paths, path)
+		j.before = append(j.before, blobID(e.Before))
+		j.after = append(j.after, blobID(e.After))
+	}
+	// A commit left unfinished keeps us out of the workspace's repository, but
+	// the audit repository still serves.
+	_ = recoverWorkspace(j.paths[0])
+	err := k.recoverAudit(j.paths[0])
+	if err != nil {
+		return nil, err
+	}
+	if j.history, err = k.openHistory(j.paths[0]); err != nil {
+		return nil, err
+	}
+	if j.recent, err = j.timeline(repeatDepth); err != nil {
+		j.close()
+		return nil, fmt.Errorf("read the history of %s: %w", j.paths[0], err)
+	}
+	if len(j.recent) > 0 {
+		j.order = j.recent[0].note.order
+	}
+	return j, nil
+}
+
+func (j *job) asFound() note {
+	return note{text: "Save " + quote(filepath.Base(j.paths[0])) + " as found\n\n" +
+		"lcmd is about to rewrite it. This commit keeps the original."}
+}
+
+// content returns what a commit with this note holds for edit i.
+func (j *job) content(n note, i int) []byte {
+	if n.rewrite {
+		return j.edits[i].After
+	}
+	return j.edits[i].Before
+}
+
+// nextOrder follows the clock, but never backwards.
+func (j *job) nextOrder() int64 {
+	j.order = max(j.order+1, time.Now().UnixNano())
+	return j.order
+}

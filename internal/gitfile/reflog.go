@@ -1,0 +1,59 @@
+package gitfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+const reflogAction = "\tcommit (lcmd): "
+
+func reflogLine(made entry, who object.Signature) string {
+	subject, _, _ := strings.Cut(made.Message, "\n")
+	return fmt.Sprintf("%s %s %s <%s> %d %s%s%s\n", made.parent, made.id, who.Name, who.Email,
+		who.When.Unix(), who.When.Format("-0700"), reflogAction, strings.Join(strings.Fields(subject), " "))
+}
+
+// writeReflogs may be repeated. It adds nothing once the user has moved on,
+// when the line would be out of order.
+func (r *repository) writeReflogs(jn journal) error {
+	if at, err := r.head(); err != nil || at != (head{jn.Branch, jn.Commit}) {
+		return err
+	}
+	return errors.Join(
+		r.appendReflog(filepath.Join(r.common, "logs", jn.Branch), jn),
+		r.appendReflog(filepath.Join(r.gitDir, "logs", "HEAD"), jn),
+	)
+}
+
+func (r *repository) appendReflog(path string, jn journal) error {
+	log, err := readOptional(path)
+	if err != nil || log == nil && !jn.NewLogs || bytes.Contains(log, []byte(jn.Reflog)) {
+		return err
+	}
+	if err := r.disk.mkdir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return writeSynced(path, os.O_APPEND, []byte(jn.Reflog), 0o666)
+}
+
+// loggedCommits returns our commits in HEAD's reflog, if there is one.
+func (r *repository) loggedCommits() []plumbing.Hash {
+	log, _ := readOptional(filepath.Join(r.gitDir, "logs", "HEAD"))
+	var ids []plumbing.Hash
+	for line := range bytes.Lines(log) {
+		if !bytes.Contains(line, []byte(reflogAction)) {
+			continue
+		}
+		if id, err := parseID(string(bytes.Fields(line)[1])); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
