@@ -30,8 +30,8 @@ func (o *objects) open() {
 	shared := cache.NewObjectLRU(32 * cache.MiByte)
 	dirs := []string{o.dir}
 	for i := 0; i < len(dirs); i++ {
-		options := filesystem.Options{KeepDescriptors: true}
-		o.stores = append(o.stores, filesystem.NewStorageWithOptions(osfs.New(filepath.Dir(dirs[i])), shared, options))
+		files, options := allPacks{osfs.New(filepath.Dir(dirs[i]))}, filesystem.Options{KeepDescriptors: true}
+		o.stores = append(o.stores, filesystem.NewStorageWithOptions(files, shared, options))
 		// An unreadable list shows later, as a missing object.
 		alternates, _ := readOptional(filepath.Join(dirs[i], "info", "alternates"))
 		for line := range strings.Lines(string(alternates)) {
