@@ -80,7 +80,7 @@ func parseReply(output []byte) (reply, bool) {
 
 // brief cuts a message down to one printable line.
 func brief(message string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	line, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(message), "Error: "), "\n")
 	if _, ours, found := strings.Cut(line, "lcmd: "); found {
 		line = ours
 	}
