@@ -1,0 +1,113 @@
+// Package secrets finds keys, tokens and passwords in text.
+package secrets
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Masked stands in for a secret.
+const Masked = "[secret]"
+
+// pattern's group 1 is a secret. It runs only on lines that hold one of its
+// hints, in lower case, since Go's regexp is slow over bulk text.
+type pattern struct {
+	hints []string
+	re    *regexp.Regexp
+	// mayBeWord marks a pattern that also matches prose, as in "password is required".
+	mayBeWord bool
+}
+
+const names = `pass(?:word|wd|phrase|code|wort)|pwd|secret|token|api[ _-]?key|(?:access|private|secret|license|auth|app)[ _-]?key|credentials?|\bpin\b|mot de passe|contraseña|senha|пароль|密码|密碼|密钥|口令|パスワード|비밀번호`
+
+var nameHints = strings.Fields("pass pwd secret token key credential pin contraseña senha пароль 密 口令 パスワード 비밀번호")
+
+var patterns = []pattern{
+	{hints: strings.Fields("sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- hf_ npm_ pypi- gsk_ xai- tvly- ntn_ whsec_"), re: regexp.MustCompile(
+		`\b((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_|pypi-|gsk_|xai-|tvly-|ntn_|whsec_)[\w-]{16,})`)},
+	{hints: []string{"akia", "asia", "aiza", "eyj", ":aa"}, re: regexp.MustCompile(
+		`\b((?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\d{8,10}:AA[\w-]{30,})`)},
+	{hints: []string{"://"}, re: regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)},
+	{hints: []string{"hooks.slack.com", "/api/webhooks/"}, re: regexp.MustCompile(`(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})`)},
+	{hints: []string{"bearer ", "basic "}, re: regexp.MustCompile(`(?i)(?:bearer|authorization: basic) ([\w.~+/=-]{12,})`), mayBeWord: true},
+	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:` + names + `)[*_"'\x60]*\s*(?:[:：=]|\bis\b|是|は)[*_\s]*(?:["'\x60“]([^"'\x60”\n]{4,})["'\x60”])`)},
+	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:pass(?:word|wd|phrase|code|wort)|mot de passe|contraseña|senha|пароль|密码|密碼|パスワード|비밀번호)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*，。]{4,})\s*$`)},
+	{hints: nameHints, mayBeWord: true, re: regexp.MustCompile(
+		`(?i)(?:` + names + `)(?:[*_"'\x60]*(?: \(?[\pL\d.@-]+\)?){0,4}?[*\s]*(?:[:：=]|\bis\b|是|は)[*_\s]*| )([^\s"'\x60“*&,;，。)]{4,})`)},
+}
+
+var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----\s*(.+?)\s*(?:-----END|\z)`)
+
+var (
+	// A heading or a lead-in that announces secrets, and a value on a line under it.
+	secretsHeading = regexp.MustCompile(`(?i)^(?:#.*(?:` + names + `|logins)|[^:]*(?:` + names + `)[^:]*[:：][*\s]*$)`)
+	listedValue    = regexp.MustCompile(`(?:[:：=|]|^\s*[-*+])[*\s]*["'\x60]?([^\s"'\x60|*]{6,})["'\x60]?[\s|]*$`)
+)
+
+// Find returns the values in text that look like secrets, each once.
+func Find(text string) []string {
+	found := map[string]bool{}
+	if strings.Contains(text, "PRIVATE KEY-----") {
+		for _, key := range privateKey.FindAllStringSubmatch(text, -1) {
+			for line := range strings.FieldsSeq(key[1]) {
+				found[line] = len(line) > 8
+			}
+		}
+	}
+	add := func(p pattern, line string) {
+		for _, m := range p.re.FindAllStringSubmatch(line, -1) {
+			if value := strings.TrimRight(m[1], "."); value != "" && !isReference(value) && (!p.mayBeWord || !isWord(value)) {
+				found[value] = true
+			}
+		}
+	}
+	announced := false
+	for line := range strings.Lines(text) {
+		lower := strings.ToLower(line)
+		holds := func(hint string) bool { return strings.Contains(lower, hint) }
+		for _, p := range patterns {
+			if slices.ContainsFunc(p.hints, holds) {
+				add(p, line)
+			}
+		}
+		switch {
+		case (slices.ContainsFunc(nameHints, holds) || holds("logins")) && secretsHeading.MatchString(line):
+			announced = true
+		case strings.HasPrefix(line, "#"):
+			announced = false
+		case announced:
+			add(pattern{re: listedValue, mayBeWord: true}, line)
+		}
+	}
+	maps.DeleteFunc(found, func(_ string, isSecret bool) bool { return !isSecret })
+	return slices.Sorted(maps.Keys(found))
+}
+
+// Masker returns a function that replaces the secrets of texts wherever they
+// occur, so that a line can be quoted without the context that gave them away.
+func Masker(texts ...string) func(string) string {
+	values := Find(strings.Join(texts, "\n#\n"))
+	slices.SortStableFunc(values, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, value := range values {
+		pairs = append(pairs, value, Masked)
+	}
+	return strings.NewReplacer(pairs...).Replace
+}
+
+// isReference recognizes where a secret is kept, as opposed to the secret.
+func isReference(value string) bool {
+	return slices.ContainsFunc([]string{"${", "~/", "/", "./", "<", "op://", "http", Masked},
+		func(prefix string) bool { return strings.HasPrefix(value, prefix) }) || variableName.MatchString(value)
+}
+
+var variableName = regexp.MustCompile(`^(?:\$[A-Z_]+|[A-Z]+(?:_[A-Z]+)+|\d{4}-\d\d-\d\d)$`)
+
+func isWord(value string) bool {
+	const longestWord = 19
+	isPlain := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-':", r) })
+	return isPlain && len([]rune(value)) <= longestWord
+}

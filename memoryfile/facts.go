@@ -1,0 +1,185 @@
+package memoryfile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// facts are what the rules know of a node beyond its place.
+type facts struct {
+	// identity covers its text and that of its headings, label and parents.
+	identity uint64
+	// whole covers its text and that of all its children.
+	whole uint64
+	// frozen is set on and in code, tables, steps and other tools' blocks, and
+	// holdsFrozen on all that has such a thing inside.
+	frozen, holdsFrozen bool
+	// inLog is set where lines are events or steps, so that a repeat means "again".
+	inLog bool
+	// leads is set on a line that introduces the blocks after it.
+	leads bool
+}
+
+// hash is FNV-1a. Identities are stored, so it must not change.
+func hash(seed uint64, text string) uint64 {
+	h := seed ^ 14695981039346656037
+	for i := range len(text) {
+		h = (h ^ uint64(text[i])) * 1099511628211
+	}
+	return mix(h, uint64(len(text)))
+}
+
+func mix(h, next uint64) uint64 {
+	h = (h ^ h>>29 ^ next*0x9E3779B97F4A7C15) * 0xBF58476D1CE4E5B9
+	return h ^ h>>32
+}
+
+// describe fills in the text and facts of all that is under parent.
+func (d *document) describe(parent *node) {
+	childrenInLog := parent.inLog || parent != d.root && len(parent.children) > 0 && d.introducesLog(parent)
+	for i, n := range parent.children {
+		n.parent, d.nodes = parent, append(d.nodes, n)
+		n.inLog = childrenInLog
+		n.frozen = parent.frozen && parent.kind != section || n.kind == opaque || n.kind == step || d.managed[n.first] ||
+			i > 0 && n.kind != section && d.isCommentAbove(parent.children[i-1], n)
+		if i+1 < len(parent.children) {
+			next := parent.children[i+1]
+			isExhibit := next.kind == step || next.kind == opaque && !d.isComment(next)
+			n.leads = isExhibit || n.kind == paragraph && next.kind == item
+		}
+		n.text = d.textOf(n)
+		n.leads = n.leads || n.kind == item && len(n.children) == 0 && !n.isPromoted() && isLabel(withoutBullet(d.lines[n.ownEnd-1]))
+		n.identity = hash(parent.identity, n.text)
+		n.whole = hash(uint64(n.kind)<<8|uint64(n.level), n.text)
+		if n.frozen || n.inLog || n.isPromoted() {
+			n.whole = hash(n.whole, d.verbatim(n.start, n.ownEnd))
+		}
+		n.holdsFrozen = n.frozen
+		d.describe(n)
+		for _, child := range withoutClosingDividers(n.children) {
+			n.whole, n.holdsFrozen = mix(n.whole, child.whole), n.holdsFrozen || child.holdsFrozen
+		}
+	}
+}
+
+func withoutClosingDividers(nodes []*node) []*node {
+	for len(nodes) > 0 && nodes[len(nodes)-1].kind == divider {
+		nodes = nodes[:len(nodes)-1]
+	}
+	return nodes
+}
+
+func (d *document) textOf(n *node) string {
+	own := d.verbatim(n.first, n.ownEnd)
+	switch n.kind {
+	case opaque, step, divider:
+		return own
+	case section:
+		return normalize(strings.TrimLeft(own, "# "))
+	}
+	return normalize(withoutBullet(own))
+}
+
+// verbatim returns lines [start, end) without their endings.
+func (d *document) verbatim(start, end int) string {
+	if end == start+1 {
+		return trimEnd(d.lines[start])
+	}
+	lines := make([]string, 0, end-start)
+	for _, line := range d.lines[start:end] {
+		lines = append(lines, trimEnd(line))
+	}
+	return strings.TrimRight(strings.Join(lines, "\n"), "\n")
+}
+
+func (d *document) isComment(n *node) bool {
+	return n.kind == opaque && strings.HasPrefix(strings.TrimSpace(d.lines[n.start]), "<!--")
+}
+
+// A comment that we do not know may belong to the line under it.
+func (d *document) isCommentAbove(above, n *node) bool {
+	return above.end == n.start && d.isComment(above) && !d.managed[above.start]
+}
+
+func (d *document) introducesLog(n *node) bool {
+	return !d.isTitle(n) && !n.isPromotedSection() &&
+		(timeAtStart.MatchString(n.text) || logHeadings.in(n.text) || stepsHeadings.in(n.text))
+}
+
+// isTitle reports whether n is a top heading that names the file, not a subject.
+func (d *document) isTitle(n *node) bool {
+	return n.level == 1 && (strings.Contains(strings.ToLower(n.text), "memory") ||
+		n == d.root.children[0] && n.end == d.root.children[len(d.root.children)-1].end && slices.ContainsFunc(n.children, (*node).isSection))
+}
+
+func (n *node) isSection() bool { return n.kind == section }
+
+// isPromoted reports whether n is a bullet under OpenClaw's promotion markers.
+func (n *node) isPromoted() bool { return n.start < n.first }
+
+func (n *node) isPromotedSection() bool {
+	return n.kind == section && (strings.HasPrefix(n.text, "Promoted From Short-Term Memory") || strings.HasPrefix(n.text, "Consolidated Memory"))
+}
+
+// isFact reports whether n is a statement: a bullet or prose.
+func (n *node) isFact() bool { return n.kind == item || n.kind == paragraph }
+
+// isEvent reports whether a second copy of n could mean that it happened again.
+func (n *node) isEvent() bool {
+	return n.inLog || timeAtStart.MatchString(n.text) || eventStarts.starts(n.text) || strings.HasPrefix(strings.ToLower(n.text), "[x]")
+}
+
+// under reports whether one of n's headings, labels or parents holds a word of v.
+func (n *node) under(v vocabulary) bool {
+	for p := n.parent; p != nil; p = p.parent {
+		if v.in(p.text) {
+			return true
+		}
+	}
+	return false
+}
+
+// isRule reports whether n may be a rule or a hard constraint. It errs towards yes.
+func (n *node) isRule() bool {
+	return n.kind != divider && (ruleWords.in(n.text) || strings.HasPrefix(n.text, "No ") || n.under(ruleWords) || n.under(rulesHeadings))
+}
+
+// any reports whether n, or a node under it, passes test.
+func (n *node) any(test func(*node) bool) bool {
+	return test(n) || slices.ContainsFunc(n.children, func(child *node) bool { return child.any(test) })
+}
+
+var (
+	blockStart = regexp.MustCompile(`(?i)^\s*<!--.*\b(?:start|begin)\b`)
+	blockEnd   = regexp.MustCompile(`(?i)^\s*<!--(?:\s*/|.*\b(?:end|stop)\b)`)
+	handsOff   = regexp.MustCompile(`(?i)^\s*<!--.*(?:do not edit|don't edit|generated|managed by)`)
+)
+
+// managedLines marks the lines from a comment that opens another tool's block
+// to the one that closes it or, if there is none, to the end of the file.
+func managedLines(lines []string) []bool {
+	managed := make([]bool, len(lines)+1)
+	depth, lastComment := 0, -1
+	for i, line := range lines {
+		isComment := strings.HasPrefix(strings.TrimSpace(line), "<!--") && !promotionMarker.MatchString(line)
+		managed[i] = depth > 0
+		switch {
+		case !isComment:
+			continue
+		case blockStart.MatchString(line):
+			depth, managed[i] = depth+1, true
+		case blockEnd.MatchString(line) && depth == 0:
+			// It closes a block whose opening comment said neither "start" nor "begin".
+			for j := max(lastComment, 0); j <= i; j++ {
+				managed[j] = true
+			}
+		case blockEnd.MatchString(line):
+			depth--
+		case depth == 0 && handsOff.MatchString(line):
+			depth, managed[i] = 1, true
+		}
+		lastComment = i
+	}
+	return managed
+}

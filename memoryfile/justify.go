@@ -1,0 +1,136 @@
+package memoryfile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Justify applies the findings that code can prove, up to a number of lines.
+func Justify(content []byte, findings []Finding, protected Protected, mostLines int, now time.Time) Result {
+	result := Result{Content: content}
+	if len(findings) == 0 {
+		return result
+	}
+	d := parse(content)
+	// However high the setting, one night takes no more than a quarter of a file.
+	const smallestCap = 4
+	facts := 0
+	for _, n := range d.nodes {
+		if n.isFact() {
+			facts++
+		}
+	}
+	mostLines = min(mostLines, max(facts/4, smallestCap))
+	survivors := map[string]bool{}
+	for _, f := range findings {
+		needless, survivor := d.locate(f)
+		if needless == nil || survivors[f.Remove] {
+			continue
+		}
+		e := d.newEdit(protected)
+		if !e.update(needless, survivor, now) && !e.saysNoMore(needless, survivor) || len(result.Changes)+len(e.changes) > mostLines {
+			continue
+		}
+		if after := e.apply(); after != nil {
+			d, survivors[f.Keep] = after, true
+			result = Result{d.with(d.lines), append(result.Changes, e.changes...)}
+		}
+	}
+	return result
+}
+
+// locate returns the lines of a finding, or nil if one is gone, is not the only
+// one with its id, or is of a kind that no model may remove.
+func (d *document) locate(f Finding) (needless, survivor *node) {
+	if d.byID == nil {
+		d.byID = map[string][]*node{}
+		for _, n := range d.nodes {
+			d.byID[n.id()] = append(d.byID[n.id()], n)
+		}
+	}
+	remove, keep := d.byID[f.Remove], d.byID[f.Keep]
+	if len(remove) != 1 || len(keep) == 0 {
+		return nil, nil
+	}
+	needless, survivor = remove[0], keep[0]
+	if !needless.isAddressable() || !survivor.isAddressable() || len(needless.children) > 0 || needless.leads || needless.isRule() {
+		return nil, nil
+	}
+	return needless, survivor
+}
+
+// Words that carry no detail. "Was" and "will" do.
+var filler = []string{"the", "an", "is", "are", "get", "gets"}
+
+// details returns the words of a statement in order. Only the first letter loses its case.
+func details(text string) (words []string) {
+	for i, word := range strings.Fields(text) {
+		if runes := []rune(word); i == 0 && !strings.ContainsFunc(string(runes[1:]), unicode.IsUpper) {
+			word = strings.ToLower(word)
+		}
+		if !slices.Contains(filler, word) && word != "a" {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// What may follow a statement without narrowing it: a remark, a companion or a version.
+var addition = regexp.MustCompile(`^(?:[,;，；]| \(| with | and | v?\d[\d.]*(?: |,|$))`)
+
+// saysNoMore removes needless if survivor, on the same subject, starts with all its details.
+func (e *edit) saysNoMore(needless, survivor *node) bool {
+	const fewestDetails = 3
+	short, long := details(needless.statement()), details(survivor.statement())
+	rest, holdsAll := strings.CutPrefix(strings.Join(long, " "), strings.Join(short, " "))
+	switch {
+	case !holdsAll, len(short) < fewestDetails, needless.isEvent(), eventStarts.starts(needless.statement()), survivor.isEvent(),
+		strings.Contains(needless.text+survivor.text, "~~"), strings.ContainsAny(rest, `?"“`), backReferences.starts(needless.statement()),
+		rest != "" && (!addition.MatchString(rest) || hedges.in(rest) || oldValueWords.in(rest) || changeVerb.MatchString(rest)),
+		rest != "" && strings.ContainsFunc(short[len(short)-1], unicode.IsDigit) && strings.ContainsFunc(rest[:min(len(rest), 2)], unicode.IsDigit):
+		return false
+	case needless.isPromoted():
+		// A promoted entry has no heading of its own. OpenClaw may evict it, so it is never the survivor.
+		return !survivor.isPromoted() && needless.project() == survivor.project() && !survivor.under(hedges) && e.remove(needless, survivor, SaidAgain)
+	}
+	for _, l := range listsIn(needless.parent.children) {
+		if i, j := slices.Index(l.nodes, needless), slices.Index(l.nodes, survivor); i >= 0 && j >= 0 {
+			isOneGroup := !slices.ContainsFunc(e.lines[min(needless.start, survivor.start):max(needless.start, survivor.start)], isBlank)
+			return isOneGroup && !needsNeighbour(needless) && l.turnsBetween(i, j, topic(needless)) == 0 && e.remove(needless, survivor, SaidAgain)
+		}
+	}
+	return false
+}
+
+// areRelated is the least that a finding needs to be worth a person's time.
+func areRelated(a, b *node) bool {
+	if a.isPromoted() && isLabel(a.statement()) {
+		return true
+	}
+	return slices.ContainsFunc(stems(a.statement()), func(stem string) bool { return slices.Contains(stems(b.statement()), stem) })
+}
+
+// stems returns rough stems of the words that can name a subject, and in
+// scripts without spaces each pair of characters.
+func stems(text string) (all []string) {
+	const length = 5
+	for _, word := range lowerWords(text) {
+		runes := []rune(strings.TrimSuffix(word, "'s"))
+		switch {
+		case slices.ContainsFunc(runes, isUnspaced):
+			for i := range len(runes) - 1 {
+				all = append(all, string(runes[i:i+2]))
+			}
+		case slices.ContainsFunc(runes, unicode.IsDigit):
+			all = append(all, string(runes))
+		case !slices.Contains(linkWords, string(runes)):
+			all = append(all, strings.TrimSuffix(string(runes[:min(len(runes), length)]), "s"))
+		}
+	}
+	return all
+}
+
+var linkWords = strings.Fields("the a an is are at on in of to for and with it its has have been was were")

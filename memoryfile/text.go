@@ -1,0 +1,145 @@
+// Package memoryfile plans and makes conservative edits to a MEMORY.md.
+//
+// It removes only what another line still says, edits the original bytes by
+// whole lines, and leaves a line in when unsure. Planning does no I/O.
+package memoryfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A file past one of these limits is refused.
+const (
+	MaxBytes = 8 << 20
+	maxLines = 500_000
+)
+
+const bom = "\uFEFF"
+
+// Check returns why content cannot be treated as a memory file, or nil.
+func Check(content []byte) error {
+	switch {
+	case len(content) > MaxBytes:
+		return fmt.Errorf("it is larger than the limit of %d MB", MaxBytes>>20)
+	case bytes.IndexByte(content, 0) >= 0 || !utf8.Valid(content):
+		return errors.New("it is not UTF-8 text; if it is text in another encoding, save it as UTF-8")
+	case bytes.Count(content, []byte("\n")) > maxLines:
+		return fmt.Errorf("it has more than the limit of %d lines", maxLines)
+	}
+	return nil
+}
+
+// source is a file as lines. Each keeps its ending, and a last line without one
+// borrows the file's, so that any line can be removed or moved.
+type source struct {
+	lines                []string
+	hasBOM, unterminated bool
+	lineEnd              string
+}
+
+func readSource(content []byte) source {
+	text, hasBOM := strings.CutPrefix(string(content), bom)
+	s := source{lines: slices.Collect(strings.Lines(text)), hasBOM: hasBOM, lineEnd: "\n"}
+	if len(s.lines) > 0 && strings.HasSuffix(s.lines[0], "\r\n") {
+		s.lineEnd = "\r\n"
+	}
+	if last := len(s.lines) - 1; last >= 0 && !strings.HasSuffix(text, "\n") {
+		s.lines[last], s.unterminated = s.lines[last]+s.lineEnd, true
+	}
+	return s
+}
+
+// with returns the bytes of the same file with other lines.
+func (s source) with(lines []string) []byte {
+	text := strings.Join(lines, "")
+	if s.unterminated {
+		if bare, ok := strings.CutSuffix(text, s.lineEnd); ok {
+			text = bare
+		} else {
+			text = strings.TrimSuffix(text, "\n")
+		}
+	}
+	if s.hasBOM {
+		text = bom + text
+	}
+	return []byte(text)
+}
+
+func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
+
+func trimEnd(line string) string { return strings.TrimRightFunc(line, unicode.IsSpace) }
+
+// Bold, as opposed to the stars of a glob or a power.
+var bold = regexp.MustCompile(`(^|[^\w*/])\*\*([^\s*/.](?:[^*]*[^\s*/])?)\*\*`)
+
+// normalize removes the differences that are only cosmetic: bold, spacing, the
+// width of a colon and a final stop. Case, digits and code spans stay exact.
+func normalize(text string) string {
+	spans := strings.Split(norm.NFC.String(text), "`")
+	code := spans[:0:0]
+	for i := 1; i < len(spans); i += 2 {
+		code, spans[i] = append(code, spans[i]), ""
+	}
+	text = strings.Join(spans, "`")
+	if strings.Contains(text, "**") {
+		text = bold.ReplaceAllString(text, "$1$2")
+	}
+	text = strings.Join(strings.Fields(strings.ReplaceAll(text, "：", ": ")), " ")
+	spans = strings.Split(strings.ReplaceAll(text, " : ", ": "), "`")
+	for i, span := range code {
+		spans[2*i+1] = span
+	}
+	text = strings.Join(spans, "`")
+	for _, stop := range []string{".", "。"} {
+		// A dot after a space, a dot or a slash is a path.
+		if bare, ok := strings.CutSuffix(text, stop); ok && bare != "" && !strings.ContainsAny(bare[len(bare)-1:], " ./") {
+			return bare
+		}
+	}
+	return text
+}
+
+// keyValue splits normalized text of the form "key: value".
+func keyValue(text string) (key, value string, ok bool) {
+	key, value, ok = strings.Cut(text, ": ")
+	if !ok || utf8.RuneCountInString(key) > 48 || strings.Count(key, "`")%2 == 1 {
+		return "", "", false
+	}
+	return key, value, true
+}
+
+// withoutBullet returns a list item's first line from its text on.
+func withoutBullet(line string) string {
+	line = strings.TrimSpace(line)
+	for _, bullet := range []string{"-", "*", "+", "•"} {
+		if rest, ok := strings.CutPrefix(line, bullet); ok && (rest == "" || rest[0] == ' ' || rest[0] == '\t') {
+			return strings.TrimSpace(rest)
+		}
+	}
+	return line
+}
+
+// isLabel reports whether text only introduces what follows: it is all bold, or ends in a colon.
+func isLabel(text string) bool {
+	text = strings.TrimSpace(text)
+	if bare := strings.TrimRight(text, "*_ "); strings.HasSuffix(bare, ":") || strings.HasSuffix(bare, "：") {
+		return true
+	}
+	isDecoration := func(r rune) bool { return !isWordRune(r) && r != '*' && r != '_' }
+	text = strings.TrimFunc(text, isDecoration)
+	for _, mark := range []string{"**", "__"} {
+		if len(text) > 4 && strings.HasPrefix(text, mark) && strings.Index(text[2:], mark) == len(text)-4 {
+			return true
+		}
+	}
+	return false
+}
