@@ -24,13 +24,19 @@ linters:
             - {pkg: lcmd/, desc: "a job takes plain options and interfaces of its own"}
             - {pkg: database/sql, desc: "SQL belongs in store"}
             - {pkg: net/http, desc: "models are reached through internal/llm"}
+        memoryfile:
+          files: ["**/memoryfile/*.go", "!$test"]
+          list-mode: lax
+          allow: [lcmd/internal/tokens]
+          deny: [{pkg: lcmd/, desc: "memoryfile plans from bytes alone"}]
         services:
-          files: ["**/internal/llm/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/tokens/*.go", "!$test"]
+          files: ["**/internal/llm/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/tokens/*.go",
+            "**/internal/gitfile/*.go", "**/internal/openclaw/*.go", "**/internal/secrets/*.go", "!$test"]
           list-mode: lax
           allow: [lcmd/internal/sqlite, lcmd/internal/tokens]
           deny: [{pkg: lcmd/, desc: "a service knows nothing of the jobs"}]
         below-the-run:
-          files: ["**/internal/config/*.go", "**/internal/sample/*.go", "!$test"]
+          files: ["**/internal/config/*.go", "**/internal/sample/*.go", "**/internal/upkeep/*.go", "!$test"]
           deny:
             - {pkg: lcmd/internal/nightly, desc: "nightly is above this package"}
             - {pkg: lcmd/internal/display, desc: "display is above this package"}
@@ -40,6 +46,9 @@ linters:
         ollama:
           files: ["!**/internal/llm/*.go"]
           deny: [{pkg: github.com/ollama/ollama, desc: "only internal/llm talks to Ollama"}]
+        git:
+          files: ["!**/internal/gitfile/*.go"]
+          deny: [{pkg: github.com/go-git, desc: "only internal/gitfile touches repositories"}]
         envconfig:
           files: ["!**/internal/config/*.go"]
           deny: [{pkg: github.com/kelseyhightower/envconfig, desc: "only internal/config reads settings"}]

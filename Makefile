@@ -2,7 +2,7 @@
 TAGS := -tags sqlite_fts5
 PREFIX ?= /usr/local
 
-.PHONY: build install test test-race test-ollama lint bench clean
+.PHONY: build install test test-race test-ollama test-openclaw lint bench clean
 
 build:
 	go build $(TAGS) -trimpath -o bin/lcmd ./cmd/lcmd
@@ -19,6 +19,9 @@ test-race:
 
 test-ollama:
 	scripts/with-ollama.sh go test $(TAGS) -count 1 -timeout 30m -v -run RealOllama ./cmd/lcmd
+
+test-openclaw:
+	scripts/with-openclaw.sh go test $(TAGS) -count 1 -timeout 30m -v -run RealOpenClaw ./internal/openclaw ./cmd/lcmd
 
 lint:
 	go build ./...

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"slices"
@@ -70,7 +69,7 @@ func runDemo(cmd *cobra.Command, home, kept string) (err error) {
 		return err
 	}
 	if !report.OK {
-		return printReport(cmd, report, false)
+		return printReport(cmd, report)
 	}
 	after, err := history()
 	if err != nil {
@@ -83,6 +82,5 @@ func runDemo(cmd *cobra.Command, home, kept string) (err error) {
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(cmd.OutOrStdout(), display.Demo(report, summary, len(after), kept))
-	return err
+	return show(cmd, report, func(s display.Style) string { return s.Demo(report, summary, len(after), kept) })
 }

@@ -16,8 +16,8 @@ import (
 
 // runFlags are the flags of a nightly run.
 type runFlags struct {
-	runNow, dryRun, json, includeArchived bool
-	only, session                         string
+	runNow, dryRun, includeArchived bool
+	only, session                   string
 }
 
 func newRootCommand() *cobra.Command {
@@ -25,7 +25,8 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lcmd",
 		Short: "Look after an AI agent's memory overnight",
-		Long: "lcmd condenses idle conversations in lossless-claw's database into a lossless graph of summaries.\n" +
+		Long: "lcmd condenses idle conversations in lossless-claw's database into a lossless graph of summaries,\n" +
+			"and cleans MEMORY.md in place, with every rewrite a git commit.\n" +
 			"It finds OpenClaw's settings by itself, and is safe beside a running gateway.",
 		Example: "  lcmd demo                  see a night's work on a sample\n" +
 			"  lcmd --run-now --dry-run   show what tonight's run would do\n" +
@@ -46,14 +47,14 @@ func newRootCommand() *cobra.Command {
 	flags := root.Flags()
 	flags.BoolVar(&f.runNow, "run-now", false, "do one nightly run")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, its model calls and tokens, and write nothing")
-	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
+	flags.Bool("json", false, "print the report as JSON")
 	flags.BoolVar(&f.includeArchived, "include-archived", false, "compact archived conversations too")
-	flags.StringVar(&f.only, "only", "", "do one `job`: compaction")
+	flags.StringVar(&f.only, "only", "", "do one `job`: compaction or memory")
 	flags.StringVar(&f.session, "session", "", "compact only the sessions whose key or id matches this `glob`")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageError{fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
 	})
-	root.AddCommand(newDemoCommand())
+	root.AddCommand(newDemoCommand(), newMemoryCommand())
 	return root
 }
 
@@ -72,8 +73,8 @@ func runNight(cmd *cobra.Command, f runFlags) error {
 	if err != nil {
 		return usageError{err}
 	}
-	if f.only != "" && f.only != "compaction" {
-		return usageError{fmt.Errorf("--only is %q, but must be compaction", f.only)}
+	if f.only != "" && f.only != nightly.CompactionJob && f.only != nightly.MemoryJob {
+		return usageError{fmt.Errorf("--only is %q, but must be compaction or memory", f.only)}
 	}
 	if cmd.Flags().Changed("session") {
 		only, err := compaction.ParseGlob(f.session)
@@ -84,11 +85,11 @@ func runNight(cmd *cobra.Command, f runFlags) error {
 	}
 	cfg.Compaction.IncludeArchived = cfg.Compaction.IncludeArchived || f.includeArchived
 
-	report, err := watchRun(cmd, cfg, nightly.Options{DryRun: f.dryRun})
+	report, err := watchRun(cmd, cfg, nightly.Options{DryRun: f.dryRun, Only: f.only})
 	if err != nil {
 		return err
 	}
-	return printReport(cmd, report, f.json)
+	return printReport(cmd, report)
 }
 
 // watchRun does a run with its progress on standard error.
@@ -100,19 +101,26 @@ func watchRun(cmd *cobra.Command, cfg config.Config, opts nightly.Options) (nigh
 }
 
 // printReport returns errReported if the run failed.
-func printReport(cmd *cobra.Command, report nightly.Report, asJSON bool) (err error) {
-	if asJSON {
-		err = printJSON(cmd.OutOrStdout(), report)
-	} else {
-		_, err = io.WriteString(cmd.OutOrStdout(), display.Report(report))
-	}
+func printReport(cmd *cobra.Command, report nightly.Report) error {
+	err := show(cmd, report, func(s display.Style) string { return s.Report(report) })
 	if err == nil && !report.OK {
 		return errReported
 	}
 	return err
 }
 
-func printJSON(out io.Writer, value any) error {
+func wantsJSON(cmd *cobra.Command) bool {
+	flag := cmd.Flag("json")
+	return flag != nil && flag.Value.String() == "true"
+}
+
+// show prints a result as JSON or as text.
+func show(cmd *cobra.Command, value any, text func(display.Style) string) error {
+	out := cmd.OutOrStdout()
+	if !wantsJSON(cmd) {
+		_, err := io.WriteString(out, text(display.StyleFor(out)))
+		return err
+	}
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)

@@ -28,6 +28,8 @@ type Config struct {
 	Enabled    bool
 	Compaction compaction.Settings
 
+	Memory Memory
+
 	Model       Model
 	Concurrency int
 	MaxRunTime  time.Duration
@@ -73,6 +75,9 @@ func load(home string) (Config, error) {
 	}
 	// Ollama answers one call at a time by default; a second waits in its queue.
 	c.Concurrency = cmp.Or(c.Concurrency, 2)
+	if c.Memory, err = h.memory(v); err != nil {
+		return c, err
+	}
 	c.Compaction, err = h.compactionSettings(v, plugin)
 	return c, err
 }

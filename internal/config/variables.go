@@ -50,6 +50,8 @@ type variables struct {
 	CallTimeout     timeout  `envconfig:"LCMD_CALL_TIMEOUT" fallback:"30m"`
 	MaxRunTime      timeout  `envconfig:"LCMD_MAX_RUN_TIME" fallback:"3h"`
 	MaxTokens       count    `envconfig:"LCMD_MAX_TOKENS"`
+	MemoryFiles     list     `envconfig:"LCMD_MEMORY_FILES"`
+	MaxRemovals     count    `envconfig:"LCMD_MEMORY_MAX_REMOVALS" fallback:"10"`
 	StateDir        text     `envconfig:"LCMD_STATE_DIR"`
 	LogLevel        level    `envconfig:"LCMD_LOG_LEVEL" fallback:"info"`
 }

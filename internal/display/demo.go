@@ -8,12 +8,12 @@ import (
 
 // Demo returns the demo's report, with a sample summary and the number of
 // messages found to be still reachable. keptIn is empty if the home is removed.
-func Demo(r nightly.Report, summary string, messages int, keptIn string) string {
+func (s Style) Demo(r nightly.Report, summary string, messages int, keptIn string) string {
 	const linesShown = 8
-	var p page
+	p := s.page()
 	p.linef("lcmd built a sample OpenClaw home and did its nightly run there, in %.1f s.", r.Seconds)
 	p.report(r)
-	p.paragraph("One of the summaries begins:")
+	p.paragraph("One of the new summaries begins:")
 	lines := strings.Split(summary, "\n")
 	for _, line := range lines[:min(len(lines), linesShown)] {
 		p.linef("  %s", line)

@@ -14,21 +14,29 @@ import (
 const skipsListedPerReason = 10
 
 // Report returns the closing report of a run.
-func Report(r nightly.Report) string {
-	var p page
+func (s Style) Report(r nightly.Report) string {
+	p := s.page()
 	p.report(r)
 	return p.String()
 }
 
 func (p *page) report(r nightly.Report) {
+	if r.Memory != nil {
+		for _, f := range r.Memory.Files {
+			p.trustWarnings(f.Standing)
+		}
+	}
 	if r.DryRun {
 		p.paragraph("Dry run: nothing was written, and no model was asked.")
 	}
-	if c := r.Compaction; c != nil {
-		p.compaction(c, r.DryRun)
-		if c.NotFound {
-			p.paragraph("Nothing to look after yet. Set LCM_DATABASE_PATH or OPENCLAW_STATE_DIR, or see lcmd at work with `lcmd demo`.")
-		}
+	if r.Compaction != nil {
+		p.compaction(r.Compaction, r.DryRun)
+	}
+	if r.Memory != nil {
+		p.memory(r.Memory, r.DryRun)
+	}
+	if (r.Compaction == nil || r.Compaction.NotFound) && (r.Memory == nil || r.Memory.NotFound) {
+		p.paragraph("Nothing to look after yet. Set OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, or see lcmd at work with `lcmd demo`.")
 	}
 }
 
@@ -58,7 +66,7 @@ func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
 	}
 	p.explanations("Left undone", slices.DeleteFunc(worked, func(o compaction.Outcome) bool { return o.Reason == "" }))
 	p.explanations("Skipped", skipped)
-	p.cost(c.Usage, dryRun)
+	p.cost(c.Calls, c.PromptTokens, c.ReplyTokens, c.Reused, dryRun)
 	if c.Leftovers != nil {
 		p.paragraph("Removed %s that the gateway left behind when the guard stopped it: %s",
 			counted(len(c.Leftovers), "unused summary", "unused summaries"), strings.Join(c.Leftovers, ", "))
@@ -145,17 +153,17 @@ func (p *page) explanations(title string, outcomes []compaction.Outcome) {
 	p.table("ll", rows)
 }
 
-func (p *page) cost(u compaction.Usage, dryRun bool) {
-	if u.Calls+u.Reused == 0 {
+func (p *page) cost(calls, promptTokens, replyTokens, reused int, dryRun bool) {
+	if calls+reused == 0 {
 		return
 	}
 	line := "Made %s, with %s prompt and %s reply tokens."
 	if dryRun {
 		line = "Would make about %s, with %s prompt and %s reply tokens."
 	}
-	line = fmt.Sprintf(line, counted(u.Calls, "model call", "model calls"), number(u.PromptTokens), number(u.ReplyTokens))
-	if u.Reused > 0 {
-		line += fmt.Sprintf(" An earlier run had already paid for %s.", counted(u.Reused, "answer", "answers"))
+	line = fmt.Sprintf(line, counted(calls, "model call", "model calls"), number(promptTokens), number(replyTokens))
+	if reused > 0 {
+		line += fmt.Sprintf(" An earlier run had already paid for %s.", counted(reused, "answer", "answers"))
 	}
 	p.paragraph("%s", line)
 }

@@ -18,7 +18,7 @@ func TestTheReportAlignsWideTextDisarmsControlCodesAndFoldsLongLists(t *testing.
 	for i := range 12 {
 		c.Conversations = append(c.Conversations, compaction.Outcome{Session: fmt.Sprint("old", i), Status: compaction.Skipped, Reason: compaction.Archived, Detail: "archived"})
 	}
-	got := Report(nightly.Report{Compaction: c})
+	got := Style{}.Report(nightly.Report{Compaction: c})
 	for _, want := range []string{`
   Conversation       Tokens before   After  Saved  Leaves  Condensed  Calls  Result
   agent:主要             1,200,000  30,000    97%      60          0      0  compacted

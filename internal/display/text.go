@@ -3,6 +3,8 @@ package display
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strconv"
 	"strings"
 	"unicode"
@@ -24,8 +26,22 @@ func Safe(text string) string {
 	return b.String()
 }
 
+// Style says how to write for one destination.
+type Style struct{ colour bool }
+
+// StyleFor uses colour on a terminal, and follows NO_COLOR and CLICOLOR_FORCE.
+func StyleFor(out io.Writer) Style {
+	forced := os.Getenv("CLICOLOR_FORCE")
+	return Style{colour: os.Getenv("NO_COLOR") == "" && (IsTerminal(out) || forced != "" && forced != "0")}
+}
+
 // page collects the lines of a report.
-type page struct{ strings.Builder }
+type page struct {
+	strings.Builder
+	Style
+}
+
+func (s Style) page() *page { return &page{Style: s} }
 
 func (p *page) linef(format string, args ...any) {
 	p.WriteString(strings.TrimRight(Safe(fmt.Sprintf(format, args...)), " ") + "\n")

@@ -34,6 +34,8 @@ var ErrHosted = errors.New("the model does not run locally")
 type Request struct {
 	System, User string
 	MaxTokens    int
+	// Schema, if set, is the JSON schema that the answer must follow.
+	Schema string
 }
 
 // Reply is a model's answer, or the reason why a working model gave none.

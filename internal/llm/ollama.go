@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -92,6 +93,7 @@ func (o *ollama) chat(ctx context.Context, request Request) (Reply, error) {
 	err := o.client.Chat(ctx, &api.ChatRequest{
 		Model:    o.opts.Model,
 		Messages: append(messages, api.Message{Role: "user", Content: request.User}),
+		Format:   json.RawMessage(request.Schema),
 		Think:    &api.ThinkValue{Value: false},
 		// By default Ollama drops the start of a prompt that is too long, and says nothing.
 		Truncate: new(false),

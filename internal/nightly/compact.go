@@ -64,9 +64,9 @@ func (r *run) connect(ctx context.Context, report *CompactionReport) (compaction
 	if r.Model.IsBuiltin() {
 		return nil, nil
 	}
-	client, err := llm.Connect(ctx, r.Model.Options)
+	client, err := r.client(ctx)
 	switch {
-	case errors.Is(err, llm.ErrHosted):
+	case err == nil && client == nil:
 		report.Provider = compaction.Builtin
 		report.Notes = append(report.Notes, "OpenClaw's default model does not run locally, so builtin quoted the key sentences. "+switchToModel)
 		return nil, nil
@@ -82,7 +82,7 @@ func (r *run) connect(ctx context.Context, report *CompactionReport) (compaction
 type summaryModel struct{ *llm.Client }
 
 func (m summaryModel) Complete(ctx context.Context, request compaction.Request) (compaction.Reply, error) {
-	reply, err := m.Client.Complete(ctx, llm.Request(request))
+	reply, err := m.Client.Complete(ctx, llm.Request{System: request.System, User: request.User, MaxTokens: request.MaxTokens})
 	return compaction.Reply(reply), err
 }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"lcmd/compaction"
+	"lcmd/internal/upkeep"
 )
 
 // Report is the result of a run. Its JSON form is a public interface.
@@ -13,6 +14,7 @@ type Report struct {
 	DryRun     bool              `json:"dry_run"`
 	StartedAt  time.Time         `json:"started_at"`
 	Seconds    float64           `json:"seconds"`
+	Memory     *MemoryReport     `json:"memory,omitempty"`
 	Compaction *CompactionReport `json:"compaction,omitempty"`
 }
 
@@ -34,6 +36,12 @@ type JobReport struct {
 	Notes  []string `json:"notes,omitempty"`
 	// NotFound is set if the job found nothing to work on where it looked.
 	NotFound bool `json:"-"`
+}
+
+// MemoryReport is the report of the memory job.
+type MemoryReport struct {
+	JobReport
+	upkeep.Report
 }
 
 // CompactionReport is the report of the compaction job.

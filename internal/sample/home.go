@@ -1,17 +1,25 @@
 package sample
 
 import (
+	_ "embed"
 	"errors"
 	"os"
 	"path/filepath"
 	"time"
 )
 
+//go:embed memory.txt
+var memory []byte
+
 // Home builds the demo's OpenClaw folder in dir. Its conversations have the
 // ids 1 to n, and the first is the main one.
 func Home(dir string, now time.Time) (db Database, n int64, err error) {
 	stateDir := filepath.Join(dir, ".openclaw")
-	if err := os.MkdirAll(stateDir, 0o700); err != nil {
+	workspace := filepath.Join(stateDir, "workspace")
+	if err := os.MkdirAll(workspace, 0o700); err != nil {
+		return db, 0, err
+	}
+	if err := os.WriteFile(filepath.Join(workspace, "MEMORY.md"), memory, 0o600); err != nil {
 		return db, 0, err
 	}
 	if db, err = Create(filepath.Join(stateDir, "lcm.db")); err != nil {

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"encoding/json"
 	"errors"
 )
 
@@ -39,21 +38,13 @@ func (s *State) Strike(scope, key string) (runs int, err error) {
 
 // Chunks returns what SaveChunks last saved for scope.
 func (s *State) Chunks(scope string) (chunks [][2]int64, err error) {
-	bounds, err := s.get(`SELECT bounds FROM chunks WHERE scope = ?`, scope)
-	if bounds == "" {
-		return nil, err
-	}
-	err = json.Unmarshal([]byte(bounds), &chunks)
-	return chunks, s.explain(err)
+	err = s.getJSON(&chunks, `SELECT bounds FROM chunks WHERE scope = ?`, scope)
+	return chunks, err
 }
 
 // SaveChunks keeps the first and last message id of each planned chunk.
 func (s *State) SaveChunks(scope string, chunks [][2]int64) error {
-	bounds, err := json.Marshal(chunks)
-	if err != nil {
-		return err
-	}
-	return s.exec(`REPLACE INTO chunks (scope, bounds) VALUES (?, ?)`, scope, string(bounds))
+	return s.putJSON(`REPLACE INTO chunks (scope, bounds) VALUES (?, ?)`, scope, chunks)
 }
 
 // Forget drops all the work kept for scope.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,7 +26,8 @@ var migrations = []string{
 	CREATE TABLE strikes (key TEXT NOT NULL, run TEXT NOT NULL, scope TEXT NOT NULL,
 		saved_at INTEGER NOT NULL DEFAULT (unixepoch()), PRIMARY KEY (key, run));
 	CREATE TABLE chunks (scope TEXT PRIMARY KEY, bounds TEXT NOT NULL,
-		saved_at INTEGER NOT NULL DEFAULT (unixepoch()))`,
+		saved_at INTEGER NOT NULL DEFAULT (unixepoch()));
+	CREATE TABLE memory_files (path TEXT PRIMARY KEY, record TEXT NOT NULL)`,
 }
 
 // ErrRunning means that another process holds the lock.
@@ -59,6 +61,14 @@ func Open(ctx context.Context, dir string) (*State, error) {
 		return nil, errors.Join(s.explain(err), s.Close())
 	}
 	return s, nil
+}
+
+// For opens the state with Open for work that changes something, and otherwise with Peek.
+func For(ctx context.Context, dir string, change bool) (*State, error) {
+	if change {
+		return Open(ctx, dir)
+	}
+	return Peek(dir)
 }
 
 // Peek opens the state for reading, without the lock, and creates nothing.
@@ -158,6 +168,34 @@ func (s *State) get(query string, args ...any) (text string, err error) {
 		}
 	}
 	return text, s.explain(err)
+}
+
+// getJSON decodes the one text that a query selects, if there is one.
+func (s *State) getJSON(into any, query string, args ...any) error {
+	text, err := s.get(query, args...)
+	if text == "" {
+		return err
+	}
+	return s.explain(json.Unmarshal([]byte(text), into))
+}
+
+// putJSON runs a query that takes a key and a value as JSON.
+func (s *State) putJSON(query, key string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.exec(query, key, string(text))
+}
+
+// MemoryRecord reads what is known of a memory file into record.
+func (s *State) MemoryRecord(path string, record any) error {
+	return s.getJSON(record, `SELECT record FROM memory_files WHERE path = ?`, path)
+}
+
+// SaveMemoryRecord replaces what is known of a memory file.
+func (s *State) SaveMemoryRecord(path string, record any) error {
+	return s.putJSON(`REPLACE INTO memory_files (path, record) VALUES (?, ?)`, path, record)
 }
 
 func (s *State) exec(query string, args ...any) error {

@@ -14,6 +14,7 @@ import (
 type Call struct {
 	Model                  string
 	Messages               []struct{ Role, Content string }
+	Format                 json.RawMessage
 	Think, Truncate, Shift *bool
 	Options                struct {
 		NumCtx     int `json:"num_ctx"`

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"lcmd/internal/config"
+	"lcmd/internal/display"
+	"lcmd/internal/state"
+	"lcmd/internal/upkeep"
+)
+
+func newMemoryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "memory",
+		Short: "Audit MEMORY.md and lcmd's rewrites of it",
+		Args:  arguments(cobra.NoArgs),
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.PersistentFlags().Bool("json", false, "print the result as JSON")
+	cmd.AddCommand(
+		&cobra.Command{Use: "status", Short: "Show how much of each file its host loads", Args: arguments(cobra.NoArgs), RunE: memoryStatus},
+		&cobra.Command{Use: "log", Short: "List lcmd's rewrites", Args: arguments(cobra.NoArgs), RunE: memoryLog},
+		&cobra.Command{Use: "diff [ID]", Short: "Show a rewrite, by default the last", Args: arguments(cobra.MaximumNArgs(1)), RunE: memoryDiff},
+		&cobra.Command{Use: "revert [ID]", Short: "Take back a rewrite, and keep what was written since", Args: arguments(cobra.MaximumNArgs(1)), RunE: memoryRevert},
+		newReviewCommand(),
+	)
+	return cmd
+}
+
+// The two ways to open the memory files. Changing them takes the run lock.
+const (
+	toRead   = false
+	toChange = true
+)
+
+func withKeeper(cmd *cobra.Command, forChange bool, use func(*upkeep.Keeper) error) error {
+	cfg, err := config.Load()
+	if err != nil {
+		return usageError{err}
+	}
+	st, err := state.For(cmd.Context(), cfg.StateDir, forChange)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(upkeep.New(cfg, st)), st.Close())
+}
+
+func memoryStatus(cmd *cobra.Command, _ []string) error {
+	return withKeeper(cmd, toRead, func(k *upkeep.Keeper) error {
+		files := k.Status()
+		err := show(cmd, files, func(s display.Style) string {
+			if len(files) == 0 {
+				return display.Safe(fmt.Sprintf("There is no memory file at %s. LCMD_MEMORY_FILES names others.", strings.Join(k.Places(), " or "))) + "\n"
+			}
+			return s.MemoryStatus(files)
+		})
+		if err == nil && slices.ContainsFunc(files, func(f upkeep.Standing) bool { return f.Error != "" }) {
+			return errReported
+		}
+		return err
+	})
+}
+
+func memoryLog(cmd *cobra.Command, _ []string) error {
+	return withKeeper(cmd, toRead, func(k *upkeep.Keeper) error {
+		commits, err := k.Log()
+		if err != nil {
+			return err
+		}
+		return show(cmd, commits, func(s display.Style) string {
+			if len(commits) == 0 {
+				return upkeep.ErrNoRewrite.Error() + ".\n"
+			}
+			var text strings.Builder
+			for _, c := range commits {
+				text.WriteString(s.Commit(c, ""))
+			}
+			return text.String()
+		})
+	})
+}
+
+func memoryDiff(cmd *cobra.Command, args []string) error {
+	return withKeeper(cmd, toRead, func(k *upkeep.Keeper) error {
+		commit, diff, err := k.Diff(strings.Join(args, ""))
+		if err != nil {
+			return nothingToDo(cmd, err)
+		}
+		value := struct {
+			*upkeep.Commit
+			Diff string `json:"diff"`
+		}{commit, diff}
+		return show(cmd, value, func(s display.Style) string { return s.Commit(commit, diff) })
+	})
+}
+
+func memoryRevert(cmd *cobra.Command, args []string) error {
+	return withKeeper(cmd, toChange, func(k *upkeep.Keeper) error {
+		commit, err := k.Revert(cmd.Context(), strings.Join(args, ""))
+		if err != nil {
+			return nothingToDo(cmd, err)
+		}
+		return show(cmd, commit, func(s display.Style) string { return s.Committed("Restored", commit) })
+	})
+}
+
+// nothingToDo reports an empty history as a result, and returns any other error.
+func nothingToDo(cmd *cobra.Command, err error) error {
+	if !errors.Is(err, upkeep.ErrNoRewrite) {
+		return err
+	}
+	return show(cmd, nil, func(display.Style) string { return "Nothing to do: no rewrite by lcmd stands.\n" })
+}

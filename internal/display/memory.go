@@ -1,0 +1,160 @@
+package display
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"lcmd/internal/nightly"
+	"lcmd/internal/upkeep"
+	"lcmd/memoryfile"
+)
+
+const changesListed = 20
+
+// trustWarnings come before all else: an agent without its memory is the worst news.
+func (p *page) trustWarnings(s upkeep.Standing) {
+	switch {
+	case s.Untrusted:
+		p.paragraph("WARNING: OpenClaw has marked %s as untrusted, and leaves it out of every new session.", s.Path)
+	case s.AtRisk:
+		p.paragraph("Warning: %s has changed since the agent last wrote it. After the agent's next write, OpenClaw will mark it untrusted and stop loading it.", s.Path)
+	}
+}
+
+func (p *page) memory(m *nightly.MemoryReport, dryRun bool) {
+	if m.Status == nightly.Skipped {
+		p.paragraph("Memory was skipped: %s.", m.Detail)
+		return
+	}
+	for _, f := range m.Files {
+		verdict := map[upkeep.Status]string{
+			upkeep.Unchanged: "nothing to clean", upkeep.Cleaned: "made " + counted(len(f.Changes), "change", "changes"),
+			upkeep.Planned: "would make " + counted(len(f.Changes), "change", "changes"), upkeep.Proposed: "left as it is",
+			upkeep.Skipped: "skipped", upkeep.Failed: "failed",
+		}[f.Status]
+		p.paragraph("Memory file %s: %s", f.Path, strings.TrimSuffix(verdict+"; "+f.Detail, "; "))
+		p.changes(f.Changes)
+		p.diff(f.Diff)
+		if f.Commit != nil {
+			p.committed(f.Commit)
+		}
+		if f.ModelError != "" {
+			p.linef("  Only the rules ran, as the model failed: %s", f.ModelError)
+		}
+		if f.Load.Size > f.Load.Limit {
+			p.linef("  %s loads only part of it (%s); see `lcmd memory status`.", f.Host, usage(f.Load))
+		}
+		p.waiting(f.Proposals)
+	}
+	p.cost(m.Calls, m.PromptTokens, m.ReplyTokens, 0, dryRun)
+}
+
+func usage(l memoryfile.Load) string {
+	return fmt.Sprintf("%s of %s %s", number(l.Size), number(l.Limit), l.Unit)
+}
+
+func (p *page) waiting(proposals int) {
+	if proposals > 0 {
+		p.linef("  %s for `lcmd memory review`.", counted(proposals, "proposal waits", "proposals wait"))
+	}
+}
+
+func (p *page) changes(changes []memoryfile.Change) {
+	var rows [][]string
+	for _, c := range changes[:min(len(changes), changesListed)] {
+		if c.Lines > 1 {
+			c.Removed += fmt.Sprintf(" (%d lines)", c.Lines)
+		}
+		rows = append(rows, []string{string(c.Reason), c.Removed})
+		if c.Reason != memoryfile.Archived && !strings.HasPrefix(c.Removed, c.Survivor) {
+			rows = append(rows, []string{"  by", c.Survivor})
+		}
+	}
+	if more := len(changes) - changesListed; more > 0 {
+		rows = append(rows, []string{"and " + number(more) + " more"})
+	}
+	p.table("ll", rows)
+}
+
+func (p *page) committed(c *upkeep.Commit) {
+	where := c.Repository
+	if c.Why != "" {
+		where = fmt.Sprintf("lcmd's audit repository (%s)", c.Why)
+	}
+	p.linef("  Committed as %.8s in %s. `lcmd memory revert %.8[1]s` takes it back.", c.ID, where)
+}
+
+// diff writes a unified diff, in colour if the page has it.
+func (p *page) diff(diff string) {
+	for line := range strings.Lines(diff) {
+		text := Safe(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
+		if code := map[byte]string{'-': "31", '+': "32", '@': "36"}[line[0]]; code != "" && p.colour {
+			text = "\x1b[" + code + "m" + text + "\x1b[0m"
+		}
+		p.WriteString(text + "\n")
+	}
+}
+
+// MemoryStatus shows each file against its host's limit.
+func (s Style) MemoryStatus(files []upkeep.Standing) string {
+	const barWidth = 24
+	p := s.page()
+	for _, f := range files {
+		p.trustWarnings(f)
+	}
+	for _, f := range files {
+		if p.paragraph("%s", f.Path); f.Error != "" {
+			p.linef("  Error: %s", f.Error)
+		}
+		if f.Host == "" {
+			continue
+		}
+		filled := min(f.Load.Size*barWidth/max(f.Load.Limit, 1), barWidth)
+		verdict := "loads all of it"
+		if f.Load.Cut != nil {
+			verdict = "cuts " + counted(len(f.Load.Cut), "line", "lines")
+		}
+		p.linef("  [%s%s] %s; %s %s", strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), usage(f.Load), f.Host, verdict)
+		p.waiting(f.Proposals)
+		for i, line := range f.Load.Cut {
+			if i == 0 || f.Load.Cut[i-1].IsRule != line.IsRule {
+				p.paragraph("  %s that the agent does not see:", map[bool]string{true: "Rules", false: "Other lines"}[line.IsRule])
+			}
+			p.linef("  %6d  %s", line.Number, strings.ReplaceAll(line.Text, "\t", "    "))
+		}
+	}
+	return p.String()
+}
+
+// Proposal shows a proposal as a diff.
+func (s Style) Proposal(proposal upkeep.Proposal) string {
+	p := s.page()
+	p.linef("Proposal %s for %s", proposal.ID, proposal.File)
+	p.changes(proposal.Changes)
+	if proposal.Archive != "" {
+		p.linef("  The lines go to %s, word for word. Rules stay.", proposal.Archive)
+	}
+	p.diff(proposal.Diff)
+	return p.String()
+}
+
+// Committed says where a rewrite was committed.
+func (s Style) Committed(did string, c *upkeep.Commit) string {
+	p := s.page()
+	p.linef("%s %s.", did, c.File)
+	p.committed(c)
+	return p.String()
+}
+
+// Commit shows a rewrite with its message and, if there is one, its diff.
+func (s Style) Commit(c *upkeep.Commit, diff string) string {
+	p := s.page()
+	p.linef("%.8s  %s  %s", c.ID, c.Time.Local().Format(time.DateTime), c.File)
+	for line := range strings.Lines(c.Message) {
+		p.linef("    %s", strings.TrimSuffix(line, "\n"))
+	}
+	p.linef("")
+	p.diff(diff)
+	return p.String()
+}

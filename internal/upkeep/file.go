@@ -1,0 +1,167 @@
+// Package upkeep is the memory job. It takes memoryfile's plans to the disk, by
+// the route that keeps OpenClaw's trust, with every rewrite a git commit.
+package upkeep
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"lcmd/internal/config"
+	"lcmd/internal/gitfile"
+	"lcmd/internal/openclaw"
+	"lcmd/internal/secrets"
+	"lcmd/internal/state"
+	"lcmd/memoryfile"
+)
+
+// Keeper looks after the configured memory files.
+type Keeper struct {
+	settings config.Memory
+	state    *state.State
+	history  gitfile.Keeper
+	host     openclaw.Host
+}
+
+// New returns a Keeper. With a state that is only peeked at, it may only read.
+func New(cfg config.Config, st *state.State) *Keeper {
+	return &Keeper{
+		settings: cfg.Memory, state: st,
+		host: openclaw.Host{StateDir: cfg.Memory.StateDir, ConfigPath: cfg.Memory.ConfigPath},
+		history: gitfile.Keeper{
+			AuditDir: filepath.Join(cfg.StateDir, "audit"),
+			Secrets:  func(content []byte) []string { return secrets.Find(string(content)) },
+		},
+	}
+}
+
+// file is a memory file that exists, or that was named and so has an error.
+type file struct {
+	config.MemoryFile
+	// real is the path with symlinks resolved. Writes, commits and records use it.
+	real string
+	err  error
+}
+
+// files lists each memory file once.
+func (k *Keeper) files() (files []file) {
+	for _, candidate := range k.settings.Files {
+		f := file{MemoryFile: candidate}
+		if f.real, f.err = filepath.Abs(f.Path); f.err == nil {
+			f.real, f.err = filepath.EvalSymlinks(f.real)
+		}
+		switch {
+		case errors.Is(f.err, fs.ErrNotExist) && f.Named:
+			f.err = errors.New("there is no such file; correct LCMD_MEMORY_FILES")
+		case errors.Is(f.err, fs.ErrNotExist), f.err == nil && slices.ContainsFunc(files, func(other file) bool { return other.real == f.real }):
+			continue
+		}
+		files = append(files, f)
+	}
+	return files
+}
+
+// Places lists where memory files were looked for.
+func (k *Keeper) Places() (paths []string) {
+	for _, f := range k.settings.Files {
+		paths = append(paths, f.Path)
+	}
+	return slices.Compact(paths)
+}
+
+// record is what the state keeps about one file. Its JSON form is stored.
+type record struct {
+	// Reviewed identifies the model with the contents that it has seen.
+	Reviewed  []string             `json:"reviewed,omitempty"`
+	Findings  []memoryfile.Finding `json:"findings,omitempty"`
+	Protected memoryfile.Protected `json:"protected,omitempty"`
+	// Pending is a rewrite that has begun and is not yet committed.
+	Pending *rewrite `json:"pending,omitempty"`
+}
+
+// opened is a file with its content and its record.
+type opened struct {
+	file
+	*Keeper
+	content []byte
+	record  record
+}
+
+func (k *Keeper) open(f file) (*opened, error) {
+	o := &opened{file: f, Keeper: k}
+	err := f.err
+	if err == nil {
+		o.content, err = memoryfile.Read(f.real)
+	}
+	if err == nil {
+		err = k.state.MemoryRecord(f.real, &o.record)
+	}
+	return o, err
+}
+
+func (o *opened) save() error { return o.state.SaveMemoryRecord(o.real, o.record) }
+
+func (o *opened) protect(ids []string) {
+	if o.record.Protected == nil {
+		o.record.Protected = memoryfile.Protected{}
+	}
+	for _, id := range ids {
+		o.record.Protected[id] = true
+	}
+}
+
+func (f file) workspace() string { return filepath.Dir(f.Path) }
+
+// isClaudeCodes recognizes Claude Code's index, which lies in a folder named memory.
+func (f file) isClaudeCodes() bool { return f.Agent == "" && filepath.Base(f.workspace()) == "memory" }
+
+// archivePath is in the folder that the host's search covers.
+func (f file) archivePath() (string, error) {
+	dir, err := filepath.Abs(f.workspace())
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "memory", "MEMORY-archive.md")
+	if f.isClaudeCodes() {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	// Resolve as much of it as exists.
+	for missing := ""; ; path, missing = filepath.Dir(path), filepath.Join(filepath.Base(path), missing) {
+		if resolved, err := filepath.EvalSymlinks(path); !errors.Is(err, fs.ErrNotExist) {
+			return filepath.Join(resolved, missing), err
+		}
+	}
+}
+
+// limit returns the file's host, and how much of the file that loads.
+func (f file) limit() (string, memoryfile.Limit) {
+	if f.isClaudeCodes() {
+		return "Claude Code", memoryfile.ClaudeCode
+	}
+	const userFileChars, leastChars = 4000, 64
+	left := f.TotalChars
+	for _, name := range []string{"AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md"} {
+		most := f.MaxChars
+		if name == "USER.md" {
+			most = min(most, userFileChars)
+		}
+		if content, err := os.ReadFile(filepath.Join(f.workspace(), name)); err == nil {
+			left -= min(memoryfile.Units(content), most, left)
+		}
+	}
+	if left < leastChars {
+		left = 0
+	}
+	return "OpenClaw", memoryfile.Limit{Units: min(f.MaxChars, left)}
+}
+
+func (o *opened) trust() (openclaw.Trust, error) {
+	trust, err := o.host.Trust(o.workspace(), filepath.Base(o.Path), o.content)
+	if err != nil {
+		err = fmt.Errorf("cannot tell whether OpenClaw trusts it: %w", err)
+	}
+	return trust, err
+}
