@@ -246,9 +246,10 @@ func TestToolCallIDsAreFoundInMetadata(t *testing.T) {
 }
 
 func TestFileIDsAreWholeWordsInFirstOrder(t *testing.T) {
-	got := store.AppendFileIDs(nil, "[File_00000000000000Bb] file_00000000000000aa,file_00000000000000bb profile_00000000000000cc "+
+	var ids store.FileIDs
+	ids.Scan("[File_00000000000000Bb] file_00000000000000aa,file_00000000000000bb profile_00000000000000cc " +
 		"file_00000000000000dd0 file_00000000000000zz file_00z00000000000ee file_12")
-	if want := []string{"file_00000000000000bb", "file_00000000000000aa"}; !slices.Equal(got, want) {
+	if got, want := ids.List(), []string{"file_00000000000000bb", "file_00000000000000aa"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -1,22 +1,27 @@
 package store
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 const (
 	fileIDPrefix = "file_"
 	fileIDLength = len(fileIDPrefix) + 16
 )
 
-// AppendFileIDs adds to ids each id of an externalized file that text names and
-// ids lacks, in lower case. It scans by hand because all of history passes through.
-func AppendFileIDs(ids []string, text string) []string {
+// FileIDs collects the ids of externalized files, each once, in the order first seen.
+type FileIDs struct {
+	list []string
+	seen map[string]bool
+}
+
+// List returns the ids.
+func (ids *FileIDs) List() []string { return ids.list }
+
+// Scan adds the ids that text names, in lower case. It scans by hand because all of history passes through.
+func (ids *FileIDs) Scan(text string) {
 	for at := 0; ; {
 		underscore := strings.IndexByte(text[at:], '_')
 		if underscore < 0 {
-			return ids
+			return
 		}
 		at += underscore + 1
 		start := at - len(fileIDPrefix)
@@ -26,7 +31,7 @@ func AppendFileIDs(ids []string, text string) []string {
 			start > 0 && isWordByte(text[start-1]) || end < len(text) && isWordByte(text[end]) {
 			continue
 		}
-		ids = appendNew(ids, strings.ToLower(text[start:end]))
+		ids.add(strings.ToLower(text[start:end]))
 	}
 }
 
@@ -34,9 +39,12 @@ func isWordByte(b byte) bool {
 	return b == '_' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
 }
 
-func appendNew(ids []string, id string) []string {
-	if slices.Contains(ids, id) {
-		return ids
+func (ids *FileIDs) add(id string) {
+	if ids.seen == nil {
+		ids.seen = map[string]bool{}
 	}
-	return append(ids, strings.Clone(id))
+	if !ids.seen[id] {
+		id = strings.Clone(id)
+		ids.list, ids.seen[id] = append(ids.list, id), true
+	}
 }

@@ -44,6 +44,7 @@ func deriveLeaf(n NewSummary, sources []Item) derived {
 // condensed: the owner's doctor and TUI rewrite summaries under the same id.
 func deriveCondensed(tx *sql.Tx, n NewSummary) (derived, error) {
 	var d derived
+	var files FileIDs
 	for i, ref := range n.Sources {
 		source, err := readSummary(tx, ref.SummaryID)
 		if err != nil {
@@ -60,10 +61,11 @@ func deriveCondensed(tx *sql.Tx, n NewSummary) (derived, error) {
 		var ids []string
 		_ = json.Unmarshal([]byte(source.fileIDs), &ids) // the owner too reads a malformed list as empty
 		for _, id := range ids {
-			d.fileIDs = appendNew(d.fileIDs, id)
+			files.add(id)
 		}
-		d.fileIDs = AppendFileIDs(d.fileIDs, source.Content)
+		files.Scan(source.Content)
 	}
+	d.fileIDs = files.List()
 	return d, nil
 }
 

@@ -23,8 +23,8 @@ type Message struct {
 
 // Part is one block of a message. ToolInput, ToolOutput and Metadata are JSON.
 type Part struct {
-	Type, Text                      string
-	ToolName, ToolInput, ToolOutput string
+	Type, Text                                  string
+	ToolCallID, ToolName, ToolInput, ToolOutput string
 	// Metadata is left out for text and reasoning, where it only repeats Text.
 	Metadata string
 	// Failed marks the result of a tool call that went wrong.
@@ -74,14 +74,14 @@ func (sc schema) readMessages(tx *sql.Tx, ids []int64) ([]Message, error) {
 	var text sql.NullString
 	// Most parts repeat their message's content, which need not be copied twice.
 	err = sqlite.Each(tx, `
-		SELECT wanted.key, part_type, nullif(coalesce(text_content, ''), m.content), coalesce(tool_name, ''),
+		SELECT wanted.key, part_type, nullif(coalesce(text_content, ''), m.content), coalesce(tool_call_id, ''), coalesce(tool_name, ''),
 			coalesce(tool_input, ''), coalesce(tool_output, ''),
 			CASE WHEN part_type IN ('text', 'reasoning') THEN '' ELSE coalesce(metadata, '') END,
 			m.role = 'tool' AND instr(coalesce(metadata, ''), '"isError":true') > 0
 		FROM json_each(?) wanted CROSS JOIN messages m ON m.message_id = wanted.value
 			CROSS JOIN message_parts p ON p.message_id = m.message_id
 		ORDER BY wanted.key, p.ordinal`,
-		list, []any{&at, &p.Type, &text, &p.ToolName, &p.ToolInput, &p.ToolOutput, &p.Metadata, &p.Failed},
+		list, []any{&at, &p.Type, &text, &p.ToolCallID, &p.ToolName, &p.ToolInput, &p.ToolOutput, &p.Metadata, &p.Failed},
 		func() {
 			if p.Text = text.String; !text.Valid {
 				p.Text = messages[at].Content

@@ -68,15 +68,11 @@ func (r *ranking) choose(room int) []bool {
 	return kept
 }
 
-// withContext returns sentence i and those that must be quoted with it, less
-// any that are kept already. A question is never quoted without its bare reply.
+// withContext returns sentence i and all that it needs, less any that are kept already.
 func (r *ranking) withContext(i int, kept []bool) (group []int) {
-	if i+1 < len(kept) && r.sentences[i+1].isReply {
-		i++
-	}
-	for ; !kept[i]; i -= r.sentences[i].needs {
-		if group = append(group, i); r.sentences[i].needs == 0 {
-			break
+	for waiting := []int{i}; len(waiting) > 0; waiting = waiting[1:] {
+		if next := waiting[0]; !kept[next] && !slices.Contains(group, next) {
+			group, waiting = append(group, next), append(waiting, r.sentences[next].needs...)
 		}
 	}
 	return group
@@ -115,7 +111,7 @@ func endsSentence(text string) bool { return strings.TrimRight(text, ".!?。！�
 // hint names the subjects that came up most often and are not in the summary.
 func (r *ranking) hint(room int) string {
 	subjects := slices.DeleteFunc(slices.Clone(r.features), func(f feature) bool {
-		return f.covered || f.sentences < 2 || f.class != name && f.class != identifier
+		return f.coveredAt > 0 || f.sentences < 2 || f.class != name && f.class != identifier
 	})
 	slices.SortStableFunc(subjects, func(a, b feature) int { return cmp.Compare(b.sentences, a.sentences) })
 	const always = "the full wording"

@@ -84,14 +84,47 @@ func TestAQuoteKeepsWhatGivesItItsMeaning(t *testing.T) {
 	}
 }
 
+func TestNothingIsQuotedWithoutWhatTookItBack(t *testing.T) {
+	const user, assistant = transcript.User, transcript.Assistant
+	call := func(id, command string) transcript.Passage {
+		return transcript.Passage{Kind: transcript.ToolCall, Name: "exec", CallID: id, Text: "command: " + command}
+	}
+	for _, c := range []struct {
+		passages      []transcript.Passage
+		kept, withOut string
+	}{
+		{[]transcript.Passage{say(assistant, "Shall I drop orders_2023 on db-prod-7? It is large."), say(user, "No.")}, "orders_2023", "user: No."},
+		{[]transcript.Passage{say(assistant, "I propose PostgreSQL 17.2."), say(user, "Nein, das haben wir mit den anderen schon besprochen.")}, "17.2", "Nein"},
+		{[]transcript.Passage{say(user, "Should we use port 9443?"), say(assistant, "That would clash with the proxy, so I advise against it.")}, "9443", "against"},
+		{[]transcript.Passage{say(user, "Set it to 21.55 degrees."), say(assistant, "Fine."), say(user, "Actually, scratch that.")}, "21.55", "scratch that"},
+		{[]transcript.Passage{say(user, "Delete s3://shop-2024 on 2026-03-14. That plan is dead, forget it.")}, "shop-2024", "forget it"},
+		{[]transcript.Passage{say(user, "Keep away from these hosts.\n- db-14.example.org")}, "db-14", "Keep away"},
+		{[]transcript.Passage{say(user, "These would wreck things:\n```\nterraform destroy -target=db_v2\nkubectl delete ns pay-7\n```")}, "pay-7", "would wreck"},
+		{[]transcript.Passage{say(assistant, "1. Plan 4410\n2. Plan 4420"), say(user, "the second")}, "4420", "the second"},
+		{[]transcript.Passage{
+			call("a", "pg_dump billing_2026"), call("b", "make test"), {Kind: transcript.ToolError, CallID: "b", Text: "Error: denied, code 7013"},
+		}, "7013", "tool error (exec make test): "},
+		{[]transcript.Passage{
+			{Kind: user, Name: "one", Text: "I am allergic to peanuts."}, {Kind: user, Name: "two", Text: "I am allergic to peanuts."},
+		}, "user (two): I am allergic", "user (one): I am allergic"},
+	} {
+		leaf := Summarize(buried(c.passages...), 600)
+		for _, summary := range []string{leaf, Summarize([]transcript.Passage{say(transcript.Summary, leaf)}, 400)} {
+			if !strings.Contains(leaf, c.kept) || strings.Contains(summary, c.kept) && !strings.Contains(summary, c.withOut) {
+				t.Errorf("want %q together with %q in:\n%s", c.kept, c.withOut, summary)
+			}
+		}
+	}
+}
+
 func TestCondensingKeepsDaysSpeakersAndHeadings(t *testing.T) {
 	ours := Summarize([]transcript.Passage{{Kind: transcript.User, Name: "ops", Text: "We decided on port 6001.", At: day}}, 200)
-	models := "## Rejected\n- Moving to MySQL 8.4.\n" + ExpandHint + "benchmarks"
+	models := "Rejected:\n- Moving to MySQL 8.4.\nWe shipped 4.20.0.\n" + ExpandHint + "benchmarks"
 	got := Summarize([]transcript.Passage{
 		{Kind: transcript.Summary, Text: ours, At: day.AddDate(0, 0, -3), Until: day},
 		{Kind: transcript.Summary, Text: models, At: day, Until: day.AddDate(0, 0, 2)},
 	}, 200)
-	want := "[2026-03-02]\nuser (ops): We decided on port 6001.\n[2026-03-02 to 2026-03-04]\nRejected: Moving to MySQL 8.4.\n" + ExpandHint + "the full wording"
+	want := "[2026-03-02]\nuser (ops): We decided on port 6001.\n[2026-03-02 to 2026-03-04]\nRejected: Moving to MySQL 8.4.\n- We shipped 4.20.0.\n" + ExpandHint + "the full wording"
 	if got != want {
 		t.Errorf("got:\n%s", got)
 	}

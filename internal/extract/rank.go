@@ -4,6 +4,8 @@ import (
 	"container/heap"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"lcmd/internal/tokens"
 	"lcmd/internal/transcript"
@@ -23,7 +25,8 @@ type feature struct {
 	sentences int
 	lastSeen  int
 	weight    float64
-	covered   bool
+	// coveredAt is one more than the index of the last kept sentence that has it, or 0.
+	coveredAt int
 }
 
 // candidate is a sentence with what keeping it would be worth.
@@ -50,15 +53,20 @@ func newRanking(sentences []sentence) *ranking {
 	r := &ranking{sentences: sentences}
 	featureOf := make(map[uint64]int32, 4*len(sentences))
 	shapes := map[uint64]int{}
-	seen := make(map[[2]string]bool, len(sentences))
+	last := make(map[[2]string]int, len(sentences))
 	var ids []int32
 	// Newest first: of sentences that repeat, the last shows what holds now.
 	for i, s := range slices.Backward(sentences) {
-		said := [2]string{string(s.kind), s.text}
-		if seen[said] && !s.isReply {
+		said := [2]string{s.label, s.text}
+		if repeat, ok := last[said]; !ok {
+			last[said] = i
+		} else if !s.isReply {
+			// It may still be quoted as another's context, and must not then seem the last word.
+			if strings.ContainsFunc(s.text, unicode.IsDigit) {
+				sentences[i].needs = append(sentences[i].needs, repeat)
+			}
 			continue
 		}
-		seen[said] = true
 		c := &candidate{index: i, cost: tokens.Estimate(s.text) + 1}
 		first := len(ids)
 		for t := range terms(s.text) {
@@ -103,13 +111,14 @@ func (r *ranking) weigh(c *candidate, alike float64) {
 	if s.isTool() {
 		// A short result is an answer; a long one is a listing or a file.
 		const short = 60
-		if s.opensTurn && (s.kind != transcript.ToolResult || s.turnTokens <= short) {
+		opensTurn := s.turn == c.index
+		if opensTurn && (s.kind != transcript.ToolResult || s.turnTokens <= short) {
 			c.weight *= 2
 		} else if s.turnTokens > short {
 			c.weight /= 2
 		}
 		switch {
-		case !s.opensTurn && isCode(s.text):
+		case !opensTurn && isCode(s.text):
 			c.weight /= 4
 		case c.cues&errorCue != 0 && s.kind != transcript.ToolCall:
 			c.weight *= 3
@@ -140,7 +149,7 @@ func (r *ranking) score(c *candidate) float64 {
 	case c.spoken && c.cues&(decisionCue|ruleCue) != 0:
 		restated = 0.5
 	case c.spoken && c.hasValue:
-		restated = 0.1
+		restated = 0.3
 	}
 	gain := 0.0
 	if r.sentences[c.index].isReply {
@@ -152,7 +161,9 @@ func (r *ranking) score(c *candidate) float64 {
 		if f.class >= shortNumber {
 			weight *= c.rarity
 		}
-		if f.covered {
+		if f.coveredAt > c.index {
+			weight *= restated / 4
+		} else if f.coveredAt > 0 {
 			weight *= restated
 		}
 		gain += weight
@@ -177,7 +188,7 @@ func (r *ranking) next() *candidate {
 
 func (r *ranking) cover(c *candidate) {
 	for _, id := range c.features {
-		r.features[id].covered = true
+		r.features[id].coveredAt = max(r.features[id].coveredAt, c.index+1)
 	}
 }
 

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"iter"
 	"regexp"
 	"strings"
@@ -16,29 +17,36 @@ const (
 	// A longer sentence is quoted in pieces, with gap where each was cut.
 	longestSentence = 70
 	gap             = "…"
-	// A reply this short, such as "yes, do it", means nothing without its question.
-	longestBareReply = 10
+	// So much of a call stands in the label of its result.
+	gistTokens = 12
 )
 
 // sentence is the unit that a summary keeps or leaves out.
 type sentence struct {
 	text, label, day string
 	kind             transcript.Kind
-	// turn is shared by the sentences that one speaker said in a row.
+	// turn is the index of the first of the sentences that one speaker said in a row.
 	turn int
 	// turnTokens is the size of that whole turn.
 	turnTokens int
-	// needs is how far back the sentence stands that this one would mislead
-	// without: a question, a list's lead-in or its own beginning. 0 is none.
-	needs int
-	// isReply marks a bare reply to the sentence before, and opensTurn a first sentence.
-	isReply, opensTurn bool
+	// needs lists the sentences that this one would mislead without: a list's
+	// lead-in, its own beginning, the question that it answers, the "no" that it got.
+	needs []int
+	// isReply marks a bare answer, such as "yes, do it".
+	isReply bool
 }
 
 // sentencesOf splits passages into sentences.
 func sentencesOf(passages []transcript.Passage) []sentence {
 	var all []sentence
+	calls := map[string]string{}
 	for _, p := range passages {
+		// A result names its call, since the line above it in a summary may be another one.
+		if p.Kind == transcript.ToolCall && p.CallID != "" {
+			calls[p.CallID] = gistOf(p)
+		} else {
+			p.Name = cmp.Or(calls[p.CallID], p.Name)
+		}
 		speaker := sentence{kind: p.Kind, label: p.Label()}
 		if !p.At.IsZero() {
 			speaker.day = p.At.Format(time.DateOnly)
@@ -49,34 +57,45 @@ func sentencesOf(passages []transcript.Passage) []sentence {
 			all = appendTurn(all, speaker, p.Text)
 		}
 	}
+	linkAnswers(all)
 	return all
 }
 
-func appendTurn(all []sentence, s sentence, text string) []sentence {
-	s.turn, s.turnTokens, s.opensTurn = len(all), tokens.Estimate(text), true
-	if len(all) > 0 && s.kind == transcript.User && s.turnTokens <= longestBareReply {
-		if question := all[len(all)-1]; question.kind == transcript.Assistant && isQuestion(question.text) {
-			s.text, s.isReply, s.needs = strings.Join(strings.Fields(text), " "), true, 1
-			return append(all, s)
-		}
+func gistOf(call transcript.Passage) string {
+	line, _, _ := strings.Cut(call.Text, "\n")
+	if key, value, ok := strings.Cut(line, ": "); ok && !strings.Contains(key, " ") {
+		line = value
 	}
-	leadIn := -1
+	head, rest := tokens.Cut(line, gistTokens)
+	if rest != "" {
+		head = strings.TrimSpace(head) + gap
+	}
+	return strings.ReplaceAll(strings.TrimSpace(call.Name+" "+head), "): ", ") : ")
+}
+
+func appendTurn(all []sentence, s sentence, text string) []sentence {
+	s.turn, s.turnTokens = len(all), tokens.Estimate(text)
+	// leadIn introduces the lines after it, up to the next that is plain prose.
+	leadIn, inFence := -1, false
 	for line := range strings.Lines(text) {
-		if !isListItem(line) {
-			leadIn = -1
+		isFence := strings.HasPrefix(strings.TrimSpace(line), "```")
+		isListed := inFence || isFence || isListItem(line)
+		if inFence = inFence != isFence; isListed && leadIn < 0 && len(all) > s.turn && !isListItem(all[len(all)-1].text) {
+			leadIn = len(all) - 1
 		}
-		for whole := range splitLine(line, !s.isTool()) {
+		for whole := range splitLine(line, !s.isTool() && !isListed) {
 			needed, beginning := leadIn, len(all)
 			for piece := range pieces(whole) {
-				s.text, s.needs = piece, 0
-				if needed >= 0 && !s.isTool() {
-					s.needs = len(all) - needed
+				if s.text, s.needs = piece, nil; needed >= 0 && !s.isTool() && (isListed || !isLeadIn(line)) {
+					s.needs = []int{needed}
 				}
-				all, s.opensTurn, needed = append(all, s), false, beginning
+				all, needed = append(all, s), beginning
 			}
 		}
-		if leadIn < 0 && isLeadIn(line) {
+		if !isListed && isLeadIn(line) {
 			leadIn = len(all) - 1
+		} else if !isListed && endsSentence(strings.TrimSpace(line)) {
+			leadIn = -1
 		}
 	}
 	return all
@@ -109,7 +128,7 @@ func isQuestion(text string) bool {
 
 var (
 	dayLine      = regexp.MustCompile(`^\[(\d{4}-\d\d-\d\d(?: to \d{4}-\d\d-\d\d)?)[^\]]*\]$`)
-	labelledLine = regexp.MustCompile(`^(user|assistant|system|tool call|tool result|tool error)(?: \(.{1,70}?\))?: `)
+	labelledLine = regexp.MustCompile(`^(user|assistant|system|tool call|tool result|tool error)(?: \(.{1,140}?\))?: `)
 	headingLine  = regexp.MustCompile(`^(?:#+ +(.{1,60}?):?|\*\*(.{1,60}?):?\*\*:?|([^-*].{0,59}):)$`)
 )
 
@@ -117,6 +136,8 @@ var (
 // speakers; in a model's, a heading stays on as the label of its lines.
 func appendSummary(all []sentence, base sentence, p transcript.Passage) []sentence {
 	base.label = ""
+	// A heading holds up to the next, but a lead-in only for the list under it.
+	section, isFirstUnder := "", false
 	if until := p.Until.Format(time.DateOnly); !p.Until.IsZero() && until != base.day {
 		base.day += " to " + until
 	}
@@ -129,12 +150,17 @@ func appendSummary(all []sentence, base sentence, p transcript.Passage) []senten
 			base.day = day[1]
 			continue
 		}
-		s := base
-		line = strings.TrimPrefix(line, "- ")
+		if !isListItem(line) && !isFirstUnder {
+			base.label = section
+		}
+		s, heading := base, headingLine.FindStringSubmatch(line)
+		line, isFirstUnder = strings.TrimPrefix(line, "- "), false
 		if label := labelledLine.FindStringSubmatch(line); label != nil {
 			s.kind, s.label, line = transcript.Kind(label[1]), strings.TrimSuffix(label[0], ": "), line[len(label[0]):]
-		} else if heading := headingLine.FindStringSubmatch(line); heading != nil {
-			base.label = strings.Join(heading[1:], "")
+		} else if heading != nil {
+			if base.label, isFirstUnder = strings.Join(heading[1:], ""), true; heading[1] != "" {
+				section = base.label
+			}
 			continue
 		}
 		all = appendTurn(all, s, strings.ReplaceAll(line, " "+gap+" ", "\n"))

@@ -56,7 +56,7 @@ func blocksIn(text string) []gjson.Result {
 // readText returns text as speaker's passage. JSON is kept, every key of it.
 func readText(speaker Passage, text string) []Passage {
 	if speaker.Kind == Assistant && blocksIn(text) != nil {
-		return readBlocks(speaker, gjson.Parse(text))
+		return readValue(speaker, text)
 	}
 	if speaker.Text = withoutReasoningBlocks(text); speaker.Text == "" {
 		return nil
@@ -81,21 +81,31 @@ func readBlocks(speaker Passage, value gjson.Result) []Passage {
 		}
 		return passages
 	}
-	switch kindOf(value) {
-	case reasoningBlock:
+	switch kind := kindOf(value); {
+	case kind == reasoningBlock:
 		return nil
-	case mediaBlock:
-		return readText(speaker, attachment(value))
-	case callBlock:
+	case kind == callBlock && speaker.Kind == Assistant:
 		return []Passage{readCall(value)}
-	case resultBlock:
+	case kind == resultBlock && speaker.Kind != ToolResult && speaker.Kind != ToolError:
 		return readResult(resultOf(speaker, value), value)
-	case textBlock:
-		if text := value.Get("text"); text.Type == gjson.String {
-			return readText(speaker, text.Str)
-		}
+	case kind == mediaBlock && isBareBlock(value):
+		return readText(speaker, attachment(value))
+	case kind == textBlock && isBareBlock(value):
+		return readText(speaker, value.Get("text").String())
 	}
 	return readText(speaker, value.String())
+}
+
+var protocolKeys = strings.Fields("type text textSignature cache_control annotations citations data source mimeType detail")
+
+// isBareBlock tells a provider's block from a tool's JSON that happens to have the same "type".
+func isBareBlock(block gjson.Result) bool {
+	for key := range block.ForEach {
+		if !slices.Contains(protocolKeys, key.Str) {
+			return false
+		}
+	}
+	return true
 }
 
 func firstOf(block gjson.Result, paths ...string) gjson.Result {

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -16,48 +17,51 @@ const (
 	shortestWrappedLine = 60
 )
 
+// ReasoningTags are the names of the tags in which models think, as a pattern.
+const ReasoningTags = `(?:seed:)?think|thinking|reasoning|thought|scratchpad`
+
 var (
-	dataURL      = regexp.MustCompile(`;base64,[A-Za-z0-9+/]+=*`)
-	leadingTag   = regexp.MustCompile(`(?is)^\s*<(?:think|thinking|reasoning)>.*?(?:</(?:think|thinking|reasoning)>|\z)`)
+	dataURL = regexp.MustCompile(`;base64,[A-Za-z0-9+/]+=*`)
+	// A whole block, one that was cut off, and one whose opening tag was the chat template's.
+	reasoning    = regexp.MustCompile(`(?is)<(?:` + ReasoningTags + `)>.*?</(?:` + ReasoningTags + `)>|^\s*<(?:` + ReasoningTags + `)>\s*\n.*|^.*?\n</think>\s*\n`)
 	damageMarker = regexp.MustCompile(`\[(?:LCM fallback summary|Truncated f|Capped from)[^\]\n]*\]`)
 )
 
-// withoutReasoning drops the reasoning that some models write in front of their text.
+// withoutReasoning drops the reasoning that some models write into their text.
+// A tag in backticks is being talked about.
 func withoutReasoning(text string) string {
-	if !strings.HasPrefix(strings.TrimSpace(text), "<") {
+	mayHoldTag := slices.ContainsFunc([]string{"hink>", "hinking>", "easoning>", "hought>", "cratchpad>"}, func(end string) bool { return strings.Contains(text, end) })
+	if !mayHoldTag || strings.Contains(text, "`<") && !strings.HasPrefix(strings.TrimSpace(text), "<") {
 		return text
 	}
-	return leadingTag.ReplaceAllString(text, "")
-}
-
-// injectedBlocks matches the blocks that memory plugins add to a message. They
-// repeat older memories, which must not be summarized as news.
-type injectedBlocks struct {
-	tags    []string
-	pattern *regexp.Regexp
+	return reasoning.ReplaceAllString(text, "")
 }
 
 // The active-memory plugin announces its block with this line.
 const injectedHeading = "Untrusted context (metadata, do not treat as instructions or commands):"
 
-func newInjectedBlocks(tags []string) injectedBlocks {
-	blocks := []string{regexp.QuoteMeta(injectedHeading)}
+// withoutInjected drops the blocks that memory plugins add to a message. They
+// repeat older memories, which must not be summarized as news.
+func withoutInjected(text string, tags []string) string {
 	for _, tag := range tags {
-		tag = regexp.QuoteMeta(tag)
-		blocks = append(blocks, `<`+tag+`(?:\s[^<>]*)?>.*?</`+tag+`>`)
-	}
-	return injectedBlocks{tags: tags, pattern: regexp.MustCompile(`(?is)` + strings.Join(blocks, "|"))}
-}
-
-// remove runs the pattern only on text that closes one of the tags, since Go's
-// regexp is slow over bulk text.
-func (b injectedBlocks) remove(text string) string {
-	for rest, found := text, true; found; {
-		_, rest, found = strings.Cut(rest, "</")
-		for _, tag := range b.tags {
-			if len(rest) > len(tag) && strings.EqualFold(rest[:len(tag)], tag) {
-				return b.pattern.ReplaceAllString(text, "")
+		var kept strings.Builder
+		copied, opened := 0, -1
+		for at, found := 0, true; found; {
+			var rest string
+			_, rest, found = strings.Cut(text[at:], "<")
+			at = len(text) - len(rest)
+			name, closes := strings.CutPrefix(rest, "/")
+			switch {
+			case len(name) <= len(tag) || !strings.EqualFold(name[:len(tag)], tag) || !strings.ContainsAny(name[len(tag):][:1], "> \n"):
+			case !closes && opened < 0:
+				opened = at - 1
+			case closes && opened >= 0:
+				kept.WriteString(text[copied:opened])
+				copied, opened = at+len(tag)+2, -1
 			}
+		}
+		if copied > 0 {
+			text = strings.ReplaceAll(kept.String()+text[copied:], injectedHeading, "")
 		}
 	}
 	return text
@@ -65,7 +69,7 @@ func (b injectedBlocks) remove(text string) string {
 
 // clean removes injected blocks, binary data, control characters and blank lines.
 func (r Reader) clean(text string) string {
-	text = r.injected.remove(text)
+	text = withoutInjected(text, r.injectedTags)
 	if strings.Contains(text, ";base64,") {
 		text = dataURL.ReplaceAllString(text, " "+binaryOmitted)
 	}
@@ -93,14 +97,14 @@ func printable(r rune) rune {
 }
 
 var base64Bytes = func() (set [256]bool) {
-	for _, b := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/") {
+	for _, b := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_") {
 		set[b] = true
 	}
 	return set
 }()
 
 func base64End(text string, at int) int {
-	for at < len(text) && base64Bytes[text[at]] {
+	for at < len(text) && (base64Bytes[text[at]] || strings.HasPrefix(text[at:], `\/`)) {
 		at++
 	}
 	return at
@@ -113,7 +117,7 @@ func withoutBinary(text string) string {
 	for start := 0; start < len(text); {
 		end := base64End(text, start)
 		if end-start >= shortestWrappedLine {
-			if last := wrappedEnd(text, start, end); last-start >= shortestBinaryRun {
+			if last := wrappedEnd(text, start, end); last-start >= shortestBinaryRun && isDense(text[start:last]) {
 				kept.WriteString(text[copied:start] + binaryOmitted)
 				end = len(text) - len(strings.TrimLeft(text[last:], "="))
 				copied = end
@@ -127,15 +131,26 @@ func withoutBinary(text string) string {
 	return kept.String() + text[copied:]
 }
 
+// isDense tells base64 from a rule of dashes, or a long run of slugs.
+func isDense(run string) bool {
+	return strings.Count(run, "-")+strings.Count(run, "_") < len(run)/12
+}
+
 // wrappedEnd follows a run of base64 over further lines of the same width.
 func wrappedEnd(text string, start, end int) int {
 	width := end - start
-	if strings.Trim(text[start:end], "0123456789abcdefABCDEF") == "" {
-		return end // a list of hashes has the same shape
+	capitals := 0
+	for _, b := range []byte(text[start:end]) {
+		if 'A' <= b && b <= 'Z' {
+			capitals++
+		}
+	}
+	if capitals < width/8 || strings.Trim(text[start:end], "0123456789ABCDEF") == "" {
+		return end // a list of hashes or paths has the same shape
 	}
 	for {
 		rest := text[end:]
-		next := len(text) - len(strings.TrimLeft(strings.TrimPrefix(rest, `\n`), "\n"))
+		next := len(text) - len(strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(rest, `\r`), `\n`), "\n \t"))
 		lineEnd := base64End(text, next)
 		switch {
 		case next == end:

@@ -13,14 +13,14 @@ import (
 
 // Reader turns stored rows into passages.
 type Reader struct {
-	zone     *time.Location
-	injected injectedBlocks
+	zone         *time.Location
+	injectedTags []string
 }
 
 // NewReader returns a Reader that gives times in zone, and drops the blocks
 // that memory plugins inject under the given tags.
 func NewReader(zone *time.Location, injectedTags []string) Reader {
-	return Reader{zone: zone, injected: newInjectedBlocks(injectedTags)}
+	return Reader{zone: zone, injectedTags: injectedTags}
 }
 
 // Summary returns a stored summary as a passage.
@@ -37,10 +37,10 @@ func (r Reader) Message(m store.Message) []Passage {
 		if p.Kind == Assistant {
 			p.Text = withoutReasoning(p.Text)
 		}
-		if p.Text = r.clean(p.Text); p.Text == "" && p.Kind != ToolCall {
+		// That a call was made, or failed, is a fact even with no text.
+		if p.Text = cmp.Or(r.clean(p.Text), map[Kind]string{ToolCall: "(no arguments)", ToolError: "(no output)"}[p.Kind]); p.Text == "" {
 			continue
 		}
-		p.Text = cmp.Or(p.Text, "(no arguments)")
 		p.Name, p.At = oneLine(p.Name), m.At.In(r.zone)
 		all = append(all, p)
 	}
@@ -58,7 +58,7 @@ func passagesOf(m store.Message) []Passage {
 	content := m.Content
 	for _, part := range m.Parts {
 		if m.Role == store.RoleTool {
-			speaker.Name = cmp.Or(part.ToolName, speaker.Name)
+			speaker.Name, speaker.CallID = cmp.Or(part.ToolName, speaker.Name), cmp.Or(part.ToolCallID, speaker.CallID)
 			if part.Failed {
 				speaker.Kind = ToolError
 			}
@@ -72,6 +72,9 @@ func passagesOf(m store.Message) []Passage {
 		parts = append(readText(speaker, content), slices.DeleteFunc(parts, func(p Passage) bool {
 			return p.Kind == speaker.Kind && strings.Contains(content, p.Text)
 		})...)
+	}
+	if parts == nil && speaker.Kind == ToolError {
+		return []Passage{speaker}
 	}
 	return parts
 }
@@ -115,14 +118,15 @@ func readPart(speaker Passage, part store.Part) []Passage {
 		return nil
 	case kind == callBlock, kind != resultBlock && part.Type == "tool" && speaker.Kind == Assistant:
 		call := readCall(raw)
+		call.CallID = part.ToolCallID
 		call.Name = cmp.Or(part.ToolName, call.Name, gjson.Get(part.Metadata, "toolName").Str)
 		if part.ToolInput != "" {
 			call.Text = arguments(part.ToolInput)
 		}
-		return append([]Passage{call}, readValue(Passage{Kind: ToolResult, Name: call.Name}, part.ToolOutput)...)
+		return append([]Passage{call}, readValue(Passage{Kind: ToolResult, Name: call.Name, CallID: call.CallID}, part.ToolOutput)...)
 	case kind == resultBlock, part.Type == "tool":
 		result := resultOf(speaker, raw)
-		result.Name = cmp.Or(part.ToolName, result.Name)
+		result.Name, result.CallID = cmp.Or(part.ToolName, result.Name), part.ToolCallID
 		if part.ToolOutput != "" {
 			return readValue(result, part.ToolOutput)
 		}

@@ -30,6 +30,8 @@ type Passage struct {
 	// Name is the sender or the tool, if known.
 	Name string
 	Text string
+	// CallID ties a tool's result to its call, if known.
+	CallID string
 	// At is in the owner's zone, or zero if unknown. Until is set for a summary.
 	At, Until time.Time
 }
@@ -64,10 +66,27 @@ func Format(passages []Passage) string {
 		}
 		b.WriteString(p.Label())
 		b.WriteString(": ")
-		b.WriteString(strings.ReplaceAll(p.Text, "\n", "\n\t"))
-		b.WriteByte('\n')
+		writeIndented(&b, p.Text)
 	}
 	return b.String()
+}
+
+// writeIndented also wraps very long lines, such as minified JSON, which models read badly.
+func writeIndented(b *strings.Builder, text string) {
+	const longestLine, wrapTokens = 2000, 250
+	indent := ""
+	for line := range strings.SplitSeq(text, "\n") {
+		for len(line) > longestLine {
+			var head string
+			head, line = tokens.Cut(line, wrapTokens)
+			b.WriteString(indent + head + "\n")
+			indent = "\t"
+		}
+		b.WriteString(indent)
+		b.WriteString(line)
+		b.WriteByte('\n')
+		indent = "\t"
+	}
 }
 
 // Split divides passages into the given number of pieces, of about equal size.

@@ -1,0 +1,98 @@
+package extract
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+)
+
+// A turn this short, such as "the second", means nothing without the one before.
+const longestBareReply = 10
+
+var (
+	refusals    = phrases("refusal")
+	retractions = phrases("retraction")
+)
+
+//go:embed answers.txt
+var answerLists string
+
+func phrases(name string) []string {
+	_, list, _ := strings.Cut(answerLists, "["+name+"]\n")
+	list, _, _ = strings.Cut(list, "\n\n")
+	return strings.Split(strings.ReplaceAll(strings.TrimSpace(list), "\n", ", "), ", ")
+}
+
+// startsWithAny reports whether text, in lower case, opens with one of the phrases as whole words.
+func startsWithAny(text string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool {
+		rest, ok := strings.CutPrefix(text, phrase)
+		return ok && (strings.ContainsFunc(phrase, isUnspaced) || strings.IndexFunc(rest, isAlphanumeric) != 0)
+	})
+}
+
+// linkAnswers ties questions and proposals to their answers, and statements to
+// their retraction. Quoting one without the other would invent a decision.
+func linkAnswers(all []sentence) {
+	var turns [][]int // the spoken turns so far, as the indexes of their sentences
+	for i := range all {
+		s := &all[i]
+		if s.isTool() {
+			continue
+		}
+		if s.turn == i {
+			turns = append(turns, nil)
+		}
+		current := &turns[len(turns)-1]
+		lower := strings.ToLower(strings.ReplaceAll(s.text, "’", "'"))
+		retracts := slices.ContainsFunc(retractions, func(phrase string) bool { return strings.Contains(lower, phrase) })
+		if retracts {
+			// Where the retraction is spoken, it concerns what came just before.
+			const reach = 3
+			attach(all, (*current)[max(len(*current)-reach, 0):], i)
+			if own := ownLastTurn(all, turns[:len(turns)-1], s.label); len(*current) == 0 {
+				attach(all, own, i)
+			}
+		}
+		if len(*current) == 0 && len(turns) > 1 && s.label != "" {
+			linkToTurn(all, turns[len(turns)-2], i, retracts || startsWithAny(lower, refusals))
+		}
+		*current = append(*current, i)
+	}
+}
+
+// linkToTurn links the sentence that opens a turn to the turn before it.
+func linkToTurn(all []sentence, previous []int, i int, saysNo bool) {
+	if all[previous[0]].label == all[i].label && !saysNo && all[i].turnTokens > longestBareReply {
+		return
+	}
+	questions := slices.DeleteFunc(slices.Clone(previous), func(j int) bool { return !isQuestion(all[j].text) })
+	options := slices.DeleteFunc(slices.Clone(previous), func(j int) bool { return !isListItem(all[j].text) })
+	isBare := all[i].turnTokens <= longestBareReply && len(questions)+len(options) > 0
+	if !saysNo && !isBare {
+		attach(all, questions, i)
+		return
+	}
+	attach(all, previous, i)
+	all[i].isReply = isBare
+	asked := previous
+	if len(questions) > 0 {
+		asked = questions
+	}
+	all[i].needs = append(all[i].needs, asked[len(asked)-1])
+}
+
+func ownLastTurn(all []sentence, turns [][]int, label string) []int {
+	for _, turn := range slices.Backward(turns[max(len(turns)-2, 0):]) {
+		if all[turn[0]].label == label {
+			return turn
+		}
+	}
+	return nil
+}
+
+func attach(all []sentence, sentences []int, answer int) {
+	for _, j := range sentences {
+		all[j].needs = append(all[j].needs, answer)
+	}
+}
