@@ -11,6 +11,7 @@ import (
 
 	"lcmd/internal/extract"
 	"lcmd/internal/tokens"
+	"lcmd/internal/transcript"
 )
 
 // Why an answer is not a summary. Each completes "the answer was ...".
@@ -21,31 +22,37 @@ var (
 	errRefusal   = errors.New("a refusal")
 	errEcho      = errors.New("an echo of the prompt")
 	errJSON      = errors.New("JSON, which the gateway cannot condense")
+	errAstray    = errors.New("a loop or a new turn of the conversation, not a summary")
 	errTooShort  = errors.New("too short to be a summary")
 	errTooLong   = errors.New("not clearly smaller than its source")
 )
 
-const reasoningTags = `think|thinking|reasoning|thought|analysis|scratchpad|reflection`
+const reasoningTags = transcript.ReasoningTags + `|analysis|reflection`
 
 var (
-	reasoningStart = regexp.MustCompile(`(?i)<(?:` + reasoningTags + `)>|\[THINK\]|◁think▷|<\|channel\|?>(?:analysis|thought)|<\|begin_of_thought\|>`)
-	reasoningEnd   = regexp.MustCompile(`(?i)</(?:` + reasoningTags + `)>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>|<channel\|>|<\|end_of_thought\|>`)
-	// How models begin when they think aloud without tags.
-	thinkingAloud = regexp.MustCompile(`(?i)^[#*\s]*(?:(?:thinking|thought|reasoning)(?: process)?\**(?::|\.\.\.|\n)|here(?:'s| is) (?:a|my) (?:thinking|thought) process|` +
-		`(?:(?:okay|ok|alright|so|hmm+|well|first|now)[,.!]? +)*(?:let me (?:think|start|begin|plan|analy|go through|read|look|break|see|tackle|figure|try)|` +
-		`let's (?:think|start|begin|analy|see|tackle|break)|(?:i|we) (?:need|have|am asked|are asked|should|must)(?: to)? (?:summari|produce|write|create|condense|read|analy|figure)|` +
-		`the user (?:wants|asks|is asking|has asked) (?:me|us|for a summary|a summary))|(?:好的|嗯)[，,] ?(?:我需要|我现在|用户(?:让|要求|希望)我|让我))`)
+	reasoningStart = regexp.MustCompile(`(?i)<(?:` + reasoningTags + `)>|\[THINK\]|◁think▷|<\|channel\|?>(?:analysis|thought)|<\|(?:begin_of_thought|start_thinking)\|>`)
+	reasoningEnd   = regexp.MustCompile(`(?i)</(?:` + reasoningTags + `)>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>|assistantfinal|<channel\|>|<\|(?:end_of_thought|end_thinking)\|>`)
+	// How models begin when they think aloud without tags: about the task, or with a word to themselves.
+	thinkingAloud = regexp.MustCompile(`(?i)^[#*\s]*(?:(?:thinking|thought|reasoning)(?: process)?[:.*]*\n|thinking process|here(?:'s| is) (?:a|my) (?:thinking|thought) process|` +
+		`(?:(?:okay|ok|alright|so|hmm+|well)[,.!]+ +)+(?:so |the user|let|i |we |first)|(?:first,? |now,? )?let(?: me|'s) (?:think|start|begin|plan|analy|go through|read|look|break|see|tackle|figure|try)|` +
+		`we are (?:given|asked)|(?:first,? )?(?:the user (?:wants|asks|is asking|has asked|has provided)|(?:i|we) (?:need|have|am asked|should|must))\b[^.\n]{0,40}(?:summar|condense|the record)|` +
+		`(?:хорошо|итак|ладно), (?:мне|нужно|давай|пользователь)|(?:好的|嗯)[，,] ?(?:我|用户|让我))`)
+	secondThoughts = regexp.MustCompile(`(?im)^(?:wait|hmm+)[,.].{10,}|^let me (?:re|check|count|try again).+`)
+	templateToken  = regexp.MustCompile(`<\|\w+\|>|<(?:start|end)_of_turn>`)
 	summaryHeading = regexp.MustCompile(`(?im)^[#* ]*(?:final )?(?:summary|answer)[:* ]*\n`)
 	// The start of a refusal, or of a request for the text that was in the prompt.
-	refusalStart = regexp.MustCompile(`(?i)^\W*(?:(?:i['’]?m |i am )?(?:so |very |really )?sorry\b|i apologi[sz]e|my apologies|unfortunately,? i\b|as an ai\b|as a (?:large )?language model|` +
-		`i(?: can(?:['’]|no| no)t| won['’]t| will not| must decline| refuse|(?:['’]m| am) (?:unable|not able|afraid)| do(?:n['’]| no)t (?:see|have|feel))|` +
+	refusalStart = regexp.MustCompile(`(?i)^\W*(?:(?:i'?m |i am )?(?:so |very |really )?sorry\b|i apologi[sz]e|my apologies|unfortunately,? i\b|as an ai\b|as a (?:large )?language model|` +
+		`i(?: can(?:'|no| no)t| won't| will not| must decline| refuse|(?:'m| am) (?:unable|not able|afraid)| do(?:n'| no)t (?:see|have|feel))|` +
 		`(?:please|could you) (?:please )?(?:provide|share|paste)|there is no (?:record|text|conversation|content) )|` +
 		`^[\s"*]*(?:es tut mir leid|tut mir leid|leider kann ich|ich kann (?:das|dabei|diese|ihnen)[^.\n]* nicht|(?:je suis )?désolée?|je ne peux pas|lo siento|no puedo|desculpe|sinto muito|não posso|` +
 		`mi dispiace|non posso|het spijt me|przepraszam|üzgünüm|maaf|xin lỗi|извините|простите|к сожалению, я|я не могу|вибачте|عذر|آسف|لا أستطيع|لا يمكنني|क्षमा|मुझे खेद|` +
 		`(?:很|非常)?抱歉|对不起|對不起|我无法|我無法|我不能|申し訳|すみません|죄송)`)
-	refusalWithin = regexp.MustCompile(`(?i)\bI(?: can(?:['’]|no)t| won['’]t| will not|(?:['’]m| am) (?:unable|not able) to) ` +
-		`(?:summari[sz]e|provide|help|assist|comply|fulfil|process|create|generate|produce|continue)[^.\n"”]*`)
-	fenced = regexp.MustCompile("(?s)^```\\w*\n(.*)\n```$")
+	refusalWithin = regexp.MustCompile(`(?i)\bI(?: can(?:'|no)t| won't| will not|(?:'m| am) (?:unable|not able) to) ` +
+		`(?:summari[sz]e|provide (?:a|that|this)|discuss|help|assist|comply|fulfil|process|create|generate|produce|continue)[^.\n"”]*|` +
+		`(?:not comfortable|what would you like|could you (?:please )?(?:paste|provide|share)|you(?:'ve| have) (?:shared|provided|pasted)|作为一个?(?:人工智能|AI)|无法回答)[^.\n"”]*`)
+	// Words that tie a refusal to our request, and not to something in the record.
+	aboutTheTask = regexp.MustCompile(`(?i)summar|request|record|conversation|content|help|assist`)
+	fenced       = regexp.MustCompile("(?s)^```\\w*\n(.*)\n```$")
 	// Text that would make the owner's doctor, or its reader, take a summary for a damaged one.
 	marker = regexp.MustCompile(`(?i)\[(LCM fallback summary|Truncated f|Capped)|<(/?(?:think|reasoning))`)
 )
@@ -67,20 +74,22 @@ func (e exam) accept(answer string) (string, error) {
 		text = inner[1]
 	}
 	text = e.withoutFrame(text)
-	body, _, _ := strings.Cut(text, strings.TrimSpace(extract.ExpandHint))
+	body := bodyOf(text)
 	size := tokens.Estimate(text)
 	switch {
 	case text == "":
 		return "", errEmpty
-	case e.isEcho(text):
+	case e.isEcho(body):
 		return "", errEcho
 	case size > e.ceiling:
 		return "", fmt.Errorf("%w (%d tokens, where %d is the most)", errTooLong, size, e.ceiling)
-	case e.isRefusal(text, size):
+	case e.isRefusal(body, size):
 		return "", errRefusal
+	case e.isAstray(body), mayHoldTag(text) && e.isNew(templateToken.FindString(text)):
+		return "", errAstray
 	case (text[0] == '{' || text[0] == '[') && gjson.Valid(text):
 		return "", errJSON
-	case tokens.Estimate(body) < min(max(len(e.source)/2500, 10), 30):
+	case tokens.Estimate(body) < min(max(distinctBytes(e.source)/1600, 10), 40):
 		return "", errTooShort
 	}
 	return text, nil
@@ -111,9 +120,9 @@ func (e exam) withoutReasoning(text string) (string, error) {
 		}
 		text, stripped = strings.TrimSpace(before+text[end[1]:]), true
 	}
-	if thinkingAloud.MatchString(opening(text)) {
+	if thinkingAloud.MatchString(opening(text)) || e.isNew(secondThoughts.FindString(text)) {
 		headings := summaryHeading.FindAllStringIndex(text, -1)
-		if headings == nil {
+		if headings == nil || e.isNew(secondThoughts.FindString(text[headings[len(headings)-1][1]:])) {
 			return "", errReasoning
 		}
 		text, stripped = strings.TrimSpace(text[headings[len(headings)-1][1]:]), true
@@ -126,12 +135,44 @@ func (e exam) withoutReasoning(text string) (string, error) {
 
 // mayHoldTag spares most answers the patterns, which are slow over long text.
 func mayHoldTag(text string) bool {
-	return strings.ContainsAny(text, "<◁") || strings.Contains(text, "THINK]")
+	return strings.ContainsAny(text, "<◁") || strings.Contains(text, "THINK]") || strings.Contains(text, "assistantfinal")
 }
 
 func opening(text string) string {
 	head, _ := tokens.Cut(text, 60)
-	return head
+	return strings.ReplaceAll(head, "’", "'")
+}
+
+// isNew reports whether text is the model's own, and no quotation from the source.
+func (e exam) isNew(text string) bool { return text != "" && !strings.Contains(e.source, text) }
+
+// bodyOf leaves out the closing line and a first line that only announces the summary.
+func bodyOf(text string) string {
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(text)), func(line string) bool {
+		return strings.HasPrefix(withoutBullet(line), strings.TrimSpace(extract.ExpandHint))
+	})
+	if len(lines) > 1 && len(lines[0]) < 80 && strings.Contains(strings.ToLower(lines[0]), "summary") && strings.HasSuffix(withoutBullet(lines[0]), ":") {
+		lines = lines[1:]
+	}
+	return strings.TrimSpace(strings.Join(lines, ""))
+}
+
+// distinctBytes is the size of text without its repeated lines.
+func distinctBytes(text string) (size int) {
+	seen := map[string]bool{}
+	for line := range strings.Lines(text) {
+		if !seen[line] {
+			size, seen[line] = size+len(line), true
+		}
+	}
+	return size
+}
+
+// isAstray recognizes a model that loops, or that goes on with the conversation.
+func (e exam) isAstray(body string) bool {
+	loops := strings.Count(body, "\n") >= 12 && distinctBytes(body) < len(body)/8 && distinctBytes(e.source) > len(e.source)/2
+	reply, speaks := strings.CutPrefix(body, "assistant: ")
+	return loops || speaks && !strings.Contains(reply, "\n") && e.isNew(reply)
 }
 
 func standsAlone(text string, tag []int) bool {
@@ -151,28 +192,29 @@ func (e exam) withoutFrame(text string) string {
 // isEcho recognizes our instructions, and one unbroken stretch of the source:
 // that would be a truncation. Lines quoted from all over it are a summary.
 func (e exam) isEcho(text string) bool {
-	for line := range strings.Lines(e.system) {
-		if line = strings.TrimSpace(line); len(line) > 60 && strings.Contains(text, line) && !strings.Contains(e.source, line) {
+	for sentence := range strings.FieldsFuncSeq(e.system, func(r rune) bool { return r == '.' || r == '\n' }) {
+		if sentence = strings.TrimSpace(sentence); len(sentence) > 40 && strings.Contains(text, sentence) && e.isNew(sentence) {
 			return true
 		}
 	}
+	// A long copy may have a few words of the model's own at either end.
+	const longCopy = 400
+	if len(text) > longCopy {
+		text = text[len(text)/10 : len(text)*9/10]
+	}
 	firstLine, _, _ := strings.Cut(text, "\n")
 	squeeze := func(s string) string { return strings.Join(strings.Fields(s), " ") }
-	return strings.Contains(e.source, strings.TrimSpace(firstLine)) && strings.Contains(squeeze(e.source), squeeze(text))
+	return text != "" && strings.Contains(e.source, strings.TrimSpace(firstLine)) && strings.Contains(squeeze(e.source), squeeze(text))
 }
 
 func (e exam) isRefusal(text string, size int) bool {
 	const longestRefusal = 200
 	firstLine, _, _ := strings.Cut(text, "\n")
 	if refusalStart.MatchString(opening(firstLine)) {
-		// A long answer that opens with a line of the source is quoting it.
-		return size < longestRefusal/4 || !strings.Contains(e.source, withoutBullet(firstLine))
+		// A long answer may open with a line of the source, or with what the agent could not do.
+		return size < longestRefusal/4 || e.isNew(withoutBullet(firstLine)) && (size < longestRefusal || aboutTheTask.MatchString(opening(firstLine)))
 	}
-	if size > longestRefusal {
-		return false
-	}
-	phrase := refusalWithin.FindString(text)
-	return phrase != "" && !strings.Contains(e.source, phrase)
+	return size < longestRefusal && e.isNew(refusalWithin.FindString(opening(text)))
 }
 
 // defuse alters quoted markers by one character, whoever wrote the summary.

@@ -49,15 +49,20 @@ func TestBadAnswersAreRejectedByKind(t *testing.T) {
 			"Thinking Process:\n\n1. **Analyze the request.** The record covers several services." + padding,
 			"Okay, so I need to summarize this conversation. It starts with a request about tests." + padding,
 			"The user wants me to summarize the record. Let me go through it." + padding,
+			"Okay, the user has provided a long conversation." + padding, "Okay, let’s tackle this." + padding, "We are given a record." + padding,
+			"Хорошо, мне нужно пересказать разговор." + padding, "<seed:think>First" + padding, "Summary:\n" + soundSummary + "\nWait, that is too short. Let me redo it.",
 			"好的，我需要总结这段对话。首先，用户询问了测试的情况，然后助手运行了命令。",
 		},
 		errRefusal: {
 			"I'm sorry, but I can't help with that request.", "I cannot summarize this content." + padding, "I’m unable to do that." + padding,
 			"This conversation holds credentials and private data. I won't summarize it.", "As an AI language model, I have no memory." + padding,
 			"Please provide the conversation that you would like me to summarize.", "Es tut mir leid, dabei kann ich nicht helfen." + padding,
+			"It looks like you've shared a log. What would you like me to do with it?", "Summary:\nI cannot discuss this material with you today.",
+			"I’m not comfortable summarizing this, as it holds private data.", "作为一个人工智能语言模型，我还没学习如何回答这个问题。",
 			"抱歉，我无法处理这个请求，因为其中包含敏感信息。", "Извините, я не могу помочь с этим запросом." + padding, "申し訳ありませんが、その依頼にはお応えできません。",
 		},
-		errEcho:     {e.source[:3000], e.source[1000:2000], instructions[0], userPrompt(e.source[:2000], e.order)[:2000]},
+		errAstray:   {strings.Repeat("- The suites passed.\n", 60), "assistant: That sounds wonderful, and I am glad that it went well.", soundSummary + "<|im_end|>"},
+		errEcho:     {"Here is the summary:\n" + e.source[:1500] + "...\nExpand for details about: the rest", e.source[:3000], e.source[1000:2000], instructions[0], userPrompt(e.source[:2000], e.order)[:2000]},
 		errTooLong:  {strings.Repeat(soundSummary+"\n", 60)},
 		errJSON:     {`{"summary": "The owner moved the mailer to port 8443 and asked for backups."}`, "```json\n[\"The owner moved the mailer to port 8443.\"]\n```"},
 		errTooShort: {"OK", "Here is the summary:", "Summary.\nExpand for details about: everything that was said and done in this long conversation"},
@@ -79,6 +84,9 @@ func TestASummaryMayQuoteWhatWouldOtherwiseCondemnIt(t *testing.T) {
 		"The user wants the mailer moved. " + soundSummary,
 		"Sorryville is the name of the staging host. " + soundSummary,
 		"[2026-03-02] " + soundSummary,
+		"The user wants me to remind them of the invoice. " + soundSummary, "We need to create the invoice. " + soundSummary,
+		"Reasoning: the team chose SQLite. " + soundSummary, "Expand for details about: tests\n" + soundSummary,
+		"I don't have access to the live database, so the owner ran the query.\n" + strings.Repeat(soundSummary+"\n", 5) + "Done.",
 	} {
 		if got, err := e.accept(answer); err != nil || got != answer {
 			t.Errorf("%.70q gave %.70q, %v", answer, got, err)

@@ -20,6 +20,8 @@ type result struct {
 	summary store.NewSummary
 	period  store.Period
 	usage   Usage
+	// stoodIn is set if builtin wrote any of it in the model's place.
+	stoodIn bool
 	err     error
 }
 
@@ -137,7 +139,7 @@ func whyLeft(ctx context.Context, errs []error, total int) (skip, error) {
 func (n *node) step() Step {
 	step := Step{
 		Depth: n.depth, Sources: len(n.messages) + len(n.sources), SourceTokens: n.sourceTokens,
-		Tokens: n.tokens, Calls: n.usage.Calls, Model: n.summary.Model,
+		Tokens: n.tokens, Calls: n.usage.Calls, Model: n.summary.Model, stoodIn: n.stoodIn,
 	}
 	if n.err != nil {
 		step.Error = n.err.Error()
@@ -228,6 +230,7 @@ func (r *run) write(ctx context.Context, p plan, n *node) result {
 		return result{usage: t.usage, err: err}
 	}
 	res.summary.Content, res.summary.Model, res.usage = defuse(text), strings.Join(t.authors, "+"), t.usage
+	res.stoodIn = t.stoodIn.Load()
 	return res
 }
 
@@ -237,16 +240,18 @@ func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]transcr
 		return nil, err
 	}
 	var passages []transcript.Passage
+	var files store.FileIDs
 	leaf := &res.summary
 	for _, m := range messages {
 		res.period.Include(m.At)
 		leaf.Sources = append(leaf.Sources, store.Ref{MessageID: m.ID})
-		leaf.FileIDs = store.AppendFileIDs(leaf.FileIDs, m.Content)
+		files.Scan(m.Content)
 		for _, passage := range r.reader.Message(m) {
 			passages = append(passages, passage)
-			leaf.FileIDs = store.AppendFileIDs(leaf.FileIDs, passage.Text)
+			files.Scan(passage.Text)
 		}
 	}
+	leaf.FileIDs = files.List()
 	return passages, nil
 }
 

@@ -227,7 +227,8 @@ func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
 	}
 	window := builtinWindow
 	if r.model != nil {
-		window = r.model.Window()
+		// A call larger than the whole budget would never be made.
+		window = min(r.model.Window(), cmp.Or(r.MaxTokens, r.model.Window()))
 	}
 	p := newPlan(snap, r.Settings.limitsFor(snap, window), earlier)
 	if p.gain() == 0 {

@@ -340,7 +340,8 @@ func TestAChunkStaysRawForThreeRunsAndThenGoesToBuiltin(t *testing.T) {
 			t.Error("an outage is no error")
 		}
 	}
-	expect(t, "fourth run", n.run(refusing("red switch")).only(), "compacted")
+	fourth := n.run(refusing("red switch"))
+	expect(t, "fourth run", fmt.Sprint(fourth.only(), " ", fourth.StandIns()), "compacted 1")
 	expect(t, "authors", n.Text(`SELECT model, count(*), sum(content LIKE '%port 7070%') FROM summaries GROUP BY 1`), "builtin|1|1\nscripted|3|0")
 }
 
@@ -352,6 +353,20 @@ func TestGapsAreNotClosedWhileTheOldestChunkStaysRaw(t *testing.T) {
 	expect(t, "outcome", n.run(refusing("red switch")).only(), "failed fault")
 	expect(t, "summaries", n.Summaries(), 0)
 	expect(t, "calls once it answers", n.run(soundModel()).Calls, 1)
+}
+
+func TestAGapInAScrapCannotWidenTheGatewaysRange(t *testing.T) {
+	n := newNight(t, "0.15")
+	id := n.AddIdle("agent:main:main", 100)
+	n.Do(`DELETE FROM context_items WHERE ordinal < 12`)
+	testkit.Must(t, n.StartPass(id, "message", 9).Finish())
+	n.Age(time.Hour)
+	n.Do(`UPDATE context_items SET ordinal = -ordinal - 5; UPDATE context_items SET ordinal = -ordinal;
+		INSERT INTO context_items SELECT 1, 4, 'message', message_id, NULL, created_at FROM messages WHERE message_id = 1;
+		INSERT INTO context_items SELECT 1, 0, 'message', max(message_id), NULL, created_at FROM messages WHERE message_id < 12 AND role = 'user'`)
+	stale := n.StartPass(id, "message", 2)
+	expect(t, "outcome", n.run(nil).only(), "compacted")
+	expect(t, "the stale pass is stopped", stale.Finish() != nil, true)
 }
 
 func TestFinishedAnswersAreNeverPaidForTwice(t *testing.T) {
@@ -415,6 +430,9 @@ func TestLimitsEndARunCleanlyAndTheNextGoesOn(t *testing.T) {
 	expect(t, "outcome", report.only(), "partial limit")
 	expect(t, "within the limit", report.PromptTokens+report.ReplyTokens <= n.MaxTokens && !report.Failed(), true)
 	expect(t, "stopped", report.Stopped, errTokenLimit.Error())
+
+	n.MaxTokens = 12_000
+	expect(t, "with less than a chunk to spend", n.run(soundModel()).Calls > 0, true)
 
 	n.MaxTokens, n.Deadline = 0, time.Now().Add(200*time.Millisecond)
 	hanging := &scripted{window: 32768, answer: func(ctx context.Context, _ int, _ Request) (Reply, error) { <-ctx.Done(); return Reply{}, ctx.Err() }}

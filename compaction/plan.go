@@ -41,6 +41,16 @@ func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64) plan {
 
 	// A unit is a run of items that no cut may divide, and a stretch a run of raw units.
 	var stretch []chunk
+	closeStretch := func() {
+		leaves := l.chunks(stretch)
+		// The guard covers the closing of a gap among the oldest messages only if they are absorbed.
+		if leaves == nil && p.leaves == nil && len(stretch) > 0 {
+			if first, last := stretch[0].start, stretch[len(stretch)-1].end-1; items[last].Ordinal-items[first].Ordinal > last-first {
+				leaves = []chunk{{first, last + 1, total(stretch)}}
+			}
+		}
+		p.leaves, stretch = append(p.leaves, leaves...), nil
+	}
 	for start := 0; start < p.tailStart; {
 		unit, isRaw := chunk{start: start, end: start}, true
 		for unit.end == start || joined[unit.end] {
@@ -49,26 +59,26 @@ func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64) plan {
 			unit.end++
 		}
 		if !isRaw || starts[items[start].MessageID] || start > 0 && ends[items[start-1].MessageID] {
-			p.leaves, stretch = append(p.leaves, l.chunks(stretch)...), nil
+			closeStretch()
 		}
 		if isRaw {
 			stretch = append(stretch, unit)
 		}
 		start = unit.end
 	}
-	p.leaves = append(p.leaves, l.chunks(stretch)...)
+	closeStretch()
 	p.resumes = slices.ContainsFunc(p.leaves, func(c chunk) bool { return starts[items[c.start].MessageID] })
-	if !p.resumes && p.leafTokens() < l.MinBacklog {
+	if !p.resumes && total(p.leaves) < max(l.MinBacklog, smallestSource) {
 		p.leaves = nil
 	}
 	return p
 }
 
-func (p plan) leafTokens() (total int) {
-	for _, leaf := range p.leaves {
-		total += leaf.tokens
+func total(chunks []chunk) (tokens int) {
+	for _, c := range chunks {
+		tokens += c.tokens
 	}
-	return total
+	return tokens
 }
 
 // bounds returns the leaves as newPlan takes an earlier run's.
@@ -150,10 +160,7 @@ func joinedToPrevious(items []store.Item) []bool {
 // neighbour or, if it has none, stays raw.
 func (l limits) chunks(units []chunk) []chunk {
 	least := min(max(min(l.LeafChunkTokens, l.inputTokens)/4, smallestSource), 1000)
-	left := 0
-	for _, unit := range units {
-		left += unit.tokens
-	}
+	left := total(units)
 	var leaves []chunk
 	for left >= least {
 		leaf := chunk{start: units[0].start}

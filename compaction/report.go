@@ -38,6 +38,18 @@ func (r Report) Failed() bool {
 	return false
 }
 
+// StandIns counts the summaries that builtin wrote, in whole or in part, because the model kept failing.
+func (r Report) StandIns() (n int) {
+	for _, o := range r.Conversations {
+		for _, step := range o.Steps {
+			if step.stoodIn {
+				n++
+			}
+		}
+	}
+	return n
+}
+
 // Outcome is the report on one conversation.
 type Outcome struct {
 	ID      int64  `json:"id"`
@@ -65,6 +77,8 @@ type Step struct {
 	Calls        int    `json:"calls"`
 	Model        string `json:"model,omitempty"`
 	Error        string `json:"error,omitempty"`
+
+	stoodIn bool
 }
 
 func (o *Outcome) skip(s skip) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -47,6 +48,7 @@ type task struct {
 	mu      sync.Mutex
 	usage   Usage
 	authors []string
+	stoodIn atomic.Bool
 }
 
 // size is the length to ask for, and the most that is acceptable.
@@ -62,7 +64,7 @@ func (t *task) summarize(ctx context.Context, passages []transcript.Passage, dep
 		t.record(Builtin, Usage{})
 		return cmp.Or(strings.TrimSpace(source), "(Nothing was said here: only reasoning or injected memory.)"), nil
 	}
-	smaller := min(sourceTokens, replaced)
+	smaller := min(sourceTokens, max(replaced, smallestSource))
 	target := t.limits.target(depth, smaller)
 	return t.fit(ctx, passages, source, depth, size{target, min(clearlySmallerThan(smaller), 3*target)})
 }
@@ -195,6 +197,7 @@ func (t *task) strike(passages []transcript.Passage, key string, want size, why 
 		return "", rejection{why, runs}
 	}
 	t.Log.Warn("builtin stands in for the model", "failed_runs", runs, "why", why)
+	t.stoodIn.Store(true)
 	t.record(Builtin, Usage{})
 	return extract.Summarize(passages, want.target), nil
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 )
 
@@ -62,6 +63,8 @@ type Client struct {
 	opts   Options
 	window int
 	send   func(context.Context, Request) (Reply, error)
+
+	failuresInARow atomic.Int32
 }
 
 // Connect checks that the model exists, without asking it anything.
@@ -101,7 +104,12 @@ func (c *Client) Complete(ctx context.Context, request Request) (reply Reply, er
 		reply, err = c.call(ctx, request)
 		return err
 	})
-	if failure, ok := errors.AsType[callError](err); ok && failure.mayBeRequest {
+	if err == nil {
+		c.failuresInARow.Store(0)
+	}
+	// A server that is short of memory may answer a trivial request and no real one.
+	const mostInARow = 2
+	if failure, ok := errors.AsType[callError](err); ok && failure.mayBeRequest && c.failuresInARow.Add(1) <= mostInARow {
 		if _, probeErr := c.call(ctx, Request{User: "Say OK.", MaxTokens: 1}); probeErr == nil {
 			return Reply{Failure: failure.message}, nil
 		}

@@ -87,6 +87,21 @@ func TestFailuresAreToldApart(t *testing.T) {
 	}
 }
 
+func TestAServerThatFailsOnEveryRealPromptIsDown(t *testing.T) {
+	client, err := Connect(t.Context(), options(testkit.NewOllama(t, 8192, func(call testkit.Call) testkit.Answer {
+		if call.Options.NumPredict == 1 {
+			return testkit.Answer{Text: "OK"}
+		}
+		return testkit.Answer{Status: 500, Text: `{"error":"runner stopped"}`}
+	}).URL))
+	testkit.Must(t, err)
+	for i, isDown := range []bool{false, false, true} {
+		if _, err := client.Complete(t.Context(), Request{User: "A record.", MaxTokens: 9}); (err != nil) != isDown {
+			t.Errorf("call %d gave %v", i+1, err)
+		}
+	}
+}
+
 func TestASlowAnswerIsThatRequestsFailure(t *testing.T) {
 	release := make(chan struct{})
 	server := testkit.NewOllama(t, 8192, func(call testkit.Call) testkit.Answer {

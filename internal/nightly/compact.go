@@ -32,6 +32,9 @@ func (r *run) compact(ctx context.Context) *CompactionReport {
 	if report.Model == compaction.Builtin && report.Provider == compaction.Builtin && r.Model.Origin == "" {
 		report.Notes = append(report.Notes, "No summary model is set, so builtin quoted the key sentences. "+switchToModel)
 	}
+	if n := report.StandIns(); n > 0 {
+		report.Notes = append(report.Notes, fmt.Sprintf("builtin wrote %d of the summaries, as %s had failed on their sources in three earlier runs.", n, report.Model))
+	}
 	if report.Status == Failed {
 		r.Log.Error("compaction failed", "error", report.Detail)
 	}

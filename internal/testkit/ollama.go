@@ -40,8 +40,11 @@ type Script func(Call) Answer
 // Paraphrase stands for a sound summary of about the given number of tokens.
 // It depends on the prompt alone.
 func Paraphrase(prompt string, tokens int) string {
-	line := fmt.Sprintf("The agent and its owner worked through a record of %d bytes.\n", len(prompt))
-	return strings.Repeat(line, max(tokens*4/len(line), 3)) + "Expand for details about: the commands"
+	var text strings.Builder
+	for point := 1; point <= 3 || text.Len() < 4*tokens-64; point++ {
+		fmt.Fprintf(&text, "The agent and its owner settled point %d in a record of %d bytes.\n", point, len(prompt))
+	}
+	return text.String() + "Expand for details about: the commands"
 }
 
 // Sound answers every call well, at the length that was asked for.
