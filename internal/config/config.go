@@ -54,6 +54,9 @@ func load(home string) (Config, error) {
 		return Config{}, err
 	}
 	plugin := dig[object](h.config, "plugins", "entries", "lossless-claw", "config")
+	if dig[any](h.config, "plugins", "entries", "lossless-claw", "enabled") == false {
+		plugin = merge(plugin, object{"enabled": false}).(object)
+	}
 	v, err := readVariables(plugin, h.configPath)
 	if err != nil {
 		return Config{}, err
@@ -117,7 +120,7 @@ func stateHome(home string) string {
 
 func (h host) compactionSettings(v variables, plugin object) (s compaction.Settings, err error) {
 	s = compaction.Settings{
-		FreshTailCount: int(v.FreshTailCount), FreshTailMaxTokens: int(v.FreshTailMaxTokens),
+		FreshTailCount: max(int(v.FreshTailCount), 0), FreshTailMaxTokens: int(v.FreshTailMaxTokens),
 		PrefixTargetTokens: int(v.PrefixTarget), MaxTokenBudget: int(v.MaxTokenBudget),
 		LeafChunkTokens: int(v.LeafChunkTokens), LeafTargetTokens: int(v.LeafTarget), CondensedTargetTokens: int(v.CondensedTarget),
 		LeafFanout: int(v.LeafFanout), CondensedFanout: int(v.CondensedFanout), HardFanout: int(v.HardFanout),
@@ -129,7 +132,7 @@ func (h host) compactionSettings(v variables, plugin object) (s compaction.Setti
 		s.Stateless = v.Stateless
 	}
 	if zone := dig[string](plugin, "timezone"); !isBlank(zone) && os.Getenv("TZ") == "" {
-		if s.Zone, err = time.LoadLocation(zone); err != nil {
+		if s.Zone, err = time.LoadLocation(strings.Replace(zone, "utc", "UTC", 1)); err != nil {
 			return s, fmt.Errorf("timezone in %s is %q, but must be a zone such as Europe/Berlin", h.configPath, zone)
 		}
 	}

@@ -65,24 +65,28 @@ func TestWhereValuesComeFrom(t *testing.T) {
 		read  func(Config) any
 		want  any
 	}{
-		"the plugin's block":         {given{"openclaw.json": plugin(`freshTailCount: "12"`)}, tail, 12},
-		"the environment first":      {given{"openclaw.json": plugin(`freshTailCount: "bad"`), "LCM_FRESH_TAIL_COUNT": " 010 "}, tail, 10},
-		"a blank variable":           {given{"openclaw.json": plugin(`freshTailCount: 0`), "LCM_FRESH_TAIL_COUNT": ""}, tail, 0},
-		"the gateway's .env":         {given{".env": "\uFEFFexport LCM_FRESH_TAIL_COUNT='7'\r\nnot a setting!\r\n", "openclaw.json": plugin(`freshTailCount: 12`)}, tail, 7},
-		"the config's env block":     {given{"openclaw.json": `{env: {vars: {LCM_FRESH_TAIL_COUNT: "5"}}}`}, tail, 5},
-		"a file as Windows saves it": {given{"openclaw.json": "\uFEFF// ours\r\n" + plugin("\r\nfreshTailCount: 9, /* é */\r\n") + "\r\n// end"}, tail, 9},
-		"an empty file":              {given{"openclaw.json": "\n"}, tail, 64},
-		"an older name":              {given{"LCM_INCREMENTAL_MAX_DEPTH": "-1", "openclaw.json": plugin(`sweepMaxDepth: 2`)}, func(c Config) any { return c.Compaction.MaxDepth }, -1},
-		"days":                       {given{"LCMD_IDLE_AFTER": "2d"}, func(c Config) any { return c.Compaction.IdleAfter }, 48 * time.Hour},
-		"the plugin's zone":          {given{"openclaw.json": plugin(`timezone: "Asia/Tokyo"`)}, func(c Config) any { return c.Compaction.Zone.String() }, "Asia/Tokyo"},
-		"a profile":                  {given{"OPENCLAW_PROFILE": "work"}, path, "~/.openclaw-work/lcm.db"},
-		"another home":               {given{"OPENCLAW_HOME": "~/svc", "OPENCLAW_STATE_DIR": "null"}, path, "~/svc/.openclaw/lcm.db"},
-		"a state folder":             {given{"OPENCLAW_STATE_DIR": "~/oc", "OPENCLAW_PROFILE": "work"}, path, "~/oc/lcm.db"},
-		"LCM_DB_PATH":                {given{"LCM_DB_PATH": "/a.db", "openclaw.json": plugin(`dbPath: "/b.db"`)}, path, "/a.db"},
-		"substitution":               {given{"DATA": "/d", "openclaw.json": plugin(`databasePath: "${DATA}/$${X}/${UNSET}"`)}, path, "/d/${X}/${UNSET}"},
-		"a list":                     {given{"openclaw.json": plugin(`ignoreSessionPatterns: ["a:*", " b "]`)}, ignore, "[a:* b]"},
-		"a list emptied":             {given{"openclaw.json": plugin(`ignoreSessionPatterns: ["a"]`), "LCM_IGNORE_SESSION_PATTERNS": ""}, ignore, "[]"},
-		"stateless sessions let in":  {given{"LCM_STATELESS_SESSION_PATTERNS": "a", "LCM_SKIP_STATELESS_SESSIONS": "FALSE"}, func(c Config) any { return len(c.Compaction.Stateless) }, 0},
+		"the plugin's block":           {given{"openclaw.json": plugin(`freshTailCount: "12"`)}, tail, 12},
+		"the environment first":        {given{"openclaw.json": plugin(`freshTailCount: "bad"`), "LCM_FRESH_TAIL_COUNT": " 010 "}, tail, 10},
+		"a blank variable":             {given{"openclaw.json": plugin(`freshTailCount: 0`), "LCM_FRESH_TAIL_COUNT": ""}, tail, 0},
+		"the gateway's .env":           {given{".env": "\uFEFFexport LCM_FRESH_TAIL_COUNT='7'\r\nnot a setting!\r\n", "openclaw.json": plugin(`freshTailCount: 12`)}, tail, 7},
+		"the config's env block":       {given{"openclaw.json": `{env: {vars: {LCM_FRESH_TAIL_COUNT: "5"}}}`}, tail, 5},
+		"a file as Windows saves it":   {given{"openclaw.json": "\uFEFF// ours\r\n" + plugin("\r\nfreshTailCount: 9, /* é */\r\n") + "\r\n// end"}, tail, 9},
+		"an empty file":                {given{"openclaw.json": "\n"}, tail, 64},
+		"a .env value with dollars":    {given{".env": "OLLAMA_API_KEY=ab$CD12 # ours\n", "LCM_SUMMARY_MODEL": "ollama/m"}, func(c Config) any { return c.Model.APIKey }, "ab$CD12"},
+		"a .env value that names home": {given{".env": "LCM_DATABASE_PATH=${HOME}/a.db"}, path, "~/a.db"},
+		"a negative tail":              {given{"LCM_FRESH_TAIL_COUNT": "-1"}, tail, 0},
+		"the plugin switched off":      {given{"openclaw.json": `{plugins: {entries: {"lossless-claw": {enabled: false}}}}`}, func(c Config) any { return c.Enabled }, false},
+		"an older name":                {given{"LCM_INCREMENTAL_MAX_DEPTH": "-1", "openclaw.json": plugin(`sweepMaxDepth: 2`)}, func(c Config) any { return c.Compaction.MaxDepth }, -1},
+		"days":                         {given{"LCMD_IDLE_AFTER": "2d"}, func(c Config) any { return c.Compaction.IdleAfter }, 48 * time.Hour},
+		"the plugin's zone":            {given{"openclaw.json": plugin(`timezone: "Asia/Tokyo"`)}, func(c Config) any { return c.Compaction.Zone.String() }, "Asia/Tokyo"},
+		"a profile":                    {given{"OPENCLAW_PROFILE": "work"}, path, "~/.openclaw-work/lcm.db"},
+		"another home":                 {given{"OPENCLAW_HOME": "~/svc", "OPENCLAW_STATE_DIR": "null"}, path, "~/svc/.openclaw/lcm.db"},
+		"a state folder":               {given{"OPENCLAW_STATE_DIR": "~/oc", "OPENCLAW_PROFILE": "work"}, path, "~/oc/lcm.db"},
+		"LCM_DB_PATH":                  {given{"LCM_DB_PATH": "/a.db", "openclaw.json": plugin(`dbPath: "/b.db"`)}, path, "/a.db"},
+		"substitution":                 {given{"DATA": "/d", "openclaw.json": plugin(`databasePath: "${DATA}/$${X}/${UNSET}"`)}, path, "/d/${X}/${UNSET}"},
+		"a list":                       {given{"openclaw.json": plugin(`ignoreSessionPatterns: ["a:*", " b "]`)}, ignore, "[a:* b]"},
+		"a list emptied":               {given{"openclaw.json": plugin(`ignoreSessionPatterns: ["a"]`), "LCM_IGNORE_SESSION_PATTERNS": ""}, ignore, "[]"},
+		"stateless sessions let in":    {given{"LCM_STATELESS_SESSION_PATTERNS": "a", "LCM_SKIP_STATELESS_SESSIONS": "FALSE"}, func(c Config) any { return len(c.Compaction.Stateless) }, 0},
 		"includes, merged in order": {given{
 			"openclaw.json": `{plugins: {$include: ["parts/a.json5", "parts/b.json5"], entries: {"lossless-claw": {config: {ignoreSessionPatterns: ["c"]}}}}}`,
 			"parts/a.json5": `{entries: {"lossless-claw": {config: {freshTailCount: 1, ignoreSessionPatterns: ["a"]}}}}`,
@@ -162,6 +166,27 @@ func TestTheChoiceOfModel(t *testing.T) {
 			if wantsError != (m.Err != nil) || wantsError && !strings.Contains(m.Err.Error(), says) || !wantsError && got != want {
 				t.Errorf("%v: got %s (%v), want %s", s, got, m.Err, want)
 			}
+		}
+	}
+}
+
+func TestEachAgentsMemoryFile(t *testing.T) {
+	for want, settings := range map[string]given{
+		"main workspace 20000": nil,
+		"solo ws 12000":        {"openclaw.json": `{agents: {defaults: {workspace: "~/.openclaw/ws", bootstrapMaxChars: 12000}, entries: {solo: {}}}}`},
+		"a workspace-a 20000, b own 500": {
+			"openclaw.json": `{agents: {ownership: "explicit", entries: {a: {}, b: {workspace: "~/.openclaw/own", bootstrapMaxChars: 500}}}}`,
+		},
+		"a workspace-a 20000, z workspace 20000": {"openclaw.json": `{agents: {list: [{id: "a"}, {id: "Z", default: true}]}}`, "workspace/MEMORY.md": ""},
+		"other 20000, main workspace 20000":      {"LCMD_MEMORY_FILES": "~/.openclaw/*/MEMORY.md", "workspace/MEMORY.md": "", "other/MEMORY.md": ""},
+	} {
+		c, err := loadWith(t, settings)
+		var got []string
+		for _, f := range c.Memory.Files {
+			got = append(got, strings.TrimSpace(fmt.Sprintln(f.Agent, filepath.Base(filepath.Dir(f.Path)), f.MaxChars)))
+		}
+		if err != nil || strings.Join(got, ", ") != want {
+			t.Errorf("got %v, %v; want %s", got, err, want)
 		}
 	}
 }

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/joho/godotenv"
 	"github.com/titanous/json5"
 )
 
@@ -113,17 +111,17 @@ func readText(path string) ([]byte, error) {
 	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
 }
 
-// readDotenv goes line by line, because the gateway too passes over lines that it cannot read.
+// assignment is a line of .env. The gateway's dotenv expands nothing, and passes over any other line.
+var assignment = regexp.MustCompile(`(?m)^\s*(?:export\s+)?([\w.-]+)[ \t]*=[ \t]*(?:'([^']*)'|"([^"]*)"|([^#\r\n]*))`)
+
 func readDotenv(path string) (map[string]string, error) {
 	data, err := readText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	values := map[string]string{}
-	for line := range bytes.Lines(data) {
-		if pair, err := godotenv.UnmarshalBytes(line); err == nil {
-			maps.Copy(values, pair)
-		}
+	for _, m := range assignment.FindAllStringSubmatch(string(data), -1) {
+		values[m[1]] = m[2] + m[3] + strings.TrimSpace(m[4])
 	}
 	return values, nil
 }
@@ -262,7 +260,7 @@ func merge(base, top any) any {
 			return append(under, over...)
 		}
 	case object:
-		if under, ok := base.(object); ok {
+		if under, ok := base.(object); ok && under != nil {
 			for key, value := range over {
 				under[key] = merge(under[key], value)
 			}

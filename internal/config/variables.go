@@ -20,7 +20,7 @@ type variables struct {
 	Enabled            boolean  `envconfig:"LCM_ENABLED" plugin:"enabled" fallback:"true"`
 	ContextThreshold   fraction `envconfig:"LCM_CONTEXT_THRESHOLD" plugin:"contextThreshold" fallback:"0.75"`
 	MaxTokenBudget     count    `envconfig:"LCM_MAX_ASSEMBLY_TOKEN_BUDGET" plugin:"maxAssemblyTokenBudget"`
-	FreshTailCount     count    `envconfig:"LCM_FRESH_TAIL_COUNT" plugin:"freshTailCount" fallback:"64"`
+	FreshTailCount     integer  `envconfig:"LCM_FRESH_TAIL_COUNT" plugin:"freshTailCount" fallback:"64"`
 	FreshTailMaxTokens optional `envconfig:"LCM_FRESH_TAIL_MAX_TOKENS" plugin:"freshTailMaxTokens"`
 	LeafChunkTokens    positive `envconfig:"LCM_LEAF_CHUNK_TOKENS" plugin:"leafChunkTokens" fallback:"20000"`
 	LeafTarget         positive `envconfig:"LCM_LEAF_TARGET_TOKENS" plugin:"leafTargetTokens" fallback:"2400"`
