@@ -18,6 +18,7 @@ func diffLines(before, after []string) (lines []diffLine) {
 	codes := map[string]rune{}
 	encode := func(lines []string) (runes []rune) {
 		for _, line := range lines {
+			line = strings.TrimRight(line, "\r\n")
 			if _, ok := codes[line]; !ok {
 				codes[line] = 0xE000 + rune(len(codes)) // above the surrogates
 			}
@@ -35,7 +36,7 @@ func diffLines(before, after []string) (lines []diffLine) {
 			case diffmatchpatch.DiffInsert:
 				lines, after = append(lines, diffLine{'+', after[0]}), after[1:]
 			case diffmatchpatch.DiffEqual:
-				lines, before, after = append(lines, diffLine{' ', before[0]}), before[1:], after[1:]
+				lines, before, after = append(lines, diffLine{' ', after[0]}), before[1:], after[1:]
 			}
 		}
 	}
@@ -99,7 +100,7 @@ func Revert(before, after, current []byte) []byte {
 		merged = append(merged, written...)
 		if len(ours) > 0 {
 			if ours[0].mark == ' ' && theirs[0].mark == ' ' {
-				merged = append(merged, ours[0].text)
+				merged = append(merged, theirs[0].text)
 			}
 			ours, theirs = ours[1:], theirs[1:]
 		}

@@ -25,7 +25,16 @@ func Justify(content []byte, findings []Finding, protected Protected, mostLines 
 	}
 	mostLines = min(mostLines, max(facts/4, smallestCap))
 	survivors := map[string]bool{}
+	// Overtaken changelog entries go first, while the newest is still there to prove it.
+	var entries, others []Finding
 	for _, f := range findings {
+		if needless, _ := d.locate(f); needless != nil && changeVerb.MatchString(needless.text) {
+			entries = append(entries, f)
+		} else if needless != nil {
+			others = append(others, f)
+		}
+	}
+	for _, f := range append(entries, others...) {
 		needless, survivor := d.locate(f)
 		if needless == nil || survivors[f.Remove] {
 			continue

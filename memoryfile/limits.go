@@ -94,9 +94,9 @@ func (l Limit) measure(s source) (Load, []bool) {
 // keptEnds returns how much OpenClaw 2026.9 keeps of each end: three quarters
 // and one quarter of what its notice leaves of the limit.
 func keptEnds(size, limit int) (head, tail int) {
-	const noticeUnits = 102 // without its three numbers
+	const noticeUnits = 96 // without its three numbers
 	for range 3 {
-		room := max(limit-noticeUnits+5-len(fmt.Sprint(head, "", tail, "", size)), 0)
+		room := max(limit-noticeUnits-len(fmt.Sprintf("%d%d%d", head, tail, size)), 0)
 		head, tail = room*3/4, room/4
 	}
 	return head, tail

@@ -117,7 +117,13 @@ func (b *builder) shadow(frontMatter int) []byte {
 	return text
 }
 
-func (b *builder) lineOf(n ast.Node) int { return max(sort.SearchInts(b.offsets, n.Pos()+1)-1, 0) }
+func (b *builder) lineOf(n ast.Node) int {
+	offset := n.Pos()
+	if p, ok := n.(*ast.Paragraph); ok {
+		offset = p.BaseBlock.Pos() // its own Pos is lost when it gets no inline children
+	}
+	return sort.SearchInts(b.offsets, offset+1) - 1
+}
 
 // newNode makes a node of lines [start, end), less the blank ones at the end.
 func (b *builder) newNode(k kind, start, end int) *node {

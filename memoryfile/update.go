@@ -129,8 +129,13 @@ func (e *edit) update(stale, survivor *node, now time.Time) bool {
 	}
 	e.note(stale, survivor, Outdated)
 	e.rewritten[stale.first] = updated + ending
-	// The entry goes only if the fact now says all that it did, and it is no part of a log that is kept as such.
-	if !u.saysMore && !survivor.under(logHeadings) && !survivor.isRule() && !survivor.isPromoted() && e.remove(survivor, stale, Merged) {
+	// The entry goes only if the fact now says all that it did, and is no part of a
+	// log that is kept as such. Nor may an older entry be left to look like the last.
+	hasOlder := slices.ContainsFunc(e.nodes, func(n *node) bool {
+		other, ok := readNews(n, now)
+		return ok && n != survivor && slices.Equal(other.subject, u.subject)
+	})
+	if !u.saysMore && !hasOlder && !survivor.under(logHeadings) && !survivor.isRule() && !survivor.isPromoted() && e.remove(survivor, stale, Merged) {
 		e.changes[len(e.changes)-1].Survivor = strings.TrimSpace(updated)
 	}
 	e.changes[0].Survivor = strings.TrimSpace(updated)

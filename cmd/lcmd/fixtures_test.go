@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -86,5 +87,65 @@ func TestAFailingMockStoresNothing(t *testing.T) {
 func TestTheClaudeLCMFixtureIsRefused(t *testing.T) {
 	if detail := newMachine(t, testkit.OpenDB(t, unpack(t, "claude-lcm"))).run(exitFailed).Detail; !strings.Contains(detail, "claude-lcm's schema") {
 		t.Errorf("got %q", detail)
+	}
+}
+
+func TestMemoryCasesPassTheOutsideJudge(t *testing.T) {
+	binary, err := exec.LookPath("lcmd")
+	testkit.Must(t, err)
+	for _, mode := range []string{"rules", "chaos"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t, &testkit.DB{})
+			judge := []string{"python3", "-B", shared(t, "tools", "score_memory.py"), binary, shared(t, "fixtures", "memory-cases")}
+			if mode == "chaos" {
+				m.useMock(mode)
+				judge = append(judge, "--with-model")
+			}
+			if p := m.start(judge...); p.status() != 0 {
+				t.Errorf("%s%s", &p.stdout, &p.stderr)
+			}
+		})
+	}
+}
+
+func TestRightAnswersCleanTheModelCasesOrBecomeProposals(t *testing.T) {
+	// Each finding is the line to remove, the line to keep, and whether code can justify it.
+	type finding struct {
+		remove, keep int
+		isApplied    bool
+	}
+	for name, findings := range map[string][]finding{
+		"33-rot-dog-renamed":         {{4, 13, true}},
+		"34-rot-dated-supersession":  {{4, 13, false}, {5, 14, false}},
+		"35-rot-paraphrases":         {{8, 4, false}, {9, 5, false}},
+		"36-rot-subsumed":            {{4, 6, true}, {9, 11, true}},
+		"37-rot-changelog-chain":     {{4, 8, true}, {6, 8, true}, {7, 8, true}},
+		"38-rot-supersession-ja":     {{5, 15, false}},
+		"39-rot-promotion-noise":     {{11, 15, false}, {13, 4, true}},
+		"40-rot-large-buried-update": {{4, 638, true}},
+	} {
+		original, err := os.ReadFile(shared(t, "fixtures", "memory-cases", name, "MEMORY.md"))
+		testkit.Must(t, err)
+		path := filepath.Join(t.TempDir(), "MEMORY.md")
+		testkit.Must(t, os.WriteFile(path, original, 0o600))
+		var answers []string
+		for _, f := range findings {
+			answers = append(answers, fmt.Sprintf(`{"remove":%d,"keep":%d,"kind":"stale"}`, f.remove, f.keep))
+		}
+		m := newMachine(t, &testkit.DB{}, "LCMD_MEMORY_FILES="+path)
+		m.useModel(testkit.NewOllama(t, 32768, func(testkit.Call) testkit.Answer {
+			return testkit.Answer{Text: `{"findings":[` + strings.Join(answers, ",") + `]}`}
+		}).URL, "scripted")
+		m.run(exitOK)
+		review := m.start("lcmd", "memory", "review")
+		review.status()
+		result, _ := os.ReadFile(path)
+		for _, f := range findings {
+			line := strings.Split(string(original), "\n")[f.remove-1]
+			if isGone, isProposed := !strings.Contains(string(result), line), strings.Contains(review.stdout.String(), "\n-"+line); isGone != f.isApplied || isProposed == isGone {
+				t.Errorf("%s: %q is gone: %t, proposed: %t", name, line, isGone, isProposed)
+			}
+		}
 	}
 }

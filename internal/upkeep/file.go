@@ -118,15 +118,27 @@ func (f file) workspace() string { return filepath.Dir(f.Path) }
 // isClaudeCodes recognizes Claude Code's index, which lies in a folder named memory.
 func (f file) isClaudeCodes() bool { return f.Agent == "" && filepath.Base(f.workspace()) == "memory" }
 
-// archivePath is in the folder that the host's search covers.
-func (f file) archivePath() (string, error) {
-	dir, err := filepath.Abs(f.workspace())
+// archivePath is in the folder that the host's search covers. An archive that
+// the agent has written is passed over: our edit would cost it OpenClaw's trust.
+func (o *opened) archivePath() (string, error) {
+	folder := "memory/"
+	if o.isClaudeCodes() {
+		folder = ""
+	}
+	name := folder + "MEMORY-archive.md"
+	for n := 2; ; n++ {
+		trust, err := o.host.Trust(o.workspace(), name, nil)
+		if err != nil {
+			return "", err
+		}
+		if trust == openclaw.NoRecord {
+			break
+		}
+		name = fmt.Sprintf("%sMEMORY-archive-%d.md", folder, n)
+	}
+	path, err := filepath.Abs(filepath.Join(o.workspace(), name))
 	if err != nil {
 		return "", err
-	}
-	path := filepath.Join(dir, "memory", "MEMORY-archive.md")
-	if f.isClaudeCodes() {
-		path = filepath.Join(dir, filepath.Base(path))
 	}
 	// Resolve as much of it as exists.
 	for missing := ""; ; path, missing = filepath.Dir(path), filepath.Join(filepath.Base(path), missing) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"lcmd/internal/openclaw"
 	"lcmd/memoryfile"
 )
 
@@ -33,7 +34,10 @@ func (o *opened) proposals(withCleanUp bool) (all []memoryfile.Proposal) {
 	}
 	_, limit := o.limit()
 	if move, ok := memoryfile.ProposeArchive(o.content, limit, o.record.Protected); ok {
-		all = append(all, move)
+		// OpenClaw trusts a new file, so a move out of an untrusted one would launder its text.
+		if trust, err := o.trust(); err == nil && trust != openclaw.Untrusted {
+			all = append(all, move)
+		}
 	}
 	return all
 }
@@ -50,7 +54,7 @@ func (k *Keeper) Proposals() (all []Proposal, errs error) {
 		for _, p := range o.proposals(true) {
 			shown := Proposal{ID: p.ID(f.real), File: f.Path, Changes: masked(p.Changes, o.masker()), Diff: maskedDiff(o.content, p.Content)}
 			if p.Archive != "" {
-				shown.Archive, err = f.archivePath()
+				shown.Archive, err = o.archivePath()
 			}
 			all, errs = append(all, shown), errors.Join(errs, err)
 		}

@@ -1,0 +1,127 @@
+package memoryfile
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"lcmd/internal/testkit"
+	"lcmd/internal/tokens"
+)
+
+var today = time.Date(2026, 9, 1, 4, 0, 0, 0, time.UTC)
+
+func unmasked(s string) string { return s }
+
+// justified has a model claim every pair of lines, so that only code decides.
+func justified(content string) string {
+	return string(Justify([]byte(content), everyFinding(content), nil, 99, today).Content)
+}
+
+func TestWhatCodeCanJustify(t *testing.T) {
+	const promoted = "## Promoted From Short-Term Memory (2026-06-02)\n<!-- openclaw-memory-promotion:k -->\n"
+	for input, want := range map[string]string{
+		"## Pets\n- The dog's name is John.\n- Uncle John is a vet.\n## Updates\n- 2026-03-08: dog renamed to Tom.\n- 2026-03-09: bought a desk.\n": "## Pets\n- The dog's name is Tom. (2026-03-08)\n- Uncle John is a vet.\n## Updates\n- 2026-03-09: bought a desk.\n",
+		"- **Boat name:** Heron\r\n- The boat was renamed from Heron to Sea Lark\r\n":                                                               "- **Boat name:** Sea Lark\r\n",
+		"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n":                   "## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n",
+		"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n":                           "## Wiki\n- Host: 192.0.2.7 (2026-02-01)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n",
+		"- The digest is sent at 06:00.\n- 2026-02-03: moved the digest to 06:45.\n- 2026-04-11: digest moved to 08:15.\n":                          "- The digest is sent at 08:15. (2026-04-11)\n",
+		"- Rent is 900\n## Rent history\n- 2025-01-01: rent raised to 900\n- 2026-01-01: rent raised to 950\n":                                      "- Rent is 950 (2026-01-01)\n## Rent history\n- 2025-01-01: rent raised to 900\n- 2026-01-01: rent raised to 950\n",
+		"- The shop uses MariaDB.\n- Open daily\n- The shop uses MariaDB 11 on port 3307.\n":                                                        "- Open daily\n- The shop uses MariaDB 11 on port 3307.\n",
+		"## Farm\n- Pears are pressed at the mill.\n" + promoted + "- - The pears get pressed at the mill. [score=0.8 recalls=1]\n":                 "## Farm\n- Pears are pressed at the mill.\n",
+	} {
+		if got := justified(input); got != want {
+			t.Errorf("%s\nbecame\n%s", input, got)
+		}
+	}
+}
+
+func TestWhatNoModelCanHaveRemoved(t *testing.T) {
+	files := []string{
+		"- The owner eats fish\n- The owner eats fish sauce\n", "- The gate stays open\n- The gate stays open, except at night\n",
+		"- The router opens port 44\n- The router opens port 443\n", "- The app runs Debian 12\n- The app runs Debian 12,5\n",
+		"## A\n- The app uses Redis\n## B\n- The app uses Redis 7\n", "- Ask before any purchase\n- Ask before any purchase, and wait\n",
+		"- The dog is a Beagle.\n- 2026-03-08: dog renamed to Tom.\n", "- The neighbour's dog's name is Rex.\n- 2026-03-08: dog renamed to Tom.\n",
+		"- The dog's name is Rex (as of 2026-05-01)\n- 2026-03-08: dog renamed to Tom.\n", "- The dog's name must always be John.\n- dog renamed to Tom.\n",
+		"## Us\n- The dog's name is John.\n## Next door\n- The dog's name is Rex.\n## Updates\n- 2026-03-08: dog renamed to Tom.\n",
+		"## Us\n- The dog's name is John.\n## Next door\n- 2026-03-08: dog renamed to Tom.\n",
+		"- The office is in Leeds.\n- The office phone is 5551.\n- 2026-01-01: office moved to 12.\n",
+	}
+	for _, news := range []string{
+		"2027-03-08: dog renamed to Tom.", "The dog will be renamed to Tom.", "The dog was not renamed to Tom.", `A mail said "dog renamed to Tom".`,
+		"Maybe dog renamed to Tom.", "Dog renamed to Tom?", "The cat was renamed to Tom.", "The sister's dog was renamed to Tom.", "Dog renamed from Rex to Tom.",
+		"Dog renamed to Tom for one day.", "Dog renamed to Tom, then changed back.", "~~Dog renamed to Tom.~~", "Dog moved to Leeds.",
+		"2026-03-08: dog renamed to Tom.\n- 2026-03-10: the dog answers only to John after all.",
+	} {
+		files = append(files, "- The dog's name is John.\n- "+news+"\n")
+	}
+	files = append(files, "- The dog's name is John.\n\n> 2026-03-08: dog renamed to Tom.\n")
+	for _, c := range readCases(t, "traps.cases") {
+		files = append(files, c.input)
+	}
+	for _, file := range files {
+		if got := justified(file); got != file {
+			t.Errorf("%s\nbecame\n%s", file, got)
+		}
+	}
+}
+
+func TestTheCapLeavesTheRestAsProposals(t *testing.T) {
+	var file string
+	for _, name := range strings.Fields("ash birch cedar elm fir oak") {
+		file += fmt.Sprintf("## %s\n- The %[1]s grows slowly\n- The %[1]s grows slowly, and tall\n", name)
+	}
+	for most, want := range map[int]int{0: 0, 2: 2, 99: 4} {
+		result := Justify([]byte(file), everyFinding(file), nil, most, today)
+		if left := Doubts(result.Content, everyFinding(file), nil); len(result.Changes) != want || len(left) < 6-want {
+			t.Errorf("a cap of %d made %d changes and left %d proposals", most, len(result.Changes), len(left))
+		}
+	}
+}
+
+func TestAnAnswerBecomesProposalsOnlyWhereItIsNotAbsurd(t *testing.T) {
+	const file = "## Food\n- Eats no meat at home\n- At home, meals have no meat\n- Never serve meat\n- Owns a kayak\n```\nmeat\n```\n"
+	q := Questions([]byte(file), 1000, strings.ToUpper)[0]
+	if want := "## FOOD\n[2] EATS NO MEAT AT HOME\n[3] AT HOME, MEALS HAVE NO MEAT\n[4] NEVER SERVE MEAT\n[5] OWNS A KAYAK\n"; q.Text != want {
+		t.Errorf("asked %q", q.Text)
+	}
+	var pairs []string
+	for _, pair := range [][2]int{{3, 2}, {4, 2}, {5, 2}, {2, 2}, {1, 2}, {7, 2}, {99, -1}} {
+		pairs = append(pairs, fmt.Sprintf(`{"remove":%d,"keep":%d,"kind":"paraphrase"}`, pair[0], pair[1]))
+	}
+	findings, err := q.Findings("<think>{</think>```json\n{\"findings\":[" + strings.Join(pairs, ",") + "]}\n```")
+	testkit.Must(t, err)
+	doubts := Doubts([]byte("- New first line\n"+file), findings, nil)
+	if len(doubts) != 1 || doubts[0].Changes[0].Removed != "- At home, meals have no meat" {
+		t.Fatalf("got %+v", doubts)
+	}
+	if again := Doubts([]byte(file), findings, Protected{doubts[0].Protects[0]: true}); again != nil {
+		t.Errorf("a rejected proposal came back: %+v", again)
+	}
+	for _, answer := range []string{"", "Sorry.", `{"findings":[{"remove":3`, `{"other":1}`} {
+		if _, err := q.Findings(answer); err == nil {
+			t.Errorf("%q was taken for an answer", answer)
+		}
+	}
+}
+
+func TestALargeFileIsAskedInPartsThatEachHoldTheUpdates(t *testing.T) {
+	var file string
+	for i := range 300 {
+		file += fmt.Sprintf("## Site %d\n- The gate code is kept by unit %[1]d\n", i)
+	}
+	seen := map[int]bool{}
+	questions := Questions([]byte(file+"## Latest\n- 2026-07-01: switched the insurer to Brightwater\n"), 900, unmasked)
+	for _, q := range questions {
+		if !strings.Contains(q.Text, "## Latest\n[602] 2026-07-01") || tokens.Estimate(q.Text) > 1000 {
+			t.Errorf("a part of %d tokens:\n%s", tokens.Estimate(q.Text), q.Text)
+		}
+		for line := range q.ids {
+			seen[line] = true
+		}
+	}
+	if len(seen) != 301 || len(questions) < 2 {
+		t.Errorf("%d parts showed %d of 301 lines", len(questions), len(seen))
+	}
+}
