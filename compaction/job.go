@@ -74,6 +74,12 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 	if !j.Deadline.IsZero() {
 		defer time.AfterFunc(time.Until(j.Deadline), func() { stop(errDeadline) }).Stop()
 	}
+	// The calls above are asynchronous, and an earlier job may have used up the time.
+	if ctx.Err() != nil {
+		stop(errInterrupted)
+	} else if !j.Deadline.IsZero() && time.Now().After(j.Deadline) {
+		stop(errDeadline)
+	}
 	r := &run{
 		Job: j, stop: stop, budget: budget{limit: j.MaxTokens},
 		reader: transcript.NewReader(j.Settings.Zone, j.Settings.InjectedTags),

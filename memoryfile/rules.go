@@ -100,7 +100,9 @@ func (e *edit) repeatedSections(siblings []*node) {
 		}
 		isSameSubject := func(j int) bool {
 			isSlight := len(n.children) == 1 && n.children[0].end-n.children[0].start == 1
-			return j == i-1 || j >= lastSubject && !(genericKeys.is(n.text) && (isSlight || n.kind == label)) && !(isSlight && n.kind == label)
+			isGeneric := genericKeys.is(n.text)
+			dependsOnPlace := isGeneric && isSlight || n.kind == label && (isGeneric || isSlight)
+			return j == i-1 || j >= lastSubject && !dependsOnPlace
 		}
 		if j, ok := byWhole[n.whole]; ok && isSameSubject(j) && e.remove(n, siblings[j], RepeatedSection) {
 			continue

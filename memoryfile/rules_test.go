@@ -17,6 +17,7 @@ import (
 var savedAs = map[string]func(string) string{
 	"plain":            func(s string) string { return s },
 	"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+	"CR":               func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 	"BOM":              func(s string) string { return bom + s },
 	"no final newline": func(s string) string { return strings.TrimSuffix(strings.ReplaceAll(s, "\n", "\r\n"), "\r\n") },
 }

@@ -32,7 +32,7 @@ func Check(content []byte) error {
 		return fmt.Errorf("it is larger than the limit of %d MB", MaxBytes>>20)
 	case bytes.IndexByte(content, 0) >= 0 || !utf8.Valid(content):
 		return errors.New("it is not UTF-8 text; if it is text in another encoding, save it as UTF-8")
-	case bytes.Count(content, []byte("\n")) > maxLines:
+	case max(bytes.Count(content, []byte("\n")), bytes.Count(content, []byte("\r"))) > maxLines:
 		return fmt.Errorf("it has more than the limit of %d lines", maxLines)
 	}
 	return nil
@@ -43,12 +43,18 @@ func Check(content []byte) error {
 type source struct {
 	lines                []string
 	hasBOM, unterminated bool
-	lineEnd              string
+	// usesCR is set for a file whose lines end in a lone CR. They are held with LF.
+	usesCR  bool
+	lineEnd string
 }
 
 func readSource(content []byte) source {
 	text, hasBOM := strings.CutPrefix(string(content), bom)
-	s := source{lines: slices.Collect(strings.Lines(text)), hasBOM: hasBOM, lineEnd: "\n"}
+	usesCR := !strings.Contains(text, "\n") && strings.Contains(text, "\r")
+	if usesCR {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	s := source{lines: slices.Collect(strings.Lines(text)), hasBOM: hasBOM, usesCR: usesCR, lineEnd: "\n"}
 	if len(s.lines) > 0 && strings.HasSuffix(s.lines[0], "\r\n") {
 		s.lineEnd = "\r\n"
 	}
@@ -67,6 +73,9 @@ func (s source) with(lines []string) []byte {
 		} else {
 			text = strings.TrimSuffix(text, "\n")
 		}
+	}
+	if s.usesCR {
+		text = strings.ReplaceAll(text, "\n", "\r")
 	}
 	if s.hasBOM {
 		text = bom + text

@@ -72,7 +72,7 @@ func TestWhereValuesComeFrom(t *testing.T) {
 		"the config's env block":       {given{"openclaw.json": `{env: {vars: {LCM_FRESH_TAIL_COUNT: "5"}}}`}, tail, 5},
 		"a file as Windows saves it":   {given{"openclaw.json": "\uFEFF// ours\r\n" + plugin("\r\nfreshTailCount: 9, /* é */\r\n") + "\r\n// end"}, tail, 9},
 		"an empty file":                {given{"openclaw.json": "\n"}, tail, 64},
-		"a .env value with dollars":    {given{".env": "OLLAMA_API_KEY=ab$CD12 # ours\n", "LCM_SUMMARY_MODEL": "ollama/m"}, func(c Config) any { return c.Model.APIKey }, "ab$CD12"},
+		"a .env value with dollars":    {given{".env": "A=1\rOLLAMA_API_KEY=ab$CD12 # ours\n", "LCM_SUMMARY_MODEL": "ollama/m"}, func(c Config) any { return c.Model.APIKey }, "ab$CD12"},
 		"a .env value that names home": {given{".env": "LCM_DATABASE_PATH=${HOME}/a.db"}, path, "~/a.db"},
 		"a negative tail":              {given{"LCM_FRESH_TAIL_COUNT": "-1"}, tail, 0},
 		"the plugin switched off":      {given{"openclaw.json": `{plugins: {entries: {"lossless-claw": {enabled: false}}}}`}, func(c Config) any { return c.Enabled }, false},

@@ -112,7 +112,7 @@ func readText(path string) ([]byte, error) {
 }
 
 // assignment is a line of .env. The gateway's dotenv expands nothing, and passes over any other line.
-var assignment = regexp.MustCompile(`(?m)^\s*(?:export\s+)?([\w.-]+)[ \t]*=[ \t]*(?:'([^']*)'|"([^"]*)"|([^#\r\n]*))`)
+var assignment = regexp.MustCompile(`(?m)(?:^|\r)\s*(?:export\s+)?([\w.-]+)[ \t]*=[ \t]*(?:'([^']*)'|"([^"]*)"|([^#\r\n]*))`)
 
 func readDotenv(path string) (map[string]string, error) {
 	data, err := readText(path)

@@ -91,7 +91,7 @@ func (k *Keeper) Run(ctx context.Context, opts Options) Report {
 		case err == nil:
 		case errors.Is(err, openclaw.ErrRefused):
 			outcome.Status, outcome.Detail = Proposed, fmt.Sprintf("an outside edit would get it dropped from the agent's sessions, and %v", err)
-		case isConflict(err), errors.Is(err, errPromoting), errors.Is(err, context.Canceled):
+		case isConflict(err), errors.Is(err, errPromoting), ctx.Err() != nil && errors.Is(err, ctx.Err()):
 			outcome.Status, outcome.Detail, outcome.Changes = Skipped, fmt.Sprintf("%v; the next run tries again", err), nil
 		default:
 			outcome.Status, outcome.Detail, outcome.Changes = Failed, err.Error(), nil
@@ -127,6 +127,8 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 	byRules := memoryfile.Clean(o.content, o.record.Protected)
 	if err := n.review(ctx, o, byRules.Content); errors.Is(err, errLimit) || err != nil && ctx.Err() != nil {
 		outcome.Detail = "the run reached a limit before the model had read it"
+	} else if err != nil && n.DryRun {
+		outcome.Detail = fmt.Sprintf("a real run could not ask the model now: %v", err)
 	} else if err != nil {
 		outcome.ModelError = err.Error()
 	}
