@@ -30,7 +30,9 @@ type Config struct {
 
 	Memory Memory
 
-	Model       Model
+	Model Model
+	// Fallbacks are the models to try after Model, in order.
+	Fallbacks   []Model
 	Concurrency int
 	MaxRunTime  time.Duration
 	MaxTokens   int

@@ -26,6 +26,8 @@ type Options struct {
 	LocalOnly bool
 	// RetryFor is how long a failing server is tried again; 0 means 6 seconds.
 	RetryFor time.Duration
+	// Budget, if set, limits the tokens of all attempts.
+	Budget *Budget
 }
 
 // ErrHosted is returned by Connect for a model that Options.LocalOnly rules out.
@@ -45,7 +47,10 @@ type Reply struct {
 	// CutOff marks an answer that did not reach its end, and Overflow a prompt that did not fit.
 	CutOff, Overflow bool
 	// Failure is any other reason.
-	Failure                   string
+	Failure string
+	// OverBudget means that the Budget had no room, so no further call was made.
+	OverBudget bool
+	// The counts cover every attempt.
 	PromptTokens, ReplyTokens int
 }
 
