@@ -7,17 +7,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"sync/atomic"
 	"time"
 )
 
 // Options name a model and say how to reach it.
 type Options struct {
+	// For the provider Command, Model is a command line.
 	Provider, Model string
 	// BaseURL may be empty for the provider's usual address.
 	BaseURL, APIKey string
+	// URLSetting and KeySetting tell an error where those two are set, if not in the provider's variables.
+	URLSetting, KeySetting string
+	// Bearer sends the key as a bearer token even if the API has a header of its own.
+	Bearer bool
 	// Window is the context size to use, if the model has that much.
 	Window int
 	// Timeout limits one call, including its wait in the server's queue.
@@ -54,138 +57,109 @@ type Reply struct {
 	PromptTokens, ReplyTokens int
 }
 
-// callError is a failed call, described for the user with its cure.
-type callError struct {
-	message string
-	// mayPass is worth a retry. mayBeRequest may be this one request's fault.
-	mayPass, mayBeRequest bool
+// backend is one provider's protocol.
+type backend interface {
+	// inspect learns what it can about the model, free of charge.
+	inspect(context.Context) (limits, error)
+	// send makes one attempt.
+	send(context.Context, Request) (answer, error)
 }
 
-func (e callError) Error() string { return e.message }
+// limits describe a model. A size of 0 is unknown.
+type limits struct {
+	context, output int
+	// reasons is set if the model is known to spend its output on reasoning first.
+	reasons bool
+}
+
+const (
+	// Describing a model takes a working server no time.
+	inspectTimeout = 10 * time.Second
+	smallestWindow = 2048
+)
 
 // Client is a connection to one model. It is safe for concurrent use.
 type Client struct {
-	opts   Options
-	window int
-	send   func(context.Context, Request) (Reply, error)
+	opts    Options
+	backend backend
+	limits  limits
+	window  int
+	gate    gate
 
 	failuresInARow atomic.Int32
+	// room is added to each request's limit, for the model's reasoning.
+	room atomic.Int64
 }
 
 // Connect checks that the model exists, without asking it anything.
-func Connect(ctx context.Context, opts Options) (*Client, error) {
-	if err := CheckProvider(opts.Provider); err != nil {
+func Connect(ctx context.Context, opts Options) (_ *Client, err error) {
+	if err := opts.Check(); err != nil {
 		return nil, err
+	}
+	if opts.LocalOnly && opts.IsHosted() {
+		return nil, ErrHosted
 	}
 	opts.RetryFor = cmp.Or(opts.RetryFor, 6*time.Second)
-	server, err := newOllama(opts)
-	if err != nil {
+	c := &Client{opts: opts}
+	if c.backend, err = newBackend(opts, &c.gate); err != nil {
 		return nil, err
 	}
-	c := &Client{opts: opts, send: server.chat}
-	err = c.retry(ctx, func() error { return server.inspect(ctx) })
-	c.window = server.window
-	return c, err
+	if err := c.retry(ctx, func() error { return c.inspect(ctx) }); err != nil {
+		return nil, err
+	}
+	if c.window = atMost(opts.Window, c.limits.context); c.window < smallestWindow {
+		return nil, fmt.Errorf("%s has a context of %d tokens; set LCM_SUMMARY_MODEL to a model with %d or more", c.Name(), c.window, smallestWindow)
+	}
+	if c.limits.reasons {
+		c.room.Store(usualRoom)
+	}
+	return c, nil
 }
 
-// CheckProvider returns an error for a provider that lcmd cannot call.
-func CheckProvider(provider string) error {
-	if provider != "ollama" {
-		return fmt.Errorf("lcmd cannot call the provider %q; set LCM_SUMMARY_MODEL=ollama/<model>, or LCM_SUMMARY_PROVIDER=builtin", provider)
+func (c *Client) inspect(ctx context.Context) error {
+	return c.send(ctx, inspectTimeout, "check that its server is running and not overloaded", func(ctx context.Context) (err error) {
+		c.limits, err = c.backend.inspect(ctx)
+		return err
+	})
+}
+
+// atMost applies a limit, unless that is 0.
+func atMost(n, limit int) int {
+	if limit > 0 {
+		return min(n, limit)
 	}
-	return nil
+	return n
 }
 
 // Name is the model's name without its provider.
-func (c *Client) Name() string { return c.opts.Model }
+func (c *Client) Name() string { return c.opts.Name() }
 
 // Window is the size of the model's context, which stays the same for all calls.
 func (c *Client) Window() int { return c.window }
 
 // Complete sends one request. It returns an error only if the model is of no
 // use for any request; what went wrong with this one alone is in the Reply.
-func (c *Client) Complete(ctx context.Context, request Request) (reply Reply, err error) {
-	err = c.retry(ctx, func() error {
-		reply, err = c.call(ctx, request)
-		return err
-	})
+// The Reply's token counts hold even with an error.
+func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
+	var used usage
+	reply, err := c.ask(ctx, request, &used)
 	if err == nil {
 		c.failuresInARow.Store(0)
 	}
 	// A server that is short of memory may answer a trivial request and no real one.
 	const mostInARow = 2
 	if failure, ok := errors.AsType[callError](err); ok && failure.mayBeRequest && c.failuresInARow.Add(1) <= mostInARow {
-		if _, probeErr := c.call(ctx, Request{User: "Say OK.", MaxTokens: 1}); probeErr == nil {
-			return Reply{Failure: failure.message}, nil
+		probe := c.withRoom(Request{User: "Say OK.", MaxTokens: 1}, c.room.Load())
+		switch _, probeErr := c.attempt(ctx, probe, &used); {
+		case probeErr == nil:
+			reply, err = Reply{Failure: failure.message}, nil
+		case errors.Is(probeErr, errOverBudget):
+			err = probeErr
 		}
 	}
+	if errors.Is(err, errOverBudget) {
+		reply, err = Reply{OverBudget: true}, nil
+	}
+	reply.PromptTokens, reply.ReplyTokens = used.prompt, used.reply
 	return reply, err
-}
-
-func (c *Client) call(ctx context.Context, request Request) (Reply, error) {
-	limited, cancel := context.WithTimeout(ctx, c.opts.Timeout)
-	defer cancel()
-	reply, err := c.send(limited, request)
-	if err != nil && limited.Err() != nil {
-		err = callError{
-			message:      fmt.Sprintf("%s gave no answer within %s; raise LCMD_CALL_TIMEOUT, or choose a smaller model", c.opts.Model, c.opts.Timeout),
-			mayBeRequest: true,
-		}
-	}
-	return reply, err
-}
-
-// retry repeats attempt, at growing intervals, for RetryFor after its first failure.
-func (c *Client) retry(ctx context.Context, attempt func() error) error {
-	var giveUp time.Time
-	for pause := c.opts.RetryFor / 16; ; pause *= 2 {
-		err := attempt()
-		if ctx.Err() != nil && err != nil {
-			return context.Cause(ctx)
-		}
-		if giveUp.IsZero() {
-			giveUp = time.Now().Add(c.opts.RetryFor)
-		}
-		if failure, ok := errors.AsType[callError](err); !ok || !failure.mayPass || time.Until(giveUp) < pause {
-			return err
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-// httpClient waits as long as a model thinks, but notices within seconds that a
-// host has gone. It follows no redirect, which would send text to another server.
-func httpClient(apiKey string) *http.Client {
-	const probeEvery = 3 * time.Second
-	dialer := &net.Dialer{
-		Timeout:         5 * time.Second,
-		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: probeEvery, Interval: probeEvery, Count: 4},
-	}
-	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext,
-		TLSHandshakeTimeout: 5 * time.Second, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute,
-	}
-	return &http.Client{
-		Transport: bearer{apiKey, transport},
-		CheckRedirect: func(next *http.Request, _ []*http.Request) error {
-			return fmt.Errorf("it redirects to %s", next.URL.Host)
-		},
-	}
-}
-
-type bearer struct {
-	key  string
-	next http.RoundTripper
-}
-
-func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
-	if b.key != "" {
-		request = request.Clone(request.Context())
-		request.Header.Set("Authorization", "Bearer "+b.key)
-	}
-	return b.next.RoundTrip(request)
 }

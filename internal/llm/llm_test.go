@@ -55,7 +55,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 	}{
 		"cut off":          {first: testkit.Answer{DoneReason: "length"}, reply: Reply{CutOff: true, PromptTokens: 3}},
 		"too long":         {first: status(400, "the input length exceeds the context length"), reply: Reply{Overflow: true}},
-		"a passing fault":  {first: status(500, "oops"), later: fine, reply: Reply{Text: "OK", PromptTokens: 3}},
+		"a passing fault":  {first: status(500, "oops"), later: fine, reply: Reply{Text: "OK", PromptTokens: 5 + 3, ReplyTokens: 1}},
 		"a server fault":   {first: status(500, "oops"), cure: "see its log"},
 		"a bad key":        {first: status(401, "no"), later: fine, cure: "OLLAMA_API_KEY"},
 		"a rate limit":     {first: status(429, "slow down"), probe: fine, cure: "LCMD_CONCURRENCY"},
@@ -77,6 +77,9 @@ func TestFailuresAreToldApart(t *testing.T) {
 				return cmp.Or(c.later, c.first)
 			})
 			reply, err := complete(t, options(server.URL))
+			if err != nil || reply.Failure != "" {
+				reply.PromptTokens, reply.ReplyTokens = 0, 0
+			}
 			if c.reply.Failure != "" && strings.Contains(reply.Failure, c.reply.Failure) {
 				reply.Failure = c.reply.Failure
 			}
@@ -127,7 +130,7 @@ func TestConnectNamesTheCure(t *testing.T) {
 	defer redirecting.Close()
 	for url, cure := range map[string]string{
 		strings.Replace(stopped.URL, "//", "//me:secret@", 1): "ollama serve", embedder.URL: "chat model", tiny.URL: "context of 512",
-		redirecting.URL: "redirects", "no url": "baseUrl",
+		redirecting.URL: "redirects", "no url": "not a URL",
 	} {
 		if _, err := Connect(t.Context(), options(url)); err == nil || !strings.Contains(err.Error(), cure) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("got %v, want it to name %q", err, cure)
