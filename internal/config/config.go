@@ -9,7 +9,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // the owner's zone must resolve on a host with no zone files
@@ -18,6 +18,9 @@ import (
 
 	"lcmd/compaction"
 )
+
+// paidMaxTokens is the default ceiling of a run that may cost money.
+const paidMaxTokens = 1_000_000
 
 // Config is everything that a run needs to know.
 type Config struct {
@@ -35,7 +38,8 @@ type Config struct {
 	Fallbacks   []Model
 	Concurrency int
 	MaxRunTime  time.Duration
-	MaxTokens   int
+	// MaxTokens is 0 for no limit.
+	MaxTokens int
 
 	StateDir string
 	LogLevel slog.Level
@@ -74,12 +78,11 @@ func load(home string) (Config, error) {
 		StateDir:      expandHome(cmp.Or(string(v.StateDir), filepath.Join(stateHome(home), "lcmd")), home),
 		LogLevel:      slog.Level(v.LogLevel),
 	}
-	c.Model.Window, c.Model.Timeout = int(v.ContextWindow), time.Duration(v.CallTimeout)
-	if c.Model.IsBuiltin() {
-		c.Concurrency = cmp.Or(c.Concurrency, min(runtime.GOMAXPROCS(0), 4))
+	c.Fallbacks = h.fallbacks(v, plugin, c.Model)
+	c.Concurrency = cmp.Or(c.Concurrency, c.Model.concurrency())
+	if isBlank(os.Getenv("LCMD_MAX_TOKENS")) && (c.Model.isPaid() || slices.ContainsFunc(c.Fallbacks, Model.isPaid)) {
+		c.MaxTokens = paidMaxTokens
 	}
-	// Ollama answers one call at a time by default; a second waits in its queue.
-	c.Concurrency = cmp.Or(c.Concurrency, 2)
 	if c.Memory, err = h.memory(v); err != nil {
 		return c, err
 	}
@@ -92,7 +95,7 @@ func load(home string) (Config, error) {
 func LoadScratch(home string) (Config, error) {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if inheritable.MatchString(name) || strings.HasPrefix(name, "OPENCLAW_") || name == "XDG_STATE_HOME" {
+		if inheritable.MatchString(name) || isServiceVariable(name) || strings.HasPrefix(name, "OPENCLAW_") || name == "XDG_STATE_HOME" {
 			if err := os.Unsetenv(name); err != nil {
 				return Config{}, err
 			}

@@ -2,10 +2,12 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"lcmd/compaction"
 	"lcmd/internal/llm"
@@ -19,55 +21,96 @@ type Model struct {
 	Origin string
 	// Err says why the model that was chosen cannot be used.
 	Err error
+	// relayed marks a server, perhaps a local one, that passes calls on to a paid model.
+	relayed bool
 }
 
 // IsBuiltin reports whether the extractive summarizer serves.
 func (m Model) IsBuiltin() bool { return m.Provider == compaction.Builtin }
 
-const ollama = "ollama"
+// isPaid reports whether a call may cost money.
+func (m Model) isPaid() bool {
+	return !m.IsBuiltin() && m.Err == nil && !m.LocalOnly && (m.relayed || m.IsHosted())
+}
 
-var knownProviders = []string{compaction.Builtin, ollama, "anthropic", "openai", "google", "command"}
+func (m Model) concurrency() int {
+	switch {
+	case m.IsBuiltin():
+		return min(runtime.GOMAXPROCS(0), 4)
+	case m.isPaid() && m.Provider != llm.Command && m.Provider != llm.Ollama:
+		return 4
+	}
+	// A local server may answer one call at a time, with a second in its queue. A command is a whole process.
+	return 2
+}
 
 // choice is a provider and a model from one source. Either may be empty.
 type choice struct{ provider, model, origin string }
+
+func (h host) fromPlugin() string { return "lossless-claw's block in " + h.configPath }
 
 // chooseModel takes the first source that is set: the environment, the plugin's
 // block, and then OpenClaw's default model, but that one only if it runs locally.
 func (h host) chooseModel(v variables, plugin object) Model {
 	agentModel := h.parseChoice("", modelRef(dig[any](h.config, "agents", "defaults", "model")), "agents.defaults.model in "+h.configPath)
 	env := h.parseChoice(string(v.Provider), string(v.Model), "the environment")
-	block := h.parseChoice(dig[string](plugin, "summaryProvider"), modelRef(plugin["summaryModel"]), "lossless-claw's block in "+h.configPath)
+	block := h.parseChoice(dig[string](plugin, "summaryProvider"), modelRef(plugin["summaryModel"]), h.fromPlugin())
 	chosen := env.completedBy(block)
 	localOnly := chosen.provider == ""
-	if h.speaksOllama(agentModel.provider) {
+	// Only Ollama itself can tell whether its model is local, so that is left to llm.Connect.
+	if agent := h.resolve(agentModel, "summary", v); agent.Err == nil && (agent.Provider == llm.Ollama || agent.Provider == llm.OpenAI && !agent.isPaid()) {
 		chosen = chosen.completedBy(agentModel)
 	}
+	m := h.resolve(chosen, "summary", v)
+	m.LocalOnly = localOnly && !m.IsBuiltin() && chosen.origin == agentModel.origin
+	return m
+}
 
-	m := Model{Origin: chosen.origin, Options: llm.Options{Provider: chosen.provider, Model: chosen.model}}
-	switch {
-	case chosen == choice{}, m.IsBuiltin():
-		m.Options = llm.Options{Provider: compaction.Builtin}
-		return m
-	case chosen.provider == "":
-		m.Err = fmt.Errorf("it has no provider; write it as ollama/%s, or set LCM_SUMMARY_PROVIDER", chosen.model)
-	case !h.speaksOllama(chosen.provider):
-		m.Err = llm.CheckProvider(chosen.provider)
-	case chosen.model == "":
-		m.Err = errors.New("it names no model; set LCM_SUMMARY_MODEL to one that `ollama list` shows")
-	}
-	if m.Err != nil {
-		m.Err = fmt.Errorf("the summary model chosen in %s cannot be used: %w", m.Origin, m.Err)
-		return m
-	}
-	entry := dig[object](h.config, "models", "providers", chosen.provider)
-	m.Provider, m.LocalOnly = ollama, localOnly && chosen.origin == agentModel.origin
-	// OLLAMA_HOST and its key belong to the provider of that name, not to other servers of its kind.
-	m.BaseURL, m.APIKey = dig[string](entry, "baseUrl"), dig[string](entry, "apiKey")
-	if chosen.provider == ollama {
-		if v.OllamaHost != "" {
-			m.BaseURL, m.APIKey = "", ""
+// fallbacks lists the models to try after the primary, each once.
+func (h host) fallbacks(v variables, plugin object, primary Model) (models []Model) {
+	var choices []choice
+	if value, isSet := os.LookupEnv("LCM_FALLBACK_PROVIDERS"); isSet {
+		var refs list
+		_ = refs.Decode(value) // any text is a list
+		for _, ref := range refs {
+			choices = append(choices, h.parseChoice("", ref, "LCM_FALLBACK_PROVIDERS"))
 		}
-		m.APIKey = cmp.Or(string(v.OllamaKey), m.APIKey)
+	} else {
+		for _, entry := range dig[[]any](plugin, "fallbackProviders") {
+			choices = append(choices, h.parseChoice(dig[string](entry, "provider"), cmp.Or(dig[string](entry), modelRef(dig[any](entry, "model"))), h.fromPlugin()))
+		}
+	}
+	for _, c := range choices {
+		m := h.resolve(c, "fallback", v)
+		same := func(other Model) bool {
+			return m.Provider == other.Provider && m.Model == other.Model && m.BaseURL == other.BaseURL && m.APIKey == other.APIKey
+		}
+		if c != (choice{}) && !same(primary) && !slices.ContainsFunc(models, same) {
+			models = append(models, m)
+		}
+	}
+	return models
+}
+
+// resolve finds out how to call a choice. The role names it in an error.
+func (h host) resolve(c choice, role string, v variables) Model {
+	m := Model{Origin: c.origin, Options: llm.Options{
+		Provider: c.provider, Model: c.model, Window: int(v.ContextWindow), Timeout: time.Duration(v.CallTimeout),
+	}}
+	switch {
+	case c == choice{}, m.IsBuiltin():
+		m.Provider, m.Model = compaction.Builtin, ""
+		return m
+	case c.provider == "":
+		m.Err = fmt.Errorf("it has no provider; write it as ollama/%s, or set LCM_SUMMARY_PROVIDER", c.model)
+	case c.provider != llm.Command:
+		m.Err = h.locate(&m)
+	}
+	if m.Err == nil && c.model == "" && c.provider != llm.Command && llm.CheckProvider(m.Provider) == nil {
+		m.Err = fmt.Errorf("it names no model; set LCM_SUMMARY_MODEL to one that %s has", c.provider)
+	}
+	if m.Err = cmp.Or(m.Err, m.Check()); m.Err != nil {
+		m.Err = fmt.Errorf("the %s model chosen in %s cannot be used: %w", role, m.Origin, m.Err)
 	}
 	return m
 }
@@ -75,10 +118,6 @@ func (h host) chooseModel(v variables, plugin object) Model {
 // modelRef reads a model setting, which is a string or an object with a primary.
 func modelRef(setting any) string {
 	return strings.TrimSpace(cmp.Or(dig[string](setting), dig[string](setting, "primary")))
-}
-
-func (h host) speaksOllama(provider string) bool {
-	return provider == ollama || dig[string](h.config, "models", "providers", provider, "api") == ollama
 }
 
 // parseChoice splits provider/model. A provider that is named beside the model
@@ -99,7 +138,7 @@ func (h host) parseChoice(provider, model, origin string) choice {
 	if prefix, rest, ok := strings.Cut(model, "/"); ok && !strings.Contains(prefix, ".") && (provider == "" || strings.EqualFold(prefix, provider)) {
 		provider, model = prefix, rest
 	}
-	if lower := strings.ToLower(provider); slices.Contains(knownProviders, lower) {
+	if lower := strings.ToLower(provider); lower == compaction.Builtin || lower == openRouter || llm.CheckProvider(lower) == nil {
 		provider = lower
 	}
 	if provider == "" && model == "" {

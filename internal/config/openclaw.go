@@ -38,6 +38,8 @@ func dig[T any](value any, path ...string) T {
 type host struct {
 	home, stateDir, configPath string
 	config                     object
+	// inherited is the gateway's environment.
+	inherited map[string]string
 }
 
 func hostVariable(name string) string {
@@ -87,12 +89,12 @@ func readHost(userHome string) (host, error) {
 			}
 		}
 	}
-	lookup := func(name string) string { return cmp.Or(os.Getenv(name), inherited[name]) }
-	substitute(h.config, lookup)
-	// Only settings are taken over, so that the gateway's other secrets reach no child of ours.
+	h.inherited = inherited
+	substitute(h.config, h.lookup)
+	// Only settings are taken over, so that the gateway's secrets reach no child of ours.
 	for name, value := range inherited {
 		if _, isSet := os.LookupEnv(name); !isSet && inheritable.MatchString(name) {
-			if err := os.Setenv(name, substitute(value, lookup).(string)); err != nil {
+			if err := os.Setenv(name, substitute(value, h.lookup).(string)); err != nil {
 				return h, fmt.Errorf("%s in OpenClaw's environment: %w", name, err)
 			}
 		}
@@ -100,7 +102,19 @@ func readHost(userHome string) (host, error) {
 	return h, nil
 }
 
-var inheritable = regexp.MustCompile(`^(?:LCMD?_\w+|OLLAMA_HOST|OLLAMA_API_KEY|OPENCLAW_WORKSPACE_DIR)$`)
+func (h host) lookup(name string) string {
+	if own := os.Getenv(name); !isBlank(own) {
+		return own
+	}
+	return h.inherited[name]
+}
+
+// variable reads our environment or else the gateway's, without taking it over.
+func (h host) variable(name string) string {
+	return strings.TrimSpace(substitute(h.lookup(name), h.lookup).(string))
+}
+
+var inheritable = regexp.MustCompile(`^(?:LCMD?_\w+|OLLAMA_HOST|OPENCLAW_WORKSPACE_DIR)$`)
 
 // readText reads a settings file, which editors on Windows start with a BOM.
 func readText(path string) ([]byte, error) {

@@ -40,7 +40,6 @@ type variables struct {
 	Model    text `envconfig:"LCM_SUMMARY_MODEL"`
 
 	OllamaHost hostPort `envconfig:"OLLAMA_HOST"`
-	OllamaKey  text     `envconfig:"OLLAMA_API_KEY"`
 
 	IdleAfter       duration `envconfig:"LCMD_IDLE_AFTER" fallback:"1h"`
 	MinBacklog      count    `envconfig:"LCMD_MIN_BACKLOG" fallback:"4000"`
