@@ -8,7 +8,7 @@ import (
 
 // ProposeArchive plans to move the oldest dated and promoted sections out of a
 // file that is over its limit, word for word, until it has a tenth to spare.
-// Rules stay, under their headings. Nothing but the user's word applies it.
+// Rules and open tasks stay, under their headings. Nothing but the user's word applies it.
 func ProposeArchive(content []byte, limit Limit, protected Protected) (Proposal, bool) {
 	load, _ := limit.measure(readSource(content))
 	if load.Size <= load.Limit {
@@ -58,13 +58,17 @@ func (d *document) datedSections() []*node {
 	dates, end := map[*node]string{}, 0
 	for _, n := range d.nodes {
 		if n.kind == section && n.start >= end && !d.isTitle(n) {
-			if dates[n] = dateIn(n.text); dates[n] != "" || n.isPromotedSection() {
+			if dates[n] = dateIn(n.text); dates[n] != "" && !n.has(stillCurrent) || n.isPromotedSection() {
 				sections, end = append(sections, n), n.end
 			}
 		}
 	}
 	slices.SortStableFunc(sections, func(a, b *node) int { return cmp.Compare(dates[a], dates[b]) })
 	return sections
+}
+
+func (d *document) mustStay(n *node) bool {
+	return n.isRule() || strings.HasPrefix(n.text, "[ ]") || d.managed[n.first] || d.isComment(n)
 }
 
 // sortForArchive marks the lines under n that move, and those that the archive
@@ -76,7 +80,7 @@ func (d *document) sortForArchive(n *node, moved, copied map[int]bool) (stays bo
 		}
 	}
 	if n.level == 0 {
-		if stays = n.any(func(n *node) bool { return n.isRule() || d.managed[n.first] || d.isComment(n) }); !stays {
+		if stays = n.any(d.mustStay); !stays {
 			mark(moved, n.end)
 			mark(copied, n.end)
 		}
@@ -87,6 +91,14 @@ func (d *document) sortForArchive(n *node, moved, copied map[int]bool) (stays bo
 	for i := 0; i < len(n.children); i++ {
 		// A rule keeps the code or list that it introduces, and a comment the line under it.
 		child := n.children[i]
+		if steps := n.children[i:]; child.kind == step && (i == 0 || n.children[i-1].kind != step) {
+			// A procedure moves or stays whole.
+			steps = steps[:slices.IndexFunc(append(slices.Clone(steps), n), func(s *node) bool { return s.kind != step })]
+			if slices.ContainsFunc(steps, func(s *node) bool { return s.any(d.mustStay) }) {
+				stays, i = true, i+len(steps)-1
+				continue
+			}
+		}
 		childStays := d.sortForArchive(child, moved, copied)
 		for stays = stays || childStays; childStays && (child.leads || d.isComment(child)) && i+1 < len(n.children) && n.children[i+1].level == 0; {
 			i++

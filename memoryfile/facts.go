@@ -19,6 +19,8 @@ type facts struct {
 	inLog bool
 	// leads is set on a line that introduces the blocks after it.
 	leads bool
+	// holds remembers which vocabularies its text has been searched for.
+	holds map[*vocabulary]bool
 }
 
 // hash is FNV-1a. Identities are stored, so it must not change.
@@ -49,7 +51,11 @@ func (d *document) describe(parent *node) {
 			n.leads = isExhibit || n.kind == paragraph && next.kind == item
 		}
 		n.text = d.textOf(n)
-		n.leads = n.leads || n.kind == item && len(n.children) == 0 && !n.isPromoted() && isLabel(withoutBullet(d.lines[n.ownEnd-1]))
+		if n.kind == item && len(n.children) == 0 && !n.isPromoted() && isLabel(withoutBullet(d.lines[n.ownEnd-1])) {
+			// A rule in bold is only stressed.
+			n.leads = n.leads || strings.HasSuffix(n.text, ":") || !n.has(ruleWords)
+		}
+		childrenInLog = childrenInLog || n.kind == paragraph && n.leads && n.has(logHeadings)
 		n.identity = hash(parent.identity, n.text)
 		n.whole = hash(uint64(n.kind)<<8|uint64(n.level), n.text)
 		if n.frozen || n.inLog || n.isPromoted() {
@@ -104,12 +110,14 @@ func (d *document) isCommentAbove(above, n *node) bool {
 
 func (d *document) introducesLog(n *node) bool {
 	return !d.isTitle(n) && !n.isPromotedSection() &&
-		(timeAtStart.MatchString(n.text) || logHeadings.in(n.text) || stepsHeadings.in(n.text))
+		(startsWithTime(n.text) || n.has(logHeadings) || n.has(stepsHeadings) || n.kind == label && strings.HasPrefix(n.text, "To "))
 }
+
+var fileTitle = regexp.MustCompile(`(?i)memor|mémoire|gedächtnis|память|记忆|記憶|메모리`)
 
 // isTitle reports whether n is a top heading that names the file, not a subject.
 func (d *document) isTitle(n *node) bool {
-	return n.level == 1 && (strings.Contains(strings.ToLower(n.text), "memory") ||
+	return n.level == 1 && (fileTitle.MatchString(n.text) ||
 		n == d.root.children[0] && n.end == d.root.children[len(d.root.children)-1].end && slices.ContainsFunc(n.children, (*node).isSection))
 }
 
@@ -125,61 +133,50 @@ func (n *node) isPromotedSection() bool {
 // isFact reports whether n is a statement: a bullet or prose.
 func (n *node) isFact() bool { return n.kind == item || n.kind == paragraph }
 
+var datedAmount = regexp.MustCompile(`\d.* \(\d{4}-\d\d-\d\d\)$`)
+
 // isEvent reports whether a second copy of n could mean that it happened again.
 func (n *node) isEvent() bool {
-	return n.inLog || timeAtStart.MatchString(n.text) || eventStarts.starts(n.text) || strings.HasPrefix(strings.ToLower(n.text), "[x]")
+	const longestEntry = 4
+	if n.inLog || startsWithTime(n.text) || strings.HasPrefix(strings.ToLower(n.text[:min(len(n.text), 3)]), "[x]") {
+		return true
+	}
+	if _, _, isPair := keyValue(n.text); isPair {
+		return false
+	}
+	return eventStarts.starts(n.text) || n.has(eventWords) || datedAmount.MatchString(n.text) ||
+		strings.Count(n.text, " ") < longestEntry && n.parent.level > 1 && dateIn(n.parent.text[:min(len(n.parent.text), 200)]) != ""
+}
+
+func (n *node) has(v *vocabulary) bool {
+	found, known := n.holds[v]
+	if !known {
+		if found = v.in(n.text); len(n.children) > 0 {
+			if n.holds == nil {
+				n.holds = map[*vocabulary]bool{}
+			}
+			n.holds[v] = found
+		}
+	}
+	return found
 }
 
 // under reports whether one of n's headings, labels or parents holds a word of v.
-func (n *node) under(v vocabulary) bool {
-	for p := n.parent; p != nil; p = p.parent {
-		if v.in(p.text) {
-			return true
-		}
-	}
-	return false
+func (n *node) under(v *vocabulary) bool {
+	return n.parent != nil && (n.parent.has(v) || n.parent.under(v))
 }
 
 // isRule reports whether n may be a rule or a hard constraint. It errs towards yes.
 func (n *node) isRule() bool {
-	return n.kind != divider && (ruleWords.in(n.text) || strings.HasPrefix(n.text, "No ") || n.under(ruleWords) || n.under(rulesHeadings))
+	for p := n.parent; p != nil && p.kind != section; p = p.parent {
+		if p.has(ruleWords) {
+			return true
+		}
+	}
+	return n.kind != divider && (n.has(ruleWords) || strings.HasPrefix(n.text, "No ") || n.under(rulesHeadings))
 }
 
 // any reports whether n, or a node under it, passes test.
 func (n *node) any(test func(*node) bool) bool {
 	return test(n) || slices.ContainsFunc(n.children, func(child *node) bool { return child.any(test) })
-}
-
-var (
-	blockStart = regexp.MustCompile(`(?i)^\s*<!--.*\b(?:start|begin)\b`)
-	blockEnd   = regexp.MustCompile(`(?i)^\s*<!--(?:\s*/|.*\b(?:end|stop)\b)`)
-	handsOff   = regexp.MustCompile(`(?i)^\s*<!--.*(?:do not edit|don't edit|generated|managed by)`)
-)
-
-// managedLines marks the lines from a comment that opens another tool's block
-// to the one that closes it or, if there is none, to the end of the file.
-func managedLines(lines []string) []bool {
-	managed := make([]bool, len(lines)+1)
-	depth, lastComment := 0, -1
-	for i, line := range lines {
-		isComment := strings.HasPrefix(strings.TrimSpace(line), "<!--") && !promotionMarker.MatchString(line)
-		managed[i] = depth > 0
-		switch {
-		case !isComment:
-			continue
-		case blockStart.MatchString(line):
-			depth, managed[i] = depth+1, true
-		case blockEnd.MatchString(line) && depth == 0:
-			// It closes a block whose opening comment said neither "start" nor "begin".
-			for j := max(lastComment, 0); j <= i; j++ {
-				managed[j] = true
-			}
-		case blockEnd.MatchString(line):
-			depth--
-		case depth == 0 && handsOff.MatchString(line):
-			depth, managed[i] = 1, true
-		}
-		lastComment = i
-	}
-	return managed
 }

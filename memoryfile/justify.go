@@ -8,8 +8,9 @@ import (
 	"unicode"
 )
 
-// Justify applies the findings that code can prove, up to a number of lines.
-func Justify(content []byte, findings []Finding, protected Protected, mostLines int, now time.Time) Result {
+// Justify applies the findings that code can prove, up to a number of lines of
+// which some may have been spent earlier in the night.
+func Justify(content []byte, findings []Finding, protected Protected, mostLines, spent int, now time.Time) Result {
 	result := Result{Content: content}
 	if len(findings) == 0 {
 		return result
@@ -23,7 +24,7 @@ func Justify(content []byte, findings []Finding, protected Protected, mostLines 
 			facts++
 		}
 	}
-	mostLines = min(mostLines, max(facts/4, smallestCap))
+	mostLines = min(mostLines, max(facts/4, smallestCap)) - spent
 	survivors := map[string]bool{}
 	// Overtaken changelog entries go first, while the newest is still there to prove it.
 	var entries, others []Finding
@@ -72,23 +73,25 @@ func (d *document) locate(f Finding) (needless, survivor *node) {
 }
 
 // Words that carry no detail. "Was" and "will" do.
-var filler = []string{"the", "an", "is", "are", "get", "gets"}
+var filler = []string{"the", "is", "are"}
 
 // details returns the words of a statement in order. Only the first letter loses its case.
 func details(text string) (words []string) {
-	for i, word := range strings.Fields(text) {
+	fields := strings.Fields(text)
+	for i, word := range fields {
 		if runes := []rune(word); i == 0 && !strings.ContainsFunc(string(runes[1:]), unicode.IsUpper) {
 			word = strings.ToLower(word)
 		}
-		if !slices.Contains(filler, word) && word != "a" {
+		isPassive := strings.HasPrefix(word, "get") && i+1 < len(fields) && strings.HasSuffix(fields[i+1], "ed")
+		if !slices.Contains(filler, word) && !isPassive {
 			words = append(words, word)
 		}
 	}
 	return words
 }
 
-// What may follow a statement without narrowing it: a remark, a companion or a version.
-var addition = regexp.MustCompile(`^(?:[,;，；]| \(| with | and | v?\d[\d.]*(?: |,|$))`)
+// What may follow a statement without narrowing it: a companion or a version.
+var addition = regexp.MustCompile(`^(?: with | v?\d[\d.]*(?: on |, |$))`)
 
 // saysNoMore removes needless if survivor, on the same subject, starts with all its details.
 func (e *edit) saysNoMore(needless, survivor *node) bool {
@@ -96,7 +99,7 @@ func (e *edit) saysNoMore(needless, survivor *node) bool {
 	short, long := details(needless.statement()), details(survivor.statement())
 	rest, holdsAll := strings.CutPrefix(strings.Join(long, " "), strings.Join(short, " "))
 	switch {
-	case !holdsAll, len(short) < fewestDetails, needless.isEvent(), eventStarts.starts(needless.statement()), survivor.isEvent(),
+	case !holdsAll, len(short) < fewestDetails, needless.isEvent(), needless.isImperative(), eventStarts.starts(needless.statement()), survivor.isEvent(),
 		strings.Contains(needless.text+survivor.text, "~~"), strings.ContainsAny(rest, `?"“`), backReferences.starts(needless.statement()),
 		rest != "" && (!addition.MatchString(rest) || hedges.in(rest) || oldValueWords.in(rest) || changeVerb.MatchString(rest)),
 		rest != "" && strings.ContainsFunc(short[len(short)-1], unicode.IsDigit) && strings.ContainsFunc(rest[:min(len(rest), 2)], unicode.IsDigit):
@@ -105,10 +108,10 @@ func (e *edit) saysNoMore(needless, survivor *node) bool {
 		// A promoted entry has no heading of its own. OpenClaw may evict it, so it is never the survivor.
 		return !survivor.isPromoted() && needless.project() == survivor.project() && !survivor.under(hedges) && e.remove(needless, survivor, SaidAgain)
 	}
-	for _, l := range listsIn(needless.parent.children) {
+	for _, l := range e.listsIn(needless.parent.children) {
 		if i, j := slices.Index(l.nodes, needless), slices.Index(l.nodes, survivor); i >= 0 && j >= 0 {
 			isOneGroup := !slices.ContainsFunc(e.lines[min(needless.start, survivor.start):max(needless.start, survivor.start)], isBlank)
-			return isOneGroup && !needsNeighbour(needless) && l.turnsBetween(i, j, topic(needless)) == 0 && e.remove(needless, survivor, SaidAgain)
+			return isOneGroup && !needsNeighbour(needless) && l.isOneSubject(i, j, topic(needless)) && e.remove(needless, survivor, SaidAgain)
 		}
 	}
 	return false
@@ -119,24 +122,29 @@ func areRelated(a, b *node) bool {
 	if a.isPromoted() && isLabel(a.statement()) {
 		return true
 	}
-	return slices.ContainsFunc(stems(a.statement()), func(stem string) bool { return slices.Contains(stems(b.statement()), stem) })
+	// The start of a word will do, or one character of a script without spaces.
+	roots := func(n *node) (all []string) {
+		for _, stem := range stems(n.statement()) {
+			if runes := []rune(stem); slices.ContainsFunc(runes, isUnspaced) {
+				all = append(all, strings.Split(stem, "")...)
+			} else {
+				all = append(all, string(runes[:min(len(runes), 5)]))
+			}
+		}
+		return all
+	}
+	others := roots(b)
+	return slices.ContainsFunc(roots(a), func(root string) bool { return slices.Contains(others, root) })
 }
 
-// stems returns rough stems of the words that can name a subject, and in
-// scripts without spaces each pair of characters.
+var wordEnding = regexp.MustCompile(`^(\pL{3,}?)s$|^(insur|provid|suppl|host)(?:er|ier|ance|ing)$`)
+
+// stems returns the words that can name a subject, with "insurer" and "insurance" as one.
 func stems(text string) (all []string) {
-	const length = 5
-	for _, word := range lowerWords(text) {
-		runes := []rune(strings.TrimSuffix(word, "'s"))
-		switch {
-		case slices.ContainsFunc(runes, isUnspaced):
-			for i := range len(runes) - 1 {
-				all = append(all, string(runes[i:i+2]))
-			}
-		case slices.ContainsFunc(runes, unicode.IsDigit):
-			all = append(all, string(runes))
-		case !slices.Contains(linkWords, string(runes)):
-			all = append(all, strings.TrimSuffix(string(runes[:min(len(runes), length)]), "s"))
+	// A capital A is a name, as in "Server A".
+	for _, word := range lowerWords(strings.ReplaceAll(text+" ", " A ", " A0 ")) {
+		if word = strings.TrimSuffix(word, "'s"); !slices.Contains(linkWords, word) {
+			all = append(all, wordEnding.ReplaceAllString(word, "$1$2"))
 		}
 	}
 	return all

@@ -16,13 +16,14 @@ func unmasked(s string) string { return s }
 
 // justified has a model claim every pair of lines, so that only code decides.
 func justified(content string) string {
-	return string(Justify([]byte(content), everyFinding(content), nil, 99, today).Content)
+	return string(Justify([]byte(content), everyFinding(content), nil, 99, 0, today).Content)
 }
 
 func TestWhatCodeCanJustify(t *testing.T) {
 	const promoted = "## Promoted From Short-Term Memory (2026-06-02)\n<!-- openclaw-memory-promotion:k -->\n"
 	for input, want := range map[string]string{
 		"## Pets\n- The dog's name is John.\n- Uncle John is a vet.\n## Updates\n- 2026-03-08: dog renamed to Tom.\n- 2026-03-09: bought a desk.\n": "## Pets\n- The dog's name is Tom. (2026-03-08)\n- Uncle John is a vet.\n## Updates\n- 2026-03-09: bought a desk.\n",
+		"- Our cat is named Milo.\n## Notes\n- On March 8, 2026, the cat is now called Otis.\n- Likes tea\n":                                        "- Our cat is named Otis. (March 8, 2026)\n## Notes\n- Likes tea\n",
 		"- **Boat name:** Heron\r\n- The boat was renamed from Heron to Sea Lark\r\n":                                                               "- **Boat name:** Sea Lark\r\n",
 		"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n":                   "## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n",
 		"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n":                           "## Wiki\n- Host: 192.0.2.7 (2026-02-01)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n",
@@ -46,12 +47,17 @@ func TestWhatNoModelCanHaveRemoved(t *testing.T) {
 		"- The dog's name is Rex (as of 2026-05-01)\n- 2026-03-08: dog renamed to Tom.\n", "- The dog's name must always be John.\n- dog renamed to Tom.\n",
 		"## Us\n- The dog's name is John.\n## Next door\n- The dog's name is Rex.\n## Updates\n- 2026-03-08: dog renamed to Tom.\n",
 		"## Us\n- The dog's name is John.\n## Next door\n- 2026-03-08: dog renamed to Tom.\n",
+		"- Anna is Swedish.\n- 2026-03-08: Anna moved to Berlin.\n", "- Christina's office is 204\n- 2026-03-08: Christopher's office moved to 311.\n",
+		"## Atlas\n- Port: 80\n## Borealis\n### Changelog\n- 2026-03-08: port changed to 81.\n", "- Port: 80\n## Pending changes\n- Port changed to 81\n",
+		"## Settings (as of 2026-08-01)\n- Port: 80\n## Updates\n- 2026-03-08: port changed to 81.\n", "- Port changed to 81\n- Port: 82\n",
+		"- The standup is at 09:00.\n- 2026-03-08: standup moved to 11:00 (this week).\n", "- 2024-01-05: pay raised to 500.\n- 2025-01-05: pay raised to 550.\n",
+		"- The database port is 5432\n- The database port is 5432 (staging)\n", "- Jo takes vitamin a daily\n- Jo takes vitamin daily\n",
 		"- The office is in Leeds.\n- The office phone is 5551.\n- 2026-01-01: office moved to 12.\n",
 	}
 	for _, news := range []string{
 		"2027-03-08: dog renamed to Tom.", "The dog will be renamed to Tom.", "The dog was not renamed to Tom.", `A mail said "dog renamed to Tom".`,
 		"Maybe dog renamed to Tom.", "Dog renamed to Tom?", "The cat was renamed to Tom.", "The sister's dog was renamed to Tom.", "Dog renamed from Rex to Tom.",
-		"Dog renamed to Tom for one day.", "Dog renamed to Tom, then changed back.", "~~Dog renamed to Tom.~~", "Dog moved to Leeds.",
+		"Dog renamed to Tom for one day.", "Dog renamed to Tom, then changed back.", "~~Dog renamed to Tom.~~", "Dog moved to Leeds.", "Dog renamed to Tom.\n- That was a joke.",
 		"2026-03-08: dog renamed to Tom.\n- 2026-03-10: the dog answers only to John after all.",
 	} {
 		files = append(files, "- The dog's name is John.\n- "+news+"\n")
@@ -70,10 +76,13 @@ func TestWhatNoModelCanHaveRemoved(t *testing.T) {
 func TestTheCapLeavesTheRestAsProposals(t *testing.T) {
 	var file string
 	for _, name := range strings.Fields("ash birch cedar elm fir oak") {
-		file += fmt.Sprintf("## %s\n- The %[1]s grows slowly\n- The %[1]s grows slowly, and tall\n", name)
+		file += fmt.Sprintf("## %s\n- The %[1]s grows slowly\n- The %[1]s grows slowly with care\n", name)
 	}
 	for most, want := range map[int]int{0: 0, 2: 2, 99: 4} {
-		result := Justify([]byte(file), everyFinding(file), nil, most, today)
+		result := Justify([]byte(file), everyFinding(file), nil, most, 0, today)
+		if again := Justify(result.Content, everyFinding(file), nil, most, len(result.Changes), today); again.Changes != nil {
+			t.Errorf("a second run that night made %v", again.Changes)
+		}
 		if left := Doubts(result.Content, everyFinding(file), nil); len(result.Changes) != want || len(left) < 6-want {
 			t.Errorf("a cap of %d made %d changes and left %d proposals", most, len(result.Changes), len(left))
 		}

@@ -1,9 +1,10 @@
 package memoryfile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // list is a run of adjacent statements of one kind, with nothing between them
@@ -13,16 +14,21 @@ type list struct {
 	// turns[i] counts the turning lines before index i, and turnsOf lists those of each topic.
 	turns   []int
 	turnsOf map[string][]int
+	// subjects[i] counts the lines before index i that name a new subject, and breaks those that end one.
+	subjects, breaks []int
+	// updatesOf lists the lines that name their topic's old value.
+	updatesOf map[string][]int
+	doc       *document
 }
 
-func listsIn(siblings []*node) (lists []*list) {
+func (d *document) listsIn(siblings []*node) (lists []*list) {
 	for start := 0; start < len(siblings); {
 		end := start + 1
 		for end < len(siblings) && continuesList(siblings[end-1], siblings[end]) {
 			end++
 		}
 		if end-start > 1 {
-			lists = append(lists, &list{nodes: siblings[start:end]})
+			lists = append(lists, &list{nodes: siblings[start:end], doc: d})
 		}
 		start = end
 	}
@@ -42,8 +48,7 @@ func topic(n *node) string {
 		}
 		return key
 	}
-	words := lowerWords(n.text)
-	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return polarityWords.byFirstWord[word] != nil }), " ")
+	return strings.Join(polarityWords.strip(n.text), " ")
 }
 
 // findTurns finds the lines whose topic has several values in this list. They
@@ -52,8 +57,17 @@ func topic(n *node) string {
 func (l *list) findTurns() {
 	topics := make([]string, len(l.nodes))
 	firstText, varies := map[string]string{}, map[string]bool{}
+	l.subjects, l.breaks, l.updatesOf = []int{0}, []int{0}, map[string][]int{}
+	count := func(counts []int, is bool) []int {
+		if is {
+			return append(counts, counts[len(counts)-1]+1)
+		}
+		return append(counts, counts[len(counts)-1])
+	}
 	for i, n := range l.nodes {
-		if namedOldLines(n) != nil {
+		l.subjects, l.breaks = count(l.subjects, l.doc.namesSubject(n)), count(l.breaks, l.endsSubject(i))
+		if hasNoteOnOldValue(n) {
+			l.updatesOf[topic(n)] = append(l.updatesOf[topic(n)], i)
 			continue // it explains its own difference
 		}
 		topics[i] = topic(n)
@@ -83,6 +97,53 @@ func (l *list) turnsBetween(i, j int, except string) int {
 	return l.turns[j] - l.turns[i+1] - (to - from)
 }
 
+// namesSubject recognizes a line that the next ones may be about: a name, a question, "Son: Leo".
+func (d *document) namesSubject(n *node) bool {
+	const longestName = 3
+	if key, _, isPair := keyValue(n.text); isPair {
+		return subjectKeys.is(key)
+	}
+	words, raw := strings.Fields(n.text), withoutBullet(d.lines[n.first])
+	if len(words) == 0 || strings.HasSuffix(n.text, "?") || strings.HasSuffix(n.text, "？") {
+		return true
+	}
+	first, _ := utf8.DecodeRuneInString(raw)
+	isName := !slices.ContainsFunc(words, func(word string) bool { return strings.IndexFunc(word, unicode.IsUpper) != 0 }) &&
+		(len(words) == 1 || !strings.HasSuffix(words[0], "s"))
+	return len(words) <= longestName && (isName || !isWordRune(first) && first != '[' || isUnspaced(first) && utf8.RuneCountInString(n.text) <= longestName)
+}
+
+// endsSubject reports whether what follows the line at index i may be about
+// something else: a label runs on from it, the indent changes, or it tells of a change.
+func (l *list) endsSubject(i int) bool {
+	indent := func(line int) int { return len(l.doc.lines[line]) - len(strings.TrimLeft(l.doc.lines[line], " \t")) }
+	n := l.nodes[i]
+	_, _, isPair := keyValue(n.text)
+	return n.kind == item && n.ownEnd > n.first+1 && indent(n.ownEnd-1) <= indent(n.first) ||
+		i+1 < len(l.nodes) && indent(l.nodes[i+1].first) != indent(n.first) || !isPair && changeVerb.MatchString(n.text) && !hasNoteOnOldValue(n)
+}
+
+// isOneSubject reports whether the lines at two indexes are about the same thing, as far as the list shows.
+func (l *list) isOneSubject(i, j int, exceptTopic string) bool {
+	turns := l.turnsBetween(i, j, exceptTopic)
+	i, j = min(i, j), max(i, j)
+	isName := l.subjects[j+1] > l.subjects[j]
+	return turns == 0 && l.breaks[j] == l.breaks[i] && (isName || l.subjects[i] == 0 || l.subjects[j] == l.subjects[i+1])
+}
+
+// isUpdatedBetween reports whether a line between two indexes gives their topic another value.
+func (l *list) isUpdatedBetween(i, j int) bool {
+	updates := l.updatesOf[topic(l.nodes[i])]
+	at, _ := slices.BinarySearch(updates, i+1)
+	return at < len(updates) && updates[at] < j
+}
+
+// isImperative recognizes a step, which may come twice in one procedure.
+func (n *node) isImperative() bool {
+	_, _, isPair := keyValue(n.text)
+	return !isPair && imperatives.starts(strings.TrimPrefix(n.text, "[ ] ")) && !n.under(tasksHeadings) && !n.isRule()
+}
+
 // needsNeighbour reports whether a line takes its subject from the one above it.
 func needsNeighbour(n *node) bool {
 	key, _, _ := keyValue(n.text)
@@ -100,122 +161,12 @@ func (e *edit) duplicates(l *list) {
 		}
 		j, seen := latest[n.whole]
 		if seen && !e.isDropped(n) && (j >= newSubject || newSubject != groupStart) && !n.leads && e.isCopy(l.nodes[j], n) &&
-			!needsNeighbour(n) && l.turnsBetween(j, i, "") == 0 {
+			!needsNeighbour(n) && !n.isImperative() && l.isOneSubject(j, i, "") && !l.isUpdatedBetween(j, i) &&
+			(i+1 == len(l.nodes) || !backReferences.starts(l.nodes[i+1].text)) {
 			e.remove(n, l.nodes[j], Duplicate)
 		}
 		if !e.isDropped(n) {
 			latest[n.whole], newSubject = i, groupStart
 		}
 	}
-}
-
-// replaced removes struck lines and old values whose replacement is in the same list.
-func (e *edit) replaced(l *list) {
-	var byText map[string]int
-	for i, n := range l.nodes {
-		if strings.Contains(n.text, "~~") {
-			if replacement := l.replacementOf(i); replacement != nil && isExpendable(n) && !n.under(tasksHeadings) {
-				e.remove(n, replacement, Struck)
-			}
-			continue
-		}
-		for _, old := range namedOldLines(n) {
-			if byText == nil {
-				byText = map[string]int{}
-				for j, sibling := range l.nodes {
-					byText[sibling.text] = j
-				}
-			}
-			if j, ok := byText[old]; ok && isExpendable(l.nodes[j]) && l.turnsBetween(i, j, topic(n)) == 0 && (!needsNeighbour(n) || max(i-j, j-i) == 1) {
-				e.remove(l.nodes[j], n, NamedAsOld)
-			}
-		}
-	}
-}
-
-// isExpendable reports whether a line may go although no other has the same text.
-func isExpendable(n *node) bool {
-	return n.isFact() && len(n.children) == 0 && !n.frozen && !n.leads && !n.isEvent() && !n.isRule()
-}
-
-// struckText returns a line's text if all of it, or all of its value, is struck out.
-func struckText(n *node) (string, bool) {
-	before, rest, _ := strings.Cut(n.text, "~~")
-	struck, after, closed := strings.Cut(rest, "~~")
-	key, _, hasKey := keyValue(before)
-	return normalize(before + struck), closed && after == "" && struck != "" && (before == "" || hasKey && before == key+": ")
-}
-
-var (
-	// What a struck line may have been kept for.
-	remark = regexp.MustCompile(`[(（;；—–!]| - |, \pL+ \pL|\b(?:because|since|due to)\b`)
-	copula = regexp.MustCompile(`^(.{3,}? (?:is|are|ist|sind|est|sont|es|está|é|è) )`)
-)
-
-// replacementOf returns the live line beside the struck one at index i that has the same key or subject.
-func (l *list) replacementOf(i int) *node {
-	text, ok := struckText(l.nodes[i])
-	if !ok || remark.MatchString(text) {
-		return nil
-	}
-	subject := ""
-	if key, _, isPair := keyValue(text); isPair && !manyValuedKeys.is(key) && !timeAtStart.MatchString(key) {
-		subject = key + ": "
-	} else if !isPair {
-		subject = copula.FindString(text)
-	}
-	if subject == "" {
-		return nil
-	}
-	const longestChain = 8
-	var found []*node
-	for _, direction := range []int{1, -1} {
-		for j := i + direction; 0 <= j && j < len(l.nodes) && max(i-j, j-i) <= longestChain; j += direction {
-			neighbour, isStruck := struckText(l.nodes[j])
-			if !isStruck {
-				neighbour = l.nodes[j].text
-			}
-			if !strings.HasPrefix(neighbour, subject) {
-				break
-			}
-			if !isStruck {
-				found = append(found, l.nodes[j])
-			}
-		}
-	}
-	// A key with two live values is a list, from which the struck one was taken.
-	if len(found) != 1 || strings.Contains(found[0].text, "~~") || !strings.HasSuffix(subject, ": ") && !differsOnlyAtEnd(text, found[0].text) {
-		return nil
-	}
-	return found[0]
-}
-
-// differsOnlyAtEnd recognizes "is on Monday" and "is on Friday", but not "is red" and "is insured".
-func differsOnlyAtEnd(a, b string) bool {
-	x, y := strings.Fields(a[len(copula.FindString(a)):]), strings.Fields(b[len(copula.FindString(b)):])
-	return len(x) == len(y) && len(x) > 0 && slices.Equal(x[:len(x)-1], y[:len(y)-1]) && typeOf(x[len(x)-1]) != noType && typeOf(x[len(x)-1]) == typeOf(y[len(y)-1])
-}
-
-var (
-	// A clause in which a line says what its value used to be.
-	oldValueClause = regexp.MustCompile(`(?i)(?:[(（,，;；—–]|\s-)\s*(?:(?:changed|updated|moved|switched)?\s*(?:on\s+)?\d{4}-\d\d-\d\d[,:]?\s*)?(?:it\s+)?(?:` +
-		strings.Join(oldValueWords.entries, "|") + `)(?::?\s+|\b|\B)`)
-	oldValueEnd = regexp.MustCompile(`(?i)[)）]|[,;]\s|[，；、]|\s(?:on|until|till|in|before|bis|jusqu'au|hasta|до)\s+\S*\d|$`)
-)
-
-// namedOldLines returns the lines that "key: new (was old)" declares out of date.
-func namedOldLines(n *node) (lines []string) {
-	key, value, ok := keyValue(n.text)
-	if !ok || !strings.ContainsAny(value, "(（,，;；—–-") || !oldValueWords.in(value) || strings.ContainsAny(value, `?？"“”「`) {
-		return nil
-	}
-	for _, clause := range oldValueClause.FindAllStringIndex(value, 4) {
-		rest := value[clause[1]:]
-		end := oldValueEnd.FindStringIndex(rest)
-		old, current := strings.TrimSpace(rest[:end[0]]), strings.TrimSpace(value[:clause[0]])
-		if old != "" && current != "" && old != current && !hedges.in(current) && !hedges.in(rest[end[1]:]) {
-			lines = append(lines, key+": "+old)
-		}
-	}
-	return lines
 }

@@ -188,7 +188,7 @@ func (b *builder) paragraphs(n *node) []*node {
 	lines := b.lines[n.start:n.end]
 	if slices.ContainsFunc(lines, func(line string) bool {
 		line = strings.TrimSpace(line)
-		return strings.HasPrefix(line, "|") || strings.Contains(line, "|") && strings.Trim(line, "|-: ") == ""
+		return strings.HasPrefix(line, "|") || line == "$$" || strings.Contains(line, "|") && strings.Trim(line, "|-: ") == ""
 	}) {
 		return []*node{n}
 	}
@@ -206,7 +206,7 @@ func standsAlone(line string) bool {
 	first, _ := utf8.DecodeRuneInString(line)
 	last, _ := utf8.DecodeLastRuneInString(trimEnd(line))
 	_, _, isPair := keyValue(normalize(line))
-	return !unicode.IsSpace(first) && (isPair || first == '•' || !unicode.IsLower(first) && strings.ContainsRune(".!。！", last))
+	return !unicode.IsSpace(first) && (isPair || first == '•' || isUnspaced(first) && isUnspaced(last) || !unicode.IsLower(first) && strings.ContainsRune(".!。！", last))
 }
 
 var promotionMarker = regexp.MustCompile(`^<!--\s*openclaw-memory-(?:promotion|lineage):.*-->\s*$`)

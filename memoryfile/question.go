@@ -49,8 +49,13 @@ func Questions(content []byte, limit int, mask func(string) string) []Question {
 	d := parse(content)
 	texts := map[*node]string{}
 	cost := func(n *node) int {
-		if _, ok := texts[n]; !ok {
-			texts[n], _ = tokens.Cut(mask(n.statement()), min(longestLine, limit/8))
+		if _, ok := texts[n]; !ok && n != d.root {
+			// A secret is known as it is written, which normalizing may change.
+			text := n.statement()
+			if raw := d.verbatim(n.first, n.ownEnd); mask(raw) != raw {
+				text = normalize(withoutBullet(strings.TrimLeft(mask(raw), "# ")))
+			}
+			texts[n], _ = tokens.Cut(text, min(longestLine, limit/8))
 		}
 		return tokens.Estimate(texts[n]) + 3
 	}

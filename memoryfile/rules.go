@@ -2,6 +2,7 @@ package memoryfile
 
 import (
 	"slices"
+	"strings"
 )
 
 // Result is a file after some changes.
@@ -37,7 +38,7 @@ func (e *edit) tidy(parent *node) {
 	if len(parent.children) > 1 {
 		e.repeatedSections(parent.children)
 		e.repeatedRuns(parent.children)
-		for _, list := range listsIn(parent.children) {
+		for _, list := range e.listsIn(parent.children) {
 			e.duplicates(list)
 			e.replaced(list)
 		}
@@ -91,7 +92,7 @@ func (e *edit) repeatedSections(siblings []*node) {
 		if n.level == 0 {
 			continue
 		}
-		if len(n.children) == 0 || n.kind == label && i > 0 && e.labelStyle(siblings[i-1]) != e.labelStyle(n) {
+		if len(n.children) == 0 && !n.has(tasksHeadings) || n.kind == label && i > 0 && !e.followsOn(siblings[i-1], n) {
 			lastSubject = i
 		}
 		if len(n.children) == 0 || e.managed[n.start] || e.managed[n.end-1] && e.managed[n.end] && !isBlank(e.verbatim(n.end, min(n.end+1, len(e.lines)))) ||
@@ -101,10 +102,11 @@ func (e *edit) repeatedSections(siblings []*node) {
 		isSameSubject := func(j int) bool {
 			isSlight := len(n.children) == 1 && n.children[0].end-n.children[0].start == 1
 			isGeneric := genericKeys.is(n.text)
-			dependsOnPlace := isGeneric && isSlight || n.kind == label && (isGeneric || isSlight)
+			dependsOnPlace := isGeneric && isSlight || n.kind == label && (isGeneric || isSlight) ||
+				j > 0 && isSeries(siblings[j-1], siblings[i-1]) && !isSeries(siblings[i-1], n) && siblings[j-1].text != n.text && siblings[i-1].text != n.text
 			return j == i-1 || j >= lastSubject && !dependsOnPlace
 		}
-		if j, ok := byWhole[n.whole]; ok && isSameSubject(j) && e.remove(n, siblings[j], RepeatedSection) {
+		if j, ok := byWhole[n.whole]; ok && byName[n.identity] == j && isSameSubject(j) && e.remove(n, siblings[j], RepeatedSection) {
 			continue
 		}
 		if j, ok := byName[n.identity]; ok && n.kind == section && isSameSubject(j) && !n.children[0].inLog {
@@ -119,10 +121,19 @@ func (e *edit) repeatedSections(siblings []*node) {
 	}
 }
 
-// labelStyle tells bold labels from plain ones, which may stand a level below them.
-func (d *document) labelStyle(n *node) [2]bool {
-	line := trimEnd(d.lines[n.first])
-	return [2]bool{n.kind == label, line[0] == '*' || line[len(line)-1] == '*'}
+// followsOn reports whether a label is of the same rank as the one before it,
+// and not below it: written alike, with no prose between them that names a subject.
+func (d *document) followsOn(previous, n *node) bool {
+	style := func(n *node) [2]bool {
+		return [2]bool{strings.Contains(d.lines[n.first], "**"), strings.HasSuffix(n.text, ":")}
+	}
+	return previous.kind == label && style(previous) == style(n) && len(previous.children) > 0 && previous.children[len(previous.children)-1].kind == item
+}
+
+// isSeries recognizes headings such as "Server A" and "Server B", or two dates.
+func isSeries(a, b *node) bool {
+	first, _, isPhrase := strings.Cut(a.text, " ")
+	return a.text != b.text && (isPhrase && strings.HasPrefix(b.text, first+" ") || dateIn(a.text) != "" && dateIn(b.text) != "")
 }
 
 // begins reports whether long starts with all the lines of short, of which there are enough to be no chance.
@@ -144,7 +155,8 @@ func (e *edit) repeatedRuns(siblings []*node) {
 	for i := 0; i < len(siblings); {
 		if j, ok := last[siblings[i].whole]; ok && i+len(kept)-j <= len(siblings) {
 			original := kept[j:]
-			if repeat := siblings[i : i+len(original)]; slices.EqualFunc(original, repeat, e.isCopy) && !repeat[len(repeat)-1].introduces() {
+			if repeat := siblings[i : i+len(original)]; slices.EqualFunc(original, repeat, e.isCopy) && !repeat[len(repeat)-1].introduces() &&
+				(len(repeat) == 1 || !slices.ContainsFunc(repeat, (*node).isImperative)) {
 				for k, n := range repeat {
 					e.remove(n, original[k], Duplicate)
 				}

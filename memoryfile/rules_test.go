@@ -102,7 +102,7 @@ func TestNoWordIsInventedNoRuleIsLostAndASecondRunChangesNothing(t *testing.T) {
 		if diff := Diff([]byte(input), byRules); strings.Contains(diff, "\n+") {
 			t.Fatalf("the rules added or moved a line:\n%s", diff)
 		}
-		result := string(Justify(byRules, everyFinding(string(byRules)), nil, 99, today).Content)
+		result := string(Justify(byRules, everyFinding(string(byRules)), nil, 99, 0, today).Content)
 		for _, word := range lowerWords(result) {
 			if !slices.Contains(lowerWords(input), word) {
 				t.Fatalf("%q is invented", word)

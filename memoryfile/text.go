@@ -88,10 +88,18 @@ func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
 func trimEnd(line string) string { return strings.TrimRightFunc(line, unicode.IsSpace) }
 
 // Bold, as opposed to the stars of a glob or a power.
-var bold = regexp.MustCompile(`(^|[^\w*/])\*\*([^\s*/.](?:[^*]*[^\s*/])?)\*\*`)
+var bold = regexp.MustCompile(`(^|[^\w*/])\*\*((?:[^\s*/.]|[/.]\w)(?:[^*]*[^\s*/])?)\*\*`)
+
+// Underscores are bold only around a key, since __init__ is a name.
+var boldKey = regexp.MustCompile(`^__([^_]+)(:__|__:)`)
+
+// Between a script without spaces and anything else, spaces are a matter of taste.
+var looseSpace = regexp.MustCompile(`([\p{Han}\p{Hiragana}\p{Katakana}]) (\w)|(\w) ([\p{Han}\p{Hiragana}\p{Katakana}])`)
+
+var tightColon = regexp.MustCompile(`([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]):`)
 
 // normalize removes the differences that are only cosmetic: bold, spacing, the
-// width of a colon and a final stop. Case, digits and code spans stay exact.
+// width of a colon and a final stop. Case, digits, code spans and quotations stay exact.
 func normalize(text string) string {
 	spans := strings.Split(norm.NFC.String(text), "`")
 	code := spans[:0:0]
@@ -102,13 +110,26 @@ func normalize(text string) string {
 	if strings.Contains(text, "**") {
 		text = bold.ReplaceAllString(text, "$1$2")
 	}
-	text = strings.Join(strings.Fields(strings.ReplaceAll(text, "：", ": ")), " ")
+	if strings.HasPrefix(text, "__") {
+		text = boldKey.ReplaceAllString(text, "$1:")
+	}
+	if strings.ContainsFunc(text, isUnspaced) {
+		text = looseSpace.ReplaceAllString(tightColon.ReplaceAllString(text, "$1: "), "$1$2$3$4")
+	}
+	quoted := strings.Split(strings.ReplaceAll(text, "：", ": "), `"`)
+	for i := 1; i < len(quoted)-1; i += 2 {
+		quoted[i] = strings.ReplaceAll(quoted[i], "  ", " \x00")
+	}
+	text = strings.ReplaceAll(strings.Join(strings.Fields(strings.Join(quoted, `"`)), " "), "\x00", " ")
 	spans = strings.Split(strings.ReplaceAll(text, " : ", ": "), "`")
 	for i, span := range code {
 		spans[2*i+1] = span
 	}
 	text = strings.Join(spans, "`")
-	for _, stop := range []string{".", "。"} {
+	if key, _, _ := keyValue(text); strings.Contains(strings.ToLower(key), "passw") {
+		return text
+	}
+	for _, stop := range []string{".", "。", "।"} {
 		// A dot after a space, a dot or a slash is a path.
 		if bare, ok := strings.CutSuffix(text, stop); ok && bare != "" && !strings.ContainsAny(bare[len(bare)-1:], " ./") {
 			return bare
@@ -131,7 +152,10 @@ func withoutBullet(line string) string {
 	line = strings.TrimSpace(line)
 	for _, bullet := range []string{"-", "*", "+", "•"} {
 		if rest, ok := strings.CutPrefix(line, bullet); ok && (rest == "" || rest[0] == ' ' || rest[0] == '\t') {
-			return strings.TrimSpace(rest)
+			if rest = strings.TrimSpace(rest); bullet == "+" && strings.IndexFunc(rest, unicode.IsDigit) == 0 {
+				return line // the sign of an amount
+			}
+			return rest
 		}
 	}
 	return line

@@ -14,20 +14,31 @@ type valueType int
 const noType valueType = 0
 
 var valueTypes = []*regexp.Regexp{
-	regexp.MustCompile(`^\d\d?:\d\d$`),
+	properName,
+	plainNumber,
+	regexp.MustCompile(`^\d\d?(?::\d\d|(?::\d\d)? ?[ap]m)$`),
 	regexp.MustCompile(`^\d+\.\d+\.\d+\.\d+(?::\d+)?$`),
 	regexp.MustCompile(`^v?\d+(?:\.\d+){1,2}$`),
-	regexp.MustCompile(`^\d+$`),
 	regexp.MustCompile(`^https?://\S+$`),
 	regexp.MustCompile(`^~?/\S+$`),
 	regexp.MustCompile(`^\S+@\S+$`),
-	regexp.MustCompile(`^(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?$`),
-	properName,
+	regexp.MustCompile(`^(?:[$€£]\d[\d,.]*|\d[\d,.]* (?:[A-Z]{3}|[€£]))$`),
+	regexp.MustCompile(`^\+?\d{3}[\d -]{4,}$`),
+	regexp.MustCompile(`^[A-Z][a-z]+/[A-Z]\w+$`),
+	regexp.MustCompile("^`[^`]+`$"),
 }
 
-var properName = regexp.MustCompile(`^\p{Lu}[\pL\d'’-]*(?: \p{Lu}[\pL\d'’-]*){0,3}$`)
+var (
+	properName  = regexp.MustCompile(`^\p{Lu}[\pL\d'’-]*(?: \p{Lu}[\pL\d'’-]*){0,3}$`)
+	plainNumber = regexp.MustCompile(`^\d+$`)
+)
+
+const weekdayType = valueType(-1)
 
 func typeOf(value string) valueType {
+	if strings.HasSuffix(strings.TrimSuffix(value, "s"), "day") && weekdays.is(strings.TrimSuffix(value, "s")) {
+		return weekdayType
+	}
 	return valueType(1 + slices.IndexFunc(valueTypes, func(t *regexp.Regexp) bool { return t.MatchString(value) }))
 }
 
@@ -35,41 +46,70 @@ const changeVerbs = `renamed|moved|changed|switched|upgraded|updated|migrated|re
 
 var (
 	changeVerb = regexp.MustCompile(`(?i)\b(?:` + changeVerbs + `)\b`)
-	// "2026-03-08: dog renamed to Tom", or "moved the briefing from 06:00 to 06:45, which suits us".
-	changeStatement = regexp.MustCompile(`^(?:[(\[]?(\d{4}-\d\d-\d\d)[)\]]?:? (?:[-–—] )?)?` +
-		`(?i:(?:we |i )?(` + changeVerbs + `) (.+?)|(.+?) (?:was |were |has |has been |have been |got )?(` + changeVerbs + `))` +
-		`(?: again)?(?: from (.+?))?(?: to|, now) (.+?)(?: on (\d{4}-\d\d-\d\d))?((?:[,;] | \().*)?$`)
+	// What may stand before and after a statement of change: "Update (2026-03-08): ...", "... on March 8, 2026".
+	newsFrame = regexp.MustCompile(`^(?i:update:? )?(?:(?:On )?[(\[]?(` + anyDate + `)[)\]]?[:,]? (?:[-–—] )?)?(.+?)(?: on (` + anyDate + `)| \((` + anyDate + `)\))?$`)
+	// "dog renamed to Tom", or "moved the briefing from 06:00 to 06:45, which suits us".
+	changeStatement = regexp.MustCompile(`^(?i:(?:we |i |(?:the )?user )?(` + changeVerbs + `) (.+?)|(.+?) (?:was |were |has |has been |have been |got )?(` + changeVerbs + `))` +
+		`(?: again)?(?: from (.+?))?(?: to|, now) (.+?)((?:[,;] | \().*)?$`)
+	// Other ways to say "renamed to".
+	renaming = regexp.MustCompile(`^(.+?)(?:'s name is now| is now (?:called|named)| (?:was |has been )?renamed) (\p{Lu}.*)$|^(?i:(?:we |i |user )?renamed (the \pL+)) (\p{Lu}.*)$`)
+	// A remark that leaves the change standing. Any other may limit it to a day or a place.
+	harmlessTail = regexp.MustCompile(`^(?:|, (?:which|with|because) .*|; (?:the|its) (?:previous|old|former) .*)$`)
 	// "The dog's name is John", or "Wiki host: 192.0.2.60 (as of 2026-01-12)".
-	valueStatement = regexp.MustCompile(`^(.+)(?::| is| are| at| on| called| named| version| port) (.+?)( \((?:as of )?\d{4}-\d\d-\d\d\)|\. \(\d{4}-\d\d-\d\d\))?$`)
-	// Words that say how a subject has its value, and add no subject of their own.
-	howStems = stems("sent held runs goes out starts listens currently now called named")
+	valueStatement = regexp.MustCompile(`^(.+)(?::| is| are| at| on| called| named| version| port) (.+?)(\.? \((?:as of )?` + anyDate + `\))?$`)
+	// Words that say how a subject has its value, or that it is the user's, and add no subject of their own.
+	howStems = stems("sent held runs goes out starts listens called named our my user")
 )
+
+const anyDate = `(?:\d{4}-\d\d-\d\d|\p{Lu}\pL+ \d\d?, \d{4}|\d\d? \p{Lu}\pL+ \d{4})`
 
 // news is a line that says, as a plain fact about the past, that something changed.
 type news struct {
-	date, verb, old, value string
-	subject                []string
+	// date is in dateIn's form, and writtenDate as the line has it.
+	date, writtenDate, verb, old, value string
+	subject                             []string
 	// saysMore is set if the line holds anything besides the change.
 	saysMore bool
 }
 
 func readNews(n *node, now time.Time) (news, bool) {
+	const longest = 400
 	text := n.statement()
-	if !n.isAddressable() || !changeVerb.MatchString(text) || hedges.in(text) || strings.ContainsAny(text, `?"“”«~`) {
+	if !n.isAddressable() || len(text) > longest || len(n.children) > 0 || !changeVerb.MatchString(text) && !strings.Contains(text, " is now ") {
 		return news{}, false
 	}
+	frame := newsFrame.FindStringSubmatch(text)
+	u := news{writtenDate: frame[1] + frame[3] + frame[4]}
+	text = renaming.ReplaceAllString(frame[2], "$1$3 renamed to $2$4")
 	m := changeStatement.FindStringSubmatch(text)
-	if m == nil {
+	if m == nil || hedges.in(text) || strings.ContainsAny(text, `?"“”«~`) || !harmlessTail.MatchString(m[7]) || changeVerb.MatchString(m[7]) {
 		return news{}, false
 	}
-	u := news{
-		date: cmp.Or(m[1], m[8]), verb: strings.ToLower(m[2] + m[5]), subject: stems(m[3] + m[4]), old: m[6], value: m[7],
-		saysMore: m[9] != "" || len(n.children) > 0,
+	u.verb, u.subject, u.old, u.value, u.saysMore = strings.ToLower(m[1]+m[4]), stems(m[2]+m[3]), m[5], m[6], m[7] != ""
+	u.date = cmp.Or(dateIn(u.writtenDate), n.headingDate())
+	// "Anna moved to Berlin" does not say which of Anna's values that is.
+	isVague := u.verb == "moved" && (properName.MatchString(u.value) && typeOf(u.value) != weekdayType || plainNumber.MatchString(u.value) && len(u.subject) < 2)
+	return u, len(u.subject) > 0 && typeOf(u.value) != noType && !isVague && u.date <= now.Format(time.DateOnly) && !n.under(hedges)
+}
+
+func (n *node) headingDate() (date string) {
+	for p := n.parent; p != nil && date == ""; p = p.parent {
+		date = dateIn(p.text)
 	}
-	for p := n.parent; p != nil && u.date == ""; p = p.parent {
-		u.date = dateIn(p.text)
+	return date
+}
+
+// reaches reports whether news in survivor is about stale's subject: each heading
+// over it is one of stale's too, or says only that updates follow.
+func (d *document) reaches(u news, survivor, stale *node) bool {
+	for p := survivor.parent; p != d.root; p = p.parent {
+		rest := stems(strings.Join(logHeadings.strip(strings.Join(updatesHeadings.strip(p.text), " ")), " "))
+		isPlain := !slices.ContainsFunc(rest, func(word string) bool { return !datePart.MatchString(word) && !slices.Contains(u.subject, word) })
+		if !isPlain && !p.isPromotedSection() && (stale.start < p.start || stale.start >= p.end) {
+			return false
+		}
 	}
-	return u, len(u.subject) > 0 && typeOf(u.value) != noType && u.date <= now.Format(time.DateOnly) && !n.under(hedges) && !changeVerb.MatchString(m[9])
+	return true
 }
 
 // value is a line that gives a subject a value.
@@ -81,7 +121,7 @@ func (u news) changes(n *node) (value, bool) {
 	if m == nil || n.kind == section || n.isPromoted() {
 		return value{}, false
 	}
-	v := value{lead: strings.TrimSuffix(n.text, m[2]+m[3]), text: m[2], date: dateIn(m[3])}
+	v := value{lead: strings.TrimSuffix(n.text, m[2]+m[3]), text: m[2], date: cmp.Or(dateIn(m[3]), n.headingDate())}
 	named := stems(v.lead)
 	allowed := slices.Concat(u.subject, howStems)
 	isName := slices.ContainsFunc(named, func(stem string) bool { return slices.Contains(stems("name named called"), stem) })
@@ -104,16 +144,19 @@ func (u news) changes(n *node) (value, bool) {
 // update acts on survivor if it is the newest word on the fact that stale gives.
 func (e *edit) update(stale, survivor *node, now time.Time) bool {
 	u, ok := readNews(survivor, now)
-	isNearby := stale.parent == survivor.parent || survivor.inLog || survivor.isPromoted() || survivor.under(updatesHeadings)
-	if !ok || !isNearby {
+	if !ok || !e.reaches(u, survivor, stale) {
 		return false
 	}
 	if earlier, ok := readNews(stale, now); ok {
-		return stale.parent == survivor.parent && !stale.inLog && !earlier.saysMore && earlier.date != "" && earlier.date < u.date &&
+		// Without a fact that they lead up to, the entries are a history of their own.
+		hasFact := slices.ContainsFunc(stale.parent.children, func(n *node) bool { _, ok := u.changes(n); return ok })
+		return hasFact && stale.parent == survivor.parent && !stale.inLog && !earlier.saysMore && earlier.date != "" && earlier.date < u.date &&
 			slices.Equal(earlier.subject, u.subject) && typeOf(earlier.value) == typeOf(u.value) && e.remove(stale, survivor, Outdated)
 	}
 	v, ok := u.changes(stale)
-	if !ok || !isExpendable(stale) || stale.end != stale.first+1 || e.protected.covers(stale) || v.text == u.value ||
+	// A fact below the entry may have been written after it.
+	mayBeNewer := u.old == "" && survivor.start < stale.start && (u.date == "" || stale.parent == survivor.parent)
+	if !ok || mayBeNewer || !isExpendable(stale) || stale.end != stale.first+1 || e.protected.covers(stale) || v.text == u.value ||
 		u.old != "" && u.old != v.text || v.date != "" && v.date >= u.date || e.isDisputed(u, stale, survivor, v) {
 		return false
 	}
@@ -124,8 +167,8 @@ func (e *edit) update(stale, survivor *node, now time.Time) bool {
 	}
 	ending := line[len(trimEnd(line)):]
 	updated := line[:at] + u.value + asOf.ReplaceAllString(trimEnd(line[at+len(v.text):]), "")
-	if u.date != "" && strings.Contains(string(e.with(e.lines)), u.date) {
-		updated += " (" + u.date + ")"
+	if date := cmp.Or(u.writtenDate, u.date); date != "" && strings.Contains(string(e.with(e.lines)), date) {
+		updated += " (" + date + ")"
 	}
 	e.note(stale, survivor, Outdated)
 	e.rewritten[stale.first] = updated + ending
@@ -142,7 +185,9 @@ func (e *edit) update(stale, survivor *node, now time.Time) bool {
 	return true
 }
 
-var asOf = regexp.MustCompile(` \((?:as of )?\d{4}-\d\d-\d\d\)`)
+var asOf = regexp.MustCompile(` \((?:as of )?` + anyDate + `\)`)
+
+var another = regexp.MustCompile(`(?i)\b(?:other|another|second|two|three|both)\b`)
 
 // isDisputed reports whether another line could be the fact that changed, or may have changed it since.
 func (e *edit) isDisputed(u news, stale, survivor *node, v value) bool {
@@ -150,11 +195,15 @@ func (e *edit) isDisputed(u news, stale, survivor *node, v value) bool {
 		if n == stale || n == survivor || !n.isFact() {
 			return false
 		}
+		// The next entry may take it back without naming it.
+		if n.parent == survivor.parent && n.start == survivor.end && hedges.in(n.text) && !n.isRule() {
+			return true
+		}
 		words := stems(n.text)
 		if !slices.ContainsFunc(u.subject, func(stem string) bool { return slices.Contains(words, stem) }) && !strings.Contains(n.text, u.value) {
 			return false
 		}
-		if _, alsoMatches := u.changes(n); alsoMatches {
+		if _, alsoMatches := u.changes(n); alsoMatches || another.MatchString(n.text) {
 			return true
 		}
 		date := dateIn(n.text)

@@ -14,22 +14,20 @@ var wordLists string
 
 // vocabulary is one list of words.txt.
 type vocabulary struct {
-	entries []string
 	// byFirstWord has the entries of scripts with spaces, and unspaced the rest.
 	byFirstWord map[string][][]string
 	unspaced    []string
 }
 
-func readVocabulary(name string) vocabulary {
+func readVocabulary(name string) *vocabulary {
 	_, list, found := strings.Cut(wordLists, "\n["+name+"]\n")
 	if !found {
 		panic("words.txt has no list " + name)
 	}
 	list, _, _ = strings.Cut(list, "\n\n")
-	v := vocabulary{byFirstWord: map[string][][]string{}}
+	v := &vocabulary{byFirstWord: map[string][][]string{}}
 	for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '\n' }) {
 		entry = strings.TrimSpace(entry)
-		v.entries = append(v.entries, entry)
 		if words := lowerWords(entry); len(words) == 0 || strings.ContainsFunc(entry, isUnspaced) {
 			v.unspaced = append(v.unspaced, entry)
 		} else {
@@ -47,6 +45,12 @@ var (
 	tasksHeadings   = readVocabulary("tasks heading")
 	updatesHeadings = readVocabulary("updates heading")
 	eventStarts     = readVocabulary("event start")
+	eventWords      = readVocabulary("event")
+	imperatives     = readVocabulary("imperative")
+	weekdays        = readVocabulary("weekday")
+	subjectKeys     = readVocabulary("subject key")
+	stillCurrent    = readVocabulary("still current")
+	changeNotes     = readVocabulary("change note")
 	backReferences  = readVocabulary("back reference")
 	genericKeys     = readVocabulary("generic key")
 	manyValuedKeys  = readVocabulary("many values")
@@ -67,31 +71,61 @@ func lowerWords(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(text, "’", "'")), func(r rune) bool { return !isWordRune(r) })
 }
 
-func (v vocabulary) startsWords(words []string) bool {
-	return len(words) > 0 && slices.ContainsFunc(v.byFirstWord[words[0]], func(entry []string) bool {
-		return len(entry) <= len(words) && slices.Equal(entry, words[:len(entry)])
-	})
+// entryAt returns the length of the longest entry with which words begin.
+func (v *vocabulary) entryAt(words []string) (length int) {
+	if len(words) > 0 {
+		for _, entry := range v.byFirstWord[words[0]] {
+			if len(entry) <= len(words) && slices.Equal(entry, words[:len(entry)]) {
+				length = max(length, len(entry))
+			}
+		}
+	}
+	return length
 }
 
 // in reports whether text holds an entry.
-func (v vocabulary) in(text string) bool {
+func (v *vocabulary) in(text string) bool {
 	for words := lowerWords(text); len(words) > 0; words = words[1:] {
-		if v.startsWords(words) {
+		if v.entryAt(words) > 0 {
 			return true
 		}
 	}
 	return len(text) != utf8.RuneCountInString(text) &&
-		slices.ContainsFunc(v.unspaced, func(entry string) bool { return strings.Contains(text, entry) })
+		slices.ContainsFunc(v.unspaced, func(entry string) bool { return holdsUnspaced(text, entry) })
+}
+
+// holdsUnspaced does not find ログ in ブログ: a run of katakana is one word.
+func holdsUnspaced(text, entry string) bool {
+	before, after, found := strings.Cut(text, entry)
+	previous, _ := utf8.DecodeLastRuneInString(before)
+	first, _ := utf8.DecodeRuneInString(entry)
+	next, _ := utf8.DecodeRuneInString(after)
+	return found && (!unicode.Is(unicode.Katakana, first) || !unicode.Is(unicode.Katakana, previous) && !unicode.Is(unicode.Katakana, next))
+}
+
+// strip returns the words of text that are part of no entry.
+func (v *vocabulary) strip(text string) (rest []string) {
+	for _, entry := range v.unspaced {
+		text = strings.ReplaceAll(text, entry, " ")
+	}
+	for words := lowerWords(text); len(words) > 0; {
+		length := v.entryAt(words)
+		if length == 0 {
+			rest, length = append(rest, words[0]), 1
+		}
+		words = words[length:]
+	}
+	return rest
 }
 
 // starts reports whether text begins with an entry.
-func (v vocabulary) starts(text string) bool {
-	return v.startsWords(lowerWords(text[:min(len(text), 40)])) ||
+func (v *vocabulary) starts(text string) bool {
+	return v.entryAt(lowerWords(text[:min(len(text), 40)])) > 0 ||
 		slices.ContainsFunc(v.unspaced, func(entry string) bool { return strings.HasPrefix(text, entry) })
 }
 
 // is reports whether text is an entry, apart from case and punctuation.
-func (v vocabulary) is(text string) bool {
+func (v *vocabulary) is(text string) bool {
 	words := lowerWords(text)
 	return len(words) == 1 && slices.Contains(v.unspaced, words[0]) ||
 		len(words) > 0 && slices.ContainsFunc(v.byFirstWord[words[0]], func(entry []string) bool { return slices.Equal(entry, words) })
@@ -103,10 +137,18 @@ var (
 	numericDate = regexp.MustCompile(`\b((?:19|20)\d\d)(?:[-/.]|年 ?|년 ?)(\d\d?)(?:(?:[-/.]|月 ?|월 ?)(\d\d?)|月|\b)`)
 	dottedDate  = regexp.MustCompile(`\b(\d\d?)\.(\d\d?)\.((?:19|20)\d\d)\b`)
 	writtenDate = regexp.MustCompile(`(?i)\b(?:(\d\d?)(?:st|nd|rd|th)? )?(` + months + `)\.? (?:(\d\d?)(?:st|nd|rd|th)?,? )?((?:19|20)\d\d)\b`)
-	// A date in any form, a weekday or a time of day, at the start of a text.
-	timeAtStart = regexp.MustCompile(`(?i)^[^\pL\d]*(?:\d{4}[-/.年년]|\d\d?[-/]\d\d?\b|\d\d?\.\d\d?\.\d{4}|\d\d?[月월]|\d\d?:\d\d|` +
-		`(?:\d\d?(?:st|nd|rd|th)? (?:` + months + `)|(?:` + months + `)\.? \d|(?:mon|tues|wednes|thurs|fri|satur|sun)day\b|(?:today|yesterday|day \d+|week \d+)\b))`)
+	timeAtStart = regexp.MustCompile(`(?i)^[^\pL\d]*(?:\d{4}[-.年년]|\d{4}/\d\d?/|\d\d?[-/]\d\d?(?:$|[-/:,])|\d\d?\.\d\d?\.\d{4}|\d\d?[月월]|\d\d?:\d\d|\d\d? ?[ap]m\b|\d+[、）]|` +
+		`\d\d?(?:st|nd|rd|th|\.)? (?:(?:` + months + `)\b|(?:de )?\pL+(?:$|:))|(?:` + months + `)\.? \d|(?:day|week) \d)`)
 )
+
+// startsWithTime reports whether text opens with a date, a weekday, a time of day or a step's number.
+func startsWithTime(text string) bool {
+	head := text[:min(len(text), 40)]
+	if at := strings.IndexAny(head, ":,("); at >= 0 {
+		head = head[:at]
+	}
+	return weekdays.is(head) || timeAtStart.MatchString(text[:min(len(text), 40)])
+}
 
 // dateIn returns the first date in text as YYYY-MM-DD, with day 00 if it has none, or "".
 func dateIn(text string) string {

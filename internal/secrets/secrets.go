@@ -19,11 +19,18 @@ type pattern struct {
 	re    *regexp.Regexp
 	// mayBeWord marks a pattern that also matches prose, as in "password is required".
 	mayBeWord bool
+	// mayBeProse marks one that takes plain words too, unless they say where the secret is.
+	mayBeProse bool
 }
 
-const names = `pass(?:word|wd|phrase|code|wort)|pwd|secret|token|api[ _-]?key|(?:access|private|secret|license|auth|app)[ _-]?key|credentials?|\bpin\b|mot de passe|contraseña|senha|пароль|密码|密碼|密钥|口令|パスワード|비밀번호`
+const (
+	passwordNames = `pass(?:word|wd|phrase|code|wort)|\bpwd?\b|kennwort|seed phrase|授权码|mot de passe|contraseña|senha|пароль|密码|密碼|口令|パスワード|비밀번호`
+	names         = passwordNames + `|secret|token|api[ _-]?key|(?:access|private|secret|license|auth|app)[ _-]?key|credentials?|密钥`
+	// What stands between a name and its value, as in "password for the NAS is".
+	leadsTo = `(?:[*_"'\x60]*(?: (?:(?:for|of|to|on|at) |\()[\pL\d .@-]{1,40}?\)?)?[*\s]*(?:[:：=]|\b(?:is|ist|est|es)\b(?: now)?|是|为|は| changed to)[*_\s]*| )`
+)
 
-var nameHints = strings.Fields("pass pwd secret token key credential pin contraseña senha пароль 密 口令 パスワード 비밀번호")
+var nameHints = strings.Fields("pass pw kennwort seed 授权 secret token key credential pin contraseña senha пароль 密 口令 パスワード 비밀번호")
 
 var patterns = []pattern{
 	{hints: strings.Fields("sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- hf_ npm_ pypi- gsk_ xai- tvly- ntn_ whsec_"), re: regexp.MustCompile(
@@ -34,9 +41,17 @@ var patterns = []pattern{
 	{hints: []string{"hooks.slack.com", "/api/webhooks/"}, re: regexp.MustCompile(`(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})`)},
 	{hints: []string{"bearer ", "basic "}, re: regexp.MustCompile(`(?i)(?:bearer|authorization: basic) ([\w.~+/=-]{12,})`), mayBeWord: true},
 	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:` + names + `)[*_"'\x60]*\s*(?:[:：=]|\bis\b|是|は)[*_\s]*(?:["'\x60“]([^"'\x60”\n]{4,})["'\x60”])`)},
-	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:pass(?:word|wd|phrase|code|wort)|mot de passe|contraseña|senha|пароль|密码|密碼|パスワード|비밀번호)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*，。]{4,})\s*$`)},
+	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `|\bpass)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*][^\s]{3,}(?: [^\s(（]{3,}){0,23}?)(?:\s*$|\s+[(（]|[,;] |[，。])`), mayBeProse: true},
+	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:password|passphrase) is (?:now )?(\pL{4,})[.\s]*$`), mayBeProse: true},
+	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `).*\((?:was|previously) (\S{4,})\)`)},
+	{hints: []string{"login", "sshpass", "mysql"}, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:login\W+\S+ / |sshpass -p ?|mysql\b.* -p)['"]?([^\s'"]{6,})`)},
+	// A long random value on a line that speaks of a key.
+	{hints: []string{"key", "token", "secret", "cookie"}, mayBeWord: true, re: regexp.MustCompile(
+		`(?i)(?:\bkey|token|secret|cookie)\b[^\w\n]{1,8}(?:\w+=)?([\w-]{24,})`)},
 	{hints: nameHints, mayBeWord: true, re: regexp.MustCompile(
-		`(?i)(?:` + names + `)(?:[*_"'\x60]*(?: \(?[\pL\d.@-]+\)?){0,4}?[*\s]*(?:[:：=]|\bis\b|是|は)[*_\s]*| )([^\s"'\x60“*&,;，。)]{4,})`)},
+		`(?i)(?:` + passwordNames + `|\bpin\b)` + leadsTo + `([^\s"'\x60“*&,;，。)]{4,})`)},
+	// "Token" and "key" also name things whose ports and versions must not be masked.
+	{hints: nameHints, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:` + names + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{12,})`)},
 }
 
 var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----\s*(.+?)\s*(?:-----END|\z)`)
@@ -59,7 +74,7 @@ func Find(text string) []string {
 	}
 	add := func(p pattern, line string) {
 		for _, m := range p.re.FindAllStringSubmatch(line, -1) {
-			if value := strings.TrimRight(m[1], "."); value != "" && !isReference(value) && (!p.mayBeWord || !isWord(value)) {
+			if value := strings.TrimRight(m[1], "."); value != "" && !isReference(value) && (!p.mayBeWord || !isWord(value)) && (!p.mayBeProse || !remark.MatchString(value)) {
 				found[value] = true
 			}
 		}
@@ -98,13 +113,15 @@ func Masker(texts ...string) func(string) string {
 	return strings.NewReplacer(pairs...).Replace
 }
 
+var remark = regexp.MustCompile(`(?i)^(?:required|needed|stored|saved|kept|hidden|unknown|unchanged|changed|wrong|incorrect|invalid|expired|correct|valid|missing|empty|reset|rotated|none|string|same|ask|see|use|from|true|false|null)(?:$|\W*$| (?:in|as|at|on|by|the|for|every|me)\b)|[(){};]$`)
+
 // isReference recognizes where a secret is kept, as opposed to the secret.
 func isReference(value string) bool {
 	return slices.ContainsFunc([]string{"${", "~/", "/", "./", "<", "op://", "http", Masked},
 		func(prefix string) bool { return strings.HasPrefix(value, prefix) }) || variableName.MatchString(value)
 }
 
-var variableName = regexp.MustCompile(`^(?:\$[A-Z_]+|[A-Z]+(?:_[A-Z]+)+|\d{4}-\d\d-\d\d)$`)
+var variableName = regexp.MustCompile(`^(?:\$[A-Z_]+|[A-Z]+(?:_[A-Z]+)+|\d{4}-\d\d-\d\d|v?\d+(?:\.\d+)+)$`)
 
 func isWord(value string) bool {
 	const longestWord = 19

@@ -1,0 +1,153 @@
+package memoryfile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// replaced removes struck lines and old values whose replacement is in the same list.
+func (e *edit) replaced(l *list) {
+	const mostValues = 8
+	var bySubject map[string][]int
+	alike := func(text string) []int {
+		if bySubject == nil {
+			bySubject = map[string][]int{}
+			for j, n := range l.nodes {
+				if !strings.Contains(n.text, "~~") {
+					bySubject[subjectOf(n.text)] = append(bySubject[subjectOf(n.text)], j)
+				}
+			}
+		}
+		if all := bySubject[subjectOf(text)]; len(all) <= mostValues {
+			return all
+		}
+		return nil
+	}
+	mayGo := func(old, current int) bool {
+		n := l.nodes[current]
+		return isExpendable(l.nodes[old]) && l.isOneSubject(old, current, topic(n)) && (!needsNeighbour(n) || max(old-current, current-old) == 1)
+	}
+	for i, n := range l.nodes {
+		if text, isStruck := struckText(n); isStruck {
+			// A subject with two live values is a list, from which the struck one was taken.
+			if live := alike(text); len(live) == 1 && replaces(l.nodes[live[0]].text, text) && !n.under(tasksHeadings) && mayGo(i, live[0]) {
+				e.remove(n, l.nodes[live[0]], Struck)
+			}
+		} else if hasNoteOnOldValue(n) {
+			// An old value that stands twice may have come back.
+			named := slices.DeleteFunc(slices.Clone(alike(n.text)), func(j int) bool { return j == i || !namesAsOld(n.text, l.nodes[j].text) })
+			if len(named) == 1 && mayGo(named[0], i) {
+				e.remove(l.nodes[named[0]], n, NamedAsOld)
+			}
+		}
+	}
+}
+
+// isExpendable reports whether a line may go although no other has the same text.
+func isExpendable(n *node) bool {
+	return n.isFact() && len(n.children) == 0 && !n.frozen && !n.leads && !n.isEvent() && !n.isRule()
+}
+
+// subjectOf returns a line's key, or else its first words.
+func subjectOf(text string) string {
+	if key, _, isPair := keyValue(text); isPair {
+		return key + ": "
+	}
+	words := strings.SplitAfterN(text, " ", 3)
+	if len(words) < 3 {
+		return words[0]
+	}
+	return words[0] + words[1]
+}
+
+var outdatedMark = regexp.MustCompile(`(?i)^ \((?:outdated|obsolete|old|superseded)\)$`)
+
+// struckText returns a line's text if all of it, or all of its value, is struck out.
+func struckText(n *node) (string, bool) {
+	before, rest, _ := strings.Cut(n.text, "~~")
+	struck, after, closed := strings.Cut(rest, "~~")
+	if !closed {
+		return "", false
+	}
+	key, _, hasKey := keyValue(before)
+	return normalize(before + struck), (after == "" || outdatedMark.MatchString(after)) && struck != "" && (before == "" || hasKey && before == key+": ")
+}
+
+// What a struck line may have been kept for, unless its replacement is written the same way.
+var remark = regexp.MustCompile(`[(（;；—–!，。]|[,.] | - |\b(?:because|since|due to)\b`)
+
+// replaces reports whether live gives the subject of struck another value, and struck says nothing besides.
+func replaces(live, struck string) bool {
+	const longestValue = 3
+	key, value, isPair := keyValue(struck)
+	if slices.ContainsFunc(remark.FindAllString(struck, -1), func(mark string) bool { return !strings.Contains(live, mark) }) {
+		return false
+	}
+	if isPair {
+		hasDigit := func(s string) bool { return strings.ContainsAny(s, "0123456789") }
+		isValue := len(strings.Fields(value)) <= longestValue || hasDigit(value) && hasDigit(live[len(key):]) || typeOf(value) != noType
+		return isValue && !manyValuedKeys.is(key) && !startsWithTime(key) && !imperatives.starts(value)
+	}
+	// Without a key, only values of one type may differ: "is on Monday", not "is red" and "is insured".
+	x, y := strings.Fields(struck), strings.Fields(live)
+	return len(x) > 1 && !imperatives.starts(struck) && !manyValuedKeys.is(x[0]) && (len(x) > 2 || strings.HasSuffix(x[0], "s")) &&
+		slices.EqualFunc(x, y, func(a, b string) bool { return a == b || typeOf(a) != noType && typeOf(a) == typeOf(b) })
+}
+
+// noteStart is where a line's note on its history may begin.
+var noteStart = regexp.MustCompile(` ?[(（\[]|[,;.] |[，；。]| [-—–] `)
+
+func hasNoteOnOldValue(n *node) bool {
+	if !strings.ContainsAny(n.text, "(（[,;.，；。-—–") || strings.Contains(n.text, "~~") {
+		return false
+	}
+	at := noteStart.FindStringIndex(n.text)
+	return at != nil && oldValueWords.in(n.text[at[1]:])
+}
+
+var (
+	// Words that tie a value to a place, a time or a condition.
+	restriction = regexp.MustCompile(`(?i) (?:on|in|for|from|if|when|after|during|ab|bei|wenn|si|desde) |\?`)
+	datePart    = regexp.MustCompile(`(?i)^(?:[\d年月日]+|\d+(?:st|nd|rd|th)|` + months + `)$`)
+)
+
+// namesAsOld reports whether line, as in "Port: 81 (was 80)", names the value of
+// other as its old one. The note may hold nothing else but dates and words for a change.
+func namesAsOld(line, other string) bool {
+	for _, at := range noteStart.FindAllStringIndex(line, 4) {
+		head, note := line[:at[0]], line[at[1]:]
+		// "War" and "era" are nouns too, so they count only in brackets.
+		if isBracket := strings.ContainsAny(line[at[0]:at[1]], "(（["); head == other || !isBracket && strings.HasPrefix(note, "war ") {
+			continue
+		}
+		// The note may give the whole value, or only the words in which it differs.
+		for shared := len(subjectOf(other)); shared < min(len(head), len(other)) && head[:shared] == other[:shared]; {
+			old, current := other[shared:], head[shared:]
+			before, after, found := strings.Cut(note, old)
+			if found && !joins(before, old) && !joins(old, after) && len(restriction.FindAllString(" "+current, -1)) <= len(restriction.FindAllString(" "+old, -1)) &&
+				isNoteOnChange(before+" "+strings.Replace(after, current, " ", 1), after) {
+				return true
+			}
+			space := strings.IndexByte(old, ' ')
+			if space < 0 {
+				break
+			}
+			shared += space + 1
+		}
+	}
+	return false
+}
+
+// joins reports whether a and b would run together into one word or number.
+func joins(a, b string) bool {
+	isPart := func(c byte) bool { return c < 0x80 && isWordRune(rune(c)) }
+	return a != "" && b != "" && isPart(a[len(a)-1]) && (isPart(b[0]) || len(b) > 1 && strings.IndexByte(".:,-/", b[0]) >= 0 && isPart(b[1]))
+}
+
+func isNoteOnChange(note, afterValue string) bool {
+	rest := changeNotes.strip(strings.Join(oldValueWords.strip(note), " "))
+	// A number right after the value is more of it, not a date.
+	continues := len(afterValue) > 1 && afterValue[0] == ' ' && '0' <= afterValue[1] && afterValue[1] <= '9'
+	return oldValueWords.in(note) && !continues && !strings.Contains(note, "?") && !slices.ContainsFunc(rest, func(word string) bool { return !datePart.MatchString(word) })
+}
