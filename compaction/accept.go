@@ -23,6 +23,7 @@ var (
 	errEcho      = errors.New("an echo of the prompt")
 	errJSON      = errors.New("JSON, which the gateway cannot condense")
 	errAstray    = errors.New("a loop or a new turn of the conversation, not a summary")
+	errInvented  = errors.New("full of values that its source does not have")
 	errTooShort  = errors.New("too short to be a summary")
 	errTooLong   = errors.New("not clearly smaller than its source")
 )
@@ -92,7 +93,12 @@ func (e exam) accept(answer string) (string, error) {
 	case tokens.Estimate(body) < min(max(distinctBytes(e.source)/1600, 10), 40):
 		return "", errTooShort
 	}
-	return text, nil
+	// A stray invention costs its sentence. Many mean that the rest cannot be trusted.
+	grounded := extract.WithoutInventions(text, e.source)
+	if len(bodyOf(grounded)) < len(body)*2/3 {
+		return "", errInvented
+	}
+	return grounded, nil
 }
 
 // withoutReasoning strips a reasoning preamble. A tag that the source holds too

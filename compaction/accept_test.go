@@ -17,7 +17,7 @@ func testExam(extra string) exam {
 	for _, m := range sample.Conversation(1, 30, testkit.Yesterday) {
 		source.WriteString(m.Role + ": " + m.Text + "\n")
 	}
-	return exam{system: instructions[0], source: source.String() + extra, order: orders(900)[0], ceiling: 2000}
+	return exam{system: instructions[0], source: "[2026-03-02 08:00 UTC]\nuser: Move the mailer to port 8443, on SQLite.\n" + source.String() + extra, order: orders(900)[0], ceiling: 2000}
 }
 
 func TestSummariesAreTakenOutOfTheirWrapping(t *testing.T) {
@@ -30,6 +30,7 @@ func TestSummariesAreTakenOutOfTheirWrapping(t *testing.T) {
 		"<|channel|>analysis<|message|>Plan.<|end|><|channel|>final<|message|>" + soundSummary,
 		"Okay, let me think about what matters here.\nPorts, mostly.\n\n**Summary:**\n" + soundSummary,
 		soundSummary + "\n<think>Was that right?</think>",
+		strings.Replace(soundSummary, "passed.", "passed. They took 7391 seconds.", 1),
 		"```text\n" + soundSummary + "\n```",
 		"<record>\n" + soundSummary + "\n</record>\n- " + orders(900)[0],
 	} {
@@ -65,6 +66,7 @@ func TestBadAnswersAreRejectedByKind(t *testing.T) {
 		errEcho:     {"Here is the summary:\n" + e.source[:1500] + "...\nExpand for details about: the rest", e.source[:3000], e.source[1000:2000], instructions[0], userPrompt(e.source[:2000], e.order)[:2000]},
 		errTooLong:  {strings.Repeat(soundSummary+"\n", 60)},
 		errJSON:     {`{"summary": "The owner moved the mailer to port 8443 and asked for backups."}`, "```json\n[\"The owner moved the mailer to port 8443.\"]\n```"},
+		errInvented: {"The mailer moved to port 59173. It reads /opt/mailer/new.conf. All went well."},
 		errTooShort: {"OK", "Here is the summary:", "Summary.\nExpand for details about: everything that was said and done in this long conversation"},
 	} {
 		for _, answer := range answers {

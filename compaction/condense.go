@@ -14,6 +14,8 @@ type node struct {
 	sources  []*node
 	// sourceTokens is the size of what a new summary replaces.
 	sourceTokens int
+	// rewrites is the id of the stored summary that a repair replaces.
+	rewrites string
 	result
 }
 

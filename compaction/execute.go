@@ -54,6 +54,15 @@ func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
 		}
 	}
 	r.advance(0, -c.leaves)
+	if left.reason == SmallBacklog {
+		o.skip(left)
+		return
+	}
+	r.conclude(o, left)
+}
+
+// conclude sets a conversation's status from what was left undone, and logs it.
+func (r *run) conclude(o *Outcome, left skip) {
 	switch {
 	case left.reason != "":
 		o.skip(left)
@@ -81,7 +90,6 @@ func (r *run) execute(ctx context.Context, p plan, o *Outcome, handedOut func())
 	nodes := r.writeAll(ctx, p, handedOut)
 	change := store.Change{ThresholdTokens: p.thresholdTokens, TailItems: len(p.snap.Items) - p.tailStart}
 	var errs []error
-	o.Steps = nil
 	for _, n := range nodes {
 		o.add(n.usage)
 		o.Steps = append(o.Steps, n.step())
@@ -139,7 +147,7 @@ func whyLeft(ctx context.Context, errs []error, total int) (skip, error) {
 func (n *node) step() Step {
 	step := Step{
 		Depth: n.depth, Sources: len(n.messages) + len(n.sources), SourceTokens: n.sourceTokens,
-		Tokens: n.tokens, Calls: n.usage.Calls, Model: n.summary.Model, stoodIn: n.stoodIn,
+		Tokens: n.tokens, Calls: n.usage.Calls, Rewrites: n.rewrites, Model: n.summary.Model, stoodIn: n.stoodIn,
 	}
 	if n.err != nil {
 		step.Error = n.err.Error()
@@ -195,7 +203,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 			n := waiting[0]
 			waiting, running = waiting[1:], running+1
 			go func() {
-				outcome := r.write(ctx, p, n)
+				outcome := r.write(ctx, p.limits, r.scope(p.snap.Conversation), n)
 				<-r.tasks
 				finished <- finish{n, outcome}
 			}()
@@ -211,7 +219,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 }
 
 // write reads a node's sources and summarizes them.
-func (r *run) write(ctx context.Context, p plan, n *node) result {
+func (r *run) write(ctx context.Context, l limits, scope string, n *node) result {
 	if err := context.Cause(ctx); err != nil {
 		return result{err: err}
 	}
@@ -224,13 +232,13 @@ func (r *run) write(ctx context.Context, p plan, n *node) result {
 	if err != nil {
 		return result{err: err}
 	}
-	t := &task{run: r, limits: p.limits, scope: r.scope(p.snap.Conversation)}
+	t := &task{run: r, limits: l, scope: scope, files: res.summary.FileIDs}
 	text, err := t.summarize(ctx, passages, n.depth, n.sourceTokens)
 	if err != nil {
 		return result{usage: t.usage, err: err}
 	}
 	res.summary.Content, res.summary.Model, res.usage = defuse(text), strings.Join(t.authors, "+"), t.usage
-	res.stoodIn = t.stoodIn.Load()
+	res.stoodIn = t.stoodIn
 	return res
 }
 
@@ -256,6 +264,7 @@ func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]transcr
 }
 
 func (r *run) readSummaries(ctx context.Context, n *node, res *result) ([]transcript.Passage, error) {
+	var files store.FileIDs
 	condensed := &res.summary
 	var passages []transcript.Passage
 	for _, source := range n.sources {
@@ -270,6 +279,8 @@ func (r *run) readSummaries(ctx context.Context, n *node, res *result) ([]transc
 		condensed.Sources = append(condensed.Sources, store.Ref{SummaryID: source.id})
 		condensed.SourceTexts = append(condensed.SourceTexts, summary.Content)
 		passages = append(passages, r.reader.Summary(summary))
+		files.Scan(summary.Content)
 	}
+	condensed.FileIDs = files.List()
 	return passages, nil
 }

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,12 +26,16 @@ type Job struct {
 	Store    *store.Store
 	Settings Settings
 	Ledger   Ledger
-	// Connect is called if there is work to do. A nil Model selects builtin.
-	Connect func(context.Context) (Model, error)
+	// Connect is called if there is work to do. It returns the models in
+	// the order in which to try them, and none to select builtin.
+	Connect func(context.Context) ([]Model, error)
+	// ModelName names the model that was chosen, and is empty for builtin. Repairs need a model.
+	ModelName string
 	// Concurrency is the number of model calls in flight.
 	Concurrency int
-	// Reaching Deadline or MaxTokens ends the run cleanly. Zero means no limit.
-	Deadline  time.Time
+	// Reaching Deadline ends the run cleanly. Zero means no limit.
+	Deadline time.Time
+	// MaxTokens, if set, is the limit that the models enforce. Chunks are fitted to it.
 	MaxTokens int
 	// DryRun makes no model call and no write, and reports what a run would do.
 	DryRun bool
@@ -52,9 +57,9 @@ func isLimit(err error) bool {
 // run is a Job under way.
 type run struct {
 	Job
-	model  Model
-	reader transcript.Reader
-	budget budget
+	models     []*chainLink
+	reader     transcript.Reader
+	overBudget atomic.Bool
 	// slots bounds the calls in flight, and tasks the sources held in memory.
 	slots, tasks chan struct{}
 	stop         context.CancelCauseFunc
@@ -81,13 +86,13 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 		stop(errDeadline)
 	}
 	r := &run{
-		Job: j, stop: stop, budget: budget{limit: j.MaxTokens},
+		Job: j, stop: stop,
 		reader: transcript.NewReader(j.Settings.Zone, j.Settings.InjectedTags),
 		slots:  make(chan struct{}, j.Concurrency), tasks: make(chan struct{}, j.Concurrency+1),
 	}
 	var report Report
 	err := r.sweep(ctx, work, &report)
-	if err == nil && r.budget.exhausted {
+	if err == nil && r.overBudget.Load() {
 		err = errTokenLimit
 	}
 	if isLimit(err) {
@@ -119,15 +124,28 @@ func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 		}
 	}
 	due, skipped, err := r.survey(work)
-	if err == nil && due != nil {
-		if r.model, err = r.Connect(work); err == nil {
-			report.Model = r.modelName()
-			err = r.compactAll(ctx, work, due)
+	var suspects map[int64]bool
+	if err == nil && r.ModelName != "" {
+		suspects, err = r.findSuspects(work)
+	}
+	if err == nil && (due != nil || slices.ContainsFunc(skipped, func(c *candidate) bool { return suspects[c.ID] && c.isRepairable() })) {
+		if err = r.connect(work, report); err == nil {
+			defer r.checkPages(ctx)()
+			err = r.compactAll(work, due)
+		}
+		// New backlog goes first.
+		if err == nil && r.models != nil {
+			due, skipped, err = r.repairAll(work, suspects, due, skipped)
 		}
 	}
 	if err != nil {
 		r.stop(err)
 		err = context.Cause(work)
+	}
+	for _, model := range r.models {
+		if outage := model.noteOutage(nil); outage != nil && err == nil {
+			report.Outages = append(report.Outages, outage.Error())
+		}
 	}
 	report.Conversations = make([]Outcome, 0, len(due)+len(skipped))
 	for _, c := range due {
@@ -136,7 +154,7 @@ func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 		}
 		report.Conversations = append(report.Conversations, c.outcome)
 	}
-	report.Conversations = append(report.Conversations, skipped...)
+	report.Conversations = append(report.Conversations, outcomesOf(skipped)...)
 	return err
 }
 
@@ -148,15 +166,28 @@ func stopped(cause error) skip {
 	return skipf(Fault, "left for the next run, as this one could not go on")
 }
 
-func (r *run) modelName() string {
-	if r.model == nil {
-		return Builtin
+func outcomesOf(candidates []*candidate) (outcomes []Outcome) {
+	for _, c := range candidates {
+		outcomes = append(outcomes, c.outcome)
 	}
-	return r.model.Name()
+	return outcomes
+}
+
+func (r *run) connect(ctx context.Context, report *Report) error {
+	models, err := r.Connect(ctx)
+	for _, model := range models {
+		r.models = append(r.models, &chainLink{Model: model})
+	}
+	if len(models) > 0 {
+		report.Model = models[0].Name()
+	} else if err == nil {
+		report.Model = Builtin
+	}
+	return err
 }
 
 // survey sorts the conversations into those that are due, biggest gain first, and the rest.
-func (r *run) survey(ctx context.Context) (due []*candidate, skipped []Outcome, err error) {
+func (r *run) survey(ctx context.Context) (due, skipped []*candidate, err error) {
 	outlines, err := r.Store.Outlines(ctx, r.Settings.shortestTail())
 	if err != nil {
 		return nil, nil, err
@@ -178,7 +209,7 @@ func (r *run) survey(ctx context.Context) (due []*candidate, skipped []Outcome, 
 		}
 		if wait.reason != "" {
 			c.outcome.skip(wait)
-			skipped = append(skipped, c.outcome)
+			skipped = append(skipped, c)
 			continue
 		}
 		c.gain, c.leaves = p.gain(), len(p.leaves)
@@ -221,7 +252,7 @@ func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
 		return plan{}, skip{}, err
 	}
 	o := &c.outcome
-	if o.Measured, o.TokensAfter = true, snap.Tokens(); o.Leaves+o.Condensed == 0 {
+	if o.Measured, o.TokensAfter = true, snap.Tokens(); !o.hasChanged() {
 		o.TokensBefore = o.TokensAfter
 	}
 	if excluded := r.Settings.exclusion(snap.Conversation); excluded.reason != "" {
@@ -231,31 +262,40 @@ func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
 	if err != nil {
 		return plan{}, skip{}, err
 	}
-	window := builtinWindow
-	if r.model != nil {
-		// A call larger than the whole budget would never be made.
-		window = min(r.model.Window(), cmp.Or(r.MaxTokens, r.model.Window()))
-	}
-	p := newPlan(snap, r.Settings.limitsFor(snap, window), earlier)
+	p := newPlan(snap, r.limitsFor(snap), earlier)
 	if p.gain() == 0 {
 		return p, p.tooSmall(), nil
 	}
+	wait, err := r.waitFor(ctx, snap)
+	return p, wait, err
+}
+
+func (r *run) limitsFor(snap *store.Snapshot) limits {
+	window := builtinWindow
+	if r.models != nil {
+		// A call is made only if its worst case, over twice its estimate, fits the budget.
+		window = min(r.models[0].Window(), cmp.Or(r.MaxTokens/3, r.models[0].Window()))
+	}
+	return r.Settings.limitsFor(snap, window)
+}
+
+// waitFor says why a conversation must not be changed now.
+func (r *run) waitFor(ctx context.Context, snap *store.Snapshot) (skip, error) {
 	now := time.Now()
 	activity, err := r.Settings.lastActivity(r.Settings.recentTurns(snap.Items, now), now,
 		func(turn []store.Item) ([]store.Message, error) { return r.Store.Messages(ctx, turn) })
-	return p, r.Settings.reasonToWait(snap, activity, now), err
+	return r.Settings.reasonToWait(snap, activity, now), err
 }
 
 func (r *run) scope(c store.Conversation) string {
 	return fmt.Sprintf("%d:%s", c.ID, r.Store.Path())
 }
 
-// compactAll starts each conversation as soon as the one before has no leaf left
-// to hand out. So the model's slots stay full, and the biggest gain goes first.
-func (r *run) compactAll(ctx, work context.Context, due []*candidate) error {
-	// The check runs beside the model, and outlasts a limit so that finished work can be stored.
+// checkPages starts the check that every write waits for, and returns what ends it.
+// It runs beside the model, and outlasts a limit so that finished work can be stored.
+func (r *run) checkPages(ctx context.Context) (end func()) {
 	checking, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, func() { cancel(errInterrupted) })()
+	release := context.AfterFunc(ctx, func() { cancel(errInterrupted) })
 	r.pagesChecked = sync.OnceValue(func() error { return r.Store.CheckPages(checking) })
 	var checker sync.WaitGroup
 	checker.Go(func() {
@@ -263,9 +303,16 @@ func (r *run) compactAll(ctx, work context.Context, due []*candidate) error {
 			r.stop(err)
 		}
 	})
-	defer checker.Wait()
-	defer cancel(errInterrupted)
+	return func() {
+		release()
+		cancel(errInterrupted)
+		checker.Wait()
+	}
+}
 
+// compactAll starts each conversation as soon as the one before has no leaf left
+// to hand out. So the model's slots stay full, and the biggest gain goes first.
+func (r *run) compactAll(work context.Context, due []*candidate) error {
 	r.advance(0, 0)
 	var group errgroup.Group
 	group.SetLimit(2*r.Concurrency + 1)

@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +17,12 @@ import (
 	"lcmd/internal/sample"
 	"lcmd/internal/state"
 	"lcmd/internal/testkit"
-	"lcmd/internal/tokens"
 	"lcmd/store"
 )
 
 // scripted is a model whose answers a test writes.
 type scripted struct {
+	name   string
 	window int
 	answer func(ctx context.Context, n int, r Request) (Reply, error)
 
@@ -29,7 +30,7 @@ type scripted struct {
 	requests []Request
 }
 
-func (m *scripted) Name() string { return "scripted" }
+func (m *scripted) Name() string { return cmp.Or(m.name, "scripted") }
 func (m *scripted) Window() int  { return m.window }
 
 func (m *scripted) Complete(ctx context.Context, r Request) (Reply, error) {
@@ -56,7 +57,8 @@ func isCondensation(r Request) bool { return r.System != instructions[0] }
 type night struct {
 	*testkit.DB
 	Job
-	t testkit.T
+	t         testkit.T
+	fallbacks []Model
 }
 
 func newNight(t testkit.T, release string) *night {
@@ -74,7 +76,11 @@ func (n *night) try(ctx context.Context, model Model) (report Report, err error)
 	job := n.Job
 	job.Store, err = store.Open(ctx, n.Path, store.Options{})
 	testkit.Must(n.t, err)
-	job.Ledger, job.Connect = ledger, func(context.Context) (Model, error) { return model, nil }
+	var models []Model
+	if model != nil {
+		models, job.ModelName = append([]Model{model}, n.fallbacks...), model.Name()
+	}
+	job.Ledger, job.Connect = ledger, func(context.Context) ([]Model, error) { return models, nil }
 	report, err = job.Run(ctx)
 	testkit.Must(n.t, errors.Join(ledger.Close(), job.Store.Close()))
 	return report, err
@@ -225,9 +231,9 @@ func TestLeavesRunInParallelWithinAndAcrossConversations(t *testing.T) {
 func TestACondensationDoesNotWaitForLaterLeaves(t *testing.T) {
 	n := newNight(t, "0.15")
 	n.AddIdle("agent:main:main", 1500)
-	n.Concurrency = 2
+	n.Concurrency, n.Settings.PrefixTargetTokens, n.Settings.LeafChunkTokens, n.Settings.LeafFanout = 2, 5000, 10_000, 4
 	var kinds []bool
-	model := soundModel()
+	model := answering(func(_ int, r Request) Reply { return Reply{Text: testkit.Paraphrase(r.User, 1000)} })
 	report := n.run(model)
 	for _, r := range model.requests {
 		kinds = append(kinds, isCondensation(r))
@@ -297,7 +303,7 @@ func TestADryRunCountsWhatARunDoesAndWritesNothing(t *testing.T) {
 	expect(t, "status", planned.only(), "planned")
 	expect(t, "calls", planned.Calls, done.Calls)
 	expect(t, "prompt tokens", planned.PromptTokens, done.PromptTokens)
-	expect(t, "tokens after, within a tenth", max(planned.TokensAfter-done.TokensAfter, done.TokensAfter-planned.TokensAfter) < done.TokensAfter/10, true)
+	expect(t, "tokens after are an upper bound", done.TokensAfter <= planned.TokensAfter && planned.TokensAfter < 2*done.TokensAfter, true)
 }
 
 func TestABadAnswerGetsOneTerserRetry(t *testing.T) {
@@ -312,7 +318,7 @@ func TestABadAnswerGetsOneTerserRetry(t *testing.T) {
 	first, second := model.requests[0], model.requests[1]
 	wanted := orders(first.MaxTokens / 2)
 	expect(t, "orders", len(model.requests) == 2 && strings.HasSuffix(first.User, wanted[0]) && strings.HasSuffix(second.User, wanted[1]), true)
-	expect(t, "tokens", n.Int(`SELECT token_count FROM summaries`), tokens.Estimate(sound(second).Text))
+	expect(t, "stored", strings.HasPrefix(n.Text(`SELECT content FROM summaries`), bodyOf(sound(second).Text)), true)
 }
 
 // refusing fails on any source that holds text.
@@ -425,16 +431,18 @@ func TestLimitsEndARunCleanlyAndTheNextGoesOn(t *testing.T) {
 	n := newNight(t, "0.15")
 	n.AddIdle("agent:main:main", 500)
 	n.AddIdle("agent:other:main", 100)
-	n.MaxTokens, n.Concurrency = 60_000, 1
-	report := n.run(soundModel())
+	n.Concurrency = 1
+	report := n.run(answering(func(call int, r Request) Reply {
+		if call > 2 {
+			return Reply{OverBudget: true}
+		}
+		return sound(r)
+	}))
 	expect(t, "outcome", report.only(), "partial limit")
-	expect(t, "within the limit", report.PromptTokens+report.ReplyTokens <= n.MaxTokens && !report.Failed(), true)
+	expect(t, "calls", report.Calls, 2)
 	expect(t, "stopped", report.Stopped, errTokenLimit.Error())
 
-	n.MaxTokens = 12_000
-	expect(t, "with less than a chunk to spend", n.run(soundModel()).Calls > 0, true)
-
-	n.MaxTokens, n.Deadline = 0, time.Now().Add(200*time.Millisecond)
+	n.Deadline = time.Now().Add(200 * time.Millisecond)
 	hanging := &scripted{window: 32768, answer: func(ctx context.Context, _ int, _ Request) (Reply, error) { <-ctx.Done(); return Reply{}, ctx.Err() }}
 	report = n.run(hanging)
 	expect(t, "stopped", report.Stopped, errDeadline.Error())

@@ -3,11 +3,14 @@ package compaction
 import (
 	"context"
 	"errors"
-	"sync"
 )
 
-// Builtin is the name of the extractive summarizer, as summaries record it.
-const Builtin = "builtin"
+// What a summary records as its model if none wrote it: the extractive
+// summarizer, or nothing at all for a source so small that it is kept whole.
+const (
+	Builtin  = "builtin"
+	Verbatim = "verbatim"
+)
 
 // Model writes summaries. Its answers are checked before they are stored.
 type Model interface {
@@ -16,7 +19,7 @@ type Model interface {
 	// Window is the size of its context, for prompt and answer together.
 	Window() int
 	// Complete makes one call. An error means that the model cannot be used at
-	// all, and ends the job. Trouble with this one request is told in the Reply.
+	// all. Trouble with this one request is told in the Reply.
 	Complete(context.Context, Request) (Reply, error)
 }
 
@@ -32,7 +35,9 @@ type Reply struct {
 	// CutOff marks an answer that did not reach its end, and Overflow a prompt that did not fit.
 	CutOff, Overflow bool
 	// Failure is any other reason.
-	Failure                   string
+	Failure string
+	// OverBudget means that the run's limit on tokens allowed no call.
+	OverBudget                bool
 	PromptTokens, ReplyTokens int
 }
 
@@ -47,6 +52,8 @@ type Ledger interface {
 	// Chunks returns the first and last message ids of the chunks last planned.
 	Chunks(scope string) ([][2]int64, error)
 	SaveChunks(scope string, chunks [][2]int64) error
+	// KeepOriginal saves what a summary said before it is rewritten.
+	KeepOriginal(scope, summaryID string, original any) error
 	// Forget drops all that is kept for a conversation whose work is stored.
 	Forget(scope string) error
 }
@@ -56,6 +63,8 @@ type Usage struct {
 	Calls        int `json:"calls"`
 	PromptTokens int `json:"prompt_tokens"`
 	ReplyTokens  int `json:"reply_tokens"`
+	// Rejected counts answers that failed the checks.
+	Rejected int `json:"rejected_answers"`
 	// Reused counts answers that an earlier run had paid for.
 	Reused int `json:"reused_answers"`
 }
@@ -64,31 +73,8 @@ func (u *Usage) add(other Usage) {
 	u.Calls += other.Calls
 	u.PromptTokens += other.PromptTokens
 	u.ReplyTokens += other.ReplyTokens
+	u.Rejected += other.Rejected
 	u.Reused += other.Reused
 }
 
 var errTokenLimit = errors.New("LCMD_MAX_TOKENS was reached")
-
-// budget holds a run to its limit on tokens. A call reserves its worst case.
-type budget struct {
-	mu        sync.Mutex
-	limit     int // 0 for none
-	used      int
-	exhausted bool
-}
-
-func (b *budget) reserve(tokens int) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.exhausted = b.exhausted || b.limit > 0 && b.used+tokens > b.limit; b.exhausted {
-		return errTokenLimit
-	}
-	b.used += tokens
-	return nil
-}
-
-func (b *budget) settle(reserved, used int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.used += used - reserved
-}

@@ -3,6 +3,7 @@ package compaction
 import (
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -73,10 +74,11 @@ func TestNoSequenceOfNightsChangesWhatAContextLeadsTo(t *testing.T) {
 				flaky.window, model = rapid.IntRange(2048, 9000).Draw(t, "window"), flaky
 			}
 			report := n.run(model)
-			if got := n.Text(tail, s.FreshTailCount); got != tailBefore || report.TokensAfter > report.TokensBefore {
+			if got := n.Text(tail, s.FreshTailCount); got != tailBefore || report.TokensAfter > report.TokensBefore && report.Conversations[0].Repaired == 0 {
 				t.Fatalf("the tail went from %q to %q, and the tokens from %d to %d", tailBefore, got, report.TokensBefore, report.TokensAfter)
 			}
-			if settled := n.Dump(); !report.Failed() && (n.run(model).Calls > 0 || n.Dump() != settled) {
+			hasErrors := slices.ContainsFunc(report.Conversations[0].Steps, func(s Step) bool { return s.Error != "" })
+			if settled := n.Dump(); !hasErrors && (n.run(model).Calls > 0 || n.Dump() != settled) {
 				t.Fatalf("a second run did more work")
 			}
 		}

@@ -24,6 +24,8 @@ type Report struct {
 	Conversations []Outcome `json:"conversations"`
 	// Leftovers are the unused summaries that the opening audit removed.
 	Leftovers []string `json:"removed_leftovers,omitempty"`
+	// Outages says which models were down while a fallback served.
+	Outages []string `json:"outages,omitempty"`
 	// Stopped says what ended the run early, if that was no fault.
 	Stopped string `json:"stopped,omitempty"`
 }
@@ -63,6 +65,8 @@ type Outcome struct {
 	TokensAfter  int  `json:"tokens_after"`
 	Leaves       int  `json:"leaves"`
 	Condensed    int  `json:"condensed"`
+	// Repaired counts older summaries that were written anew.
+	Repaired int `json:"repaired"`
 	Usage
 	Steps []Step `json:"steps,omitempty"`
 }
@@ -70,6 +74,8 @@ type Outcome struct {
 // Step is one summary that a run wrote, tried or plans to write.
 type Step struct {
 	Depth int `json:"depth"`
+	// Rewrites is the id of the older summary that this one replaces, if it is a repair.
+	Rewrites string `json:"rewrites,omitempty"`
 	// Sources counts messages at depth 0, and summaries above.
 	Sources      int    `json:"sources"`
 	SourceTokens int    `json:"source_tokens"`
@@ -81,10 +87,12 @@ type Step struct {
 	stoodIn bool
 }
 
+func (o *Outcome) hasChanged() bool { return o.Leaves+o.Condensed+o.Repaired > 0 }
+
 func (o *Outcome) skip(s skip) {
 	o.Status, o.Reason, o.Detail = Skipped, s.reason, s.detail
 	switch {
-	case o.Leaves+o.Condensed > 0:
+	case o.hasChanged():
 		o.Status = Partial
 	case s.reason == Fault:
 		o.Status = Failed

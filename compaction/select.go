@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/internal/transcript"
 	"lcmd/store"
 )
 
@@ -101,9 +102,11 @@ func isHeartbeat(turn []store.Message) bool {
 	says := func(m store.Message, role, text string) bool {
 		return m.Role == role && strings.EqualFold(strings.TrimSpace(m.Content), text)
 	}
-	return says(turn[0], store.RoleUser, "[openclaw heartbeat poll]") ||
-		turn[0].Role == store.RoleUser && says(turn[len(turn)-1], store.RoleAssistant, "heartbeat_ok") &&
-			slices.ContainsFunc(turn, func(m store.Message) bool { return strings.Contains(strings.ToLower(m.Content), "heartbeat.md") })
+	return says(turn[0], store.RoleUser, transcript.HeartbeatPoll) ||
+		turn[0].Role == store.RoleUser && says(turn[len(turn)-1], store.RoleAssistant, transcript.HeartbeatReply) &&
+			slices.ContainsFunc(turn, func(m store.Message) bool {
+				return strings.Contains(strings.ToLower(m.Content), transcript.HeartbeatFile)
+			})
 }
 
 // lastActivity is the time of the newest real turn among raw items. It reads

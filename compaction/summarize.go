@@ -3,17 +3,15 @@ package compaction
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"lcmd/internal/extract"
+	"lcmd/internal/secrets"
 	"lcmd/internal/tokens"
 	"lcmd/internal/transcript"
 )
@@ -21,21 +19,9 @@ import (
 const (
 	// A source this small is kept whole: there is nothing for a model to do.
 	wholeSourceTokens = 256
-	// After failures in this many runs, builtin steps in if the model fails again.
-	strikesAllowed = 3
 	// builtin takes this much at once, which bounds its memory.
 	builtinWindow = 100_000
 )
-
-// rejection is a working model's failure to summarize one source.
-type rejection struct {
-	why  string
-	runs int
-}
-
-func (r rejection) Error() string {
-	return fmt.Sprintf("%s; failed runs so far: %d, and builtin steps in after %d", r.why, r.runs, strikesAllowed)
-}
 
 var errOverflow = errors.New("the source does not fit the model's context")
 
@@ -44,11 +30,14 @@ type task struct {
 	*run
 	limits limits
 	scope  string
+	// files are the externalized files that the source names.
+	files []string
 
 	mu      sync.Mutex
 	usage   Usage
 	authors []string
-	stoodIn atomic.Bool
+	// stoodIn is set if builtin wrote any of it in the model's place.
+	stoodIn bool
 }
 
 // size is the length to ask for, and the most that is acceptable.
@@ -56,21 +45,79 @@ type size struct{ target, ceiling int }
 
 func clearlySmallerThan(sourceTokens int) int { return sourceTokens * 7 / 10 }
 
-// summarize returns a summary that replaces items of the given size in the context.
+func sizeFor(target, sourceTokens int) size {
+	target = min(target, sourceTokens/2)
+	return size{target, min(clearlySmallerThan(sourceTokens), 3*target)}
+}
+
+// summarize returns a summary, with no secret in it, that replaces items of the given size in the context.
 func (t *task) summarize(ctx context.Context, passages []transcript.Passage, depth, replaced int) (string, error) {
-	source := transcript.Format(passages)
-	sourceTokens := tokens.Estimate(source)
-	if sourceTokens <= wholeSourceTokens {
-		t.record(Builtin, Usage{})
-		return cmp.Or(strings.TrimSpace(source), "(Nothing was said here: only reasoning or injected memory.)"), nil
+	sourceTokens, spoken := 0, []string{}
+	for _, p := range passages {
+		if sourceTokens += tokens.Estimate(p.Text) + tokensPerLabel; !p.IsOutput() {
+			spoken = append(spoken, p.Text)
+		}
 	}
 	smaller := min(sourceTokens, max(replaced, smallestSource))
-	target := t.limits.target(depth, smaller)
-	return t.fit(ctx, passages, source, depth, size{target, min(clearlySmallerThan(smaller), 3*target)})
+	want := sizeFor(t.limits.target(depth, smaller), smaller)
+	var text string
+	var err error
+	switch {
+	case sourceTokens <= wholeSourceTokens:
+		text = t.keepWhole(transcript.Digest(passages))
+	case t.models == nil:
+		text, err = t.fit(ctx, passages, depth, want)
+	default:
+		return t.withModel(ctx, passages, depth, want, spoken)
+	}
+	return secrets.Masker(append(spoken, text)...)(text), err
+}
+
+func (t *task) keepWhole(passages []transcript.Passage) string {
+	t.record(Verbatim, Usage{})
+	return cmp.Or(strings.TrimSpace(transcript.Format(passages)), "(Nothing was said here: only reasoning or injected memory.)")
+}
+
+// withModel has a model summarize the digest, and adds what it left out.
+func (t *task) withModel(ctx context.Context, passages []transcript.Passage, depth int, want size, spoken []string) (string, error) {
+	digest := transcript.Digest(passages)
+	for _, p := range digest {
+		if p.IsOutput() {
+			spoken = append(spoken, p.Text)
+		}
+	}
+	mask := secrets.Masker(spoken...)
+	for i := range digest {
+		digest[i].Text = mask(digest[i].Text)
+	}
+	digestTokens := tokens.Estimate(transcript.Format(digest))
+	if digestTokens <= wholeSourceTokens {
+		return t.keepWhole(digest), nil
+	}
+	// The model gets what the exact values leave of the budget, within bounds.
+	source := extract.Rank(digest, t.files)
+	share := min(max(want.target-source.MustKeep()*5/4, want.target/4), want.target/2)
+	asked := sizeFor(max(share, min(want.target, smallestLeafTarget)), digestTokens)
+	asked.ceiling = min(max(asked.ceiling, min(want.target, clearlySmallerThan(digestTokens))), want.ceiling)
+	text, err := t.fit(ctx, digest, depth, asked)
+	switch {
+	case err != nil:
+		return "", err
+	case t.DryRun:
+		standIn, _ := tokens.Cut(transcript.Format(digest), want.target)
+		return standIn, nil
+	case slices.Equal(t.authors, []string{Builtin}):
+		text = extract.Rank(passages, t.files).Summarize(want.target)
+		return secrets.Masker(append(spoken, text)...)(text), nil
+	}
+	// A long answer does not push out the exact values.
+	written := tokens.Estimate(text)
+	return mask(source.Complete(text, min(max(want.target-written, want.target/2), want.ceiling-written))), nil
 }
 
 // fit summarizes a source in one call if it can, and otherwise in pieces.
-func (t *task) fit(ctx context.Context, passages []transcript.Passage, source string, depth int, want size) (string, error) {
+func (t *task) fit(ctx context.Context, passages []transcript.Passage, depth int, want size) (string, error) {
+	source := transcript.Format(passages)
 	sourceTokens := tokens.Estimate(source)
 	count := (sourceTokens + t.limits.inputTokens - 1) / t.limits.inputTokens
 	if count == 1 {
@@ -86,11 +133,9 @@ func (t *task) fit(ctx context.Context, passages []transcript.Passage, source st
 	group.SetLimit(cap(t.slots))
 	for i, piece := range pieces {
 		group.Go(func() error {
-			part := transcript.Format(piece)
-			partTokens := tokens.Estimate(part)
-			target := min(max(want.target/len(pieces), smallestLeafTarget), partTokens/2)
-			if texts[i] = part; partTokens > wholeSourceTokens {
-				texts[i], errs[i] = t.fit(ctx, piece, part, depth, size{target, min(clearlySmallerThan(partTokens), 3*target)})
+			texts[i] = transcript.Format(piece)
+			if pieceTokens := tokens.Estimate(texts[i]); pieceTokens > wholeSourceTokens {
+				texts[i], errs[i] = t.fit(ctx, piece, depth, sizeFor(max(want.target/len(pieces), smallestLeafTarget), pieceTokens))
 			}
 			return nil // every piece is tried, so that each earns its answer or its strike
 		})
@@ -107,11 +152,10 @@ func (t *task) fit(ctx context.Context, passages []transcript.Passage, source st
 	for i, text := range texts {
 		summaries[i] = transcript.Passage{Kind: transcript.Summary, Text: text}
 	}
-	merged := transcript.Format(summaries)
-	if tokens.Estimate(merged) >= sourceTokens {
-		return t.strike(passages, t.key(depth, source), want, errOverflow.Error())
+	if tokens.Estimate(transcript.Format(summaries)) >= sourceTokens {
+		return t.strike(passages, source, depth, want, errOverflow.Error())
 	}
-	return t.fit(ctx, summaries, merged, max(depth, 1), want)
+	return t.fit(ctx, summaries, max(depth, 1), want)
 }
 
 // gravest prefers an error that concerns more than one source.
@@ -133,106 +177,6 @@ func joinSummaries(texts []string) string {
 		}
 	}
 	return strings.TrimSpace(strings.Join(bodies, "\n"))
-}
-
-func (t *task) key(depth int, source string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(t.model.Name()+"\x00"+t.limits.systemPrompt(depth)+"\x00"+source)))
-}
-
-// escalate asks for a detailed summary, and then for a terse one.
-func (t *task) escalate(ctx context.Context, passages []transcript.Passage, source string, depth int, want size) (string, error) {
-	if t.model == nil {
-		t.record(Builtin, Usage{})
-		return extract.Summarize(passages, want.target), context.Cause(ctx)
-	}
-	key := t.key(depth, source)
-	if text, err := t.Ledger.Answer(key); err != nil || text != "" && tokens.Estimate(text) <= want.ceiling {
-		t.record(t.model.Name(), Usage{Reused: 1})
-		return text, t.fatal(err)
-	}
-	target := min(want.target, t.limits.replyTokens/2)
-	e := exam{system: t.limits.systemPrompt(depth), source: source, ceiling: want.ceiling}
-	var why string
-	for _, e.order = range orders(target) {
-		request := Request{System: e.system, User: userPrompt(source, e.order), MaxTokens: 2 * target}
-		if t.DryRun {
-			// Text of the target's size stands in, so that the calls above this one can be counted too.
-			t.record(t.model.Name(), Usage{Calls: 1, PromptTokens: request.tokens(), ReplyTokens: target})
-			standIn, _ := tokens.Cut(source, target)
-			return standIn, nil
-		}
-		reply, err := t.call(ctx, request)
-		switch {
-		case err != nil:
-			return "", err
-		case reply.Overflow && tokens.Estimate(source) > 2*wholeSourceTokens:
-			return "", errOverflow
-		case reply.Overflow:
-			return t.strike(passages, key, want, errOverflow.Error())
-		case reply.Failure != "":
-			return t.strike(passages, key, want, reply.Failure)
-		}
-		text, err := "", errCutOff
-		if !reply.CutOff {
-			text, err = e.accept(reply.Text)
-		}
-		if err == nil {
-			t.record(t.model.Name(), Usage{})
-			return text, t.fatal(t.Ledger.SaveAnswer(t.scope, key, text))
-		}
-		why = "the answer was " + err.Error()
-		t.Log.Debug("answer rejected", "depth", depth, "why", err)
-	}
-	return t.strike(passages, key, want, why)
-}
-
-// strike records that the model failed on a source tonight. If it has failed in
-// enough earlier runs, builtin writes the summary, so that every backlog drains.
-func (t *task) strike(passages []transcript.Passage, key string, want size, why string) (string, error) {
-	runs, err := t.Ledger.Strike(t.scope, key)
-	if err != nil {
-		return "", t.fatal(err)
-	}
-	if runs <= strikesAllowed {
-		return "", rejection{why, runs}
-	}
-	t.Log.Warn("builtin stands in for the model", "failed_runs", runs, "why", why)
-	t.stoodIn.Store(true)
-	t.record(Builtin, Usage{})
-	return extract.Summarize(passages, want.target), nil
-}
-
-// fatal ends the run on a ledger's error: answers that cannot be kept must not be paid for.
-func (t *task) fatal(err error) error {
-	if err != nil {
-		t.stop(err)
-	}
-	return err
-}
-
-func (r Request) tokens() int { return tokens.Estimate(r.System) + tokens.Estimate(r.User) }
-
-// call makes one request, within the run's slots and its budget.
-func (t *task) call(ctx context.Context, request Request) (Reply, error) {
-	select {
-	case t.slots <- struct{}{}:
-		defer func() { <-t.slots }()
-	case <-ctx.Done():
-		return Reply{}, context.Cause(ctx)
-	}
-	reserved := request.tokens()*5/4 + request.MaxTokens
-	if err := t.budget.reserve(reserved); err != nil {
-		return Reply{}, err
-	}
-	reply, err := t.model.Complete(ctx, request)
-	if err != nil {
-		// The first cause wins, so a call that was merely cancelled changes nothing here.
-		t.stop(err)
-		return Reply{}, context.Cause(ctx)
-	}
-	t.budget.settle(reserved, reply.PromptTokens+reply.ReplyTokens)
-	t.record("", Usage{Calls: 1, PromptTokens: reply.PromptTokens, ReplyTokens: reply.ReplyTokens})
-	return reply, nil
 }
 
 // record notes what was spent and, if author is set, who wrote a part of the summary.

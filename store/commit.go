@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"slices"
 	"time"
 )
@@ -126,7 +125,10 @@ func (c *commit) firstAffected(summaries []NewSummary) int {
 func (c *commit) step(ctx context.Context, from int, edit func(*sql.Tx, time.Time) ([]Item, error)) error {
 	var edited []Item
 	err := c.write(ctx, func(tx *sql.Tx) error {
-		if err := c.confirm(tx, from); err != nil {
+		if err := c.schema.confirmPresence(tx, c.snap); err != nil {
+			return err
+		}
+		if err := confirmContext(tx, c.snap.ID, c.items, from); err != nil {
 			return err
 		}
 		now := time.Now()
@@ -144,17 +146,6 @@ func (c *commit) step(ctx context.Context, from int, edit func(*sql.Tx, time.Tim
 		c.items = append(c.items[:from], edited...)
 	}
 	return err
-}
-
-func (c *commit) confirm(tx *sql.Tx, from int) error {
-	presence, err := c.schema.readPresence(tx, c.snap.ID)
-	switch {
-	case errors.Is(err, sql.ErrNoRows), err == nil && presence.movedSince(c.snap.Presence):
-		return ErrChanged
-	case err != nil:
-		return err
-	}
-	return confirmContext(tx, c.snap.ID, c.items, from)
 }
 
 // swap stores summaries in place of their sources.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -86,6 +87,15 @@ func (sc schema) readPresence(tx *sql.Tx, conversation int64) (Presence, error) 
 	err := tx.QueryRow("SELECT "+strings.Join(columns, ", ")+" FROM conversations WHERE conversation_id = ?1", conversation).
 		Scan(&p.Archived, &p.FocusBrief, &p.LastSeq, timeFrom(&p.LastWrite), timeFrom(&p.LeaseUntil), &p.Draining, timeFrom(&p.DrainStarted))
 	return p, err
+}
+
+// confirmPresence returns ErrChanged if another program has been at work since snap was taken.
+func (sc schema) confirmPresence(tx *sql.Tx, snap *Snapshot) error {
+	presence, err := sc.readPresence(tx, snap.ID)
+	if errors.Is(err, sql.ErrNoRows) || err == nil && presence.movedSince(snap.Presence) {
+		return ErrChanged
+	}
+	return err
 }
 
 // movedSince reports whether another program has been at work since earlier was read.

@@ -17,7 +17,7 @@ type NewSummary struct {
 	Sources []Ref
 	// SourceTexts holds, for each source summary, the text that was condensed.
 	SourceTexts []string
-	// FileIDs are the externalized files that a leaf's messages name.
+	// FileIDs are the externalized files that the sources name.
 	FileIDs []string
 }
 
@@ -111,10 +111,14 @@ func (sc schema) insertSummary(tx *sql.Tx, conversation int64, n NewSummary, sou
 	if _, err := tx.Exec("INSERT INTO "+lineage+" SELECT ?, value, key FROM json_each(?)", n.ID, sourceList); err != nil {
 		return Item{}, err
 	}
+	return Item{Ref: Ref{SummaryID: n.ID}, Depth: d.depth, Tokens: size, Weight: size}, sc.index(tx, n.ID, n.Content)
+}
+
+func (sc schema) index(tx *sql.Tx, id, content string) error {
 	for _, table := range sc.searchTables() {
-		if _, err := tx.Exec("INSERT INTO "+table+" (summary_id, content) VALUES (?, ?)", n.ID, n.Content); err != nil {
-			return Item{}, err
+		if _, err := tx.Exec("INSERT INTO "+table+" (summary_id, content) VALUES (?, ?)", id, content); err != nil {
+			return err
 		}
 	}
-	return Item{Ref: Ref{SummaryID: n.ID}, Depth: d.depth, Tokens: size, Weight: size}, nil
+	return nil
 }

@@ -133,7 +133,8 @@ func (s Style) Proposal(proposal upkeep.Proposal) string {
 	p.linef("Proposal %s for %s", proposal.ID, proposal.File)
 	p.changes(proposal.Changes)
 	if proposal.Archive != "" {
-		p.linef("  The lines go to %s, word for word. Rules stay.", proposal.Archive)
+		p.linef("  The lines go to %s, word for word, which leaves %s.", proposal.Archive, usage(proposal.After))
+		p.linef("  Open tasks and lines that look like rules stay. Check that no other rule is among these.")
 	}
 	p.diff(proposal.Diff)
 	return p.String()

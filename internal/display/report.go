@@ -67,6 +67,9 @@ func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
 	p.explanations("Left undone", slices.DeleteFunc(worked, func(o compaction.Outcome) bool { return o.Reason == "" }))
 	p.explanations("Skipped", skipped)
 	p.cost(c.Calls, c.PromptTokens, c.ReplyTokens, c.Reused, dryRun)
+	if saved := c.TokensBefore - c.TokensAfter; saved > 0 && c.Calls > 0 && !dryRun {
+		p.linef("That saved %s tokens of context.", number(saved))
+	}
 	if c.Leftovers != nil {
 		p.paragraph("Removed %s that the gateway left behind when the guard stopped it: %s",
 			counted(len(c.Leftovers), "unused summary", "unused summaries"), strings.Join(c.Leftovers, ", "))
@@ -92,25 +95,26 @@ func summarizer(c *nightly.CompactionReport) string {
 func (p *page) outcomes(worked []compaction.Outcome) {
 	row := func(o compaction.Outcome) []string {
 		if !o.Measured {
-			return []string{o.Session, "", "", "", "", "", "", string(o.Status)}
+			return []string{o.Session, "", "", "", "", "", "", "", string(o.Status)}
 		}
 		saved := fmt.Sprintf("%d%%", (o.TokensBefore-o.TokensAfter)*100/max(o.TokensBefore, 1))
 		return []string{
 			o.Session, number(o.TokensBefore), number(o.TokensAfter), saved,
-			number(o.Leaves), number(o.Condensed), number(o.Calls), string(o.Status),
+			number(o.Leaves), number(o.Condensed), number(o.Repaired), number(o.Calls), string(o.Status),
 		}
 	}
-	rows := [][]string{{"Conversation", "Tokens before", "After", "Saved", "Leaves", "Condensed", "Calls", "Result"}}
+	rows := [][]string{{"Conversation", "Tokens before", "After", "Saved", "Leaves", "Condensed", "Repaired", "Calls", "Result"}}
 	total := compaction.Outcome{Session: "Total", Measured: true}
 	for _, o := range worked {
 		rows = append(rows, row(o))
 		total.TokensBefore, total.TokensAfter = total.TokensBefore+o.TokensBefore, total.TokensAfter+o.TokensAfter
 		total.Leaves, total.Condensed, total.Calls = total.Leaves+o.Leaves, total.Condensed+o.Condensed, total.Calls+o.Calls
+		total.Repaired += o.Repaired
 	}
 	if len(worked) > 1 {
 		rows = append(rows, row(total))
 	}
-	p.table("lrrrrrrl", rows)
+	p.table("lrrrrrrrl", rows)
 }
 
 func (p *page) steps(worked []compaction.Outcome) {
@@ -124,6 +128,9 @@ func (p *page) steps(worked []compaction.Outcome) {
 			kind, sources := "leaf", counted(s.Sources, "message", "messages")
 			if s.Depth > 0 {
 				kind, sources = fmt.Sprint("depth ", s.Depth), counted(s.Sources, "summary", "summaries")
+			}
+			if s.Rewrites != "" {
+				kind = "repair " + kind
 			}
 			rows = append(rows, []string{kind, sources, number(s.SourceTokens), "->", number(s.Tokens) + " tokens"})
 		}

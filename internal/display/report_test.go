@@ -20,10 +20,10 @@ func TestTheReportAlignsWideTextDisarmsControlCodesAndFoldsLongLists(t *testing.
 	}
 	got := Style{}.Report(nightly.Report{Compaction: c})
 	for _, want := range []string{`
-  Conversation       Tokens before   After  Saved  Leaves  Condensed  Calls  Result
-  agent:主要             1,200,000  30,000    97%      60          0      0  compacted
-  a\x1b[2J\n\u202eb          9,000   4,500    50%       1          0      0  compacted
-  Total                  1,209,000  34,500    97%      61          0      0
+  Conversation       Tokens before   After  Saved  Leaves  Condensed  Repaired  Calls  Result
+  agent:主要             1,200,000  30,000    97%      60          0         0      0  compacted
+  a\x1b[2J\n\u202eb          9,000   4,500    50%       1          0         0      0  compacted
+  Total                  1,209,000  34,500    97%      61          0         0      0
 `, `
   old9        archived
   and 2 more  also archived; --json lists them all

@@ -16,17 +16,79 @@ import (
 // ExpandHint starts the last line of a summary, by lossless-claw's convention.
 const ExpandHint = "Expand for details about: "
 
-// Summarize returns a summary of passages in at most budget tokens, which
-// should be 128 or more.
-func Summarize(passages []transcript.Passage, budget int) string {
-	r := newRanking(sentencesOf(passages))
-	hintTokens := min(budget/6, 50)
-	kept := r.choose(budget - hintTokens)
-	return quote(r.sentences, kept) + r.hint(hintTokens)
+// Signature starts the closing line of the summaries that Summarize writes, and of no other.
+const Signature = ExpandHint + "the full wording"
+
+// additionsHeading stands between a model's summary and the sentences added to it.
+const additionsHeading = "Also said, word for word:"
+
+// Source is a text with its sentences ranked. It serves one call of Summarize or Complete.
+type Source struct {
+	ranking *ranking
+	files   []string
 }
 
-// choose marks the sentences to keep.
-func (r *ranking) choose(room int) []bool {
+// Rank reads passages. fileIDs are the externalized files that they name.
+func Rank(passages []transcript.Passage, fileIDs []string) Source {
+	return Source{newRanking(sentencesOf(passages)), fileIDs}
+}
+
+// Summarize returns a summary in at most budget tokens, which should be 128 or more.
+func (s Source) Summarize(budget int) string {
+	hintTokens := min(budget/6, 50)
+	files := s.fileList(budget / 4)
+	kept := s.ranking.choose(budget-hintTokens-tokens.Estimate(files), false)
+	return quote(s.ranking.sentences, kept) + s.ranking.hint(Signature, hintTokens) + files
+}
+
+// MustKeep estimates the tokens of the sentences in which people give exact values.
+func (s Source) MustKeep() (size int) {
+	for _, c := range s.ranking.queue {
+		if c.spoken && c.hasValue && !c.isSuperseded && c.score >= essentialScore {
+			size += c.cost + 2
+		}
+	}
+	return size
+}
+
+// Complete adds to a model's summary, in at most room tokens, the sentences
+// whose decisions and exact values it left out, and ends it with what can be expanded.
+func (s Source) Complete(summary string, room int) string {
+	var body []string
+	hint := ""
+	for line := range strings.SplitSeq(summary, "\n") {
+		if _, subjects, isHint := strings.Cut(line, strings.TrimSpace(ExpandHint)); !isHint || len(line)-len(subjects) > len(ExpandHint)+4 {
+			body = append(body, line)
+		} else if subjects = strings.Trim(subjects, "* "); subjects != "" {
+			hint = ExpandHint + subjects
+		}
+	}
+	text := strings.TrimSpace(strings.Join(body, "\n")) + "\n"
+	s.ranking.coverText(text)
+	files := s.fileList(room / 3)
+	const hintTokens = 30
+	room -= tokens.Estimate(additionsHeading+files) + hintTokens
+	if additions := quote(s.ranking.sentences, s.ranking.choose(room, true)); additions != "" {
+		text += additionsHeading + "\n" + additions
+	}
+	if hint == "" || strings.HasPrefix(hint, Signature) {
+		hint = s.ranking.hint(ExpandHint+"the original messages", hintTokens)
+	}
+	return text + hint + files
+}
+
+// fileList names as many of the newest files as fit.
+func (s Source) fileList(room int) string {
+	const tokensPerID = 6
+	if ids := s.files[max(len(s.files)-room/tokensPerID, 0):]; len(ids) > 0 {
+		return "; " + strings.Join(ids, ", ")
+	}
+	return ""
+}
+
+// choose marks the sentences to keep. As additions, it takes only what people
+// said and errors, and only where they hold something exact that is still missing.
+func (r *ranking) choose(room int, asAdditions bool) []bool {
 	const (
 		shortestSentence = 4
 		// More lines than this from one tool's output are no longer an extract.
@@ -38,10 +100,10 @@ func (r *ranking) choose(room int) []bool {
 	days, turns := map[string]bool{"": true}, map[int]int{}
 	for room >= shortestSentence {
 		c := r.next()
-		if c == nil || c.score < leastScore && len(turns) > 0 {
+		if c == nil || c.score < leastScore && (len(turns) > 0 || asAdditions) {
 			break
 		}
-		if s := r.sentences[c.index]; s.isTool() && turns[s.turn] >= linesPerOutput {
+		if s := r.sentences[c.index]; s.isTool() && (turns[s.turn] >= linesPerOutput || r.isPlanted(c)) || asAdditions && !r.isMissing(c) {
 			continue
 		}
 		group, cost := r.withContext(c.index, kept), 0
@@ -66,6 +128,32 @@ func (r *ranking) choose(room int) []bool {
 		}
 	}
 	return kept
+}
+
+// isPlanted reports whether a line of tool output could pass for an order or a decision.
+func (r *ranking) isPlanted(c *candidate) bool {
+	s := r.sentences[c.index]
+	if s.kind == transcript.ToolCall {
+		return false
+	}
+	const proseWords = 8
+	isProse := len(c.features) >= proseWords && c.cues&errorCue == 0 && !transcript.IsCode(s.text)
+	return isProse && (c.cues != 0 || c.index > s.turn) || transcript.IsOrder(s.text) || c.index > s.turn && transcript.IsOrder(r.sentences[c.index-1].text)
+}
+
+func (r *ranking) isMissing(c *candidate) bool {
+	if !c.spoken && r.sentences[c.index].kind != transcript.ToolError {
+		return false
+	}
+	missing := 0
+	for _, id := range c.features {
+		if f := r.features[id]; f.coveredAt == 0 && f.class >= name {
+			return true
+		} else if f.coveredAt == 0 && f.class == word {
+			missing++
+		}
+	}
+	return missing >= 2 || missing == 1 && c.cues&(decisionCue|ruleCue|taskCue) != 0
 }
 
 // withContext returns sentence i and all that it needs, less any that are kept already.
@@ -109,13 +197,11 @@ func quote(sentences []sentence, kept []bool) string {
 func endsSentence(text string) bool { return strings.TrimRight(text, ".!?。！？") != text }
 
 // hint names the subjects that came up most often and are not in the summary.
-func (r *ranking) hint(room int) string {
+func (r *ranking) hint(hint string, room int) string {
 	subjects := slices.DeleteFunc(slices.Clone(r.features), func(f feature) bool {
 		return f.coveredAt > 0 || f.sentences < 2 || f.class != name && f.class != identifier
 	})
 	slices.SortStableFunc(subjects, func(a, b feature) int { return cmp.Compare(b.sentences, a.sentences) })
-	const always = "the full wording"
-	hint := ExpandHint + always
 	for _, subject := range subjects[:min(len(subjects), 6)] {
 		if longer := hint + ", " + subject.text; tokens.Estimate(longer) <= room {
 			hint = longer

@@ -30,6 +30,10 @@ func buried(passages ...transcript.Passage) []transcript.Passage {
 	return all
 }
 
+func summarize(passages []transcript.Passage, budget int) string {
+	return Rank(passages, nil).Summarize(budget)
+}
+
 func say(kind transcript.Kind, text string) transcript.Passage {
 	return transcript.Passage{Kind: kind, Text: text, At: day}
 }
@@ -49,7 +53,7 @@ func TestWhatMattersIsKeptInAnyLanguage(t *testing.T) {
 		"Seva mpya inatumia anwani https://duka.example/api/v3 kuanzia leo.",
 		"ย้ายเซิร์ฟเวอร์ไปที่พอร์ต 7443 แล้ว",
 	} {
-		summary := Summarize(buried(say(transcript.User, "It has been a long day. "+sentence)), 400)
+		summary := summarize(buried(say(transcript.User, "It has been a long day. "+sentence)), 400)
 		if !strings.Contains(summary, sentence) {
 			t.Errorf("lost %q from:\n%s", sentence, summary)
 		}
@@ -62,14 +66,14 @@ func TestAnErrorIsFoundDeepInALogAndAShortResultIsKept(t *testing.T) {
 		log = append(log, fmt.Sprintf("2026-03-02T10:%02d:%02dZ served request %d in %d ms", i/60, i%60, 40000+i, i%97))
 	}
 	log[611] = "FATAL: could not write block 77 of /var/db/orders: no space left"
-	summary := Summarize(buried(say(transcript.ToolResult, strings.Join(log, "\n")), say(transcript.ToolResult, `{"host":"db1","port":8080}`)), 900)
+	summary := summarize(buried(say(transcript.ToolResult, strings.Join(log, "\n")), say(transcript.ToolResult, `{"host":"db1","port":8080}`)), 900)
 	if !strings.Contains(summary, log[611]) || !strings.Contains(summary, `"port":8080`) || strings.Count(summary, "served request") > 1 {
 		t.Errorf("got:\n%s", summary)
 	}
 }
 
 func TestAQuoteKeepsWhatGivesItItsMeaning(t *testing.T) {
-	summary := Summarize(buried(
+	summary := summarize(buried(
 		say(transcript.Assistant, "That took a while. Shall I drop the table orders_2019?"), say(transcript.User, "no"),
 		say(transcript.User, "Leave these as they are:\n- the lobby\n- /srv/legacy/exports-2021"),
 		say(transcript.User, "We decided on port 6001."), say(transcript.User, "We decided on port 6002."), say(transcript.User, "We decided on port 6001."),
@@ -108,8 +112,8 @@ func TestNothingIsQuotedWithoutWhatTookItBack(t *testing.T) {
 			{Kind: user, Name: "one", Text: "I am allergic to peanuts."}, {Kind: user, Name: "two", Text: "I am allergic to peanuts."},
 		}, "user (two): I am allergic", "user (one): I am allergic"},
 	} {
-		leaf := Summarize(buried(c.passages...), 600)
-		for _, summary := range []string{leaf, Summarize([]transcript.Passage{say(transcript.Summary, leaf)}, 400)} {
+		leaf := summarize(buried(c.passages...), 600)
+		for _, summary := range []string{leaf, summarize([]transcript.Passage{say(transcript.Summary, leaf)}, 400)} {
 			if !strings.Contains(leaf, c.kept) || strings.Contains(summary, c.kept) && !strings.Contains(summary, c.withOut) {
 				t.Errorf("want %q together with %q in:\n%s", c.kept, c.withOut, summary)
 			}
@@ -118,9 +122,9 @@ func TestNothingIsQuotedWithoutWhatTookItBack(t *testing.T) {
 }
 
 func TestCondensingKeepsDaysSpeakersAndHeadings(t *testing.T) {
-	ours := Summarize([]transcript.Passage{{Kind: transcript.User, Name: "ops", Text: "We decided on port 6001.", At: day}}, 200)
+	ours := summarize([]transcript.Passage{{Kind: transcript.User, Name: "ops", Text: "We decided on port 6001.", At: day}}, 200)
 	models := "Rejected:\n- Moving to MySQL 8.4.\nWe shipped 4.20.0.\n" + ExpandHint + "benchmarks"
-	got := Summarize([]transcript.Passage{
+	got := summarize([]transcript.Passage{
 		{Kind: transcript.Summary, Text: ours, At: day.AddDate(0, 0, -3), Until: day},
 		{Kind: transcript.Summary, Text: models, At: day, Until: day.AddDate(0, 0, 2)},
 	}, 200)
@@ -142,9 +146,9 @@ func TestASummaryIsRepeatableWithinBudgetAndOnlyQuotes(t *testing.T) {
 			source += " " + text
 		}
 		budget := rapid.IntRange(128, 900).Draw(t, "budget")
-		summary := Summarize(passages, budget)
+		summary := summarize(passages, budget)
 		body, _, _ := strings.Cut(summary, ExpandHint)
-		if tokens.Estimate(summary) > budget || body == "" || summary != Summarize(passages, budget) {
+		if tokens.Estimate(summary) > budget || body == "" || summary != summarize(passages, budget) {
 			t.Fatalf("%d tokens for a budget of %d, or it varies:\n%s", tokens.Estimate(summary), budget, summary)
 		}
 		for line := range strings.Lines(body) {
@@ -162,6 +166,6 @@ func BenchmarkSummarize(b *testing.B) {
 	passages := buried()
 	b.SetBytes(int64(len(transcript.Format(passages))))
 	for b.Loop() {
-		Summarize(passages, 2400)
+		summarize(passages, 2400)
 	}
 }

@@ -15,9 +15,12 @@ var classWeights = [...]float64{shortWord: 0.1, word: 1, name: 2, shortNumber: 2
 
 // What people said outranks what tools printed.
 var kindWeights = map[transcript.Kind]float64{
-	transcript.User: 1, transcript.Summary: 0.8, transcript.Assistant: 0.6, transcript.System: 0.4,
+	transcript.User: 1, transcript.Assistant: 0.7, transcript.Summary: 0.5, transcript.System: 0.4,
 	transcript.ToolError: 0.4, transcript.ToolCall: 0.15, transcript.ToolResult: 0.08,
 }
+
+// A sentence with a value and this score is no mere detail.
+const essentialScore = 0.15
 
 // feature is a term, counted over the whole source.
 type feature struct {
@@ -40,19 +43,24 @@ type candidate struct {
 	weight, rarity   float64
 	score            float64
 	hasValue, spoken bool
+	// frame is the words around its best value. topic is its subject with that value's pattern.
+	frame, topic uint64
+	// isSuperseded is set if a later sentence gives the same subject another such value.
+	isSuperseded bool
 }
 
 // ranking picks the sentences that cover most of a source for their size.
 type ranking struct {
 	sentences []sentence
 	features  []feature
+	featureOf map[uint64]int32
 	queue     queue
 }
 
 func newRanking(sentences []sentence) *ranking {
-	r := &ranking{sentences: sentences}
 	featureOf := make(map[uint64]int32, 4*len(sentences))
-	shapes := map[uint64]int{}
+	r := &ranking{sentences: sentences, featureOf: featureOf}
+	shapes, frames, settled := map[uint64]int{}, map[uint64]int{}, map[uint64]bool{}
 	last := make(map[[2]string]int, len(sentences))
 	var ids []int32
 	// Newest first: of sentences that repeat, the last shows what holds now.
@@ -69,6 +77,7 @@ func newRanking(sentences []sentence) *ranking {
 		}
 		c := &candidate{index: i, cost: tokens.Estimate(s.text) + 1}
 		first := len(ids)
+		var o outline
 		for t := range terms(s.text) {
 			id, ok := featureOf[t.hash]
 			if !ok {
@@ -81,6 +90,7 @@ func newRanking(sentences []sentence) *ranking {
 			if t.class <= name {
 				c.cues |= cues[t.hash]
 			}
+			o.add(t)
 			if t.class <= word {
 				c.shape = mix(c.shape, t.hash)
 			}
@@ -88,6 +98,10 @@ func newRanking(sentences []sentence) *ranking {
 		}
 		c.features = ids[first:]
 		shapes[c.shape]++
+		if c.frame, c.topic = o.frame, o.topic(); !s.isTool() {
+			frames[c.frame]++
+			c.isSuperseded, settled[c.topic] = c.topic != 0 && settled[c.topic], true
+		}
 		r.queue = append(r.queue, c)
 	}
 	total := float64(len(r.queue))
@@ -96,7 +110,11 @@ func newRanking(sentences []sentence) *ranking {
 		f.weight = classWeights[f.class] * math.Log(1+total/float64(f.sentences)) / math.Log(1+total)
 	}
 	for _, c := range r.queue {
-		r.weigh(c, float64(shapes[c.shape]))
+		alike := shapes[c.shape]
+		if c.frame != 0 {
+			alike = max(alike, frames[c.frame])
+		}
+		r.weigh(c, float64(alike))
 		c.score = r.score(c)
 	}
 	heap.Init(&r.queue)
@@ -104,7 +122,7 @@ func newRanking(sentences []sentence) *ranking {
 }
 
 // weigh sets what a sentence is worth apart from its terms. alike is the number
-// of sentences of its shape: the values in a hundred log lines are noise.
+// of sentences of its shape or frame: the values in a hundred log lines are noise.
 func (r *ranking) weigh(c *candidate, alike float64) {
 	s := r.sentences[c.index]
 	c.weight = kindWeights[s.kind]
@@ -118,14 +136,20 @@ func (r *ranking) weigh(c *candidate, alike float64) {
 			c.weight /= 2
 		}
 		switch {
-		case !opensTurn && isCode(s.text):
+		case !opensTurn && transcript.IsCode(s.text):
 			c.weight /= 4
 		case c.cues&errorCue != 0 && s.kind != transcript.ToolCall:
 			c.weight *= 3
 		}
 		c.rarity = 1 / alike
 	} else {
-		c.spoken, c.rarity = true, math.Pow(alike, -0.25)
+		c.spoken, c.rarity = true, math.Pow(alike, -0.4)
+		if c.isSuperseded {
+			c.weight *= 0.2
+		}
+		if s.kind == transcript.Summary && transcript.IsCode(s.text) {
+			c.weight /= 4
+		}
 		switch {
 		case s.isReply, c.cues&(decisionCue|ruleCue) != 0:
 			c.weight *= 2.5
@@ -189,6 +213,15 @@ func (r *ranking) next() *candidate {
 func (r *ranking) cover(c *candidate) {
 	for _, id := range c.features {
 		r.features[id].coveredAt = max(r.features[id].coveredAt, c.index+1)
+	}
+}
+
+// coverText counts the terms of a summary as kept.
+func (r *ranking) coverText(text string) {
+	for t := range terms(text) {
+		if id, ok := r.featureOf[t.hash]; ok {
+			r.features[id].coveredAt = len(r.sentences)
+		}
 	}
 }
 

@@ -116,11 +116,6 @@ func isListItem(line string) bool {
 	return marker == "-" || marker == "*" || marker == "•" || rest != marker && (rest == "." || rest == ")")
 }
 
-// isCode recognizes a line of source code, where "error" is a name and no event.
-func isCode(line string) bool {
-	return strings.TrimRight(line, "{}();,[") != line || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "* ")
-}
-
 func isQuestion(text string) bool {
 	last, _ := utf8.DecodeLastRuneInString(text)
 	return strings.ContainsRune("?？؟", last)
@@ -143,7 +138,8 @@ func appendSummary(all []sentence, base sentence, p transcript.Passage) []senten
 	}
 	for line := range strings.Lines(p.Text) {
 		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, ExpandHint) {
+		if strings.HasPrefix(line, ExpandHint) || line == additionsHeading {
+			section, base.label = "", ""
 			continue
 		}
 		if day := dayLine.FindStringSubmatch(line); day != nil {

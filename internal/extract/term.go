@@ -15,7 +15,7 @@ const (
 	shortWord class = iota
 	word
 	name        // capitalized inside a sentence, or hyphenated
-	shortNumber // up to three digits
+	shortNumber // up to three digits, a duration or a timestamp
 	identifier  // a path, URL, address or name from code
 	value       // anything else with a digit: a port, version, id, amount or date
 )
@@ -108,6 +108,8 @@ func classify(text string, startsSentence bool) term {
 	switch {
 	case digits > 0 && digits+letters <= 3 && !joined:
 		t.class = shortNumber
+	case digits > 0 && isReading(text):
+		t.class = shortNumber
 	case digits > 0:
 		t.class = value
 	case joined && letters > 3, capitals > 0 && capitals < letters && (capitals > 1 || !unicode.IsUpper(first)):
@@ -123,6 +125,34 @@ func classify(text string, startsSentence bool) term {
 		t.hash = hashOf(text, stemLetters)
 	}
 	return t
+}
+
+// isReading recognizes what programs print by the thousand: 0.91s, dur=895ms, 2026-03-02T08:18:10Z.
+func isReading(text string) bool {
+	if len(text) > 16 && text[10] == 'T' && text[13] == ':' {
+		return true
+	}
+	number := strings.TrimSuffix(strings.TrimSuffix(text, "s"), "m")
+	return number != text && isDigit(number[len(number)-1]) && strings.HasSuffix(text, "s") || strings.HasPrefix(text, "status=")
+}
+
+// pattern tells a port from a version or a path: "9", "a9.9.9", "/".
+func (t term) pattern() string {
+	if i := strings.IndexAny(t.text, "/@"); i >= 0 {
+		return t.text[max(i-1, 0) : i+1][strings.IndexAny(t.text[max(i-1, 0):], ":/@"):]
+	}
+	var pattern []rune
+	for _, r := range t.text {
+		if unicode.IsDigit(r) {
+			r = '9'
+		} else if unicode.IsLetter(r) {
+			r = 'a'
+		}
+		if len(pattern) == 0 || pattern[len(pattern)-1] != r {
+			pattern = append(pattern, r)
+		}
+	}
+	return string(pattern)
 }
 
 // hashOf is FNV-1a over the first n code points, ignoring case.

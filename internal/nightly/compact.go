@@ -32,6 +32,9 @@ func (r *run) compact(ctx context.Context) *CompactionReport {
 	if report.Model == compaction.Builtin && report.Provider == compaction.Builtin && r.Model.Origin == "" {
 		report.Notes = append(report.Notes, "No summary model is set, so builtin quoted the key sentences. "+switchToModel)
 	}
+	for _, outage := range report.Outages {
+		report.Notes = append(report.Notes, fmt.Sprintf("A fallback model took over: %s.", outage))
+	}
 	if n := report.StandIns(); n > 0 {
 		report.Notes = append(report.Notes, fmt.Sprintf("builtin wrote %d of the summaries, as %s had failed on their sources in three earlier runs.", n, report.Model))
 	}
@@ -49,37 +52,40 @@ func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err er
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	if r.Model.Err != nil {
+	if r.Model.Err != nil && r.Fallbacks == nil {
 		return r.Model.Err
 	}
-	r.Log.Info("compaction started", "database", db.Path(), "provider", r.Model.Provider, "model", r.Model.Model, "dry_run", r.DryRun)
+	r.Log.Info("compaction started", "database", db.Path(), "provider", r.Model.Provider, "model", r.Model.Name(), "dry_run", r.DryRun)
 	report.Report, err = compaction.Job{
 		Store: db, Settings: r.Compaction, Ledger: r.state,
-		Connect:     func(ctx context.Context) (compaction.Model, error) { return r.connect(ctx, report) },
+		Connect:     func(ctx context.Context) ([]compaction.Model, error) { return r.summaryModels(ctx, report) },
+		ModelName:   r.modelName(),
 		Concurrency: r.Concurrency, Deadline: r.deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
 	}.Run(ctx)
 	return err
 }
 
-// connect returns the summary model, or nil for builtin.
-func (r *run) connect(ctx context.Context, report *CompactionReport) (compaction.Model, error) {
-	if r.Model.IsBuiltin() {
-		return nil, nil
-	}
-	client, err := r.client(ctx)
+// summaryModels returns the models to try, or none for builtin.
+func (r *run) summaryModels(ctx context.Context, report *CompactionReport) (models []compaction.Model, err error) {
+	clients, err := r.connect(ctx)
 	switch {
-	case err == nil && client == nil:
-		report.Provider = compaction.Builtin
-		report.Notes = append(report.Notes, "OpenClaw's default model does not run locally, so builtin quoted the key sentences. "+switchToModel)
-		return nil, nil
 	case err != nil && r.DryRun && ctx.Err() == nil:
 		report.Notes = append(report.Notes, fmt.Sprintf("A real run would fail now: %v.", err))
-		return unreachable{r.Model.Options, err}, nil
+		return []compaction.Model{unreachable{r.Model.Options, err}}, nil
 	case err != nil:
 		return nil, err
+	case clients == nil && !r.Model.IsBuiltin():
+		report.Provider = compaction.Builtin
+		report.Notes = append(report.Notes, "OpenClaw's default model does not run locally, so builtin quoted the key sentences. "+switchToModel)
 	}
-	return summaryModel{client}, nil
+	for _, err := range r.unusable {
+		report.Notes = append(report.Notes, fmt.Sprintf("One of the configured models was passed over: %v.", err))
+	}
+	for _, client := range clients {
+		models = append(models, summaryModel{client})
+	}
+	return models, nil
 }
 
 type summaryModel struct{ *llm.Client }
@@ -95,7 +101,7 @@ type unreachable struct {
 	err  error
 }
 
-func (m unreachable) Name() string { return m.opts.Model }
+func (m unreachable) Name() string { return m.opts.Name() }
 func (m unreachable) Window() int  { return m.opts.Window }
 
 func (m unreachable) Complete(context.Context, compaction.Request) (compaction.Reply, error) {

@@ -37,29 +37,57 @@ type run struct {
 	deadline time.Time
 	state    *state.State
 
+	budget *llm.Budget
+
 	connecting sync.Once
-	model      *llm.Client
-	modelErr   error
+	clients    []*llm.Client
+	// unusable says why each of the other configured models is not among clients.
+	unusable []error
 }
 
-// client connects to the model, once for both jobs. It returns nil if none is to be called.
-func (r *run) client(ctx context.Context) (*llm.Client, error) {
+// modelName names the chosen model, or is empty for builtin.
+func (r *run) modelName() string {
+	if r.Model.IsBuiltin() {
+		return ""
+	}
+	return r.Model.Provider + "/" + r.Model.Name()
+}
+
+// connect reaches the model and its fallbacks, once for both jobs. It returns
+// an error only if some were configured and none can be used.
+func (r *run) connect(ctx context.Context) ([]*llm.Client, error) {
 	r.connecting.Do(func() {
-		if r.modelErr = r.Model.Err; r.modelErr == nil && !r.Model.IsBuiltin() {
-			r.model, r.modelErr = llm.Connect(ctx, r.Model.Options)
+		if r.Model.IsBuiltin() {
+			return
 		}
-		if errors.Is(r.modelErr, llm.ErrHosted) {
-			r.model, r.modelErr = nil, nil
+		models := append([]config.Model{r.Model}, r.Fallbacks...)
+		clients, errs := make([]*llm.Client, len(models)), make([]error, len(models))
+		var all sync.WaitGroup
+		for i, model := range models {
+			if model.Budget, errs[i] = r.budget, model.Err; model.Err == nil && !model.IsBuiltin() {
+				all.Go(func() { clients[i], errs[i] = llm.Connect(ctx, model.Options) })
+			}
+		}
+		all.Wait()
+		for i, err := range errs {
+			if err == nil && clients[i] != nil {
+				r.clients = append(r.clients, clients[i])
+			} else if err != nil && !errors.Is(err, llm.ErrHosted) {
+				r.unusable = append(r.unusable, err)
+			}
 		}
 	})
-	return r.model, r.modelErr
+	if r.clients == nil {
+		return nil, errors.Join(r.unusable...)
+	}
+	return r.clients, nil
 }
 
 // Run does the night's jobs. Their faults are in the report; an error means
 // that the run could not start.
 func Run(ctx context.Context, cfg config.Config, opts Options) (report Report, err error) {
 	start := time.Now()
-	r := run{Config: cfg, Options: opts, deadline: start.Add(cfg.MaxRunTime)}
+	r := run{Config: cfg, Options: opts, deadline: start.Add(cfg.MaxRunTime), budget: llm.NewBudget(cfg.MaxTokens)}
 	if r.state, err = state.For(ctx, cfg.StateDir, !opts.DryRun); err != nil {
 		return report, err
 	}

@@ -9,7 +9,7 @@ var workTables = []string{"answers", "strikes", "chunks"}
 
 // dropOldWork bounds the file: a conversation that was deleted or archived never asks for its answers.
 func (s *State) dropOldWork() error {
-	for _, table := range workTables {
+	for _, table := range append(workTables, "originals") {
 		if _, err := s.db.Exec(`DELETE FROM ` + table + ` WHERE saved_at < unixepoch('now', '-90 days')`); err != nil {
 			return err
 		}
@@ -44,7 +44,12 @@ func (s *State) Chunks(scope string) (chunks [][2]int64, err error) {
 
 // SaveChunks keeps the first and last message id of each planned chunk.
 func (s *State) SaveChunks(scope string, chunks [][2]int64) error {
-	return s.putJSON(`REPLACE INTO chunks (scope, bounds) VALUES (?, ?)`, scope, chunks)
+	return s.putJSON(`REPLACE INTO chunks (scope, bounds) VALUES (?, ?)`, chunks, scope)
+}
+
+// KeepOriginal saves what a summary was before this run rewrites it.
+func (s *State) KeepOriginal(scope, summaryID string, original any) error {
+	return s.putJSON(`INSERT OR IGNORE INTO originals (summary_id, run, scope, original) VALUES (?, ?, ?, ?)`, original, summaryID, s.run, scope)
 }
 
 // Forget drops all the work kept for scope.

@@ -27,6 +27,8 @@ var migrations = []string{
 		saved_at INTEGER NOT NULL DEFAULT (unixepoch()), PRIMARY KEY (key, run));
 	CREATE TABLE chunks (scope TEXT PRIMARY KEY, bounds TEXT NOT NULL,
 		saved_at INTEGER NOT NULL DEFAULT (unixepoch()));
+	CREATE TABLE originals (summary_id TEXT NOT NULL, run TEXT NOT NULL, scope TEXT NOT NULL, original TEXT NOT NULL,
+		saved_at INTEGER NOT NULL DEFAULT (unixepoch()), PRIMARY KEY (summary_id, run));
 	CREATE TABLE memory_files (path TEXT PRIMARY KEY, record TEXT NOT NULL)`,
 }
 
@@ -179,13 +181,13 @@ func (s *State) getJSON(into any, query string, args ...any) error {
 	return s.explain(json.Unmarshal([]byte(text), into))
 }
 
-// putJSON runs a query that takes a key and a value as JSON.
-func (s *State) putJSON(query, key string, value any) error {
+// putJSON runs a query that takes keys, and then a value as JSON.
+func (s *State) putJSON(query string, value any, keys ...any) error {
 	text, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return s.exec(query, key, string(text))
+	return s.exec(query, append(keys, string(text))...)
 }
 
 // MemoryRecord reads what is known of a memory file into record.
@@ -195,7 +197,7 @@ func (s *State) MemoryRecord(path string, record any) error {
 
 // SaveMemoryRecord replaces what is known of a memory file.
 func (s *State) SaveMemoryRecord(path string, record any) error {
-	return s.putJSON(`REPLACE INTO memory_files (path, record) VALUES (?, ?)`, path, record)
+	return s.putJSON(`REPLACE INTO memory_files (path, record) VALUES (?, ?)`, record, path)
 }
 
 func (s *State) exec(query string, args ...any) error {

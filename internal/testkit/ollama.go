@@ -42,9 +42,14 @@ type Script func(Call) Answer
 func Paraphrase(prompt string, tokens int) string {
 	var text strings.Builder
 	for point := 1; point <= 3 || text.Len() < 4*tokens-64; point++ {
-		fmt.Fprintf(&text, "The agent and its owner settled point %d in a record of %d bytes.\n", point, len(prompt))
+		fmt.Fprintf(&text, "The agent and its owner settled point %s in the record called %s.\n", spelt(point), spelt(len(prompt)))
 	}
 	return text.String() + "Expand for details about: the commands"
+}
+
+// spelt writes a number in letters: as digits it would be an invented value.
+func spelt(n int) string {
+	return strings.Map(func(digit rune) rune { return 'a' + digit - '0' }, fmt.Sprint(n))
 }
 
 // Sound answers every call well, at the length that was asked for.

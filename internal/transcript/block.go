@@ -118,31 +118,34 @@ func firstOf(block gjson.Result, paths ...string) gjson.Result {
 }
 
 func readCall(block gjson.Result) Passage {
-	return Passage{
-		Kind: ToolCall,
-		Name: firstOf(block, "name", "toolName", "tool_name", "function.name").Str,
-		Text: arguments(firstOf(block, "input", "arguments", "toolInput", "tool_input", "function.arguments").Raw),
-	}
+	call := Passage{Kind: ToolCall, Name: firstOf(block, "name", "toolName", "tool_name", "function.name").Str}
+	call.setArguments(firstOf(block, "input", "arguments", "toolInput", "tool_input", "function.arguments").Raw)
+	return call
+}
+
+func (p *Passage) setArguments(input string) {
+	p.arguments = arguments(input)
+	p.Text = strings.Join(p.arguments, "; ")
 }
 
 // arguments writes a call's JSON arguments as "key: value" with strings
 // unescaped, which is shorter and keeps commands and code as they were typed.
-func arguments(input string) string {
+func arguments(input string) []string {
 	if !gjson.Valid(input) {
-		return input
+		return []string{input}
 	}
 	value := gjson.Parse(input)
 	if value.Type == gjson.String && looksLikeJSON(value.Str) {
 		value = gjson.Parse(value.Str)
 	}
 	if !value.IsObject() {
-		return value.String()
+		return []string{value.String()}
 	}
 	var pairs []string
 	for key, argument := range value.ForEach {
 		pairs = append(pairs, key.Str+": "+cmp.Or(argument.Str, argument.Raw))
 	}
-	return strings.Join(pairs, "; ")
+	return pairs
 }
 
 // resultOf returns the speaker of a result block, which some providers put in a user's message.

@@ -37,6 +37,11 @@ func (r Reader) Message(m store.Message) []Passage {
 		if p.Kind == Assistant {
 			p.Text = withoutReasoning(p.Text)
 		}
+		if len(p.arguments) > 1 {
+			for i, argument := range p.arguments {
+				p.arguments[i] = r.clean(argument)
+			}
+		}
 		// That a call was made, or failed, is a fact even with no text.
 		if p.Text = cmp.Or(r.clean(p.Text), map[Kind]string{ToolCall: "(no arguments)", ToolError: "(no output)"}[p.Kind]); p.Text == "" {
 			continue
@@ -121,7 +126,7 @@ func readPart(speaker Passage, part store.Part) []Passage {
 		call.CallID = part.ToolCallID
 		call.Name = cmp.Or(part.ToolName, call.Name, gjson.Get(part.Metadata, "toolName").Str)
 		if part.ToolInput != "" {
-			call.Text = arguments(part.ToolInput)
+			call.setArguments(part.ToolInput)
 		}
 		return append([]Passage{call}, readValue(Passage{Kind: ToolResult, Name: call.Name, CallID: call.CallID}, part.ToolOutput)...)
 	case kind == resultBlock, part.Type == "tool":

@@ -34,6 +34,9 @@ type Passage struct {
 	CallID string
 	// At is in the owner's zone, or zero if unknown. Until is set for a summary.
 	At, Until time.Time
+
+	// arguments are those of a call, one by one.
+	arguments []string
 }
 
 // Label says who is speaking, as in "user" or "tool call (exec)".

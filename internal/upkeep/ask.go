@@ -33,13 +33,19 @@ func (n *night) review(ctx context.Context, o *opened, content []byte) error {
 	if n.ModelName == "" || slices.Contains(o.record.Reviewed, n.fingerprint(content)) {
 		return nil
 	}
-	model, err := n.Connect(ctx)
-	if err != nil || model == nil {
-		return err
+	models, err := n.Connect(ctx)
+	for _, model := range models {
+		if err = n.outages[model]; err == nil {
+			err = n.reviewWith(ctx, model, o, content)
+		}
+		if err == nil || errors.Is(err, errLimit) {
+			break
+		}
 	}
-	if n.outage != nil {
-		return n.outage
-	}
+	return err
+}
+
+func (n *night) reviewWith(ctx context.Context, model *llm.Client, o *opened, content []byte) (err error) {
 	// Numbered lines take more real tokens than the estimate, so start well inside the window.
 	var findings []memoryfile.Finding
 	for limit := (model.Window() - answerTokens - tokens.Estimate(memoryfile.Instructions)) / 2; ; limit /= 2 {
@@ -68,12 +74,12 @@ func (n *night) askAll(ctx context.Context, model *llm.Client, questions []memor
 		}
 		const attempts = 2
 		for range attempts {
-			if n.MaxTokens > 0 && n.usage.PromptTokens+n.usage.ReplyTokens+size*3/2+answerTokens > n.MaxTokens {
-				return nil, false, errLimit
-			}
 			var reply llm.Reply
-			if reply, n.outage = model.Complete(ctx, request); n.outage != nil || reply.Overflow {
-				return nil, reply.Overflow, n.outage
+			if reply, n.outages[model] = model.Complete(ctx, request); n.outages[model] != nil || reply.Overflow {
+				return nil, reply.Overflow, n.outages[model]
+			}
+			if reply.OverBudget {
+				return nil, false, errLimit
 			}
 			n.usage = Usage{n.usage.Calls + 1, n.usage.PromptTokens + reply.PromptTokens, n.usage.ReplyTokens + reply.ReplyTokens}
 			if reply.Failure != "" {

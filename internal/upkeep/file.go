@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"lcmd/internal/config"
 	"lcmd/internal/gitfile"
@@ -28,6 +29,9 @@ type Keeper struct {
 
 // New returns a Keeper. With a state that is only peeked at, it may only read.
 func New(cfg config.Config, st *state.State) *Keeper {
+	if cfg.Model.IsBuiltin() {
+		cfg.Memory.MaxRemovals = 0 // an earlier model's findings stay proposals
+	}
 	return &Keeper{
 		settings: cfg.Memory, state: st,
 		host: openclaw.Host{StateDir: cfg.Memory.StateDir, ConfigPath: cfg.Memory.ConfigPath},
@@ -78,6 +82,9 @@ type record struct {
 	Reviewed  []string             `json:"reviewed,omitempty"`
 	Findings  []memoryfile.Finding `json:"findings,omitempty"`
 	Protected memoryfile.Protected `json:"protected,omitempty"`
+	// Spent counts the changes made on a model's word in the night of SpentAt.
+	Spent   int       `json:"spent,omitempty"`
+	SpentAt time.Time `json:"spent_at,omitzero"`
 	// Pending is a rewrite that has begun and is not yet committed.
 	Pending *rewrite `json:"pending,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"lcmd/internal/gitfile"
@@ -17,9 +18,9 @@ import (
 type Options struct {
 	// ModelName is empty if only the rules are to run.
 	ModelName string
-	// Connect is called when there is something to ask. It may return nil for no model.
-	Connect   func(context.Context) (*llm.Client, error)
-	MaxTokens int
+	// Connect is called when there is something to ask. It returns the models
+	// in the order in which to try them, which may be none.
+	Connect func(context.Context) ([]*llm.Client, error)
 	// DryRun writes nothing and asks nothing.
 	DryRun bool
 	Log    *slog.Logger
@@ -70,14 +71,15 @@ func (r Report) Failed() bool {
 type night struct {
 	*Keeper
 	Options
-	usage  Usage
-	outage error
+	usage Usage
+	// outages has the error of each model that is down.
+	outages map[*llm.Client]error
 }
 
 // Run cleans each file. One that fails does not stop the others. When ctx ends
 // the model is no longer asked, but the rules still run.
 func (k *Keeper) Run(ctx context.Context, opts Options) Report {
-	n, report := &night{Keeper: k, Options: opts}, Report{Files: []Outcome{}}
+	n, report := &night{Keeper: k, Options: opts, outages: map[*llm.Client]error{}}, Report{Files: []Outcome{}}
 	for _, f := range k.files() {
 		var outcome Outcome
 		var err error
@@ -132,7 +134,7 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 	} else if err != nil {
 		outcome.ModelError = err.Error()
 	}
-	result := o.withFindings(byRules)
+	result, onModelsWord := o.withFindings(byRules)
 	if result.Changes == nil {
 		return outcome, nil
 	}
@@ -151,20 +153,34 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 		doubts = append(doubts, masked(p.Changes, mask)...)
 	}
 	commit, err := o.write(ctx, o.commitMessage("Clean", outcome.Changes, doubts), result.Content, "")
-	if err == nil {
-		outcome.Status, outcome.Commit = Cleaned, o.describe(commit)
+	if err != nil {
+		return outcome, err
+	}
+	outcome.Status, outcome.Commit = Cleaned, o.describe(commit)
+	if onModelsWord > 0 {
+		o.record.Spent, o.record.SpentAt = o.record.spent()+onModelsWord, time.Now()
+		err = o.save()
 	}
 	return outcome, err
 }
 
-// withFindings adds to the rules' work what code can justify of the model's findings.
-func (o *opened) withFindings(byRules memoryfile.Result) memoryfile.Result {
-	justified := memoryfile.Justify(byRules.Content, o.record.Findings, o.record.Protected, o.settings.MaxRemovals, time.Now())
+// spent returns how many changes tonight's runs have made on a model's word.
+func (r record) spent() int {
+	const night = 12 * time.Hour
+	if time.Since(r.SpentAt) > night {
+		return 0
+	}
+	return r.Spent
+}
+
+// withFindings adds to the rules' work what code can justify of the model's findings, and counts that.
+func (o *opened) withFindings(byRules memoryfile.Result) (memoryfile.Result, int) {
+	justified := memoryfile.Justify(byRules.Content, o.record.Findings, o.record.Protected, o.settings.MaxRemovals, o.record.spent(), time.Now())
 	if justified.Changes == nil {
-		return byRules
+		return byRules, 0
 	}
 	last := memoryfile.Clean(justified.Content, o.record.Protected)
-	return memoryfile.Result{Content: last.Content, Changes: append(append(byRules.Changes, justified.Changes...), last.Changes...)}
+	return memoryfile.Result{Content: last.Content, Changes: slices.Concat(byRules.Changes, justified.Changes, last.Changes)}, len(justified.Changes)
 }
 
 // Commit is a rewrite in a file's history.

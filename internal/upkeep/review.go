@@ -18,12 +18,14 @@ type Proposal struct {
 	Diff    string              `json:"diff"`
 	// Archive is where the removed lines go, if this is a move.
 	Archive string `json:"archive,omitempty"`
+	// After is what the host would load after a move.
+	After memoryfile.Load `json:"after,omitzero"`
 }
 
 // proposals are derived from the file as it is now, so none is ever out of date.
 func (o *opened) proposals(withCleanUp bool) (all []memoryfile.Proposal) {
 	if withCleanUp {
-		if due := o.withFindings(memoryfile.Clean(o.content, o.record.Protected)); due.Changes != nil {
+		if due, _ := o.withFindings(memoryfile.Clean(o.content, o.record.Protected)); due.Changes != nil {
 			all = append(all, memoryfile.Propose(o.content, due))
 		}
 	}
@@ -54,6 +56,9 @@ func (k *Keeper) Proposals() (all []Proposal, errs error) {
 		for _, p := range o.proposals(true) {
 			shown := Proposal{ID: p.ID(f.real), File: f.Path, Changes: masked(p.Changes, o.masker()), Diff: maskedDiff(o.content, p.Content)}
 			if p.Archive != "" {
+				_, limit := f.limit()
+				shown.After = limit.Measure(p.Content)
+				shown.After.Cut = nil
 				shown.Archive, err = o.archivePath()
 			}
 			all, errs = append(all, shown), errors.Join(errs, err)

@@ -80,8 +80,9 @@ func (h *home) with(use func(*Keeper)) {
 func (h *home) night() (outcome Outcome) {
 	opts := Options{Log: slog.New(slog.DiscardHandler)}
 	if h.model != nil {
-		opts.ModelName, opts.Connect = "scripted", func(ctx context.Context) (*llm.Client, error) {
-			return llm.Connect(ctx, llm.Options{Provider: "ollama", Model: "m", BaseURL: h.model.URL, Window: 8192, Timeout: time.Minute, RetryFor: time.Millisecond})
+		opts.ModelName, opts.Connect = "scripted", func(ctx context.Context) ([]*llm.Client, error) {
+			client, err := llm.Connect(ctx, llm.Options{Provider: "ollama", Model: "m", BaseURL: h.model.URL, Window: 8192, Timeout: time.Minute, RetryFor: time.Millisecond})
+			return []*llm.Client{client}, err
 		}
 	}
 	h.with(func(k *Keeper) { outcome = k.Run(h.t.Context(), opts).Files[0] })

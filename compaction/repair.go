@@ -1,0 +1,220 @@
+package compaction
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"lcmd/internal/extract"
+	"lcmd/internal/tokens"
+	"lcmd/store"
+)
+
+// isBuiltins also holds in releases that do not record a summary's model.
+func isBuiltins(w store.Written) bool {
+	lastLine := w.Content[strings.LastIndexByte(w.Content, '\n')+1:]
+	return w.Model == Builtin || w.Model == "" && strings.HasPrefix(lastLine, extract.Signature)
+}
+
+// isDamaged recognizes truncation stubs, refusals, reasoning, and summaries that are capped or saved nothing.
+func isDamaged(w store.Written) bool {
+	if w.Model == Verbatim {
+		return false
+	}
+	text := strings.TrimSpace(w.Content)
+	return text == "" || w.Model == "emergency-fallback" || w.SourceTokens >= smallestSource && w.Tokens >= w.SourceTokens ||
+		defuse(text) != text || thinkingAloud.MatchString(opening(text)) || exam{}.isRefusal(bodyOf(text), w.Tokens)
+}
+
+// settledKey marks a text that the model has written, or has failed to improve.
+func (r *run) settledKey(content string) string {
+	return fmt.Sprintf("settled %x", sha256.Sum256([]byte(r.ModelName+"\x00"+content)))
+}
+
+func (r *run) needsRepair(w store.Written) bool {
+	if !isBuiltins(w) && !isDamaged(w) {
+		return false
+	}
+	settled, err := r.Ledger.Answer(r.settledKey(w.Content))
+	return err == nil && settled == ""
+}
+
+// findSuspects returns the conversations that have summaries to repair.
+func (r *run) findSuspects(ctx context.Context) (map[int64]bool, error) {
+	suspects := map[int64]bool{}
+	err := r.Store.EachSummary(ctx, 0, r.Settings.IncludeArchived, func(w store.Written) {
+		suspects[w.Conversation] = suspects[w.Conversation] || r.needsRepair(w)
+	})
+	return suspects, err
+}
+
+// isRepairable reports whether nothing keeps us from a conversation but the size of its backlog.
+func (c *candidate) isRepairable() bool {
+	return c.outcome.Reason == "" || c.outcome.Reason == SmallBacklog
+}
+
+// repairAll repairs the suspects one after another, and moves those with work from skipped to due.
+func (r *run) repairAll(ctx context.Context, suspects map[int64]bool, due, skipped []*candidate) (_, _ []*candidate, err error) {
+	for _, c := range slices.Concat(due, skipped) {
+		if !suspects[c.ID] || !c.isRepairable() || ctx.Err() != nil {
+			continue
+		}
+		o, steps := &c.outcome, len(c.outcome.Steps)
+		left, err := r.repair(ctx, c)
+		if err != nil {
+			if left, err = explain(err); err != nil {
+				r.stop(err)
+				left = stopped(err)
+			}
+		}
+		if left.reason != Fault && (len(o.Steps) == steps || left.reason == "" && o.Repaired == 0) {
+			continue
+		}
+		if i := slices.Index(skipped, c); i >= 0 {
+			due, skipped = append(due, c), slices.Delete(skipped, i, i+1)
+		}
+		o.Reason, o.Detail = "", ""
+		if left.reason == "" && o.Repaired > 0 && !r.DryRun {
+			// Whole summaries are larger than stubs, and may now need condensing.
+			r.compact(ctx, c, func() {})
+			if o.Reason != SmallBacklog {
+				continue
+			}
+			o.Reason, o.Detail = "", ""
+		}
+		r.conclude(o, left)
+	}
+	if slices.ContainsFunc(due, func(c *candidate) bool { return c.outcome.Status != Compacted }) {
+		err = context.Cause(ctx)
+	}
+	return due, skipped, err
+}
+
+// repair rewrites a conversation's damaged and builtin summaries from their sources, and then those above them.
+func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
+	snap, err := r.Store.Snapshot(ctx, c.Conversation)
+	if err != nil {
+		return skip{}, err
+	}
+	if wait, err := r.waitFor(ctx, snap); err != nil || wait.reason != "" {
+		return wait, err
+	}
+	graph, err := r.Store.Graph(ctx, c.ID)
+	if err != nil {
+		return skip{}, err
+	}
+	m := &mending{run: r, limits: r.limitsFor(snap), scope: "repair " + r.scope(c.Conversation), old: map[string]store.Written{}, nodes: map[string]*node{}}
+	if err := r.Store.EachSummary(ctx, c.ID, true, func(w store.Written) { m.old[w.ID] = w }); err != nil {
+		return skip{}, err
+	}
+	tried := m.writeAll(ctx, graph)
+
+	o := &c.outcome
+	if !o.Measured {
+		o.Measured, o.TokensBefore, o.TokensAfter = true, snap.Tokens(), snap.Tokens()
+	}
+	var errs []error
+	for _, n := range tried {
+		o.add(n.usage)
+		o.Steps = append(o.Steps, n.step())
+		// A builtin summary that a model cannot better is no fault.
+		if _, isRejection := errors.AsType[rejection](n.err); n.err != nil && (!isRejection || !isBuiltins(m.old[n.rewrites])) {
+			errs = append(errs, n.err)
+		}
+	}
+	left, err := whyLeft(ctx, errs, len(tried))
+	if cause := context.Cause(ctx); err != nil || cause != nil && !isLimit(cause) {
+		return left, err
+	}
+	return left, m.commit(ctx, snap, tried, o)
+}
+
+// mending is the repair of one conversation.
+type mending struct {
+	*run
+	limits limits
+	scope  string
+	old    map[string]store.Written
+	// nodes holds the summaries that are being written anew.
+	nodes map[string]*node
+}
+
+// writeAll goes up the graph depth by depth, and returns the nodes in that order.
+func (m *mending) writeAll(ctx context.Context, graph []*store.Lineage) (tried []*node) {
+	var running sync.WaitGroup
+	for i, l := range graph {
+		if i > 0 && l.Depth != graph[i-1].Depth {
+			running.Wait()
+		}
+		n := &node{depth: l.Depth, id: l.ID, rewrites: l.ID, messages: l.Messages, sourceTokens: l.SourceTokens}
+		isDue := m.needsRepair(m.old[l.ID])
+		for _, id := range l.Sources {
+			source := m.nodes[id]
+			if source == nil || source.depth >= l.Depth || source.state != written {
+				source = &node{state: stored, id: id}
+			} else {
+				isDue, n.sourceTokens = true, n.sourceTokens+source.tokens-m.old[id].Tokens
+			}
+			n.sources = append(n.sources, source)
+		}
+		// With no sources of its own kind there is nothing to write it from.
+		if !isDue || (l.Depth == 0) != (l.Messages != nil) || (l.Depth > 0) != (l.Sources != nil) {
+			continue
+		}
+		m.nodes[l.ID], tried = n, append(tried, n)
+		m.advance(0, 1)
+		m.tasks <- struct{}{}
+		running.Go(func() {
+			defer func() { <-m.tasks }()
+			defer m.advance(1, 0)
+			if n.result, n.state = m.write(ctx, m.limits, m.scope, n), failed; n.err == nil {
+				n.state, n.tokens = written, tokens.Estimate(n.summary.Content)
+			}
+		})
+	}
+	running.Wait()
+	return tried
+}
+
+// commit stores the new texts from the top down. If it is cut short, the damage
+// at the bottom is still there to be found, and the saved answers finish the job.
+func (m *mending) commit(ctx context.Context, snap *store.Snapshot, tried []*node, o *Outcome) error {
+	var rewrites []store.Rewrite
+	held, complete := map[*node]bool{}, true
+	for _, n := range slices.Backward(tried) {
+		// A source waits for the summary above it, which would otherwise keep its stale text unnoticed.
+		if n.state != written || held[n] {
+			for _, source := range n.sources {
+				held[source] = true
+			}
+			complete = false
+			continue
+		}
+		old := m.old[n.id]
+		rewrites = append(rewrites, store.Rewrite{Old: old, Content: n.summary.Content, Model: n.summary.Model, FileIDs: n.summary.FileIDs})
+		if !m.DryRun {
+			if err := errors.Join(m.Ledger.KeepOriginal(m.scope, n.id, old), m.Ledger.SaveAnswer("", m.settledKey(n.summary.Content), n.id)); err != nil {
+				return err
+			}
+		}
+	}
+	count, err := len(rewrites), error(nil)
+	if !m.DryRun && count > 0 {
+		if count, err = 0, m.pagesChecked(); err == nil {
+			count, err = m.Store.Rewrite(ctx, snap, rewrites)
+		}
+		if err == nil && complete {
+			err = m.Ledger.Forget(m.scope)
+		}
+	}
+	for _, r := range rewrites[:count] {
+		if o.Repaired++; slices.ContainsFunc(snap.Items, func(item store.Item) bool { return item.SummaryID == r.Old.ID }) {
+			o.TokensAfter += tokens.Estimate(r.Content) - r.Old.Tokens
+		}
+	}
+	return err
+}
