@@ -53,7 +53,7 @@ func terms(sentence string) iter.Seq[term] {
 		flush := func() bool {
 			from := start
 			start = -1
-			return from < 0 || yield(classify(sentence[from:end], from == 0))
+			return from < 0 || yield(classify(sentence[from:end], from == 0 || followsSpeaker(sentence, from, end)))
 		}
 		for i, r := range sentence {
 			before := previous
@@ -82,6 +82,11 @@ func terms(sentence string) iter.Seq[term] {
 		}
 		flush()
 	}
+}
+
+// followsSpeaker finds the "Yes" of "Ann: Yes, soon", but not the "Ann" of "Owner: Ann".
+func followsSpeaker(sentence string, start, end int) bool {
+	return start > 2 && strings.IndexByte(sentence, ' ') == start-1 && sentence[start-2] == ':' && end < len(sentence) && sentence[end:] != "."
 }
 
 func classify(text string, startsSentence bool) term {

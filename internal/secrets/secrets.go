@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Masked stands in for a secret.
@@ -16,7 +17,9 @@ const Masked = "[secret]"
 // hints, in lower case, since Go's regexp is slow over bulk text.
 type pattern struct {
 	hints []string
-	re    *regexp.Regexp
+	// ends are hints that count only at the end of a word: "pass", but not "passed".
+	ends []string
+	re   *regexp.Regexp
 	// mayBeWord marks a pattern that also matches prose, as in "password is required".
 	mayBeWord bool
 	// mayBeProse marks one that takes plain words too, unless they say where the secret is.
@@ -30,7 +33,11 @@ const (
 	leadsTo = `(?:[*_"'\x60]*(?: (?:(?:for|of|to|on|at) |\()[\pL\d .@-]{1,40}?\)?)?[*\s]*(?:[:：=]|\b(?:is|ist|est|es)\b(?: now)?|是|为|は| changed to)[*_\s]*| )`
 )
 
-var nameHints = strings.Fields("pass pw kennwort seed 授权 secret token key credential pin contraseña senha пароль 密 口令 パスワード 비밀번호")
+// The last words of passwordNames, and of names.
+var (
+	passwordHints = strings.Fields("pass password passwd phrase passcode passwort pw pwd kennwort 授权码 passe contraseña senha пароль 密码 密碼 口令 パスワード 비밀번호")
+	nameHints     = append(strings.Fields("secret token key credential credentials 密钥"), passwordHints...)
+)
 
 var patterns = []pattern{
 	{hints: strings.Fields("sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- hf_ npm_ pypi- gsk_ xai- tvly- ntn_ whsec_"), re: regexp.MustCompile(
@@ -40,18 +47,18 @@ var patterns = []pattern{
 	{hints: []string{"://"}, re: regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)},
 	{hints: []string{"hooks.slack.com", "/api/webhooks/"}, re: regexp.MustCompile(`(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})`)},
 	{hints: []string{"bearer ", "basic "}, re: regexp.MustCompile(`(?i)(?:bearer|authorization: basic) ([\w.~+/=-]{12,})`), mayBeWord: true},
-	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:` + names + `)[*_"'\x60]*\s*(?:[:：=]|\bis\b|是|は)[*_\s]*(?:["'\x60“]([^"'\x60”\n]{4,})["'\x60”])`)},
-	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `|\bpass)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*][^\s]{3,}(?: [^\s(（]{3,}){0,23}?)(?:\s*$|\s+[(（]|[,;] |[，。])`), mayBeProse: true},
-	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:password|passphrase) is (?:now )?(\pL{4,})[.\s]*$`), mayBeProse: true},
-	{hints: nameHints, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `).*\((?:was|previously) (\S{4,})\)`)},
+	{ends: nameHints, re: regexp.MustCompile(`(?i)(?:` + names + `)[*_"'\x60]*\s*(?:[:：=]|\bis\b|是|は)[*_\s]*(?:["'\x60“]([^"'\x60”\n]{4,})["'\x60”])`)},
+	{ends: passwordHints, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `|\bpass)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*][^\s]{3,}(?: [^\s(（]{3,}){0,23}?)(?:\s*$|\s+[(（]|[,;] |[，。])`), mayBeProse: true},
+	{hints: []string{"password is ", "passphrase is "}, re: regexp.MustCompile(`(?i)(?:password|passphrase) is (?:now )?(\pL{4,})[.\s]*$`), mayBeProse: true},
+	{hints: []string{"(was ", "(previously "}, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `).*\((?:was|previously) (\S{4,})\)`)},
 	{hints: []string{"login", "sshpass", "mysql"}, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:login\W+\S+ / |sshpass -p ?|mysql\b.* -p)['"]?([^\s'"]{6,})`)},
 	// A long random value on a line that speaks of a key.
-	{hints: []string{"key", "token", "secret", "cookie"}, mayBeWord: true, re: regexp.MustCompile(
+	{ends: []string{"key", "token", "secret", "cookie"}, mayBeWord: true, re: regexp.MustCompile(
 		`(?i)(?:\bkey|token|secret|cookie)\b[^\w\n]{1,8}(?:\w+=)?([\w-]{24,})`)},
-	{hints: nameHints, mayBeWord: true, re: regexp.MustCompile(
+	{ends: append([]string{"pin"}, passwordHints...), mayBeWord: true, re: regexp.MustCompile(
 		`(?i)(?:` + passwordNames + `|\bpin\b)` + leadsTo + `([^\s"'\x60“*&,;，。)]{4,})`)},
 	// "Token" and "key" also name things whose ports and versions must not be masked.
-	{hints: nameHints, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:` + names + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{12,})`)},
+	{ends: nameHints, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:` + names + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{12,})`)},
 }
 
 var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----\s*(.+?)\s*(?:-----END|\z)`)
@@ -84,12 +91,12 @@ func Find(text string) []string {
 		lower := strings.ToLower(line)
 		holds := func(hint string) bool { return strings.Contains(lower, hint) }
 		for _, p := range patterns {
-			if slices.ContainsFunc(p.hints, holds) {
-				add(p, line)
+			if start := p.start(line, lower); start >= 0 {
+				add(p, line[start:])
 			}
 		}
 		switch {
-		case (slices.ContainsFunc(nameHints, holds) || holds("logins")) && secretsHeading.MatchString(line):
+		case isHeading(line) && (slices.ContainsFunc(nameHints, holds) || holds("logins")) && secretsHeading.MatchString(line):
 			announced = true
 		case strings.HasPrefix(line, "#"):
 			announced = false
@@ -99,6 +106,55 @@ func Find(text string) []string {
 	}
 	maps.DeleteFunc(found, func(_ string, isSecret bool) bool { return !isSecret })
 	return slices.Sorted(maps.Keys(found))
+}
+
+// start returns a place in line before which p cannot match, or -1 if it cannot match at all.
+func (p pattern) start(line, lower string) int {
+	if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		return 0
+	}
+	first := -1
+	for _, end := range p.ends {
+		if at := indexOfEnd(lower, end); at >= 0 && (first < 0 || at < first) {
+			first = at
+		}
+	}
+	if first < 0 || len(lower) != len(line) {
+		return min(first, 0)
+	}
+	const longestName = 12
+	return strings.LastIndexByte(line[:max(first-longestName, 0)], ' ') + 1
+}
+
+// indexOfEnd finds end at the end of a word, with what may be a value in reach.
+func indexOfEnd(lower, end string) int {
+	for from := 0; ; {
+		at := strings.Index(lower[from:], end)
+		if at < 0 {
+			return -1
+		}
+		from += at + len(end)
+		if rest := lower[from:]; !opensWithProse(rest) && (rest[0] < 'a' || rest[0] > 'z' || end[0] >= utf8.RuneSelf) {
+			return from - len(end)
+		}
+	}
+}
+
+// opensWithProse reports whether plain words fill the stretch in which a name's value could stand.
+func opensWithProse(lower string) bool {
+	const reach = 96
+	for word := range strings.SplitSeq(strings.TrimPrefix(lower[:min(len(lower), reach)], " "), " ") {
+		word = strings.TrimRight(word, ".,\n")
+		if len(word) > longestWord || strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
+			return false
+		}
+	}
+	return true
+}
+
+func isHeading(line string) bool {
+	line = strings.TrimRight(line, "* \t\r\n")
+	return strings.HasPrefix(line, "#") || strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")
 }
 
 // Masker returns a function that replaces the secrets of texts wherever they
@@ -123,8 +179,9 @@ func isReference(value string) bool {
 
 var variableName = regexp.MustCompile(`^(?:\$[A-Z_]+|[A-Z]+(?:_[A-Z]+)+|\d{4}-\d\d-\d\d|v?\d+(?:\.\d+)+)$`)
 
+const longestWord = 19
+
 func isWord(value string) bool {
-	const longestWord = 19
 	isPlain := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-':", r) })
 	return isPlain && len([]rune(value)) <= longestWord
 }

@@ -21,6 +21,8 @@ func TestSecretsAreFoundAndMaskedWhereverTheyAreQuoted(t *testing.T) {
 		"Wifi password is sunflower":                       "sunflower", "Password: correct horse battery staple": "correct horse battery staple",
 		"Router login: admin / Tr0ub4dor3": "Tr0ub4dor3", "pw: Ab*9xYz,77&q (router)": "Ab*9xYz,77&q", "Password: x9y8z7w6 (was OldPass11)": "OldPass11",
 		"密码为 abc12345": "abc12345", "**新 key**: `ark-" + random + "`": "ark-" + random,
+		"The token refresh passes, and the access key for the staging cluster in the north is " + random: random,
+		"İzmir için parola değil, mot de passe : hunter22":                                               "hunter22",
 		"- Door PIN 4821":                                 "4821",
 		"## Passwords\n- NAS: `tr0ub4dor`\n":              "tr0ub4dor",
 		"-----BEGIN RSA " + "PRIVATE KEY-----\n" + random: random,
