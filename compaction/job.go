@@ -273,8 +273,13 @@ func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
 func (r *run) limitsFor(snap *store.Snapshot) limits {
 	window := builtinWindow
 	if r.models != nil {
-		// A call is made only if its worst case, over twice its estimate, fits the budget.
-		window = min(r.models[0].Window(), cmp.Or(r.MaxTokens/3, r.models[0].Window()))
+		window = r.models[0].Window()
+	}
+	if r.models != nil && r.MaxTokens > 0 {
+		// A call is made only if its worst case, over twice its estimate, fits the
+		// budget. But a tiny budget must not shred history into tiny leaves.
+		const smallestWindow = 3000
+		window = min(window, max(r.MaxTokens/3, smallestWindow))
 	}
 	return r.Settings.limitsFor(snap, window)
 }
