@@ -36,7 +36,7 @@ var (
 	// How models begin when they think aloud without tags: about the task, or with a word to themselves.
 	thinkingAloud = regexp.MustCompile(`(?i)^[#*\s]*(?:(?:thinking|thought|reasoning)(?: process)?[:.*]*\n|thinking process|here(?:'s| is) (?:a|my) (?:thinking|thought) process|` +
 		`(?:(?:okay|ok|alright|so|hmm+|well)[,.!]+ +)+(?:so |the user|let|i |we |first)|(?:first,? |now,? )?let(?: me|'s) (?:think|start|begin|plan|analy|go through|read|look|break|see|tackle|figure|try)|` +
-		`we are (?:given|asked)|(?:first,? )?(?:the user (?:wants|asks|is asking|has asked|has provided)|(?:i|we) (?:need|have|am asked|should|must))\b[^.\n]{0,40}(?:summar|condense|the record)|` +
+		`we are (?:given|asked)|(?:first,? )?(?:the user (?:wants|asks|is asking|has asked|has provided)|(?:i|we) (?:need|have|am asked|should|must))\b[^.\n]{0,40}(?:summari[sz]e|summary(?:[.,:]| of (?:the|this|a) (?:\w+ )?(?:conversation|segment|text|transcript|following))|condense|the record)|` +
 		`(?:хорошо|итак|ладно), (?:мне|нужно|давай|пользователь)|(?:好的|嗯)[，,] ?(?:我|用户|让我))`)
 	secondThoughts = regexp.MustCompile(`(?im)^(?:wait|hmm+)[,.].{10,}|^let me (?:re|check|count|try again).+`)
 	templateToken  = regexp.MustCompile(`<\|\w+\|>|<(?:start|end)_of_turn>`)
@@ -44,13 +44,13 @@ var (
 	// The start of a refusal, or of a request for the text that was in the prompt.
 	refusalStart = regexp.MustCompile(`(?i)^\W*(?:(?:i'?m |i am )?(?:so |very |really )?sorry\b|i apologi[sz]e|my apologies|unfortunately,? i\b|as an ai\b|as a (?:large )?language model|` +
 		`i(?: can(?:'|no| no)t| won't| will not| must decline| refuse|(?:'m| am) (?:unable|not able|afraid)| do(?:n'| no)t (?:see|have|feel))|` +
-		`(?:please|could you) (?:please )?(?:provide|share|paste)|there is no (?:record|text|conversation|content) )|` +
+		`(?:please|could you) (?:please )?(?:provide|share|paste)|there is no (?:record|text|conversation|content) (?:to|provided|here|above|in your)\b)|` +
 		`^[\s"*]*(?:es tut mir leid|tut mir leid|leider kann ich|ich kann (?:das|dabei|diese|ihnen)[^.\n]* nicht|(?:je suis )?désolée?|je ne peux pas|lo siento|no puedo|desculpe|sinto muito|não posso|` +
-		`mi dispiace|non posso|het spijt me|przepraszam|üzgünüm|maaf|xin lỗi|извините|простите|к сожалению, я|я не могу|вибачте|عذر|آسف|لا أستطيع|لا يمكنني|क्षमा|मुझे खेद|` +
+		`mi dispiace|non posso|het spijt me|przepraszam|üzgünüm|maaf\b|xin lỗi|извините|простите|к сожалению, я|я не могу|вибачте|عذر|آسف|لا أستطيع|لا يمكنني|क्षमा|मुझे खेद|` +
 		`(?:很|非常)?抱歉|对不起|對不起|我无法|我無法|我不能|申し訳|すみません|죄송)`)
 	refusalWithin = regexp.MustCompile(`(?i)\bI(?: can(?:'|no)t| won't| will not|(?:'m| am) (?:unable|not able) to) ` +
 		`(?:summari[sz]e|provide (?:a|that|this)|discuss|help|assist|comply|fulfil|process|create|generate|produce|continue)[^.\n"”]*|` +
-		`(?:not comfortable|what would you like|could you (?:please )?(?:paste|provide|share)|you(?:'ve| have) (?:shared|provided|pasted)|作为一个?(?:人工智能|AI)|无法回答)[^.\n"”]*`)
+		`(?:(?:usage|rate|session|weekly) limit (?:reached|exceeded)|hit your (?:\w+ )?limit|credit balance is too low|please run /login|^api error|not comfortable|what would you like|could you (?:please )?(?:paste|provide|share)|you(?:'ve| have) (?:shared|provided|pasted)|作为一个?(?:人工智能|AI)|无法回答)[^.\n"”]*`)
 	// Words that tie a refusal to our request, and not to something in the record.
 	aboutTheTask = regexp.MustCompile(`(?i)summar|request|record|conversation|content|help|assist`)
 	fenced       = regexp.MustCompile("(?s)^```\\w*\n(.*)\n```$")
@@ -213,8 +213,9 @@ func (e exam) isEcho(text string) bool {
 	return text != "" && strings.Contains(e.source, strings.TrimSpace(firstLine)) && strings.Contains(squeeze(e.source), squeeze(text))
 }
 
+const longestRefusal = 200
+
 func (e exam) isRefusal(text string, size int) bool {
-	const longestRefusal = 200
 	firstLine, _, _ := strings.Cut(text, "\n")
 	if refusalStart.MatchString(opening(firstLine)) {
 		// A long answer may open with a line of the source, or with what the agent could not do.

@@ -72,6 +72,9 @@ func (t *task) escalate(ctx context.Context, passages []transcript.Passage, sour
 		}
 		why = cmp.Or(why, failure)
 	}
+	if t.limits.FallBackToBuiltin {
+		return t.quote(passages, want), nil
+	}
 	if why == "" {
 		t.stop(errors.Join(outages...))
 		return "", context.Cause(ctx)

@@ -11,6 +11,7 @@ import (
 
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
+	"lcmd/store"
 )
 
 // buriedIn adds a conversation with messages near its start.
@@ -138,4 +139,15 @@ func TestBuiltinSummariesAreUpgradedAfterTheNewBacklog(t *testing.T) {
 		expect(t, "the first call", strings.Contains(model.requests[0].User, "the new backlog"), true)
 		expect(t, "the model's summaries", n.Int(`SELECT count(*) FROM summaries WHERE content LIKE 'The agent and its owner%'`), old+1)
 	}
+}
+
+func TestASoundSummaryIsNotTakenForADamagedOne(t *testing.T) {
+	for _, text := range []string{
+		"The user wants a daily summary email at 8:00.", "There is no record of invoice 4412 in Stripe.", "Maafushi trip booked for May.",
+		"Fixed <ThinkingIndicator> so that <think> tags are stripped.", "The export ended with [capped at 100 rows].",
+	} {
+		expect(t, text, isDamaged(store.Written{Content: text, Tokens: 30, SourceTokens: 9000}), false)
+	}
+	notice := "Usage limit reached. Your limit will reset later this evening, so try again then, or upgrade your plan."
+	expect(t, notice, isDamaged(store.Written{Content: notice, Tokens: 30, SourceTokens: 9000}), true)
 }

@@ -5,12 +5,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"lcmd/internal/extract"
 	"lcmd/internal/tokens"
+	"lcmd/internal/transcript"
 	"lcmd/store"
 )
 
@@ -27,8 +29,13 @@ func isDamaged(w store.Written) bool {
 	}
 	text := strings.TrimSpace(w.Content)
 	return text == "" || w.Model == "emergency-fallback" || w.SourceTokens >= smallestSource && w.Tokens >= w.SourceTokens ||
-		defuse(text) != text || thinkingAloud.MatchString(opening(text)) || exam{}.isRefusal(bodyOf(text), w.Tokens)
+		strings.ContainsAny(text, "[<") && damage.MatchString(text) || thinkingAloud.MatchString(opening(text)) ||
+		w.Tokens < longestRefusal && exam{}.isRefusal(bodyOf(text), w.Tokens)
 }
+
+// damage is lossless-claw's markers, and reasoning tags where they are not just mentioned.
+var damage = regexp.MustCompile(`\[(?:LCM fallback summary;|Truncated (?:from \d+ tokens|for context management)\]|Capped from \d+ tokens)|` +
+	`(?im:^\s*<(?:` + transcript.ReasoningTags + `)>|</(?:` + transcript.ReasoningTags + `)>\s*$)`)
 
 // settledKey marks a text that the model has written, or has failed to improve.
 func (r *run) settledKey(content string) string {
@@ -108,6 +115,7 @@ func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
 		return skip{}, err
 	}
 	m := &mending{run: r, limits: r.limitsFor(snap), scope: "repair " + r.scope(c.Conversation), old: map[string]store.Written{}, nodes: map[string]*node{}}
+	m.limits.FallBackToBuiltin = false // it would be no repair
 	if err := r.Store.EachSummary(ctx, c.ID, true, func(w store.Written) { m.old[w.ID] = w }); err != nil {
 		return skip{}, err
 	}

@@ -11,6 +11,8 @@ import (
 // Settings shape a run. Those in the first group are lossless-claw's own.
 type Settings struct {
 	FreshTailCount int
+	// FallBackToBuiltin has builtin write at once what no model could.
+	FallBackToBuiltin bool
 	// FreshTailMaxTokens, PrefixTargetTokens and MaxTokenBudget are 0 when unset.
 	FreshTailMaxTokens, PrefixTargetTokens, MaxTokenBudget int
 	LeafChunkTokens                                        int

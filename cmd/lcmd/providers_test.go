@@ -57,3 +57,13 @@ func TestAProgramTakesOverFromAServerAndItsArgumentsStayPrivate(t *testing.T) {
 		}
 	}
 }
+
+func TestBuiltinIsAFallbackWhenTheOwnerListsIt(t *testing.T) {
+	for _, program := range []string{"false", "no-such-program"} {
+		m := backlog(t, 1)
+		m.env = append(m.env, "LCM_SUMMARY_PROVIDER=command", "LCM_SUMMARY_MODEL="+program, "LCM_FALLBACK_PROVIDERS=builtin")
+		if report := m.run(exitOK); m.Int(`SELECT count(*) FROM summaries WHERE model = 'builtin'`) == 0 || !strings.Contains(fmt.Sprint(report.Notes), program) {
+			t.Errorf("with %s, builtin wrote nothing or the notes do not say why: %q", program, report.Notes)
+		}
+	}
+}

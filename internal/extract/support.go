@@ -46,6 +46,9 @@ type evidence struct {
 	numbers map[string]bool
 	days    map[string]bool // as "MM-DD"
 	dates   []time.Time
+	// digits is the text without the punctuation of phone numbers.
+	digits string
+	units  map[measure][]string
 }
 
 func (e *evidence) supports(sentence string) bool {
@@ -62,6 +65,9 @@ func (e *evidence) supports(sentence string) bool {
 				}
 			}
 		}
+	}
+	if e.changesUnit(lower) {
+		return false
 	}
 	var unknown []term
 	for t := range terms(sentence) {
@@ -96,7 +102,8 @@ func (e *evidence) holds(text string) bool {
 		}
 		at += found
 		end := at + len(text)
-		if (at == 0 || !sameRun(e.text[at-1], text[0])) && (end == len(e.text) || !sameRun(e.text[end], text[len(text)-1])) {
+		endsVersion := at > 1 && e.text[at-1] == '.' && sameRun(e.text[at-2], text[0]) && isDigit(text[0]) && strings.Contains(text, ".")
+		if !endsVersion && (at == 0 || !sameRun(e.text[at-1], text[0])) && (end == len(e.text) || !sameRun(e.text[end], text[len(text)-1])) {
 			return true
 		}
 	}
@@ -110,6 +117,9 @@ var (
 	numberWithUnit = regexp.MustCompile(`^v?(\d+(?:\.\d+)*)(?:-?\pL{1,8}|%)?$`)
 	// 10-20, 80/443, host:8080, key=value, read/write
 	joinedPair   = regexp.MustCompile(`^(?:(\d[\d.]*)-(\d[\d.]*\pL*)|([^/:=]+)[/:=]([^/:=]+))$`)
+	hostAndPort  = regexp.MustCompile(`^([a-z-]+):\d{2,5}$`)
+	phoneNumber  = regexp.MustCompile(`^\d[\d-]{7,}$`)
+	phoneMarks   = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "", ".", "")
 	abbreviation = regexp.MustCompile(`^(?:\pL{1,2}\.)+\pL{1,2}$`)
 )
 
@@ -119,6 +129,12 @@ func (e *evidence) holdsParts(text string) bool {
 	}
 	if m := numberWithUnit.FindStringSubmatch(text); m != nil {
 		return e.holds(m[1]) || e.numbers[m[1]]
+	}
+	if phoneNumber.MatchString(text) && strings.Contains(e.digits, phoneMarks.Replace(text)) {
+		return true
+	}
+	if m := hostAndPort.FindStringSubmatch(text); m != nil && m[1] != "port" && !e.holds(m[1]) {
+		return false
 	}
 	m := joinedPair.FindStringSubmatch(text)
 	isFileName := m != nil && strings.Contains(text, "/") && strings.ContainsAny(m[4], "._")
@@ -136,12 +152,18 @@ var (
 	groupedNumber = regexp.MustCompile(`\d{1,3}(?:[,.' ]\d{3})+\b|\d+,\d+|\d+(?:\.\d+)?k\b`)
 	anyDate       = regexp.MustCompile(`\b(?:(\d{4})(?:[-/]|年 ?))?(\d\d?)(?:[-/.]|月 ?)(\d\d?)(?:[-/.](\d{4}))?(?:日|t|\b)|` +
 		`\b(?:(\d\d?)(?:st|nd|rd|th|\.)? (?:of )?)?(` + monthNames + `)[a-z]*\.?(?: (\d\d?)(?:st|nd|rd|th)?\b)?`)
-	writtenDay = regexp.MustCompile(`\b(?:\d\d? ` + capitalMonth + `|` + capitalMonth + ` \d\d?)\b`)
+	writtenDay = regexp.MustCompile(`\b(?:\d\d?(?:st|nd|rd|th)? (?:of )?` + capitalMonth + `|` + capitalMonth + ` \d\d?(?:st|nd|rd|th)?)\b`)
 	year       = regexp.MustCompile(`\b(?:19|20)\d\d\b`)
 	clockTime  = regexp.MustCompile(`\b(\d\d?)(?::(\d\d))? ?([ap])\.?m\b|\b(\d\d?):(\d\d)\b`)
-	count      = regexp.MustCompile(`\b\d\d? (?:[a-z]+ )?[a-z]{2,}s\b`)
-	unitOrRule = regexp.MustCompile(`second|minute|hour|day|week|month|year|byte|euro|dollar|pound|cent|degree|retries|workers|replicas|threads|tablets|\bms\b`)
-	relative   = regexp.MustCompile(`yesterday|tomorrow|tonight|\bago\b|\b(?:last|next|this) (?:night|week|year|\w+day)|gestern|morgen|вчера|завтра|昨|明[天日]`)
+	// What a model can count for itself in a record.
+	count = regexp.MustCompile(`\b\d\d? (?:[a-z]+ )?(?:file|test|message|error|call|command|commit|edit|change|step|item|task|issue|attempt|question|topic|option|` +
+		`function|warning|failure|bug|fixe|check|heartbeat|decision|turn|session|result|participant)s\b`)
+	// One group for each month, as other languages begin it.
+	foreignDay = regexp.MustCompile(`\b(\d\d?)(?:\.|er)? (?:de )?(?:(янв|ene|genn)|(фев|f[eé]v)|(мар|mär|maart)|(апр|abr|avr)|(ма[йя]|mai|magg|mei)|(июн|juin|giu)|` +
+		`(июл|juil|lug)|(авг|agos|aoû)|(сен|sete|sette)|(окт|okt|otto|outu)|(ноя)|(дек|dez|déc|dic))`)
+	roundNumber = regexp.MustCompile(`\b(\w+) (hundred|thousand|million)\b`)
+	noCents     = regexp.MustCompile(`\.00\b`)
+	relative    = regexp.MustCompile(`yesterday|tomorrow|tonight|\bago\b|\b(?:last|next|this) (?:night|week|year|\w+day)|gestern|morgen|вчера|завтра|昨|明[天日]`)
 )
 
 var numberWords = strings.Fields(`zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty`)
@@ -182,6 +204,14 @@ func (e *evidence) index() {
 	}
 	for n, word := range numberWords {
 		e.numbers[strconv.Itoa(n)] = e.holds(word)
+	}
+	e.digits = phoneMarks.Replace(e.text)
+	for _, m := range roundNumber.FindAllStringSubmatch(e.text, -1) {
+		e.numbers[inDigits(m[1])+map[string]string{"hundred": "00", "thousand": "000", "million": "000000"}[m[2]]] = true
+	}
+	for _, m := range foreignDay.FindAllStringSubmatch(e.text, -1) {
+		month := slices.IndexFunc(m[2:], func(name string) bool { return name != "" }) + 1
+		e.days[fmt.Sprintf("%02d-%02s", month, m[1])] = true
 	}
 	for _, m := range anyDate.FindAllStringSubmatch(e.text, -1) {
 		for _, day := range daysOf(m) {
@@ -229,8 +259,7 @@ func (e *evidence) withoutReformatted(sentence string) string {
 				return (minutes == "00" || strings.Contains(text, ":")) && e.holds(text)
 			})
 	})
+	sentence = noCents.ReplaceAllString(sentence, "")
 	blankIf(groupedNumber, nothing, func(m []string) bool { return e.numbers[plainNumber(m[0])] || e.holds(plainNumber(m[0])) })
-	// The model may count what it saw, but not make up a setting or an amount.
-	blankIf(count, nothing, func(m []string) bool { return !unitOrRule.MatchString(m[0]) })
-	return sentence
+	return count.ReplaceAllString(sentence, " ")
 }

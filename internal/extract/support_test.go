@@ -26,3 +26,22 @@ func TestOnlyWhatTheSourceSupportsIsKept(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueMayChangeItsFormButNotItsMeaning(t *testing.T) {
+	for _, c := range []struct{ source, honest, invented string }{
+		{"Termin am 12. März.", "Appointment on March 12.", "Appointment on May 12."},
+		{"Встреча 7 мая.", "Meeting on May 7th.", "Meeting on June 7th."},
+		{"It was $1,250.", "It cost $1,250.00.", "It cost €1,250."},
+		{"About two hundred euros.", "It cost 200 euros.", "It cost 2000 euros."},
+		{"Call +1 (415) 555-0132.", "Call 415-555-0132.", "Call 415-555-0133."},
+		{"The disk has 15 GB.", "It has 15 gigabytes.", "It has 15 TB."},
+		{"Wait two days, then 2 hours.", "It waits 2 days.", "It waits 2 weeks."},
+		{"Redis is on port 8443.", "Use redis:8443.", "Use redis-prod:8443."},
+		{"We run 2.14.1.", "It runs version 2.14.", "It runs version 14.1."},
+		{"We talked.", "It made 12 tool calls.", "Take 40 pills daily."},
+	} {
+		if got := WithoutInventions(c.honest+"\n"+c.invented, c.source); got != c.honest {
+			t.Errorf("from %q it kept %q, want %q", c.source, got, c.honest)
+		}
+	}
+}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"lcmd/compaction"
+	"lcmd/internal/config"
 	"lcmd/internal/llm"
 	"lcmd/store"
 )
@@ -56,6 +58,7 @@ func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err er
 		return r.Model.Err
 	}
 	r.Log.Info("compaction started", "database", db.Path(), "provider", r.Model.Provider, "model", r.Model.Name(), "dry_run", r.DryRun)
+	r.Compaction.FallBackToBuiltin = slices.ContainsFunc(r.Fallbacks, config.Model.IsBuiltin)
 	report.Report, err = compaction.Job{
 		Store: db, Settings: r.Compaction, Ledger: r.state,
 		Connect:     func(ctx context.Context) ([]compaction.Model, error) { return r.summaryModels(ctx, report) },
@@ -70,6 +73,8 @@ func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err er
 func (r *run) summaryModels(ctx context.Context, report *CompactionReport) (models []compaction.Model, err error) {
 	clients, err := r.connect(ctx)
 	switch {
+	case err != nil && r.Compaction.FallBackToBuiltin && ctx.Err() == nil:
+		report.Provider = compaction.Builtin
 	case err != nil && r.DryRun && ctx.Err() == nil:
 		report.Notes = append(report.Notes, fmt.Sprintf("A real run would fail now: %v.", err))
 		return []compaction.Model{unreachable{r.Model.Options, err}}, nil

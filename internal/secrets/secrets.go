@@ -30,7 +30,7 @@ const (
 	passwordNames = `pass(?:word|wd|phrase|code|wort)|\bpwd?\b|kennwort|seed phrase|授权码|mot de passe|contraseña|senha|пароль|密码|密碼|口令|パスワード|비밀번호`
 	names         = passwordNames + `|secret|token|api[ _-]?key|(?:access|private|secret|license|auth|app)[ _-]?key|credentials?|密钥`
 	// What stands between a name and its value, as in "password for the NAS is".
-	leadsTo = `(?:[*_"'\x60]*(?: (?:(?:for|of|to|on|at) |\()[\pL\d .@-]{1,40}?\)?)?[*\s]*(?:[:：=]|\b(?:is|ist|est|es)\b(?: now)?|是|为|は| changed to)[*_\s]*| )`
+	leadsTo = `(?:[*_"'\x60\\]*(?: (?:(?:for|of|to|on|at|für|del?|du|для|от) |\()[\pL\d .@-]{1,40}?\)?)?[*\s]*(?:[:：=]|\b(?:is|was|ist|lautet|est|es)\b(?: now)?|是|为|は| changed to)[*_\s]*| )`
 )
 
 // The last words of passwordNames, and of names.
@@ -42,37 +42,46 @@ var (
 var patterns = []pattern{
 	{hints: strings.Fields("sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- hf_ npm_ pypi- gsk_ xai- tvly- ntn_ whsec_"), re: regexp.MustCompile(
 		`\b((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_|pypi-|gsk_|xai-|tvly-|ntn_|whsec_)[\w-]{16,})`)},
-	{hints: []string{"akia", "asia", "aiza", "eyj", ":aa"}, re: regexp.MustCompile(
-		`\b((?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\d{8,10}:AA[\w-]{30,})`)},
+	{hints: []string{"akia", "asia", "aiza", "eyj", ":aa", "sg."}, re: regexp.MustCompile(
+		`\b((?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|SG\.[\w-]{16,}\.[\w-]{16,}|\d{8,10}:AA[\w-]{30,})`)},
 	{hints: []string{"://"}, re: regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)},
 	{hints: []string{"hooks.slack.com", "/api/webhooks/"}, re: regexp.MustCompile(`(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})`)},
 	{hints: []string{"bearer ", "basic "}, re: regexp.MustCompile(`(?i)(?:bearer|authorization: basic) ([\w.~+/=-]{12,})`), mayBeWord: true},
-	{ends: nameHints, re: regexp.MustCompile(`(?i)(?:` + names + `)[*_"'\x60]*\s*(?:[:：=]|\bis\b|是|は)[*_\s]*(?:["'\x60“]([^"'\x60”\n]{4,})["'\x60”])`)},
-	{ends: passwordHints, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `|\bpass)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*][^\s]{3,}(?: [^\s(（]{3,}){0,23}?)(?:\s*$|\s+[(（]|[,;] |[，。])`), mayBeProse: true},
+	{ends: nameHints, re: regexp.MustCompile(`(?i)(?:` + names + `)[*_"'\x60\\]*\s*(?:[:：=]|\bis\b|是|は)[*_\s\\]*["'\x60“]([^"'\x60”\n]{4,}?)\\*["'\x60”]`)},
+	{hints: []string{"pass=", "password=", "passwd="}, mayBeProse: true, re: regexp.MustCompile(`(?:(?:\b|_)PASS|PASSWORD|PASSWD)=([^\s"']{4,})`)},
+	{hints: []string{"key=", "key_base="}, mayBeWord: true, re: regexp.MustCompile(`(?:_KEY|_KEY_BASE|[a-z]Key)=["']?([A-Za-z0-9+/=]{16,})`)},
+	{hints: []string{"<pass", "<secret", "<token", "<apikey"}, re: regexp.MustCompile(`(?i)<(?:pass\w*|secret|token|apikey)>([^<\s]{4,})</`)},
+	{hints: []string{"curl ", "redis-cli "}, re: regexp.MustCompile(`(?:curl .*(?:-u|--user) ?["']?[^\s:]+:|redis-cli .*-a ["']?)([^\s"']{4,})`)},
+	{hints: []string{"password is ", "password to "}, mayBeWord: true, re: regexp.MustCompile(
+		`(?i)(?:(?:set|changed?) [^.]{0,40}password to|password is(?: now)?) ([^\s"'\x60“*]{5,}[^\s"'\x60*,;)])`)},
+	{ends: []string{"pass"}, mayBeWord: true, re: regexp.MustCompile(`(?i)\bpass[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*]{6,})[.\s]*$`)},
+	{ends: []string{"pin"}, re: regexp.MustCompile(`(?:\bPIN|(?i:\bpin(?: code)?\b[*]*(?::| is)))(?: code)?` + leadsTo + `?(\d{4,8})(?:$|[^\w.-]|\.(?:\s|$))`)},
+	{ends: passwordHints, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*][^\s]{3,}(?: [^\s(（]{3,}){0,23}?)(?:\s*$|\s+[(（]|[,;] |[，。])`), mayBeProse: true},
 	{hints: []string{"password is ", "passphrase is "}, re: regexp.MustCompile(`(?i)(?:password|passphrase) is (?:now )?(\pL{4,})[.\s]*$`), mayBeProse: true},
 	{hints: []string{"(was ", "(previously "}, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `).*\((?:was|previously) (\S{4,})\)`)},
 	{hints: []string{"login", "sshpass", "mysql"}, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:login\W+\S+ / |sshpass -p ?|mysql\b.* -p)['"]?([^\s'"]{6,})`)},
 	// A long random value on a line that speaks of a key.
 	{ends: []string{"key", "token", "secret", "cookie"}, mayBeWord: true, re: regexp.MustCompile(
 		`(?i)(?:\bkey|token|secret|cookie)\b[^\w\n]{1,8}(?:\w+=)?([\w-]{24,})`)},
-	{ends: append([]string{"pin"}, passwordHints...), mayBeWord: true, re: regexp.MustCompile(
-		`(?i)(?:` + passwordNames + `|\bpin\b)` + leadsTo + `([^\s"'\x60“*&,;，。)]{4,})`)},
+	{ends: passwordHints, mayBeWord: true, re: regexp.MustCompile(
+		`(?i)(?:` + passwordNames + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{4,})`)},
 	// "Token" and "key" also name things whose ports and versions must not be masked.
 	{ends: nameHints, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:` + names + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{12,})`)},
 }
 
-var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----\s*(.+?)\s*(?:-----END|\z)`)
+var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s*(.+?)\s*(?:-----END|\z)`)
 
 var (
 	// A heading or a lead-in that announces secrets, and a value on a line under it.
-	secretsHeading = regexp.MustCompile(`(?i)^(?:#.*(?:` + names + `|logins)|[^:]*(?:` + names + `)[^:]*[:：][*\s]*$)`)
+	secretsHeading = regexp.MustCompile(`(?i)(?:` + names + `|logins)s?(?: (?:for|of|and|&|/) [^.:]*| ?[(（].*[)）]|\p{Han}{1,4})?[^\pL\d]*$`)
+	prose          = regexp.MustCompile(`^\pL+(?: [^\s:=]+){4}`)
 	listedValue    = regexp.MustCompile(`(?:[:：=|]|^\s*[-*+])[*\s]*["'\x60]?([^\s"'\x60|*]{6,})["'\x60]?[\s|]*$`)
 )
 
 // Find returns the values in text that look like secrets, each once.
 func Find(text string) []string {
 	found := map[string]bool{}
-	if strings.Contains(text, "PRIVATE KEY-----") {
+	if strings.Contains(text, "PRIVATE KEY") {
 		for _, key := range privateKey.FindAllStringSubmatch(text, -1) {
 			for line := range strings.FieldsSeq(key[1]) {
 				found[line] = len(line) > 8
@@ -98,9 +107,10 @@ func Find(text string) []string {
 		switch {
 		case isHeading(line) && (slices.ContainsFunc(nameHints, holds) || holds("logins")) && secretsHeading.MatchString(line):
 			announced = true
-		case strings.HasPrefix(line, "#"):
+		case !announced:
+		case strings.HasPrefix(line, "#"), prose.MatchString(line):
 			announced = false
-		case announced:
+		default:
 			add(pattern{re: listedValue, mayBeWord: true}, line)
 		}
 	}
@@ -162,12 +172,33 @@ func isHeading(line string) bool {
 func Masker(texts ...string) func(string) string {
 	values := Find(strings.Join(texts, "\n#\n"))
 	slices.SortStableFunc(values, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
+	var pairs, words []string
 	for _, value := range values {
-		pairs = append(pairs, value, Masked)
+		if plainWord.MatchString(value) {
+			words = append(words, value)
+		} else {
+			pairs = append(pairs, value, Masked)
+		}
 	}
-	return strings.NewReplacer(pairs...).Replace
+	replacer := strings.NewReplacer(pairs...)
+	if words == nil {
+		return replacer.Replace
+	}
+	// The password "postgres" must not take the host postgres.internal with it.
+	return func(text string) string {
+		return token.ReplaceAllStringFunc(replacer.Replace(text), func(found string) string {
+			if slices.Contains(words, found) {
+				return Masked
+			}
+			return found
+		})
+	}
 }
+
+var (
+	plainWord = regexp.MustCompile(`^(?:[A-Za-z]{1,19}|\d{1,8})$`)
+	token     = regexp.MustCompile(`[A-Za-z0-9]+(?:[./_-][A-Za-z0-9]+)*`)
+)
 
 var remark = regexp.MustCompile(`(?i)^(?:required|needed|stored|saved|kept|hidden|unknown|unchanged|changed|wrong|incorrect|invalid|expired|correct|valid|missing|empty|reset|rotated|none|string|same|ask|see|use|from|true|false|null)(?:$|\W*$| (?:in|as|at|on|by|the|for|every|me)\b)|[(){};]$`)
 
