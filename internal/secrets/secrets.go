@@ -60,6 +60,7 @@ var patterns = []pattern{
 	{hints: []string{"password is ", "passphrase is "}, re: regexp.MustCompile(`(?i)(?:password|passphrase) is (?:now )?(\pL{4,})[.\s]*$`), mayBeProse: true},
 	{hints: []string{"(was ", "(previously "}, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `).*\((?:was|previously) (\S{4,})\)`)},
 	{hints: []string{"login", "sshpass", "mysql"}, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:login\W+\S+ / |sshpass -p ?|mysql\b.* -p)['"]?([^\s'"]{6,})`)},
+	{hints: []string{"cookie: "}, mayBeWord: true, re: regexp.MustCompile(`[:;] [\w.-]+=([\w%.+/=-]{16,})`)},
 	// A long random value on a line that speaks of a key.
 	{ends: []string{"key", "token", "secret", "cookie"}, mayBeWord: true, re: regexp.MustCompile(
 		`(?i)(?:\bkey|token|secret|cookie)\b[^\w\n]{1,8}(?:\w+=)?([\w-]{24,})`)},

@@ -28,6 +28,7 @@ func TestSecretsAreFoundAndMaskedWhereverTheyAreQuoted(t *testing.T) {
 		"The admin password is Ab3&Kx92pq.": "Ab3&Kx92pq", "Das Passwort lautet Rot55berg": "Rot55berg", "Пароль от сервера: Green77sea": "Green77sea",
 		"<password>sunflower</password>": "sunflower", `{\"password\": \"sunflower\"}`: "sunflower", "my pin is 0042.": "0042", "user: a, pass: x9y8z7w6": "x9y8z7w6",
 		"-----BEGIN PGP " + "PRIVATE KEY BLOCK-----\n" + random: random, "Here are the API keys:\n- mail: x9y8z7w6": "x9y8z7w6",
+		"Cookie: theme=dark; sid=a1b2c3d4e5f6g7h8i9": "a1b2c3d4e5f6g7h8i9",
 		"- Door PIN 4821":                                 "4821",
 		"## Passwords\n- NAS: `tr0ub4dor`\n":              "tr0ub4dor",
 		"-----BEGIN RSA " + "PRIVATE KEY-----\n" + random: random,
