@@ -151,3 +151,16 @@ func TestASoundSummaryIsNotTakenForADamagedOne(t *testing.T) {
 	notice := "Usage limit reached. Your limit will reset later this evening, so try again then, or upgrade your plan."
 	expect(t, notice, isDamaged(store.Written{Content: notice, Tokens: 30, SourceTokens: 9000}), true)
 }
+
+func TestAnUpgradeThatKeepsFailingIsGivenUpAndIsNoRepair(t *testing.T) {
+	n := newNight(t, "1.0")
+	n.AddIdle("agent:main:main", 60)
+	n.run(nil)
+	before := n.Dump()
+	for range strikesAllowed + 1 {
+		report := n.run(refusing("record"))
+		expect(t, "rejected, with no fault and no repair", report.Rejected > 0 && !report.Failed() && report.Conversations[0].Repaired == 0, true)
+	}
+	expect(t, "calls after that", n.run(refusing("record")).Calls, 0)
+	expect(t, "unchanged", n.Dump() == before, true)
+}

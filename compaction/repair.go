@@ -203,6 +203,13 @@ func (m *mending) commit(ctx context.Context, snap *store.Snapshot, tried []*nod
 			continue
 		}
 		old := m.old[n.id]
+		if n.summary.Model == Builtin && n.depth == 0 && isBuiltins(old) {
+			// The model has given up on it, and builtin has nothing new to say.
+			if err := m.Ledger.SaveAnswer("", m.settledKey(old.Content), n.id); err != nil {
+				return err
+			}
+			continue
+		}
 		rewrites = append(rewrites, store.Rewrite{Old: old, Content: n.summary.Content, Model: n.summary.Model, FileIDs: n.summary.FileIDs})
 		if !m.DryRun {
 			if err := errors.Join(m.Ledger.KeepOriginal(m.scope, n.id, old), m.Ledger.SaveAnswer("", m.settledKey(n.summary.Content), n.id)); err != nil {

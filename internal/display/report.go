@@ -70,6 +70,9 @@ func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
 	if saved := c.TokensBefore - c.TokensAfter; saved > 0 && c.Calls > 0 && !dryRun {
 		p.linef("That saved %s tokens of context.", number(saved))
 	}
+	if c.Rejected > 0 {
+		p.paragraph("The checks turned down %s; LCMD_LOG_LEVEL=debug says why.", counted(c.Rejected, "answer", "answers"))
+	}
 	if c.Leftovers != nil {
 		p.paragraph("Removed %s that the gateway left behind when the guard stopped it: %s",
 			counted(len(c.Leftovers), "unused summary", "unused summaries"), strings.Join(c.Leftovers, ", "))
