@@ -30,7 +30,8 @@ func newAgentHome(t *testing.T, settings string) agentHome {
 // lcmd runs the command beside the gateway, and returns what it printed.
 func (a agentHome) lcmd(args ...string) string {
 	a.t.Helper()
-	p := (&machine{t: a.t, env: a.Env}).start(append([]string{"lcmd"}, args...)...)
+	// The agent's scripted model is local, so lcmd would otherwise ask it too.
+	p := (&machine{t: a.t, env: append([]string{"LCM_SUMMARY_PROVIDER=builtin"}, a.Env...)}).start(append([]string{"lcmd"}, args...)...)
 	status := p.status()
 	output := p.stdout.String() + p.stderr.String()
 	a.t.Logf("lcmd %s\n%s", strings.Join(args, " "), output)
