@@ -188,8 +188,11 @@ func Masker(texts ...string) func(string) string {
 	// The password "postgres" must not take the host postgres.internal with it.
 	return func(text string) string {
 		return token.ReplaceAllStringFunc(replacer.Replace(text), func(found string) string {
-			if slices.Contains(words, found) {
-				return Masked
+			// A number may follow its flag with no space, as in -p123456.
+			for _, value := range []string{found, strings.TrimLeftFunc(found, unicode.IsLetter)} {
+				if slices.Contains(words, value) {
+					return strings.TrimSuffix(found, value) + Masked
+				}
 			}
 			return found
 		})

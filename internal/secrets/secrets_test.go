@@ -61,3 +61,13 @@ func TestAPlainPasswordDoesNotTakeOtherValuesWithIt(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestANumberIsMaskedRightAfterItsFlagOrName(t *testing.T) {
+	for text, want := range map[string]string{
+		"mysql -uroot -p123456 shop": "mysql -uroot -p[secret] shop", "sshpass -p654321 ssh box": "sshpass -p[secret] ssh box", "Door PIN4821": "Door PIN[secret]",
+	} {
+		if got := Masker(text)(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
