@@ -44,10 +44,7 @@ func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
 			left, err = r.execute(ctx, p, o, handedOut)
 		}
 		if err != nil {
-			if left, err = explain(err); err != nil {
-				r.stop(err)
-				left = stopped(err)
-			}
+			left = r.explainOrStop(err)
 		}
 		if left.reason != Woke || ctx.Err() != nil {
 			break

@@ -230,6 +230,16 @@ func explain(err error) (skip, error) {
 	return skipf(Fault, "%v", err), nil
 }
 
+// explainOrStop is explain for work under way: any other error ends the run.
+func (r *run) explainOrStop(err error) skip {
+	left, err := explain(err)
+	if err != nil {
+		r.stop(err)
+		return stopped(err)
+	}
+	return left
+}
+
 // ruleOut finds the reasons to skip a conversation that need no snapshot.
 func (r *run) ruleOut(o store.Outline) (skip, error) {
 	if excluded := r.Settings.exclusion(o.Conversation); excluded.reason != "" || o.Archived || o.Imported() || o.HasDebtRecord {
@@ -274,12 +284,12 @@ func (r *run) limitsFor(snap *store.Snapshot) limits {
 	window := builtinWindow
 	if r.models != nil {
 		window = r.models[0].Window()
-	}
-	if r.models != nil && r.MaxTokens > 0 {
-		// A call is made only if its worst case, over twice its estimate, fits the
-		// budget. But a tiny budget must not shred history into tiny leaves.
-		const smallestWindow = 3000
-		window = min(window, max(r.MaxTokens/3, smallestWindow))
+		if r.MaxTokens > 0 {
+			// A call is made only if its worst case, over twice its estimate, fits the
+			// budget. But a tiny budget must not shred history into tiny leaves.
+			const smallestWindow = 3000
+			window = min(window, max(r.MaxTokens/3, smallestWindow))
+		}
 	}
 	return r.Settings.limitsFor(snap, window)
 }
@@ -335,6 +345,11 @@ func (r *run) compactAll(work context.Context, due []*candidate) error {
 		<-handedOut
 	}
 	_ = group.Wait()
+	return causeIfUnfinished(work, due)
+}
+
+// causeIfUnfinished returns what ended the run, unless all its work was done by then.
+func causeIfUnfinished(work context.Context, due []*candidate) error {
 	if slices.ContainsFunc(due, func(c *candidate) bool { return c.outcome.Status != Compacted }) {
 		return context.Cause(work)
 	}

@@ -65,7 +65,7 @@ func (c *candidate) isRepairable() bool {
 }
 
 // repairAll repairs the suspects one after another, and moves those with work from skipped to due.
-func (r *run) repairAll(ctx context.Context, suspects map[int64]bool, due, skipped []*candidate) (_, _ []*candidate, err error) {
+func (r *run) repairAll(ctx context.Context, suspects map[int64]bool, due, skipped []*candidate) (_, _ []*candidate, _ error) {
 	for _, c := range slices.Concat(due, skipped) {
 		if !suspects[c.ID] || !c.isRepairable() || ctx.Err() != nil {
 			continue
@@ -73,10 +73,7 @@ func (r *run) repairAll(ctx context.Context, suspects map[int64]bool, due, skipp
 		o, steps := &c.outcome, len(c.outcome.Steps)
 		left, err := r.repair(ctx, c)
 		if err != nil {
-			if left, err = explain(err); err != nil {
-				r.stop(err)
-				left = stopped(err)
-			}
+			left = r.explainOrStop(err)
 		}
 		if left.reason != Fault && (len(o.Steps) == steps || left.reason == "" && o.Repaired == 0) {
 			continue
@@ -95,10 +92,7 @@ func (r *run) repairAll(ctx context.Context, suspects map[int64]bool, due, skipp
 		}
 		r.conclude(o, left)
 	}
-	if slices.ContainsFunc(due, func(c *candidate) bool { return c.outcome.Status != Compacted }) {
-		err = context.Cause(ctx)
-	}
-	return due, skipped, err
+	return due, skipped, causeIfUnfinished(ctx, due)
 }
 
 // repair rewrites a conversation's damaged and builtin summaries from their sources, and then those above them.

@@ -145,7 +145,7 @@ func indexOfEnd(lower, end string) int {
 			return -1
 		}
 		from += at + len(end)
-		if rest := lower[from:]; !opensWithProse(rest) && (rest[0] < 'a' || rest[0] > 'z' || end[0] >= utf8.RuneSelf) {
+		if rest := lower[from:]; rest != "" && (rest[0] < 'a' || rest[0] > 'z' || end[0] >= utf8.RuneSelf) && !opensWithProse(rest) {
 			return from - len(end)
 		}
 	}
