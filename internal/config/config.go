@@ -31,7 +31,17 @@ type Config struct {
 	Enabled    bool
 	Compaction compaction.Settings
 
+	// LargeFilesDir holds the payloads of more than LargeFileTokens.
+	LargeFilesDir   string
+	LargeFileTokens int
+	MaxExpandTokens int
+	// ImportPaths are the transcripts, or their folders, that a run imports first.
+	ImportPaths []string
+
 	Memory Memory
+
+	// Each of these is empty unless the user wants to hear of runs in that way.
+	MetricsFile, WebhookURL, HealthCheckURL string
 
 	Model Model
 	// Fallbacks are the models to try after Model, in order.
@@ -78,6 +88,12 @@ func load(home string) (Config, error) {
 		StateDir:      expandHome(cmp.Or(string(v.StateDir), filepath.Join(stateHome(home), "lcmd")), home),
 		LogLevel:      slog.Level(v.LogLevel),
 	}
+	c.LargeFilesDir = expandHome(cmp.Or(string(v.LargeFilesDir), filepath.Join(h.stateDir, "lcm-files")), h.home)
+	c.LargeFileTokens, c.MaxExpandTokens = int(v.LargeFileTokens), int(v.MaxExpandTokens)
+	for _, path := range v.ImportPaths {
+		c.ImportPaths = append(c.ImportPaths, expandHome(path, home))
+	}
+	c.MetricsFile, c.WebhookURL, c.HealthCheckURL = expandHome(string(v.MetricsFile), home), string(v.WebhookURL), string(v.HealthCheckURL)
 	c.Fallbacks = h.fallbacks(v, plugin, c.Model)
 	c.Concurrency = cmp.Or(c.Concurrency, c.Model.concurrency())
 	if isBlank(os.Getenv("LCMD_MAX_TOKENS")) && (c.Model.isPaid() || slices.ContainsFunc(c.Fallbacks, Model.isPaid)) {

@@ -17,6 +17,7 @@ import (
 type (
 	text     string
 	hostPort string
+	address  string
 	boolean  bool
 	integer  int
 	count    int
@@ -88,6 +89,13 @@ func validAddress(address string) bool {
 	}
 	_, err = strconv.ParseUint("0"+u.Port(), 10, 16)
 	return err == nil
+}
+
+func (a *address) Decode(value string) error {
+	return parse(a, value, "an http or https URL", func(s string) (address, bool) {
+		u, err := url.Parse(s)
+		return address(s), err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	})
 }
 
 func (b *boolean) Decode(value string) error {

@@ -35,6 +35,9 @@ type variables struct {
 	Ignore             patterns `envconfig:"LCM_IGNORE_SESSION_PATTERNS" plugin:"ignoreSessionPatterns"`
 	Stateless          patterns `envconfig:"LCM_STATELESS_SESSION_PATTERNS" plugin:"statelessSessionPatterns"`
 	SkipStateless      boolean  `envconfig:"LCM_SKIP_STATELESS_SESSIONS" plugin:"skipStatelessSessions" fallback:"true"`
+	LargeFilesDir      text     `envconfig:"LCM_LARGE_FILES_DIR" plugin:"largeFilesDir"`
+	LargeFileTokens    positive `envconfig:"LCM_LARGE_FILE_TOKEN_THRESHOLD" plugin:"largeFileThresholdTokens largeFileTokenThreshold" fallback:"25000"`
+	MaxExpandTokens    positive `envconfig:"LCM_MAX_EXPAND_TOKENS" plugin:"maxExpandTokens" fallback:"4000"`
 	// The plugin's summaryProvider and summaryModel count as a pair; see chooseModel.
 	Provider text `envconfig:"LCM_SUMMARY_PROVIDER"`
 	Model    text `envconfig:"LCM_SUMMARY_MODEL"`
@@ -51,6 +54,10 @@ type variables struct {
 	MaxTokens       count    `envconfig:"LCMD_MAX_TOKENS"`
 	MemoryFiles     list     `envconfig:"LCMD_MEMORY_FILES"`
 	MaxRemovals     count    `envconfig:"LCMD_MEMORY_MAX_REMOVALS" fallback:"10"`
+	ImportPaths     list     `envconfig:"LCMD_IMPORT_PATHS"`
+	MetricsFile     text     `envconfig:"LCMD_METRICS_FILE"`
+	WebhookURL      address  `envconfig:"LCMD_WEBHOOK_URL"`
+	HealthCheckURL  address  `envconfig:"LCMD_HEALTHCHECK_URL"`
 	StateDir        text     `envconfig:"LCMD_STATE_DIR"`
 	LogLevel        level    `envconfig:"LCMD_LOG_LEVEL" fallback:"info"`
 }

@@ -62,7 +62,7 @@ func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err er
 	report.Report, err = compaction.Job{
 		Store: db, Settings: r.Compaction, Ledger: r.state,
 		Connect:     func(ctx context.Context) ([]compaction.Model, error) { return r.summaryModels(ctx, report) },
-		ModelName:   r.modelName(),
+		ModelName:   r.models.Name(),
 		Concurrency: r.Concurrency, Deadline: r.deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
 	}.Run(ctx)
@@ -71,7 +71,7 @@ func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err er
 
 // summaryModels returns the models to try, or none for builtin.
 func (r *run) summaryModels(ctx context.Context, report *CompactionReport) (models []compaction.Model, err error) {
-	clients, err := r.connect(ctx)
+	clients, err := r.models.Connect(ctx)
 	switch {
 	case err != nil && r.Compaction.FallBackToBuiltin && ctx.Err() == nil:
 		report.Provider = compaction.Builtin
@@ -84,7 +84,7 @@ func (r *run) summaryModels(ctx context.Context, report *CompactionReport) (mode
 		report.Provider = compaction.Builtin
 		report.Notes = append(report.Notes, "OpenClaw's default model does not run locally, so builtin quoted the key sentences. "+switchToModel)
 	}
-	for _, err := range r.unusable {
+	for _, err := range r.models.Unusable() {
 		report.Notes = append(report.Notes, fmt.Sprintf("One of the configured models was passed over: %v.", err))
 	}
 	for _, client := range clients {

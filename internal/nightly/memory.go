@@ -11,7 +11,7 @@ func (r *run) cleanMemory(ctx context.Context) *MemoryReport {
 	ctx, cancel := context.WithDeadline(ctx, r.deadline)
 	defer cancel()
 	keeper := upkeep.New(r.Config, r.state)
-	opts := upkeep.Options{ModelName: r.modelName(), Connect: r.connect, DryRun: r.DryRun, Log: r.Log}
+	opts := upkeep.Options{ModelName: r.models.Name(), Connect: r.models.Connect, DryRun: r.DryRun, Log: r.Log}
 	report := &MemoryReport{JobReport: JobReport{Status: Done}, Report: keeper.Run(ctx, opts)}
 	switch {
 	case len(report.Files) == 0:

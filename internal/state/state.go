@@ -47,17 +47,23 @@ type State struct {
 // Open takes the run lock, which the kernel releases if the process dies, and
 // opens the state file. It creates the folder and the file if need be.
 func Open(ctx context.Context, dir string) (*State, error) {
+	return open(ctx, dir, flock.New(filepath.Join(dir, "run.lock"), flock.SetPermissions(0o600)))
+}
+
+// Share opens the state for writing without the run lock, for work that may go on beside a run.
+func Share(ctx context.Context, dir string) (*State, error) { return open(ctx, dir, nil) }
+
+func open(ctx context.Context, dir string, lock *flock.Flock) (*State, error) {
 	if err := makePrivate(dir); err != nil {
 		return nil, fmt.Errorf("make the state folder: %w; set LCMD_STATE_DIR to a folder that you can write", err)
 	}
-	s := &State{path: filepath.Join(dir, "state.db"), run: rand.Text()}
-	s.lock = flock.New(filepath.Join(dir, "run.lock"), flock.SetPermissions(0o600))
-	locked, err := s.lock.TryLock()
-	if err != nil {
-		return nil, fmt.Errorf("lock %s: %w", s.lock.Path(), err)
-	}
-	if !locked {
-		return nil, fmt.Errorf("%w (it holds %s)", ErrRunning, s.lock.Path())
+	s := &State{path: filepath.Join(dir, "state.db"), run: rand.Text(), lock: lock}
+	if lock != nil {
+		if locked, err := lock.TryLock(); err != nil {
+			return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
+		} else if !locked {
+			return nil, fmt.Errorf("%w (it holds %s)", ErrRunning, lock.Path())
+		}
 	}
 	if err := s.create(ctx); err != nil {
 		return nil, errors.Join(s.explain(err), s.Close())
