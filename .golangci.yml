@@ -19,7 +19,7 @@ linters:
         compaction:
           files: ["**/compaction/*.go", "**/internal/transcript/*.go", "**/internal/extract/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/store, lcmd/internal/tokens, lcmd/internal/secrets, lcmd/internal/transcript, lcmd/internal/extract]
+          allow: [lcmd/store, lcmd/internal/pool, lcmd/internal/tokens, lcmd/internal/secrets, lcmd/internal/transcript, lcmd/internal/extract]
           deny:
             - {pkg: lcmd/, desc: "a job takes plain options and interfaces of its own"}
             - {pkg: database/sql, desc: "SQL belongs in store"}
@@ -33,7 +33,7 @@ linters:
           files: ["**/internal/llm/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/tokens/*.go",
             "**/internal/gitfile/*.go", "**/internal/openclaw/*.go", "**/internal/secrets/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/internal/sqlite, lcmd/internal/tokens]
+          allow: [lcmd/internal/sqlite, lcmd/internal/tokens, lcmd/internal/pool]
           deny: [{pkg: lcmd/, desc: "a service knows nothing of the jobs"}]
         below-the-run:
           files: ["**/internal/config/*.go", "**/internal/sample/*.go", "**/internal/upkeep/*.go", "!$test"]

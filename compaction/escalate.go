@@ -6,9 +6,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"sync"
 
 	"lcmd/internal/extract"
+	"lcmd/internal/pool"
 	"lcmd/internal/tokens"
 	"lcmd/internal/transcript"
 )
@@ -24,20 +24,6 @@ type rejection struct {
 
 func (r rejection) Error() string {
 	return fmt.Sprintf("%s; failed runs so far: %d, and builtin steps in after %d", r.why, r.runs, strikesAllowed)
-}
-
-// chainLink is one of the run's models. Once it is down, it is not asked again.
-type chainLink struct {
-	Model
-	mu     sync.Mutex
-	outage error
-}
-
-func (m *chainLink) noteOutage(err error) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.outage = cmp.Or(m.outage, err)
-	return m.outage
 }
 
 func (t *task) key(model Model, depth int, source string) string {
@@ -88,18 +74,19 @@ func (t *task) quote(passages []transcript.Passage, want size) string {
 }
 
 // ask requests a detailed summary, and then a terse one. failure says why neither passed.
-func (t *task) ask(ctx context.Context, model *chainLink, source string, depth int, want size) (text, failure string, err error) {
+func (t *task) ask(ctx context.Context, model *pool.Member, source string, depth int, want size) (text, failure string, err error) {
 	target := min(want.target, t.limits.replyTokens/2)
 	e := exam{system: t.limits.systemPrompt(depth), source: source, ceiling: want.ceiling}
 	for _, e.order = range orders(target) {
 		request := Request{System: e.system, User: userPrompt(source, e.order), MaxTokens: 2 * target}
 		if t.DryRun {
 			// Text of the target's size stands in, so that the calls above this one can be counted too.
-			t.record("", Usage{Calls: 1, PromptTokens: request.tokens(), ReplyTokens: target})
+			t.record("", Usage{Calls: 1, PromptTokens: request.Tokens(), ReplyTokens: target})
 			text, _ = tokens.Cut(source, target)
 			return text, "", nil
 		}
-		reply, err := t.call(ctx, model, request)
+		reply, spent, err := t.workers.Call(ctx, model, request)
+		t.record("", spent)
 		switch {
 		case err != nil:
 			return "", "", err
@@ -146,35 +133,4 @@ func (t *task) fatal(err error) error {
 		t.stop(err)
 	}
 	return err
-}
-
-func (r Request) tokens() int { return tokens.Estimate(r.System) + tokens.Estimate(r.User) }
-
-// call makes one request in one of the run's slots.
-func (t *task) call(ctx context.Context, model *chainLink, request Request) (Reply, error) {
-	select {
-	case t.slots <- struct{}{}:
-		defer func() { <-t.slots }()
-	case <-ctx.Done():
-		return Reply{}, context.Cause(ctx)
-	}
-	if err := model.noteOutage(nil); err != nil {
-		return Reply{}, err
-	}
-	if t.overBudget.Load() {
-		return Reply{}, errTokenLimit
-	}
-	reply, err := model.Complete(ctx, request)
-	spent := Usage{PromptTokens: reply.PromptTokens, ReplyTokens: reply.ReplyTokens}
-	switch {
-	case err != nil && ctx.Err() == nil:
-		err = model.noteOutage(err)
-	case reply.OverBudget:
-		t.overBudget.Store(true)
-		err = errTokenLimit
-	case err == nil:
-		spent.Calls = 1
-	}
-	t.record("", spent)
-	return reply, err
 }

@@ -88,7 +88,7 @@ func (r *run) execute(ctx context.Context, p plan, o *Outcome, handedOut func())
 	change := store.Change{ThresholdTokens: p.thresholdTokens, TailItems: len(p.snap.Items) - p.tailStart}
 	var errs []error
 	for _, n := range nodes {
-		o.add(n.usage)
+		o.Add(n.usage)
 		o.Steps = append(o.Steps, n.step())
 		if n.err != nil {
 			errs = append(errs, n.err)
@@ -188,7 +188,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 			all, waiting = append(all, n), slices.Insert(waiting, 0, n)
 			r.advance(0, 1)
 		}
-		workers := r.tasks
+		workers := r.workers.Tasks
 		if len(waiting) == 0 {
 			if handedOut(); running == 0 {
 				return all
@@ -201,7 +201,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 			waiting, running = waiting[1:], running+1
 			go func() {
 				outcome := r.write(ctx, p.limits, r.scope(p.snap.Conversation), n)
-				<-r.tasks
+				<-r.workers.Tasks
 				finished <- finish{n, outcome}
 			}()
 		case f := <-finished:

@@ -12,11 +12,11 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"lcmd/internal/pool"
 	"lcmd/internal/transcript"
 	"lcmd/store"
 )
@@ -57,11 +57,9 @@ func isLimit(err error) bool {
 // run is a Job under way.
 type run struct {
 	Job
-	models     []*chainLink
-	reader     transcript.Reader
-	overBudget atomic.Bool
-	// slots bounds the calls in flight, and tasks the sources held in memory.
-	slots, tasks chan struct{}
+	models       []*pool.Member
+	workers      *pool.Pool
+	reader       transcript.Reader
 	stop         context.CancelCauseFunc
 	pagesChecked func() error
 
@@ -87,12 +85,12 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 	}
 	r := &run{
 		Job: j, stop: stop,
-		reader: transcript.NewReader(j.Settings.Zone, j.Settings.InjectedTags),
-		slots:  make(chan struct{}, j.Concurrency), tasks: make(chan struct{}, j.Concurrency+1),
+		reader:  transcript.NewReader(j.Settings.Zone, j.Settings.InjectedTags),
+		workers: pool.New(j.Concurrency),
 	}
 	var report Report
 	err := r.sweep(ctx, work, &report)
-	if err == nil && r.overBudget.Load() {
+	if err == nil && r.workers.OverBudget() {
 		err = errTokenLimit
 	}
 	if isLimit(err) {
@@ -104,7 +102,7 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 	for _, o := range report.Conversations {
 		report.TokensBefore += o.TokensBefore
 		report.TokensAfter += o.TokensAfter
-		report.add(o.Usage)
+		report.Add(o.Usage)
 	}
 	return report, err
 }
@@ -143,7 +141,7 @@ func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 		err = context.Cause(work)
 	}
 	for _, model := range r.models {
-		if outage := model.noteOutage(nil); outage != nil && err == nil {
+		if outage := model.Outage(); outage != nil && err == nil {
 			report.Outages = append(report.Outages, outage.Error())
 		}
 	}
@@ -176,7 +174,7 @@ func outcomesOf(candidates []*candidate) (outcomes []Outcome) {
 func (r *run) connect(ctx context.Context, report *Report) error {
 	models, err := r.Connect(ctx)
 	for _, model := range models {
-		r.models = append(r.models, &chainLink{Model: model})
+		r.models = append(r.models, &pool.Member{Model: model})
 	}
 	if len(models) > 0 {
 		report.Model = models[0].Name()

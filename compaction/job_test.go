@@ -42,7 +42,7 @@ func (m *scripted) Complete(ctx context.Context, r Request) (Reply, error) {
 }
 
 func sound(r Request) Reply {
-	return Reply{Text: testkit.Paraphrase(r.User, r.MaxTokens/2), PromptTokens: r.tokens(), ReplyTokens: r.MaxTokens / 2}
+	return Reply{Text: testkit.Paraphrase(r.User, r.MaxTokens/2), PromptTokens: r.Tokens(), ReplyTokens: r.MaxTokens / 2}
 }
 
 func answering(answer func(n int, r Request) Reply) *scripted {
@@ -258,10 +258,10 @@ func TestAMessageTooLargeForTheModelIsSplitWithoutLoss(t *testing.T) {
 	// This model's tokenizer counts twice as much as the estimate.
 	var seen sync.Map
 	model := answering(func(_ int, r Request) Reply {
-		if r.tokens()+r.MaxTokens > 8192 {
-			t.Errorf("a call of %d + %d tokens exceeds the window", r.tokens(), r.MaxTokens)
+		if r.Tokens()+r.MaxTokens > 8192 {
+			t.Errorf("a call of %d + %d tokens exceeds the window", r.Tokens(), r.MaxTokens)
 		}
-		if 2*r.tokens() > 8192 {
+		if 2*r.Tokens() > 8192 {
 			return Reply{Overflow: true}
 		}
 		for word := range strings.FieldsSeq(r.User) {

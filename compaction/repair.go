@@ -121,7 +121,7 @@ func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
 	}
 	var errs []error
 	for _, n := range tried {
-		o.add(n.usage)
+		o.Add(n.usage)
 		o.Steps = append(o.Steps, n.step())
 		// A builtin summary that a model cannot better is no fault.
 		if _, isRejection := errors.AsType[rejection](n.err); n.err != nil && (!isRejection || !isBuiltins(m.old[n.rewrites])) {
@@ -169,9 +169,7 @@ func (m *mending) writeAll(ctx context.Context, graph []*store.Lineage) (tried [
 		}
 		m.nodes[l.ID], tried = n, append(tried, n)
 		m.advance(0, 1)
-		m.tasks <- struct{}{}
-		running.Go(func() {
-			defer func() { <-m.tasks }()
+		m.workers.Go(&running, func() {
 			defer m.advance(1, 0)
 			if n.result, n.state = m.write(ctx, m.limits, m.scope, n), failed; n.err == nil {
 				n.state, n.tokens = written, tokens.Estimate(n.summary.Content)

@@ -130,7 +130,7 @@ func (t *task) fit(ctx context.Context, passages []transcript.Passage, depth int
 	pieces := transcript.Split(passages, count)
 	texts, errs := make([]string, len(pieces)), make([]error, len(pieces))
 	var group errgroup.Group
-	group.SetLimit(cap(t.slots))
+	group.SetLimit(t.Concurrency)
 	for i, piece := range pieces {
 		group.Go(func() error {
 			texts[i] = transcript.Format(piece)
@@ -183,7 +183,7 @@ func joinSummaries(texts []string) string {
 func (t *task) record(author string, usage Usage) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.usage.add(usage)
+	t.usage.Add(usage)
 	if author != "" && !slices.Contains(t.authors, author) {
 		t.authors = append(t.authors, author)
 		slices.Sort(t.authors)

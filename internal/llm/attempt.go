@@ -41,7 +41,7 @@ const usualRoom, largestRoom = 8192, 24576
 func (c *Client) withRoom(request Request, room int64) Request {
 	extra := int(room)
 	if c.limits.context > 0 {
-		extra = max(min(extra, c.limits.context-request.estimate()*5/4-request.MaxTokens), 0)
+		extra = max(min(extra, c.limits.context-request.Tokens()*5/4-request.MaxTokens), 0)
 	}
 	request.MaxTokens = atMost(request.MaxTokens+extra, c.limits.output)
 	return request
@@ -77,7 +77,7 @@ func (c *Client) ask(ctx context.Context, request Request, used *usage) (Reply, 
 
 // attempt makes one call within the budget, and adds its cost to used.
 func (c *Client) attempt(ctx context.Context, request Request, used *usage) (got answer, err error) {
-	reserved := request.worstCase()
+	reserved := worstCase(request)
 	if err := c.opts.Budget.reserve(ctx, reserved); err != nil {
 		return got, err
 	}
@@ -90,13 +90,13 @@ func (c *Client) attempt(ctx context.Context, request Request, used *usage) (got
 	case err == nil:
 		c.gate.passed()
 		spent = usage{
-			cmp.Or(max(got.usage.prompt, 0), request.estimate()),
+			cmp.Or(max(got.usage.prompt, 0), request.Tokens()),
 			cmp.Or(max(got.usage.reply, 0), got.estimate(request.MaxTokens)),
 		}
 	case failure.cost == mayCostPrompt:
-		spent = usage{request.estimate(), 0}
+		spent = usage{request.Tokens(), 0}
 	case failure.cost == mayCostAll:
-		spent = usage{request.estimate(), request.MaxTokens}
+		spent = usage{request.Tokens(), request.MaxTokens}
 	}
 	c.opts.Budget.settle(reserved, spent.prompt+spent.reply)
 	used.prompt += spent.prompt

@@ -17,7 +17,7 @@ func TestCallsTakeTurnsUntilTheBudgetIsSpent(t *testing.T) {
 	s := serve(t, nil, finished(OpenAI))
 	opts := s.options(OpenAI)
 	// One reservation fits at a time, and each call uses 15 tokens.
-	opts.Budget = NewBudget(small.worstCase() + 9*15)
+	opts.Budget = NewBudget(worstCase(small) + 9*15)
 	clients := []*Client{connect(t, opts), connect(t, opts)}
 	var calls sync.WaitGroup
 	for i := range 16 {
@@ -36,9 +36,9 @@ func TestCallsTakeTurnsUntilTheBudgetIsSpent(t *testing.T) {
 func TestRetriesAndProbesCount(t *testing.T) {
 	s := serve(t, nil, page{status: 500})
 	opts := s.options(OpenAI)
-	opts.Budget = NewBudget(small.worstCase() + small.estimate())
+	opts.Budget = NewBudget(worstCase(small) + small.Tokens())
 	reply, err := connect(t, opts).Complete(t.Context(), small)
-	if err != nil || reply != (Reply{OverBudget: true, PromptTokens: 2 * small.estimate()}) || len(s.calls()) != 2 {
+	if err != nil || reply != (Reply{OverBudget: true, PromptTokens: 2 * small.Tokens()}) || len(s.calls()) != 2 {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 	opts = serve(t, nil, page{status: 400}, finished(OpenAI)).options(OpenAI)

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"lcmd/internal/pool"
 )
 
 // Options name a model and say how to reach it.
@@ -36,26 +38,12 @@ type Options struct {
 // ErrHosted is returned by Connect for a model that Options.LocalOnly rules out.
 var ErrHosted = errors.New("the model does not run locally")
 
-// Request is one prompt.
-type Request struct {
-	System, User string
-	MaxTokens    int
-	// Schema, if set, is the JSON schema that the answer must follow.
-	Schema string
-}
-
-// Reply is a model's answer, or the reason why a working model gave none.
-type Reply struct {
-	Text string
-	// CutOff marks an answer that did not reach its end, and Overflow a prompt that did not fit.
-	CutOff, Overflow bool
-	// Failure is any other reason.
-	Failure string
-	// OverBudget means that the Budget had no room, so no further call was made.
-	OverBudget bool
-	// The counts cover every attempt.
-	PromptTokens, ReplyTokens int
-}
+type (
+	// Request is one prompt.
+	Request = pool.Request
+	// Reply is a model's answer, or the reason why a working model gave none.
+	Reply = pool.Reply
+)
 
 // backend is one provider's protocol.
 type backend interface {

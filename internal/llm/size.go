@@ -2,9 +2,6 @@ package llm
 
 import "lcmd/internal/tokens"
 
-// estimate is the likely size of the prompt.
-func (r Request) estimate() int { return tokens.Estimate(r.System + r.User + r.Schema) }
-
 // estimate is the likely size of an answer that came with no count.
 func (a answer) estimate(limit int) int {
 	if a.cutOff && a.reasoned {
@@ -14,7 +11,7 @@ func (a answer) estimate(limit int) int {
 }
 
 // worstCase is what the budget must have left for one attempt.
-func (r Request) worstCase() int {
+func worstCase(r Request) int {
 	const chatTemplate = 256
 	return mostTokens(r.System) + mostTokens(r.User) + 2*mostTokens(r.Schema) + chatTemplate + r.MaxTokens
 }

@@ -88,16 +88,9 @@ func (r *run) summaryModels(ctx context.Context, report *CompactionReport) (mode
 		report.Notes = append(report.Notes, fmt.Sprintf("One of the configured models was passed over: %v.", err))
 	}
 	for _, client := range clients {
-		models = append(models, summaryModel{client})
+		models = append(models, client)
 	}
 	return models, nil
-}
-
-type summaryModel struct{ *llm.Client }
-
-func (m summaryModel) Complete(ctx context.Context, request compaction.Request) (compaction.Reply, error) {
-	reply, err := m.Client.Complete(ctx, llm.Request{System: request.System, User: request.User, MaxTokens: request.MaxTokens})
-	return compaction.Reply(reply), err
 }
 
 // unreachable lets a dry run plan for a model whose server is down.
