@@ -48,18 +48,22 @@ func (s *Store) Messages(ctx context.Context, items []Item) ([]Message, error) {
 	return messages, err
 }
 
+// sender is SQL for the name of a message's sender, or an empty text.
+func (sc schema) sender() string {
+	sender := sc.columnOr("messages", "openclaw_sender_metadata", "NULL")
+	return `coalesce(CASE WHEN json_valid(` + sender + `) THEN coalesce(
+		` + sender + ` ->> '$.senderName', ` + sender + ` ->> '$.senderUsername', ` + sender + ` ->> '$.senderId') END, '')`
+}
+
 func (sc schema) readMessages(tx *sql.Tx, ids []int64) ([]Message, error) {
 	list := []any{jsonArray(ids)}
 	messages := make([]Message, len(ids))
-	sender := sc.columnOr("messages", "openclaw_sender_metadata", "NULL")
 	var (
 		at, found int
 		m         Message
 	)
 	err := sqlite.Each(tx, `
-		SELECT wanted.key, message_id, role, content, `+millis("created_at")+`,
-			coalesce(CASE WHEN json_valid(`+sender+`) THEN coalesce(
-				`+sender+` ->> '$.senderName', `+sender+` ->> '$.senderUsername', `+sender+` ->> '$.senderId') END, '')
+		SELECT wanted.key, message_id, role, content, `+millis("created_at")+`, `+sc.sender()+`
 		FROM json_each(?) wanted CROSS JOIN messages ON message_id = wanted.value`,
 		list, []any{&at, &m.ID, &m.Role, &m.Content, timeFrom(&m.At), &m.Sender},
 		func() { messages[at], found = m, found+1 })

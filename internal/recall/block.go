@@ -1,0 +1,95 @@
+package recall
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"lcmd/internal/transcript"
+	"lcmd/store"
+)
+
+// The kinds of a message's blocks.
+const (
+	KindText       = "text"
+	KindReasoning  = "reasoning"
+	KindToolCall   = "tool_call"
+	KindToolResult = "tool_result"
+	KindToolError  = "tool_error"
+)
+
+// block is a message's content, or something in its parts that the content lacks.
+type block struct {
+	kind, tool, callID string
+	text               store.Text
+	isContent          bool
+}
+
+// blocksOf returns everything that a message holds, each thing once and as it was stored.
+func blocksOf(r store.Record) []block {
+	content := block{kind: KindText, text: r.Content, isContent: true}
+	var blocks []block
+	place := -1
+	for _, part := range r.Parts {
+		if r.Role == store.RoleTool {
+			content.kind = resultKind(part.Failed || content.kind == KindToolError)
+			content.tool, content.callID = cmp.Or(content.tool, part.ToolName), cmp.Or(content.callID, part.ToolCallID)
+		}
+		for _, b := range partBlocks(r.Role, part) {
+			if b.kind == KindToolCall || !holds(r.Content, b.text) {
+				blocks = append(blocks, b)
+			} else if place < 0 {
+				place = len(blocks)
+			}
+		}
+	}
+	if r.Content.Size == 0 && blocks != nil {
+		return blocks
+	}
+	return slices.Insert(blocks, max(place, 0), content)
+}
+
+// holds reports whether a part only repeats the content. Long texts are compared by their heads.
+func holds(content, part store.Text) bool {
+	return part.Size <= content.Size && strings.Contains(content.Head, part.Head) && (part.IsWhole() || part.Size == content.Size)
+}
+
+func resultKind(failed bool) string {
+	if failed {
+		return KindToolError
+	}
+	return KindToolResult
+}
+
+func partBlocks(role string, part store.RecordPart) (blocks []block) {
+	add := func(kind string, text store.Text) {
+		if text.Size > 0 {
+			blocks = append(blocks, block{kind: kind, tool: part.ToolName, callID: part.ToolCallID, text: text})
+		}
+	}
+	switch {
+	case part.Type == "reasoning":
+		add(KindReasoning, part.Text)
+	case role == store.RoleTool, part.Type == "tool" && role != store.RoleAssistant:
+		add(resultKind(part.Failed), part.Text)
+	default:
+		add(KindText, part.Text)
+	}
+	add(KindToolCall, part.Input)
+	if part.Output.Head != part.Text.Head || !part.Output.IsWhole() {
+		add(resultKind(part.Failed), part.Output)
+	}
+	if blocks != nil || part.Type == "reasoning" {
+		return blocks
+	}
+	if !part.Metadata.IsWhole() && part.Type == "tool" {
+		add(KindToolResult, part.Metadata)
+		return blocks
+	}
+	kinds := map[transcript.Kind]string{transcript.ToolCall: KindToolCall, transcript.ToolResult: KindToolResult, transcript.ToolError: KindToolError}
+	stored := store.Part{Type: part.Type, ToolName: part.ToolName, ToolCallID: part.ToolCallID, Metadata: part.Metadata.Head, Failed: part.Failed}
+	for _, p := range transcript.Payload(role, stored) {
+		blocks = append(blocks, block{kind: cmp.Or(kinds[p.Kind], KindText), tool: p.Name, callID: p.CallID, text: store.Literal(p.Text)})
+	}
+	return blocks
+}

@@ -1,0 +1,132 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"lcmd/internal/sqlite"
+)
+
+// HeadBytes is how much of a value is read unasked. A message can be 50 MB.
+const HeadBytes = 128 << 10
+
+// Text is a stored value, of which only the head is in memory. Slice reads the rest.
+type Text struct {
+	// Head may end inside a character.
+	Head string
+	// Size is the length of the whole in bytes.
+	Size int
+
+	table, column string
+	row           int64
+}
+
+// Literal returns a Text that is wholly in memory.
+func Literal(text string) Text { return Text{Head: text, Size: len(text)} }
+
+// IsWhole reports whether Head is all of it.
+func (t Text) IsWhole() bool { return len(t.Head) == t.Size }
+
+// headAndSize is SQL for the two exported fields of a Text. As a blob, a value keeps its NULs and is cut by bytes.
+func headAndSize(value string) string {
+	return fmt.Sprintf(`coalesce(substr(CAST(%s AS BLOB), 1, %d), ''), coalesce(octet_length(%[1]s), 0)`, value, HeadBytes)
+}
+
+// SQLite loads a whole value to cut it, so two slices at once would double the memory.
+var slicing sync.Mutex
+
+// Slice returns up to size bytes of t, from the given offset.
+func (s *Store) Slice(ctx context.Context, t Text, from, size int) (slice string, err error) {
+	from = min(from, t.Size)
+	if end := from + min(size, t.Size-from); end <= len(t.Head) {
+		return t.Head[from:end], nil
+	}
+	slicing.Lock()
+	defer slicing.Unlock()
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRow(`SELECT substr(CAST(`+t.column+` AS BLOB), ?, ?) FROM `+t.table+` WHERE rowid = ?`, from+1, size, t.row).Scan(&slice)
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		err = ErrChanged
+	}
+	return slice, err
+}
+
+// Record is a message as it was stored, with nothing cleaned or left out.
+type Record struct {
+	ID, Conversation int64
+	Seq, Tokens      int
+	Role, Sender     string
+	At               time.Time
+	Content          Text
+	Parts            []RecordPart
+}
+
+// RecordPart is one block of a Record.
+type RecordPart struct {
+	Type, ToolCallID, ToolName string
+	Text, Input, Output        Text
+	// Metadata is read only for a part that has none of those three.
+	Metadata Text
+	Failed   bool
+}
+
+// Records returns those of the given messages that exist, in the given order.
+func (s *Store) Records(ctx context.Context, ids []int64) (records []Record, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		records, err = s.schema.readRecords(tx, ids)
+		return err
+	})
+	return records, err
+}
+
+func (sc schema) readRecords(tx *sql.Tx, ids []int64) (records []Record, err error) {
+	list := []any{jsonArray(ids)}
+	place := map[int]int{}
+	var at int
+	r := Record{Content: Text{table: "messages", column: "content"}}
+	err = sqlite.Each(tx, `
+		SELECT wanted.key, message_id, conversation_id, seq, CAST(token_count AS INTEGER), role, `+sc.sender()+`,
+			`+millis("created_at")+`, `+headAndSize("content")+`
+		FROM json_each(?) wanted CROSS JOIN messages ON message_id = wanted.value`, list,
+		[]any{&at, &r.ID, &r.Conversation, &r.Seq, &r.Tokens, &r.Role, &r.Sender, timeFrom(&r.At), &r.Content.Head, &r.Content.Size},
+		func() {
+			r.Content.row, place[at] = r.ID, len(records)
+			records = append(records, r)
+		})
+	if err != nil {
+		return nil, err
+	}
+	var p RecordPart
+	var row int64
+	dest := []any{&at, &row, &p.Type, &p.ToolCallID, &p.ToolName, &p.Failed}
+	texts := []*Text{&p.Text, &p.Input, &p.Output, &p.Metadata}
+	for i, column := range []string{"text_content", "tool_input", "tool_output", "metadata"} {
+		*texts[i] = Text{table: "message_parts", column: column}
+		dest = append(dest, &texts[i].Head, &texts[i].Size)
+	}
+	err = sqlite.Each(tx, `
+		SELECT wanted.key, p.rowid, part_type, coalesce(tool_call_id, ''), coalesce(tool_name, ''),
+			CASE WHEN octet_length(metadata) <= `+fmt.Sprint(HeadBytes)+`
+				THEN instr(metadata, '"isError":true') OR instr(metadata, '"is_error":true') ELSE 0 END,
+			`+headAndSize("text_content")+`, `+headAndSize("tool_input")+`, `+headAndSize("tool_output")+`,
+			`+headAndSize(`CASE WHEN `+onlyMetadata+` THEN metadata END`)+`
+		FROM json_each(?) wanted CROSS JOIN message_parts p ON p.message_id = wanted.value
+		ORDER BY wanted.key, p.ordinal`, list, dest,
+		func() {
+			for _, text := range texts {
+				text.row = row
+			}
+			if i, found := place[at]; found {
+				records[i].Parts = append(records[i].Parts, p)
+			}
+		})
+	return records, err
+}
+
+// onlyMetadata is SQL that tests whether a part keeps its payload in the provider's block alone.
+const onlyMetadata = `(coalesce(octet_length(tool_input), 0) + coalesce(octet_length(tool_output), 0) + coalesce(octet_length(text_content), 0) = 0)`
