@@ -29,6 +29,9 @@ linters:
           list-mode: lax
           allow: [lcmd/internal/tokens]
           deny: [{pkg: lcmd/, desc: "memoryfile plans from bytes alone"}]
+        scheduler:
+          files: ["**/scheduler/*.go", "**/systemd/*.go", "!$test"]
+          deny: [{pkg: lcmd/, desc: "what starts a run knows nothing of the jobs"}]
         services:
           files: ["**/internal/llm/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/tokens/*.go",
             "**/internal/gitfile/*.go", "**/internal/openclaw/*.go", "**/internal/secrets/*.go", "!$test"]

@@ -1,5 +1,5 @@
-// Package config reads the settings: the environment first, then
-// lossless-claw's block in openclaw.json, then the defaults.
+// Package config reads the settings: the environment first, then lcmd's own
+// file, then the gateway's environment and openclaw.json, then the defaults.
 package config
 
 import (
@@ -11,12 +11,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // the owner's zone must resolve on a host with no zone files
 
 	"github.com/kelseyhightower/envconfig"
 
 	"lcmd/compaction"
+	"lcmd/scheduler"
 )
 
 // paidMaxTokens is the default ceiling of a run that may cost money.
@@ -51,17 +53,46 @@ type Config struct {
 	// MaxTokens is 0 for no limit.
 	MaxTokens int
 
+	Schedule scheduler.Schedule
 	StateDir string
 	LogLevel slog.Level
+	Places
+
+	host    host
+	sources map[string]source
 }
 
-// Load reads the settings. An error names the variable or the file that is wrong.
+// loading guards the process's environment, which a load adds to.
+var loading sync.Mutex
+
+// Load reads the settings afresh. An error names the variable or the file that is
+// wrong; Places, Schedule and StateDir then still have the best values known.
 func Load() (Config, error) {
+	loading.Lock()
+	defer loading.Unlock()
+	restoreEnvironment()
 	home, err := homeDir()
 	if err != nil {
 		return Config{}, err
 	}
-	return load(home)
+	places, err := findPlaces(home)
+	if err != nil {
+		return Config{}, err
+	}
+	var c Config
+	if err = adoptEnvFile(places.EnvFile); err == nil {
+		c, err = load(home)
+	}
+	if err != nil {
+		field, _ := fieldOf("LCMD_SCHEDULE")
+		var s schedule
+		if s.Decode(os.Getenv("LCMD_SCHEDULE")) != nil || s.String() == "" {
+			_ = s.Decode(field.Tag.Get("fallback"))
+		}
+		c.Schedule, c.StateDir = s.Schedule, stateDir(home)
+	}
+	c.Places = places
+	return c, err
 }
 
 func load(home string) (Config, error) {
@@ -73,7 +104,7 @@ func load(home string) (Config, error) {
 	if dig[any](h.config, "plugins", "entries", "lossless-claw", "enabled") == false {
 		plugin = merge(plugin, object{"enabled": false}).(object)
 	}
-	v, err := readVariables(plugin, h.configPath)
+	v, sources, err := readVariables(plugin, h.configPath)
 	if err != nil {
 		return Config{}, err
 	}
@@ -85,8 +116,11 @@ func load(home string) (Config, error) {
 		Concurrency:   int(v.Concurrency),
 		MaxRunTime:    time.Duration(v.MaxRunTime),
 		MaxTokens:     int(v.MaxTokens),
-		StateDir:      expandHome(cmp.Or(string(v.StateDir), filepath.Join(stateHome(home), "lcmd")), home),
+		StateDir:      stateDir(home),
+		Schedule:      v.Schedule.Schedule,
 		LogLevel:      slog.Level(v.LogLevel),
+		host:          h,
+		sources:       sources,
 	}
 	c.LargeFilesDir = expandHome(cmp.Or(string(v.LargeFilesDir), filepath.Join(h.stateDir, "lcm-files")), h.home)
 	c.LargeFileTokens, c.MaxExpandTokens = int(v.LargeFileTokens), int(v.MaxExpandTokens)
@@ -109,6 +143,9 @@ func load(home string) (Config, error) {
 // LoadScratch returns the default settings for a scratch home. It first drops
 // the user's own settings from this process, so that none can lead out of it.
 func LoadScratch(home string) (Config, error) {
+	loading.Lock()
+	defer loading.Unlock()
+	restoreEnvironment()
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
 		if inheritable.MatchString(name) || isServiceVariable(name) || strings.HasPrefix(name, "OPENCLAW_") || name == "XDG_STATE_HOME" {
@@ -117,7 +154,9 @@ func LoadScratch(home string) (Config, error) {
 			}
 		}
 	}
-	return load(home)
+	c, err := load(home)
+	c.Places = Places{Home: home, ConfigHome: filepath.Join(home, ".config")}
+	return c, err
 }
 
 // homeDir also serves a system unit, which runs with no HOME.
@@ -132,11 +171,8 @@ func homeDir() (string, error) {
 	return account.HomeDir, nil
 }
 
-func stateHome(home string) string {
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(home, ".local", "state")
+func stateDir(home string) string {
+	return expandHome(cmp.Or(strings.TrimSpace(os.Getenv("LCMD_STATE_DIR")), filepath.Join(baseDir("XDG_STATE_HOME", home, ".local/state"), "lcmd")), home)
 }
 
 func (h host) compactionSettings(v variables, plugin object) (s compaction.Settings, err error) {
@@ -155,6 +191,12 @@ func (h host) compactionSettings(v variables, plugin object) (s compaction.Setti
 	if zone := dig[string](plugin, "timezone"); !isBlank(zone) && os.Getenv("TZ") == "" {
 		if s.Zone, err = time.LoadLocation(strings.Replace(zone, "utc", "UTC", 1)); err != nil {
 			return s, fmt.Errorf("timezone in %s is %q, but must be a zone such as Europe/Berlin", h.configPath, zone)
+		}
+	}
+	// The process may have taken its local zone before the settings file was read.
+	if _, isAdopted := adopted["TZ"]; isAdopted {
+		if zone, err := time.LoadLocation(strings.TrimPrefix(os.Getenv("TZ"), ":")); err == nil {
+			s.Zone = zone
 		}
 	}
 	for i, rule := range dig[[]any](plugin, "contextThresholdOverrides") {

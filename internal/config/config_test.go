@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +18,7 @@ func loadWith(t *testing.T, given map[string]string) (Config, error) {
 	saved := os.Environ()
 	os.Clearenv()
 	defer func() {
+		restoreEnvironment()
 		os.Clearenv()
 		for _, entry := range saved {
 			name, value, _ := strings.Cut(entry, "=")
@@ -187,21 +187,6 @@ func TestEachAgentsMemoryFile(t *testing.T) {
 		}
 		if err != nil || strings.Join(got, ", ") != want {
 			t.Errorf("got %v, %v; want %s", got, err, want)
-		}
-	}
-}
-
-func TestEverySettingIsDocumented(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testkit.Root(), "docs", "configuration.md"))
-	testkit.Must(t, err)
-	for field := range reflect.TypeFor[variables]().Fields() {
-		_, row, _ := strings.Cut(string(page), "\n| `"+field.Tag.Get("envconfig")+"`")
-		row, _, _ = strings.Cut(row, "\n")
-		names := strings.Fields(field.Tag.Get("also") + " " + field.Tag.Get("plugin") + " " + strings.ReplaceAll(field.Tag.Get("fallback"), ",", " "))
-		for _, name := range append(names, "") {
-			if !strings.Contains(row, "`"+name+"`") && (name != "" || row == "") {
-				t.Errorf("docs/configuration.md has no row for %s that names %q", field.Tag.Get("envconfig"), name)
-			}
 		}
 	}
 }

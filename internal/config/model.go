@@ -13,6 +13,12 @@ import (
 	"lcmd/internal/llm"
 )
 
+const (
+	providerVariable  = "LCM_SUMMARY_PROVIDER"
+	modelVariable     = "LCM_SUMMARY_MODEL"
+	fallbacksVariable = "LCM_FALLBACK_PROVIDERS"
+)
+
 // Model is the choice of summarizer.
 type Model struct {
 	// Options.Provider is compaction.Builtin when no model is to be called.
@@ -53,7 +59,7 @@ func (h host) fromPlugin() string { return "lossless-claw's block in " + h.confi
 // block, and then OpenClaw's default model, but that one only if it runs locally.
 func (h host) chooseModel(v variables, plugin object) Model {
 	agentModel := h.parseChoice("", modelRef(dig[any](h.config, "agents", "defaults", "model")), "agents.defaults.model in "+h.configPath)
-	env := h.parseChoice(string(v.Provider), string(v.Model), "the environment")
+	env := h.parseChoice(string(v.Provider), string(v.Model), cmp.Or(adopted[modelVariable].origin, originOf(providerVariable)))
 	block := h.parseChoice(dig[string](plugin, "summaryProvider"), modelRef(plugin["summaryModel"]), h.fromPlugin())
 	chosen := env.completedBy(block)
 	localOnly := chosen.provider == ""
@@ -69,11 +75,11 @@ func (h host) chooseModel(v variables, plugin object) Model {
 // fallbacks lists the models to try after the primary, each once.
 func (h host) fallbacks(v variables, plugin object, primary Model) (models []Model) {
 	var choices []choice
-	if value, isSet := os.LookupEnv("LCM_FALLBACK_PROVIDERS"); isSet {
+	if value, isSet := os.LookupEnv(fallbacksVariable); isSet {
 		var refs list
 		_ = refs.Decode(value) // any text is a list
 		for _, ref := range refs {
-			choices = append(choices, h.parseChoice("", ref, "LCM_FALLBACK_PROVIDERS"))
+			choices = append(choices, h.parseChoice("", ref, located(fallbacksVariable)))
 		}
 	} else {
 		for _, entry := range dig[[]any](plugin, "fallbackProviders") {

@@ -40,6 +40,8 @@ type host struct {
 	config                     object
 	// inherited is the gateway's environment.
 	inherited map[string]string
+	// consulted is the variables that were looked up, such as those that the config refers to.
+	consulted map[string]bool
 }
 
 func hostVariable(name string) string {
@@ -58,7 +60,7 @@ func expandHome(path, home string) string {
 
 // readHost finds OpenClaw as its gateway does, and takes over the gateway's environment.
 func readHost(userHome string) (host, error) {
-	h := host{home: expandHome(cmp.Or(hostVariable("OPENCLAW_HOME"), userHome), userHome)}
+	h := host{home: expandHome(cmp.Or(hostVariable("OPENCLAW_HOME"), userHome), userHome), consulted: map[string]bool{}}
 	folder := ".openclaw"
 	if profile := hostVariable("OPENCLAW_PROFILE"); profile != "" && !strings.EqualFold(profile, "default") {
 		folder += "-" + profile
@@ -92,17 +94,19 @@ func readHost(userHome string) (host, error) {
 	h.inherited = inherited
 	substitute(h.config, h.lookup)
 	// Only settings are taken over, so that the gateway's secrets reach no child of ours.
+	settings := map[string]string{}
 	for name, value := range inherited {
-		if _, isSet := os.LookupEnv(name); !isSet && inheritable.MatchString(name) {
-			if err := os.Setenv(name, substitute(value, h.lookup).(string)); err != nil {
-				return h, fmt.Errorf("%s in OpenClaw's environment: %w", name, err)
-			}
+		if inheritable.MatchString(name) {
+			settings[name] = substitute(value, h.lookup).(string)
 		}
 	}
-	return h, nil
+	return h, adopt(settings, fromGateway)
 }
 
+const fromGateway = "the gateway's environment"
+
 func (h host) lookup(name string) string {
+	h.consulted[name] = true
 	if own := os.Getenv(name); !isBlank(own) {
 		return own
 	}

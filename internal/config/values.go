@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"lcmd/compaction"
+	"lcmd/scheduler"
 )
 
 // The kinds of value. envconfig's own read 010 as 8 and word their errors for programmers.
@@ -31,6 +32,7 @@ type (
 	level    slog.Level
 	list     []string
 	patterns []compaction.Pattern
+	schedule struct{ scheduler.Schedule }
 )
 
 // parse sets *into from a value that is not blank, or says what it must be.
@@ -155,6 +157,13 @@ func (l *level) Decode(value string) error {
 		err := parsed.UnmarshalText([]byte(s))
 		return level(parsed), err == nil
 	})
+}
+
+func (s *schedule) Decode(value string) (err error) {
+	if !isBlank(value) {
+		s.Schedule, err = scheduler.Parse(value)
+	}
+	return err
 }
 
 func (l *list) Decode(value string) error {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/kelseyhightower/envconfig"
 )
@@ -14,9 +15,9 @@ import (
 // variables are the settings that have one value. Each is the first that is set
 // of its environment variable, an older name in `also`, the keys in `plugin`
 // under lossless-claw's block of openclaw.json, and `fallback`. A blank value
-// counts as unset, except that it empties a list.
+// counts as unset, except that it empties a list. `kind` marks a path or a secret.
 type variables struct {
-	DatabasePath       text     `envconfig:"LCM_DATABASE_PATH" also:"LCM_DB_PATH" plugin:"dbPath databasePath"`
+	DatabasePath       text     `envconfig:"LCM_DATABASE_PATH" kind:"path" also:"LCM_DB_PATH" plugin:"dbPath databasePath"`
 	Enabled            boolean  `envconfig:"LCM_ENABLED" plugin:"enabled" fallback:"true"`
 	ContextThreshold   fraction `envconfig:"LCM_CONTEXT_THRESHOLD" plugin:"contextThreshold" fallback:"0.75"`
 	MaxTokenBudget     count    `envconfig:"LCM_MAX_ASSEMBLY_TOKEN_BUDGET" plugin:"maxAssemblyTokenBudget"`
@@ -35,7 +36,7 @@ type variables struct {
 	Ignore             patterns `envconfig:"LCM_IGNORE_SESSION_PATTERNS" plugin:"ignoreSessionPatterns"`
 	Stateless          patterns `envconfig:"LCM_STATELESS_SESSION_PATTERNS" plugin:"statelessSessionPatterns"`
 	SkipStateless      boolean  `envconfig:"LCM_SKIP_STATELESS_SESSIONS" plugin:"skipStatelessSessions" fallback:"true"`
-	LargeFilesDir      text     `envconfig:"LCM_LARGE_FILES_DIR" plugin:"largeFilesDir"`
+	LargeFilesDir      text     `envconfig:"LCM_LARGE_FILES_DIR" kind:"path" plugin:"largeFilesDir"`
 	LargeFileTokens    positive `envconfig:"LCM_LARGE_FILE_TOKEN_THRESHOLD" plugin:"largeFileThresholdTokens largeFileTokenThreshold" fallback:"25000"`
 	MaxExpandTokens    positive `envconfig:"LCM_MAX_EXPAND_TOKENS" plugin:"maxExpandTokens" fallback:"4000"`
 	// The plugin's summaryProvider and summaryModel count as a pair; see chooseModel.
@@ -44,6 +45,7 @@ type variables struct {
 
 	OllamaHost hostPort `envconfig:"OLLAMA_HOST"`
 
+	Schedule        schedule `envconfig:"LCMD_SCHEDULE" fallback:"0 4 * * *"`
 	IdleAfter       duration `envconfig:"LCMD_IDLE_AFTER" fallback:"1h"`
 	MinBacklog      count    `envconfig:"LCMD_MIN_BACKLOG" fallback:"4000"`
 	IncludeArchived boolean  `envconfig:"LCMD_INCLUDE_ARCHIVED" fallback:"false"`
@@ -52,43 +54,69 @@ type variables struct {
 	CallTimeout     timeout  `envconfig:"LCMD_CALL_TIMEOUT" fallback:"30m"`
 	MaxRunTime      timeout  `envconfig:"LCMD_MAX_RUN_TIME" fallback:"3h"`
 	MaxTokens       count    `envconfig:"LCMD_MAX_TOKENS"`
-	MemoryFiles     list     `envconfig:"LCMD_MEMORY_FILES"`
+	MemoryFiles     list     `envconfig:"LCMD_MEMORY_FILES" kind:"path"`
 	MaxRemovals     count    `envconfig:"LCMD_MEMORY_MAX_REMOVALS" fallback:"10"`
-	ImportPaths     list     `envconfig:"LCMD_IMPORT_PATHS"`
-	MetricsFile     text     `envconfig:"LCMD_METRICS_FILE"`
-	WebhookURL      address  `envconfig:"LCMD_WEBHOOK_URL"`
-	HealthCheckURL  address  `envconfig:"LCMD_HEALTHCHECK_URL"`
-	StateDir        text     `envconfig:"LCMD_STATE_DIR"`
+	ImportPaths     list     `envconfig:"LCMD_IMPORT_PATHS" kind:"path"`
+	MetricsFile     text     `envconfig:"LCMD_METRICS_FILE" kind:"path"`
+	WebhookURL      address  `envconfig:"LCMD_WEBHOOK_URL" kind:"secret"`
+	HealthCheckURL  address  `envconfig:"LCMD_HEALTHCHECK_URL" kind:"secret"`
+	StateDir        text     `envconfig:"LCMD_STATE_DIR" kind:"path"`
 	LogLevel        level    `envconfig:"LCMD_LOG_LEVEL" fallback:"info"`
 }
 
+// fieldOf finds a variable by either of its names.
+func fieldOf(name string) (reflect.StructField, bool) {
+	field, ok := fieldsByName()[name]
+	return field, ok
+}
+
+var fieldsByName = sync.OnceValue(func() map[string]reflect.StructField {
+	fields := map[string]reflect.StructField{}
+	for field := range reflect.TypeFor[variables]().Fields() {
+		for name := range strings.FieldsSeq(field.Tag.Get("envconfig") + " " + field.Tag.Get("also")) {
+			fields[name] = field
+		}
+	}
+	return fields
+})
+
+// source is a setting as it was written, and where.
+type source struct{ value, origin string }
+
 // readVariables fills in the variables from the environment and the plugin's block.
-func readVariables(plugin object, configPath string) (variables, error) {
+func readVariables(plugin object, configPath string) (variables, map[string]source, error) {
 	var v variables
 	if err := envconfig.Process("", &v); err != nil {
 		if bad, ok := errors.AsType[*envconfig.ParseError](err); ok {
-			err = refuse(bad.KeyName, bad.Value, bad.Err)
+			err = refuse(located(bad.KeyName), mask(bad.KeyName, bad.Value), bad.Err)
 		}
-		return v, err
+		return v, nil, err
 	}
+	sources := map[string]source{}
 	for field, value := range reflect.ValueOf(&v).Elem().Fields() {
-		if given, ok := os.LookupEnv(field.Tag.Get("envconfig")); !isBlank(given) || ok && value.Kind() == reflect.Slice {
+		name, also := field.Tag.Get("envconfig"), field.Tag.Get("also")
+		if isGiven(name) {
+			sources[name] = source{os.Getenv(name), originOf(name)}
 			continue
 		}
-		origin, setting := field.Tag.Get("also"), any(os.Getenv(field.Tag.Get("also")))
+		origin, setting := located(also), any(os.Getenv(also))
 		for key := range strings.FieldsSeq(field.Tag.Get("plugin")) {
 			if isUnset(setting) {
 				origin, setting = key+" in "+configPath, plugin[key]
 			}
 		}
 		if isUnset(setting) {
-			setting = field.Tag.Get("fallback")
+			origin, setting = fromDefault, field.Tag.Get("fallback")
 		}
 		if err := decode(value.Addr().Interface().(envconfig.Decoder), origin, setting); err != nil {
-			return v, err
+			return v, nil, err
 		}
+		if origin == also {
+			origin += " in " + fromEnvironment
+		}
+		sources[name] = source{asText(setting), origin}
 	}
-	return v, nil
+	return v, sources, nil
 }
 
 // decode reads a value of openclaw.json as it would read a variable.

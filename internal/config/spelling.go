@@ -1,0 +1,42 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+)
+
+// Misspelt points out each variable that looks like a setting, but is none.
+func Misspelt() (warnings []string) {
+	known := settingNames()
+	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
+		name, _, _ := strings.Cut(entry, "=")
+		upper := strings.ToUpper(name)
+		isOurs := strings.HasPrefix(upper, "LCMD_")
+		if !isOurs && !strings.HasPrefix(upper, "LCM_") || slices.Contains(known, name) {
+			continue
+		}
+		// lossless-claw has many more LCM_ settings than lcmd reads, so only a near miss counts.
+		const nearMiss = 2
+		switch nearest, distance := nearestTo(upper, known); {
+		case distance <= nearMiss, isOurs && distance <= len(name)/3:
+			warnings = append(warnings, fmt.Sprintf("%s is not a setting, and has no effect. Did you mean %s?", located(name), nearest))
+		case isOurs:
+			warnings = append(warnings, located(name)+" is not a setting, and has no effect.")
+		}
+	}
+	return warnings
+}
+
+func nearestTo(name string, known []string) (nearest string, least int) {
+	differ := diffmatchpatch.New()
+	for _, candidate := range known {
+		if distance := differ.DiffLevenshtein(differ.DiffMain(name, candidate, false)); nearest == "" || distance < least {
+			nearest, least = candidate, distance
+		}
+	}
+	return nearest, least
+}

@@ -1,0 +1,56 @@
+package install
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"lcmd/internal/config"
+	"lcmd/scheduler"
+	"lcmd/systemd"
+)
+
+// Find returns the ways in which lcmd is scheduled on this machine, usually one or none.
+// It looks at a few files, runs `crontab -l`, and creates nothing.
+func Find(ctx context.Context, cfg config.Config) (found []Method) {
+	for _, m := range Methods {
+		if timerFor(m, cfg.Places).isActive(ctx) {
+			found = append(found, m)
+		}
+	}
+	const system = "/etc/systemd/system/"
+	switch {
+	case exists(system+"timers.target.wants/"+systemd.Timer) || exists(system+"multi-user.target.wants/"+systemd.ServeService):
+		found = append(found, SystemUnits)
+	case isServing(cfg.StateDir):
+		found = append(found, Serve)
+	}
+	return found
+}
+
+// Stamp is the scheduler's record in the state folder.
+func Stamp(stateDir string) scheduler.Stamp {
+	return scheduler.Stamp(filepath.Join(stateDir, "schedule.stamp"))
+}
+
+func serveLock(stateDir string, options ...flock.Option) *flock.Flock {
+	return flock.New(filepath.Join(stateDir, "serve.lock"), options...)
+}
+
+// MarkServing lets Find see this process, until it ends or calls release.
+func MarkServing(stateDir string) (release func() error, err error) {
+	if err := os.MkdirAll(stateDir, 0o700); err != nil {
+		return nil, err
+	}
+	lock := serveLock(stateDir)
+	return lock.Unlock, lock.RLock()
+}
+
+func isServing(stateDir string) bool {
+	lock := serveLock(stateDir, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryLock()
+	return err == nil && !free
+}

@@ -1,0 +1,96 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"time"
+
+	"lcmd/systemd"
+)
+
+// userUnits is the folder of the user's own systemd units.
+type userUnits string
+
+func (u userUnits) path(name string) string { return filepath.Join(string(u), name) }
+
+func (u userUnits) link() string { return u.path("timers.target.wants/" + systemd.Timer) }
+
+func systemctl(ctx context.Context, args ...string) error {
+	_, err := call(ctx, "", append([]string{"systemctl", "--user"}, args...)...)
+	return err
+}
+
+func (userUnits) check(ctx context.Context) error { return systemctl(ctx, "show-environment") }
+
+func (u userUnits) files(j job) ([]File, error) {
+	command, events := []string{j.program, "--run-now"}, j.Schedule.Calendar(time.Now())
+	if events == nil {
+		command, events = j.checking(), []string{"*:" + minuteList(j.Schedule.CheckMinutes())}
+	}
+	return []File{
+		{u.path(systemd.Service), systemd.UserService(command, j.env())},
+		{u.path(systemd.Timer), systemd.UserTimer(events)},
+	}, nil
+}
+
+func (userUnits) add(ctx context.Context, files []File) error {
+	for _, f := range files {
+		if err := write(f, 0o644); err != nil {
+			return err
+		}
+	}
+	// A timer that is already running takes its new times from the reload.
+	if err := systemctl(ctx, "daemon-reload"); err != nil {
+		return err
+	}
+	return systemctl(ctx, "enable", "--now", systemd.Timer)
+}
+
+func (u userUnits) remove(ctx context.Context) (removed []string, err error) {
+	if !exists(u.path(systemd.Timer)) && !exists(u.path(systemd.Service)) {
+		return nil, nil
+	}
+	// With no manager running there is nothing to stop, and the files are all there is.
+	isRunning := u.check(ctx) == nil
+	if isRunning && exists(u.path(systemd.Timer)) {
+		if err := systemctl(ctx, "disable", "--now", systemd.Timer); err != nil {
+			return nil, err
+		}
+		// These fail if the unit is not loaded, or on a systemd too old to forget a timer's last run.
+		_ = systemctl(ctx, "stop", systemd.Service)
+		_ = systemctl(ctx, "clean", "--what=state", systemd.Timer)
+		_ = systemctl(ctx, "reset-failed", systemd.Service)
+	}
+	if removed, err = removeFiles(u.link(), u.path(systemd.Timer), u.path(systemd.Service)); isRunning {
+		err = errors.Join(err, systemctl(ctx, "daemon-reload"))
+	}
+	return removed, err
+}
+
+func removeFiles(paths ...string) (removed []string, err error) {
+	for _, path := range paths {
+		if failure := os.Remove(path); failure == nil {
+			removed = append(removed, path)
+		} else if exists(path) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return removed, err
+}
+
+func (u userUnits) isActive(context.Context) bool { return exists(u.link()) }
+
+func (userUnits) advice(context.Context) []string {
+	name := "$USER"
+	if account, err := user.Current(); err == nil {
+		name = account.Username
+	}
+	if exists(filepath.Join("/var/lib/systemd/linger", name)) {
+		return []string{"Lingering is on, so the timer also fires while you are logged out."}
+	}
+	return []string{fmt.Sprintf("A user timer fires only while you are logged in, unless lingering is on. Turn it on with `loginctl enable-linger %s`.", name)}
+}

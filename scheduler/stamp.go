@@ -1,0 +1,29 @@
+package scheduler
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+)
+
+// Stamp is the path of a file that holds one time.
+type Stamp string
+
+// Read returns zero if the file is missing or damaged, as the next Write mends both.
+func (s Stamp) Read() (at time.Time) {
+	if text, err := os.ReadFile(string(s)); err != nil || at.UnmarshalText(text) != nil {
+		return time.Time{}
+	}
+	return at
+}
+
+// Write replaces the time.
+func (s Stamp) Write(at time.Time) error {
+	dir := filepath.Dir(string(s))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(string(s), []byte(at.UTC().Format(time.RFC3339Nano)), 0o600, renameio.WithTempDir(dir))
+}
