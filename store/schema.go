@@ -71,7 +71,7 @@ func (sc schema) check() error {
 		return fmt.Errorf("%w: it has claude-lcm's schema, which uses the same table names in another way", ErrSchema)
 	}
 	if len(sc.columns) == 0 {
-		return fmt.Errorf("%w: it is empty", ErrSchema)
+		return errEmpty
 	}
 	for _, core := range coreColumns {
 		if !sc.hasTable(core.table) {

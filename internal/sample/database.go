@@ -8,33 +8,29 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"lcmd/internal/sqlite"
 	"lcmd/internal/tokens"
+	"lcmd/store"
 )
 
-//go:embed schema.sql
-var schema string
+//go:embed gateway.sql
+var gatewayTables string
 
 // Database is a sample database, written to as the gateway would.
 type Database struct{ *sql.DB }
 
 // Create makes an empty database at path, which must not exist.
 func Create(path string) (Database, error) {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return Database{}, err
-	}
-	if err := file.Close(); err != nil {
+	if _, err := store.Create(context.Background(), path, store.Options{}); err != nil {
 		return Database{}, err
 	}
 	db, err := sqlite.Open(path, sqlite.Write)
 	if err != nil {
 		return Database{}, err
 	}
-	if _, err := db.Exec(schema); err != nil {
+	if _, err := db.Exec(gatewayTables); err != nil {
 		return Database{}, errors.Join(err, db.Close())
 	}
 	return Database{db}, nil
@@ -62,7 +58,7 @@ func (db Database) AddConversation(key string, messages []Message) (id int64, er
 	return id, db.Append(id, messages...)
 }
 
-// Append stores messages with their parts and puts them at the end of the context.
+// Append stores messages with their parts and search rows, and puts them at the end of the context.
 func (db Database) Append(conversation int64, messages ...Message) error {
 	return sqlite.InTx(context.Background(), db.DB, func(tx *sql.Tx) error {
 		for _, m := range messages {
@@ -70,7 +66,10 @@ func (db Database) Append(conversation int64, messages ...Message) error {
 				return err
 			}
 		}
-		return nil
+		_, err := tx.Exec(`
+			INSERT INTO messages_fts (rowid, content) SELECT * FROM (
+				SELECT message_id, content FROM messages ORDER BY message_id DESC LIMIT ?) WHERE content <> '' ORDER BY message_id`, len(messages))
+		return err
 	})
 }
 

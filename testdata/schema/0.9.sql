@@ -9,3 +9,6 @@ ALTER TABLE conversation_compaction_maintenance DROP COLUMN context_threshold;
 ALTER TABLE conversation_compaction_maintenance DROP COLUMN context_fresh_tail_count;
 ALTER TABLE conversation_compaction_maintenance DROP COLUMN context_leaf_chunk_tokens;
 DROP TABLE focus_briefs;
+DROP INDEX messages_conv_entry_unique_idx;
+ALTER TABLE messages DROP COLUMN transcript_entry_id;
+ALTER TABLE large_files DROP COLUMN line_count;

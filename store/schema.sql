@@ -1,26 +1,35 @@
--- The part of lossless-claw 0.15's schema that compaction meets.
-PRAGMA journal_mode = WAL;
-
+-- The tables that hold history, as lossless-claw 0.15 and 1.0 have them. The gateway adds the tables for its own state,
+-- and further indexes, when it first opens the file. It never adds a column of message_parts, so all are here.
 CREATE TABLE conversations (
   conversation_id INTEGER PRIMARY KEY AUTOINCREMENT,
   session_id TEXT NOT NULL, session_key TEXT, title TEXT, bootstrapped_at TEXT,
-  active INTEGER NOT NULL DEFAULT 1, archived_at TEXT,
+  active INTEGER NOT NULL DEFAULT 1, archived_at TEXT, archive_cause TEXT,
   created_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, updated_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 );
+CREATE UNIQUE INDEX conversations_active_session_key_idx ON conversations (session_key) WHERE session_key IS NOT NULL AND active = 1;
+CREATE INDEX conversations_session_key_active_created_idx ON conversations (session_key, active, created_at);
+CREATE INDEX conversations_session_id_active_created_idx ON conversations (session_id, active, created_at);
 
 CREATE TABLE messages (
   message_id INTEGER PRIMARY KEY AUTOINCREMENT,
   conversation_id INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
-  seq INTEGER NOT NULL, role TEXT NOT NULL, content TEXT NOT NULL, token_count INTEGER NOT NULL,
+  seq INTEGER NOT NULL, role TEXT NOT NULL CHECK (role IN ('system', 'user', 'assistant', 'tool')),
+  content TEXT NOT NULL, token_count INTEGER NOT NULL,
   created_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, openclaw_sender_metadata TEXT,
+  identity_hash TEXT, transcript_entry_id TEXT, stable_event_key TEXT, large_content TEXT,
   UNIQUE (conversation_id, seq)
 );
+CREATE UNIQUE INDEX messages_conv_entry_unique_idx ON messages (conversation_id, transcript_entry_id) WHERE transcript_entry_id IS NOT NULL;
 
 CREATE TABLE message_parts (
   part_id TEXT PRIMARY KEY,
   message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
   session_id TEXT NOT NULL, part_type TEXT NOT NULL, ordinal INTEGER NOT NULL, text_content TEXT,
   tool_call_id TEXT, tool_name TEXT, tool_input TEXT, tool_output TEXT, metadata TEXT,
+  is_ignored INTEGER, is_synthetic INTEGER, tool_status TEXT, tool_error TEXT, tool_title TEXT,
+  patch_hash TEXT, patch_files TEXT, file_mime TEXT, file_name TEXT, file_url TEXT,
+  subtask_prompt TEXT, subtask_desc TEXT, subtask_agent TEXT,
+  step_reason TEXT, step_cost REAL, step_tokens_in INTEGER, step_tokens_out INTEGER, snapshot_hash TEXT, compaction_auto INTEGER,
   UNIQUE (message_id, ordinal)
 );
 
@@ -59,31 +68,14 @@ CREATE TABLE context_items (
   CHECK ((message_id IS NOT NULL) = (item_type = 'message') AND (summary_id IS NOT NULL) = (item_type = 'summary'))
 );
 
-CREATE TABLE conversation_compaction_maintenance (
-  conversation_id INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
-  pending INTEGER NOT NULL DEFAULT 0, running INTEGER NOT NULL DEFAULT 0, reason TEXT,
-  requested_at TEXT, last_started_at TEXT, last_finished_at TEXT, last_failure_summary TEXT,
-  token_budget INTEGER, current_token_count INTEGER, projected_token_count INTEGER, raw_tokens_outside_tail INTEGER,
-  context_threshold REAL, context_fresh_tail_count INTEGER, context_leaf_chunk_tokens INTEGER,
-  retry_attempts INTEGER NOT NULL DEFAULT 0, next_attempt_after TEXT,
-  updated_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
-);
-
-CREATE TABLE conversation_compaction_telemetry (
-  conversation_id INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
-  last_api_call_at TEXT, updated_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
-);
-
-CREATE TABLE conversation_bootstrap_state (
-  conversation_id INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
-  soft_reset_pruned_at TEXT, updated_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
-);
-
-CREATE TABLE focus_briefs (
-  brief_id TEXT PRIMARY KEY,
+CREATE TABLE large_files (
+  file_id TEXT PRIMARY KEY,
   conversation_id INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
-  status TEXT NOT NULL, updated_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+  file_name TEXT, mime_type TEXT, byte_size INTEGER, line_count INTEGER, storage_uri TEXT NOT NULL, exploration_summary TEXT,
+  created_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 );
+CREATE INDEX large_files_conv_idx ON large_files (conversation_id, created_at);
 
+CREATE VIRTUAL TABLE messages_fts USING fts5(content, tokenize = 'porter unicode61');
 CREATE VIRTUAL TABLE summaries_fts USING fts5(summary_id UNINDEXED, content, tokenize = 'porter unicode61');
 CREATE VIRTUAL TABLE summaries_fts_cjk USING fts5(summary_id UNINDEXED, content, tokenize = 'trigram');
