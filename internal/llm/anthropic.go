@@ -9,6 +9,11 @@ import (
 // statusOverloaded is Anthropic's own status.
 const statusOverloaded = 529
 
+// anthropicLacks are the keywords that its structured outputs refuse.
+var anthropicLacks = []string{
+	"minItems", "maxItems", "uniqueItems", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
+}
+
 // anthropic speaks the Messages API.
 type anthropic struct{ endpoint }
 
@@ -39,7 +44,8 @@ func (a anthropic) send(ctx context.Context, request Request) (answer, error) {
 		body["system"] = request.System
 	}
 	if request.Schema != "" {
-		schema := strictSchema(request.Schema, "minItems", "maxItems", "uniqueItems", "minimum", "maximum", "multipleOf", "minLength", "maxLength")
+		// Closing each part of an allOf would leave no value that fits them all.
+		schema := dialect{without: anthropicLacks, closed: !strings.Contains(request.Schema, `"allOf"`)}.fit(request.Schema)
 		body["output_config"] = object{"format": object{"type": "json_schema", "schema": schema}}
 	}
 	var message struct {

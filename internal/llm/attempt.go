@@ -33,6 +33,31 @@ func (a *answer) dropThoughts() {
 	}
 }
 
+// askInFormat sends a request's schema as the format of the answer. Each server takes
+// only part of JSON Schema, so one that it refuses goes in the prompt from then on.
+func (c *Client) askInFormat(ctx context.Context, request Request, used *usage) (reply Reply, err error) {
+	if request.Schema == "" {
+		return c.ask(ctx, request, used)
+	}
+	if c.RefusalOf(request.Schema) != "" {
+		request = withSchemaInPrompt(request)
+	}
+	reply, err = c.ask(ctx, request, used)
+	if failure, _ := errors.AsType[callError](err); request.Schema != "" && isSchemaRefusal(failure.said) {
+		c.refusedSchemas.Store(request.Schema, failure.said)
+		reply, err = c.ask(ctx, withSchemaInPrompt(request), used)
+	}
+	reply.Text = unfence(reply.Text)
+	return reply, err
+}
+
+// RefusalOf returns the server's words if it has refused schema as a format.
+func (c *Client) RefusalOf(schema string) string {
+	said, _ := c.refusedSchemas.Load(schema)
+	words, _ := said.(string)
+	return words
+}
+
 // Tokens for reasoning, on top of those for the answer. With the usual room, a
 // summary of the default length stays under the common output limit of 16,384.
 const usualRoom, largestRoom = 8192, 24576

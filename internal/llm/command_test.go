@@ -56,7 +56,7 @@ func TestSplitWords(t *testing.T) {
 	for line, want := range map[string]string{
 		` a  --tools "" ''`: "a|--tools||", `a\ b 'c\"d'e "f\"\g"`: `a b|c\"de|f"\g`, "a \\\n b": "a|b", `a "b`: "", `a\`: "", ` `: "", `"" a`: "",
 	} {
-		if words, err := splitWords(line); strings.Join(words, "|") != want || (err != nil) != (want == "") {
+		if words, err := splitWords(line, modelSetting); strings.Join(words, "|") != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q, %v", line, words, err)
 		}
 	}

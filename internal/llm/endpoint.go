@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -48,21 +47,8 @@ type response struct {
 func (r response) mentions(wordings ...string) bool { return mentions(string(r.body), wordings...) }
 
 // exchange sends a POST, or a GET if body is nil. Any status is a response.
-func (e endpoint) exchange(ctx context.Context, path string, body object) (response, error) {
-	method, data := http.MethodGet, []byte(nil)
-	if body != nil {
-		var err error
-		if data, err = json.Marshal(body); err != nil {
-			return response{}, err
-		}
-		method = http.MethodPost
-	}
-	request, err := http.NewRequestWithContext(ctx, method, e.base.JoinPath(path).String(), bytes.NewReader(data))
-	if err != nil {
-		return response{}, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	got, err := e.client.Do(request)
+func (e endpoint) exchange(ctx context.Context, path string, body any) (response, error) {
+	got, err := sendJSON(ctx, e.client, e.base.JoinPath(path), body)
 	if err != nil {
 		return response{}, err
 	}
@@ -161,10 +147,10 @@ func (e endpoint) explain(r response) error {
 	case r.status == http.StatusTooManyRequests, r.status == http.StatusServiceUnavailable, r.status == statusOverloaded:
 		return callError{message: e.fail("is overloaded or over its rate limit (%s); lower LCMD_CONCURRENCY, or run again later", said), mayPass: true}
 	case r.status < 500 && r.status != http.StatusRequestTimeout && r.status != http.StatusConflict:
-		return callError{message: e.fail("rejected the request (%s); check LCM_SUMMARY_MODEL and %s", said, e.opts.urlSetting()), mayBeRequest: true}
+		return callError{message: e.fail("rejected the request (%s); check LCM_SUMMARY_MODEL and %s", said, e.opts.urlSetting()), said: r.said, mayBeRequest: true}
 	}
 	return callError{
-		message: e.fail("failed (%s); see its log or status page, and run again later", said),
+		message: e.fail("failed (%s); see its log or status page, and run again later", said), said: r.said,
 		mayPass: true, mayBeRequest: true, cost: mayCostPrompt,
 	}
 }

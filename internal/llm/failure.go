@@ -15,6 +15,8 @@ var errOverflow = errors.New("the prompt is too long for the model")
 // callError is a failed call, described for the user with its cure.
 type callError struct {
 	message string
+	// said is the server's own words, if it found fault with the request.
+	said string
 	// mayPass is worth a retry. mayBeRequest may be this one request's fault.
 	mayPass, mayBeRequest bool
 	cost                  cost
@@ -45,6 +47,10 @@ func isOverflow(message string) bool {
 	return mentions(message, "exceeds the context", "exceeds the available context", "longer than the context", "greater than the context",
 		"prompt is too long", "exceed context limit", "context_length_exceeded", "maximum context length", "maximum model length",
 		"exceeds the maximum number of tokens", "request too large")
+}
+
+func isSchemaRefusal(said string) bool {
+	return mentions(said, "schema", "response_format", "output_config", "output format", "structured output", "grammar")
 }
 
 func mentions(message string, wordings ...string) bool {

@@ -55,7 +55,7 @@ func (g google) send(ctx context.Context, request Request) (answer, error) {
 		body["systemInstruction"] = object{"parts": []object{{"text": request.System}}}
 	}
 	if request.Schema != "" {
-		config["responseMimeType"], config["responseJsonSchema"] = "application/json", strictSchema(request.Schema)
+		config["responseMimeType"], config["responseJsonSchema"] = "application/json", dialect{}.fit(request.Schema)
 	}
 	var generated generatedContent
 	if r, err := g.post(ctx, g.path+":generateContent", body, &generated); err != nil {

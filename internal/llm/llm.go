@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,9 @@ type Options struct {
 	LocalOnly bool
 	// RetryFor is how long a failing server is tried again; 0 means 6 seconds.
 	RetryFor time.Duration
+	// Unrelated marks requests that have nothing in common, so that any number may
+	// fail in a row. A server is then down only if a trivial request fails too.
+	Unrelated bool
 	// Budget, if set, limits the tokens of all attempts.
 	Budget *Budget
 }
@@ -77,6 +81,8 @@ type Client struct {
 	failuresInARow atomic.Int32
 	// room is added to each request's limit, for the model's reasoning.
 	room atomic.Int64
+	// refusedSchemas has each schema that the server would not take as a format, with its words.
+	refusedSchemas sync.Map
 }
 
 // Connect checks that the model exists, without asking it anything.
@@ -130,13 +136,13 @@ func (c *Client) Window() int { return c.window }
 // The Reply's token counts hold even with an error.
 func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 	var used usage
-	reply, err := c.ask(ctx, request, &used)
+	reply, err := c.askInFormat(ctx, request, &used)
 	if err == nil {
 		c.failuresInARow.Store(0)
 	}
 	// A server that is short of memory may answer a trivial request and no real one.
 	const mostInARow = 2
-	if failure, ok := errors.AsType[callError](err); ok && failure.mayBeRequest && c.failuresInARow.Add(1) <= mostInARow {
+	if failure, ok := errors.AsType[callError](err); ok && failure.mayBeRequest && (c.opts.Unrelated || c.failuresInARow.Add(1) <= mostInARow) {
 		probe := c.withRoom(Request{User: "Say OK.", MaxTokens: 1}, c.room.Load())
 		switch _, probeErr := c.attempt(ctx, probe, &used); {
 		case probeErr == nil:

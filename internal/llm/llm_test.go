@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -59,7 +60,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		"a server fault":   {first: status(500, "oops"), cure: "see its log"},
 		"a bad key":        {first: status(401, "no"), later: fine, cure: "OLLAMA_API_KEY"},
 		"a rate limit":     {first: status(429, "slow down"), probe: fine, cure: "LCMD_CONCURRENCY"},
-		"no body":          {first: testkit.Answer{Status: 503}, probe: fine, cure: "no complete answer"},
+		"no body":          {first: testkit.Answer{Status: 503}, probe: fine, cure: "overloaded"},
 		"a broken stream":  {first: testkit.Answer{Status: 200, Text: `{"message":{"content":"Half"}}`}, cure: "no complete answer"},
 		"a web page":       {first: testkit.Answer{Status: 200, Text: "<html>"}, cure: "see its log"},
 		"a missing model":  {first: status(404, "not found"), cure: "ollama pull small"},
@@ -153,5 +154,16 @@ func TestAModelThatRunsElsewhereIsNotLocal(t *testing.T) {
 		if isLocal(host) != want {
 			t.Errorf("isLocal(%q) is not %t", host, want)
 		}
+	}
+}
+
+func TestAnOllamaCallTakesLittleMemory(t *testing.T) {
+	client := connect(t, options(testkit.NewOllama(t, 8192, testkit.Sound).URL))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := client.Complete(t.Context(), Request{User: "A record.", MaxTokens: 9})
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > 2<<20 {
+		t.Errorf("it took %d bytes (%v)", used, err)
 	}
 }

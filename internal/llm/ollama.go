@@ -6,26 +6,30 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/ollama/ollama/api"
+	"github.com/ollama/ollama/envconfig"
 	"github.com/ollama/ollama/types/model"
 )
 
 // ollama uses the native API: the OpenAI-style one ignores num_ctx and think.
 type ollama struct {
-	opts    Options
-	address string
-	client  *api.Client
-	window  int
+	opts   Options
+	base   *url.URL
+	http   *http.Client
+	client *api.Client
+	window int
 }
 
 func newOllama(opts Options, base *url.URL, g *gate) *ollama {
 	base.Path = strings.TrimSuffix(base.Path, "/v1")
-	return &ollama{opts: opts, address: origin(base), client: api.NewClient(base, httpClient(bearer(opts.APIKey), g))}
+	client := httpClient(bearer(opts.APIKey), g)
+	return &ollama{opts: opts, base: base, http: client, client: api.NewClient(base, client)}
 }
 
 // inspect fixes the window: Ollama would lower too large a num_ctx without a word.
@@ -52,7 +56,7 @@ func (o *ollama) send(ctx context.Context, request Request) (answer, error) {
 	var text strings.Builder
 	var last api.ChatResponse
 	var reasoned bool
-	err := o.client.Chat(ctx, &api.ChatRequest{
+	err := o.chat(ctx, &api.ChatRequest{
 		Model:    o.opts.Model,
 		Messages: append(messages, api.Message{Role: "user", Content: request.User}),
 		Format:   json.RawMessage(request.Schema),
@@ -73,16 +77,56 @@ func (o *ollama) send(ctx context.Context, request Request) (answer, error) {
 	case err != nil:
 		return answer{}, o.explain(err)
 	case !last.Done:
-		// The client reports neither an error status with no body nor a stream that breaks off.
+		// A stream that breaks off between two pieces gives no error.
 		return answer{}, callError{
-			message: fmt.Sprintf("Ollama at %s sent no complete answer; check that it is running and not overloaded", o.address),
+			message: fmt.Sprintf("Ollama at %s sent no complete answer; check that it is running and not overloaded", origin(o.base)),
 			mayPass: true, mayBeRequest: text.Len() > 0, cost: mayCostAll,
 		}
 	}
-	return answer{
+	got := answer{
 		text: text.String(), cutOff: last.DoneReason != "stop", reasoned: reasoned,
 		usage: usage{last.PromptEvalCount, last.EvalCount},
-	}, nil
+	}
+	got.dropThoughts()
+	return got, nil
+}
+
+// chat does the work of api.Client.Chat, which clears a buffer of 8 MB for each
+// call. That one still serves the requests that it signs with the user's key.
+func (o *ollama) chat(ctx context.Context, request *api.ChatRequest, each api.ChatResponseFunc) error {
+	if envconfig.UseAuth() || o.base.Hostname() == "ollama.com" {
+		return o.client.Chat(ctx, request, each)
+	}
+	response, err := sendJSON(ctx, o.http, o.base.JoinPath("api/chat"), request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	body := io.LimitReader(response.Body, largestResponse)
+	if response.StatusCode >= http.StatusBadRequest {
+		said, _ := io.ReadAll(body) // the status is enough
+		failure := api.StatusError{StatusCode: response.StatusCode, Status: response.Status}
+		if json.Unmarshal(said, &failure) != nil {
+			failure.ErrorMessage = string(said)
+		}
+		return failure
+	}
+	for stream := json.NewDecoder(body); stream.More(); {
+		var piece struct {
+			api.ChatResponse
+			Error string
+		}
+		if err := stream.Decode(&piece); err != nil {
+			return err
+		}
+		if piece.Error != "" {
+			return errors.New(piece.Error)
+		}
+		if err := each(piece.ChatResponse); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // explain names the cure for an error of the client.
@@ -92,22 +136,22 @@ func (o *ollama) explain(err error) callError {
 	transport, unreachable := errors.AsType[*url.Error](err)
 	said := quote(cmp.Or(status.ErrorMessage, err.Error()), o.opts.APIKey)
 	fail := func(format string, args ...any) string {
-		return "Ollama at " + o.address + " " + fmt.Sprintf(format, args...)
+		return "Ollama at " + origin(o.base) + " " + fmt.Sprintf(format, args...)
 	}
 	switch code := status.StatusCode; {
 	case unreachable:
 		return callError{message: fail("cannot be reached (%v); start it with `ollama serve`, or set %s", transport.Err, o.opts.urlSetting()), mayPass: true, cost: transportCost(err)}
-	case unauthorized, code == http.StatusForbidden:
+	case unauthorized, code == http.StatusUnauthorized, code == http.StatusForbidden:
 		return callError{message: fail("refused the credentials; set %s to a valid key, or run `ollama signin`", o.opts.keySetting())}
 	case code == http.StatusNotFound:
 		return callError{message: fail("has no model %q; run `ollama pull %s`, or correct LCM_SUMMARY_MODEL", o.opts.Model, o.opts.Model)}
 	case code == http.StatusTooManyRequests, code == http.StatusServiceUnavailable:
 		return callError{message: fail("is overloaded or over its rate limit (%d: %s); lower LCMD_CONCURRENCY, or run again later", code, said), mayPass: true}
 	case code >= 400 && code < 500:
-		return callError{message: fail("rejected the request (%d: %s); check %s, and update Ollama", code, said, o.opts.urlSetting()), mayBeRequest: true}
+		return callError{message: fail("rejected the request (%d: %s); check %s, and update Ollama", code, said, o.opts.urlSetting()), said: said, mayBeRequest: true}
 	}
 	return callError{
-		message: fail("failed (%s); see its log, restart it, and if it is short of memory lower LCMD_CONTEXT_WINDOW", said),
+		message: fail("failed (%s); see its log, restart it, and if it is short of memory lower LCMD_CONTEXT_WINDOW", said), said: said,
 		mayPass: true, mayBeRequest: true, cost: mayCostPrompt,
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+
+	"github.com/tidwall/gjson"
 )
 
 // openAI speaks Chat Completions, to OpenAI or to any compatible server.
@@ -82,7 +84,9 @@ func (o *openAI) body(request Request, modern bool) object {
 		body["temperature"] = 0.2
 	}
 	if request.Schema != "" {
-		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": true, "schema": strictSchema(request.Schema)}}
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{
+			"name": "answer", "strict": isStrict(gjson.Parse(request.Schema)), "schema": dialect{}.fit(request.Schema),
+		}}
 	}
 	return body
 }

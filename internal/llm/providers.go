@@ -67,7 +67,7 @@ func (o Options) Check() error {
 		return err
 	}
 	if o.Provider == Command {
-		_, err := splitWords(o.Model)
+		_, err := splitWords(o.Model, modelSetting)
 		return err
 	}
 	base, err := o.base()
@@ -87,7 +87,7 @@ func (o Options) Name() string {
 	if o.Provider != Command {
 		return o.Model
 	}
-	if words, err := splitWords(o.Model); err == nil {
+	if words, err := splitWords(o.Model, modelSetting); err == nil {
 		return filepath.Base(words[0])
 	}
 	return Command

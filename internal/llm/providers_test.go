@@ -19,7 +19,7 @@ func TestEachAPIsRequest(t *testing.T) {
 		fields                    map[string]string
 	}{
 		Anthropic: {"/v1/", "/v1/messages", "X-Api-Key", testKey, map[string]string{
-			"system": "Rules.", "messages.0.content": "Text.", "max_tokens": "100", "output_config.format.schema": strings.Replace(strict, `"maxItems":3,`, "", 1),
+			"system": "Rules.", "messages.0.content": "Text.", "max_tokens": "100", "output_config.format.schema": strings.NewReplacer(`"maxItems":3,`, "", `}}}`, `}},"additionalProperties":false}`).Replace(strict),
 		}},
 		OpenAI: {"/v1", "/v1/chat/completions", "Authorization", "Bearer " + testKey, map[string]string{
 			"messages.0.content": "Rules.", "messages.1.content": "Text.", "max_tokens": "100", "max_completion_tokens": "", "response_format.json_schema.schema": strict,

@@ -1,10 +1,14 @@
 package llm
 
 import (
+	"bytes"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -21,12 +25,30 @@ func httpClient(headers map[string]string, g *gate) *http.Client {
 	return &http.Client{
 		Transport: transport{headers, g, &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext,
-			TLSHandshakeTimeout: 5 * time.Second, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute,
+			TLSHandshakeTimeout: 5 * time.Second, MaxIdleConnsPerHost: 1024, IdleConnTimeout: time.Minute,
 		}},
 		CheckRedirect: func(next *http.Request, _ []*http.Request) error {
 			return fmt.Errorf("%w to %s", errRedirect, next.URL.Host)
 		},
 	}
+}
+
+// sendJSON makes a POST, or a GET if body is nil.
+func sendJSON(ctx context.Context, client *http.Client, to *url.URL, body any) (*http.Response, error) {
+	method, data := http.MethodGet, []byte(nil)
+	if body != nil {
+		var err error
+		if data, err = json.Marshal(body); err != nil {
+			return nil, err
+		}
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	return client.Do(request)
 }
 
 func bearer(key string) map[string]string {

@@ -8,7 +8,8 @@ import (
 
 // splitWords splits a command line at spaces, with a POSIX shell's quotes and
 // backslashes. Nothing is expanded, and no other character is special.
-func splitWords(line string) ([]string, error) {
+// An error names setting as the place to correct.
+func splitWords(line, setting string) (program, error) {
 	var (
 		words           []string
 		word            strings.Builder
@@ -48,9 +49,9 @@ func splitWords(line string) ([]string, error) {
 	}
 	switch {
 	case quote != 0 || escaped:
-		return nil, errors.New("the command line ends inside a quote or after a backslash; correct LCM_SUMMARY_MODEL")
+		return nil, errors.New("the command line ends inside a quote or after a backslash; correct " + setting)
 	case len(words) == 0 || words[0] == "":
-		return nil, errors.New("the command line names no program; set LCM_SUMMARY_MODEL to one that reads a prompt on standard input")
+		return nil, errors.New("the command line names no program; set " + setting + " to one that reads a prompt on standard input")
 	}
 	return words, nil
 }
