@@ -55,6 +55,7 @@ func newRootCommand() *cobra.Command {
 		return usageError{fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
 	})
 	root.AddCommand(newDemoCommand(), newMemoryCommand())
+	root.AddCommand(newMapCommand())
 	return root
 }
 

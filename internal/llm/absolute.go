@@ -11,7 +11,7 @@ import (
 // AbsoluteCommand rewrites a command line so that it works from any folder.
 // A word counts as a path if it has a dot or a slash and names a file here.
 func AbsoluteCommand(line string) string {
-	words, err := splitWords(line)
+	words, err := splitWords(line, modelSetting)
 	if err != nil {
 		return line
 	}

@@ -25,6 +25,14 @@ func NewChain(cfg config.Config) *Chain {
 	return &Chain{configured: append([]config.Model{cfg.Model}, cfg.Fallbacks...), budget: llm.NewBudget(cfg.MaxTokens)}
 }
 
+// With changes the options of every model. It must come before Connect.
+func (c *Chain) With(change func(*llm.Options)) *Chain {
+	for i := range c.configured {
+		change(&c.configured[i].Options)
+	}
+	return c
+}
+
 // Name names the chosen model, or is empty for builtin.
 func (c *Chain) Name() string {
 	if chosen := c.configured[0]; !chosen.IsBuiltin() {
