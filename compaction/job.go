@@ -260,7 +260,7 @@ func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
 		return plan{}, skip{}, err
 	}
 	o := &c.outcome
-	if o.Measured, o.TokensAfter = true, snap.Tokens(); !o.hasChanged() {
+	if o.Measured, o.TokensAfter = true, snap.Tokens(); !o.HasChanged() {
 		o.TokensBefore = o.TokensAfter
 	}
 	if excluded := r.Settings.exclusion(snap.Conversation); excluded.reason != "" {

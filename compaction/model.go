@@ -31,8 +31,6 @@ type Ledger interface {
 	// Chunks returns the first and last message ids of the chunks last planned.
 	Chunks(scope string) ([][2]int64, error)
 	SaveChunks(scope string, chunks [][2]int64) error
-	// KeepOriginal saves what a summary said before it is rewritten.
-	KeepOriginal(scope, summaryID string, original any) error
 	// Forget drops all that is kept for a conversation whose work is stored.
 	Forget(scope string) error
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -111,8 +110,6 @@ func TestDamagedSummariesAreRewrittenWithThoseAboveThem(t *testing.T) {
 		report := n.run(soundModel())
 		expect(t, damage, fmt.Sprint(report.only(), " ", report.Conversations[0].Repaired), "compacted 2")
 		expect(t, "untouched", n.Text(`SELECT summary_id FROM summaries WHERE content LIKE '%gateway wrote.'`), ids[1])
-		kept := testkit.OpenDB(t, filepath.Join(filepath.Dir(n.Path), "state", "state.db"))
-		expect(t, "the old text", kept.Text(`SELECT original ->> 'Content' FROM originals WHERE summary_id = ?`, ids[0]), damage)
 		expect(t, "calls the next night", n.run(soundModel()).Calls, 0)
 	}
 }

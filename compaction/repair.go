@@ -204,7 +204,7 @@ func (m *mending) commit(ctx context.Context, snap *store.Snapshot, tried []*nod
 		}
 		rewrites = append(rewrites, store.Rewrite{Old: old, Content: n.summary.Content, Model: n.summary.Model, FileIDs: n.summary.FileIDs})
 		if !m.DryRun {
-			if err := errors.Join(m.Ledger.KeepOriginal(m.scope, n.id, old), m.Ledger.SaveAnswer("", m.settledKey(n.summary.Content), n.id)); err != nil {
+			if err := m.Ledger.SaveAnswer("", m.settledKey(n.summary.Content), n.id); err != nil {
 				return err
 			}
 		}

@@ -87,12 +87,13 @@ type Step struct {
 	stoodIn bool
 }
 
-func (o *Outcome) hasChanged() bool { return o.Leaves+o.Condensed+o.Repaired > 0 }
+// HasChanged reports whether the run stored anything.
+func (o *Outcome) HasChanged() bool { return o.Leaves+o.Condensed+o.Repaired > 0 }
 
 func (o *Outcome) skip(s skip) {
 	o.Status, o.Reason, o.Detail = Skipped, s.reason, s.detail
 	switch {
-	case o.hasChanged():
+	case o.HasChanged():
 		o.Status = Partial
 	case s.reason == Fault:
 		o.Status = Failed

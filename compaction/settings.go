@@ -33,6 +33,8 @@ type Settings struct {
 	IncludeArchived bool
 	// Only, if set, limits the run to the sessions that it matches.
 	Only *Pattern
+	// Spared are conversations to leave alone, as Held or Damaged.
+	Spared map[int64]Reason
 }
 
 // Override is one of the owner's contextThresholdOverrides. A value of 0 is unset.
@@ -62,15 +64,20 @@ type limits struct {
 	inputTokens, replyTokens int
 }
 
+// Budget is the most that the gateway puts into a conversation's prompt, as far as we can know.
+func (s Settings) Budget(debt store.Debt) int {
+	budget := cmp.Or(debt.TokenBudget, defaultTokenBudget)
+	if s.MaxTokenBudget > 0 {
+		budget = min(budget, s.MaxTokenBudget)
+	}
+	return budget
+}
+
 // limitsFor resolves the settings for a conversation and a context window.
 func (s Settings) limitsFor(snap *store.Snapshot, window int) limits {
 	l := limits{Settings: s}
 	l.override(snap)
-	budget := cmp.Or(snap.Debt.TokenBudget, defaultTokenBudget)
-	if s.MaxTokenBudget > 0 {
-		budget = min(budget, s.MaxTokenBudget)
-	}
-	l.thresholdTokens = int(l.ContextThreshold * float64(budget))
+	l.thresholdTokens = int(l.ContextThreshold * float64(s.Budget(snap.Debt)))
 	l.PrefixTargetTokens = cmp.Or(s.PrefixTargetTokens, max(s.CondensedTargetTokens, min(l.LeafChunkTokens, l.thresholdTokens/2)))
 	if snap.Imported() {
 		// The newest raw item is our proof that later messages were not removed by /new.

@@ -3,73 +3,222 @@ package store
 import (
 	"context"
 	"database/sql"
-	"time"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 
 	"lcmd/internal/sqlite"
 )
 
-// A pass of an old gateway links its summary moments before it places it.
-const placingTime = time.Minute
+// Fault names a kind of damage.
+type Fault string
 
-// leftoversQuery finds what a gateway older than 0.6.2 leaves when the guard
-// stops it. Its pass is several transactions, so its summary, lineage and search
-// row stay, though the summary never entered a context. Such a summary is newer
-// than one of ours and either shares a source with it, or is a leaf whose
-// messages are still raw. Neither holds for a summary that /new removed.
-var leftoversQuery = `
-	WITH first_of_ours AS (
-		SELECT conversation_id, min(rowid) AS position FROM summaries WHERE ` + isOurs("summary_id") + ` GROUP BY 1
-	), unplaced AS MATERIALIZED (
-		SELECT s.summary_id AS id, s.rowid AS position, s.conversation_id AS conversation, s.created_at
-		FROM first_of_ours f JOIN summaries s ON s.conversation_id = f.conversation_id AND s.rowid > f.position
-		WHERE NOT ` + isOurs("s.summary_id") + ` AND (?2 = '' OR s.summary_id = ?2)
-			AND NOT EXISTS (SELECT 1 FROM context_items WHERE conversation_id = s.conversation_id AND summary_id = s.summary_id)
-			AND s.summary_id NOT IN (SELECT parent_summary_id FROM summary_parents)
-	)
-	SELECT id FROM unplaced WHERE EXISTS (
-		SELECT 1 FROM summaries ours
-		WHERE ours.conversation_id = conversation AND ours.rowid < position AND ` + isOurs("ours.summary_id") + ` AND (
-			EXISTS (SELECT 1 FROM summary_messages a JOIN summary_messages b USING (message_id)
-				WHERE a.summary_id = id AND b.summary_id = ours.summary_id)
-			OR EXISTS (SELECT 1 FROM summary_parents a JOIN summary_parents b USING (parent_summary_id)
-				WHERE a.summary_id = id AND b.summary_id = ours.summary_id))
-	) OR ` + millis("created_at") + ` < ?1 AND EXISTS (
-		SELECT 1 FROM context_items WHERE conversation_id = conversation
-			AND message_id IN (SELECT message_id FROM summary_messages WHERE summary_id = id))`
+// The faults, as they appear in reports.
+const (
+	BrokenLineage   Fault = "lineage"
+	MissingRow      Fault = "missing_row"
+	DroppedMessages Fault = "dropped_messages"
+	Repeated        Fault = "repeated"
+	WrongOrdinals   Fault = "ordinals"
+	WrongCounters   Fault = "counters"
+	WrongSearchRows Fault = "search_rows"
+)
 
-// RemoveLeftovers deletes the summaries that stopped gateway passes left behind,
-// and returns their ids. No context reaches them, and their sources stay.
-func (s *Store) RemoveLeftovers(ctx context.Context, now time.Time) ([]string, error) {
-	placedBy := now.Add(-placingTime).UnixMilli()
-	var found, removed []string
-	err := s.read(ctx, func(tx *sql.Tx) (err error) {
-		found, err = sqlite.Column[string](tx, leftoversQuery, placedBy, "")
+// Finding is one thing that an audit found.
+type Finding struct {
+	Fault  Fault
+	Detail string
+	// IsWarning marks what may be harmless, and Mendable what Mend puts right.
+	IsWarning, Mendable bool
+}
+
+// Audit is what is wrong with one conversation, and the plan for mending it.
+type Audit struct {
+	Conversation
+	Findings []Finding
+
+	// was and want are the context as it is and as it should be. They are set only if they differ.
+	was, want []row
+	// columns are the right values, by summary, and unindexed the summaries whose search rows are wrong.
+	columns   map[string][]field
+	unindexed []string
+}
+
+func (a *Audit) found(f Finding, format string, args ...any) {
+	f.Detail = fmt.Sprintf(format, args...)
+	a.Findings = append(a.Findings, f)
+}
+
+// QuickAudit looks for the harm that a change to a context can do, by us or by a race with us. It reads no text.
+func (s *Store) QuickAudit(ctx context.Context, c Conversation) (a *Audit, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		g, err := readGraph(tx, c.ID)
+		if err != nil {
+			return err
+		}
+		a = &Audit{Conversation: c}
+		if g.auditLineage(a, true) {
+			err = contextAudit{Audit: a, graph: g, tx: tx, schema: s.schema, isQuick: true}.run()
+		}
 		return err
 	})
-	if err != nil || found == nil {
-		return nil, err
+	return a, err
+}
+
+// Overtaken lists the conversations in which the gateway has written a summary that is not older than all of ours.
+func (s *Store) Overtaken(ctx context.Context) (ids []int64, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) (err error) {
+		ids, err = sqlite.Column[int64](tx, `
+			SELECT conversation_id FROM summaries GROUP BY 1
+			HAVING max(rowid) FILTER (WHERE NOT `+isOurs("summary_id")+`) > coalesce(min(rowid) FILTER (WHERE `+isOurs("summary_id")+`), 0)`)
+		return err
+	})
+	return ids, err
+}
+
+// FullAudit checks every conversation, each on a view of its own, and returns those with findings.
+// What concerns no conversation is in an Audit whose ID is 0.
+func (s *Store) FullAudit(ctx context.Context) (audits []*Audit, conversations int, err error) {
+	var (
+		all    []Conversation
+		search map[int64]*Audit
+	)
+	err = s.read(ctx, func(tx *sql.Tx) (err error) {
+		if all, err = s.schema.readConversations(tx); err == nil {
+			search, err = s.schema.auditSearch(tx)
+		}
+		return err
+	})
+	for _, c := range all {
+		if err == nil {
+			err = context.Cause(ctx)
+		}
+		if err != nil {
+			break
+		}
+		var a *Audit
+		err = s.read(ctx, func(tx *sql.Tx) (err error) {
+			a, err = s.schema.audit(tx, c)
+			return err
+		})
+		if indexes := search[c.ID]; err == nil && indexes != nil {
+			a.Findings, a.unindexed = append(a.Findings, indexes.Findings...), indexes.unindexed
+		}
+		if err == nil && a.Findings != nil {
+			audits = append(audits, a)
+		}
 	}
-	if err := s.CheckPages(ctx); err != nil {
-		return nil, err
+	if search[0] != nil {
+		audits = append(audits, search[0])
 	}
-	for _, id := range found {
-		var confirmed []string
-		err := s.write(ctx, func(tx *sql.Tx) (err error) {
-			if confirmed, err = sqlite.Column[string](tx, leftoversQuery, placedBy, id); err != nil || confirmed == nil {
+	return audits, len(all), err
+}
+
+func (sc schema) audit(tx *sql.Tx, c Conversation) (*Audit, error) {
+	a := &Audit{Conversation: c}
+	g, err := readGraph(tx, c.ID)
+	if err != nil || !g.auditLineage(a, false) {
+		return a, err
+	}
+	if err := (contextAudit{Audit: a, graph: g, tx: tx, schema: sc}).run(); err != nil {
+		return a, err
+	}
+	return a, sc.auditCounters(tx, g, a)
+}
+
+// auditLineage reports whether the lineage is sound, as all other checks reason from it.
+func (g *graph) auditLineage(a *Audit, onlyOurs bool) (sound bool) {
+	sound = true
+	broken := func(v *vertex, format string, args ...any) {
+		if sound = false; v.isOurs || !onlyOurs {
+			a.found(Finding{Fault: BrokenLineage}, v.id+" "+format, args...)
+		}
+	}
+	for _, v := range g.nodes {
+		refs := v.refs()
+		switch lost := slices.IndexFunc(refs, func(ref Ref) bool { return !g.has(ref) }); {
+		case len(refs) == 0:
+			broken(v, "has no sources, so it cannot be expanded")
+		case lost >= 0:
+			broken(v, "was written from %s, which the conversation does not have", refs[lost])
+		case v.isLeaf && len(v.sources) > 0, !v.isLeaf && len(v.messages) > 0:
+			broken(v, "has sources of the wrong kind")
+		}
+	}
+	if _, cycle := g.bottomUp(); cycle != nil {
+		broken(cycle, "is among its own sources")
+	}
+	return sound
+}
+
+// bottomUp lists the summaries with each after its sources. If there is a cycle, it names a summary on it.
+func (g *graph) bottomUp() (order []*vertex, cycle *vertex) {
+	isDone := map[*vertex]bool{}
+	var visit func(*vertex)
+	visit = func(v *vertex) {
+		if done, entered := isDone[v]; entered || v == nil {
+			if entered && !done {
+				cycle = v
+			}
+			return
+		}
+		isDone[v] = false
+		for _, id := range v.sources {
+			visit(g.byID[id])
+		}
+		isDone[v], order = true, append(order, v)
+	}
+	for _, v := range g.nodes {
+		visit(v)
+	}
+	return order, cycle
+}
+
+// Mend puts right the mendable findings of an audit, if no other program has been at the conversation since seen was read.
+func (s *Store) Mend(ctx context.Context, seen Presence, a *Audit) error {
+	ids := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(a.unindexed), maps.Keys(a.columns)))))
+	var search searchRows
+	err := s.read(ctx, func(tx *sql.Tx) (err error) {
+		search, err = s.schema.findSearchRows(tx, ids)
+		return err
+	})
+	if err == nil {
+		err = s.journal(ctx, a.Conversation, func(tx *sql.Tx, edit *Edit) error { return s.schema.beforeMending(tx, edit, a, ids, search) })
+	}
+	e := editing{s, Snapshot{Conversation: a.Conversation, Presence: seen}}
+	if err == nil && a.want != nil {
+		err = e.step(ctx, func(tx *sql.Tx) error { return swapContext(tx, a.ID, a.was, a.want) })
+	}
+	for i := 0; err == nil && i < len(ids); i++ {
+		id := ids[i]
+		err = e.step(ctx, func(tx *sql.Tx) error {
+			if err := s.schema.update(tx, "summaries", a.columns[id], "summary_id = ?", id); err != nil || !slices.Contains(a.unindexed, id) {
 				return err
 			}
-			// Lineage rows follow by cascade.
-			for _, table := range append(s.schema.searchTables(), "summaries") {
-				if _, err := tx.Exec(`DELETE FROM `+table+` WHERE summary_id = ?`, id); err != nil {
-					return err
-				}
+			summary, err := readSummary(tx, id)
+			if err == nil {
+				err = search.remove(tx, id)
 			}
-			return nil
+			if err != nil {
+				return err
+			}
+			return s.schema.index(tx, id, summary.Content)
 		})
-		if err != nil {
-			return removed, err
-		}
-		removed = append(removed, confirmed...)
 	}
-	return removed, nil
+	return err
+}
+
+func (sc schema) beforeMending(tx *sql.Tx, edit *Edit, a *Audit, ids []string, search searchRows) (err error) {
+	if edit.Summaries, err = sc.saveSummaries(tx, ids, search); err != nil || a.want == nil {
+		return err
+	}
+	g, err := readGraph(tx, a.ID)
+	if err != nil {
+		return err
+	}
+	// The foreign keys would not let a row that names nothing come back.
+	edit.Mended = a.want
+	edit.Context, err = json.Marshal(append([]row{}, g.existing(a.was)...))
+	return err
 }

@@ -39,6 +39,12 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 	listed := len(snap.Items) - snap.Unlisted
 	c := commit{Store: s, snap: snap, change: change, items: slices.Clone(snap.Items[:listed])}
 	done := Committed{Tokens: snap.Tokens()}
+	err := s.journal(ctx, snap.Conversation, func(tx *sql.Tx, edit *Edit) error {
+		return s.schema.beforeCommit(tx, edit, snap.ID, change.Summaries)
+	})
+	if err != nil {
+		return done, err
+	}
 	for unlisted := range slices.Chunk(snap.Items[listed:], rowsPerTx) {
 		from := max(len(c.items)-1, 0)
 		err := c.step(ctx, from, func(tx *sql.Tx, _ time.Time) ([]Item, error) {
@@ -124,23 +130,11 @@ func (c *commit) firstAffected(summaries []NewSummary) int {
 // returns what is to stand from index from on; its cost does not depend on the rest.
 func (c *commit) step(ctx context.Context, from int, edit func(*sql.Tx, time.Time) ([]Item, error)) error {
 	var edited []Item
-	err := c.write(ctx, func(tx *sql.Tx) error {
-		if err := c.schema.confirmPresence(tx, c.snap); err != nil {
-			return err
+	err := c.guarded(ctx, c.snap, func(tx *sql.Tx, now time.Time) (err error) {
+		if err = confirmContext(tx, c.snap.ID, c.items, from); err == nil {
+			edited, err = edit(tx, now)
 		}
-		if err := confirmContext(tx, c.snap.ID, c.items, from); err != nil {
-			return err
-		}
-		now := time.Now()
-		g, err := liftGuard(tx, now)
-		if err != nil {
-			return err
-		}
-		if edited, err = edit(tx, now); err != nil {
-			return err
-		}
-		g[c.snap.ID] = rowTime(now.Add(guardLife))
-		return g.arm(tx)
+		return err
 	})
 	if err == nil {
 		c.items = append(c.items[:from], edited...)

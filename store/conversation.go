@@ -19,6 +19,13 @@ type Conversation struct {
 // Name is the session key, or the session id when there is none.
 func (c Conversation) Name() string { return cmp.Or(c.SessionKey, c.SessionID) }
 
+func (sc schema) readConversations(tx *sql.Tx) (all []Conversation, err error) {
+	var c Conversation
+	err = sqlite.Each(tx, `SELECT conversation_id, session_id, coalesce(trim(session_key), ''), `+sc.archived()+` FROM conversations ORDER BY 1`,
+		nil, []any{&c.ID, &c.SessionID, &c.SessionKey, &c.Archived}, func() { all = append(all, c) })
+	return all, err
+}
+
 // Outline is a cheap look at a conversation, enough to see that most need no snapshot.
 type Outline struct {
 	Conversation

@@ -61,17 +61,21 @@ func (sc schema) settleDebt(tx *sql.Tx, conversation int64, contextTokens, backl
 	return err
 }
 
+// The conditions that select the background work which is open in conversation ?1.
+const (
+	openBatches = `conversation_id = ?1 AND status IN ('planning', 'ready', 'publishing')`
+	openNodes   = `status NOT IN ('promoted', 'stale') AND batch_id IN (SELECT batch_id FROM ` + batchTable + ` WHERE ` + openBatches + `)`
+)
+
 // retireBatches marks 1.0's open background batches stale. The gateway would
 // find that out itself, but only after paying for their remaining summaries.
 func (sc schema) retireBatches(tx *sql.Tx, conversation int64, now time.Time) error {
 	if !sc.hasTable(batchTable) {
 		return nil
 	}
-	const open = `conversation_id = ?1 AND status IN ('planning', 'ready', 'publishing')`
 	for _, query := range []string{
-		`UPDATE ` + nodeTable + ` SET status = 'stale', lease_owner = NULL, lease_expires_at = NULL, updated_at = ?2
-			WHERE status NOT IN ('promoted', 'stale') AND batch_id IN (SELECT batch_id FROM ` + batchTable + ` WHERE ` + open + `)`,
-		`UPDATE ` + batchTable + ` SET status = 'stale', updated_at = ?2 WHERE ` + open,
+		`UPDATE ` + nodeTable + ` SET status = 'stale', lease_owner = NULL, lease_expires_at = NULL, updated_at = ?2 WHERE ` + openNodes,
+		`UPDATE ` + batchTable + ` SET status = 'stale', updated_at = ?2 WHERE ` + openBatches,
 	} {
 		if _, err := tx.Exec(query, conversation, rowTime(now)); err != nil {
 			return err

@@ -112,3 +112,28 @@ func (s *Store) DropExpiredGuards(ctx context.Context, now time.Time) error {
 		return g.arm(tx)
 	})
 }
+
+// DropGuards drops the guard whatever it covers. With none to drop it writes nothing.
+func (s *Store) DropGuards(ctx context.Context) error {
+	return s.DropExpiredGuards(ctx, time.Now().AddDate(100, 0, 0))
+}
+
+// guarded runs an edit in a transaction that first confirms that no other program
+// has been at the conversation since snap was taken, and that ends by arming the guard.
+func (s *Store) guarded(ctx context.Context, snap *Snapshot, edit func(*sql.Tx, time.Time) error) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		if err := s.schema.confirmPresence(tx, snap); err != nil {
+			return err
+		}
+		now := time.Now()
+		g, err := liftGuard(tx, now)
+		if err != nil {
+			return err
+		}
+		if err := edit(tx, now); err != nil {
+			return err
+		}
+		g[snap.ID] = rowTime(now.Add(guardLife))
+		return g.arm(tx)
+	})
+}

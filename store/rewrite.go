@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"slices"
-	"strings"
 
 	"lcmd/internal/sqlite"
 	"lcmd/internal/tokens"
@@ -84,23 +83,26 @@ type Rewrite struct {
 // of all above them, in the order given. It returns how many it has stored, and
 // ErrChanged if the conversation or a text is no longer as it was read.
 func (s *Store) Rewrite(ctx context.Context, snap *Snapshot, rewrites []Rewrite) (stored int, err error) {
-	// The indexes can find a row by its summary only by reading all of them, which must not hold the write lock.
 	ids := make([]string, len(rewrites))
 	for i, r := range rewrites {
 		ids[i] = r.Old.ID
 	}
-	rows := map[[2]string][]int64{}
+	var rows searchRows
 	err = s.read(ctx, func(tx *sql.Tx) (err error) {
-		var id string
-		var row int64
-		for _, table := range s.schema.searchTables() {
-			if err == nil {
-				err = sqlite.Each(tx, `SELECT summary_id, rowid FROM `+table+` WHERE summary_id IN (SELECT value FROM json_each(?))`,
-					[]any{jsonArray(ids)}, []any{&id, &row}, func() { rows[[2]string{table, id}] = append(rows[[2]string{table, id}], row) })
-			}
+		if ids, err = withAllAbove(tx, ids...); err == nil {
+			rows, err = s.schema.findSearchRows(tx, ids)
 		}
 		return err
 	})
+	if err == nil {
+		err = s.journal(ctx, snap.Conversation, func(tx *sql.Tx, edit *Edit) (err error) {
+			for _, r := range rewrites {
+				edit.Texts[r.Old.ID] = digest(r.Content)
+			}
+			edit.Summaries, err = s.schema.saveSummaries(tx, ids, rows)
+			return err
+		})
+	}
 	const rewritesPerTx = 4
 	for batch := range slices.Chunk(rewrites, rewritesPerTx) {
 		if err == nil {
@@ -120,7 +122,7 @@ func (s *Store) Rewrite(ctx context.Context, snap *Snapshot, rewrites []Rewrite)
 	return stored, err
 }
 
-func (sc schema) rewrite(tx *sql.Tx, r Rewrite, searchRows map[[2]string][]int64) error {
+func (sc schema) rewrite(tx *sql.Tx, r Rewrite, rows searchRows) error {
 	id := r.Old.ID
 	old, err := readSummary(tx, id)
 	if err != nil {
@@ -131,18 +133,14 @@ func (sc schema) rewrite(tx *sql.Tx, r Rewrite, searchRows map[[2]string][]int64
 	}
 	var files FileIDs
 	files.Scan(old.fileIDs + jsonArray(r.FileIDs))
-	columns, values := sc.present("summaries", []field{
+	err = sc.update(tx, "summaries", []field{
 		{"content", r.Content}, {"token_count", tokens.Estimate(r.Content)}, {"model", r.Model}, {"file_ids", jsonArray(files.List())},
-	})
-	if _, err := tx.Exec("UPDATE summaries SET "+strings.Join(columns, " = ?, ")+" = ? WHERE summary_id = ?", append(values, id)...); err != nil {
+	}, "summary_id = ?", id)
+	if err != nil {
 		return err
 	}
-	for _, table := range sc.searchTables() {
-		for _, row := range searchRows[[2]string{table, id}] {
-			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE rowid = ? AND summary_id = ?`, row, id); err != nil {
-				return err
-			}
-		}
+	if err := rows.remove(tx, id); err != nil {
+		return err
 	}
 	if err := sc.index(tx, id, r.Content); err != nil {
 		return err
@@ -150,16 +148,21 @@ func (sc schema) rewrite(tx *sql.Tx, r Rewrite, searchRows map[[2]string][]int64
 	return recount(tx, id)
 }
 
+// withAllAbove returns some summaries and all that were condensed from them, shallowest first.
+func withAllAbove(tx *sql.Tx, ids ...string) ([]string, error) {
+	return sqlite.Column[string](tx, `
+		WITH RECURSIVE above (id) AS (SELECT value FROM json_each(?) UNION SELECT summary_id FROM summary_parents JOIN above ON parent_summary_id = id)
+		SELECT id FROM above JOIN summaries ON summary_id = id ORDER BY depth`, jsonArray(ids))
+}
+
 // recount derives descendant_token_count anew for all summaries above one, from the bottom up.
 func recount(tx *sql.Tx, id string) error {
-	above, err := sqlite.Column[string](tx, `
-		WITH RECURSIVE above (id) AS (SELECT ? UNION SELECT summary_id FROM summary_parents JOIN above ON parent_summary_id = id)
-		SELECT id FROM above JOIN summaries ON summary_id = id WHERE kind = 'condensed' ORDER BY depth`, id)
+	above, err := withAllAbove(tx, id)
 	for i := 0; err == nil && i < len(above); i++ {
 		_, err = tx.Exec(`
 			UPDATE summaries SET descendant_token_count = (SELECT coalesce(sum(p.token_count + p.descendant_token_count), 0)
 				FROM summary_parents l JOIN summaries p ON p.summary_id = l.parent_summary_id WHERE l.summary_id = ?1)
-			WHERE summary_id = ?1`, above[i])
+			WHERE summary_id = ?1 AND kind = 'condensed'`, above[i])
 	}
 	return err
 }

@@ -92,6 +92,16 @@ type field struct {
 	value  any
 }
 
+// update sets those of the fields that table has, in the rows that meet a condition.
+func (sc schema) update(tx *sql.Tx, table string, fields []field, condition string, args ...any) error {
+	columns, values := sc.present(table, fields)
+	if columns == nil {
+		return nil
+	}
+	_, err := tx.Exec("UPDATE "+table+" SET "+strings.Join(columns, " = ?, ")+" = ? WHERE "+condition, append(values, args...)...)
+	return err
+}
+
 // present drops the fields that table lacks, and returns the rest as columns and values.
 func (sc schema) present(table string, fields []field) (columns []string, values []any) {
 	for _, f := range fields {

@@ -35,6 +35,8 @@ type Options struct {
 	ReadOnly bool
 	// LockWait is how long to wait for another program's lock; 0 means 20 seconds.
 	LockWait time.Duration
+	// Journal, if set, is given an Edit before each change to a conversation. An error stops the change.
+	Journal func(Conversation, Edit) error
 }
 
 // Store is an open database. It is safe for concurrent use.
@@ -42,6 +44,7 @@ type Store struct {
 	path     string
 	lockWait time.Duration
 	schema   schema
+	keep     func(Conversation, Edit) error
 	reader   *sql.DB
 	writer   *sql.DB // nil when read-only
 
@@ -55,7 +58,7 @@ func Open(ctx context.Context, path string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, lockWait: cmp.Or(opts.LockWait, defaultLockWait)}
+	s := &Store{path: path, lockWait: cmp.Or(opts.LockWait, defaultLockWait), keep: opts.Journal}
 	if s.reader, err = sqlite.Open(path, sqlite.Read); err != nil {
 		return nil, err
 	}

@@ -31,6 +31,15 @@ type derived struct {
 	fileIDs                                            []string
 }
 
+// absorb adds a source summary of the given size.
+func (d *derived) absorb(source derived, size int) {
+	d.Include(source.Earliest, source.Latest)
+	d.depth = max(d.depth, source.depth+1)
+	d.descendants += source.descendants + 1
+	d.descendantTokens += size + source.descendantTokens
+	d.sourceTokens += source.sourceTokens
+}
+
 func deriveLeaf(n NewSummary, sources []Item) derived {
 	d := derived{fileIDs: n.FileIDs}
 	for _, message := range sources {
@@ -53,11 +62,7 @@ func deriveCondensed(tx *sql.Tx, n NewSummary) (derived, error) {
 		if source.Content != n.SourceTexts[i] {
 			return d, ErrChanged
 		}
-		d.Include(source.Earliest, source.Latest)
-		d.depth = max(d.depth, source.Depth+1)
-		d.descendants += source.descendants + 1
-		d.descendantTokens += source.tokens + source.descendantTokens
-		d.sourceTokens += source.sourceTokens
+		d.absorb(derived{source.Period, source.Depth, source.descendants, source.descendantTokens, source.sourceTokens, nil}, source.tokens)
 		var ids []string
 		_ = json.Unmarshal([]byte(source.fileIDs), &ids) // the owner too reads a malformed list as empty
 		for _, id := range ids {
@@ -112,13 +117,4 @@ func (sc schema) insertSummary(tx *sql.Tx, conversation int64, n NewSummary, sou
 		return Item{}, err
 	}
 	return Item{Ref: Ref{SummaryID: n.ID}, Depth: d.depth, Tokens: size, Weight: size}, sc.index(tx, n.ID, n.Content)
-}
-
-func (sc schema) index(tx *sql.Tx, id, content string) error {
-	for _, table := range sc.searchTables() {
-		if _, err := tx.Exec("INSERT INTO "+table+" (summary_id, content) VALUES (?, ?)", id, content); err != nil {
-			return err
-		}
-	}
-	return nil
 }

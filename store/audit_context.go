@@ -1,0 +1,228 @@
+package store
+
+import (
+	"database/sql"
+	"slices"
+
+	"lcmd/internal/sqlite"
+)
+
+// By default /new keeps the summaries of this depth and more, and removes all else from the context.
+const depthKeptByNew = 2
+
+// contextAudit checks one context against a sound lineage.
+type contextAudit struct {
+	*Audit
+	graph  *graph
+	tx     *sql.Tx
+	schema schema
+	// isQuick leaves out the holes and gaps for which no race is to blame.
+	isQuick bool
+}
+
+// entry is a message or a summary with the positions of the first and last message that it leads to.
+type entry struct {
+	row
+	first, last int
+	// depth is -1 for a message.
+	depth int
+}
+
+func (g *graph) entry(r row) entry {
+	if r.IsMessage() {
+		return entry{r, g.position[r.MessageID], g.position[r.MessageID], -1}
+	}
+	under := g.under(r.Ref)
+	return entry{r, slices.Min(under), slices.Max(under), g.byID[r.SummaryID].depth}
+}
+
+func (c contextAudit) run() error {
+	g := c.graph
+	var entries []entry
+	for _, r := range g.context {
+		if g.has(r.Ref) {
+			entries = append(entries, g.entry(r))
+		} else {
+			c.found(Finding{Fault: MissingRow, Mendable: true}, "its context names %s, which the conversation does not have", r.Ref)
+		}
+	}
+	wanted, reached, twice := g.reached()
+	if twice != nil {
+		c.found(Finding{Fault: Repeated, Mendable: true}, "its context leads to %s twice%s", twice[0], andMore(len(twice)-1))
+	}
+	stale := g.stale(reached)
+	dropped, err := c.dropped(entries, wanted, stale)
+	if err != nil {
+		return err
+	}
+	if dropped != nil {
+		c.found(Finding{Fault: DroppedMessages, Mendable: true}, "%d of its messages, from message %d on, were dropped from its context, and not by /new",
+			len(dropped), g.messages[dropped[0]])
+	}
+	for _, at := range dropped {
+		wanted[at] = true
+	}
+	switch {
+	case c.Findings != nil:
+		c.want = g.rebuild(entries, wanted, stale)
+	case !c.isQuick && c.hasWrongOrdinals(entries):
+		c.want = slices.Clone(g.context)
+	default:
+		return nil
+	}
+	renumber(c.want, 0)
+	c.was = g.context
+	return nil
+}
+
+// stale finds the summaries that the gateway stored after its range had moved: each has a source that an
+// older summary also has, or that is still in the context. Those condensed from them count too.
+func (g *graph) stale(reached map[*vertex]bool) map[*vertex]bool {
+	stale := map[*vertex]bool{}
+	if !slices.ContainsFunc(g.nodes, func(v *vertex) bool { return reached[v] && !v.isOurs }) {
+		return stale
+	}
+	taken := map[Ref]bool{}
+	for _, r := range g.context {
+		taken[r.Ref] = true
+	}
+	for _, v := range g.nodes {
+		for _, ref := range v.refs() {
+			if reached[v] && (taken[ref] && !v.isOurs || stale[g.byID[ref.SummaryID]]) {
+				stale[v] = true
+			}
+			taken[ref] = true
+		}
+	}
+	return stale
+}
+
+// dropped returns the positions of the messages that the context has lost, where /new cannot be the reason.
+//
+// /new removes every raw item and every summary below some depth. So it has not removed what comes after an item
+// that is no deeper and still stands. After a race, any item below the usual depth is proof enough.
+func (c contextAudit) dropped(entries []entry, reached []bool, stale map[*vertex]bool) ([]int, error) {
+	g := c.graph
+	raced, err := c.racedSinceNew(stale)
+	if err != nil || c.isQuick && !raced || !slices.Contains(reached, false) {
+		return nil, err
+	}
+	depths := make([]int, len(g.messages))
+	for i := range depths {
+		depths[i] = -1
+	}
+	for _, v := range g.nodes {
+		if len(v.consumers) == 0 {
+			for _, at := range g.under(Ref{SummaryID: v.id}) {
+				depths[at] = max(depths[at], v.depth)
+			}
+		}
+	}
+	// Up to 0.6.0 the gateway logged each pass as a message that belongs to no context.
+	logs, err := sqlite.Column[int64](c.tx, `
+		SELECT message_id FROM messages m WHERE conversation_id = ? AND role = 'system'
+			AND EXISTS (SELECT 1 FROM message_parts WHERE message_id = m.message_id AND +part_type = 'compaction')`, c.ID)
+	isLog := map[int]bool{}
+	for _, id := range logs {
+		isLog[g.position[id]] = true
+	}
+	end := len(g.messages)
+	if c.Imported() && len(entries) > 0 && !raced {
+		end = entries[len(entries)-1].last // an importer may leave the newest messages unlisted
+	}
+	starting := map[int]int{}
+	for _, e := range entries {
+		starting[e.first] = e.depth
+	}
+	var dropped []int
+	shallowest, anyItem := 0, false
+	for at := range end {
+		if depth, ok := starting[at]; ok && (!anyItem || depth < shallowest) {
+			shallowest, anyItem = depth, true
+		}
+		if anyItem && !reached[at] && !isLog[at] && (shallowest <= depths[at] || raced && shallowest < depthKeptByNew) {
+			dropped = append(dropped, at)
+		}
+	}
+	return dropped, err
+}
+
+// racedSinceNew reports whether there is a stale summary that no recorded /new has followed.
+func (c contextAudit) racedSinceNew(stale map[*vertex]bool) (raced bool, err error) {
+	if len(stale) == 0 || !c.schema.has(bootstrapTable, "soft_reset_pruned_at") {
+		return len(stale) > 0, nil
+	}
+	var ids []string
+	for v := range stale {
+		ids = append(ids, v.id)
+	}
+	err = c.tx.QueryRow(`
+		SELECT NOT EXISTS (SELECT 1 FROM `+bootstrapTable+` WHERE conversation_id = ? AND unixepoch(soft_reset_pruned_at) > (
+			SELECT max(unixepoch(created_at)) FROM summaries WHERE summary_id IN (SELECT value FROM json_each(?))))`, c.ID, jsonArray(ids)).Scan(&raced)
+	return raced, err
+}
+
+// hasWrongOrdinals tells the gaps that /new and the pruning of heartbeats leave, where history is missing too, from others.
+func (c contextAudit) hasWrongOrdinals(entries []entry) bool {
+	ordinal, seq, explained := -1, int64(0), false
+	for _, e := range entries {
+		switch {
+		case e.ordinal == ordinal+1:
+		case e.ordinal < 0 || c.graph.seqs[e.first] == seq+1:
+			c.found(Finding{Fault: WrongOrdinals, Mendable: true}, "its context has ordinal %d where %d should be", e.ordinal, ordinal+1)
+			return true
+		default:
+			explained = true
+		}
+		ordinal, seq = e.ordinal, c.graph.seqs[e.last]
+	}
+	if explained && c.schema.hasTable(batchTable) && !c.Archived {
+		c.found(Finding{Fault: WrongOrdinals, IsWarning: true, Mendable: true}, "/new or pruning has left a gap in its ordinals, which stalls the gateway's background summaries")
+		return true
+	}
+	return false
+}
+
+// rebuild returns a context that leads to each wanted message once. It keeps the sound
+// items in their order, and fills each hole with the highest summaries that fit into it.
+func (g *graph) rebuild(entries []entry, wanted []bool, stale map[*vertex]bool) []row {
+	open := slices.Clone(wanted)
+	take := func(ref Ref) bool {
+		under := g.under(ref)
+		isOnce := len(slices.Compact(slices.Sorted(slices.Values(under)))) == len(under)
+		if !isOnce || stale[g.byID[ref.SummaryID]] || slices.ContainsFunc(under, func(at int) bool { return !open[at] }) {
+			return false
+		}
+		for _, at := range under {
+			open[at] = false
+		}
+		return true
+	}
+	kept := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !take(e.Ref) })
+
+	var filling []entry
+	highestFirst := slices.Clone(g.nodes)
+	slices.SortStableFunc(highestFirst, func(a, b *vertex) int { return b.depth - a.depth })
+	for _, v := range highestFirst {
+		if ref := (Ref{SummaryID: v.id}); take(ref) {
+			filling = append(filling, g.entry(row{Ref: ref}))
+		}
+	}
+	for at, isOpen := range open {
+		if isOpen {
+			filling = append(filling, g.entry(row{Ref: Ref{MessageID: g.messages[at]}}))
+		}
+	}
+	slices.SortFunc(filling, func(a, b entry) int { return a.first - b.first })
+
+	// Merged from the end, as the TUI puts transplanted summaries first though their messages are the newest.
+	rows := make([]row, len(kept)+len(filling))
+	for i := len(rows) - 1; i >= 0; i-- {
+		from := &kept
+		if len(kept) == 0 || len(filling) > 0 && filling[len(filling)-1].first > kept[len(kept)-1].first {
+			from = &filling
+		}
+		rows[i], *from = (*from)[len(*from)-1].row, (*from)[:len(*from)-1]
+	}
+	return rows
+}
