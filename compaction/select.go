@@ -27,6 +27,8 @@ const (
 	Archived     Reason = "archived"
 	Ignored      Reason = "ignored"
 	Stateless    Reason = "stateless"
+	Held         Reason = "held"
+	Damaged      Reason = "damaged"
 	FocusBrief   Reason = "focus_brief"
 	Active       Reason = "active"
 	Busy         Reason = "busy"
@@ -51,6 +53,12 @@ func (s Settings) exclusion(c store.Conversation) skip {
 	if s.Only != nil && !s.Only.Matches(c.Name()) && !s.Only.Matches(c.SessionID) {
 		return skipf(NotSelected, "does not match --session")
 	}
+	switch s.Spared[c.ID] {
+	case Held:
+		return skipf(Held, "undone, and left alone until `lcmd undo --release`")
+	case Damaged:
+		return skipf(Damaged, "left alone until `lcmd doctor --fix` has mended it")
+	}
 	for _, pattern := range s.Ignore {
 		if pattern.Matches(c.Name()) {
 			return skipf(Ignored, "matches the ignore pattern %s", pattern)
@@ -66,6 +74,9 @@ func (s Settings) exclusion(c store.Conversation) skip {
 	}
 	return skip{}
 }
+
+// Covers reports whether runs compact a conversation once it has enough backlog.
+func (s Settings) Covers(c store.Conversation) bool { return s.exclusion(c).reason == "" }
 
 func (s Settings) tooSmall() skip {
 	return skipf(SmallBacklog, "too little outside the fresh tail; a summary is worth it from %d tokens", max(s.MinBacklog, smallestSource))
@@ -140,21 +151,32 @@ func lastTouch(items []store.Item) (last time.Time) {
 // reasonToWait says why this is no time to change a conversation.
 func (s Settings) reasonToWait(snap *store.Snapshot, activity, now time.Time) skip {
 	p := snap.Presence
-	written := lastTouch(snap.Items)
-	if p.LastWrite.After(written) {
-		written = p.LastWrite
+	if touched := lastTouch(snap.Items); touched.After(p.LastWrite) {
+		p.LastWrite = touched
 	}
 	switch {
 	case p.FocusBrief:
 		return skipf(FocusBrief, "has an active focus brief, which would hide new summaries")
 	case now.Sub(activity) < s.IdleAfter:
 		return skipf(Active, "in use %s; LCMD_IDLE_AFTER is %s", ago(activity, now), short(s.IdleAfter))
+	}
+	return unrest(p, quietTime, now)
+}
+
+// Unrest says why undo and the doctor must not change a conversation now, or is empty. The
+// user is waiting for them, so they wait for the gateway's compaction but not for a cold prompt cache.
+func (s Settings) Unrest(p store.Presence, now time.Time) string {
+	return unrest(p, min(quietTime, s.IdleAfter), now).detail
+}
+
+func unrest(p store.Presence, quiet time.Duration, now time.Time) skip {
+	switch {
 	case p.LeaseUntil.After(now):
 		return skipf(Busy, "the gateway is preparing summaries, under a lease for %s more", short(p.LeaseUntil.Sub(now)))
 	case p.Draining && (p.DrainStarted.IsZero() || now.Sub(p.DrainStarted) < longestDrain):
 		return skipf(Busy, "the gateway is compacting it")
-	case now.Sub(written) < quietTime:
-		return skipf(Busy, "another program wrote to it %s; it must be quiet for %s", ago(written, now), short(quietTime))
+	case now.Sub(p.LastWrite) < quiet:
+		return skipf(Busy, "another program wrote to it %s; it must be quiet for %s", ago(p.LastWrite, now), short(quiet))
 	}
 	return skip{}
 }

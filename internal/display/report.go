@@ -35,6 +35,9 @@ func (p *page) report(r nightly.Report) {
 	if r.Memory != nil {
 		p.memory(r.Memory, r.DryRun)
 	}
+	for _, err := range r.Errors {
+		p.paragraph("Failed: %s", err)
+	}
 	if (r.Compaction == nil || r.Compaction.NotFound) && (r.Memory == nil || r.Memory.NotFound) {
 		p.paragraph("Nothing to look after yet. Set OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, or see lcmd at work with `lcmd demo`.")
 	}
@@ -76,6 +79,9 @@ func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
 	if c.Leftovers != nil {
 		p.paragraph("Removed %s that the gateway left behind when the guard stopped it: %s",
 			counted(len(c.Leftovers), "unused summary", "unused summaries"), strings.Join(c.Leftovers, ", "))
+	}
+	for _, damage := range c.Damage {
+		p.paragraph("Damage in %s: %s.", damage.Session, damage.Detail)
 	}
 	if c.Stopped != "" {
 		p.paragraph("Stopped early: %s. The next run goes on from here.", c.Stopped)

@@ -26,6 +26,8 @@ func (r *run) compact(ctx context.Context) *CompactionReport {
 		report.Status, report.Detail = Failed, fmt.Sprintf("%v; correct LCM_DATABASE_PATH, or dbPath in openclaw.json", err)
 	case err != nil:
 		report.Status, report.Detail = Failed, err.Error()
+	case report.Damage != nil:
+		report.Status, report.Detail = Failed, "the audit found damage; `lcmd doctor --fix` mends it"
 	case report.Failed():
 		report.Status, report.Detail = Failed, "not every conversation could be compacted"
 	default:
@@ -49,11 +51,17 @@ func (r *run) compact(ctx context.Context) *CompactionReport {
 const switchToModel = "To use a model, set LCM_SUMMARY_MODEL=ollama/<model>."
 
 func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err error) {
-	db, err := store.Open(ctx, r.DatabasePath, store.Options{ReadOnly: r.DryRun})
+	db, err := OpenJournalled(ctx, r.DatabasePath, r.state, r.id)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	if err := r.openingAudit(ctx, db, report); err != nil {
+		return err
+	}
+	if r.Compaction.Spared, err = r.spared(db, report); err != nil {
+		return err
+	}
 	if r.Model.Err != nil && r.Fallbacks == nil {
 		return r.Model.Err
 	}
@@ -66,6 +74,9 @@ func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err er
 		Concurrency: r.Concurrency, Deadline: r.deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
 	}.Run(ctx)
+	if !store.Unusable(err) {
+		err = errors.Join(err, r.closingAudit(ctx, db, report))
+	}
 	return err
 }
 

@@ -5,6 +5,7 @@ package nightly
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -24,7 +25,9 @@ type Options struct {
 	DryRun bool
 	// Only names the one job to do, or is empty for both.
 	Only string
-	Log  *slog.Logger
+	// Retry marks a second try in the same night, which only compacts.
+	Retry bool
+	Log   *slog.Logger
 	// Progress is told how many summaries are finished, of how many known so far.
 	Progress func(done, total int)
 }
@@ -33,6 +36,8 @@ type Options struct {
 type run struct {
 	config.Config
 	Options
+	// id is its number in the journal, and 0 in a dry run.
+	id       int64
 	deadline time.Time
 	state    *state.State
 	models   *models.Chain
@@ -43,22 +48,51 @@ type run struct {
 func Run(ctx context.Context, cfg config.Config, opts Options) (report Report, err error) {
 	start := time.Now()
 	r := run{Config: cfg, Options: opts, deadline: start.Add(cfg.MaxRunTime), models: models.NewChain(cfg)}
-	if r.state, err = state.For(ctx, cfg.StateDir, !opts.DryRun); err != nil {
-		return report, err
+	if r.Retry {
+		r.Only = CompactionJob
 	}
-	defer func() { err = errors.Join(err, r.state.Close()) }()
+	report = Report{OK: true, StartedAt: start.UTC().Truncate(time.Second), DryRun: opts.DryRun}
+	if r.state, err = state.For(ctx, cfg.StateDir, !opts.DryRun); err == nil {
+		defer func() { err = errors.Join(err, r.state.Close()) }()
+		if !r.DryRun {
+			r.id, err = r.state.BeginRun(r.kind(), start)
+		}
+	}
+	if err != nil {
+		if !r.DryRun && !errors.Is(err, state.ErrRunning) {
+			r.notify(ctx, &Report{StartedAt: report.StartedAt, Errors: []string{err.Error()}})
+		}
+		return Report{}, err
+	}
+	report.Run = r.id
+	r.work(ctx, &report)
+	report.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
+	if !r.DryRun {
+		interrupted := ctx.Err() != nil
+		r.notify(ctx, &report)
+		result := report.brief()
+		result.Interrupted = interrupted
+		if err := r.state.FinishRun(r.id, result, report); err != nil {
+			r.fail(&report, fmt.Errorf("could not enter the run in the journal: %w", err))
+		}
+	}
+	return report, nil
+}
 
-	report = Report{StartedAt: start.UTC().Truncate(time.Second), DryRun: opts.DryRun}
-	report.OK = true
+// fail records a fault that belongs to no job.
+func (r *run) fail(report *Report, err error) {
+	report.OK, report.Errors = false, append(report.Errors, err.Error())
+	r.Log.Error(err.Error())
+}
+
+func (r *run) work(ctx context.Context, report *Report) {
 	// The short job goes first, so that a long backlog cannot use up its time.
-	if opts.Only != CompactionJob {
+	if r.Only != CompactionJob {
 		report.Memory = r.cleanMemory(ctx)
 		report.OK = report.Memory.Status != Failed
 	}
-	if opts.Only != MemoryJob {
+	if r.Only != MemoryJob {
 		report.Compaction = r.compact(ctx)
 		report.OK = report.OK && report.Compaction.Status != Failed
 	}
-	report.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
-	return report, nil
 }

@@ -9,6 +9,8 @@ import (
 
 // Report is the result of a run. Its JSON form is a public interface.
 type Report struct {
+	// Run is its number in the journal. A dry run has none.
+	Run int64 `json:"run,omitempty"`
 	// OK is unset if anything failed or was left undone by a fault.
 	OK         bool              `json:"ok"`
 	DryRun     bool              `json:"dry_run"`
@@ -16,6 +18,8 @@ type Report struct {
 	Seconds    float64           `json:"seconds"`
 	Memory     *MemoryReport     `json:"memory,omitempty"`
 	Compaction *CompactionReport `json:"compaction,omitempty"`
+	// Errors are the faults that belong to no job.
+	Errors []string `json:"errors,omitempty"`
 }
 
 // Status is how a job ended.
@@ -50,4 +54,6 @@ type CompactionReport struct {
 	Database string `json:"database"`
 	Provider string `json:"provider"`
 	compaction.Report
+	// Damage is what the quick audits before and after the work found.
+	Damage []Damage `json:"damage,omitempty"`
 }

@@ -47,11 +47,6 @@ func (s *State) SaveChunks(scope string, chunks [][2]int64) error {
 	return s.putJSON(`REPLACE INTO chunks (scope, bounds) VALUES (?, ?)`, chunks, scope)
 }
 
-// KeepOriginal saves what a summary was before this run rewrites it.
-func (s *State) KeepOriginal(scope, summaryID string, original any) error {
-	return s.putJSON(`INSERT OR IGNORE INTO originals (summary_id, run, scope, original) VALUES (?, ?, ?, ?)`, original, summaryID, s.run, scope)
-}
-
 // Forget drops all the work kept for scope.
 func (s *State) Forget(scope string) (err error) {
 	for _, table := range workTables {

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -30,6 +31,14 @@ var migrations = []string{
 	CREATE TABLE originals (summary_id TEXT NOT NULL, run TEXT NOT NULL, scope TEXT NOT NULL, original TEXT NOT NULL,
 		saved_at INTEGER NOT NULL DEFAULT (unixepoch()), PRIMARY KEY (summary_id, run));
 	CREATE TABLE memory_files (path TEXT PRIMARY KEY, record TEXT NOT NULL)`,
+
+	`CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, started_at INTEGER NOT NULL,
+		undone INTEGER NOT NULL DEFAULT 0, result TEXT, report BLOB);
+	CREATE TABLE edits (run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+		database TEXT NOT NULL, conversation INTEGER NOT NULL, session TEXT NOT NULL, record BLOB NOT NULL);
+	CREATE INDEX edits_by_run ON edits (run, conversation);
+	CREATE TABLE marks (mark TEXT NOT NULL, database TEXT NOT NULL, conversation INTEGER NOT NULL, session TEXT NOT NULL,
+		PRIMARY KEY (mark, database, conversation))`,
 }
 
 // ErrRunning means that another process holds the lock.
@@ -37,9 +46,10 @@ var ErrRunning = errors.New("another lcmd run is in progress")
 
 // State is the open state folder.
 type State struct {
-	path string
-	db   *sql.DB // nil when peeking at a folder with no file yet
-	lock *flock.Flock
+	path   string
+	db     *sql.DB // nil when peeking at a folder with no file yet
+	format int
+	lock   *flock.Flock
 	// run tells this run's records from those of others.
 	run string
 }
@@ -47,7 +57,17 @@ type State struct {
 // Open takes the run lock, which the kernel releases if the process dies, and
 // opens the state file. It creates the folder and the file if need be.
 func Open(ctx context.Context, dir string) (*State, error) {
-	return open(ctx, dir, flock.New(filepath.Join(dir, "run.lock"), flock.SetPermissions(0o600)))
+	return open(ctx, dir, flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o600)))
+}
+
+const lockName = "run.lock"
+
+// IsRunning reports whether a process holds the run lock.
+func IsRunning(dir string) bool {
+	lock := flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
 }
 
 // Share opens the state for writing without the run lock, for work that may go on beside a run.
@@ -59,13 +79,16 @@ func open(ctx context.Context, dir string, lock *flock.Flock) (*State, error) {
 	}
 	s := &State{path: filepath.Join(dir, "state.db"), run: rand.Text(), lock: lock}
 	if lock != nil {
-		if locked, err := lock.TryLock(); err != nil {
-			return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
-		} else if !locked {
+		// IsRunning holds the lock for a moment.
+		moment, cancel := context.WithTimeout(context.WithoutCancel(ctx), 100*time.Millisecond)
+		defer cancel()
+		if _, err := lock.TryLockContext(moment, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 			return nil, fmt.Errorf("%w (it holds %s)", ErrRunning, lock.Path())
+		} else if err != nil {
+			return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
 		}
 	}
-	if err := s.create(ctx); err != nil {
+	if err := s.create(); err != nil {
 		return nil, errors.Join(s.explain(err), s.Close())
 	}
 	return s, nil
@@ -89,8 +112,7 @@ func Peek(dir string) (*State, error) {
 	if s.db, err = sqlite.Open(s.path, sqlite.Read); err != nil {
 		return nil, err
 	}
-	version, err := format(s.db)
-	if err != nil || version == 0 {
+	if s.format, err = format(s.db); err != nil || s.format == 0 {
 		err, s.db = errors.Join(s.explain(err), s.db.Close()), nil
 	}
 	return s, err
@@ -107,7 +129,7 @@ func makePrivate(dir string) error {
 	return os.Chmod(dir, 0o700)
 }
 
-func (s *State) create(ctx context.Context) error {
+func (s *State) create() error {
 	// SQLite would make the file readable by all, and it holds summaries.
 	file, err := os.OpenFile(s.path, os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
@@ -119,16 +141,22 @@ func (s *State) create(ctx context.Context) error {
 	if s.db, err = sqlite.Open(s.path, sqlite.Write); err != nil {
 		return err
 	}
-	version, err := format(s.db)
-	if err != nil {
+	// Work that does not hold the run lock writes here too.
+	if _, err := s.db.Exec(`PRAGMA busy_timeout = 20000`); err != nil {
+		return err
+	}
+	if s.format, err = format(s.db); err != nil {
 		return err
 	}
 	if _, err := s.db.Exec(`PRAGMA journal_mode = WAL`); err != nil {
 		return err
 	}
-	for ; version < len(migrations); version++ {
-		err := sqlite.InTx(context.WithoutCancel(ctx), s.db, func(tx *sql.Tx) error {
-			_, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[version], version+1))
+	for s.format < len(migrations) {
+		err := sqlite.InTx(context.Background(), s.db, func(tx *sql.Tx) (err error) {
+			// Another process may have been first.
+			if s.format, err = format(tx); err == nil && s.format < len(migrations) {
+				_, err = tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[s.format], s.format+1))
+			}
 			return err
 		})
 		if err != nil {
@@ -138,7 +166,7 @@ func (s *State) create(ctx context.Context) error {
 	return s.dropOldWork()
 }
 
-func format(db *sql.DB) (version int, err error) {
+func format(db interface{ QueryRow(string, ...any) *sql.Row }) (version int, err error) {
 	if err = db.QueryRow(`PRAGMA user_version`).Scan(&version); version > len(migrations) {
 		err = fmt.Errorf("a newer lcmd wrote it, in format %d; upgrade this one", version)
 	}
@@ -204,6 +232,10 @@ func (s *State) MemoryRecord(path string, record any) error {
 // SaveMemoryRecord replaces what is known of a memory file.
 func (s *State) SaveMemoryRecord(path string, record any) error {
 	return s.putJSON(`REPLACE INTO memory_files (path, record) VALUES (?, ?)`, record, path)
+}
+
+func (s *State) inTx(fn func(*sql.Tx) error) error {
+	return s.explain(sqlite.InTx(context.Background(), s.db, fn))
 }
 
 func (s *State) exec(query string, args ...any) error {
