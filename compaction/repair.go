@@ -22,8 +22,8 @@ func isBuiltins(w store.Written) bool {
 	return w.Model == Builtin || w.Model == "" && strings.HasPrefix(lastLine, extract.Signature)
 }
 
-// isDamaged recognizes truncation stubs, refusals, reasoning, and summaries that are capped or saved nothing.
-func isDamaged(w store.Written) bool {
+// IsDegraded recognizes truncation stubs, refusals, reasoning, and summaries that are capped or saved nothing.
+func IsDegraded(w store.Written) bool {
 	if w.Model == Verbatim {
 		return false
 	}
@@ -43,7 +43,7 @@ func (r *run) settledKey(content string) string {
 }
 
 func (r *run) needsRepair(w store.Written) bool {
-	if !isBuiltins(w) && !isDamaged(w) {
+	if !isBuiltins(w) && !IsDegraded(w) {
 		return false
 	}
 	settled, err := r.Ledger.Answer(r.settledKey(w.Content))

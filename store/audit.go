@@ -102,10 +102,7 @@ func (s *Store) FullAudit(ctx context.Context) (audits []*Audit, conversations i
 			a, err = s.schema.audit(tx, c)
 			return err
 		})
-		if indexes := search[c.ID]; err == nil && indexes != nil {
-			a.Findings, a.unindexed = append(a.Findings, indexes.Findings...), indexes.unindexed
-		}
-		if err == nil && a.Findings != nil {
+		if err == nil && a.withSearch(search[c.ID]).Findings != nil {
 			audits = append(audits, a)
 		}
 	}
@@ -125,6 +122,26 @@ func (sc schema) audit(tx *sql.Tx, c Conversation) (*Audit, error) {
 		return a, err
 	}
 	return a, sc.auditCounters(tx, g, a)
+}
+
+// Refresh repeats one audit of a FullAudit. What it found in the search indexes stands, as mending those is always right.
+func (s *Store) Refresh(ctx context.Context, a *Audit) error {
+	return s.read(ctx, func(tx *sql.Tx) error {
+		fresh, err := s.schema.audit(tx, a.Conversation)
+		if err == nil {
+			*a = *fresh.withSearch(a)
+		}
+		return err
+	})
+}
+
+// withSearch adds what another audit found in the search indexes.
+func (a *Audit) withSearch(other *Audit) *Audit {
+	if other != nil {
+		a.unindexed = other.unindexed
+		a.Findings = append(a.Findings, slices.DeleteFunc(slices.Clone(other.Findings), func(f Finding) bool { return f.Fault != WrongSearchRows })...)
+	}
+	return a
 }
 
 // auditLineage reports whether the lineage is sound, as all other checks reason from it.

@@ -32,13 +32,13 @@ func newMemoryCommand() *cobra.Command {
 	return cmd
 }
 
-// The two ways to open the memory files. Changing them takes the run lock.
+// The two ways to open the state. A change takes the run lock.
 const (
 	toRead   = false
 	toChange = true
 )
 
-func withKeeper(cmd *cobra.Command, forChange bool, use func(*upkeep.Keeper) error) error {
+func withState(cmd *cobra.Command, forChange bool, use func(config.Config, *state.State) error) error {
 	cfg, err := config.Load()
 	if err != nil {
 		return usageError{err}
@@ -47,7 +47,11 @@ func withKeeper(cmd *cobra.Command, forChange bool, use func(*upkeep.Keeper) err
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(upkeep.New(cfg, st)), st.Close())
+	return errors.Join(use(cfg, st), st.Close())
+}
+
+func withKeeper(cmd *cobra.Command, forChange bool, use func(*upkeep.Keeper) error) error {
+	return withState(cmd, forChange, func(cfg config.Config, st *state.State) error { return use(upkeep.New(cfg, st)) })
 }
 
 func memoryStatus(cmd *cobra.Command, _ []string) error {

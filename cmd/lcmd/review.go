@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,25 +61,12 @@ func reviewAtPrompt(cmd *cobra.Command) error {
 	if len(proposals) == 0 || wantsJSON(cmd) {
 		return errors.Join(errs, show(cmd, proposals, func(display.Style) string { return "No proposal is waiting.\n" }))
 	}
-	answers := make(chan string)
-	go func() {
-		defer close(answers)
-		for lines := bufio.NewScanner(cmd.InOrStdin()); lines.Scan(); {
-			answers <- strings.ToLower(strings.TrimSpace(lines.Text()))
-		}
-	}()
+	prompt := newPrompt(cmd)
 	for _, p := range proposals {
 		if err := show(cmd, p, func(s display.Style) string { return s.Proposal(p) }); err != nil {
 			return err
 		}
-		fmt.Fprint(cmd.ErrOrStderr(), "Accept it? [y]es, [n]o and never, [l]ater, [q]uit: ")
-		answer := "q"
-		select {
-		case answer = <-answers:
-		case <-cmd.Context().Done():
-		}
-		fmt.Fprintln(cmd.ErrOrStderr())
-		switch answer {
+		switch prompt.ask("Accept it? [y]es, [n]o and never, [l]ater, [q]uit: ") {
 		case "y", "yes", "a", "accept":
 			errs = errors.Join(errs, decide(cmd, p.ID, true))
 		case "n", "no", "r", "reject":

@@ -54,6 +54,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageError{fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
 	})
+	root.AddCommand(newStatusCommand(), newReportCommand(), newDoctorCommand(), newUndoCommand(), newBackupCommand())
 	root.AddCommand(newDemoCommand(), newMemoryCommand())
 	root.AddCommand(newMapCommand())
 	return root

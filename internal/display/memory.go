@@ -28,12 +28,7 @@ func (p *page) memory(m *nightly.MemoryReport, dryRun bool) {
 		return
 	}
 	for _, f := range m.Files {
-		verdict := map[upkeep.Status]string{
-			upkeep.Unchanged: "nothing to clean", upkeep.Cleaned: "made " + counted(len(f.Changes), "change", "changes"),
-			upkeep.Planned: "would make " + counted(len(f.Changes), "change", "changes"), upkeep.Proposed: "left as it is",
-			upkeep.Skipped: "skipped", upkeep.Failed: "failed",
-		}[f.Status]
-		p.paragraph("Memory file %s: %s", f.Path, strings.TrimSuffix(verdict+"; "+f.Detail, "; "))
+		p.paragraph("Memory file %s: %s", f.Path, memoryVerdict(f))
 		p.changes(f.Changes)
 		p.diff(f.Diff)
 		if f.Commit != nil {
@@ -48,6 +43,25 @@ func (p *page) memory(m *nightly.MemoryReport, dryRun bool) {
 		p.waiting(f.Proposals)
 	}
 	p.cost(m.Calls, m.PromptTokens, m.ReplyTokens, 0, dryRun)
+}
+
+func memoryVerdict(f upkeep.Outcome) string {
+	verdict := map[upkeep.Status]string{
+		upkeep.Unchanged: "nothing to clean", upkeep.Cleaned: "made " + counted(len(f.Changes), "change", "changes"),
+		upkeep.Planned: "would make " + counted(len(f.Changes), "change", "changes"), upkeep.Proposed: "left as it is",
+		upkeep.Skipped: "skipped", upkeep.Failed: "failed",
+	}[f.Status]
+	return strings.TrimSuffix(verdict+"; "+f.Detail, "; ")
+}
+
+// load shows a file against its host's limit.
+func (p *page) load(f upkeep.Standing) {
+	verdict := "loads all of it"
+	if f.Load.Cut != nil {
+		verdict = "cuts " + counted(len(f.Load.Cut), "line", "lines")
+	}
+	p.linef("  %s %s; %s %s", bar(f.Load.Size, f.Load.Limit), usage(f.Load), f.Host, verdict)
+	p.waiting(f.Proposals)
 }
 
 func usage(l memoryfile.Load) string {
@@ -98,7 +112,6 @@ func (p *page) diff(diff string) {
 
 // MemoryStatus shows each file against its host's limit.
 func (s Style) MemoryStatus(files []upkeep.Standing) string {
-	const barWidth = 24
 	p := s.page()
 	for _, f := range files {
 		p.trustWarnings(f)
@@ -110,13 +123,7 @@ func (s Style) MemoryStatus(files []upkeep.Standing) string {
 		if f.Host == "" {
 			continue
 		}
-		filled := min(f.Load.Size*barWidth/max(f.Load.Limit, 1), barWidth)
-		verdict := "loads all of it"
-		if f.Load.Cut != nil {
-			verdict = "cuts " + counted(len(f.Load.Cut), "line", "lines")
-		}
-		p.linef("  [%s%s] %s; %s %s", strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), usage(f.Load), f.Host, verdict)
-		p.waiting(f.Proposals)
+		p.load(f)
 		for i, line := range f.Load.Cut {
 			if i == 0 || f.Load.Cut[i-1].IsRule != line.IsRule {
 				p.paragraph("  %s that the agent does not see:", map[bool]string{true: "Rules", false: "Other lines"}[line.IsRule])

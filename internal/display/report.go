@@ -67,7 +67,7 @@ func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
 	case c.Status == nightly.Done:
 		p.paragraph("Nothing was compacted in %s.", c.Database)
 	}
-	p.explanations("Left undone", slices.DeleteFunc(worked, func(o compaction.Outcome) bool { return o.Reason == "" }))
+	p.explanations("Left undone", worked)
 	p.explanations("Skipped", skipped)
 	p.cost(c.Calls, c.PromptTokens, c.ReplyTokens, c.Reused, dryRun)
 	if saved := c.TokensBefore - c.TokensAfter; saved > 0 && c.Calls > 0 && !dryRun {
@@ -147,26 +147,36 @@ func (p *page) steps(worked []compaction.Outcome) {
 	}
 }
 
-// explanations lists each outcome's detail, grouped by reason.
+// explanations lists each outcome's detail.
 func (p *page) explanations(title string, outcomes []compaction.Outcome) {
-	if len(outcomes) == 0 {
-		return
-	}
-	slices.SortStableFunc(outcomes, func(a, b compaction.Outcome) int { return cmp.Compare(a.Reason, b.Reason) })
 	var rows [][]string
+	for _, o := range grouped(outcomes) {
+		rows = append(rows, []string{o.Session, o.Detail})
+	}
+	if rows != nil {
+		p.paragraph("%s", title)
+		p.table("ll", rows)
+	}
+}
+
+// grouped sorts the outcomes that have a reason by it, and puts one line in place of each long run.
+func grouped(all []compaction.Outcome) (listed []compaction.Outcome) {
+	outcomes := slices.DeleteFunc(slices.Clone(all), func(o compaction.Outcome) bool { return o.Reason == "" })
+	slices.SortStableFunc(outcomes, func(a, b compaction.Outcome) int { return cmp.Compare(a.Reason, b.Reason) })
 	for start, end := 0, 0; start < len(outcomes); start = end {
 		reason := outcomes[start].Reason
 		for ; end < len(outcomes) && outcomes[end].Reason == reason; end++ {
 			if end-start < skipsListedPerReason {
-				rows = append(rows, []string{outcomes[end].Session, outcomes[end].Detail})
+				listed = append(listed, outcomes[end])
 			}
 		}
 		if more := end - start - skipsListedPerReason; more > 0 {
-			rows = append(rows, []string{"and " + number(more) + " more", fmt.Sprintf("also %s; --json lists them all", strings.ReplaceAll(string(reason), "_", " "))})
+			listed = append(listed, compaction.Outcome{
+				Session: "and " + number(more) + " more", Detail: fmt.Sprintf("also %s; --json lists them all", strings.ReplaceAll(string(reason), "_", " ")),
+			})
 		}
 	}
-	p.paragraph("%s", title)
-	p.table("ll", rows)
+	return listed
 }
 
 func (p *page) cost(calls, promptTokens, replyTokens, reused int, dryRun bool) {

@@ -42,6 +42,16 @@ func (r *run) closingAudit(ctx context.Context, db *store.Store, report *Compact
 		return nil
 	}
 	edited, err := r.state.Edited(r.id)
+	changed := map[int64]bool{}
+	for _, o := range report.Conversations {
+		changed[o.ID] = o.HasChanged()
+	}
+	for _, subject := range edited {
+		// A record is made before its change, which may then have been given up.
+		if err == nil && !changed[subject.Conversation] {
+			err = r.state.DropEdits(r.id, subject, false)
+		}
+	}
 	if err != nil {
 		return err
 	}

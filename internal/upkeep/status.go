@@ -1,6 +1,7 @@
 package upkeep
 
 import (
+	"lcmd/internal/gitfile"
 	"lcmd/internal/openclaw"
 	"lcmd/memoryfile"
 )
@@ -50,4 +51,23 @@ func (k *Keeper) standing(f file, mayBeDue bool) Standing {
 	}
 	s.Untrusted, s.AtRisk = trust == openclaw.Untrusted, trust == openclaw.Stale
 	return s
+}
+
+// Destination is where a file's rewrites are committed.
+type Destination struct {
+	Path string
+	gitfile.Destination
+	Err error
+}
+
+// Destinations returns one for each file that can be read.
+func (k *Keeper) Destinations() (all []Destination) {
+	for _, f := range k.files() {
+		if o, err := k.open(f); err == nil {
+			d := Destination{Path: f.Path}
+			d.Destination, d.Err = k.history.Destination(f.real, o.content)
+			all = append(all, d)
+		}
+	}
+	return all
 }

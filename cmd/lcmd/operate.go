@@ -1,0 +1,127 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"lcmd/internal/config"
+	"lcmd/internal/display"
+	"lcmd/internal/operate"
+	"lcmd/internal/state"
+	"lcmd/store"
+)
+
+// withJSON gives a command the --json flag.
+func withJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Bool("json", false, "print the result as JSON")
+	return cmd
+}
+
+// withPatience gives a command that changes conversations the --wait flag.
+func withPatience(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Duration("wait", 0, "how long to wait for a conversation to be quiet (default 15m at a terminal, else 0)")
+	return cmd
+}
+
+func withOperator(cmd *cobra.Command, forChange bool, use func(operate.Operator) error) error {
+	return withState(cmd, forChange, func(cfg config.Config, st *state.State) error {
+		monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel)
+		defer monitor.Close()
+		o := operate.Operator{Config: cfg, State: st, Log: monitor.Log}
+		if cmd.Flags().Changed("wait") {
+			o.Patience, _ = cmd.Flags().GetDuration("wait")
+		} else if display.IsTerminal(cmd.ErrOrStderr()) {
+			o.Patience = 15 * time.Minute
+		}
+		return use(o)
+	})
+}
+
+// showVerdict is show for a result that may tell of a failure.
+func showVerdict(cmd *cobra.Command, ok bool, value any, text func(display.Style) string) error {
+	if err := show(cmd, value, text); err != nil || ok {
+		return err
+	}
+	return errReported
+}
+
+func newStatusCommand() *cobra.Command {
+	return withJSON(&cobra.Command{
+		Use:     "status",
+		Short:   "Show the last and next run, and how full contexts and memory files are",
+		Example: "  lcmd status\n  lcmd status --json | jq .warnings",
+		Args:    arguments(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withOperator(cmd, toRead, func(o operate.Operator) error {
+				now := time.Now()
+				status, err := o.Status(cmd.Context(), now)
+				if err != nil {
+					return err
+				}
+				return showVerdict(cmd, !status.Failed(), status, func(s display.Style) string { return s.Status(status, now) })
+			})
+		},
+	})
+}
+
+func newDoctorCommand() *cobra.Command {
+	var fix bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Audit the database, the model, git and file permissions",
+		Long: "doctor audits lineage, contexts, counters and search rows, and checks the model, git and file permissions.\n" +
+			"It exits with 1 on damage. Without --fix it writes nothing.",
+		Example: "  lcmd doctor\n  lcmd doctor --fix    mend what lineage proves; `lcmd undo` takes it back",
+		Args:    arguments(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withOperator(cmd, fix, func(o operate.Operator) error {
+				checkup, err := o.Doctor(cmd.Context(), fix)
+				if err != nil {
+					return err
+				}
+				return showVerdict(cmd, checkup.OK, checkup, func(s display.Style) string { return s.Checkup(checkup) })
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&fix, "fix", false, "mend what lineage proves")
+	return withJSON(withPatience(cmd))
+}
+
+func newBackupCommand() *cobra.Command {
+	return withJSON(&cobra.Command{
+		Use:   "backup PATH",
+		Short: "Copy the database, while the gateway runs",
+		Long: "backup writes a consistent copy of the database to a new file with mode 0600, or into a folder under a dated name.\n" +
+			"The copy holds every message, and so every secret that was ever said in one.",
+		Example: "  lcmd backup ~/lcm-copy.db\n  lcmd backup ~/backups/",
+		Args:    arguments(cobra.ExactArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			cfg, err := config.Load()
+			if err != nil {
+				return usageError{err}
+			}
+			db, err := store.Open(cmd.Context(), cfg.DatabasePath, store.Options{ReadOnly: true})
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, db.Close()) }()
+			path := args[0]
+			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				path = filepath.Join(path, time.Now().UTC().Format("lcm-20060102-150405.db"))
+			}
+			size, err := db.Backup(cmd.Context(), path)
+			if err != nil {
+				return err
+			}
+			return show(cmd, map[string]any{"path": path, "bytes": size}, func(display.Style) string {
+				return display.Safe(fmt.Sprintf("Copied %s to %s (%s).", db.Path(), path, humanize.Bytes(uint64(size)))) + "\n"
+			})
+		},
+	})
+}

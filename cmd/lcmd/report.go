@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"lcmd/internal/display"
+	"lcmd/internal/operate"
+)
+
+var reportFormats = []string{"text", "json", "html"}
+
+func newReportCommand() *cobra.Command {
+	var (
+		html, list     bool
+		format, output string
+	)
+	cmd := withJSON(&cobra.Command{
+		Use:   "report [RUN]",
+		Short: "Show what a run did, by default the last",
+		Example: "  lcmd report\n  lcmd report --list\n" +
+			"  lcmd report 12 --html --output night.html",
+		Args: arguments(cobra.MaximumNArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !slices.Contains(reportFormats, format) {
+				return usageError{fmt.Errorf("--format is %q, but must be text, json or html", format)}
+			}
+			if html = html || format == "html"; format == "json" {
+				_ = cmd.Flags().Set("json", "true")
+			}
+			if html && (list || wantsJSON(cmd)) {
+				return usageError{errors.New("the HTML page goes with neither --list nor --json")}
+			}
+			var written bytes.Buffer
+			if output != "" {
+				cmd.SetOut(&written)
+			}
+			err := withOperator(cmd, toRead, func(o operate.Operator) error {
+				if list {
+					runs, err := o.State.Runs()
+					return errors.Join(err, show(cmd, runs, func(s display.Style) string { return s.Journal(runs) }))
+				}
+				return showAccount(cmd, o, strings.Join(args, ""), html)
+			})
+			if err != nil || output == "" {
+				return err
+			}
+			// It quotes conversations.
+			return renameio.WriteFile(output, written.Bytes(), 0o600, renameio.WithTempDir(filepath.Dir(output)), renameio.WithStaticPermissions(0o600))
+		},
+	})
+	flags := cmd.Flags()
+	flags.BoolVar(&html, "html", false, "print one self-contained HTML page")
+	flags.StringVar(&format, "format", "text", "text, json or html")
+	flags.StringVarP(&output, "output", "o", "", "write to this `file`, with mode 0600")
+	flags.BoolVar(&list, "list", false, "list the runs in the journal")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func showAccount(cmd *cobra.Command, o operate.Operator, run string, html bool) error {
+	account, err := o.Account(cmd.Context(), run)
+	switch {
+	case errors.Is(err, operate.ErrNoRun) && !html:
+		return show(cmd, nil, func(display.Style) string { return "No run is on record yet. `lcmd --run-now` does one.\n" })
+	case err != nil:
+		return err
+	case html:
+		return display.Page(cmd.OutOrStdout(), account)
+	}
+	return show(cmd, account, func(s display.Style) string { return s.Account(account) })
+}

@@ -1,0 +1,99 @@
+package display
+
+import (
+	"strings"
+
+	"lcmd/internal/operate"
+	"lcmd/internal/state"
+)
+
+// Checkup shows the doctor's findings, and what to do next.
+func (s Style) Checkup(c operate.Checkup) string {
+	p := s.page()
+	p.checkup(c)
+	return p.String()
+}
+
+func (p *page) checkup(c operate.Checkup) {
+	var rows [][]string
+	var fixable, damage, mended int
+	alike := map[[2]string]int{}
+	for _, f := range c.Findings {
+		kind := [2]string{string(f.Level), strings.ReplaceAll(f.Check, "_", " ")}
+		switch alike[kind]++; {
+		case alike[kind] <= rowsListed:
+			rows = append(rows, []string{kind[0], kind[1], strings.TrimPrefix(f.Session+": ", ": ") + f.Detail})
+		case alike[kind] == rowsListed+1:
+			rows = append(rows, []string{kind[0], kind[1], "and more; --json lists them all"})
+		}
+		switch f.Level {
+		case operate.Damage:
+			damage++
+		case operate.Mended:
+			mended++
+		}
+		if f.Fixable {
+			fixable++
+		}
+	}
+	p.table("lll", rows)
+	if mended > 0 {
+		p.paragraph("Mended %s. `lcmd undo %d` takes that back.", counted(mended, "fault", "faults"), c.Run)
+	}
+	if damage > 0 {
+		p.paragraph("Found %s.", counted(damage, "fault", "faults"))
+	} else {
+		p.paragraph("All is sound.")
+	}
+	if fixable > 0 {
+		p.linef("`lcmd doctor --fix` mends %s, once each conversation is quiet.", counted(fixable, "finding", "findings"))
+	}
+}
+
+// Undoing shows the plan for an undo, or what came of it.
+func (s Style) Undoing(u operate.Undoing) string {
+	p := s.page()
+	p.linef("%s", strings.TrimSuffix(title(u.Run)+": "+u.Run.Headline, ": "))
+	rows := [][]string{{"Conversation", "Summaries removed", "Restored", "Context items", "Result"}}
+	var left [][]string
+	undone := 0
+	for _, c := range u.Conversations {
+		if c.Status == operate.Refused || c.Status == operate.Unchanged {
+			left = append(left, []string{c.Session, string(c.Status), c.Detail})
+			continue
+		}
+		rows = append(rows, []string{c.Session, number(c.Removed), number(c.Rewritten), number(c.ItemsBefore) + " -> " + number(c.ItemsAfter), string(c.Status)})
+		if c.Status == operate.Restored {
+			undone++
+		}
+	}
+	if len(rows) > 1 {
+		p.linef("")
+		p.shortTable("lrrrl", rows)
+	}
+	if left != nil {
+		p.paragraph("Left as they are")
+		p.shortTable("lll", left)
+	}
+	switch {
+	case len(u.Conversations) == 0:
+		p.paragraph("Nothing to undo: none of its work on a conversation stands.")
+	case undone > 0:
+		p.paragraph("Runs leave the undone conversations alone until `lcmd undo --release`.")
+	}
+	for _, c := range u.Rewrites {
+		p.paragraph("Its rewrite of %s is taken back separately, by `lcmd memory revert %.8s`.", c.File, c.ID)
+	}
+	return p.String()
+}
+
+// Released lists the conversations that runs may compact again.
+func (s Style) Released(subjects []state.Subject) string {
+	if len(subjects) == 0 {
+		return "No such conversation is held.\n"
+	}
+	p := s.page()
+	p.linef("The next run may compact these again:")
+	p.subjects(subjects)
+	return p.String()
+}

@@ -1,0 +1,57 @@
+package display
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"strings"
+
+	"lcmd/compaction"
+	"lcmd/internal/operate"
+	"lcmd/internal/state"
+)
+
+//go:embed report.html
+var pageSource string
+
+// Page writes an account as one HTML page that loads nothing and runs nothing.
+func Page(out io.Writer, a operate.Account) error {
+	scale, trendScale := 1, 1
+	changed := a.Changed()
+	for _, o := range changed {
+		scale = max(scale, o.TokensBefore, o.TokensAfter)
+	}
+	for _, r := range a.Trend {
+		trendScale = max(trendScale, r.TokensBefore, r.TokensAfter)
+	}
+	page, err := template.New("report").Funcs(template.FuncMap{
+		"number": number, "counted": counted, "moment": moment, "title": title, "verdict": verdict, "measures": measures, "usage": usage,
+		"lines": safeLines, "safe": Safe, "summarizer": summarizer, "memoryVerdict": memoryVerdict,
+		"percent": func(part, whole int) int { return min(100*part/max(whole, 1), 100) },
+		"tone":    func(r state.Run) string { return map[bool]string{true: "good", false: "bad"}[r.OK] },
+		"diffClass": func(line string) string {
+			return map[string]string{"-": "removed", "+": "added", "@": "hunk"}[line[:min(len(line), 1)]]
+		},
+	}).Parse(pageSource)
+	if err != nil {
+		return err
+	}
+	data := struct {
+		operate.Account
+		Changed, Left     []compaction.Outcome
+		Scale, TrendScale int
+		Unfinished        string
+	}{Account: a, Changed: changed, Scale: scale, TrendScale: trendScale, Unfinished: unfinished}
+	if a.Compaction != nil {
+		data.Left = grouped(a.Compaction.Conversations)
+	}
+	return page.Execute(out, data)
+}
+
+// safeLines keeps line breaks and tabs, and spells out other control characters: the page may go to a terminal too.
+func safeLines(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		lines = append(lines, Safe(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+	}
+	return lines
+}
