@@ -33,6 +33,10 @@ func (s Style) Account(a operate.Account) string {
 		p.linef("In %.1f s: %s.", a.Seconds, a.Entry.Headline)
 		p.report(a.Report)
 	}
+	if len(a.Trend) > 0 {
+		p.paragraph("Trend")
+		p.journal(a.Trend[max(len(a.Trend)-trendListed, 0):])
+	}
 	for _, tree := range a.Trees[:min(len(a.Trees), treesListed)] {
 		p.paragraph("The context of %s now (* marks this run's summaries)", tree.Session)
 		room := summariesListed
@@ -44,10 +48,6 @@ func (s Style) Account(a operate.Account) string {
 	}
 	for _, note := range a.Notes {
 		p.paragraph("%s", note)
-	}
-	if len(a.Trend) > 0 {
-		p.paragraph("Trend")
-		p.journal(a.Trend[max(len(a.Trend)-trendListed, 0):])
 	}
 	return p.String()
 }

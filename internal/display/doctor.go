@@ -43,7 +43,7 @@ func (p *page) checkup(c operate.Checkup) {
 	if damage > 0 {
 		p.paragraph("Found %s.", counted(damage, "fault", "faults"))
 	} else {
-		p.paragraph("All is sound.")
+		p.paragraph("Found no damage.")
 	}
 	if fixable > 0 {
 		p.linef("`lcmd doctor --fix` mends %s, once each conversation is quiet.", counted(fixable, "finding", "findings"))
