@@ -84,7 +84,8 @@ func (s Schedule) Words() string {
 	if !months.isAll(s.fields.Month) {
 		date += " in " + series(months.names(s.fields.Month, monthName))
 	}
-	return fmt.Sprintf("%s at %s %s", date, s.timesOfDay(), strings.Replace(s.zone.String(), "Local", "local time", 1))
+	words := fmt.Sprintf("%s at %s %s", date, s.timesOfDay(), strings.Replace(s.zone.String(), "Local", "local time", 1))
+	return strings.Replace(words, "every day at every ", "every ", 1)
 }
 
 func (s Schedule) timesOfDay() string {

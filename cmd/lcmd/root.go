@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ import (
 // runFlags are the flags of a nightly run.
 type runFlags struct {
 	runNow, dryRun, includeArchived bool
+	ifDue, quiet                    bool
 	only, session                   string
 }
 
@@ -36,6 +38,8 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
+			case f.runNow && f.ifDue:
+				return runIfDue(cmd, f)
 			case f.runNow, f.dryRun:
 				return runNight(cmd, f)
 			case cmd.Flags().NFlag() > 0:
@@ -47,6 +51,8 @@ func newRootCommand() *cobra.Command {
 	flags := root.Flags()
 	flags.BoolVar(&f.runNow, "run-now", false, "do one nightly run")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, its model calls and tokens, and write nothing")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print nothing unless something fails")
+	flags.BoolVar(&f.ifDue, "if-due", false, "do nothing unless a time on LCMD_SCHEDULE has passed since the last run")
 	flags.Bool("json", false, "print the report as JSON")
 	flags.BoolVar(&f.includeArchived, "include-archived", false, "compact archived conversations too")
 	flags.StringVar(&f.only, "only", "", "do one `job`: compaction or memory")
@@ -57,6 +63,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newStatusCommand(), newReportCommand(), newDoctorCommand(), newUndoCommand(), newBackupCommand())
 	root.AddCommand(newDemoCommand(), newMemoryCommand())
 	root.AddCommand(newMapCommand())
+	root.AddCommand(newServeCommand(), newInstallCommand(), newUninstallCommand(), newConfigCommand())
 	return root
 }
 
@@ -86,9 +93,13 @@ func runNight(cmd *cobra.Command, f runFlags) error {
 		cfg.Compaction.Only = &only
 	}
 	cfg.Compaction.IncludeArchived = cfg.Compaction.IncludeArchived || f.includeArchived
+	if f.quiet {
+		cfg.LogLevel = slog.LevelError
+	}
+	warnOfMisspelt(display.Logger(cmd.ErrOrStderr(), cfg.LogLevel))
 
 	report, err := watchRun(cmd, cfg, nightly.Options{DryRun: f.dryRun, Only: f.only})
-	if err != nil {
+	if err != nil || f.quiet && report.OK {
 		return err
 	}
 	return printReport(cmd, report)

@@ -155,7 +155,7 @@ func LoadScratch(home string) (Config, error) {
 		}
 	}
 	c, err := load(home)
-	c.Places = Places{Home: home, ConfigHome: filepath.Join(home, ".config")}
+	c.Places = Places{Home: home}
 	return c, err
 }
 

@@ -11,9 +11,9 @@ import (
 	"lcmd/internal/testkit"
 )
 
-// loadWith loads the settings in a new home. A key with a dot or a slash is a
-// file under .openclaw, and any other a variable. Paths come back under "~".
-func loadWith(t *testing.T, given map[string]string) (Config, error) {
+// inHome calls use in a new home and environment. A key with a dot or a slash
+// is a file under .openclaw, and any other a variable.
+func inHome(t *testing.T, given map[string]string, use func(home string)) {
 	t.Helper()
 	saved := os.Environ()
 	os.Clearenv()
@@ -35,8 +35,16 @@ func loadWith(t *testing.T, given map[string]string) (Config, error) {
 			testkit.Must(t, os.Setenv(key, value))
 		}
 	}
-	c, err := Load()
-	c.DatabasePath, c.StateDir = strings.Replace(c.DatabasePath, home, "~", 1), strings.Replace(c.StateDir, home, "~", 1)
+	use(home)
+}
+
+// loadWith loads the settings in a new home. Paths come back under "~".
+func loadWith(t *testing.T, given map[string]string) (c Config, err error) {
+	t.Helper()
+	inHome(t, given, func(home string) {
+		c, err = Load()
+		c.DatabasePath, c.StateDir = strings.Replace(c.DatabasePath, home, "~", 1), strings.Replace(c.StateDir, home, "~", 1)
+	})
 	return c, err
 }
 

@@ -18,13 +18,13 @@ const FileVariable = "LCMD_ENV_FILE"
 
 // Places are the user's own folders, which no file can move.
 type Places struct {
-	Home, ConfigHome string
+	Home, ConfigHome, DataHome string
 	// EnvFile is lcmd's settings file, which need not exist.
 	EnvFile string
 }
 
 func findPlaces(home string) (p Places, err error) {
-	p = Places{Home: home, ConfigHome: baseDir("XDG_CONFIG_HOME", home, ".config")}
+	p = Places{Home: home, ConfigHome: baseDir("XDG_CONFIG_HOME", home, ".config"), DataHome: baseDir("XDG_DATA_HOME", home, ".local/share")}
 	p.EnvFile, err = filepath.Abs(expandHome(cmp.Or(strings.TrimSpace(os.Getenv(FileVariable)), filepath.Join(p.ConfigHome, "lcmd", "lcmd.env")), home))
 	return p, err
 }
@@ -45,8 +45,8 @@ var fileAssignment = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=(?:\s*
 // leaves the line's text out, as it may hold a secret.
 func readEnvFile(path string) (lines []fileLine, err error) {
 	data, err := readText(path)
-	for raw := range strings.Lines(string(data)) {
-		line := fileLine{text: strings.TrimRight(raw, "\r\n")}
+	for raw := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))) {
+		line := fileLine{text: strings.TrimSuffix(raw, "\n")}
 		if text := strings.TrimSpace(raw); text != "" && text[0] != '#' && !line.parse(text) && err == nil {
 			err = fmt.Errorf("%s:%d: this line must be NAME=value, NAME='value' or a # comment", path, len(lines)+1)
 		}
@@ -101,5 +101,5 @@ func adoptEnvFile(path string) error {
 		}
 		err = cmp.Or(err, setVariable("PATH", joinPaths(own, saved), path))
 	}
-	return cmp.Or(err, adopt(values, path))
+	return cmp.Or(err, adopt(values, func(string) string { return path }))
 }

@@ -71,11 +71,11 @@ func isGiven(name string) bool {
 }
 
 // adopt adds the variables of a lower source to the environment.
-func adopt(lower map[string]string, origin string) error {
+func adopt(lower map[string]string, origin func(name string) string) error {
 	taken := maps.Clone(lower)
 	maps.DeleteFunc(taken, func(name, _ string) bool { return isGiven(name) || wouldOverrule(name, lower) })
 	for name, value := range taken {
-		if err := setVariable(name, value, origin); err != nil {
+		if err := setVariable(name, value, origin(name)); err != nil {
 			return err
 		}
 	}

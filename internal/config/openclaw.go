@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -38,8 +39,8 @@ func dig[T any](value any, path ...string) T {
 type host struct {
 	home, stateDir, configPath string
 	config                     object
-	// inherited is the gateway's environment.
-	inherited map[string]string
+	// inherited is the gateway's environment, and dotenv the part of it from .env.
+	inherited, dotenv map[string]string
 	// consulted is the variables that were looked up, such as those that the config refers to.
 	consulted map[string]bool
 }
@@ -73,6 +74,7 @@ func readHost(userHome string) (host, error) {
 	if err != nil {
 		return h, err
 	}
+	h.dotenv = maps.Clone(inherited)
 	if _, err := os.Stat(h.configPath); named != "" || !errors.Is(err, fs.ErrNotExist) {
 		roots := append([]string{filepath.Dir(h.configPath)}, filepath.SplitList(cmp.Or(os.Getenv("OPENCLAW_INCLUDE_ROOTS"), inherited["OPENCLAW_INCLUDE_ROOTS"]))...)
 		parsed, err := includer{roots: roots}.read(h.configPath)
@@ -100,10 +102,16 @@ func readHost(userHome string) (host, error) {
 			settings[name] = substitute(value, h.lookup).(string)
 		}
 	}
-	return h, adopt(settings, fromGateway)
+	return h, adopt(settings, h.inheritedFrom)
 }
 
-const fromGateway = "the gateway's environment"
+// inheritedFrom names the file that gives the gateway a variable.
+func (h host) inheritedFrom(name string) string {
+	if h.dotenv[name] != "" || dig[any](h.config, "env", name) == nil && dig[any](h.config, "env", "vars", name) == nil {
+		return filepath.Join(h.stateDir, ".env")
+	}
+	return "the env block of " + h.configPath
+}
 
 func (h host) lookup(name string) string {
 	h.consulted[name] = true

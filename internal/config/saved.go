@@ -69,8 +69,10 @@ func (c Config) valuesToSave(inFile map[string]string) (values map[string]string
 	delete(values, "HOME")
 	delete(values, FileVariable)
 	values["PATH"] = joinPaths(os.Getenv("PATH"), "")
+	// A relative path in one of OpenClaw's files cannot be left there.
 	for name, source := range c.sources {
-		if whole, err := c.absolute(name, source.value); err != nil || whole != source.value {
+		field, _ := fieldOf(name)
+		if whole, err := c.absolute(name, source.value); (err != nil || whole != source.value) && values[field.Tag.Get("also")] != source.value {
 			values[name] = source.value
 		}
 	}
@@ -83,7 +85,7 @@ func (c Config) valuesToSave(inFile map[string]string) (values map[string]string
 }
 
 func (c Config) usesCommand() bool {
-	return slices.ContainsFunc(append([]Model{c.Model}, c.Fallbacks...), func(m Model) bool { return m.Provider == llm.Command })
+	return slices.ContainsFunc(c.models(), func(m Model) bool { return m.Provider == llm.Command })
 }
 
 // absolute frees a value from the current folder.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"reflect"
@@ -75,14 +76,42 @@ type Setting struct {
 	Origin string `json:"origin"`
 }
 
-// Settings lists every setting.
-func (c Config) Settings() (settings []Setting) {
+// Listing is the settings as they may be shown.
+type Listing struct {
+	Settings []Setting `json:"settings"`
+	// Schedule is in words.
+	Schedule string   `json:"schedule"`
+	Warnings []string `json:"warnings"`
+}
+
+// Listing has every setting.
+func (c Config) Listing() Listing {
+	l := Listing{Schedule: c.Schedule.Words(), Warnings: c.Warnings()}
 	for _, name := range listedNames() {
 		s := c.inForce(name)
-		settings = append(settings, Setting{name, mask(name, strings.TrimSpace(s.value)), s.origin})
+		l.Settings = append(l.Settings, Setting{name, mask(name, strings.TrimSpace(s.value)), s.origin})
 	}
-	return settings
+	return l
 }
+
+// Warnings are the mistakes that do not stop the settings from loading.
+func (c Config) Warnings() []string {
+	warnings := append([]string{}, Misspelt()...)
+	for _, m := range c.models() {
+		if m.Err != nil {
+			warnings = append(warnings, strings.Replace(m.Err.Error(), "the", "The", 1)+".")
+		}
+	}
+	if _, err := os.Stat(c.DatabasePath); err != nil && c.DatabaseNamed {
+		warnings = append(warnings, fmt.Sprintf("Compaction will fail, as the database cannot be found: %v.", err))
+	}
+	if info, err := os.Stat(c.EnvFile); err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
+		warnings = append(warnings, fmt.Sprintf("Others have access to %s, which may hold keys; `chmod 600` it.", c.EnvFile))
+	}
+	return warnings
+}
+
+func (c Config) models() []Model { return append([]Model{c.Model}, c.Fallbacks...) }
 
 // inForce adds to what was written the values that are worked out.
 func (c Config) inForce(name string) source {
@@ -134,9 +163,9 @@ func (c Config) workedOut(name string) string {
 // serviceSetting finds an address or a key that our own environment lacks.
 func (c Config) serviceSetting(name string) source {
 	if value := c.host.variable(name); value != "" {
-		return source{value, fromGateway}
+		return source{value, c.host.inheritedFrom(name)}
 	}
-	for _, m := range append([]Model{c.Model}, c.Fallbacks...) {
+	for _, m := range c.models() {
 		switch service := llm.Services[m.Provider]; {
 		case name == service.URLVariable && m.URLSetting != "":
 			return source{m.BaseURL, m.URLSetting}

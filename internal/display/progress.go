@@ -23,7 +23,7 @@ func NewMonitor(out io.Writer, level slog.Level) *Monitor {
 		// The closing report says all that the logs would.
 		return &Monitor{Log: slog.New(slog.DiscardHandler), out: out}
 	}
-	return &Monitor{Log: slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))}
+	return &Monitor{Log: Logger(out, level)}
 }
 
 // IsTerminal reports whether w is a terminal that can redraw a line.

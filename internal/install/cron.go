@@ -16,7 +16,7 @@ import (
 type crontab struct{ home string }
 
 const (
-	cronMark = " # lcmd install"
+	cronMark = " # added by lcmd install"
 	// longestCronCommand is the limit of Vixie cron and its descendants.
 	longestCronCommand = 990
 )
@@ -41,7 +41,7 @@ func (crontab) files(j job) ([]File, error) {
 	for _, word := range j.checking() {
 		words = append(words, cronQuote(word))
 	}
-	command := strings.Join(words, " ") + cronMark
+	command := fmt.Sprintf("%s%s, to run %.100s", strings.Join(words, " "), cronMark, j.Schedule.Words())
 	if len(command) > longestCronCommand {
 		return nil, fmt.Errorf("the paths make a command of %d bytes, and cron takes %d; move lcmd to a shorter path", len(command), longestCronCommand)
 	}
@@ -68,7 +68,7 @@ func (c crontab) read(ctx context.Context) (others string, ours []string, err er
 	}
 	for line := range strings.Lines(table) {
 		line = strings.TrimSuffix(line, "\n")
-		if strings.HasSuffix(strings.TrimSpace(line), cronMark) && strings.Contains(line, " HOME="+cronQuote(c.home)+" ") {
+		if strings.Contains(line, cronMark) && strings.Contains(line, " HOME="+cronQuote(c.home)+" ") {
 			ours = append(ours, line)
 		} else {
 			others += line + "\n"
@@ -111,7 +111,7 @@ func (c crontab) isActive(ctx context.Context) bool {
 }
 
 // advice covers containers and WSL, which often have the command but not the daemon.
-func (crontab) advice(context.Context) []string {
+func (crontab) advice() []string {
 	notes := []string{"cron knows only this machine's zone, so it calls lcmd several times an hour, and --if-due does nothing until the time has come."}
 	if !exists("/proc/1/comm") {
 		return notes

@@ -8,6 +8,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"lcmd/internal/config"
+	"lcmd/internal/state"
 	"lcmd/scheduler"
 	"lcmd/systemd"
 )
@@ -35,13 +36,22 @@ func Stamp(stateDir string) scheduler.Stamp {
 	return scheduler.Stamp(filepath.Join(stateDir, "schedule.stamp"))
 }
 
+// prepareState makes the state folder private, and finds now what would stop the first run from using it.
+func prepareState(ctx context.Context, dir string) error {
+	st, err := state.Share(context.WithoutCancel(ctx), dir)
+	if err != nil {
+		return err
+	}
+	return st.Close()
+}
+
 func serveLock(stateDir string, options ...flock.Option) *flock.Flock {
 	return flock.New(filepath.Join(stateDir, "serve.lock"), options...)
 }
 
 // MarkServing lets Find see this process, until it ends or calls release.
-func MarkServing(stateDir string) (release func() error, err error) {
-	if err := os.MkdirAll(stateDir, 0o700); err != nil {
+func MarkServing(ctx context.Context, stateDir string) (release func() error, err error) {
+	if err := prepareState(ctx, stateDir); err != nil {
 		return nil, err
 	}
 	lock := serveLock(stateDir)

@@ -63,7 +63,7 @@ type timer interface {
 	remove(ctx context.Context) ([]string, error)
 	isActive(ctx context.Context) bool
 	// advice says what else the user must do for it to fire.
-	advice(ctx context.Context) []string
+	advice() []string
 }
 
 func timerFor(m Method, places config.Places) timer {
@@ -73,7 +73,7 @@ func timerFor(m Method, places config.Places) timer {
 	case Launchd:
 		return launchAgent(filepath.Join(places.Home, "Library", "LaunchAgents", launchdLabel+".plist"))
 	}
-	return userUnits(filepath.Join(places.ConfigHome, "systemd", "user"))
+	return userUnits{places}
 }
 
 // job is what a timer is to start.
@@ -132,15 +132,14 @@ func NewPlan(ctx context.Context, cfg config.Config, method Method) (*Plan, erro
 	}
 	files, err := timerFor(p.Method, cfg.Places).files(p.job)
 	p.Files = append([]File{{cfg.EnvFile, masked}}, files...)
-	if p.obstacle != nil {
+	if p.Notes = p.advice(); p.obstacle != nil {
 		p.Notes = append(p.Notes, fmt.Sprintf("This cannot be installed now: %v.", p.obstacle))
-	} else {
-		p.Notes = timerFor(p.Method, cfg.Places).advice(ctx)
-	}
-	if cfg.Model.Err != nil {
-		p.Notes = append(p.Notes, fmt.Sprintf("Tonight's run will not reach its model: %v.", cfg.Model.Err))
 	}
 	return p, err
+}
+
+func (p *Plan) advice() []string {
+	return append(timerFor(p.Method, p.job.Places).advice(), p.job.Warnings()...)
 }
 
 func choose(ctx context.Context, places config.Places, asked Method) (Method, error) {
@@ -171,6 +170,9 @@ func (p *Plan) Apply(ctx context.Context) error {
 	if p.obstacle != nil {
 		return p.obstacle
 	}
+	if err := prepareState(ctx, p.job.StateDir); err != nil {
+		return err
+	}
 	if err := write(File{p.job.EnvFile, p.settings}, 0o600); err != nil {
 		return err
 	}
@@ -184,7 +186,8 @@ func (p *Plan) Apply(ctx context.Context) error {
 		return err
 	}
 	var err error
-	p.Replaced, err = Remove(ctx, p.job.Places, p.Method)
+	p.Replaced, err = removeTimers(ctx, p.job.Places, p.Method)
+	p.Notes = p.advice()
 	for _, other := range Find(ctx, p.job.Config) {
 		if !slices.Contains(Methods, other) {
 			p.Notes = append(p.Notes, fmt.Sprintf("There is also %s. Runs never overlap, but one of the two is enough.", other.Words()))
@@ -193,8 +196,8 @@ func (p *Plan) Apply(ctx context.Context) error {
 	return err
 }
 
-// Remove takes out every installed timer but those to keep, and returns what it removed.
-func Remove(ctx context.Context, places config.Places, keep ...Method) (removed []string, err error) {
+// removeTimers takes out every installed timer but those to keep, and returns what it removed.
+func removeTimers(ctx context.Context, places config.Places, keep ...Method) (removed []string, err error) {
 	for _, m := range Methods {
 		if !slices.Contains(keep, m) {
 			gone, failure := timerFor(m, places).remove(ctx)

@@ -82,6 +82,6 @@ func (a launchAgent) remove(ctx context.Context) ([]string, error) {
 
 func (a launchAgent) isActive(context.Context) bool { return exists(string(a)) }
 
-func (launchAgent) advice(context.Context) []string {
+func (launchAgent) advice() []string {
 	return []string{"An agent runs while you are logged in. A run that is missed while the Mac sleeps is made up for when it wakes."}
 }

@@ -9,13 +9,16 @@ import (
 	"path/filepath"
 	"time"
 
+	"lcmd/internal/config"
 	"lcmd/systemd"
 )
 
-// userUnits is the folder of the user's own systemd units.
-type userUnits string
+// userUnits are the user's own systemd units.
+type userUnits struct{ config.Places }
 
-func (u userUnits) path(name string) string { return filepath.Join(string(u), name) }
+func (u userUnits) path(name string) string {
+	return filepath.Join(u.ConfigHome, "systemd", "user", name)
+}
 
 func (u userUnits) link() string { return u.path("timers.target.wants/" + systemd.Timer) }
 
@@ -60,11 +63,12 @@ func (u userUnits) remove(ctx context.Context) (removed []string, err error) {
 		if err := systemctl(ctx, "disable", "--now", systemd.Timer); err != nil {
 			return nil, err
 		}
-		// These fail if the unit is not loaded, or on a systemd too old to forget a timer's last run.
+		// These fail if the unit is not loaded.
 		_ = systemctl(ctx, "stop", systemd.Service)
-		_ = systemctl(ctx, "clean", "--what=state", systemd.Timer)
 		_ = systemctl(ctx, "reset-failed", systemd.Service)
 	}
+	// With its record of the last run, a timer that is installed later would fire at once.
+	_ = os.Remove(filepath.Join(u.DataHome, "systemd", "timers", "stamp-"+systemd.Timer))
 	if removed, err = removeFiles(u.link(), u.path(systemd.Timer), u.path(systemd.Service)); isRunning {
 		err = errors.Join(err, systemctl(ctx, "daemon-reload"))
 	}
@@ -84,7 +88,7 @@ func removeFiles(paths ...string) (removed []string, err error) {
 
 func (u userUnits) isActive(context.Context) bool { return exists(u.link()) }
 
-func (userUnits) advice(context.Context) []string {
+func (userUnits) advice() []string {
 	name := "$USER"
 	if account, err := user.Current(); err == nil {
 		name = account.Username
