@@ -26,7 +26,8 @@ const header = "# Written by `lcmd install`, which replaces it. Make changes wit
 // UserService returns a service that runs command with the NAME=value pairs of env.
 // It leaves out what needs privileges, for lack of which a user's unit would not start.
 func UserService(command, env []string) string {
-	text, _, _ := strings.Cut(service[strings.Index(service, "[Unit]"):], "\n# For the system's manager only.")
+	_, text, _ := strings.Cut(service, "\n\n") // after the opening comment
+	text, _, _ = strings.Cut(text, "\n# For the system's manager only.")
 	text = replaceSetting(replaceSetting(text, "Wants"), "After")
 	// systemd refuses these characters in a program's path, but not in an argument.
 	if strings.ContainsAny(command[0], `"'\$`) {

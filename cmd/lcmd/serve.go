@@ -104,7 +104,10 @@ func (s *server) run(_ context.Context, isRetry bool) (retry scheduler.Retry, er
 	if report.Busy() {
 		retry = scheduler.Retry{After: max(cfg.Compaction.IdleAfter, time.Second), Within: window}
 	}
-	return retry, printReport(s.cmd, report)
+	if err := printReport(s.cmd, report); !errors.Is(err, errReported) {
+		return retry, err
+	}
+	return retry, errors.New("its report says why")
 }
 
 // runIfDue serves a timer that calls more often than the schedule fires.

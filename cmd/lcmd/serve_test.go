@@ -95,6 +95,9 @@ func TestServeStoresWhatIsFinishedOnASignalAndGoesOnAtItsNextStart(t *testing.T)
 	if call := m.start("lcmd", "--run-now", "--if-due", "--quiet"); call.status() != exitOK || call.stdout.Len()+call.stderr.Len() > 0 {
 		t.Errorf("the timer's call said %s%s", &call.stdout, &call.stderr)
 	}
+	if status := m.start("lcmd", "status", "--json"); status.status() > exitFailed || !strings.Contains(status.stdout.String(), `"serve"`) {
+		t.Errorf("status does not see it: %s", &status.stdout)
+	}
 	if early := m.start("lcmd", "uninstall"); early.status() != exitRunning {
 		t.Errorf("uninstall said %s%s", &early.stdout, &early.stderr)
 	}
@@ -137,6 +140,20 @@ func TestServeRefusesAScheduleByName(t *testing.T) {
 			t.Errorf("%s: %s", schedule, &p.stderr)
 		}
 	}
+}
+
+// BenchmarkCallThatIsNotDue is what each of cron's calls between the runs costs.
+func BenchmarkCallThatIsNotDue(b *testing.B) {
+	m := &machine{t: b, env: []string{"HOME=" + b.TempDir(), "LCMD_SCHEDULE=@every 24h"}}
+	var cpu time.Duration
+	for b.Loop() {
+		p := m.start("lcmd", "--run-now", "--if-due")
+		if p.status() != exitOK || p.stdout.Len() > 0 {
+			b.Fatalf("%s%s", &p.stdout, &p.stderr)
+		}
+		cpu += p.ProcessState.UserTime() + p.ProcessState.SystemTime()
+	}
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
 }
 
 func TestUninstallDropsTheGuardAndKeepsTheData(t *testing.T) {

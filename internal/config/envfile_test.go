@@ -128,7 +128,7 @@ func TestTheListing(t *testing.T) {
 			plugins: {entries: {"lossless-claw": {config: {freshTailCount: 9, summaryModel: "ollama/small"}}}}}`,
 		"LCM_INCREMENTAL_MAX_DEPTH": "2", "LCMD_HEALTHCHECK_URL": "http://localhost/hush", "LCM_FALLBACK_PROVIDERS": "builtin, command/tool hush",
 		"OPENAI_BASE_URL":    "http://localhost/hushhushhushhushhushhush/v1",
-		"LCMD_DATABASE_PATH": "a", "LCM_SUMARY_MODEL": "b", "LCMD_COLOUR": "c", "LCM_SUMMARY_TIMEOUT_MS": "1", "lcmd_concurrency": "1",
+		"LCMD_DATABASE_PATH": "a", "LCM_SUMMARY_MODL": "b", "LCMD_COLOUR": "c", "LCM_SUMMARY_TIMEOUT_MS": "1", "lcmd_concurrency": "1",
 	}, func(home string) {
 		c, err := Load()
 		testkit.Must(t, err)
@@ -151,7 +151,7 @@ func TestTheListing(t *testing.T) {
 			"GEMINI_API_KEY=******** from ~/.openclaw/.env",
 			"LCMD_SHEDULE in ~/.config/lcmd/lcmd.env is not a setting, and has no effect. Did you mean LCMD_SCHEDULE?",
 			"LCMD_DATABASE_PATH is not a setting, and has no effect. Did you mean LCM_DATABASE_PATH?",
-			"LCM_SUMARY_MODEL is not a setting, and has no effect. Did you mean LCM_SUMMARY_MODEL?",
+			"LCM_SUMMARY_MODL is not a setting, and has no effect. Did you mean LCM_SUMMARY_MODEL?",
 			"lcmd_concurrency is not a setting, and has no effect. Did you mean LCMD_CONCURRENCY?",
 			"LCMD_COLOUR is not a setting, and has no effect.",
 		} {

@@ -94,7 +94,7 @@ func (c crontab) add(ctx context.Context, files []File) error {
 }
 
 func (c crontab) remove(ctx context.Context) ([]string, error) {
-	// A user who may not use cron has no line in it.
+	// A table that cannot be read must not stand in the way of the other methods.
 	others, ours, _ := c.read(ctx)
 	if ours == nil {
 		return nil, nil

@@ -22,10 +22,10 @@ func Find(ctx context.Context, cfg config.Config) (found []Method) {
 		}
 	}
 	const system = "/etc/systemd/system/"
-	switch {
-	case exists(system+"timers.target.wants/"+systemd.Timer) || exists(system+"multi-user.target.wants/"+systemd.ServeService):
+	if exists(system+"timers.target.wants/"+systemd.Timer) || exists(system+"multi-user.target.wants/"+systemd.ServeService) {
 		found = append(found, SystemUnits)
-	case isServing(cfg.StateDir):
+	}
+	if isServing(cfg.StateDir) {
 		found = append(found, Serve)
 	}
 	return found

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 
 	"lcmd/internal/config"
@@ -32,6 +33,11 @@ func Uninstall(ctx context.Context, cfg config.Config, settingsAreSound bool) (R
 	}
 	if r.Database, err = dropGuards(ctx, cfg); err != nil {
 		return r, fmt.Errorf("the guard is still in the database: %w; run `lcmd uninstall` again", err)
+	}
+	if _, err := exec.LookPath("crontab"); err == nil {
+		if err := timerFor(Cron, cfg.Places).check(ctx); err != nil {
+			r.Notes = append(r.Notes, fmt.Sprintf("The crontab was not looked at, as %v.", err))
+		}
 	}
 	for _, other := range Find(ctx, cfg) {
 		switch other {
