@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"time"
 
 	"lcmd/internal/sqlite"
 )
@@ -11,6 +12,8 @@ import (
 type Titled struct {
 	Conversation
 	Title string
+	// Started is when it was created, and LastSaid the time of its last message.
+	Started, LastSaid time.Time
 }
 
 // Titles lists the conversations whose session key starts with prefix, the one with the newest last message first.
@@ -22,13 +25,22 @@ func (s *Store) Titles(ctx context.Context, prefix string) (all []Titled, err er
 	return all, err
 }
 
-func (sc schema) readTitles(tx *sql.Tx, prefix string) (all []Titled, err error) {
+func (sc schema) readTitles(tx *sql.Tx, prefix string) ([]Titled, error) {
+	return sc.readTitled(tx, `session_key >= ?1 AND session_key < ?1 || char(0x10FFFF)`, prefix)
+}
+
+func (sc schema) readSessions(tx *sql.Tx, sessionID string) ([]Titled, error) {
+	return sc.readTitled(tx, `session_id = ?1`, sessionID)
+}
+
+func (sc schema) readTitled(tx *sql.Tx, condition string, args ...any) (all []Titled, err error) {
 	var c Titled
 	err = sqlite.Each(tx, `
-		SELECT conversation_id, session_id, session_key, `+sc.archived()+`, coalesce(`+sc.columnOr("conversations", "title", "NULL")+`, '')
-		FROM conversations c WHERE session_key >= ?1 AND session_key < ?1 || char(0x10FFFF)
-		ORDER BY (SELECT `+millis("created_at")+` FROM messages WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1) DESC,
-			conversation_id DESC`,
-		[]any{prefix}, []any{&c.ID, &c.SessionID, &c.SessionKey, &c.Archived, &c.Title}, func() { all = append(all, c) })
+		SELECT conversation_id, session_id, coalesce(session_key, ''), `+sc.archived()+`,
+			coalesce(`+sc.columnOr("conversations", "title", "NULL")+`, ''), `+millis(sc.columnOr("conversations", "created_at", "NULL"))+`,
+			(SELECT `+millis("created_at")+` FROM messages WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1) AS last_said
+		FROM conversations c WHERE `+condition+` ORDER BY last_said DESC, conversation_id DESC`,
+		args, []any{&c.ID, &c.SessionID, &c.SessionKey, &c.Archived, &c.Title, timeFrom(&c.Started), timeFrom(&c.LastSaid)},
+		func() { all = append(all, c) })
 	return all, err
 }

@@ -29,6 +29,7 @@ func (p *page) report(r nightly.Report) {
 	if r.DryRun {
 		p.paragraph("Dry run: nothing was written, and no model was asked.")
 	}
+	p.nightlyImport(r.Import)
 	if r.Compaction != nil {
 		p.compaction(r.Compaction, r.DryRun)
 	}
@@ -38,7 +39,7 @@ func (p *page) report(r nightly.Report) {
 	for _, err := range r.Errors {
 		p.paragraph("Failed: %s", err)
 	}
-	if (r.Compaction == nil || r.Compaction.NotFound) && (r.Memory == nil || r.Memory.NotFound) {
+	if r.Import == nil && (r.Compaction == nil || r.Compaction.NotFound) && (r.Memory == nil || r.Memory.NotFound) {
 		p.paragraph("Nothing to look after yet. Set OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, or see lcmd at work with `lcmd demo`.")
 	}
 }

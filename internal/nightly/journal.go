@@ -85,6 +85,12 @@ func (r Report) MemoryFiles() []upkeep.Outcome {
 func (r Report) brief() state.Result {
 	result := state.Result{OK: r.OK, Seconds: r.Seconds}
 	var said, failures []string
+	if i := r.Import; i != nil && i.Imported > 0 {
+		said = append(said, "imported "+english.Plural(i.Imported, "message", ""))
+	}
+	if i := r.Import; i != nil && i.Status == Failed {
+		failures = append(failures, "import failed: "+i.Detail)
+	}
 	changed := r.Changed()
 	for _, o := range changed {
 		result.TokensBefore, result.TokensAfter = result.TokensBefore+o.TokensBefore, result.TokensAfter+o.TokensAfter

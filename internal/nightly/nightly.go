@@ -92,6 +92,8 @@ func (r *run) work(ctx context.Context, report *Report) {
 		report.OK = report.Memory.Status != Failed
 	}
 	if r.Only != MemoryJob {
+		report.Import = r.importTranscripts(ctx)
+		report.OK = report.OK && (report.Import == nil || report.Import.Status != Failed)
 		report.Compaction = r.compact(ctx)
 		report.OK = report.OK && report.Compaction.Status != Failed
 	}

@@ -17,6 +17,7 @@ type Report struct {
 	StartedAt  time.Time         `json:"started_at"`
 	Seconds    float64           `json:"seconds"`
 	Memory     *MemoryReport     `json:"memory,omitempty"`
+	Import     *ImportReport     `json:"import,omitempty"`
 	Compaction *CompactionReport `json:"compaction,omitempty"`
 	// Errors are the faults that belong to no job.
 	Errors []string `json:"errors,omitempty"`

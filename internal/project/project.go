@@ -118,10 +118,19 @@ func (p Project) Prefix() string { return "cc:" + p.Name() }
 // Key returns the session key of the project's branch, given the conversations whose keys start with Prefix.
 func (p Project) Key(known []store.Titled) string { return p.namespace(known) + p.Branch }
 
-func (p Project) namespace(known []store.Titled) string {
-	plain := p.Prefix() + ":"
+// Keys returns both keys that the project's branch can have.
+func (p Project) Keys() []string {
+	plain, marked := p.namespaces()
+	return []string{plain + p.Branch, marked + p.Branch}
+}
+
+func (p Project) namespaces() (plain, marked string) {
 	hash := sha256.Sum256([]byte(p.Root))
-	marked := fmt.Sprintf("%s~%x:", p.Prefix(), hash[:4])
+	return p.Prefix() + ":", fmt.Sprintf("%s~%x:", p.Prefix(), hash[:4])
+}
+
+func (p Project) namespace(known []store.Titled) string {
+	plain, marked := p.namespaces()
 	if slices.ContainsFunc(known, func(c store.Titled) bool {
 		return strings.HasPrefix(c.SessionKey, marked) || strings.HasPrefix(c.SessionKey, plain) && hasOwner(c) && c.Title != p.Root
 	}) {

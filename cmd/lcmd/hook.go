@@ -1,0 +1,145 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+
+	"lcmd/compaction"
+	"lcmd/internal/capture"
+	"lcmd/internal/config"
+	"lcmd/internal/display"
+	"lcmd/store"
+)
+
+// hookInput is what Claude Code writes to a hook's standard input.
+type hookInput struct {
+	capture.Session
+	// Source says why a session starts.
+	Source string `json:"source"`
+}
+
+// No error of a hook is a usageError: Claude Code takes the status 2 as an order to block.
+func newHookCommand() *cobra.Command {
+	hook := &cobra.Command{
+		Use:   "hook pre-compact|session-start|session-end",
+		Short: "Capture and restore Claude Code sessions",
+		Long: "Claude Code runs these commands, with a JSON object on standard input. The plugin folder registers them.\n" +
+			"None of them exits with status 2, which would block the host, or waits long for a locked database.",
+		Example: "  claude --plugin-dir ./plugin\n" +
+			"  echo '{\"cwd\": \".\"}' | lcmd hook session-start     see what a new session would be given",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			return fmt.Errorf("there is no hook %q; it must be pre-compact, session-start or session-end", args[0])
+		},
+	}
+	hook.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	var include []string
+	start := hookCommand("session-start", "SessionStart", "Give a new session the project's recent history",
+		func(cmd *cobra.Command, cfg config.Config, in hookInput) error { return injectHistory(cmd, cfg, in, include) })
+	start.Flags().StringSliceVar(&include, "include", nil, "also give it the sessions whose key matches this `glob`, such as 'agent:main:*'")
+	hook.AddCommand(start,
+		hookCommand("pre-compact", "PreCompact", "Store a session's messages before the host compacts them", captureSession),
+		hookCommand("session-end", "SessionEnd", "Store a session's messages when it ends", captureSession))
+	return hook
+}
+
+func hookCommand(name, event, short string, do func(*cobra.Command, config.Config, hookInput) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Aliases: []string{event, strings.ToLower(event), strings.ReplaceAll(name, "-", "_")}, Short: short,
+		Example: `  echo '{"transcript_path": "session.jsonl", "cwd": "."}' | lcmd hook ` + name,
+		Args:    arguments(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withoutStatus2(func() error {
+				in, err := readHookInput(cmd.InOrStdin())
+				if err != nil {
+					return err
+				}
+				cfg, err := config.Load()
+				if err != nil {
+					return err
+				}
+				return do(cmd, cfg, in)
+			})
+		},
+	}
+}
+
+// withoutStatus2 turns a panic into an error, and any other crash of the runtime into a signal.
+func withoutStatus2(do func() error) (err error) {
+	debug.SetTraceback("crash")
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return do()
+}
+
+func readHookInput(stdin io.Reader) (in hookInput, err error) {
+	if file, ok := stdin.(*os.File); !ok || !display.IsTerminal(file) {
+		// The decoder stops after the object, so the host need not close the pipe.
+		err = json.NewDecoder(unicode.UTF8BOM.NewDecoder().Reader(stdin)).Decode(&in)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return in, fmt.Errorf("standard input is not a hook's JSON object: %w", err)
+	}
+	if in.Dir, err = filepath.Abs(cmp.Or(in.Dir, ".")); err != nil || in.Transcript == "" {
+		return in, err
+	}
+	if rest, ok := strings.CutPrefix(in.Transcript, "~/"); ok {
+		in.Transcript = filepath.Join(os.Getenv("HOME"), rest)
+	}
+	in.Transcript, err = filepath.Abs(in.Transcript)
+	return in, err
+}
+
+func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
+	if in.Transcript == "" {
+		return errors.New("standard input has no transcript_path")
+	}
+	report, err := capture.Capture(cmd.Context(), capture.OptionsFrom(cfg), in.Session)
+	if errors.Is(err, store.ErrLocked) {
+		cmd.PrintErrln("lcmd: the database is locked, so the next hook or nightly run will store this session")
+		return nil
+	}
+	for _, problem := range report.Problems {
+		err = errors.Join(err, errors.New(problem.String()))
+	}
+	return err
+}
+
+func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include []string) error {
+	injection := capture.Injection{Session: in.Session, GoesOn: in.Source == "compact", FreshTail: cfg.Compaction.FreshTailCount, Zone: cfg.Compaction.Zone}
+	for _, glob := range include {
+		pattern, err := compaction.ParseGlob(glob)
+		if err != nil {
+			return fmt.Errorf("--include: %w", err)
+		}
+		injection.Include = append(injection.Include, pattern)
+	}
+	history, err := capture.Recent(cmd.Context(), capture.OptionsFrom(cfg), injection)
+	if errors.Is(err, store.ErrLocked) {
+		cmd.PrintErrln("lcmd: the database is locked, so this session starts without its project's history")
+		return nil
+	}
+	if err != nil || history == "" {
+		return err
+	}
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": history}})
+}

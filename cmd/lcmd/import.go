@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"lcmd/internal/capture"
+	"lcmd/internal/config"
+	"lcmd/internal/display"
+)
+
+func newImportCommand() *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "import PATH...",
+		Short: "Store the messages of transcripts",
+		Long: "Import reads Claude Code transcripts, OpenClaw session files and claude-lcm databases, or folders of them,\n" +
+			"and stores each message once, however often it is run. It creates the database if there is none.\n" +
+			"With no PATH it reads LCMD_IMPORT_PATHS, as each nightly run does; - is standard input.",
+		Example: "  lcmd import ~/.claude/projects                   all of Claude Code's sessions\n" +
+			"  lcmd import ~/.openclaw/agents/main/sessions     what the gateway has not stored\n" +
+			"  lcmd import --dry-run ~/.claude-lcm/lcm.db       count, and write nothing",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			cfg, err := config.Load()
+			if err != nil {
+				return usageError{err}
+			}
+			for i, path := range paths {
+				if path == "" {
+					return usageError{errors.New("a PATH is empty")}
+				} else if path == "-" {
+					paths[i] = "/dev/stdin"
+				}
+			}
+			if len(paths) == 0 {
+				if paths = cfg.ImportPaths; len(paths) == 0 {
+					return usageError{errors.New("name a transcript or a folder, as in `lcmd import ~/.claude/projects`")}
+				}
+			}
+			opts := capture.OptionsFrom(cfg)
+			opts.DryRun = dryRun
+			report, failure := capture.Import(cmd.Context(), opts, paths)
+			if failure != nil && report.Imported == 0 && !wantsJSON(cmd) {
+				return failure
+			}
+			if failure == nil && report.Problems != nil {
+				failure = errReported
+			}
+			return errors.Join(show(cmd, report, func(s display.Style) string { return s.Import(report) }), failure)
+		},
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "count the new messages, and write nothing")
+	cmd.Flags().Bool("json", false, "print the report as JSON")
+	return cmd
+}

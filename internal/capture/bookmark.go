@@ -1,0 +1,121 @@
+package capture
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"lcmd/store"
+)
+
+// bookmark says how far a transcript has been imported. It only saves time: one
+// that does not fit the file and the database is passed over.
+type bookmark struct {
+	Transcript string `json:"transcript"`
+	Database   string `json:"database"`
+	Size       int64  `json:"size"`
+	Modified   int64  `json:"modified"`
+
+	// Last is a message that was stored. For a session that another program holds, Holder had reached HolderSeq.
+	Last      string `json:"last,omitempty"`
+	Holder    int64  `json:"holder,omitempty"`
+	HolderSeq int64  `json:"holder_seq,omitempty"`
+
+	// Reading can go on from a position other than the start, if the bytes before it still have this Check.
+	position
+	Check string `json:"check,omitempty"`
+	workplace
+	LastAt time.Time `json:"last_at,omitzero"`
+}
+
+// notes is a folder of small JSON files, one for each transcript.
+type notes string
+
+func (r *run) bookmarks() notes { return notes(filepath.Join(r.StateDir, "bookmarks")) }
+
+func (n notes) path(transcript string) string {
+	return filepath.Join(string(n), digest(transcript)+".json")
+}
+
+func (n notes) save(transcript string, note any) error {
+	return replaceFile(n.path(transcript), func(file *os.File) error { return json.NewEncoder(file).Encode(note) })
+}
+
+func (n notes) remove(transcript string) { _ = os.Remove(n.path(transcript)) }
+
+func readNote(path string, note any) bool {
+	text, err := os.ReadFile(path)
+	return err == nil && json.Unmarshal(text, note) == nil
+}
+
+// all returns the paths of the notes.
+func (n notes) all() (paths []string) {
+	files, _ := os.ReadDir(string(n)) // there is no folder before the first note
+	for _, file := range files {
+		if filepath.Ext(file.Name()) == ".json" {
+			paths = append(paths, filepath.Join(string(n), file.Name()))
+		}
+	}
+	return paths
+}
+
+// bookmarkOf returns the zero bookmark unless the database has what the saved one claims.
+func (r *run) bookmarkOf(ctx context.Context, s *source) bookmark {
+	var b bookmark
+	if !r.Resume || r.db == nil || !s.info.Mode().IsRegular() || !readNote(r.bookmarks().path(s.Transcript), &b) || b.Database != r.db.Path() {
+		return bookmark{}
+	}
+	if b.Last != "" {
+		if found, err := r.db.Imported(ctx, []string{b.Last}); err != nil || !found[0] {
+			return bookmark{}
+		}
+	}
+	if b.Holder != 0 {
+		if seq, err := r.db.EachForeign(ctx, b.Holder, 1, func(store.Foreign) {}); err != nil || seq < b.HolderSeq {
+			return bookmark{}
+		}
+	}
+	return b
+}
+
+func (b bookmark) isCurrent(info fs.FileInfo) bool {
+	return b.Database != "" && b.Size == info.Size() && b.Modified == info.ModTime().UnixNano()
+}
+
+// fits reports whether file has only grown since.
+func (b bookmark) fits(file *io.SectionReader) bool {
+	return b.Offset > 0 && file.Size() > b.Size && b.Check == checkOf(file, b.Offset)
+}
+
+// checkOf hashes both ends of what comes before offset.
+func checkOf(file io.ReaderAt, offset int64) string {
+	head, tail := make([]byte, min(offset, 4096)), make([]byte, min(offset, 4096))
+	// Bytes that cannot be read give another hash.
+	_, _ = file.ReadAt(head, 0)
+	_, _ = file.ReadAt(tail, offset-int64(len(tail)))
+	return digest(string(head), string(tail))
+}
+
+// dropBookmarks removes those of transcripts that have been deleted.
+func (r *run) dropBookmarks(sources []*source) {
+	current := map[string]bool{}
+	for _, s := range sources {
+		current[r.bookmarks().path(s.Transcript)] = true
+	}
+	for _, path := range r.bookmarks().all() {
+		var b bookmark
+		if !current[path] && (!readNote(path, &b) || isGone(b.Transcript)) {
+			_ = os.Remove(path)
+		}
+	}
+}
+
+func isGone(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}

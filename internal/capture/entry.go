@@ -1,0 +1,261 @@
+package capture
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"lcmd/internal/transcript"
+	"lcmd/store"
+)
+
+// format is the program that wrote a message.
+type format int
+
+const (
+	claudeCode format = iota + 1
+	openClaw
+	claudeLCM
+)
+
+// entry is one message as its source has it.
+type entry struct {
+	format      format
+	identity    string
+	session, id string
+	role        string
+	at          time.Time
+	blocks      []block
+	long        longStrings
+
+	// A tool's result has these.
+	callID, tool string
+	failed       bool
+	// sender is JSON, and origin names the model that wrote the message.
+	sender string
+	origin modelOrigin
+
+	// Claude Code says where it was at work.
+	dir, branch string
+	bySubagent  bool
+}
+
+type modelOrigin struct {
+	Provider string `json:"modelProvider,omitempty"`
+	API      string `json:"modelApi,omitempty"`
+	Model    string `json:"modelId,omitempty"`
+}
+
+// block is one piece of a message's content.
+type block struct {
+	partType, rawType string
+	// raw is the block's JSON, and empty for one that is nothing but text.
+	raw  string
+	text string
+	// A tool call has these. input is JSON.
+	callID, tool, input string
+}
+
+func textBlock(text string) block { return block{partType: "text", rawType: "text", text: text} }
+
+// object holds the members of a JSON object, found in one pass.
+type object []member
+
+type member struct {
+	key   string
+	value gjson.Result
+}
+
+func objectOf(value gjson.Result) object {
+	if !value.IsObject() {
+		return nil
+	}
+	o := make(object, 0, 16)
+	for key, v := range value.ForEach {
+		o = append(o, member{key.Str, v})
+	}
+	return o
+}
+
+// get returns the first of the keys that has a value.
+func (o object) get(keys ...string) gjson.Result {
+	for _, key := range keys {
+		for i := range o {
+			if o[i].key == key && o[i].value.Type != gjson.Null {
+				return o[i].value
+			}
+		}
+	}
+	return gjson.Result{}
+}
+
+func (o object) text(keys ...string) string { return textOf(o.get(keys...)) }
+
+// longestName bounds the ids, names and paths that a record gives.
+const longestName = 4096
+
+// name returns a short string that does not keep its line in memory.
+func (o object) name(keys ...string) string {
+	value := o.get(keys...)
+	if value.Type == gjson.Number {
+		value.Str = value.Raw
+	}
+	return strings.Clone(validText(value.Str[:min(len(value.Str), longestName)]))
+}
+
+// textOf is empty for anything but a string.
+func textOf(value gjson.Result) string {
+	// gjson swallows the escape that follows half of a surrogate pair, and turns such a pair into U+FFFD.
+	if value.Type == gjson.String && strings.Contains(value.Str, "\ufffd") {
+		return unquote(value.Raw)
+	}
+	return value.Str
+}
+
+func unquote(quoted string) (text string) {
+	_ = json.Unmarshal([]byte(quoted), &text) // its line was found valid
+	return text
+}
+
+// timeOf reads an ISO time, or Unix seconds or milliseconds. It is zero for anything else.
+func timeOf(value gjson.Result) time.Time {
+	const firstMillis, lastMillis = 1e11, 253402300799999
+	switch {
+	case value.Type == gjson.String:
+		return parseTime(value.Str)
+	case value.Num >= firstMillis && value.Num <= lastMillis:
+		return time.UnixMilli(int64(value.Num))
+	case value.Num > 0 && value.Num < firstMillis:
+		return time.UnixMilli(int64(value.Num * 1000))
+	}
+	return time.Time{}
+}
+
+func parseTime(text string) time.Time {
+	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, text); err == nil && t.Unix() > 0 && t.UTC().Year() <= 9999 {
+			return t
+		}
+	}
+	return time.Time{}
+}
+
+func readBlock(value gjson.Result, o object) block {
+	if value.Type == gjson.String {
+		return textBlock(textOf(value))
+	}
+	b := block{raw: value.Raw, rawType: o.name("type")}
+	partType, isResult := transcript.PartType(b.rawType)
+	switch b.partType = partType; {
+	case partType == "text" && o.get("text").Type == gjson.String:
+		if b.text = o.text("text"); len(o) == 2 {
+			b.raw = ""
+		}
+	case partType == "reasoning":
+		b.text = o.text("thinking", "text")
+	case partType == "tool" && !isResult:
+		b.callID, b.tool = o.name("id", "call_id", "toolCallId"), o.name("name", "toolName")
+		b.input = cmp.Or(o.get("input", "arguments").Raw, "{}")
+	case partType != "file":
+		b.partType = "agent"
+	}
+	return b
+}
+
+// listOf returns the blocks of a content, which may be a single one.
+func listOf(content gjson.Result) (values []gjson.Result) {
+	if content.IsArray() || content.Type == gjson.Null {
+		return content.Array()
+	}
+	return []gjson.Result{content}
+}
+
+// withContent returns the messages that a record's content makes. Anthropic's
+// format puts tools' results into a user's turn; each becomes a message of its
+// own, as it is in the gateway's conversations.
+func (e entry) withContent(content gjson.Result) (entries []entry) {
+	own := -1
+	for _, value := range listOf(content) {
+		o := objectOf(value)
+		if _, isResult := transcript.PartType(o.get("type").Str); isResult && e.role != store.RoleAssistant {
+			result := e
+			result.role, result.sender = store.RoleTool, ""
+			result.callID, result.tool = cmp.Or(o.name("tool_use_id", "toolCallId", "call_id"), e.callID), cmp.Or(o.name("name"), e.tool)
+			result.failed = e.failed || o.get("is_error", "isError").Bool()
+			for _, inner := range listOf(o.get("content", "output", "text")) {
+				result.blocks = append(result.blocks, readBlock(inner, objectOf(inner)))
+			}
+			entries, own = append(entries, result), -1
+			continue
+		}
+		if own < 0 {
+			entries, own = append(entries, e), len(entries)
+		}
+		entries[own].blocks = append(entries[own].blocks, readBlock(value, o))
+	}
+	if entries == nil {
+		return []entry{e}
+	}
+	for i := 1; i < len(entries) && e.id != ""; i++ {
+		entries[i].id += "#" + strconv.Itoa(i)
+	}
+	return entries
+}
+
+// text is what the message says, without its reasoning and its calls.
+func (e *entry) text() string {
+	var texts []string
+	for _, b := range e.blocks {
+		if b.partType == "text" && b.text != "" {
+			texts = append(texts, b.text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// firstCall is the id of the first tool call that the message makes or answers.
+func (e *entry) firstCall() string {
+	for _, b := range e.blocks {
+		if b.callID != "" {
+			return b.callID
+		}
+	}
+	return e.callID
+}
+
+// isPrompt reports whether the message starts a turn.
+func (e *entry) isPrompt() bool { return e.role == store.RoleUser }
+
+// substance is what makes a message the one that it is, however its JSON is written.
+func (e *entry) substance() []string {
+	fields := []string{e.role, e.callID}
+	for _, b := range e.blocks {
+		fields = append(fields, b.rawType, b.text, b.callID, b.tool)
+	}
+	return fields
+}
+
+// identify returns an identity. It starts with the time, which keeps the writes to its index close together.
+func identify(at time.Time, fields ...string) string {
+	return strconv.FormatInt(max(at.UnixMilli(), 0), 36) + "-" + digest(fields...)
+}
+
+func digest(fields ...string) string {
+	hash := sha256.New()
+	for _, field := range fields {
+		_, _ = io.WriteString(hash, strconv.Itoa(len(field))+":")
+		for ; len(field) > longString; field = field[longString:] {
+			_, _ = io.WriteString(hash, field[:longString])
+		}
+		_, _ = io.WriteString(hash, field)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:10])
+}

@@ -1,0 +1,84 @@
+package capture
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"lcmd/internal/project"
+)
+
+// hookLockWait is how long the host is kept waiting for a locked database.
+const hookLockWait = 200 * time.Millisecond
+
+// Session is a Claude Code session, as a hook is told of it.
+type Session struct {
+	Transcript string `json:"transcript_path"`
+	Dir        string `json:"cwd"`
+}
+
+func debts(opts Options) notes { return notes(filepath.Join(opts.StateDir, "owed")) }
+
+// Owed returns the sessions whose capture has not been finished.
+func Owed(opts Options) (sessions []Session) {
+	for _, path := range debts(opts).all() {
+		var s Session
+		if readNote(path, &s) {
+			sessions = append(sessions, s)
+		}
+	}
+	return sessions
+}
+
+// Capture stores the new messages of a session and its subagents in their
+// project. It first notes the debt, so that the next hook or nightly run
+// finishes the work if the database is locked or the host ends this process.
+func Capture(ctx context.Context, opts Options, s Session) (Report, error) {
+	opts.Resume, opts.LockWait = true, hookLockWait
+	_ = debts(opts).save(s.Transcript, s) // the capture itself needs no state folder
+	owed := Owed(opts)
+	r := newRun(opts)
+	f := r.finder()
+	for _, session := range append([]Session{s}, owed...) {
+		f.addSession(session)
+	}
+	err := r.importSources(ctx, f.sources)
+	if err == nil {
+		r.settle(owed)
+	}
+	return r.report, err
+}
+
+// addSession passes over a transcript that does not exist, as that of a session with no messages does not.
+func (f *finder) addSession(s Session) {
+	if info, err := os.Stat(s.Transcript); err == nil && !info.Mode().IsRegular() {
+		f.fault(s.Transcript, errNotTranscript)
+	} else if !isGone(s.Transcript) {
+		f.add(s, true)
+	}
+	f.add(Session{filepath.Join(strings.TrimSuffix(s.Transcript, ".jsonl"), "subagents"), s.Dir}, false)
+}
+
+func (r *run) settle(owed []Session) {
+	for _, s := range owed {
+		debts(r.Options).remove(s.Transcript)
+	}
+}
+
+// Project returns the project of a session, with the branch that is checked out now.
+func (s Session) Project() project.Project {
+	r := newRun(Options{})
+	var w workplace
+	if info, err := os.Stat(s.Transcript); err == nil {
+		if first := r.peek(&source{Session: s, info: info}); first != nil {
+			w.Dir = first[0].dir
+		}
+	}
+	p, here := r.projects.of(s, w), r.projects.find(s.Dir)
+	if here.Root == p.Root {
+		return here
+	}
+	return p
+}

@@ -1,0 +1,144 @@
+package capture
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/tidwall/gjson"
+)
+
+const (
+	excerptLength = 240
+	mostNames     = 12
+)
+
+// sample is what is kept of a payload that passes by, in order to describe it.
+type sample struct {
+	head, tail      []byte
+	bytes, lineEnds int64
+}
+
+func (s *sample) Write(piece []byte) (int, error) {
+	s.bytes += int64(len(piece))
+	s.lineEnds += int64(bytes.Count(piece, []byte("\n")))
+	s.head = append(s.head, piece[:min(len(piece), longString-len(s.head))]...)
+	s.tail = append(s.tail, piece[max(len(piece)-excerptLength, 0):]...)
+	s.tail = s.tail[max(len(s.tail)-excerptLength, 0):]
+	return len(piece), nil
+}
+
+func (s *sample) lines() int64 {
+	if s.bytes == 0 || bytes.HasSuffix(s.tail, []byte("\n")) {
+		return s.lineEnds
+	}
+	return s.lineEnds + 1
+}
+
+// describe says in a few lines what a text is and how it is built.
+func (s *sample) describe() string {
+	head := strings.TrimSpace(string(s.head))
+	isWhole := int64(len(s.head)) == s.bytes
+	size := humanize.Comma(s.lines()) + " lines"
+	if s.lines() == 1 {
+		size = "one line"
+	}
+	first, rest, _ := strings.Cut(head, "\n")
+	var what string
+	switch columns := columnsOf(head); {
+	case isJSON(head) || !isWhole && (strings.HasPrefix(head, `{"`) || strings.HasPrefix(head, "[{") || first == "{" || first == "[") && !isJSON(first):
+		what = "JSON: " + shape(gjson.Parse(head), isWhole, 2) + "."
+	case rest != "" && isJSON(first):
+		what = "JSON Lines, " + size + "; the first is " + shape(gjson.Parse(first), true, 1) + "."
+	case columns != nil:
+		what = fmt.Sprintf("A table of %s and %d columns. First row: %s.", size, len(columns), list(columns))
+	default:
+		what = "Text, " + size + "."
+		if names := landmarks(head); names != nil {
+			what += " Headings and definitions: " + list(names) + "."
+		}
+	}
+	return what + "\nBegins: " + excerpt(head, excerptLength) + "\nEnds: " + excerpt(string(s.tail), excerptLength)
+}
+
+func isJSON(text string) bool {
+	return (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) && !isTooDeep(text) && gjson.Valid(text)
+}
+
+// shape describes a value to a depth. Of a value that is cut short, it gives no counts.
+func shape(value gjson.Result, isWhole bool, depth int) string {
+	switch {
+	case value.IsArray():
+		what := "an array"
+		if isWhole {
+			what += " of " + humanize.Comma(value.Get("#").Int()) + " items"
+		}
+		if first := value.Get("0"); first.IsObject() && depth > 0 {
+			what += ", the first " + shape(first, isWhole, depth-1)
+		}
+		return what
+	case value.IsObject():
+		var keys []string
+		for key, member := range value.ForEach {
+			if key.Str = excerpt(key.Str, 40); member.IsArray() && isWhole {
+				key.Str += " (" + shape(member, isWhole, 0) + ")"
+			}
+			if keys = append(keys, key.Str); len(keys) > mostNames {
+				break
+			}
+		}
+		return "an object with the keys " + list(keys)
+	}
+	return "a value"
+}
+
+// columnsOf returns the first row of a text whose first rows have the same number of fields.
+func columnsOf(text string) []string {
+	const rowsToAgree, fewestColumns = 10, 3
+	for _, separator := range ",\t;" {
+		reader := csv.NewReader(strings.NewReader(text))
+		reader.Comma = separator
+		header, err := reader.Read()
+		for i := 0; i < rowsToAgree && err == nil; i++ {
+			_, err = reader.Read()
+		}
+		if err == nil && len(header) >= fewestColumns {
+			return header
+		}
+	}
+	return nil
+}
+
+var landmarkWords = strings.Fields("# ## ### func def class type interface struct fn impl function export pub")
+
+// landmarks returns the first headings of a document, or definitions of a program.
+func landmarks(text string) (names []string) {
+	for line := range strings.Lines(text) {
+		if word, _, ok := strings.Cut(line, " "); ok && slices.Contains(landmarkWords, word) {
+			if names = append(names, strings.TrimRight(line, " {:\r\n")); len(names) > mostNames {
+				break
+			}
+		}
+	}
+	return names
+}
+
+func list(names []string) string {
+	shown := make([]string, 0, mostNames+1)
+	for i, name := range names[:min(len(names), mostNames+1)] {
+		if i == mostNames {
+			name = "..."
+		}
+		shown = append(shown, excerpt(name, 80))
+	}
+	return strings.Join(shown, ", ")
+}
+
+// excerpt returns the first bytes of text on one line.
+func excerpt(text string, length int) string {
+	text = strings.ToValidUTF8(text[:min(len(text), length)], "")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' }), " ")
+}

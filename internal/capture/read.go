@@ -1,0 +1,197 @@
+package capture
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+const (
+	// A file whose first lines are all damaged is something else.
+	mostBadLinesFirst = 20
+	// The gateway stores a turn when it ends, and knows it again only by its ids.
+	longestTurn = 10 * time.Minute
+)
+
+var (
+	errEnough        = errors.New("no more messages are wanted")
+	errNotTranscript = errors.New("it is not a transcript of Claude Code or OpenClaw, which has one JSON record on each line")
+)
+
+// messages visits those of a session, from the start each time. Damage is reported only on the last pass.
+type messages func(isLastPass bool, visit func(*entry) error) error
+
+// opening returns the first n messages.
+func (each messages) opening(n int) (first []entry, err error) {
+	err = each(false, func(e *entry) error {
+		if first = append(first, *e); len(first) == n {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return first, err
+}
+
+// transcriptFile is a JSONL file that is being read.
+type transcriptFile struct {
+	*run
+	source *source
+	lines  lineReader
+	parser parser
+	from   bookmark
+}
+
+func (r *run) transcriptFile(s *source, file *opened) *transcriptFile {
+	if r.buffer == nil {
+		r.buffer = bufio.NewReaderSize(nil, longString)
+	}
+	return &transcriptFile{run: r, source: s, lines: lineReader{file: file.SectionReader, buffer: r.buffer}}
+}
+
+func (t *transcriptFile) each(isLastPass bool, visit func(*entry) error) error {
+	t.parser = parser{session: t.source.name(), lastAt: cmp.Or(t.from.LastAt, t.source.info.ModTime())}
+	t.lines.seek(t.from.position)
+	// Damage is reported once the file has turned out to be a transcript.
+	var damage []Problem
+	hasRecords := false
+	for isLast := false; !isLast; {
+		number := t.lines.Lines + 1
+		l, err := t.lines.next()
+		if isLast = errors.Is(err, io.EOF); err != nil && !isLast {
+			return err
+		}
+		var entries []entry
+		if hasRecords = hasRecords || l.text != ""; l.text != "" {
+			entries, l.fault = t.parser.parse(l)
+		}
+		if l.fault != nil && !l.isTorn {
+			damage = append(damage, Problem{Line: number, Error: l.fault.Error()})
+		}
+		if t.parser.typed > 0 || t.from.Offset > 0 {
+			for i := 0; i < len(damage) && isLastPass; i++ {
+				t.damaged(t.source, damage[i])
+			}
+			damage = nil
+		} else if len(damage) >= mostBadLinesFirst || isLast && (hasRecords || damage != nil) {
+			return errNotTranscript
+		}
+		for i := range entries {
+			// A hook writes nothing outside the projects.
+			if t.source.Dir != "" && entries[i].format != claudeCode {
+				return errors.New("it is not a transcript of Claude Code")
+			}
+			if err := visit(&entries[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// peek returns the first message of a plain file, or none.
+func (r *run) peek(s *source) []entry {
+	if !s.info.Mode().IsRegular() || s.isPacked() {
+		return nil
+	}
+	file, err := s.open()
+	if err != nil {
+		return nil
+	}
+	defer file.close()
+	if file.isDatabase {
+		return nil
+	}
+	first, _ := messages(r.transcriptFile(s, file).each).opening(1) // reading it will report any fault
+	return first
+}
+
+// read puts the new messages of a file into the queue, and moves its bookmark.
+func (r *run) read(ctx context.Context, s *source) error {
+	file, err := s.open()
+	if err != nil {
+		return err
+	}
+	defer file.close()
+	if file.isDatabase {
+		if s.Dir != "" {
+			return errNotTranscript
+		}
+		// Its newest messages are in its log, so the file's size and time tell nothing.
+		s.isLeft = true
+		return r.readClaudeLCM(ctx, s, file.file.Name())
+	}
+	t := r.transcriptFile(s, file)
+	if !file.isCopy && s.mark.fits(file.SectionReader) {
+		t.from = s.mark
+	}
+	s.mark = bookmark{Transcript: s.Transcript, Size: s.info.Size(), Modified: s.info.ModTime().UnixNano(), Last: t.from.Last}
+	to := &router{run: r, source: s, workplace: t.from.workplace}
+	if err := r.readSession(ctx, to, t.each, t.from.Offset == 0); err != nil {
+		return err
+	}
+	// Messages with no id are told apart by counting from the start.
+	if !file.isCopy && t.parser.seen == nil && to.custody == nil && to.Dir != "" {
+		s.mark.position, s.mark.workplace, s.mark.LastAt = t.lines.position, to.workplace, t.parser.lastAt
+		s.mark.Check = checkOf(file, s.mark.Offset)
+	}
+	return nil
+}
+
+// readSession queues the messages that neither we nor another program have stored.
+func (r *run) readSession(ctx context.Context, to *router, each messages, isFromStart bool) (err error) {
+	if isFromStart {
+		if to.custody, err = r.alignSession(ctx, to.source, each); err != nil {
+			return err
+		}
+	}
+	number := -1
+	err = each(true, func(e *entry) error {
+		number++
+		switch destination := to.route(number, e); {
+		case to.custody.holds(number):
+			r.report.AlreadyStored++
+		case destination == nil:
+			r.report.Ignored, to.source.isLeft = r.report.Ignored+1, true
+		case destination.Watched != 0 && e.format == openClaw && e.id == "" && time.Since(e.at).Abs() < longestTurn:
+			r.report.Waiting, to.source.isLeft = r.report.Waiting+1, true
+		default:
+			return r.offer(ctx, candidate{*e, destination, to.source})
+		}
+		return context.Cause(ctx)
+	})
+	// The file must still be open for the payloads.
+	if _, isFatal := errors.AsType[fatal](err); isFatal {
+		return err
+	}
+	return cmp.Or(r.sift(ctx), err)
+}
+
+// alignSession finds out which messages another program has stored. It returns nil if there are none.
+func (r *run) alignSession(ctx context.Context, s *source, each messages) (*custody, error) {
+	opening, err := each.opening(openingLength)
+	if err != nil || opening == nil {
+		return nil, err
+	}
+	c, err := r.custodyOf(ctx, opening, s.name())
+	if err != nil {
+		return nil, fatal{fmt.Errorf("look for the session of %s: %w", s.Transcript, err)}
+	}
+	if c == nil {
+		return nil, nil
+	}
+	var prints []print
+	err = each(false, func(e *entry) error {
+		prints = append(prints, printOfEntry(e))
+		return context.Cause(ctx)
+	})
+	c.align(prints)
+	s.mark.Holder, s.mark.HolderSeq = c.holder.ID, c.lastSeq
+	return c, err
+}

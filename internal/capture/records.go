@@ -1,0 +1,225 @@
+package capture
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"lcmd/store"
+)
+
+const roleSystem = "system"
+
+// mostOpenCalls bounds the calls that are remembered until their results come.
+const mostOpenCalls = 1000
+
+// parser reads the records of one transcript, in order.
+type parser struct {
+	// session starts as the file's name, and lastAt as its time. Records that lack either get them.
+	session string
+	lastAt  time.Time
+	// typed counts the records that may be a host's.
+	typed int
+
+	tools map[string]string
+	// seen holds the messages that have no id of their own, by their identity.
+	seen      map[string]sighting
+	lastReply string
+}
+
+type sighting struct {
+	times   int
+	written int64
+}
+
+// parse returns the messages in a line. A record of an unknown type has none.
+func (p *parser) parse(l line) (entries []entry, err error) {
+	record := objectOf(gjson.Parse(l.text))
+	kind := record.get("type").Str
+	switch {
+	case kind == "user", kind == "assistant", kind == "attachment":
+		entries, err = p.claudeCode(kind, record)
+	case kind == "session":
+		p.session = cmp.Or(record.name("id"), p.session)
+	case kind == "message" && !record.get("role").Exists(), kind == "" && record.get("message").IsObject():
+		entries, err = p.openClaw(record, objectOf(record.get("message")))
+	case (kind == "" || kind == "message") && record.get("role").Exists():
+		entries, err = p.openClaw(nil, record)
+	}
+	if kind != "" || entries != nil {
+		p.typed++
+	}
+	for i := range entries {
+		e := &entries[i]
+		e.long, e.at = l.long, cmp.Or(e.at, p.lastAt)
+		p.lastAt = e.at
+		p.nameTool(e)
+	}
+	return entries, err
+}
+
+// nameTool gives a result the name of its call.
+func (p *parser) nameTool(e *entry) {
+	e.tool = cmp.Or(e.tool, p.tools[e.callID])
+	delete(p.tools, e.callID)
+	for _, b := range e.blocks {
+		if b.callID == "" {
+			continue
+		}
+		if p.tools == nil || len(p.tools) > mostOpenCalls {
+			p.tools = map[string]string{}
+		}
+		p.tools[b.callID] = b.tool
+	}
+}
+
+func (p *parser) claudeCode(kind string, record object) ([]entry, error) {
+	message := record.get("message")
+	content := objectOf(message).get("content")
+	switch {
+	case kind == "attachment":
+		// What the user types during a turn is recorded only here.
+		attachment := objectOf(record.get("attachment"))
+		if kind, content = store.RoleUser, attachment.get("prompt"); attachment.get("type").Str != "queued_command" || !content.Exists() {
+			return nil, nil
+		}
+	case message.Type == gjson.String:
+		content = message
+	case !content.Exists():
+		if content = record.get("content"); !content.Exists() {
+			return nil, fmt.Errorf("its %s record has no message.content", kind)
+		}
+	}
+	e := entry{
+		format: claudeCode, role: kind, session: cmp.Or(record.name("sessionId", "session_id"), p.session), id: record.name("uuid"),
+		at: timeOf(record.get("timestamp")), dir: record.name("cwd"), branch: record.name("gitBranch"), bySubagent: record.get("isSidechain").Bool(),
+	}
+	// The host's own words are not the user's.
+	if kind == store.RoleUser && (record.get("isMeta").Bool() || record.get("isCompactSummary").Bool()) {
+		e.role = roleSystem
+	}
+	entries := e.withContent(content)
+	for i := range entries {
+		m := &entries[i]
+		// A resumed or forked session copies records under a new session id.
+		if m.identity = identify(m.at, append(m.substance(), m.id, m.dir)...); m.id == "" {
+			m.identity, _ = p.count(identify(m.at, append(m.substance(), m.session, m.dir)...), time.Time{})
+		}
+	}
+	return entries, nil
+}
+
+// count tells equal messages apart by how often they have come. One that was
+// written again later, with its own time unchanged, is a copy.
+func (p *parser) count(identity string, written time.Time) (counted string, isCopy bool) {
+	if p.seen == nil {
+		p.seen = map[string]sighting{}
+	}
+	s, known := p.seen[identity]
+	if known && s.written != written.UnixMilli() {
+		return "", true
+	}
+	p.seen[identity] = sighting{s.times + 1, written.UnixMilli()}
+	if known {
+		identity += "." + strconv.Itoa(s.times)
+	}
+	return identity, false
+}
+
+var openClawRoles = map[string]string{
+	"user": store.RoleUser, "assistant": store.RoleAssistant, "toolResult": store.RoleTool, "tool": store.RoleTool, "bashExecution": store.RoleUser,
+}
+
+func (p *parser) openClaw(record, message object) ([]entry, error) {
+	role, content := message.get("role").Str, message.get("content")
+	if role == "" {
+		return nil, errors.New("its message record has no message.role")
+	}
+	written := timeOf(record.get("timestamp"))
+	e := entry{
+		format: openClaw, role: cmp.Or(openClawRoles[role], roleSystem), session: p.session, id: record.name("id", "uuid"),
+		at: cmp.Or(timeOf(message.get("timestamp", "createdAt", "created_at")), written),
+	}
+	switch e.role {
+	case store.RoleTool:
+		e.callID, e.tool = message.name("toolCallId", "tool_call_id", "toolUseId", "tool_use_id", "call_id"), message.name("toolName", "tool_name")
+		e.failed = message.get("isError", "is_error").Bool()
+	case store.RoleUser:
+		e.sender = senderOf(objectOf(message.get("__openclaw")))
+	case store.RoleAssistant:
+		e.origin = modelOrigin{message.name("provider"), message.name("api"), message.name("model")}
+	}
+	e.blocks = blocksBeside(message)
+	if e.blocks == nil && (content.Raw == `""` || len(listOf(content)) == 0) &&
+		(e.role == roleSystem || slices.Contains([]string{"error", "aborted"}, message.get("stopReason", "stop_reason").Str)) {
+		return nil, nil // a request that failed before its first word
+	}
+	var entries []entry
+	for _, m := range e.withContent(content) {
+		// The gateway writes a reply again when it has delivered it.
+		previous := p.lastReply
+		if p.lastReply = ""; m.role == store.RoleAssistant {
+			p.lastReply = m.text()
+		}
+		if m.origin.Model == "delivery-mirror" && p.lastReply == previous {
+			continue
+		}
+		// The host gives entries new ids when it rewrites a file, and may put stubs in place of tools' results.
+		fields := m.substance()
+		if m.callID != "" {
+			fields = fields[:2]
+		}
+		var isCopy bool
+		if m.identity, isCopy = p.count(identify(m.at, append(fields, m.session)...), written); !isCopy {
+			entries = append(entries, m)
+		}
+	}
+	return entries, nil
+}
+
+// blocksBeside returns what a message holds outside its content.
+func blocksBeside(message object) (blocks []block) {
+	if reasoning := message.text("reasoning_content"); reasoning != "" {
+		blocks = append(blocks, block{partType: "reasoning", rawType: "thinking", text: reasoning})
+	}
+	if command := message.text("command"); command != "" {
+		blocks = append(blocks, textBlock("$ "+command), textBlock(message.text("output")))
+	}
+	for _, call := range listOf(message.get("tool_calls")) {
+		o := objectOf(call)
+		function := objectOf(o.get("function"))
+		blocks = append(blocks, block{
+			partType: "tool", rawType: "toolCall", callID: o.name("id"), tool: function.name("name"), input: cmp.Or(function.get("arguments").Raw, "{}"),
+		})
+	}
+	return blocks
+}
+
+func senderOf(envelope object) string {
+	sender := map[string]string{}
+	for _, key := range []string{"senderId", "senderName", "senderUsername"} {
+		if value := envelope.name(key); strings.TrimSpace(value) != "" {
+			sender[key] = value
+		}
+	}
+	if len(sender) == 0 {
+		return ""
+	}
+	return encode(sender)
+}
+
+// encode writes JSON as JavaScript would, with < and > left as they are.
+func encode(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // strings, numbers and checked JSON always encode
+	return strings.TrimSuffix(text.String(), "\n")
+}

@@ -1,0 +1,91 @@
+package display
+
+import (
+	"cmp"
+	"slices"
+
+	"lcmd/internal/capture"
+	"lcmd/internal/nightly"
+)
+
+const grownListed = 20
+
+// Import returns the report of an import.
+func (s Style) Import(r capture.Report) string {
+	p := s.page()
+	p.imported(r)
+	if r.Imported > 0 && !r.DryRun {
+		p.paragraph("`lcmd grep` searches them now, and `lcmd --run-now` summarizes them.")
+	}
+	return p.String()
+}
+
+func (p *page) nightlyImport(r *nightly.ImportReport) {
+	if r == nil {
+		return
+	}
+	if r.Status != nightly.Failed || r.Imported > 0 || r.Problems != nil {
+		p.imported(r.Report)
+	}
+	for _, note := range r.Notes {
+		p.paragraph("%s", note)
+	}
+	if r.Status == nightly.Failed {
+		p.paragraph("Import failed: %s", r.Detail)
+	}
+}
+
+func (p *page) imported(r capture.Report) {
+	messages, files := counted(r.Imported, "message", "messages"), counted(r.Files+r.Unchanged, "file", "files")
+	switch {
+	case r.Imported > 0 && r.DryRun:
+		p.paragraph("Would import %s from %s into %s.", messages, files, r.Database)
+	case r.Created:
+		p.paragraph("Imported %s from %s into a new database, %s.", messages, files, r.Database)
+	case r.Imported > 0:
+		p.paragraph("Imported %s from %s into %s.", messages, files, r.Database)
+	case r.Files+r.Unchanged > 0:
+		p.paragraph("No new messages in %s.", files)
+	case r.Problems == nil:
+		p.paragraph("No transcripts were found.")
+	}
+	for _, fact := range []struct {
+		n               int
+		one, many, rest string
+	}{
+		{r.AlreadyStored, "message was", "messages were", "already stored."},
+		{r.Payloads, "large payload or image is", "large payloads or images are", "kept as files; `lcmd describe FILE_ID` shows one."},
+		{r.Ignored, "message was", "messages were", "left out by LCM_IGNORE_SESSION_PATTERNS."},
+		{r.Waiting, "message was", "messages were", "left for later, as the gateway is still writing that session."},
+	} {
+		if fact.n > 0 {
+			p.linef("%s %s", counted(fact.n, fact.one, fact.many), fact.rest)
+		}
+	}
+	p.grown(r.Conversations)
+	if r.Problems != nil {
+		p.paragraph("Not imported:")
+	}
+	for _, problem := range r.Problems {
+		p.linef("  %s", problem)
+	}
+	if r.MoreProblems > 0 {
+		p.linef("  and %s", counted(r.MoreProblems, "more damaged line", "more damaged lines"))
+	}
+}
+
+func (p *page) grown(conversations []capture.Grown) {
+	if len(conversations) == 0 {
+		return
+	}
+	largest := slices.SortedStableFunc(slices.Values(conversations), func(a, b capture.Grown) int { return cmp.Compare(b.Imported, a.Imported) })
+	rows := [][]string{{"Session", "New messages"}}
+	for _, c := range largest[:min(len(largest), grownListed)] {
+		rows = append(rows, []string{c.Session, number(c.Imported)})
+	}
+	p.linef("")
+	p.table("lr", rows)
+	if len(largest) > grownListed {
+		p.linef("  and %s", counted(len(largest)-grownListed, "more conversation", "more conversations"))
+	}
+}

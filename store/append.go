@@ -1,0 +1,151 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"time"
+
+	"lcmd/internal/sqlite"
+)
+
+// SQLite tries a busy lock again after 1, 3, 8, 18, 33, 53 and 78 ms. So a lock
+// that is held for about appendHold, and then free for appendGap, is soon had.
+const (
+	appendHold = 45 * time.Millisecond
+	appendGap  = 26 * time.Millisecond
+)
+
+// importMark starts the id of every part that we write. The first part's id
+// holds its message's Identity, which makes the primary key of message_parts an
+// index of all that has been imported, in every release. Stored ids depend on it.
+const importMark = "lcmd-"
+
+func partID(identity string, ordinal int) string {
+	return importMark + identity + "-" + strconv.Itoa(ordinal)
+}
+
+// NewMessage is a message to append. It has at least one part.
+type NewMessage struct {
+	To *Destination
+	// Identity is the same wherever and whenever this message is read.
+	Identity string
+	// SessionID and EntryID are the transcript's names for its session and record. Sender is JSON.
+	SessionID, EntryID, Sender string
+	Role, Content              string
+	Tokens                     int
+	At                         time.Time
+	Parts                      []Part
+	Files                      []NewFile
+}
+
+// FileSummaryHeading stands between a file's reference and its description, and is left out of the search index.
+const FileSummaryHeading = "\n\nExploration Summary:\n"
+
+// NewFile records a payload that has been written outside the database.
+type NewFile struct {
+	ID, Name, MimeType, Path, Summary string
+	Bytes, Lines                      int64
+}
+
+// Destination picks a message's conversation, under the write lock.
+type Destination struct {
+	// The candidates are the conversations of SessionID or, if that is empty, those whose key starts with KeyPrefix.
+	SessionID, KeyPrefix string
+	// Choose returns one of them, whose title it may change, or one to create, with no ID.
+	Choose func(candidates []Titled) Titled
+	// Watched is a conversation that must have had no message from another program after LastSeq,
+	// which moves on with each transaction.
+	Watched, LastSeq int64
+}
+
+// Fate is what became of a message.
+type Fate int
+
+// The fates.
+const (
+	Added Fate = iota
+	AlreadyStored
+	// Overtaken means that the watched conversation has grown, and may now hold the message.
+	Overtaken
+)
+
+// Receipt is the fate of a message, and its conversation.
+type Receipt struct {
+	Fate
+	Conversation
+}
+
+// Appender adds messages to the ends of conversations. It is for one goroutine.
+type Appender struct {
+	s *Store
+	// weight is what one transaction can take, as learnt from those before.
+	weight int
+	next   time.Time
+}
+
+// Appender returns a new Appender.
+func (s *Store) Appender() *Appender { return &Appender{s: s, weight: 150_000} }
+
+// Weight measures the work of storing m, in bytes of text to index.
+func (m *NewMessage) Weight() int {
+	weight := 400 + len(m.Content)
+	for _, p := range m.Parts {
+		weight += 200 + (len(p.Text)+len(p.ToolInput)+len(p.Metadata))/8
+	}
+	return weight
+}
+
+// Capacity is the weight that the next transaction will take.
+func (a *Appender) Capacity() int { return a.weight }
+
+// Append stores the first of messages, as many as fit into one short
+// transaction, with their parts, files, search rows and context items. It
+// returns a receipt for each of those. No message is ever stored twice.
+func (a *Appender) Append(ctx context.Context, messages []NewMessage) (receipts []Receipt, err error) {
+	if a.s.writer == nil {
+		return nil, fmt.Errorf("%s: %w", a.s.path, ErrReadOnly)
+	}
+	time.Sleep(time.Until(a.next))
+	var start time.Time
+	var weight int
+	var b *batch
+	err = a.s.transact(ctx, a.s.writer, func(tx *sql.Tx) error {
+		start, weight, receipts = time.Now(), 0, nil
+		b = newBatch(tx, a.s.schema)
+		for i := 0; i < len(messages) && (i == 0 || weight < a.weight && time.Since(start) < appendHold*2/3); i++ {
+			receipt, err := b.add(&messages[i])
+			if err != nil {
+				return err
+			}
+			receipts, weight = append(receipts, receipt), weight+messages[i].Weight()
+		}
+		return b.finish()
+	})
+	if err != nil {
+		return nil, err
+	}
+	for to := range b.routes {
+		if e := b.ends[to.Watched]; e != nil && b.routes[to].Fate == Added {
+			to.LastSeq = e.seq
+		}
+	}
+	held := time.Since(start)
+	a.next = time.Now().Add(appendGap)
+	fitting := int(float64(weight) * float64(appendHold) / float64(held+1))
+	if held > appendHold || weight >= a.weight {
+		a.weight = min(max(fitting, a.weight/2, 20_000), a.weight*5/4)
+	}
+	return receipts, nil
+}
+
+// Imported reports which of the identities belong to a stored message.
+func (s *Store) Imported(ctx context.Context, identities []string) ([]bool, error) {
+	found := make([]bool, len(identities))
+	var i int
+	return found, s.read(ctx, func(tx *sql.Tx) error {
+		return sqlite.Each(tx, `SELECT key FROM json_each(?) WHERE EXISTS (SELECT 1 FROM message_parts WHERE part_id = ? || value || '-0')`,
+			[]any{jsonArray(identities), importMark}, []any{&i}, func() { found[i] = true })
+	})
+}

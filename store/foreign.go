@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"time"
+
+	"lcmd/internal/sqlite"
+)
+
+// isForeign is SQL that tests whether another program stored message m.
+const isForeign = `NOT EXISTS (SELECT 1 FROM message_parts WHERE message_id = m.message_id AND ordinal = 0 AND +part_id GLOB '` + importMark + `*')`
+
+// Foreign is a message that another program stored, with what tells it from others.
+type Foreign struct {
+	// SessionID is the session in which it was said, if its parts record that.
+	SessionID, EntryID string
+	Role               string
+	At                 time.Time
+	// Content and Text, which joins that of the text parts, stop after ForeignHead characters.
+	Content, Text string
+	ToolCalls     []string
+	// IsLast is set for the last message of its conversation.
+	IsLast bool
+}
+
+// ForeignHead is how many characters of a foreign message are read.
+const ForeignHead = 2000
+
+// Sessions returns the conversations of a session id.
+func (s *Store) Sessions(ctx context.Context, sessionID string) (all []Titled, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		all, err = s.schema.readSessions(tx, sessionID)
+		return err
+	})
+	return all, err
+}
+
+// EachForeign visits the messages that other programs stored in a conversation,
+// in order, up to limit if that is positive. It returns the conversation's highest seq.
+func (s *Store) EachForeign(ctx context.Context, conversation int64, limit int, visit func(Foreign)) (lastSeq int64, err error) {
+	if limit <= 0 {
+		limit = -1
+	}
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		if err := tx.QueryRow(`SELECT coalesce(max(seq), 0) FROM messages WHERE conversation_id = ?`, conversation).Scan(&lastSeq); err != nil {
+			return err
+		}
+		var f Foreign
+		var calls string
+		return sqlite.Each(tx, `
+			SELECT coalesce((SELECT session_id FROM message_parts WHERE message_id = m.message_id), ''),
+				coalesce(`+s.schema.columnOr("messages", "transcript_entry_id", "NULL")+`, ''), role, `+millis("created_at")+`, substr(content, 1, ?3),
+				coalesce((SELECT substr(group_concat(substr(text_content, 1, ?3), char(10) ORDER BY ordinal), 1, ?3) FROM message_parts
+					WHERE message_id = m.message_id AND +part_type = 'text' AND text_content <> ''), ''),
+				coalesce(`+toolCallIDs+`, ''), seq = ?4
+			FROM messages m WHERE conversation_id = ?1 AND `+isForeign+` ORDER BY seq LIMIT ?2`,
+			[]any{conversation, limit, ForeignHead, lastSeq},
+			[]any{&f.SessionID, &f.EntryID, &f.Role, timeFrom(&f.At), &f.Content, &f.Text, &calls, &f.IsLast},
+			func() {
+				f.ToolCalls = strings.Fields(calls)
+				visit(f)
+			})
+	})
+	return lastSeq, err
+}
+
+// Holder is a conversation in which another program stored messages.
+type Holder struct {
+	Titled
+	// Sessions are those in which the messages were said. The gateway carries a
+	// conversation over into a new session, and then only the parts name the old one.
+	Sessions []string
+}
+
+// Holders lists the conversations that another program began or ended. It reads a part of each of their messages.
+func (s *Store) Holders(ctx context.Context) (all []Holder, err error) {
+	var begun []Titled
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		begun, err = s.schema.readTitled(tx, `(SELECT `+isForeign+` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq LIMIT 1) OR
+			(SELECT `+isForeign+` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1)`)
+		return err
+	})
+	for i := 0; i < len(begun) && err == nil; i++ {
+		h := Holder{Titled: begun[i]}
+		err = s.read(ctx, func(tx *sql.Tx) error {
+			h.Sessions, err = sqlite.Column[string](tx, `
+				SELECT DISTINCT p.session_id FROM messages m CROSS JOIN message_parts p USING (message_id)
+				WHERE conversation_id = ? AND p.ordinal = 0`, h.ID)
+			return err
+		})
+		all = append(all, h)
+	}
+	return all, err
+}
