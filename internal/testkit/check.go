@@ -84,3 +84,13 @@ func (db *DB) Check(before History) {
 		}
 	}
 }
+
+// Content returns every row of the gateway's own tables and search indexes in a fixed order, to show that all is as it was.
+func (db *DB) Content() string {
+	db.t.Helper()
+	var all []string
+	for _, table := range db.Rows(`SELECT name FROM sqlite_schema WHERE type = 'table' AND (name NOT LIKE '%\_fts\_%' ESCAPE '\' OR name = 'summaries_fts_cjk') ORDER BY 1`) {
+		all = append(append(all, table), slices.Sorted(slices.Values(db.Rows(`SELECT * FROM `+table)))...)
+	}
+	return strings.Join(all, "\n")
+}
