@@ -197,7 +197,7 @@ func TestAStoredEditIsStillUnderstood(t *testing.T) {
 	testkit.Must(t, commit(t, j.Store, snap, only))
 	j.edits = make([]store.Edit, 1)
 	testkit.Must(t, errors.Join(json.Unmarshal([]byte(storedEdit), &j.edits[0]), j.undo(id)))
-	got := db.Text(`SELECT group_concat(ordinal), min(created_at), pending, last_finished_at FROM context_items, conversation_compaction_maintenance`)
+	got := db.Text(`SELECT group_concat(ordinal ORDER BY message_id), min(created_at), pending, last_finished_at FROM context_items, conversation_compaction_maintenance`)
 	if got != "3,4,5|2026-01-01 00:00:00|1|<nil>" {
 		t.Errorf("got %s", got)
 	}

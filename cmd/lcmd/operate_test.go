@@ -155,7 +155,7 @@ func TestStatusWarnsOfWhatHasStopped(t *testing.T) {
 	}
 	m.journal().Do(`UPDATE runs SET started_at = started_at - 2 * 86400`)
 	m.Do(`UPDATE messages SET created_at = datetime(created_at, '-5 days')`)
-	m.Say(m.Add("cc:project:main", nil), "An import is no sign of the gateway.", time.Now())
+	m.AddIdle("cc:project:main", 1) // an import is no sign of the gateway
 	m.says("--run-now --only memory", exitOK)
 	m.says("status", exitOK, "nightly runs have stopped", "ingestion may have stopped")
 }
