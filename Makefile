@@ -1,21 +1,30 @@
 # mattn/go-sqlite3 has FTS5 only under this tag. Builds without it use modernc.org/sqlite.
 TAGS := -tags sqlite_fts5
 PREFIX ?= /usr/local
+# For source that is not in git, run `make VERSION=1.2.3`.
+VERSION = $(shell scripts/version.sh)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build install test test-race test-ollama test-openclaw lint bench clean
+.PHONY: build install release test test-race test-install test-ollama test-openclaw lint bench clean
 
 build:
-	go build $(TAGS) -trimpath -o bin/lcmd ./cmd/lcmd
+	go build $(TAGS) -trimpath -ldflags "-X main.givenVersion=$(VERSION)" -o bin/lcmd ./cmd/lcmd
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/lcmd "$(DESTDIR)$(PREFIX)/bin/lcmd"
+
+release:
+	VERSION="$(VERSION)" scripts/release.sh dist $(PLATFORMS)
 
 test:
 	go test ./...
 
 test-race:
 	go test $(TAGS) -race -timeout 30m ./...
+
+test-install:
+	scripts/test-install.sh
 
 test-ollama:
 	scripts/with-ollama.sh go test $(TAGS) -count 1 -timeout 30m -v -run RealOllama ./cmd/lcmd
@@ -35,4 +44,4 @@ bench:
 	go test $(TAGS) -run '^$$' -bench . -benchtime 3x ./cmd/lcmd
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

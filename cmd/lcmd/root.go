@@ -65,6 +65,8 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newImportCommand(), newHookCommand())
 	root.AddCommand(newMapCommand())
 	root.AddCommand(newServeCommand(), newInstallCommand(), newUninstallCommand(), newConfigCommand())
+	addVersion(root)
+	addCompletion(root)
 	return root
 }
 
