@@ -17,11 +17,8 @@ import (
 	"lcmd/internal/state"
 )
 
-const (
-	// mostAhead bounds the rows that wait in memory for a slow line before them.
-	mostAhead  = 4096
-	mostListed = 5
-)
+// mostListed bounds the faults that a message names.
+const mostListed = 5
 
 var (
 	errInterrupted = errors.New("the run was interrupted")
@@ -130,23 +127,16 @@ func (j Job) Run(ctx context.Context) (report Report, err error) {
 	return report, nil
 }
 
-// outcome is an item's row, and whether it was left because the run had stopped.
-type outcome struct {
-	Row
-	notDone bool
-}
-
 // execute hands the items to the workers, and writes their rows in order.
 func (r *run) execute(ctx context.Context, abort context.CancelCauseFunc) (Report, error) {
 	report := Report{Output: r.Output, Lines: r.plan.items}
-	inOrder := make(chan chan outcome, mostAhead)
+	inOrder := newQueue()
 	var feedErr, writeErr error
 	go func() {
-		defer close(inOrder)
+		defer inOrder.close()
 		feedErr = r.feed(ctx, inOrder)
 	}()
-	for next := range inOrder {
-		o := <-next
+	for o := range inOrder.all {
 		report.include(o)
 		if writeErr == nil {
 			if writeErr = r.output.write(o.Row); writeErr != nil {
@@ -180,7 +170,7 @@ func (r *Report) include(o outcome) {
 }
 
 // feed queues the place of each item's outcome, and sees that it is filled.
-func (r *run) feed(ctx context.Context, inOrder chan<- chan outcome) error {
+func (r *run) feed(ctx context.Context, inOrder *queue) error {
 	isResumed, err := r.State.Holds(r.scope)
 	if err != nil {
 		return err
@@ -196,15 +186,14 @@ func (r *run) feed(ctx context.Context, inOrder chan<- chan outcome) error {
 				r.advance(0, -1)
 			}
 		}
-		place := make(chan outcome, 1)
-		inOrder <- place
+		fill := inOrder.reserve()
 		if it.Result != nil {
 			r.count(pool.Usage{Reused: 1})
-			place <- outcome{Row: it.Row}
+			fill(outcome{Row: it.Row})
 		} else if err := r.ready(ctx); err != nil {
-			place <- notDone(it.Row, err)
+			fill(notDone(it.Row, err))
 		} else {
-			r.workers.Go(&running, func() { place <- r.do(ctx, it) })
+			r.workers.Go(&running, func() { fill(r.do(ctx, it)) })
 		}
 		return nil
 	})

@@ -86,7 +86,7 @@ func (r *run) makePlan(ctx context.Context, file *os.File) (err error) {
 		}
 	}
 	if err := input.err(); err != nil {
-		return refuse("read %s: %w", file.Name(), err)
+		return refuse("the input %s cannot be read: %w", file.Name(), err)
 	}
 	if bad.count > 0 {
 		return bad.err()

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func compile(data []byte) (*Schema, error) {
 	// A model is shown this one document, so no other may count.
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	s := &Schema{text: string(text)}
-	if err = compiler.AddResource(address, document); err == nil {
+	if err = cmp.Or(checkNumbers(document), compiler.AddResource(address, document)); err == nil {
 		s.compiled, err = compiler.Compile(address)
 	}
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
@@ -112,10 +113,29 @@ func (s *Schema) check(value json.RawMessage) error {
 		return nil
 	}
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(value))
-	if err != nil {
+	if err = cmp.Or(err, checkNumbers(document)); err != nil {
 		return err
 	}
 	return faults(s.compiled.Validate(document))
+}
+
+// checkNumbers refuses exponents of 10,000 and more: the validator crashes on the largest.
+func checkNumbers(value any) (err error) {
+	switch value := value.(type) {
+	case json.Number:
+		if i := strings.IndexAny(string(value), "eE"); i >= 0 && len(strings.TrimLeft(string(value[i+1:]), "+-0")) > 4 {
+			return fmt.Errorf("the number %s is out of range", clip(string(value), 10))
+		}
+	case []any:
+		for _, each := range value {
+			err = cmp.Or(err, checkNumbers(each))
+		}
+	case map[string]any:
+		for _, each := range value {
+			err = cmp.Or(err, checkNumbers(each))
+		}
+	}
+	return err
 }
 
 // faults puts the first few findings of a validation on one line.

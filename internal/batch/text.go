@@ -33,9 +33,29 @@ type lines struct {
 }
 
 func newLines(r io.Reader) *lines {
-	scanner := bufio.NewScanner(decoded(r))
+	scanner := bufio.NewScanner(filling{decoded(r)})
 	scanner.Buffer(make([]byte, 64<<10), longestLine)
+	scanner.Split(splitLines)
 	return &lines{scanner: scanner}
+}
+
+// filling reads all that is asked for. A Scanner searches its line from the start after each read.
+type filling struct{ io.Reader }
+
+func (f filling) Read(p []byte) (int, error) {
+	n, err := io.ReadFull(f.Reader, p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = io.EOF
+	}
+	return n, err
+}
+
+// splitLines is bufio.ScanLines, for which a CR alone ends a line too.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && data[i] == '\r' && i+1 < len(data) && data[i+1] != '\n' {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 func (l *lines) next() bool {

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -27,6 +28,7 @@ func TestAnswersAreChecked(t *testing.T) {
 		`null`:                           `null`,
 		`{"on":"2026-02-30"}`:            `does not follow the schema: at '/on': '2026-02-30' is not valid date`,
 		`{}`:                             `does not follow the schema: missing property 'on'`,
+		`{"on":[1e999999999]}`:           `does not follow the schema: the number 1e999999999 is out of range`,
 		`null null`:                      `is not JSON`,
 		"\"\xff\"":                       `is not JSON: it is not UTF-8`,
 		" ":                              `is empty`,
@@ -34,6 +36,18 @@ func TestAnswersAreChecked(t *testing.T) {
 		result, err := schema.result(answer)
 		if string(result) != want && (err == nil || !strings.HasPrefix(err.Error(), want)) {
 			t.Errorf("%q gave %s, %v", answer, result, err)
+		}
+	}
+}
+
+func TestLinesAsTheyAreSaved(t *testing.T) {
+	for _, text := range []string{"1\n\n2", "\ufeff1\r\n \r\n\ufeff2\r\n", "1\r\r2\r", "\xff\xfe1\x00\n\x00\n\x002\x00"} {
+		var got string
+		for l := newLines(strings.NewReader(text)); l.next(); {
+			got += fmt.Sprintf("%d=%s ", l.number, l.text)
+		}
+		if got != "1=1 3=2 " {
+			t.Errorf("%q gave %q", text, got)
 		}
 	}
 }

@@ -105,7 +105,7 @@ func (o *ollama) chat(ctx context.Context, request *api.ChatRequest, each api.Ch
 	body := io.LimitReader(response.Body, largestResponse)
 	if response.StatusCode >= http.StatusBadRequest {
 		said, _ := io.ReadAll(body) // the status is enough
-		failure := api.StatusError{StatusCode: response.StatusCode, Status: response.Status}
+		failure := api.StatusError{StatusCode: response.StatusCode, Status: http.StatusText(response.StatusCode)}
 		if json.Unmarshal(said, &failure) != nil {
 			failure.ErrorMessage = string(said)
 		}
