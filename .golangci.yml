@@ -34,7 +34,7 @@ linters:
           deny: [{pkg: lcmd/, desc: "what starts a run knows nothing of the jobs"}]
         services:
           files: ["**/internal/llm/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/tokens/*.go",
-            "**/internal/gitfile/*.go", "**/internal/openclaw/*.go", "**/internal/secrets/*.go", "!$test"]
+            "**/internal/gitfile/*.go", "**/internal/openclaw/*.go", "**/internal/secrets/*.go", "**/internal/pool/*.go", "!$test"]
           list-mode: lax
           allow: [lcmd/internal/sqlite, lcmd/internal/tokens, lcmd/internal/pool]
           deny: [{pkg: lcmd/, desc: "a service knows nothing of the jobs"}]

@@ -80,23 +80,23 @@ func openOutput(path string) (_ *output, err error) {
 
 // resolve gives a file that may not exist yet its one name.
 func resolve(path string) (string, error) {
-	real, err := filepath.EvalSymlinks(path)
+	resolved, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		folder, name := filepath.Split(path)
-		if real, err = filepath.EvalSymlinks(folder + "."); err != nil {
+		if resolved, err = filepath.EvalSymlinks(folder + "."); err != nil {
 			return "", err
 		}
 		if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
 			return resolve(target)
 		} else if err == nil {
-			return resolve(filepath.Join(real, target))
+			return resolve(filepath.Join(resolved, target))
 		}
-		real = filepath.Join(real, name)
+		resolved = filepath.Join(resolved, name)
 	}
 	if err != nil {
 		return "", err
 	}
-	return filepath.Abs(real)
+	return filepath.Abs(resolved)
 }
 
 func isFile(info fs.FileInfo, path string) bool {
