@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -14,7 +13,7 @@ import (
 // HeadBytes is how much of a value is read unasked. A message can be 50 MB.
 const HeadBytes = 128 << 10
 
-// Text is a stored value, of which only the head is in memory. Slice reads the rest.
+// Text is a stored value, of which only the head is in memory. Slices reads the rest.
 type Text struct {
 	// Head may end inside a character.
 	Head string
@@ -36,24 +35,42 @@ func headAndSize(value string) string {
 	return fmt.Sprintf(`coalesce(substr(CAST(%s AS BLOB), 1, %d), ''), coalesce(octet_length(%[1]s), 0)`, value, HeadBytes)
 }
 
-// SQLite loads a whole value to cut it, so two slices at once would double the memory.
+// SQLite loads a whole value to cut it, so two readers at once would double the memory.
 var slicing sync.Mutex
 
-// Slice returns up to size bytes of t, from the given offset.
-func (s *Store) Slice(ctx context.Context, t Text, from, size int) (slice string, err error) {
-	from = min(from, t.Size)
-	if end := from + min(size, t.Size-from); end <= len(t.Head) {
-		return t.Head[from:end], nil
+// Slices passes t to visit in slices, from the given offset, until visit returns false.
+// visit must not use the store.
+func (s *Store) Slices(ctx context.Context, t Text, from int, visit func(string) bool) error {
+	if from < len(t.Head) && !visit(t.Head[from:]) || t.IsWhole() {
+		return nil
 	}
+	from = max(from, len(t.Head))
 	slicing.Lock()
 	defer slicing.Unlock()
-	err = s.read(ctx, func(tx *sql.Tx) error {
-		return tx.QueryRow(`SELECT substr(CAST(`+t.column+` AS BLOB), ?, ?) FROM `+t.table+` WHERE rowid = ?`, from+1, size, t.row).Scan(&slice)
+	return s.read(ctx, func(tx *sql.Tx) error {
+		var offsets []int64
+		for at := from; at < t.Size; at += HeadBytes {
+			offsets = append(offsets, int64(at))
+		}
+		// Within one statement, the value is loaded once for all its slices.
+		rows, err := tx.Query(`SELECT substr(CAST(`+t.column+` AS BLOB), at.value + 1, ?) FROM `+t.table+` t CROSS JOIN json_each(?) at WHERE t.rowid = ?`,
+			HeadBytes, jsonArray(offsets), t.row)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			var slice string
+			if err := rows.Scan(&slice); err != nil || !visit(slice) {
+				return err
+			}
+			from += len(slice)
+		}
+		if err := rows.Err(); err != nil || from >= t.Size {
+			return err
+		}
+		return ErrChanged
 	})
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrChanged
-	}
-	return slice, err
 }
 
 // Record is a message as it was stored, with nothing cleaned or left out.

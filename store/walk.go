@@ -90,3 +90,76 @@ func (s *Store) Window(ctx context.Context, c Conversation, limit int) (w Window
 	})
 	return w, err
 }
+
+// Consumers maps the given items, and every summary above them, to the summary
+// that absorbed it, if that passes f. Of several, the newest counts. A damaged
+// lineage can lead in a circle.
+func (s *Store) Consumers(ctx context.Context, refs []Ref, f Filter) (above map[Ref]string, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		above = map[Ref]string{}
+		var messages []int64
+		var summaries []string
+		for _, ref := range refs {
+			if ref.IsMessage() {
+				messages = append(messages, ref.MessageID)
+			} else {
+				summaries = append(summaries, ref.SummaryID)
+			}
+		}
+		var ref Ref
+		var consumer string
+		return sqlite.Each(tx, `
+			WITH RECURSIVE up (message, source, consumer, age) AS (
+				SELECT message_id, '', summary_id, s.rowid FROM summary_messages CROSS JOIN summaries s USING (summary_id)
+				WHERE message_id IN `+numbers(messages)+` AND `+f.inConversations()+`
+				UNION SELECT 0, '', value, 0 FROM json_each(?)
+				UNION SELECT 0, consumer, p.summary_id, s.rowid FROM up JOIN summary_parents p ON parent_summary_id = consumer
+				CROSS JOIN summaries s ON s.summary_id = p.summary_id WHERE `+f.inConversations()+`)
+			SELECT message, source, consumer FROM up WHERE age > 0 ORDER BY age`,
+			[]any{jsonArray(summaries)}, []any{&ref.MessageID, &ref.SummaryID, &consumer}, func() { above[ref] = consumer })
+	})
+	return above, err
+}
+
+// OwnMessages stands among a summary's sources for the messages that it summarizes itself.
+const OwnMessages = ""
+
+// Sources maps the given summaries, and every summary below them, to its sources in order.
+func (s *Store) Sources(ctx context.Context, roots []string) (below map[string][]string, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		below = map[string][]string{}
+		var id, source string
+		return sqlite.Each(tx, `
+			WITH RECURSIVE down (id) AS (
+				SELECT value FROM json_each(?)
+				UNION SELECT parent_summary_id FROM down CROSS JOIN summary_parents ON summary_id = id)
+			SELECT id, source FROM (
+				SELECT id, parent_summary_id AS source, ordinal FROM down CROSS JOIN summary_parents ON summary_id = id
+				UNION ALL SELECT id, '', -1 FROM down WHERE EXISTS (SELECT 1 FROM summary_messages WHERE summary_id = id))
+			ORDER BY ordinal`,
+			[]any{jsonArray(roots)}, []any{&id, &source}, func() { below[id] = append(below[id], source) })
+	})
+	return below, err
+}
+
+// Summarized returns the messages that the given summaries summarize themselves, in order.
+func (s *Store) Summarized(ctx context.Context, ids ...string) (messages []int64, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		messages, err = sqlite.Column[int64](tx, `
+			SELECT message_id FROM json_each(?) wanted CROSS JOIN summary_messages ON summary_id = wanted.value
+			ORDER BY wanted.key, ordinal`, jsonArray(ids))
+		return err
+	})
+	return messages, err
+}
+
+// Neighbours returns the messages before and after one in its conversation, or 0.
+func (s *Store) Neighbours(ctx context.Context, id int64) (before, after int64, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRow(`SELECT
+			coalesce((SELECT message_id FROM messages WHERE conversation_id = m.conversation_id AND seq < m.seq ORDER BY seq DESC LIMIT 1), 0),
+			coalesce((SELECT message_id FROM messages WHERE conversation_id = m.conversation_id AND seq > m.seq ORDER BY seq LIMIT 1), 0)
+			FROM (SELECT 1) LEFT JOIN messages m ON m.message_id = ?`, id).Scan(&before, &after)
+	})
+	return before, after, err
+}

@@ -23,6 +23,8 @@ type block struct {
 	kind, tool, callID string
 	text               store.Text
 	isContent          bool
+	// isJSON is set for a tool's payload whose strings are escaped.
+	isJSON bool
 }
 
 // blocksOf returns everything that a message holds, each thing once and as it was stored.
@@ -49,6 +51,10 @@ func blocksOf(r store.Record) []block {
 	return slices.Insert(blocks, max(place, 0), content)
 }
 
+func withoutReasoning(blocks []block) []block {
+	return slices.DeleteFunc(blocks, func(b block) bool { return b.kind == KindReasoning })
+}
+
 // holds reports whether a part only repeats the content. Long texts are compared by their heads.
 func holds(content, part store.Text) bool {
 	return part.Size <= content.Size && strings.Contains(content.Head, part.Head) && (part.IsWhole() || part.Size == content.Size)
@@ -64,7 +70,8 @@ func resultKind(failed bool) string {
 func partBlocks(role string, part store.RecordPart) (blocks []block) {
 	add := func(kind string, text store.Text) {
 		if text.Size > 0 {
-			blocks = append(blocks, block{kind: kind, tool: part.ToolName, callID: part.ToolCallID, text: text})
+			isJSON := text != part.Text && strings.IndexAny(text.Head, `{["`) == 0
+			blocks = append(blocks, block{kind: kind, tool: part.ToolName, callID: part.ToolCallID, text: text, isJSON: isJSON})
 		}
 	}
 	switch {

@@ -153,7 +153,7 @@ func (a *assembly) addMessages(ctx context.Context, count int, reserved size) (e
 			a.unread = a.unread[n:]
 		}
 		r := a.waiting[0]
-		blocks, bytes := slices.DeleteFunc(blocksOf(r), func(b block) bool { return b.kind == KindReasoning }), 0
+		blocks, bytes := withoutReasoning(blocksOf(r)), 0
 		for _, b := range blocks {
 			bytes += b.text.Size
 		}

@@ -1,0 +1,183 @@
+package recall
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"lcmd/internal/extract"
+	"lcmd/internal/llm"
+	"lcmd/internal/models"
+	"lcmd/internal/transcript"
+	"lcmd/store"
+)
+
+//go:embed instructions.txt
+var instructions string
+
+// DefaultAnswerTokens is the longest answer, as in lossless-claw.
+const DefaultAnswerTokens = 2000
+
+// Question is something to find out. Only Prompt is required.
+type Question struct {
+	Selection
+	Prompt string
+	// Query holds the words to search for, if not those of Prompt.
+	Query string
+	// SummaryIDs confines the search to what these stand for.
+	SummaryIDs []string
+	// SourceTokens bounds what the model reads, and AnswerTokens what comes back. 0 is the default.
+	SourceTokens, AnswerTokens int
+}
+
+// Answer is a model's answer with its sources, or else the best passages.
+type Answer struct {
+	Answer string `json:"answer"`
+	Model  string `json:"model,omitempty"`
+	// Cited are the ids in Answer. Each is that of a passage which the model was given.
+	Cited []string `json:"cited_ids"`
+	// Passages are those cited, or the best if there are none.
+	Passages     []Hit `json:"passages"`
+	SourceTokens int   `json:"source_tokens"`
+	// Truncated is set if the budget left passages out.
+	Truncated bool `json:"truncated"`
+	// Note says why there is no answer, or what was taken out of it.
+	Note string `json:"note,omitempty"`
+	// Failure is the error of a model that was configured but could not answer.
+	Failure error `json:"-"`
+}
+
+// Ask searches, follows the hits through the graph, and has the configured model answer from what it found.
+func (l *Library) Ask(ctx context.Context, q Question) (Answer, error) {
+	const longestQuestion = 16_000
+	switch {
+	case strings.TrimSpace(q.Prompt) == "":
+		return Answer{}, badRequest("the question is empty")
+	case len(q.Prompt)+len(q.Query) > longestQuestion:
+		return Answer{}, badRequest("the question has %d bytes, and %d are allowed", len(q.Prompt)+len(q.Query), longestQuestion)
+	case min(q.SourceTokens, q.AnswerTokens) < 0:
+		return Answer{}, badRequest("a number of tokens cannot be negative")
+	}
+	q.SourceTokens, q.AnswerTokens = cmp.Or(q.SourceTokens, l.cfg.MaxExpandTokens), cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
+	found, mask, err := l.gather(ctx, q, q.SourceTokens)
+	if err != nil {
+		return Answer{}, err
+	}
+	a := Answer{Cited: []string{}}
+	a.Passages, a.SourceTokens = within(found, min(q.SourceTokens, q.AnswerTokens))
+	a.Truncated = len(a.Passages) < len(found)
+	chain := models.NewChain(l.cfg)
+	switch {
+	case len(found) == 0:
+		a.Note = "Nothing in the history bears on this question."
+		return a, nil
+	case chain.Name() == "":
+		a.Note = "No model is configured (LCM_SUMMARY_MODEL), so these are the best passages."
+		return a, nil
+	}
+	q.Prompt = mask(q.Prompt)
+	clients, err := chain.Connect(ctx)
+	if err == nil && len(clients) == 0 {
+		a.Note = "The default model does not run locally, and none was chosen (LCM_SUMMARY_MODEL), so these are the best passages."
+	}
+	for _, client := range clients {
+		if err = a.consult(ctx, client, q, found); err == nil {
+			break
+		}
+	}
+	if a.Failure = err; err != nil {
+		a.Note = "The model failed, so these are the best passages."
+	}
+	return a, nil
+}
+
+// consult has one model answer, from fewer passages if they do not fit.
+func (a *Answer) consult(ctx context.Context, model *llm.Client, q Question, found []Hit) error {
+	request := llm.Request{System: instructions, MaxTokens: min(q.AnswerTokens, model.Window()/4)}
+	// Ids and logs take more real tokens than the estimate.
+	for budget := min(q.SourceTokens, (model.Window()-request.MaxTokens-cost(instructions+q.Prompt))*2/3); ; budget /= 2 {
+		given, spent := within(found, budget)
+		request.User = prompt(q.Prompt, given)
+		reply, err := model.Complete(ctx, request)
+		switch {
+		case err != nil:
+			return err
+		case reply.Overflow && len(given) > 1:
+			continue
+		case reply.Overflow:
+			return fmt.Errorf("the question does not fit the context of %s", model.Name())
+		case reply.OverBudget:
+			return errors.New("the question would take more tokens than LCMD_MAX_TOKENS allows")
+		case reply.Failure != "":
+			return errors.New(reply.Failure)
+		}
+		a.Model, a.SourceTokens, a.Truncated = model.Name(), spent, len(given) < len(found)
+		a.accept(reply, request.User, given)
+		return nil
+	}
+}
+
+// prompt lists the passages in order of time. Their text is indented, so that none can pose as another.
+func prompt(question string, given []Hit) string {
+	var b strings.Builder
+	for _, p := range slices.SortedStableFunc(slices.Values(given), func(a, b Hit) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.MessageID, b.MessageID)) }) {
+		fmt.Fprintf(&b, "[%s] %s, %s\n\t%s\n", p.Label(), strings.Join(strings.Fields(p.Origin()), " "), p.At.Format("Monday 2006-01-02 15:04"),
+			strings.NewReplacer("\n", "\n\t", "\r", "").Replace(p.Snippet))
+	}
+	return b.String() + "\nQuestion: " + question
+}
+
+// accept keeps of a reply what its source bears out: no id that the model was not given, and no value that it did not read.
+func (a *Answer) accept(reply llm.Reply, source string, given []Hit) {
+	said := transcript.NewReader(time.UTC, nil).Summary(store.Summary{Content: reply.Text}).Text
+	text := extract.WithoutInventions(withCheckedIDs(said, given), source)
+	var cited []Hit
+	for _, p := range given {
+		if regexp.MustCompile(regexp.QuoteMeta(p.Label()) + `\b`).MatchString(text) {
+			cited, a.Cited = append(cited, p), append(a.Cited, p.Label())
+		}
+	}
+	if a.Answer = text; cited != nil {
+		a.Passages = cited
+	}
+	switch {
+	case text == "":
+		a.Note = "The model gave no answer that the passages bear out, so these are the best of them."
+	case cited == nil:
+		a.Note = "The model cited no passage, so check its answer against these."
+	case reply.CutOff:
+		a.Note = "The answer was cut off at its limit."
+	case len(strings.Fields(text)) < len(strings.Fields(said)):
+		a.Note = "What the passages do not bear out was removed from the answer."
+	}
+}
+
+// withCheckedIDs writes each id in text as its passage has it, and removes the ids of no passage.
+func withCheckedIDs(text string, given []Hit) string {
+	const gone = "\x00"
+	text = regexp.MustCompile(`(?i)\b(?:msg[#_: ]{0,2}\d+|message[#_ ]?#\d+|(?:sum|file)_[0-9a-z]*\d[0-9a-z]*|sum_[a-f]{8,})\b(?::\d+)?`).ReplaceAllStringFunc(text, func(written string) string {
+		id, _, _ := strings.Cut(written, ":")
+		t, err := parseID(written)
+		if err != nil || t.file != "" {
+			t, _ = parseID(id) // what is still no id matches no passage
+		}
+		i := slices.IndexFunc(given, func(p Hit) bool { return p.Label() == written })
+		if i < 0 {
+			i = slices.IndexFunc(given, func(p Hit) bool { return p.ID == t.id() })
+		}
+		switch {
+		case i >= 0:
+			return given[i].Label()
+		case t.file != "" && slices.ContainsFunc(given, func(p Hit) bool { return strings.Contains(p.Snippet, written) }):
+			return written
+		}
+		return gone
+	})
+	return regexp.MustCompile(` ?[\[(](?:\x00[,; ]*)+[\])]|[,;] ?\x00|\x00[,;]? ?`).ReplaceAllString(text, "")
+}

@@ -1,0 +1,250 @@
+// Package recall gets history back out of the store: it searches, describes,
+// expands, answers questions and assembles contexts. It never writes to the store.
+package recall
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lcmd/compaction"
+	"lcmd/internal/config"
+	"lcmd/internal/project"
+	"lcmd/store"
+)
+
+// BadRequest is a mistake in what was asked for, such as a pattern or a time.
+type BadRequest struct{ error }
+
+func badRequest(format string, args ...any) error { return BadRequest{fmt.Errorf(format, args...)} }
+
+// Options say what a Library shows.
+type Options struct {
+	// Project, if set, hides everything that is not that project's.
+	Project *project.Project
+	// KeepIndex lets a search bring lcmd's own index up to date. Without it nothing at all is written.
+	KeepIndex bool
+}
+
+// Library is the history that one caller may see.
+type Library struct {
+	Options
+	cfg config.Config
+	db  *store.Store
+	// visible names the conversations, unless all may be seen. Everything that is read must pass it.
+	visible store.Filter
+}
+
+// Open opens the configured database for reading.
+func Open(ctx context.Context, cfg config.Config, opts Options) (*Library, error) {
+	db, err := store.Open(ctx, cfg.DatabasePath, store.Options{ReadOnly: true})
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("%w; `lcmd import` creates one, and LCM_DATABASE_PATH names another", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l := &Library{Options: opts, cfg: cfg, db: db}
+	if opts.Project != nil {
+		own, _, err := opts.Project.Conversations(ctx, db)
+		if err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+		l.visible.Conversations = idsOf(own)
+	}
+	return l, nil
+}
+
+// Close releases the database.
+func (l *Library) Close() error { return l.db.Close() }
+
+func (l *Library) zone() *time.Location { return cmp.Or(l.cfg.Compaction.Zone, time.UTC) }
+
+// idsOf is never nil, which would mean all conversations.
+func idsOf(conversations []store.Conversation) []int64 {
+	ids := []int64{}
+	for _, c := range conversations {
+		ids = append(ids, c.ID)
+	}
+	return ids
+}
+
+func sees(f store.Filter, conversation int64) bool {
+	return f.Conversations == nil || slices.Contains(f.Conversations, conversation)
+}
+
+// notFound is the same for what is hidden as for what does not exist.
+func (l *Library) notFound(what string) error {
+	if l.Project != nil {
+		return fmt.Errorf("%s was not found among the conversations of the project %s", what, l.Project.Root)
+	}
+	return fmt.Errorf("%s was not found in %s", what, l.db.Path())
+}
+
+// Selection narrows a request to some conversations and a period. The zero Selection leaves nothing out.
+type Selection struct {
+	// Session is a session key or id, or a glob for them. Prefix starts a key.
+	Session, Prefix string
+	Conversation    int64
+	// Since and Before are times as people write them.
+	Since, Before string
+}
+
+func (s Selection) namesSessions() bool { return s.Session != "" || s.Prefix != "" || s.Conversation != 0 }
+
+// filter never lets through more than is visible. A session or conversation that does not exist is an error.
+func (l *Library) filter(ctx context.Context, s Selection) (f store.Filter, err error) {
+	f = l.visible
+	now := time.Now().In(l.zone())
+	if f.Since, err = parseTime("since", s.Since, now); err != nil {
+		return f, err
+	}
+	if f.Before, err = parseTime("before", s.Before, now); err != nil {
+		return f, err
+	}
+	if !f.Before.IsZero() && !f.Since.Before(f.Before) {
+		return f, badRequest("since (%s) must be earlier than before (%s)", s.Since, s.Before)
+	}
+	if !s.namesSessions() {
+		return f, nil
+	}
+	all, err := l.db.Conversations(ctx, l.visible)
+	if err != nil {
+		return f, err
+	}
+	keep := func(test func(store.Conversation) bool) {
+		all = slices.DeleteFunc(all, func(c store.Conversation) bool { return !test(c) })
+	}
+	if s.Conversation != 0 {
+		if keep(func(c store.Conversation) bool { return c.ID == s.Conversation }); len(all) == 0 {
+			return f, l.notFound(fmt.Sprint("conversation ", s.Conversation))
+		}
+	}
+	if s.Session != "" {
+		glob, err := compaction.ParseGlob(s.Session)
+		if err != nil {
+			return f, BadRequest{err}
+		}
+		if keep(func(c store.Conversation) bool { return glob.Matches(c.Name()) || glob.Matches(c.SessionID) }); len(all) == 0 {
+			return f, l.notFound(fmt.Sprintf("the session %q", s.Session))
+		}
+	}
+	keep(func(c store.Conversation) bool { return strings.HasPrefix(c.SessionKey, s.Prefix) })
+	f.Conversations = idsOf(all)
+	return f, nil
+}
+
+// Place says where something belongs.
+type Place struct {
+	Conversation int64  `json:"conversation_id,omitempty"`
+	Session      string `json:"session,omitempty"`
+}
+
+// sessionNames maps the given conversations to their names.
+func (l *Library) sessionNames(ctx context.Context, ids ...int64) (map[int64]string, error) {
+	all, err := l.db.Conversations(ctx, store.Filter{Conversations: append([]int64{}, ids...)})
+	names := map[int64]string{}
+	for _, c := range all {
+		names[c.ID] = c.Name()
+	}
+	return names, err
+}
+
+// The three readers by id return only what passes f.
+
+func (l *Library) records(ctx context.Context, f store.Filter, ids ...int64) ([]store.Record, error) {
+	records, err := l.db.Records(ctx, ids)
+	return slices.DeleteFunc(records, func(r store.Record) bool { return !sees(f, r.Conversation) }), err
+}
+
+func (l *Library) nodes(ctx context.Context, f store.Filter, ids ...string) ([]store.Node, error) {
+	nodes, err := l.db.Nodes(ctx, ids)
+	return slices.DeleteFunc(nodes, func(n store.Node) bool { return !sees(f, n.Conversation) }), err
+}
+
+// item is what an id names. Exactly one field is set.
+type item struct {
+	record *store.Record
+	node   *store.Node
+	file   *store.File
+}
+
+func (it item) target() target {
+	switch {
+	case it.record != nil:
+		return target{Ref: store.Ref{MessageID: it.record.ID}}
+	case it.node != nil:
+		return target{Ref: store.Ref{SummaryID: it.node.ID}}
+	}
+	return target{file: it.file.ID}
+}
+
+func (l *Library) lookUp(ctx context.Context, f store.Filter, id string) (it item, err error) {
+	t, err := parseID(id)
+	switch {
+	case err != nil:
+		return it, err
+	case t.file != "":
+		id = t.file
+		it.file, err = first(l.db.Files(ctx, []string{id}, store.Filter{Conversations: f.Conversations}))
+	case t.IsMessage():
+		id = messageID(t.MessageID)
+		it.record, err = first(l.records(ctx, f, t.MessageID))
+	default:
+		id = t.SummaryID
+		it.node, err = first(l.nodes(ctx, f, id))
+	}
+	if err == nil && it == (item{}) {
+		err = l.notFound(head(id, 80))
+	}
+	return it, err
+}
+
+func first[T any](all []T, err error) (*T, error) {
+	if len(all) == 0 {
+		return nil, err
+	}
+	return &all[0], err
+}
+
+// Context assembles the selected conversation that was last used, preferring one that is not archived.
+// With no session named, a Claude Code project in dir comes first.
+func (l *Library) Context(ctx context.Context, s Selection, dir string, opts ContextOptions) (Context, error) {
+	f, err := l.filter(ctx, s)
+	if err != nil {
+		return Context{}, err
+	}
+	key := ""
+	if !s.namesSessions() {
+		var own []store.Conversation
+		if own, key, err = project.Find(dir).Conversations(ctx, l.db); err != nil {
+			return Context{}, err
+		}
+		if own != nil && l.Project == nil {
+			f.Conversations = idsOf(own)
+		}
+	}
+	all, err := l.db.Activities(ctx, f)
+	if err != nil {
+		return Context{}, err
+	}
+	if len(all) == 0 {
+		return Context{}, l.notFound("a conversation")
+	}
+	chosen := slices.IndexFunc(all, func(a store.Activity) bool { return !a.Archived && key != "" && a.SessionKey == key })
+	if chosen < 0 {
+		chosen = max(slices.IndexFunc(all, func(a store.Activity) bool { return !a.Archived }), 0)
+	}
+	opts.FreshTail, opts.Zone = l.cfg.Compaction.FreshTailCount, l.zone()
+	return Assemble(ctx, l.db, all[chosen].Conversation, opts)
+}
+
+// fileRoots are the folders of externalized files: the configured one, and the one beside a database that was moved.
+func (l *Library) fileRoots() []string {
+	return slices.Compact([]string{l.cfg.LargeFilesDir, filepath.Join(filepath.Dir(l.db.Path()), "lcm-files")})
+}

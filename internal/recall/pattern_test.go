@@ -1,0 +1,147 @@
+package recall
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"lcmd/internal/sqlite"
+	"lcmd/internal/testkit"
+)
+
+func matches(t testing.TB, p pattern, text string) bool {
+	m := p.matcher(t.Context())
+	m.feed(text)
+	return m.score() > 0
+}
+
+// FuzzRegex holds the prefilter and the automaton to package regexp.
+func FuzzRegex(f *testing.F) {
+	for _, expr := range []string{
+		`abc`, `(?i)straße|K`, `^b+$`, `\bport\b \d{2,5}`, `a\Bb`, `\Aa|c\z`, `(ab){0,2}c`, `[^a]\n`, `(?s)a.c`, `\x{FFFD}`, `日本+語`, `$`, `x*`, `(a|ab)(c|bcd)`,
+	} {
+		for _, text := range []string{"", "abc", "a\nbb\nc", "the port 8080", "STRAßE \u212a", "a\xffb\x00", "日本本語", "c"} {
+			f.Add(expr, text)
+		}
+	}
+	f.Fuzz(func(t *testing.T, expr, text string) {
+		r, err := parseRegex(expr)
+		if err != nil {
+			return
+		}
+		want := regexp.MustCompile("(?m)" + withGoEscapes(expr)).MatchString(text)
+		m := r.matcher(t.Context())
+		for range 2 { // the second time from its tables
+			start, end, strength := m.locate(text)
+			if strength > 0 != want || start > end || end > len(text) {
+				t.Fatalf("%q in %q: %d to %d, strength %v; want a match: %v", expr, text, start, end, strength, want)
+			}
+		}
+	})
+}
+
+// FuzzFullText shows that no pattern is a syntax error to FTS5, and that an index misses nothing that a scan finds.
+func FuzzFullText(f *testing.F) {
+	for _, query := range []string{`a AND`, `NEAR(a b)`, `"unclosed`, `content:x*`, `-x ^y`, "a\x00b", `缓存 redis`, `eed`, `"" "`, `🎉`, "\xff", `किताब`, `café`} {
+		f.Add(query, "x "+query+" y")
+	}
+	db := testkit.NewDB(f, "0.15")
+	db.Do(`CREATE VIRTUAL TABLE temp.words USING fts5(text, tokenize = 'porter unicode61')`)
+	f.Fuzz(func(t *testing.T, query, text string) {
+		q, err := parseFullText(query)
+		if err != nil {
+			return
+		}
+		if start, end, _ := q.matcher(t.Context()).locate(text); start > end || end > len(text) {
+			t.Fatalf("%q in %q: %d to %d", query, text, start, end)
+		}
+		if trigrams := q.summaryQuery().Trigrams; trigrams != "" {
+			_, err := sqlite.Column[int](db, `SELECT rowid FROM summaries_fts_cjk WHERE summaries_fts_cjk MATCH ?`, trigrams)
+			testkit.Must(t, err)
+		}
+		if q.wordQuery() == "" {
+			return
+		}
+		var words strings.Builder
+		spaced(&words, text)
+		_, err = db.Exec(`REPLACE INTO words (rowid, text) VALUES (1, ?)`, words.String())
+		testkit.Must(t, err)
+		found, err := sqlite.Column[int](db, `SELECT rowid FROM words WHERE words MATCH ?`, q.wordQuery())
+		testkit.Must(t, err)
+		if len(found) == 0 && matches(t, q, text) && utf8.ValidString(text) {
+			t.Fatalf("the index misses %q in %q", query, text)
+		}
+	})
+}
+
+func TestFullText(t *testing.T) {
+	for _, c := range []struct {
+		query, text string
+		want        bool
+	}{
+		{"deploying", "We deployed it.", true},
+		{"happiness", "HAPPY days", true},
+		{"hope", "hoping so", true},
+		{"port", "a report", false},
+		{"port", "portal", false},
+		{"cache redis", "Redis is the cache", true},
+		{"cache redis", "Redis", false},
+		{`"rate limiter"`, "the rate-limiters", true},
+		{`"rate limiter"`, "limiter rate", false},
+		{"SEC-6354", "see sec-6354.", true},
+		{"cafe", "Café", true},
+		{"café", "cafe\u0301", true},
+		{"ПРИВЕТ", "привет, мир", true},
+		{"缓存", "我们使用Redis缓存数据", true},
+		{"redis", "我们使用Redis缓存数据", true},
+		{"缓存", "缓，存", false},
+		{"캐시", "캐시를 지웠다", true},
+		{"キャッシュ", "のキャッシュは", true},
+		{"a OR b", "a", false},
+		{"a - b", "b a", true},
+		{"=>", "x => y", true},
+		{"done 🎉", "done🎉", true},
+		{"done 🎉", "done", false},
+	} {
+		q, err := parseFullText(c.query)
+		testkit.Must(t, err)
+		if got := matches(t, q, c.text); got != c.want {
+			t.Errorf("%q in %q: got %v", c.query, c.text, got)
+		}
+	}
+}
+
+func TestStemsAreThoseOfSQLite(t *testing.T) {
+	var words []string
+	for root := range strings.FieldsSeq("hop relat sens possib feed agre t d fil control roll cond happ sky ax bl e i analo x9 siz fall") {
+		for ending := range strings.FieldsSeq(`s es ies sses ed eed ing ping y ly e al ational tional enci ancy izer bly ally ently ely ously ization
+			ation ator alism iveness fulness ousness ality ivity ibility gy icate ative alize icity ical ful ness ance er ic able ant ement ent sion ou ism ate ous ll`) {
+			words = append(words, root+ending, ending)
+		}
+	}
+	db := testkit.NewDB(t, "0.15")
+	db.Do(`CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'porter unicode61'); CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)`)
+	words = slices.Compact(slices.Sorted(slices.Values(words)))
+	db.Do(`INSERT INTO words VALUES (?)`, strings.Join(words, " "))
+	for i, want := range db.Rows(`SELECT term FROM stems ORDER BY offset`) {
+		if w := newTerm(words[i]).words[0]; w.stem != want || !strings.HasPrefix(w.text, w.start()) {
+			t.Errorf("%s: got the stem %s and the start %s, want the stem %s", words[i], w.stem, w.start(), want)
+		}
+	}
+}
+
+func TestAnAutomatonWithTooManyStatesStaysRightAndSmall(t *testing.T) {
+	r, err := parseRegex(`1[01]{14}2`)
+	testkit.Must(t, err)
+	var text strings.Builder
+	for i := range 3000 {
+		text.WriteString(strings.Map(func(r rune) rune { return '0' + r%2 }, strings.Repeat(messageID(int64(i*i*7919))[4:], 2)))
+	}
+	d := newDFA(r.prog)
+	never := func() bool { return false }
+	if d.earliestEnd(text.String(), never) >= 0 || d.earliestEnd(text.String()+"1000000000000002", never) != text.Len()+16 || d.bytes > 2*mostDFABytes {
+		t.Errorf("a wrong result, or %d bytes", d.bytes)
+	}
+}
