@@ -34,6 +34,8 @@ type Question struct {
 	SummaryIDs []string
 	// SourceTokens bounds what the model reads, and AnswerTokens what comes back. 0 is the default.
 	SourceTokens, AnswerTokens int
+	// Patience, if positive, is how long the models get.
+	Patience time.Duration
 }
 
 // Answer is a model's answer with its sources, or else the best passages.
@@ -81,7 +83,11 @@ func (l *Library) Ask(ctx context.Context, q Question) (Answer, error) {
 		a.Note = "No model is configured (LCM_SUMMARY_MODEL), so these are the best passages."
 		return a, nil
 	}
-	q.Prompt = mask(q.Prompt)
+	if q.Prompt = mask(q.Prompt); q.Patience > 0 {
+		var stop func()
+		ctx, stop = context.WithTimeoutCause(ctx, q.Patience, fmt.Errorf("it gave no answer within %v", q.Patience))
+		defer stop()
+	}
 	clients, err := chain.Connect(ctx)
 	if err == nil && len(clients) == 0 {
 		a.Note = "The default model does not run locally, and none was chosen (LCM_SUMMARY_MODEL), so these are the best passages."

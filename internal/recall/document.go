@@ -109,7 +109,7 @@ func decoded(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMO
 // noteRoots are files, and folders of them. A project sees only what Claude Code remembers about it.
 func (l *Library) noteRoots() (roots []string) {
 	if l.Project != nil {
-		return []string{autoMemory(*l.Project)}
+		return []string{autoMemory(l.cfg.Places.Home, *l.Project)}
 	}
 	for _, file := range l.cfg.Memory.Files {
 		dir := filepath.Dir(file.Path)
@@ -122,8 +122,7 @@ func (l *Library) noteRoots() (roots []string) {
 }
 
 // autoMemory is the folder in which Claude Code keeps a project's notes.
-func autoMemory(p project.Project) string {
-	home, _ := os.UserHomeDir() // with no home there is no such folder
+func autoMemory(home string, p project.Project) string {
 	name := strings.Map(func(r rune) rune {
 		if r < 0x80 && isWordRune(r) {
 			return r

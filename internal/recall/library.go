@@ -215,6 +215,9 @@ func first[T any](all []T, err error) (*T, error) {
 // Context assembles the selected conversation that was last used, preferring one that is not archived.
 // With no session named, a Claude Code project in dir comes first.
 func (l *Library) Context(ctx context.Context, s Selection, dir string, opts ContextOptions) (Context, error) {
+	if min(opts.MaxTokens, opts.MaxChars) < 0 {
+		return Context{}, badRequest("a budget cannot be negative")
+	}
 	f, err := l.filter(ctx, s)
 	if err != nil {
 		return Context{}, err
@@ -241,7 +244,11 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 		chosen = max(slices.IndexFunc(all, func(a store.Activity) bool { return !a.Archived }), 0)
 	}
 	opts.FreshTail, opts.Zone = l.cfg.Compaction.FreshTailCount, l.zone()
-	return Assemble(ctx, l.db, all[chosen].Conversation, opts)
+	c, err := Assemble(ctx, l.db, all[chosen].Conversation, opts)
+	if err == nil && len(c.Items) == 0 && c.OmittedMessages+c.OmittedSummaries > 0 {
+		err = badRequest("the budget is too small for even a part of the newest message")
+	}
+	return c, err
 }
 
 // fileRoots are the folders of externalized files: the configured one, and the one beside a database that was moved.

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"lcmd/internal/config"
+	"lcmd/internal/mcpserver"
+	"lcmd/internal/project"
+)
+
+func newMCPCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve recall to an MCP client, over standard input and output",
+		Long: "Serve lcm_grep, lcm_describe, lcm_expand, lcm_expand_query and lcm_stats. Nothing is written.\n" +
+			"The tools see the Claude Code conversations of the project in this folder, and with --all everything.",
+		Example: "  claude mcp add lcmd -- lcmd mcp\n  lcmd mcp --all",
+		Args:    arguments(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := config.Load()
+			if err != nil {
+				return usageError{err}
+			}
+			var only *project.Project
+			if !all {
+				only = new(project.Find(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), ".")))
+			}
+			return mcpserver.Serve(cmd.Context(), cfg, only, version())
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "open the whole store: every project, OpenClaw's agents and their memory notes")
+	return cmd
+}

@@ -1,0 +1,244 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"lcmd/internal/recall"
+)
+
+// Verbatim is Safe for a text that keeps its line breaks and tabs.
+func Verbatim(text string) string {
+	var b strings.Builder
+	for {
+		i := strings.IndexAny(text, "\n\t")
+		if i < 0 {
+			return b.String() + Safe(text)
+		}
+		end := i
+		if text[i] == '\n' && strings.HasSuffix(text[:i], "\r") {
+			end--
+		}
+		b.WriteString(Safe(text[:end]))
+		b.WriteString(text[end : i+1])
+		text = text[i+1:]
+	}
+}
+
+// when keeps the zone that a time has.
+func when(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Format("2006-01-02 15:04 MST")
+}
+
+func span(first, last time.Time) string {
+	if when(first) == when(last) || first.IsZero() {
+		return when(last)
+	}
+	if first.Format(time.DateOnly) == last.Format(time.DateOnly) {
+		return first.Format("2006-01-02 15:04") + " to " + last.Format("15:04 MST")
+	}
+	return first.Format(time.DateOnly) + " to " + last.Format(time.DateOnly)
+}
+
+// listed joins the values that are not empty.
+func listed(separator string, values ...string) string {
+	var kept []string
+	for _, value := range values {
+		if value != "" {
+			kept = append(kept, value)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+// shortened keeps a name from filling a page.
+func shortened(name string) string { return fmt.Sprintf("%.200s", name) }
+
+func (p *page) emphasized(text string) string {
+	if !p.colour || text == "" {
+		return text
+	}
+	return "\x1b[1;31m" + text + "\x1b[0m"
+}
+
+func (p *page) hitHeading(h recall.Hit) {
+	cover := ""
+	if h.Summary != "" {
+		if cover = "in " + h.Summary; h.CoveredBy != h.Summary {
+			cover += " under " + h.CoveredBy
+		}
+	}
+	p.linef("%s", listed("  ", h.Label(), h.Origin(), when(h.At), shortened(h.Session), cover))
+}
+
+// Hits gives each hit a line that says what it is, and one with the match.
+func (s Style) Hits(found recall.Hits, more string) string {
+	p := s.page()
+	for _, h := range found.Hits {
+		p.hitHeading(h)
+		flat := func(from, to int) string {
+			text := h.Snippet[from:to]
+			words := strings.Join(strings.Fields(text), " ")
+			if strings.TrimLeftFunc(text, unicode.IsSpace) != text {
+				words = " " + words
+			}
+			if strings.TrimRightFunc(text, unicode.IsSpace) != text && words != " " {
+				words += " "
+			}
+			return Safe(words)
+		}
+		p.WriteString("    " + strings.TrimSpace(flat(0, h.Start)+p.emphasized(flat(h.Start, h.End))+flat(h.End, len(h.Snippet))) + "\n")
+	}
+	if len(found.Hits) == 0 {
+		p.linef("No matches.")
+	}
+	if found.More {
+		p.paragraph("There are more matches. %s", more)
+	}
+	for _, reason := range found.Skipped {
+		p.linef("Not searched: %s", reason)
+	}
+	return p.String()
+}
+
+// blocks writes the text of an entry, with a label wherever it is not simply what was said.
+func (p *page) blocks(e recall.Entry) {
+	for i, b := range e.Blocks {
+		if b.Kind != recall.KindText || i > 0 {
+			p.linef("[%s]", listed(": ", strings.ReplaceAll(b.Kind, "_", " "), b.Tool))
+		}
+		p.WriteString(Verbatim(b.Text) + "\n")
+	}
+}
+
+// Expansion writes a page of originals.
+func (s Style) Expansion(page recall.Page) string {
+	p := s.page()
+	through := ""
+	for _, e := range page.Items {
+		if e.Summary != through && e.Summary != "" {
+			p.linef("=== from %s ===", e.Summary)
+		}
+		through = e.Summary
+		continued := map[bool]string{true: "continued"}[e.Continued]
+		p.linef("--- %s ---", listed("  ", e.ID, cmp.Or(e.Role, e.Kind), e.Name, when(e.At), continued))
+		p.blocks(e)
+	}
+	if len(page.IDs) == 0 {
+		p.linef("No matches.")
+	}
+	for _, damage := range page.Damage {
+		p.linef("Warning: %s.", damage)
+	}
+	return p.String()
+}
+
+// Description writes what an id names, with its lineage as a tree.
+func (s Style) Description(d recall.Description) string {
+	p := s.page()
+	p.linef("%s  %s", d.ID, listed(" ", d.Role, d.Kind, d.Type))
+	amount := func(n int, unit string) string { return map[bool]string{true: number(n) + " " + unit}[n > 0] }
+	missing := map[bool]string{true: "not found; LCM_LARGE_FILES_DIR names the folder"}[d.Type == recall.TypeFile]
+	var rows [][]string
+	for _, row := range [][]string{
+		{"Session", fmt.Sprintf("%s (conversation %d)", shortened(d.Session), d.Conversation)},
+		{"Name", listed(", ", d.Name, shortened(d.MIMEType))},
+		{"Time", when(d.At)},
+		{"Size", listed(", ", amount(d.Tokens, "tokens"), amount(d.SourceTokens, "tokens of messages"), amount(d.Size, "bytes"))},
+		{"Model", shortened(d.Model)},
+		{"Path", cmp.Or(d.Path, missing)},
+		{"Files", strings.Join(d.Files[:min(len(d.Files), rowsListed)], ", ")},
+		{"Covered by", cmp.Or(d.CoveredBy, "no summary")},
+	} {
+		if row[1] != "" {
+			rows = append(rows, row)
+		}
+	}
+	p.table("ll", rows)
+	p.WriteByte('\n')
+	p.tree(d.Lineage, "", "")
+	p.WriteByte('\n')
+	if p.blocks(d.Entry); d.Truncated {
+		p.paragraph("The text is cut here; expand %s for all of it.", d.ID)
+	}
+	return p.String()
+}
+
+func (p *page) tree(b *recall.Branch, stem, indent string) {
+	kind := b.Kind
+	if b.Depth > 0 {
+		kind = fmt.Sprint("depth ", b.Depth)
+	}
+	rest := listed(" and ", map[bool]string{true: counted(b.OtherSummaries, "summary", "summaries")}[b.OtherSummaries > 0],
+		map[bool]string{true: counted(b.OtherMessages, "message", "messages")}[b.OtherMessages > 0])
+	about, text := listed(", ", kind, span(b.Earliest, b.Latest)), b.Preview
+	switch {
+	case b.Repeated:
+		about, text = "", "(again: the lineage is damaged)"
+	case b.Sources == nil:
+		about = listed(", ", about, rest)
+	}
+	if b.Described {
+		text = "<-- this"
+	}
+	p.linef("%s%s", stem, listed("  ", b.ID, about, text))
+	if b.SkippedLevels > 0 {
+		p.linef("%s⋮ %s", indent, counted(b.SkippedLevels, "level", "levels"))
+	}
+	for i, source := range b.Sources {
+		if i == len(b.Sources)-1 && rest == "" {
+			p.tree(source, indent+"└─ ", indent+"   ")
+		} else {
+			p.tree(source, indent+"├─ ", indent+"│  ")
+		}
+	}
+	if b.Sources != nil && rest != "" {
+		p.linef("%s└─ %s more", indent, rest)
+	}
+}
+
+// Answer writes an answer with its sources, or the best passages.
+func (s Style) Answer(a recall.Answer) string {
+	p := s.page()
+	if a.Answer != "" {
+		p.WriteString(Verbatim(a.Answer) + "\n")
+	}
+	if a.Note != "" {
+		p.paragraph("%s", a.Note)
+	}
+	if len(a.Cited) > 0 {
+		p.paragraph("Sources:")
+	}
+	for _, h := range a.Passages {
+		p.WriteByte('\n')
+		p.hitHeading(h)
+		for _, line := range safeLines(h.Snippet) {
+			p.linef("    %s", line)
+		}
+	}
+	return p.String()
+}
+
+// Stats writes how much history there is.
+func (s Style) Stats(stats recall.Stats) string {
+	p := s.page()
+	p.linef("Scope: %s", cmp.Or(stats.Project, "the whole store"))
+	p.linef("Conversations: %d", stats.Conversations)
+	p.linef("Messages: %d (%d tokens)", stats.Messages, stats.MessageTokens)
+	p.linef("Summaries: %d (%d tokens, up to depth %d)", stats.Summaries, stats.SummaryTokens, stats.Depth)
+	p.linef("Files: %d", stats.Files)
+	if len(stats.Recent) > 0 {
+		p.linef("Period: %s", span(stats.Earliest, stats.Latest))
+		p.paragraph("Last used:")
+	}
+	for _, a := range stats.Recent {
+		p.linef("  %s", listed("  ", shortened(a.Name()), fmt.Sprint("conversation ", a.ID), span(a.First, a.Last), map[bool]string{true: "archived"}[a.Archived]))
+	}
+	return p.String()
+}

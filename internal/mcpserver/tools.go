@@ -1,0 +1,176 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"lcmd/internal/display"
+	"lcmd/internal/recall"
+)
+
+const (
+	// Claude Code refuses a result of more than 25,000 tokens.
+	mostTokens = 24_000
+	// lossless-claw's limits.
+	mostHits         = 200
+	mostHitsBytes    = 40_000
+	defaultFileBytes = 32 << 10
+)
+
+var plain display.Style
+
+func (s *server) addTools() error {
+	return errors.Join(
+		addTool(s, "lcm_grep", "Search history",
+			"Search all stored history: messages with their tool calls and results, summaries, large files and memory notes. "+
+				"Each hit has an id for lcm_expand or lcm_describe, and names the summary that covers it.", grep),
+		addTool(s, "lcm_describe", "Describe a message, summary or file",
+			"Show one message, summary or file by its id, with the summaries above and below it as a tree.", s.describe),
+		addTool(s, "lcm_expand", "Expand to the original messages",
+			"Follow summaries down to their original messages, and return those word for word with their tool calls. "+
+				"The id of a message or file returns that. A result that is cut ends with a cursor to go on with.", s.expand),
+		addTool(s, "lcm_expand_query", "Ask history a question",
+			"Answer a question from history, citing ids that have been checked. If no model is configured, return the best passages.", s.ask),
+		addTool(s, "lcm_stats", "Count what is stored",
+			"Tell how much history these tools can see, and list the sessions that were last used.", stats))
+}
+
+// Where holds the arguments that all tools have. They can only narrow what the server shows.
+type Where struct {
+	Prefix       string `json:"session_key_prefix,omitempty" jsonschema:"Only the sessions whose key starts with this, such as cc:shop:main or agent:main:"`
+	Conversation int64  `json:"conversationId,omitempty" jsonschema:"Only the conversation with this number"`
+	All          bool   `json:"allConversations,omitempty" jsonschema:"Not needed: every conversation that this server may see is included"`
+}
+
+func (w Where) during(p Period) recall.Selection {
+	return recall.Selection{Prefix: w.Prefix, Conversation: w.Conversation, Since: p.Since, Before: p.Before}
+}
+
+// Period holds the arguments of the tools that search.
+type Period struct {
+	Since  string `json:"since,omitempty" jsonschema:"Only from this time on: an ISO date or time, or an age such as 7d"`
+	Before string `json:"before,omitempty" jsonschema:"Only before this time"`
+}
+
+type grepArguments struct {
+	Pattern string   `json:"pattern" jsonschema:"A regular expression (RE2; start with (?i) for any case), or in full_text mode words and \"quoted phrases\" that must all occur"`
+	Mode    string   `json:"mode,omitempty" jsonschema:"regex (default), or full_text, which finds any inflection and ranks the hits"`
+	Scope   string   `json:"scope,omitempty" jsonschema:"all (default), messages, summaries, both (those two), files or memory"`
+	Sort    string   `json:"sort,omitempty" jsonschema:"For full_text: relevance (default), recency or hybrid. Regex hits come newest first"`
+	Limit   int      `json:"limit,omitempty" jsonschema:"The most hits: 50 by default, and at most 200"`
+	FileIDs []string `json:"fileIds,omitempty" jsonschema:"Search only these files"`
+	Period
+	Where
+}
+
+func grep(ctx context.Context, l *recall.Library, in grepArguments) (string, error) {
+	found, err := l.Grep(ctx, recall.Query{
+		Selection: in.during(in.Period), Pattern: in.Pattern, Mode: in.Mode, Scope: in.Scope, Sort: in.Sort, Limit: min(in.Limit, mostHits), FileIDs: in.FileIDs,
+	})
+	for {
+		text := plain.Hits(found, "Narrow the pattern, or set since, before or session_key_prefix.")
+		if len(text) <= mostHitsBytes || len(found.Hits) == 0 {
+			return text, err
+		}
+		found.Hits, found.More = found.Hits[:len(found.Hits)*9/10], true
+	}
+}
+
+// tokenCap is the cap that was asked for or else configured, within the server's own.
+func (s *server) tokenCap(asked int) int { return min(cmp.Or(asked, s.cfg.MaxExpandTokens), mostTokens) }
+
+// Lines holds the arguments that bound a file.
+type Lines struct {
+	StartLine int `json:"startLine,omitempty" jsonschema:"The first line of a file to return, counting from 1"`
+	EndLine   int `json:"endLine,omitempty" jsonschema:"The last line of a file to return"`
+}
+
+type describeArguments struct {
+	ID         string `json:"id" jsonschema:"An id such as sum_0123456789abcdef, msg#123 or file_0123456789abcdef"`
+	TokenCap   int    `json:"tokenCap,omitempty" jsonschema:"The most tokens of its text"`
+	ExpandFile bool   `json:"expandFile,omitempty" jsonschema:"For a file, add its content"`
+	FileBytes  int    `json:"expandFileMaxBytes,omitempty" jsonschema:"About the most bytes of that content: 32768 by default"`
+	Lines
+	Where
+}
+
+func (s *server) describe(ctx context.Context, l *recall.Library, in describeArguments) (string, error) {
+	// The tree and a file's content need room too.
+	const share = mostTokens / 3
+	where := in.during(Period{})
+	d, err := l.Describe(ctx, where, in.ID, min(s.tokenCap(in.TokenCap), share))
+	if err != nil {
+		return "", err
+	}
+	text := plain.Description(d)
+	if d.Type != recall.TypeFile || !in.ExpandFile && in.Lines == (Lines{}) {
+		return text, nil
+	}
+	page, err := l.Expand(ctx, recall.Expansion{
+		Selection: where, IDs: []string{d.ID}, StartLine: in.StartLine, EndLine: in.EndLine,
+		MaxTokens: min(cmp.Or(in.FileBytes, defaultFileBytes)/4+1, 2*share),
+	})
+	return text + "\n" + paged(page, "call lcm_expand with this id, the same lines and"), err
+}
+
+func paged(page recall.Page, how string) string {
+	if !page.Truncated {
+		return plain.Expansion(page)
+	}
+	return fmt.Sprintf("%s\nTruncated. To continue, %s cursor: %q\n", plain.Expansion(page), how, page.Next)
+}
+
+type expandArguments struct {
+	SummaryIDs      []string `json:"summaryIds,omitempty" jsonschema:"The summaries to expand. Ids of messages and files work too"`
+	ID              string   `json:"id,omitempty" jsonschema:"One such id"`
+	Query           string   `json:"query,omitempty" jsonschema:"Instead of ids, words: the summaries that match best are expanded"`
+	MaxDepth        int      `json:"maxDepth,omitempty" jsonschema:"Stop this many levels down, at summaries. By default there is no limit"`
+	IncludeMessages *bool    `json:"includeMessages,omitempty" jsonschema:"true by default; false returns the summaries on the way instead"`
+	TokenCap        int      `json:"tokenCap,omitempty" jsonschema:"The size of the result: 4000 tokens unless configured, and at most 24000"`
+	Cursor          string   `json:"cursor,omitempty" jsonschema:"Where to go on, from the end of the result before"`
+	Lines
+	Where
+}
+
+func (s *server) expand(ctx context.Context, l *recall.Library, in expandArguments) (string, error) {
+	page, err := l.Expand(ctx, recall.Expansion{
+		Selection: in.during(Period{}), IDs: slices.DeleteFunc(append(in.SummaryIDs, in.ID), func(id string) bool { return id == "" }),
+		Query: in.Query, MaxDepth: in.MaxDepth, SummariesOnly: in.IncludeMessages != nil && !*in.IncludeMessages,
+		StartLine: in.StartLine, EndLine: in.EndLine, MaxTokens: s.tokenCap(in.TokenCap), Cursor: in.Cursor,
+	})
+	return paged(page, "repeat this call with"), err
+}
+
+type askArguments struct {
+	Prompt     string   `json:"prompt" jsonschema:"The question"`
+	Query      string   `json:"query,omitempty" jsonschema:"Words to search for, if not those of the question"`
+	SummaryIDs []string `json:"summaryIds,omitempty" jsonschema:"Look only at what these summaries stand for"`
+	MaxTokens  int      `json:"maxTokens,omitempty" jsonschema:"The longest answer: 2000 tokens by default"`
+	TokenCap   int      `json:"tokenCap,omitempty" jsonschema:"How much history is read for it: 4000 tokens unless configured"`
+	TimeoutMs  int      `json:"timeoutMs,omitempty" jsonschema:"How long to wait for the model before returning the passages: 50000 by default"`
+	Period
+	Where
+}
+
+func (s *server) ask(ctx context.Context, l *recall.Library, in askArguments) (string, error) {
+	// Clients commonly give up on a call after a minute.
+	const patience = 50_000
+	a, err := l.Ask(ctx, recall.Question{
+		Selection: in.during(in.Period), Prompt: in.Prompt, Query: in.Query, SummaryIDs: in.SummaryIDs,
+		SourceTokens: min(s.tokenCap(in.TokenCap), mostTokens*2/3), AnswerTokens: min(in.MaxTokens, mostTokens/3),
+		Patience: time.Duration(min(cmp.Or(in.TimeoutMs, patience), int(longestCall.Milliseconds()))) * time.Millisecond,
+	})
+	if a.Failure != nil {
+		a.Note += " (" + a.Failure.Error() + ")"
+	}
+	return plain.Answer(a), err
+}
+
+func stats(ctx context.Context, l *recall.Library, in Where) (string, error) {
+	counted, err := l.Stats(ctx, in.during(Period{}))
+	return plain.Stats(counted), err
+}
