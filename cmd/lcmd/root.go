@@ -67,7 +67,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newMapCommand())
 	root.AddCommand(newServeCommand(), newInstallCommand(), newUninstallCommand(), newConfigCommand())
 	addVersion(root)
-	addCompletion(root)
+	defer addCompletion(root)
 	return root
 }
 
