@@ -85,7 +85,7 @@ type Appender struct {
 	next   time.Time
 }
 
-// Appender returns a new Appender.
+// Appender returns a new Appender. From then on the store must write through it alone, as it takes over the log's upkeep.
 func (s *Store) Appender() *Appender { return &Appender{s: s, weight: 150_000} }
 
 // Weight measures the work of storing m, in bytes of text to index.
@@ -107,14 +107,24 @@ func (a *Appender) Append(ctx context.Context, messages []NewMessage) (receipts 
 	if a.s.writer == nil {
 		return nil, fmt.Errorf("%s: %w", a.s.path, ErrReadOnly)
 	}
-	time.Sleep(time.Until(a.next))
+	if err := a.pause(); err != nil {
+		return nil, a.s.explain(err)
+	}
+	var identities []string
+	for weight := 0; len(identities) < len(messages) && weight < a.weight; {
+		m := &messages[len(identities)]
+		identities, weight = append(identities, m.Identity), weight+m.Weight()
+	}
 	var start time.Time
 	var weight int
 	var b *batch
 	err = a.s.transact(ctx, a.s.writer, func(tx *sql.Tx) error {
-		start, weight, receipts = time.Now(), 0, nil
-		b = newBatch(tx, a.s.schema)
-		for i := 0; i < len(messages) && (i == 0 || weight < a.weight && time.Since(start) < appendHold*2/3); i++ {
+		start, weight, receipts, b = time.Now(), 0, nil, newBatch(tx, a.s.schema)
+		if err := eachImported(tx, identities, func(i int) { b.stored[identities[i]] = true }); err != nil {
+			return err
+		}
+		// The search rows and the commit need the rest of the time.
+		for i := 0; i < len(identities) && (i == 0 || time.Since(start) < appendHold*6/10); i++ {
 			receipt, err := b.add(&messages[i])
 			if err != nil {
 				return err
@@ -126,26 +136,39 @@ func (a *Appender) Append(ctx context.Context, messages []NewMessage) (receipts 
 	if err != nil {
 		return nil, err
 	}
-	for to := range b.routes {
-		if e := b.ends[to.Watched]; e != nil && b.routes[to].Fate == Added {
-			to.LastSeq = e.seq
-		}
-	}
+	b.moveWatches()
 	held := time.Since(start)
 	a.next = time.Now().Add(appendGap)
-	fitting := int(float64(weight) * float64(appendHold) / float64(held+1))
 	if held > appendHold || weight >= a.weight {
+		fitting := int(float64(weight) * float64(appendHold) / float64(held+1))
 		a.weight = min(max(fitting, a.weight/2, 20_000), a.weight*5/4)
 	}
 	return receipts, nil
 }
 
+// pause lets others write. The log is copied back meanwhile, and not as part of a commit that is being timed.
+func (a *Appender) pause() error {
+	if a.next.IsZero() {
+		return nil
+	}
+	_, err := a.s.writer.Exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -12000; PRAGMA wal_checkpoint(PASSIVE)`)
+	time.Sleep(time.Until(a.next))
+	if sqlite.CodeOf(err) == sqlite.Busy {
+		return nil
+	}
+	return err
+}
+
 // Imported reports which of the identities belong to a stored message.
 func (s *Store) Imported(ctx context.Context, identities []string) ([]bool, error) {
 	found := make([]bool, len(identities))
-	var i int
 	return found, s.read(ctx, func(tx *sql.Tx) error {
-		return sqlite.Each(tx, `SELECT key FROM json_each(?) WHERE EXISTS (SELECT 1 FROM message_parts WHERE part_id = ? || value || '-0')`,
-			[]any{jsonArray(identities), importMark}, []any{&i}, func() { found[i] = true })
+		return eachImported(tx, identities, func(i int) { found[i] = true })
 	})
+}
+
+func eachImported(tx *sql.Tx, identities []string, visit func(index int)) error {
+	var i int
+	return sqlite.Each(tx, `SELECT key FROM json_each(?) WHERE EXISTS (SELECT 1 FROM message_parts WHERE part_id = ? || value || '-0')`,
+		[]any{jsonArray(identities), importMark}, []any{&i}, func() { visit(i) })
 }

@@ -1,10 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
-	"errors"
 	"strings"
 	"time"
 )
@@ -14,6 +14,8 @@ type batch struct {
 	tx         *sql.Tx
 	schema     schema
 	statements map[string]*sql.Stmt
+	inserts    map[string]string
+	stored     map[string]bool
 	candidates map[[2]string][]Titled
 	routes     map[*Destination]route
 	ends       map[int64]*end
@@ -34,7 +36,7 @@ type end struct {
 
 func newBatch(tx *sql.Tx, sc schema) *batch {
 	return &batch{
-		tx: tx, schema: sc, statements: map[string]*sql.Stmt{},
+		tx: tx, schema: sc, statements: map[string]*sql.Stmt{}, inserts: map[string]string{}, stored: map[string]bool{},
 		candidates: map[[2]string][]Titled{}, routes: map[*Destination]route{}, ends: map[int64]*end{},
 	}
 }
@@ -48,6 +50,7 @@ func (b *batch) prepared(query string) (statement *sql.Stmt, err error) {
 	return statement, err
 }
 
+// insert returns the new row's id, or 0 if there is none.
 func (b *batch) insert(query string, args ...any) (int64, error) {
 	statement, err := b.prepared(query)
 	if err != nil {
@@ -55,6 +58,9 @@ func (b *batch) insert(query string, args ...any) (int64, error) {
 	}
 	result, err := statement.Exec(args...)
 	if err != nil {
+		return 0, err
+	}
+	if added, err := result.RowsAffected(); err != nil || added == 0 {
 		return 0, err
 	}
 	return result.LastInsertId()
@@ -68,10 +74,13 @@ func (b *batch) scan(query string, args []any, dest ...any) error {
 	return statement.QueryRow(args...).Scan(dest...)
 }
 
-// insertFields leaves out the columns that this release lacks.
-func (b *batch) insertFields(table string, fields ...field) (int64, error) {
+// insertFields leaves out the columns that this release lacks. A table is always given the same ones.
+func (b *batch) insertFields(table, onConflict string, fields ...field) (int64, error) {
 	columns, values := b.schema.present(table, fields)
-	return b.insert(`INSERT INTO `+table+` (`+strings.Join(columns, ", ")+`) VALUES (?`+strings.Repeat(", ?", len(columns)-1)+`)`, values...)
+	if b.inserts[table] == "" {
+		b.inserts[table] = `INSERT INTO ` + table + ` (` + strings.Join(columns, ", ") + `) VALUES (?` + strings.Repeat(", ?", len(columns)-1) + `)` + onConflict
+	}
+	return b.insert(b.inserts[table], values...)
 }
 
 func orNull(text string) any {
@@ -82,42 +91,40 @@ func orNull(text string) any {
 }
 
 func (b *batch) add(m *NewMessage) (Receipt, error) {
-	var stored bool
-	if err := b.scan(`SELECT EXISTS (SELECT 1 FROM message_parts WHERE part_id = ?)`, []any{partID(m.Identity, 0)}, &stored); err != nil || stored {
-		return Receipt{Fate: AlreadyStored}, err
+	if b.stored[m.Identity] {
+		return Receipt{Fate: AlreadyStored}, nil
 	}
 	to, err := b.route(m)
 	if err != nil || to.Fate != Added {
 		return to.Receipt, err
 	}
-	entryID := m.EntryID
-	if entryID != "" && b.schema.has("messages", "transcript_entry_id") {
+	id, err := b.insertMessage(m, to, m.EntryID)
+	if err == nil && id == 0 {
 		// A resumed session copies its records. A record that only shares an id is stored without it.
-		err := b.scan(`
+		var isCopy bool
+		err = b.scan(`
 			SELECT (role, created_at, content, token_count) = (?, ?, ?, ?) FROM messages WHERE conversation_id = ? AND transcript_entry_id = ?`,
-			[]any{m.Role, rowTime(m.At), m.Content, m.Tokens, to.ID, entryID}, &stored)
-		switch {
-		case err == nil && stored:
-			return Receipt{Fate: AlreadyStored}, nil
-		case err == nil:
-			entryID = ""
-		case !errors.Is(err, sql.ErrNoRows):
-			return Receipt{}, err
+			[]any{m.Role, rowTime(m.At), m.Content, m.Tokens, to.ID, m.EntryID}, &isCopy)
+		if err != nil || isCopy {
+			return Receipt{Fate: AlreadyStored}, err
 		}
+		id, err = b.insertMessage(m, to, "")
 	}
-	to.seq++
-	id, err := b.insertFields("messages",
-		field{"conversation_id", to.ID}, field{"seq", to.seq}, field{"role", m.Role}, field{"content", m.Content},
-		field{"token_count", m.Tokens}, field{"created_at", rowTime(m.At)}, field{"identity_hash", orNull(identityHash(m))},
-		field{"transcript_entry_id", orNull(entryID)}, field{"openclaw_sender_metadata", orNull(m.Sender)})
 	if err != nil {
 		return Receipt{}, err
 	}
-	if b.firstAdded == 0 {
-		b.firstAdded = id
-	}
+	to.seq++
+	b.stored[m.Identity], b.firstAdded = true, cmp.Or(b.firstAdded, id)
 	to.added = append(to.added, Item{Ref: Ref{MessageID: id}, Ordinal: to.ordinal + len(to.added)})
 	return to.Receipt, b.addDetails(m, id, to.ID)
+}
+
+// insertMessage returns 0 if the conversation has a message with this entry id.
+func (b *batch) insertMessage(m *NewMessage, to route, entryID string) (int64, error) {
+	return b.insertFields("messages", " ON CONFLICT DO NOTHING",
+		field{"conversation_id", to.ID}, field{"seq", to.seq + 1}, field{"role", m.Role}, field{"content", m.Content},
+		field{"token_count", m.Tokens}, field{"created_at", rowTime(m.At)}, field{"identity_hash", orNull(identityHash(m))},
+		field{"transcript_entry_id", orNull(entryID)}, field{"openclaw_sender_metadata", orNull(m.Sender)})
 }
 
 func (b *batch) addDetails(m *NewMessage, id, conversation int64) error {
@@ -135,7 +142,7 @@ func (b *batch) addDetails(m *NewMessage, id, conversation int64) error {
 		}
 	}
 	for _, f := range m.Files {
-		_, err := b.insertFields("large_files",
+		_, err := b.insertFields("large_files", "",
 			field{"file_id", f.ID}, field{"conversation_id", conversation}, field{"file_name", f.Name}, field{"mime_type", f.MimeType},
 			field{"byte_size", f.Bytes}, field{"line_count", f.Lines}, field{"storage_uri", f.Path},
 			field{"exploration_summary", f.Summary}, field{"created_at", rowTime(m.At)})
@@ -215,7 +222,7 @@ func (b *batch) create(c *Titled, at time.Time) (err error) {
 	if c.Started = at; taken {
 		c.SessionKey = ""
 	}
-	c.ID, err = b.insertFields("conversations", field{"session_id", c.SessionID}, field{"session_key", orNull(c.SessionKey)},
+	c.ID, err = b.insertFields("conversations", "", field{"session_id", c.SessionID}, field{"session_key", orNull(c.SessionKey)},
 		field{"title", orNull(c.Title)}, field{"created_at", rowTime(at)}, field{"updated_at", rowTime(at)})
 	return err
 }
@@ -261,4 +268,13 @@ func (b *batch) finish() error {
 		SELECT message_id, iif(content GLOB '[[]LCM *', replace(content, ?, char(10)), content)
 		FROM messages WHERE message_id >= ? AND ltrim(content, char(9, 10, 13, 32)) <> ''`, FileSummaryHeading, b.firstAdded)
 	return err
+}
+
+// moveWatches notes, after the commit, that the messages up to here are accounted for.
+func (b *batch) moveWatches() {
+	for destination, to := range b.routes {
+		if to.Fate == Added && to.ID == destination.Watched {
+			destination.LastSeq = to.seq
+		}
+	}
 }

@@ -104,6 +104,7 @@ func (sc schema) update(tx *sql.Tx, table string, fields []field, condition stri
 
 // present drops the fields that table lacks, and returns the rest as columns and values.
 func (sc schema) present(table string, fields []field) (columns []string, values []any) {
+	columns, values = make([]string, 0, len(fields)), make([]any, 0, len(fields))
 	for _, f := range fields {
 		if sc.has(table, f.column) {
 			columns, values = append(columns, f.column), append(values, f.value)

@@ -12,6 +12,8 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -21,20 +23,25 @@ const (
 	// longestRecord bounds what is left of a line without its long strings.
 	longestRecord = 64 << 20
 
+	// filler may stand around a record. A crash can leave a run of zeros.
+	filler = " \t\r\n\x00\ufeff"
+
 	longMark    = "lcmd-long-string-"
 	longMarkLen = len(longMark) + 2*sha256.Size
 )
 
 var (
-	errNotJSON = errors.New("it is not a JSON record")
-	errTooLong = fmt.Errorf("it has more than %d MB besides its long strings", longestRecord>>20)
+	errNotJSON = errors.New("this is not a whole JSON record")
+	errCutOff  = errors.New("a record is cut off; the one after it in this line was read")
+	errTooLong = fmt.Errorf("this record has more than %d MB besides its long strings", longestRecord>>20)
 )
 
-// line is one line of a transcript. Its text is valid JSON, unless it is blank or has a fault.
+// line is one line of a transcript.
 type line struct {
-	text  string
-	long  longStrings
-	fault error
+	// records are valid JSON objects. There is one, unless a writer was cut off.
+	records []string
+	long    longStrings
+	fault   error
 	// isTorn is set for a last line whose writer may not have finished.
 	isTorn bool
 }
@@ -71,17 +78,57 @@ func (r *lineReader) next() (l line, err error) {
 	if err == nil {
 		r.position = position{r.Offset + size, r.Lines + 1}
 	}
-	// A crash can leave a run of zeros before the next record.
-	text = bytes.Trim(text, " \t\r\n\x00\ufeff")
-	if l.fault == nil && len(text) > 0 && (text[0] != '{' || !json.Valid(text)) {
-		l.fault = errNotJSON
+	text = bytes.Trim(text, filler)
+	switch {
+	case l.fault != nil || len(text) == 0:
+	case text[0] == '{' && json.Valid(text):
+		l.records = []string{validText(string(text))}
+	default:
+		l.salvage(text, err == nil)
 	}
-	if l.fault != nil {
-		l.isTorn = err != nil && bytes.HasPrefix(text, []byte("{"))
-		return l, err
-	}
-	l.text = validText(string(text))
+	l.isTorn = l.fault != nil && err != nil && bytes.HasPrefix(text, []byte("{"))
 	return l, err
+}
+
+// salvage finds the whole records in a line. After a writer is cut off, the next goes on in the same line.
+func (l *line) salvage(text []byte, isEnded bool) {
+	for len(text) > 0 && text[0] == '{' {
+		var record json.RawMessage
+		if json.NewDecoder(bytes.NewReader(text)).Decode(&record) != nil {
+			break
+		}
+		l.records, text = append(l.records, validText(string(record))), bytes.TrimLeft(text[len(record):], filler)
+	}
+	if len(text) == 0 {
+		return
+	}
+	l.fault = errNotJSON
+	// What is cut off may end in an inner object, which is no record.
+	last := text[startOfLastObject(text):]
+	if isEnded && json.Valid(last) && gjson.GetBytes(last, "message").IsObject() && gjson.GetBytes(last, "timestamp").Exists() {
+		l.records, l.fault = append(l.records, validText(string(last))), errCutOff
+	}
+}
+
+// startOfLastObject matches the brace that ends text, from right to left. It returns 0 if there is none.
+func startOfLastObject(text []byte) int {
+	depth, inString := 0, false
+	for i := len(text) - 1; i > 0; i-- {
+		switch c := text[i]; {
+		case c == '"':
+			if backslashes := i - len(bytes.TrimRight(text[:i], `\`)); backslashes%2 == 0 {
+				inString = !inString
+			}
+		case inString:
+		case c == '}':
+			depth++
+		case c == '{':
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+	return 0
 }
 
 // validText reads bytes that are not UTF-8 as the hosts do.

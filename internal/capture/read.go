@@ -68,8 +68,9 @@ func (t *transcriptFile) each(isLastPass bool, visit func(*entry) error) error {
 			return err
 		}
 		var entries []entry
-		if hasRecords = hasRecords || l.text != ""; l.text != "" {
-			entries, l.fault = t.parser.parse(l)
+		for _, record := range l.records {
+			found, err := t.parser.parse(record, l.long)
+			entries, l.fault, hasRecords = append(entries, found...), cmp.Or(l.fault, err), true
 		}
 		if l.fault != nil && !l.isTorn {
 			damage = append(damage, Problem{Line: number, Error: l.fault.Error()})

@@ -39,9 +39,9 @@ type sighting struct {
 	written int64
 }
 
-// parse returns the messages in a line. A record of an unknown type has none.
-func (p *parser) parse(l line) (entries []entry, err error) {
-	record := objectOf(gjson.Parse(l.text))
+// parse returns the messages in a record. One of an unknown type has none.
+func (p *parser) parse(text string, long longStrings) (entries []entry, err error) {
+	record := objectOf(gjson.Parse(text))
 	kind := record.get("type").Str
 	switch {
 	case kind == "user", kind == "assistant", kind == "attachment":
@@ -58,7 +58,7 @@ func (p *parser) parse(l line) (entries []entry, err error) {
 	}
 	for i := range entries {
 		e := &entries[i]
-		e.long, e.at = l.long, cmp.Or(e.at, p.lastAt)
+		e.long, e.at = long, cmp.Or(e.at, p.lastAt)
 		p.lastAt = e.at
 		p.nameTool(e)
 	}
@@ -94,7 +94,7 @@ func (p *parser) claudeCode(kind string, record object) ([]entry, error) {
 		content = message
 	case !content.Exists():
 		if content = record.get("content"); !content.Exists() {
-			return nil, fmt.Errorf("its %s record has no message.content", kind)
+			return nil, fmt.Errorf("this %s record has no message.content", kind)
 		}
 	}
 	e := entry{
@@ -140,7 +140,7 @@ var openClawRoles = map[string]string{
 func (p *parser) openClaw(record, message object) ([]entry, error) {
 	role, content := message.get("role").Str, message.get("content")
 	if role == "" {
-		return nil, errors.New("its message record has no message.role")
+		return nil, errors.New("this message record has no message.role")
 	}
 	written := timeOf(record.get("timestamp"))
 	e := entry{

@@ -84,5 +84,5 @@ func (p Problem) String() string {
 	if p.Line == 0 {
 		return p.File + ": " + p.Error
 	}
-	return fmt.Sprintf("%s:%d: this line was left out, as %s", p.File, p.Line, p.Error)
+	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Error)
 }

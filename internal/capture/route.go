@@ -115,6 +115,9 @@ func (known projects) find(dir string) project.Project {
 // of returns a session's project and branch. The transcript decides, so that a
 // hook and a later import agree, unless it was plainly written somewhere else.
 func (known projects) of(s Session, w workplace) project.Project {
+	if w.Dir != "" && !project.IsAbsolute(w.Dir) {
+		w.Dir = filepath.Join(cmp.Or(s.Dir, filepath.Dir(s.Transcript)), w.Dir)
+	}
 	p := known.find(cmp.Or(w.Dir, s.Dir, filepath.Dir(s.Transcript)))
 	if s.Dir == "" {
 		p.Branch = cmp.Or(w.Branch, project.NoBranch)

@@ -6,6 +6,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -50,8 +51,13 @@ func Find(dir string) Project {
 			break
 		}
 	}
-	return Project{Root: dir, Branch: NoBranch}
+	// Claude Code removes the worktrees that it has made.
+	dir, _, _ = strings.Cut(dir, "/.claude/worktrees/")
+	return Project{Root: cmp.Or(dir, "/"), Branch: NoBranch}
 }
+
+// IsAbsolute also takes the paths of a transcript that was written on Windows.
+func IsAbsolute(dir string) bool { return filepath.IsAbs(dir) || isWindowsPath(dir) }
 
 func isWindowsPath(dir string) bool {
 	return len(dir) > 2 && dir[1] == ':' && (dir[2] == '\\' || dir[2] == '/')
@@ -140,7 +146,7 @@ func (p Project) namespace(known []store.Titled) string {
 }
 
 // hasOwner is false for the conversations of other importers, which record no path.
-func hasOwner(c store.Titled) bool { return filepath.IsAbs(c.Title) || isWindowsPath(c.Title) }
+func hasOwner(c store.Titled) bool { return IsAbsolute(c.Title) }
 
 // Conversations returns the project's conversations on all branches, the most
 // recent first, and the key of its present branch. There may be none.
