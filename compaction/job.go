@@ -240,7 +240,7 @@ func (r *run) explainOrStop(err error) skip {
 
 // ruleOut finds the reasons to skip a conversation that need no snapshot.
 func (r *run) ruleOut(o store.Outline) (skip, error) {
-	if excluded := r.Settings.exclusion(o.Conversation); excluded.reason != "" || o.Archived || o.Imported() || o.HasDebtRecord {
+	if excluded := r.Settings.exclusion(o.Conversation); excluded.reason != "" || o.Archived || o.MayHaveUnlisted || o.HasDebtRecord {
 		return excluded, nil
 	}
 	l := r.Settings.limitsFor(&store.Snapshot{Conversation: o.Conversation}, builtinWindow)

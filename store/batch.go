@@ -237,7 +237,7 @@ func (b *batch) endOf(c Conversation) (*end, error) {
 	var isListed bool
 	err := b.scan(`
 		SELECT coalesce((SELECT max(seq) FROM messages WHERE conversation_id = ?1), 0), coalesce((SELECT ordinal + 1 `+lastItem+`), 0),
-			(SELECT message_id `+lastItem+`) IS (SELECT message_id FROM messages WHERE conversation_id = ?1 ORDER BY seq DESC LIMIT 1)`,
+			`+endsListed("?1"),
 		[]any{c.ID}, &e.seq, &e.ordinal, &isListed)
 	if err != nil || isListed || !c.Imported() {
 		return e, err

@@ -34,6 +34,8 @@ type Outline struct {
 	Backlog, SummaryTokens int
 	// HasDebtRecord is set if the gateway has recorded settings of its own for it.
 	HasDebtRecord bool
+	// MayHaveUnlisted is set for an imported conversation whose context does not end in its last message.
+	MayHaveUnlisted bool
 }
 
 // Outlines lists every conversation, oldest first. It reads no message among the newest tail of each.
@@ -53,10 +55,11 @@ func (s *Store) Outlines(ctx context.Context, tail int) ([]Outline, error) {
 		var o Outline
 		return sqlite.Each(tx, `
 			SELECT conversation_id, session_id, coalesce(trim(session_key), ''), `+s.schema.archived()+`, `+debt+`,
+				iif(ltrim(session_key) GLOB 'cc:*', NOT `+endsListed("c.conversation_id")+`, 0),
 				`+weight(`(`+items+` AND message_id IS NOT NULL ORDER BY ordinal DESC LIMIT -1 OFFSET ?) CROSS JOIN messages USING (message_id)`)+`,
 				`+weight(`(`+items+`) CROSS JOIN summaries USING (summary_id)`)+`
 			FROM conversations c ORDER BY conversation_id`, []any{tail},
-			[]any{&o.ID, &o.SessionID, &o.SessionKey, &o.Archived, &o.HasDebtRecord, &o.Backlog, &o.SummaryTokens},
+			[]any{&o.ID, &o.SessionID, &o.SessionKey, &o.Archived, &o.HasDebtRecord, &o.MayHaveUnlisted, &o.Backlog, &o.SummaryTokens},
 			func() { all = append(all, o) })
 	})
 	return all, err

@@ -169,6 +169,12 @@ func readItems(tx *sql.Tx, rows string, args ...any) ([]Item, error) {
 	return items, damage
 }
 
+// endsListed is SQL that tests whether a conversation's context ends in its last message.
+func endsListed(conversation string) string {
+	return `((SELECT message_id FROM context_items WHERE conversation_id = ` + conversation + ` ORDER BY ordinal DESC LIMIT 1) IS
+		(SELECT message_id FROM messages WHERE conversation_id = ` + conversation + ` ORDER BY seq DESC LIMIT 1))`
+}
+
 // readUnlisted adds the messages that follow the context but have no row in it,
 // if /new cannot be the reason. /new removes every raw item, so what follows a
 // raw item came after any /new. An empty context must show no sign of a past.

@@ -57,8 +57,9 @@ type modelOrigin struct {
 type block struct {
 	partType, rawType string
 	// raw is the block's JSON, and empty for one that is nothing but text.
-	raw  string
-	text string
+	raw string
+	// quoted is the JSON of text, if the record has it.
+	text, quoted string
 	// A tool call has these. input is JSON.
 	callID, tool, input string
 }
@@ -77,7 +78,7 @@ func objectOf(value gjson.Result) object {
 	if !value.IsObject() {
 		return nil
 	}
-	o := make(object, 0, 16)
+	o := make(object, 0, 6)
 	for key, v := range value.ForEach {
 		o = append(o, member{key.Str, v})
 	}
@@ -156,7 +157,7 @@ func readBlock(value gjson.Result, o object) block {
 	partType, isResult := transcript.PartType(b.rawType)
 	switch b.partType = partType; {
 	case partType == "text" && o.get("text").Type == gjson.String:
-		if b.text = o.text("text"); len(o) == 2 {
+		if b.text, b.quoted = o.text("text"), o.get("text").Raw; len(o) == 2 {
 			b.raw = ""
 		}
 	case partType == "reasoning":

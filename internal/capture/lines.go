@@ -10,8 +10,10 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"runtime/debug"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 )
@@ -68,11 +70,10 @@ func (r *lineReader) seek(to position) {
 // next returns io.EOF with the last line, which may be blank.
 func (r *lineReader) next() (l line, err error) {
 	text, err := r.buffer.ReadSlice('\n')
-	size := int64(len(text))
-	if errors.Is(err, bufio.ErrBufferFull) {
-		r.seek(r.position)
+	size, isLong := int64(len(text)), errors.Is(err, bufio.ErrBufferFull)
+	if isLong {
 		scanner := longLine{file: r.file, offset: r.Offset}
-		err = scanner.read(r.buffer)
+		err = scanner.read(text, r.buffer)
 		text, size, l.long, l.fault = scanner.text, scanner.offset-r.Offset, scanner.strings, scanner.fault
 	}
 	if err == nil {
@@ -82,7 +83,11 @@ func (r *lineReader) next() (l line, err error) {
 	switch {
 	case l.fault != nil || len(text) == 0:
 	case text[0] == '{' && json.Valid(text):
-		l.records = []string{validText(string(text))}
+		if !isLong {
+			text = bytes.Clone(text)
+		}
+		// Nothing else has these bytes, and a long record is not to be held twice.
+		l.records = []string{validText(unsafe.String(&text[0], len(text)))}
 	default:
 		l.salvage(text, err == nil)
 	}
@@ -199,22 +204,30 @@ type longLine struct {
 	hash   hash.Hash
 }
 
-func (l *longLine) read(from *bufio.Reader) error {
-	for ; ; l.offset++ {
-		c, err := from.ReadByte()
-		if err != nil {
+// read goes on from the first piece of the line to its end.
+func (l *longLine) read(piece []byte, from *bufio.Reader) error {
+	for err := bufio.ErrBufferFull; ; piece, err = from.ReadSlice('\n') {
+		l.makeRoom(len(piece))
+		for _, c := range piece {
+			if l.fault == nil {
+				l.add(c)
+			}
+			l.offset++
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
-		if c == '\n' {
-			l.offset++
-			return nil
-		}
-		if len(l.text) > longestRecord {
-			l.fault, l.text = errTooLong, l.text[:0]
-		}
-		if l.fault == nil {
-			l.add(c)
-		}
+	}
+}
+
+// makeRoom takes the whole limit at once for a record that stays long. Pages that are never written cost nothing.
+func (l *longLine) makeRoom(more int) {
+	switch size := len(l.text) + more; {
+	case size > longestRecord:
+		l.fault, l.text = errTooLong, nil
+	case size > 3*longString && cap(l.text) < longestRecord:
+		debug.FreeOSMemory()
+		l.text = append(make([]byte, 0, longestRecord+longString), l.text...)
 	}
 }
 

@@ -37,18 +37,20 @@ func traitOf(kind, role, text string) trait {
 	return trait(maphash.Comparable(seed, [3]string{kind, role, strings.TrimSpace(text)}))
 }
 
-// print is a message reduced to its traits.
-type print struct {
+// fingerprint is a message reduced to its traits.
+type fingerprint struct {
 	second int64
 	id     trait
 	// A message is known by its first tool call if it has one. A stored one has two readings of its text.
 	likeness [3]trait
 	role     trait
+	// isRetold is set for a message of claude-lcm, which writes tool calls in words of its own.
+	isRetold bool
 }
 
-func printOfEntry(e *entry) print {
-	p := print{second: e.at.Unix(), id: traitOf("id", e.role, e.id), role: traitOf("role", "", e.role)}
-	p.likeness[0] = traitOf("call", e.role, e.firstCall())
+func fingerprintOf(e *entry) fingerprint {
+	p := fingerprint{second: e.at.Unix(), id: traitOf("id", e.role, e.id), role: traitOf("role", "", e.role)}
+	p.likeness[0], p.isRetold = traitOf("call", e.role, e.firstCall()), e.format == claudeLCM
 	if text := e.text(); text != "" || p.likeness[0] == 0 {
 		p.likeness[1] = traitOf("text", e.role, text)
 	}
@@ -57,13 +59,13 @@ func printOfEntry(e *entry) print {
 
 // row is a message that another program stored.
 type row struct {
-	print
+	fingerprint
 	// isStub is set if a payload of it was moved to a file, so that its text tells nothing.
 	isStub, ofSession, isLast, isTaken bool
 }
 
 func rowOf(f store.Foreign) row {
-	r := row{print: print{second: f.At.Unix(), id: traitOf("id", f.Role, f.EntryID), role: traitOf("role", "", f.Role)}}
+	r := row{fingerprint: fingerprint{second: f.At.Unix(), id: traitOf("id", f.Role, f.EntryID), role: traitOf("role", "", f.Role)}}
 	if len(f.ToolCalls) > 0 {
 		r.likeness[0] = traitOf("call", f.Role, f.ToolCalls[0])
 	}
@@ -75,14 +77,14 @@ func rowOf(f store.Foreign) row {
 }
 
 // resembles reports whether r could be the message p.
-func (r *row) resembles(p print) bool {
+func (r *row) resembles(p fingerprint) bool {
 	if r.role != p.role {
 		return false
 	}
 	if p.likeness[0] != 0 && r.likeness[0] != 0 {
 		return p.likeness[0] == r.likeness[0]
 	}
-	return r.isStub || p.likeness[1] != 0 && slices.Contains(r.likeness[1:], p.likeness[1])
+	return r.isStub || p.isRetold && r.likeness[0] != 0 && r.second == p.second || p.likeness[1] != 0 && slices.Contains(r.likeness[1:], p.likeness[1])
 }
 
 // custody is what other programs have stored of a session.
@@ -102,9 +104,6 @@ type custody struct {
 
 // custodyOf returns nil for a session of which no other program has stored anything.
 func (r *run) custodyOf(ctx context.Context, opening []entry, fileName string) (*custody, error) {
-	if r.db == nil {
-		return nil, nil
-	}
 	c := &custody{isCurrent: true}
 	names := []string{opening[0].session}
 	if opening[0].format == openClaw && fileName != names[0] {
@@ -160,7 +159,7 @@ func (r *run) searchHolders(ctx context.Context, c *custody, opening []entry, na
 func (r *run) opensAlike(ctx context.Context, conversation int64, opening []entry, n int) bool {
 	alike := 0
 	_, err := r.db.EachForeign(ctx, conversation, n, func(f store.Foreign) {
-		if stored := rowOf(f); alike < len(opening) && stored.second == opening[alike].at.Unix() && stored.resembles(printOfEntry(&opening[alike])) {
+		if stored := rowOf(f); alike < len(opening) && stored.second == opening[alike].at.Unix() && stored.resembles(fingerprintOf(&opening[alike])) {
 			alike++
 		}
 	})
@@ -183,19 +182,16 @@ func (c *custody) read(ctx context.Context, db *store.Store, conversation store.
 
 // align pairs the session's messages with the rows, each row at most once. It
 // takes the sure pairs first, so that a guess cannot use up another's row.
-func (c *custody) align(messages []print) {
+func (c *custody) align(messages []fingerprint) {
 	type key struct {
 		trait
 		second int64
 	}
 	index := map[key][]int{}
 	for i, r := range c.rows {
-		keys := []key{{r.id, 0}}
+		keys := []key{{r.id, 0}, {r.role, r.second}}
 		for _, t := range r.likeness {
 			keys = append(keys, key{t, r.second}, key{t, 0})
-		}
-		if r.isStub {
-			keys = append(keys, key{r.role, r.second})
 		}
 		for _, k := range keys {
 			if k.trait != 0 {
@@ -247,5 +243,5 @@ func (c *custody) holds(m int) bool { return c != nil && m < len(c.matches) && c
 
 // continuesWith reports whether message number m can follow what the holder has.
 func (c *custody) continuesWith(m int, e *entry) bool {
-	return c.isCurrent && m >= c.lastMatch && (c.reachesEnd || !e.at.Before(c.holder.LastSaid))
+	return e.format == openClaw && c.isCurrent && m >= c.lastMatch && (c.reachesEnd || !e.at.Before(c.holder.LastSaid))
 }

@@ -16,13 +16,13 @@ const (
 	mostNames     = 12
 )
 
-// sample is what is kept of a payload that passes by, in order to describe it.
-type sample struct {
+// glimpse is what is kept of a payload that passes by, in order to describe it.
+type glimpse struct {
 	head, tail      []byte
 	bytes, lineEnds int64
 }
 
-func (s *sample) Write(piece []byte) (int, error) {
+func (s *glimpse) Write(piece []byte) (int, error) {
 	s.bytes += int64(len(piece))
 	s.lineEnds += int64(bytes.Count(piece, []byte("\n")))
 	s.head = append(s.head, piece[:min(len(piece), longString-len(s.head))]...)
@@ -31,7 +31,7 @@ func (s *sample) Write(piece []byte) (int, error) {
 	return len(piece), nil
 }
 
-func (s *sample) lines() int64 {
+func (s *glimpse) lines() int64 {
 	if s.bytes == 0 || bytes.HasSuffix(s.tail, []byte("\n")) {
 		return s.lineEnds
 	}
@@ -39,7 +39,7 @@ func (s *sample) lines() int64 {
 }
 
 // describe says in a few lines what a text is and how it is built.
-func (s *sample) describe() string {
+func (s *glimpse) describe() string {
 	head := strings.TrimSpace(string(s.head))
 	isWhole := int64(len(s.head)) == s.bytes
 	size := humanize.Comma(s.lines()) + " lines"
@@ -89,6 +89,9 @@ func shape(value gjson.Result, isWhole bool, depth int) string {
 			if keys = append(keys, key.Str); len(keys) > mostNames {
 				break
 			}
+		}
+		if !isWhole {
+			return "an object whose keys begin with " + list(keys)
 		}
 		return "an object with the keys " + list(keys)
 	}

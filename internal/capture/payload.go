@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/base64"
 	"errors"
@@ -30,8 +31,8 @@ type payloadFolder struct {
 // payload is something to keep outside the database.
 type payload struct {
 	name, mimeType string
-	// text may hold the marks of long strings.
-	text     string
+	// pieces make up its text, and may hold the marks of long strings.
+	pieces   []string
 	encoding encoding
 }
 
@@ -62,16 +63,16 @@ func (f payloadFolder) payloadOf(e *entry, b block, room int) (p payload, ok boo
 	}
 	size := len(b.text) + len(b.raw) + len(b.input)
 	if !f.isLarge(cmp.Or(b.text, b.input, b.raw)) && (size < smallestPayload || size <= room) &&
-		!e.long.occurIn(b.text) && !e.long.occurIn(cmp.Or(b.raw, b.input)) && !isTooDeep(b.raw) && (b.partType != "agent" || b.rawType != "" || size < smallestPayload) {
+		!e.long.occurIn(b.text) && !e.long.occurIn(cmp.Or(b.raw, b.input)) && !isTooDeep(b.raw) {
 		return p, false
 	}
 	switch {
 	case b.partType == "tool":
-		return payload{cmp.Or(b.tool, "tool") + "-input", "application/json", b.input, jsonText}, true
+		return payload{cmp.Or(b.tool, "tool") + "-input", "application/json", []string{b.input}, jsonText}, true
 	case b.raw == "" || b.partType == "reasoning" && f.isLarge(b.text):
-		return payload{cmp.Or(e.tool, e.role), "text/plain", b.text, plainText}, true
+		return payload{cmp.Or(e.tool, e.role), "text/plain", []string{b.text}, plainText}, true
 	}
-	return payload{cmp.Or(e.tool, e.role), "application/json", b.raw, jsonText}, true
+	return payload{cmp.Or(e.tool, e.role), "application/json", []string{b.raw}, jsonText}, true
 }
 
 // mediaOf returns the data of an image or document, if it is sound base64.
@@ -80,30 +81,36 @@ func mediaOf(e *entry, b block) (payload, bool) {
 	if source := o.get("source"); source.IsObject() {
 		o = objectOf(source)
 	}
-	p := payload{b.rawType, cmp.Or(o.name("media_type", "mimeType"), "application/octet-stream"), o.get("data").Str, base64Text}
-	return p, p.text != "" && o.get("type").Str != "text" && p.copyTo(io.Discard, e.long) == nil
+	p := payload{b.rawType, cmp.Or(o.name("media_type", "mimeType"), "application/octet-stream"), []string{o.get("data").Str}, base64Text}
+	return p, p.pieces[0] != "" && o.get("type").Str != "text" && p.copyTo(io.Discard, e.long) == nil
 }
 
 // copyTo writes the payload piece by piece.
 func (p payload) copyTo(w io.Writer, long longStrings) error {
 	var undecoded string
-	err := long.restore(p.text, p.encoding == jsonText, func(piece string) (err error) {
+	out := bufio.NewWriterSize(struct{ io.Writer }{w}, 1<<16) // with no WriteString, which would copy a long piece whole
+	write := func(piece string) (err error) {
 		if p.encoding != base64Text {
-			_, err = io.Copy(w, strings.NewReader(piece))
+			_, err = out.WriteString(piece)
 			return err
 		}
 		undecoded += piece
 		whole := len(undecoded) &^ 3
 		data, err := base64.StdEncoding.Strict().DecodeString(undecoded[:whole])
 		if undecoded = undecoded[whole:]; err == nil {
-			_, err = w.Write(data)
+			_, err = out.Write(data)
 		}
 		return err
-	})
-	if err == nil && undecoded != "" {
+	}
+	for _, piece := range p.pieces {
+		if err := long.restore(piece, p.encoding == jsonText, write); err != nil {
+			return err
+		}
+	}
+	if undecoded != "" {
 		return io.ErrUnexpectedEOF
 	}
-	return err
+	return out.Flush()
 }
 
 // write stores the payload of a message's block. Its id follows from the
@@ -111,20 +118,20 @@ func (p payload) copyTo(w io.Writer, long longStrings) error {
 func (f payloadFolder) write(e *entry, block int, p payload) (store.NewFile, error) {
 	extension := cmp.Or(extensions[p.mimeType], ".bin")
 	file := store.NewFile{ID: "file_" + digest(e.identity, strconv.Itoa(block))[:16], Name: label(p.name) + extension, MimeType: label(p.mimeType)}
-	var sample sample
+	var seen glimpse
 	var err error
 	if file.Path, err = filepath.Abs(filepath.Join(f.dir, "imported", file.ID+extension)); err != nil {
 		return file, err
 	}
 	err = replaceFile(file.Path, func(out *os.File) error {
-		return errors.Join(p.copyTo(io.MultiWriter(out, &sample), e.long), out.Sync())
+		return errors.Join(p.copyTo(io.MultiWriter(out, &seen), e.long), out.Sync())
 	})
 	if err != nil {
 		return file, fmt.Errorf("cannot store a large payload: %w", err)
 	}
-	file.Bytes, file.Summary = sample.bytes, fmt.Sprintf("An attachment of the type %s.", file.MimeType)
+	file.Bytes, file.Summary = seen.bytes, fmt.Sprintf("An attachment of the type %s.", file.MimeType)
 	if p.encoding != base64Text {
-		file.Lines, file.Summary = sample.lines(), sample.describe()
+		file.Lines, file.Summary = seen.lines(), seen.describe()
 	}
 	return file, nil
 }

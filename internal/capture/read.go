@@ -25,10 +25,10 @@ var (
 // messages visits those of a session, from the start each time. Damage is reported only on the last pass.
 type messages func(isLastPass bool, visit func(*entry) error) error
 
-// opening returns the first n messages.
+// opening returns the first n messages of an OpenClaw session, which may go by another name, and the first of any other.
 func (each messages) opening(n int) (first []entry, err error) {
 	err = each(false, func(e *entry) error {
-		if first = append(first, *e); len(first) == n {
+		if first = append(first, *e); len(first) == n || e.format != openClaw {
 			return errEnough
 		}
 		return nil
@@ -147,7 +147,7 @@ func (r *run) read(ctx context.Context, s *source) error {
 
 // readSession queues the messages that neither we nor another program have stored.
 func (r *run) readSession(ctx context.Context, to *router, each messages, isFromStart bool) (err error) {
-	if isFromStart {
+	if isFromStart && r.db != nil {
 		if to.custody, err = r.alignSession(ctx, to.source, each); err != nil {
 			return err
 		}
@@ -160,7 +160,7 @@ func (r *run) readSession(ctx context.Context, to *router, each messages, isFrom
 			r.report.AlreadyStored++
 		case destination == nil:
 			r.report.Ignored, to.source.isLeft = r.report.Ignored+1, true
-		case destination.Watched != 0 && e.format == openClaw && e.id == "" && time.Since(e.at).Abs() < longestTurn:
+		case destination.Watched != 0 && e.id == "" && time.Since(e.at).Abs() < longestTurn:
 			r.report.Waiting, to.source.isLeft = r.report.Waiting+1, true
 		default:
 			return r.offer(ctx, candidate{*e, destination, to.source})
@@ -187,9 +187,9 @@ func (r *run) alignSession(ctx context.Context, s *source, each messages) (*cust
 	if c == nil {
 		return nil, nil
 	}
-	var prints []print
+	var prints []fingerprint
 	err = each(false, func(e *entry) error {
-		prints = append(prints, printOfEntry(e))
+		prints = append(prints, fingerprintOf(e))
 		return context.Cause(ctx)
 	})
 	c.align(prints)

@@ -35,12 +35,9 @@ func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
 	if blocks == nil {
 		blocks = []block{textBlock("")}
 	}
-	if len(blocks) > mostParts {
-		blocks = append(blocks[:mostParts-1:mostParts-1], bundle(blocks[mostParts-1:]))
-	}
 	var texts []string
 	room := largestMessage
-	for i, b := range blocks {
+	for i, b := range blocks[:min(len(blocks), mostParts+1)] {
 		about := metadata{OriginalRole: e.role, ToolCallID: e.callID, ToolName: e.tool, IsError: e.failed}
 		if e.role == store.RoleTool {
 			about.OriginalRole = "toolResult"
@@ -48,7 +45,11 @@ func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
 		if i == 0 {
 			about.modelOrigin = e.origin
 		}
-		if p, ok := f.payloadOf(e, b, room); ok {
+		p, isPayload := f.payloadOf(e, b, room)
+		if i == mostParts {
+			b, p, isPayload = block{}, bundle(e, blocks[i:]), true
+		}
+		if isPayload {
 			file, err := f.write(e, i, p)
 			if err != nil {
 				return m, err
@@ -74,15 +75,23 @@ func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
 	return m, nil
 }
 
-// bundle makes one block of many.
-func bundle(blocks []block) block {
-	raws := make([]string, len(blocks))
-	for i, b := range blocks {
-		if raws[i] = b.raw; b.raw == "" {
-			raws[i] = cmp.Or(b.input, encode(b.text))
+// bundle is the payload of many blocks, as a JSON list.
+func bundle(e *entry, blocks []block) payload {
+	p := payload{name: e.role, mimeType: "application/json", encoding: jsonText}
+	separator := "["
+	for _, b := range blocks {
+		switch {
+		case b.raw != "":
+			p.pieces = append(p.pieces, separator, b.raw)
+		case b.quoted != "":
+			p.pieces = append(p.pieces, separator, b.quoted)
+		default:
+			p.pieces = append(p.pieces, separator, cmp.Or(b.input, encode(b.text)))
 		}
+		separator = ","
 	}
-	return block{partType: "agent", raw: "[" + strings.Join(raws, ",") + "]"}
+	p.pieces = append(p.pieces, "]")
+	return p
 }
 
 // behind returns the block with a reference in place of its payload.

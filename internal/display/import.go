@@ -54,7 +54,7 @@ func (p *page) imported(r capture.Report) {
 		one, many, rest string
 	}{
 		{r.AlreadyStored, "message was", "messages were", "already stored."},
-		{r.Payloads, "large payload or image is", "large payloads or images are", "kept as files; `lcmd describe FILE_ID` shows one."},
+		{r.Payloads, "large payload or image is", "large payloads or images are", "kept outside the database; `lcmd describe FILE_ID` shows one."},
 		{r.Ignored, "message was", "messages were", "left out by LCM_IGNORE_SESSION_PATTERNS."},
 		{r.Waiting, "message was", "messages were", "left for later, as the gateway is still writing that session."},
 	} {
