@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -39,6 +40,10 @@ func Parse(text string) (Schedule, error) {
 		words[4] = withSundayFirst(words[4])
 	}
 	spec := strings.ToLower(strings.Join(words, " "))
+	if m := everyDays.FindStringSubmatch(spec); m != nil {
+		n, _ := strconv.Atoi(m[1])
+		spec = fmt.Sprintf("@every %dh", 24*n)
+	}
 	parsed, err := cron.ParseStandard("TZ=UTC " + spec)
 	if err != nil {
 		return Schedule{}, fmt.Errorf("must be a schedule such as `0 4 * * *`, `@daily` or `@every 6h` (%w)", err)
@@ -46,7 +51,7 @@ func Parse(text string) (Schedule, error) {
 	switch parsed := parsed.(type) {
 	case cron.ConstantDelaySchedule:
 		// The parser makes one second of any shorter time.
-		if asked, _ := time.ParseDuration(words[1]); asked <= 0 {
+		if asked, _ := time.ParseDuration(strings.TrimPrefix(spec, "@every ")); asked <= 0 {
 			return Schedule{}, errors.New("must have a time above zero")
 		}
 		s.every = parsed.Delay
@@ -60,7 +65,10 @@ func Parse(text string) (Schedule, error) {
 	return s, nil
 }
 
-var throughSunday = regexp.MustCompile(`(?i)^([0-6]|mon|tue|wed|thu|fri|sat)-(?:7|sun)$`)
+var (
+	everyDays     = regexp.MustCompile(`^@every (\d{1,4})d$`)
+	throughSunday = regexp.MustCompile(`(?i)^([0-6]|mon|tue|wed|thu|fri|sat)-(?:7|sun)$`)
+)
 
 // withSundayFirst rewrites the weekday 7, which every crontab takes and cron's parser does not.
 func withSundayFirst(field string) string {

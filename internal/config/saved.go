@@ -14,7 +14,7 @@ import (
 	"lcmd/internal/llm"
 )
 
-const savedHeader = "# Saved by `lcmd install`, and removed by `lcmd uninstall`. Every lcmd command reads it, and you may edit it."
+const savedHeader = "# Saved by `lcmd install`, and removed by `lcmd uninstall`. You may edit it; install again if you change LCMD_SCHEDULE."
 
 // IsSaved reports whether `lcmd install` has written the settings file.
 func (p Places) IsSaved() bool {

@@ -32,7 +32,7 @@ func Uninstall(ctx context.Context, cfg config.Config, settingsAreSound bool) (R
 		return r, err
 	}
 	if r.Database, err = dropGuards(ctx, cfg); err != nil {
-		return r, fmt.Errorf("the guard is still in the database: %w; run `lcmd uninstall` again", err)
+		return r, fmt.Errorf("cannot remove the guard, so the saved settings are kept: %w; run `lcmd uninstall` again", err)
 	}
 	if _, err := exec.LookPath("crontab"); err == nil {
 		if err := timerFor(Cron, cfg.Places).check(ctx); err != nil {
