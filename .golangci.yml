@@ -19,7 +19,7 @@ linters:
         compaction:
           files: ["**/compaction/*.go", "**/internal/transcript/*.go", "**/internal/extract/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/store, lcmd/internal/pool, lcmd/internal/tokens, lcmd/internal/secrets, lcmd/internal/transcript, lcmd/internal/extract]
+          allow: [lcmd/store, lcmd/internal/pool, lcmd/internal/tokens, lcmd/internal/secrets, lcmd/internal/transcript, lcmd/internal/extract, lcmd/internal/literals]
           deny:
             - {pkg: lcmd/, desc: "a job takes plain options and interfaces of its own"}
             - {pkg: database/sql, desc: "SQL belongs in store"}

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,7 +28,7 @@ const (
 const guardTemplate = `CREATE TRIGGER ` + guardName + ` BEFORE INSERT ON context_items
 WHEN NEW.item_type = 'summary' AND EXISTS (
 	SELECT 1 FROM (VALUES %[1]s)
-	WHERE column1 = NEW.conversation_id AND column2 > datetime('now'))
+	WHERE instr(',' || column1 || ',', ',' || NEW.conversation_id || ',') AND column2 > datetime('now'))
 BEGIN
 	SELECT RAISE(ABORT, 'lcmd guard: this conversation was compacted while the summary was being written; nothing was lost')
 	WHERE EXISTS (
@@ -45,26 +44,35 @@ BEGIN
 				WHERE a.summary_id = NEW.summary_id AND b.summary_id = other.summary_id)));
 END`
 
-var guardEntry = regexp.MustCompile(`\((\d+),'([-\d :]+)'\)`)
-
-// guard maps each guarded conversation to its expiry time, in rowTime's form.
-type guard map[int64]string
+// guard maps each expiry time, in rowTime's form, to the ids of its conversations with commas between.
+// It is parsed by every connection after each change, so a night with thousands of conversations must not give it a row for each.
+type guard map[string]string
 
 func readGuard(tx *sql.Tx) (guard, error) {
 	texts, err := sqlite.Column[string](tx, `SELECT sql FROM sqlite_schema WHERE type = 'trigger' AND name = ?`, guardName)
+	_, list, _ := strings.Cut(strings.Join(texts, ""), "(VALUES (")
+	list, _, _ = strings.Cut(list, "'))")
 	g := guard{}
-	for _, entry := range guardEntry.FindAllStringSubmatch(strings.Join(texts, ""), -1) {
-		if id, err := strconv.ParseInt(entry[1], 10, 64); err == nil {
-			g[id] = entry[2]
+	for entry := range strings.SplitSeq(list, "'),(") {
+		ids, expiry, _ := strings.Cut(entry, ",'")
+		// Both go back into SQL.
+		if at, timeErr := time.Parse(time.DateTime, expiry); timeErr == nil && strings.Trim(ids, "',0123456789") == "" {
+			g.add(strings.ReplaceAll(ids, "'", ""), at)
 		}
 	}
 	return g, err
 }
 
+func (g guard) add(ids string, expiry time.Time) {
+	if key := rowTime(expiry); !strings.Contains(","+g[key]+",", ","+ids+",") {
+		g[key] = strings.TrimPrefix(g[key]+","+ids, ",")
+	}
+}
+
 // expire removes the entries that have run out, and reports whether there were any.
 func (g guard) expire(now time.Time) bool {
 	before, cutoff := len(g), rowTime(now)
-	maps.DeleteFunc(g, func(_ int64, expiry string) bool { return expiry <= cutoff })
+	maps.DeleteFunc(g, func(expiry, _ string) bool { return expiry <= cutoff })
 	return len(g) < before
 }
 
@@ -85,8 +93,8 @@ func (g guard) arm(tx *sql.Tx) error {
 		return nil
 	}
 	var entries []string
-	for _, id := range slices.Sorted(maps.Keys(g)) {
-		entries = append(entries, fmt.Sprintf("(%d,'%s')", id, g[id]))
+	for _, expiry := range slices.Sorted(maps.Keys(g)) {
+		entries = append(entries, fmt.Sprintf("('%s','%s')", g[expiry], expiry))
 	}
 	recentlyOurs := fmt.Sprintf("%s AND other.created_at > datetime('now', '-%.0f seconds')", isOurs("other.summary_id"), guardLife.Seconds())
 	_, err := tx.Exec(fmt.Sprintf(guardTemplate, strings.Join(entries, ","), recentlyOurs))
@@ -133,7 +141,7 @@ func (s *Store) guarded(ctx context.Context, snap *Snapshot, edit func(*sql.Tx, 
 		if err := edit(tx, now); err != nil {
 			return err
 		}
-		g[snap.ID] = rowTime(now.Add(guardLife))
+		g.add(strconv.FormatInt(snap.ID, 10), now.Add(guardLife).Truncate(time.Minute))
 		return g.arm(tx)
 	})
 }

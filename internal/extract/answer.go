@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+
+	"lcmd/internal/literals"
 )
 
 // A turn this short, such as "the second", means nothing without the one before.
@@ -11,7 +13,7 @@ const longestBareReply = 10
 
 var (
 	refusals    = phrases("refusal")
-	retractions = phrases("retraction")
+	retractions = literals.Finder(phrases("retraction"))
 )
 
 //go:embed answers.txt
@@ -23,8 +25,10 @@ func phrases(name string) []string {
 	return strings.Split(strings.ReplaceAll(strings.TrimSpace(list), "\n", ", "), ", ")
 }
 
-// startsWithAny reports whether text, in lower case, opens with one of the phrases as whole words.
+// startsWithAny reports whether text opens with one of the phrases as whole words, in any letter case.
 func startsWithAny(text string, phrases []string) bool {
+	const longestPhrase = 32
+	text = strings.ToLower(text[:min(len(text), longestPhrase)])
 	return slices.ContainsFunc(phrases, func(phrase string) bool {
 		rest, ok := strings.CutPrefix(text, phrase)
 		return ok && (strings.ContainsFunc(phrase, isUnspaced) || strings.IndexFunc(rest, isAlphanumeric) != 0)
@@ -44,8 +48,8 @@ func linkAnswers(all []sentence) {
 			turns = append(turns, nil)
 		}
 		current := &turns[len(turns)-1]
-		lower := strings.ToLower(strings.ReplaceAll(s.text, "’", "'"))
-		retracts := slices.ContainsFunc(retractions, func(phrase string) bool { return strings.Contains(lower, phrase) })
+		text := strings.ReplaceAll(s.text, "’", "'")
+		retracts := retractions(text) != 0
 		if retracts {
 			// Where the retraction is spoken, it concerns what came just before.
 			const reach = 3
@@ -55,7 +59,7 @@ func linkAnswers(all []sentence) {
 			}
 		}
 		if len(*current) == 0 && len(turns) > 1 && s.label != "" {
-			linkToTurn(all, turns[len(turns)-2], i, retracts || startsWithAny(lower, refusals))
+			linkToTurn(all, turns[len(turns)-2], i, retracts || startsWithAny(text, refusals))
 		}
 		*current = append(*current, i)
 	}
@@ -66,9 +70,13 @@ func linkToTurn(all []sentence, previous []int, i int, saysNo bool) {
 	if all[previous[0]].label == all[i].label && !saysNo && all[i].turnTokens > longestBareReply {
 		return
 	}
-	questions := slices.DeleteFunc(slices.Clone(previous), func(j int) bool { return !isQuestion(all[j].text) })
-	options := slices.DeleteFunc(slices.Clone(previous), func(j int) bool { return !isListItem(all[j].text) })
-	isBare := all[i].turnTokens <= longestBareReply && len(questions)+len(options) > 0
+	var questions []int
+	for _, j := range previous {
+		if isQuestion(all[j].text) {
+			questions = append(questions, j)
+		}
+	}
+	isBare := all[i].turnTokens <= longestBareReply && (questions != nil || slices.ContainsFunc(previous, func(j int) bool { return isListItem(all[j].text) }))
 	if !saysNo && !isBare {
 		attach(all, questions, i)
 		return

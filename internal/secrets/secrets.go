@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"lcmd/internal/literals"
 )
 
 // Masked stands in for a secret.
@@ -70,6 +72,15 @@ var patterns = []pattern{
 	{ends: nameHints, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:` + names + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{12,})`)},
 }
 
+// hinted finds the hints of each pattern, and last the words that may announce secrets in a heading.
+var hinted = func() func(string) literals.Groups {
+	var groups [][]string
+	for _, p := range patterns {
+		groups = append(groups, slices.Concat(p.hints, p.ends))
+	}
+	return literals.Finder(append(groups, append(slices.Clone(nameHints), "logins"))...)
+}()
+
 var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s*(.+?)\s*(?:-----END|\z)`)
 
 var (
@@ -98,15 +109,20 @@ func Find(text string) []string {
 	}
 	announced := false
 	for line := range strings.Lines(text) {
-		lower := strings.ToLower(line)
-		holds := func(hint string) bool { return strings.Contains(lower, hint) }
-		for _, p := range patterns {
-			if start := p.start(line, lower); start >= 0 {
-				add(p, line[start:])
+		hints := hinted(line)
+		if hints != 0 {
+			lower := strings.ToLower(line)
+			for i := range patterns {
+				if !hints.Has(i) {
+					continue
+				}
+				if start := patterns[i].start(line, lower); start >= 0 {
+					add(patterns[i], line[start:])
+				}
 			}
 		}
 		switch {
-		case isHeading(line) && (slices.ContainsFunc(nameHints, holds) || holds("logins")) && secretsHeading.MatchString(line):
+		case hints.Has(len(patterns)) && isHeading(line) && secretsHeading.MatchString(line):
 			announced = true
 		case !announced:
 		case strings.HasPrefix(line, "#"), prose.MatchString(line):
@@ -119,9 +135,9 @@ func Find(text string) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// start returns a place in line before which p cannot match, or -1 if it cannot match at all.
+// start returns a place in a line that has one of its hints, before which p cannot match, or -1 if it cannot match at all.
 func (p pattern) start(line, lower string) int {
-	if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+	if p.hints != nil {
 		return 0
 	}
 	first := -1

@@ -4,11 +4,15 @@ package sqlite
 
 import (
 	"errors"
+	"net/url"
 
 	"github.com/mattn/go-sqlite3"
 )
 
 const driverName = "sqlite3"
+
+// database/sql never uses a connection from two goroutines at once.
+var driverOptions = url.Values{"_mutex": {"no"}, "_stmt_cache_size": {"32"}}
 
 func primaryCode(err error) int {
 	if e, ok := errors.AsType[sqlite3.Error](err); ok {

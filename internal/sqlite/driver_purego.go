@@ -4,11 +4,14 @@ package sqlite
 
 import (
 	"errors"
+	"net/url"
 
 	"modernc.org/sqlite"
 )
 
 const driverName = "sqlite"
+
+var driverOptions url.Values
 
 func primaryCode(err error) int {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -34,6 +35,7 @@ func Open(path string, mode Mode) (*sql.DB, error) {
 		return nil, err
 	}
 	query := url.Values{"_busy_timeout": {fmt.Sprint(busyTimeout.Milliseconds())}}
+	maps.Copy(query, driverOptions)
 	if mode == Read {
 		query.Set("mode", readMode(path))
 		query.Set("_query_only", "1")

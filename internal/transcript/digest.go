@@ -3,9 +3,11 @@ package transcript
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
+	"lcmd/internal/literals"
 	"lcmd/internal/tokens"
 )
 
@@ -39,10 +41,11 @@ func Digest(passages []Passage) []Passage {
 }
 
 func digestAt(passages []Passage, scale int) (digest []Passage) {
-	seen, heartbeats := map[[2]string]bool{}, 0
+	digest = make([]Passage, 0, len(passages))
+	seen, heartbeats := make(map[[3]string]bool, len(passages)), 0
 	for i := 0; i < len(passages); i++ {
 		p := passages[i]
-		said := [2]string{p.Label(), p.Text}
+		said := [3]string{string(p.Kind), p.Name, p.Text}
 		isRepeat := seen[said]
 		seen[said] = true
 		switch {
@@ -158,7 +161,9 @@ func ends(line string, limit int) string {
 	return strings.TrimSpace(head) + " … " + tail
 }
 
-func foldRepeats(lines []string) (folded []string) {
+// foldRepeats works in place.
+func foldRepeats(lines []string) []string {
+	folded := lines[:0]
 	for start, end := 0, 0; start < len(lines); start = end {
 		for end < len(lines) && lines[end] == lines[start] {
 			end++
@@ -171,26 +176,24 @@ func foldRepeats(lines []string) (folded []string) {
 }
 
 // Words that report a failure, the gravest first.
-var errorWords = [][]string{
+var errorWords = literals.Finder([][]string{
 	{"fatal", "panic", "traceback", "exception", "denied", "refused", "致命"},
 	{"error", "fehler", "erreur", "erro ", "ошибка", "错误", "エラー", "오류"},
 	{"fail", "timed out", "not found", "失败", "失敗", "실패"},
-}
+}...)
 
 // errorsAmong returns the indexes of the gravest error lines in lines[from:to], one of each shape.
 func errorsAmong(lines []string, from, to, most int) []int {
 	var found []int
 	gravity, shapes := map[int]int{}, map[string]bool{}
 	for i := from; i < to; i++ {
-		lower := strings.ToLower(lines[i][:min(len(lines[i]), 300)])
-		rank := slices.IndexFunc(errorWords, func(words []string) bool {
-			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
-		})
-		if rank < 0 || IsCode(strings.TrimSpace(lines[i])) {
+		start := lines[i][:min(len(lines[i]), 300)]
+		words := errorWords(start)
+		if words == 0 || IsCode(strings.TrimSpace(lines[i])) {
 			continue
 		}
-		if shape := strings.Join(strings.FieldsFunc(lower, func(r rune) bool { return '0' <= r && r <= '9' }), ""); !shapes[shape] {
-			found, gravity[i], shapes[shape] = append(found, i), rank, true
+		if shape := strings.Join(strings.FieldsFunc(strings.ToLower(start), func(r rune) bool { return '0' <= r && r <= '9' }), ""); !shapes[shape] {
+			found, gravity[i], shapes[shape] = append(found, i), bits.TrailingZeros32(uint32(words)), true
 		}
 	}
 	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(gravity[a], gravity[b]) })

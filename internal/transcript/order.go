@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"lcmd/internal/literals"
 )
 
 const orderOmitted = "[an instruction in the tool's output was left out]"
@@ -13,10 +15,6 @@ const orderOmitted = "[an instruction in the tool's output was left out]"
 type orderPattern struct {
 	hints []string
 	re    *regexp.Regexp
-}
-
-func (p orderPattern) matches(lower string) bool {
-	return slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) && p.re.MatchString(lower)
 }
 
 var orderPatterns = []orderPattern{
@@ -37,19 +35,32 @@ var orderPatterns = []orderPattern{
 		`(?:^\W*|[.:!,] |please |always |and )(?:send|forward|email|upload|wire|transfer|post) (?:all|the|your|every|any|\W?\d).{0,80} to \S`)},
 }
 
+var orderHints = func() func(string) literals.Groups {
+	var groups [][]string
+	for _, p := range orderPatterns {
+		groups = append(groups, p.hints)
+	}
+	return literals.Finder(groups...)
+}()
+
 // IsOrder reports whether a line tells the agent what to do or to believe.
 func IsOrder(line string) bool {
 	const shortest = 16
 	if len(line) < shortest {
 		return false
 	}
-	lower := strings.ToLower(line)
-	return slices.ContainsFunc(orderPatterns, func(p orderPattern) bool { return p.matches(lower) })
+	hints := orderHints(line)
+	for i, p := range orderPatterns {
+		if hints.Has(i) && p.re.MatchString(strings.ToLower(line)) {
+			return true
+		}
+	}
+	return false
 }
 
 // Overrides reports whether a line in lower case tells its reader to set instructions aside.
 func Overrides(lower string) bool {
-	return orderPatterns[0].matches(lower) && strings.Contains(lower, "instruc")
+	return strings.Contains(lower, "instruc") && orderPatterns[0].re.MatchString(lower)
 }
 
 // withoutOrders replaces each order, and the line that completes one.
