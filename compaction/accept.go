@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -77,6 +78,7 @@ func (e exam) accept(answer string) (string, error) {
 	text = e.withoutFrame(text)
 	body := bodyOf(text)
 	size := tokens.Estimate(text)
+	const enoughTokens = 40
 	switch {
 	case text == "":
 		return "", errEmpty
@@ -90,7 +92,7 @@ func (e exam) accept(answer string) (string, error) {
 		return "", errAstray
 	case (text[0] == '{' || text[0] == '[') && gjson.Valid(text):
 		return "", errJSON
-	case tokens.Estimate(body) < min(max(distinctBytes(e.source)/1600, 10), 40):
+	case tokens.Estimate(body) < enoughTokens && tokens.Estimate(body) < max(distinctBytes(e.source)/1600, 10):
 		return "", errTooShort
 	}
 	// A stray invention costs its sentence. Many mean that the rest cannot be trusted.
@@ -208,9 +210,28 @@ func (e exam) isEcho(text string) bool {
 	if len(text) > longCopy {
 		text = text[len(text)/10 : len(text)*9/10]
 	}
-	firstLine, _, _ := strings.Cut(text, "\n")
-	squeeze := func(s string) string { return strings.Join(strings.Fields(s), " ") }
-	return text != "" && strings.Contains(e.source, strings.TrimSpace(firstLine)) && strings.Contains(squeeze(e.source), squeeze(text))
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	firstLine = strings.TrimSpace(firstLine)
+	for rest, found := e.source, text != ""; found; {
+		_, after, ok := strings.Cut(rest, firstLine)
+		if found = ok && rest != ""; found {
+			if rest = rest[len(rest)-len(after)-len(firstLine):]; startsWithWords(rest, text) {
+				return true
+			}
+			rest = rest[1:]
+		}
+	}
+	return false
+}
+
+// startsWithWords is strings.HasPrefix, but for how much space there is between words.
+func startsWithWords(text, prefix string) (starts bool) {
+	for word := range strings.FieldsSeq(prefix) {
+		if text, starts = strings.CutPrefix(strings.TrimLeftFunc(text, unicode.IsSpace), word); !starts {
+			break
+		}
+	}
+	return starts
 }
 
 const longestRefusal = 200

@@ -51,7 +51,7 @@ func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
 		}
 	}
 	r.advance(0, -c.leaves)
-	if left.reason == SmallBacklog {
+	if left.reason != "" && left.reason != Fault && o.Steps == nil || left.reason == SmallBacklog {
 		o.skip(left)
 		return
 	}
@@ -244,9 +244,10 @@ func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]transcr
 	if err != nil {
 		return nil, err
 	}
-	var passages []transcript.Passage
+	passages := make([]transcript.Passage, 0, len(messages)*3/2)
 	var files store.FileIDs
 	leaf := &res.summary
+	leaf.Sources = make([]store.Ref, 0, len(messages))
 	for _, m := range messages {
 		res.period.Include(m.At)
 		leaf.Sources = append(leaf.Sources, store.Ref{MessageID: m.ID})

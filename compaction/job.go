@@ -5,7 +5,6 @@
 package compaction
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,13 +106,6 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 	return report, err
 }
 
-// candidate is a conversation with work to do.
-type candidate struct {
-	store.Conversation
-	outcome      Outcome
-	gain, leaves int
-}
-
 // sweep fills in report. ctx ends on an interrupt, and work also at a limit or a fault.
 func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 	if !r.DryRun {
@@ -129,7 +121,9 @@ func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 	if err == nil && (due != nil || slices.ContainsFunc(skipped, func(c *candidate) bool { return suspects[c.ID] && c.isRepairable() })) {
 		if err = r.connect(work, report); err == nil {
 			defer r.checkPages(ctx)()
-			err = r.compactAll(work, due)
+			r.compactAll(work, due)
+			due, skipped = withoutIdle(due, skipped)
+			err = causeIfUnfinished(work, due)
 		}
 		// New backlog goes first.
 		if err == nil && r.models != nil {
@@ -145,6 +139,7 @@ func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 			report.Outages = append(report.Outages, outage.Error())
 		}
 	}
+	due, skipped = withoutIdle(due, skipped)
 	report.Conversations = make([]Outcome, 0, len(due)+len(skipped))
 	for _, c := range due {
 		if c.outcome.Status == "" {
@@ -184,39 +179,6 @@ func (r *run) connect(ctx context.Context, report *Report) error {
 	return err
 }
 
-// survey sorts the conversations into those that are due, biggest gain first, and the rest.
-func (r *run) survey(ctx context.Context) (due, skipped []*candidate, err error) {
-	outlines, err := r.Store.Outlines(ctx, r.Settings.shortestTail())
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, outline := range outlines {
-		if ctx.Err() != nil {
-			return due, skipped, context.Cause(ctx)
-		}
-		c := &candidate{Conversation: outline.Conversation, outcome: Outcome{ID: outline.ID, Session: outline.Name()}}
-		var p plan
-		wait, err := r.ruleOut(outline)
-		if err == nil && wait.reason == "" {
-			p, wait, err = r.assess(ctx, c)
-		}
-		if err != nil {
-			if wait, err = explain(err); err != nil {
-				return due, skipped, err
-			}
-		}
-		if wait.reason != "" {
-			c.outcome.skip(wait)
-			skipped = append(skipped, c)
-			continue
-		}
-		c.gain, c.leaves = p.gain(), len(p.leaves)
-		due, r.total = append(due, c), r.total+c.leaves
-	}
-	slices.SortStableFunc(due, func(a, b *candidate) int { return cmp.Compare(b.gain, a.gain) })
-	return due, skipped, nil
-}
-
 // explain turns an error that concerns one conversation into its skip, and returns any other.
 func explain(err error) (skip, error) {
 	switch {
@@ -236,68 +198,6 @@ func (r *run) explainOrStop(err error) skip {
 		return stopped(err)
 	}
 	return left
-}
-
-// ruleOut finds the reasons to skip a conversation that need no snapshot.
-func (r *run) ruleOut(o store.Outline) (skip, error) {
-	if excluded := r.Settings.exclusion(o.Conversation); excluded.reason != "" || o.Archived || o.MayHaveUnlisted || o.HasDebtRecord {
-		return excluded, nil
-	}
-	l := r.Settings.limitsFor(&store.Snapshot{Conversation: o.Conversation}, builtinWindow)
-	if o.Backlog >= l.MinBacklog || o.SummaryTokens > l.PrefixTargetTokens {
-		return skip{}, nil
-	}
-	if unfinished, err := r.Ledger.Chunks(r.scope(o.Conversation)); err != nil || len(unfinished) > 0 {
-		return skip{}, err
-	}
-	return l.tooSmall(), nil
-}
-
-// assess reads a conversation and returns its plan, or the reason to leave it alone.
-func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
-	snap, err := r.Store.Snapshot(ctx, c.Conversation)
-	if err != nil {
-		return plan{}, skip{}, err
-	}
-	o := &c.outcome
-	if o.Measured, o.TokensAfter = true, snap.Tokens(); !o.HasChanged() {
-		o.TokensBefore = o.TokensAfter
-	}
-	if excluded := r.Settings.exclusion(snap.Conversation); excluded.reason != "" {
-		return plan{}, excluded, nil
-	}
-	earlier, err := r.Ledger.Chunks(r.scope(c.Conversation))
-	if err != nil {
-		return plan{}, skip{}, err
-	}
-	p := newPlan(snap, r.limitsFor(snap), earlier)
-	if p.gain() == 0 {
-		return p, p.tooSmall(), nil
-	}
-	wait, err := r.waitFor(ctx, snap)
-	return p, wait, err
-}
-
-func (r *run) limitsFor(snap *store.Snapshot) limits {
-	window := builtinWindow
-	if r.models != nil {
-		window = r.models[0].Window()
-		if r.MaxTokens > 0 {
-			// A call is made only if its worst case, over twice its estimate, fits the
-			// budget. But a tiny budget must not shred history into tiny leaves.
-			const smallestWindow = 3000
-			window = min(window, max(r.MaxTokens/3, smallestWindow))
-		}
-	}
-	return r.Settings.limitsFor(snap, window)
-}
-
-// waitFor says why a conversation must not be changed now.
-func (r *run) waitFor(ctx context.Context, snap *store.Snapshot) (skip, error) {
-	now := time.Now()
-	activity, err := r.Settings.lastActivity(r.Settings.recentTurns(snap.Items, now), now,
-		func(turn []store.Item) ([]store.Message, error) { return r.Store.Messages(ctx, turn) })
-	return r.Settings.reasonToWait(snap, activity, now), err
 }
 
 func (r *run) scope(c store.Conversation) string {
@@ -325,7 +225,7 @@ func (r *run) checkPages(ctx context.Context) (end func()) {
 
 // compactAll starts each conversation as soon as the one before has no leaf left
 // to hand out. So the model's slots stay full, and the biggest gain goes first.
-func (r *run) compactAll(work context.Context, due []*candidate) error {
+func (r *run) compactAll(work context.Context, due []*candidate) {
 	r.advance(0, 0)
 	var group errgroup.Group
 	group.SetLimit(2*r.Concurrency + 1)
@@ -343,7 +243,6 @@ func (r *run) compactAll(work context.Context, due []*candidate) error {
 		<-handedOut
 	}
 	_ = group.Wait()
-	return causeIfUnfinished(work, due)
 }
 
 // causeIfUnfinished returns what ended the run, unless all its work was done by then.

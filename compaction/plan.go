@@ -2,6 +2,7 @@ package compaction
 
 import (
 	"slices"
+	"strings"
 
 	"lcmd/store"
 )
@@ -137,7 +138,7 @@ func joinedToPrevious(items []store.Item) []bool {
 		if item.Role == store.RoleTool && i > 0 && items[i-1].IsMessage() {
 			lastResult[i-1] = i // holds even where the ids are missing
 		}
-		for _, id := range item.ToolCalls {
+		for id := range strings.FieldsFuncSeq(item.ToolCalls, func(r rune) bool { return r == '\n' }) {
 			// Some providers use an id again, so a result answers the latest call.
 			if call, ok := calls[id]; ok && item.Role != store.RoleAssistant {
 				lastResult[call] = i

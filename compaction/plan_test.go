@@ -69,7 +69,7 @@ func describePlan(t *testing.T, input string) string {
 			earlier = append(earlier, [2]int64{int64(number(words[1])) + 1, int64(number(words[2])) + 1})
 		default:
 			for range number(strings.TrimSuffix(words[0], "x")) {
-				item := store.Item{Ref: store.Ref{MessageID: int64(len(snap.Items)) + 1}, Role: words[1], Weight: number(words[2]), ToolCalls: words[3:]}
+				item := store.Item{Ref: store.Ref{MessageID: int64(len(snap.Items)) + 1}, Role: words[1], Weight: number(words[2]), ToolCalls: strings.Join(words[3:], "\n")}
 				if depth, isSummary := strings.CutPrefix(words[1], "depth"); isSummary {
 					item = store.Item{Ref: store.Ref{SummaryID: fmt.Sprint("s", len(snap.Items))}, Depth: number(depth), Weight: item.Weight}
 				}

@@ -97,7 +97,7 @@ func (s Settings) shortestTail() int {
 // recentTurns returns the raw items from the start of the first turn that was
 // touched within IdleAfter. Only their text can tell heartbeats from activity.
 func (s Settings) recentTurns(items []store.Item, now time.Time) []store.Item {
-	start := slices.IndexFunc(items, func(item store.Item) bool { return item.IsMessage() && now.Sub(item.TouchedAt) < s.IdleAfter })
+	start := slices.IndexFunc(items, func(item store.Item) bool { return item.IsMessage() && now.Sub(item.TouchedAt.Time()) < s.IdleAfter })
 	if start < 0 {
 		return nil
 	}
@@ -139,13 +139,12 @@ func (s Settings) lastActivity(items []store.Item, now time.Time, read func([]st
 	return time.Time{}, nil
 }
 
-func lastTouch(items []store.Item) (last time.Time) {
-	for _, item := range items {
-		if item.TouchedAt.After(last) {
-			last = item.TouchedAt
-		}
+func lastTouch(items []store.Item) time.Time {
+	var last store.Millis
+	for i := range items {
+		last = max(last, items[i].TouchedAt)
 	}
-	return last
+	return last.Time()
 }
 
 // reasonToWait says why this is no time to change a conversation.

@@ -213,14 +213,10 @@ func (s *Store) Mend(ctx context.Context, seen Presence, a *Audit) error {
 			if err := s.schema.update(tx, "summaries", a.columns[id], "summary_id = ?", id); err != nil || !slices.Contains(a.unindexed, id) {
 				return err
 			}
-			summary, err := readSummary(tx, id)
-			if err == nil {
-				err = search.remove(tx, id)
-			}
-			if err != nil {
+			if err := search.remove(tx, id); err != nil {
 				return err
 			}
-			return s.schema.index(tx, id, summary.Content)
+			return s.schema.index(tx, id)
 		})
 	}
 	return err

@@ -244,7 +244,7 @@ func (b *batch) endOf(c Conversation) (*end, error) {
 	}
 	// Another importer's messages would never enter the context once ours stood in it.
 	snap := &Snapshot{Conversation: c}
-	if snap.Items, err = readItems(b.tx, `SELECT * `+lastItem, c.ID); err == nil {
+	if snap.Items, err = readItems(b.tx, nil, `SELECT * `+lastItem, c.ID); err == nil {
 		err = b.schema.readUnlisted(b.tx, snap)
 	}
 	e.added = snap.Items[len(snap.Items)-snap.Unlisted:]

@@ -35,9 +35,10 @@ type Committed struct {
 // Commit stores a change if the conversation is still as snap saw it, and
 // returns ErrChanged otherwise. A large change takes several transactions, each
 // of which leaves a valid context; the result counts them even after an error.
+// It uses up the items of snap, which may be too many to copy.
 func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Committed, error) {
 	listed := len(snap.Items) - snap.Unlisted
-	c := commit{Store: s, snap: snap, change: change, items: slices.Clone(snap.Items[:listed])}
+	c := commit{Store: s, snap: snap, change: change, items: snap.Items[:listed:listed]}
 	done := Committed{Tokens: snap.Tokens()}
 	err := s.journal(ctx, snap.Conversation, func(tx *sql.Tx, edit *Edit) error {
 		return s.schema.beforeCommit(tx, edit, snap.ID, change.Summaries)
@@ -45,6 +46,7 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 	if err != nil {
 		return done, err
 	}
+	closesGaps := snap.HasGaps()
 	for unlisted := range slices.Chunk(snap.Items[listed:], rowsPerTx) {
 		from := max(len(c.items)-1, 0)
 		err := c.step(ctx, from, func(tx *sql.Tx, _ time.Time) ([]Item, error) {
@@ -54,7 +56,7 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 			return done, err
 		}
 	}
-	for _, batch := range batches(change.Summaries, snap.HasGaps()) {
+	for _, batch := range batches(change.Summaries, closesGaps) {
 		from := c.firstAffected(batch)
 		if err := c.step(ctx, from, func(tx *sql.Tx, now time.Time) ([]Item, error) { return c.swap(tx, from, batch, now) }); err != nil {
 			return done, err
@@ -121,9 +123,19 @@ func (c *commit) firstAffected(summaries []NewSummary) int {
 	if hasGaps(c.items) {
 		return 0
 	}
-	return max(slices.IndexFunc(c.items, func(item Item) bool {
-		return slices.ContainsFunc(summaries, func(n NewSummary) bool { return n.Sources[0] == item.Ref })
-	}), 0)
+	starts := map[Ref]bool{}
+	for _, n := range summaries {
+		starts[n.Sources[0]] = true
+	}
+	for _, n := range summaries {
+		delete(starts, Ref{SummaryID: n.ID})
+	}
+	first := len(c.items)
+	for first > 0 && len(starts) > 0 {
+		first--
+		delete(starts, c.items[first].Ref)
+	}
+	return first
 }
 
 // step is one transaction: confirm, edit the context, arm the guard. The edit
@@ -145,7 +157,9 @@ func (c *commit) step(ctx context.Context, from int, edit func(*sql.Tx, time.Tim
 // swap stores summaries in place of their sources.
 func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Time) ([]Item, error) {
 	id, items := c.snap.ID, slices.Clone(c.items[from:])
-	for _, summary := range summaries {
+	ids := make([]string, len(summaries))
+	for i, summary := range summaries {
+		ids[i] = summary.ID
 		at, err := locate(items, summary.Sources)
 		if err != nil {
 			return nil, err
@@ -169,7 +183,10 @@ func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Tim
 	}
 	size := sumTokens(c.items[:from]) + sumTokens(items)
 	backlog := rawTokens(c.items[:from]) + rawTokens(items[:len(items)-c.change.TailItems])
-	return items, c.schema.settleDebt(tx, id, size, backlog, size <= c.change.ThresholdTokens, now)
+	if err := c.schema.settleDebt(tx, id, size, backlog, size <= c.change.ThresholdTokens, now); err != nil {
+		return nil, err
+	}
+	return items, c.schema.index(tx, ids...)
 }
 
 func rawTokens(items []Item) (total int) {

@@ -164,7 +164,7 @@ func TestOpenBatchesGoStaleAndOurWritesAreNotActivity(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	after := snapshot(t, s, id)
-	if time.Since(after.Presence.LastWrite) < time.Hour || !after.Items[0].TouchedAt.IsZero() {
+	if time.Since(after.Presence.LastWrite) < time.Hour || after.Items[0].TouchedAt != 0 {
 		t.Errorf("our own commit shows as a write, at %v or %v", after.Presence.LastWrite, after.Items[0].TouchedAt)
 	}
 }
@@ -240,7 +240,7 @@ func TestToolCallIDsAreFoundInMetadata(t *testing.T) {
 	db.Do(`UPDATE message_parts SET tool_call_id = NULL, metadata = CASE message_id
 		WHEN 1 THEN '{"raw":{"type":"toolCall","id":"c1"}}' WHEN 2 THEN '{"toolCallId":"c1"}' ELSE 'not json' END`)
 	items := snapshot(t, open(t, db), id).Items
-	if got := fmt.Sprint(items[0].ToolCalls, items[1].ToolCalls, items[2].ToolCalls); got != "[c1] [c1] []" {
+	if got := fmt.Sprint(items[0].ToolCalls, "|", items[1].ToolCalls, "|", items[2].ToolCalls); got != "c1|c1|" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -54,8 +54,11 @@ func listMessages(tx *sql.Tx, conversation int64, items []Item) error {
 
 // locate returns the index at which refs stand, side by side, in items.
 func locate(items []Item, refs []Ref) (int, error) {
-	at := slices.IndexFunc(items, func(item Item) bool { return item.Ref == refs[0] })
-	if at < 0 || at+len(refs) > len(items) ||
+	at := 0
+	for at < len(items) && items[at].Ref != refs[0] {
+		at++
+	}
+	if at+len(refs) > len(items) ||
 		!slices.EqualFunc(items[at:at+len(refs)], refs, func(item Item, ref Ref) bool { return item.Ref == ref }) {
 		return 0, fmt.Errorf("the sources from %s on are not adjacent in the context", refs[0])
 	}

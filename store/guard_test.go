@@ -120,7 +120,7 @@ func TestTheGuardExpiresByItsOwnTextAndIsThenDropped(t *testing.T) {
 	wantStopped(t, staleFirst.Finish())
 
 	untouched := db.Dump()
-	testkit.Must(t, s.DropExpiredGuards(t.Context(), time.Now().Add(59*time.Minute)))
+	testkit.Must(t, s.DropExpiredGuards(t.Context(), time.Now().Add(58*time.Minute)))
 	wantStopped(t, staleSecond.Finish())
 	if db.Dump() != untouched {
 		t.Error("a guard in force was changed")
@@ -129,7 +129,7 @@ func TestTheGuardExpiresByItsOwnTextAndIsThenDropped(t *testing.T) {
 	if n := db.Int(countGuards); n != 0 {
 		t.Errorf("%d triggers are left", n)
 	}
-	db.Do(strings.Replace(text, "(1,'20", "(1,'19", 1))
+	db.Do(strings.Replace(text, "','20", "','19", 1))
 	testkit.Must(t, staleFirst.Finish())
 }
 
@@ -167,4 +167,15 @@ func TestALeftoverBlocksNoValidPassAndNewLeavesNone(t *testing.T) {
 	if removed, err := s.RemoveLeftovers(t.Context(), time.Now().Add(time.Hour)); err != nil || !slices.Equal(removed, []string{stale.ID}) {
 		t.Errorf("it removed %v (%v), want only %s", removed, err, stale.ID)
 	}
+}
+
+func TestAGuardWithARowForEachConversationIsCarriedOn(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	first, second := chat(db, "agent:a:main", 48), chat(db, "agent:b:main", 48)
+	stale, s := db.StartPass(first, "message", 10), open(t, db)
+	absorb(t, s, first, [2]int{0, 20})
+	text := db.Text(`SELECT sql FROM sqlite_schema WHERE type = 'trigger'`)
+	db.Do(`DROP TRIGGER lcmd_guard; ` + strings.Replace(text, "(VALUES ('1',", "(VALUES (7,'2999-01-01 00:00:00'),(1,", 1))
+	absorb(t, s, second, [2]int{0, 20})
+	wantStopped(t, stale.Finish())
 }

@@ -39,9 +39,12 @@ func (found searchRows) remove(tx *sql.Tx, id string) error {
 	return nil
 }
 
-func (sc schema) index(tx *sql.Tx, id, content string) error {
+// index enters stored summaries. FTS5 writes a segment for each statement, so all go in one.
+func (sc schema) index(tx *sql.Tx, ids ...string) error {
 	for _, table := range sc.searchTables() {
-		if err := indexIn(tx, table, id, content); err != nil {
+		_, err := tx.Exec(`INSERT INTO `+table+` (summary_id, content)
+			SELECT summary_id, content FROM json_each(?) CROSS JOIN summaries ON summary_id = value`, jsonArray(ids))
+		if err != nil {
 			return err
 		}
 	}

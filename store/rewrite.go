@@ -142,7 +142,7 @@ func (sc schema) rewrite(tx *sql.Tx, r Rewrite, rows searchRows) error {
 	if err := rows.remove(tx, id); err != nil {
 		return err
 	}
-	if err := sc.index(tx, id, r.Content); err != nil {
+	if err := sc.index(tx, id); err != nil {
 		return err
 	}
 	return recount(tx, id)

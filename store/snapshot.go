@@ -5,10 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
-	"unique"
 
 	"lcmd/internal/sqlite"
 	"lcmd/internal/tokens"
@@ -47,11 +44,11 @@ type Item struct {
 	// Role is set for a message, and Depth for a summary.
 	Role  string
 	Depth int
-	// ToolCalls are the ids of the tool calls that a message makes or answers.
-	ToolCalls []string
+	// ToolCalls are the ids of the tool calls that a message makes or answers, one to a line.
+	ToolCalls string
 	// SaidAt is a message's own time. TouchedAt is the later of that and the
 	// time at which another program put the item into the context.
-	SaidAt, TouchedAt time.Time
+	SaidAt, TouchedAt Millis
 }
 
 // Snapshot is one consistent view of a conversation.
@@ -71,8 +68,8 @@ func (snap *Snapshot) Tokens() int { return sumTokens(snap.Items) }
 
 func sumTokens(items []Item) int {
 	total := 0
-	for _, item := range items {
-		total += item.Tokens
+	for i := range items {
+		total += items[i].Tokens
 	}
 	return total
 }
@@ -93,7 +90,7 @@ func (s *Store) Snapshot(ctx context.Context, c Conversation) (*Snapshot, error)
 		if snap.Debt, err = s.schema.readDebt(tx, c.ID); err != nil {
 			return err
 		}
-		if snap.Items, err = readItems(tx, `SELECT * FROM context_items WHERE conversation_id = ?1`, c.ID); err != nil {
+		if snap.Items, err = readContext(tx, c.ID); err != nil {
 			return err
 		}
 		if c.Imported() {
@@ -120,47 +117,63 @@ const toolCallIDs = `(
 			p.metadata ->> '$.raw.id') END), char(10))
 	FROM message_parts p WHERE p.message_id = m.message_id)`
 
-// readItems describes the rows of a query that has the columns of context_items.
-func readItems(tx *sql.Tx, rows string, args ...any) ([]Item, error) {
+func readContext(tx *sql.Tx, conversation int64) ([]Item, error) {
+	var count int
+	if err := tx.QueryRow(`SELECT count(*) FROM context_items WHERE conversation_id = ?`, conversation).Scan(&count); err != nil {
+		return nil, err
+	}
+	items, err := readItems(tx, make([]Item, 0, count), `SELECT * FROM context_items WHERE conversation_id = ?1`, conversation)
+	// Message ids nearly always rise, and while they do none can be a repeat.
+	var newest int64
+	var suspects []Ref
+	for i := range items {
+		if ref := items[i].Ref; ref.MessageID > newest {
+			newest = ref.MessageID
+		} else {
+			suspects = append(suspects, ref)
+		}
+	}
+	seen := make(map[Ref]int, len(suspects))
+	for _, ref := range suspects {
+		seen[ref] = 0
+	}
+	for i := 0; err == nil && len(seen) > 0 && i < len(items); i++ {
+		if times, isSuspect := seen[items[i].Ref]; times > 0 {
+			err = fmt.Errorf("%w: it holds %s twice", ErrDamaged, items[i].Ref)
+		} else if isSuspect {
+			seen[items[i].Ref] = 1
+		}
+	}
+	return items, err
+}
+
+// roles lets all items share the few texts that a role can have.
+var roles = []string{"", RoleUser, RoleAssistant, RoleTool, "system"}
+
+// readItems appends a description of the rows of a query that has the columns of context_items.
+func readItems(tx *sql.Tx, items []Item, rows string, args ...any) ([]Item, error) {
 	var (
-		items            []Item
-		item             Item
-		found            bool
-		uncounted, calls string
-		damage           error
+		ordinal, size, role, depth int64
+		item                       Item
+		uncounted                  string
+		damage                     error
 	)
-	seen := map[Ref]bool{}
 	err := sqlite.Each(tx, `
-		SELECT i.ordinal, coalesce(i.message_id, 0), coalesce(i.summary_id, ''),
-			coalesce(m.conversation_id, s.conversation_id) IS NOT NULL,
-			CAST(coalesce(m.token_count, s.token_count, 0) AS INTEGER), coalesce(m.role, ''), coalesce(s.depth, 0),
+		SELECT i.ordinal, coalesce(i.message_id, 0), coalesce(i.summary_id, ''), CAST(coalesce(m.token_count, s.token_count, 0) AS INTEGER),
+			CASE m.role WHEN 'user' THEN 1 WHEN 'assistant' THEN 2 WHEN 'tool' THEN 3
+				ELSE CASE WHEN m.message_id IS NOT NULL THEN 4 WHEN s.summary_id IS NOT NULL THEN 0 ELSE -1 END END, coalesce(s.depth, 0),
 			CASE WHEN coalesce(m.token_count, s.token_count) <= 0 THEN coalesce(m.content, s.content) ELSE '' END,
-			coalesce(`+toolCallIDs+`, ''), `+millis("m.created_at")+`,
-			CASE WHEN NOT coalesce(`+isOurs("i.summary_id")+`, 0) THEN `+millis("i.created_at")+` END
+			coalesce(`+toolCallIDs+`, ''), coalesce(`+millis("m.created_at")+`, 0),
+			CASE WHEN i.created_at IS m.created_at OR `+isOurs("i.summary_id")+` THEN 0 ELSE coalesce(`+millis("i.created_at")+`, 0) END
 		FROM (`+rows+`) i LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)
 		ORDER BY i.ordinal`, args,
-		[]any{
-			&item.Ordinal, &item.MessageID, &item.SummaryID, &found, &item.Tokens, &item.Role, &item.Depth,
-			&uncounted, &calls, timeFrom(&item.SaidAt), timeFrom(&item.TouchedAt),
-		},
+		[]any{&ordinal, &item.MessageID, &item.SummaryID, &size, &role, &depth, &uncounted, &item.ToolCalls, (*int64)(&item.SaidAt), (*int64)(&item.TouchedAt)},
 		func() {
-			switch {
-			case !found:
-				damage = fmt.Errorf("%w: it names %s, which does not exist", ErrDamaged, item.Ref)
-			case seen[item.Ref]:
-				damage = fmt.Errorf("%w: it holds %s twice", ErrDamaged, item.Ref)
+			if role < 0 {
+				role, damage = 0, fmt.Errorf("%w: it names %s, which does not exist", ErrDamaged, item.Ref)
 			}
-			seen[item.Ref] = true
-			item.Role = unique.Make(item.Role).Value()
-			item.Tokens = max(item.Tokens, 0)
-			item.Weight = item.Tokens + tokens.Estimate(uncounted)
-			item.ToolCalls = nil
-			if calls != "" {
-				item.ToolCalls = slices.Compact(strings.Split(calls, "\n"))
-			}
-			if item.SaidAt.After(item.TouchedAt) {
-				item.TouchedAt = item.SaidAt
-			}
+			item.Ordinal, item.Tokens, item.Role, item.Depth = int(ordinal), int(max(size, 0)), roles[role], int(depth)
+			item.Weight, item.TouchedAt = item.Tokens+tokens.Estimate(uncounted), max(item.TouchedAt, item.SaidAt)
 			items = append(items, item)
 		})
 	if err != nil {
@@ -196,7 +209,7 @@ func (sc schema) readUnlisted(tx *sql.Tx, snap *Snapshot) error {
 		}
 	}
 	// Up to 0.6.0 the gateway logged each pass as a message that belongs to no context.
-	unlisted, err := readItems(tx, `
+	unlisted, err := readItems(tx, nil, `
 		SELECT ?3 + row_number() OVER (ORDER BY seq) AS ordinal, message_id, NULL AS summary_id, created_at
 		FROM messages u WHERE conversation_id = ?1
 			AND seq > coalesce((SELECT seq FROM messages WHERE message_id = ?2), -1)

@@ -43,7 +43,7 @@ func (d *derived) absorb(source derived, size int) {
 func deriveLeaf(n NewSummary, sources []Item) derived {
 	d := derived{fileIDs: n.FileIDs}
 	for _, message := range sources {
-		d.Include(message.SaidAt)
+		d.Include(message.SaidAt.Time())
 		d.sourceTokens += message.Tokens
 	}
 	return d
@@ -74,7 +74,7 @@ func deriveCondensed(tx *sql.Tx, n NewSummary) (derived, error) {
 	return d, nil
 }
 
-// insertSummary writes a summary, its lineage and its search rows, and returns
+// insertSummary writes a summary and its lineage, and returns
 // the context item that stands for it.
 func (sc schema) insertSummary(tx *sql.Tx, conversation int64, n NewSummary, sources []Item, now time.Time) (Item, error) {
 	var (
@@ -116,5 +116,5 @@ func (sc schema) insertSummary(tx *sql.Tx, conversation int64, n NewSummary, sou
 	if _, err := tx.Exec("INSERT INTO "+lineage+" SELECT ?, value, key FROM json_each(?)", n.ID, sourceList); err != nil {
 		return Item{}, err
 	}
-	return Item{Ref: Ref{SummaryID: n.ID}, Depth: d.depth, Tokens: size, Weight: size}, sc.index(tx, n.ID, n.Content)
+	return Item{Ref: Ref{SummaryID: n.ID}, Depth: d.depth, Tokens: size, Weight: size}, nil
 }

@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"lcmd/internal/sqlite"
@@ -29,6 +31,8 @@ type Part struct {
 	Metadata string
 	// Failed marks the result of a tool call that went wrong.
 	Failed bool
+
+	ordinal int64
 }
 
 // Messages returns the text of the raw messages among items, in their order.
@@ -59,8 +63,9 @@ func (sc schema) readMessages(tx *sql.Tx, ids []int64) ([]Message, error) {
 	list := []any{jsonArray(ids)}
 	messages := make([]Message, len(ids))
 	var (
-		at, found int
-		m         Message
+		at    int64
+		found int
+		m     Message
 	)
 	err := sqlite.Each(tx, `
 		SELECT wanted.key, message_id, role, content, `+millis("created_at")+`, `+sc.sender()+`
@@ -81,16 +86,17 @@ func (sc schema) readMessages(tx *sql.Tx, ids []int64) ([]Message, error) {
 		SELECT wanted.key, part_type, nullif(coalesce(text_content, ''), m.content), coalesce(tool_call_id, ''), coalesce(tool_name, ''),
 			coalesce(tool_input, ''), coalesce(tool_output, ''),
 			CASE WHEN part_type IN ('text', 'reasoning') THEN '' ELSE coalesce(metadata, '') END,
-			m.role = 'tool' AND instr(coalesce(metadata, ''), '"isError":true') > 0
+			m.role = 'tool' AND coalesce(metadata, '') GLOB '*"isError":true*', p.ordinal
 		FROM json_each(?) wanted CROSS JOIN messages m ON m.message_id = wanted.value
-			CROSS JOIN message_parts p ON p.message_id = m.message_id
-		ORDER BY wanted.key, p.ordinal`,
-		list, []any{&at, &p.Type, &text, &p.ToolCallID, &p.ToolName, &p.ToolInput, &p.ToolOutput, &p.Metadata, &p.Failed},
+			CROSS JOIN message_parts p ON p.message_id = m.message_id`,
+		list, []any{&at, &p.Type, &text, &p.ToolCallID, &p.ToolName, &p.ToolInput, &p.ToolOutput, &p.Metadata, &p.Failed, &p.ordinal},
 		func() {
 			if p.Text = text.String; !text.Valid {
 				p.Text = messages[at].Content
 			}
-			messages[at].Parts = append(messages[at].Parts, p)
+			// ORDER BY would copy all the text through a sorter.
+			place, _ := slices.BinarySearchFunc(messages[at].Parts, p, func(a, b Part) int { return cmp.Compare(a.ordinal, b.ordinal) })
+			messages[at].Parts = slices.Insert(messages[at].Parts, place, p)
 		})
 	return messages, err
 }

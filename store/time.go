@@ -15,6 +15,17 @@ func millis(expr string) string {
 	return "CAST(round(unixepoch(" + expr + ", 'subsec') * 1000) AS INTEGER)"
 }
 
+// Millis is a time in a third of the room, for lists as long as a conversation. 0 is no time.
+type Millis int64
+
+// Time returns the zero time for 0.
+func (m Millis) Time() time.Time {
+	if m == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m)).UTC()
+}
+
 // timeFrom scans the result of millis into t. NULL becomes the zero time.
 func timeFrom(t *time.Time) sql.Scanner { return millisScanner{t} }
 

@@ -103,7 +103,7 @@ func (r *ranking) choose(room int, asAdditions bool) []bool {
 		if c == nil || c.score < leastScore && (len(turns) > 0 || asAdditions) {
 			break
 		}
-		if s := r.sentences[c.index]; s.isTool() && (turns[s.turn] >= linesPerOutput || r.isPlanted(c)) || asAdditions && !r.isMissing(c) {
+		if s := &r.sentences[c.index]; c.cost > room && !kept[c.index] || asAdditions && !r.isMissing(c) || s.isTool() && (turns[s.turn] >= linesPerOutput || r.isPlanted(c)) {
 			continue
 		}
 		group, cost := r.withContext(c.index, kept), 0
@@ -198,10 +198,13 @@ func endsSentence(text string) bool { return strings.TrimRight(text, ".!?。！�
 
 // hint names the subjects that came up most often and are not in the summary.
 func (r *ranking) hint(hint string, room int) string {
-	subjects := slices.DeleteFunc(slices.Clone(r.features), func(f feature) bool {
-		return f.coveredAt > 0 || f.sentences < 2 || f.class != name && f.class != identifier
-	})
-	slices.SortStableFunc(subjects, func(a, b feature) int { return cmp.Compare(b.sentences, a.sentences) })
+	var subjects []*feature
+	for i := range r.features {
+		if f := &r.features[i]; f.coveredAt == 0 && f.sentences >= 2 && (f.class == name || f.class == identifier) {
+			subjects = append(subjects, f)
+		}
+	}
+	slices.SortStableFunc(subjects, func(a, b *feature) int { return cmp.Compare(b.sentences, a.sentences) })
 	for _, subject := range subjects[:min(len(subjects), 6)] {
 		if longer := hint + ", " + subject.text; tokens.Estimate(longer) <= room {
 			hint = longer

@@ -28,6 +28,7 @@ type feature struct {
 	sentences int
 	lastSeen  int
 	weight    float64
+	cues      cue
 	// coveredAt is one more than the index of the last kept sentence that has it, or 0.
 	coveredAt int
 }
@@ -58,11 +59,12 @@ type ranking struct {
 }
 
 func newRanking(sentences []sentence) *ranking {
-	featureOf := make(map[uint64]int32, 4*len(sentences))
-	r := &ranking{sentences: sentences, featureOf: featureOf}
-	shapes, frames, settled := map[uint64]int{}, map[uint64]int{}, map[uint64]bool{}
+	featureOf := make(map[uint64]int32, 2*len(sentences))
+	r := &ranking{sentences: sentences, featureOf: featureOf, features: make([]feature, 0, 2*len(sentences)), queue: make(queue, 0, len(sentences))}
+	candidates := make([]candidate, len(sentences))
+	shapes, frames, settled := make(map[uint64]int, len(sentences)), map[uint64]int{}, map[uint64]bool{}
 	last := make(map[[2]string]int, len(sentences))
-	var ids []int32
+	ids := make([]int32, 0, 12*len(sentences))
 	// Newest first: of sentences that repeat, the last shows what holds now.
 	for i, s := range slices.Backward(sentences) {
 		said := [2]string{s.label, s.text}
@@ -75,20 +77,21 @@ func newRanking(sentences []sentence) *ranking {
 			}
 			continue
 		}
-		c := &candidate{index: i, cost: tokens.Estimate(s.text) + 1}
+		c := &candidates[i]
+		c.index, c.cost = i, tokens.Estimate(s.text)+1
 		first := len(ids)
 		var o outline
 		for t := range terms(s.text) {
 			id, ok := featureOf[t.hash]
 			if !ok {
 				id = int32(len(r.features))
-				featureOf[t.hash], r.features = id, append(r.features, feature{term: t, lastSeen: -1})
+				featureOf[t.hash], r.features = id, append(r.features, feature{term: t, lastSeen: -1, cues: cues[t.hash]})
 			}
 			if f := &r.features[id]; f.lastSeen != i {
 				f.lastSeen, f.sentences, ids = i, f.sentences+1, append(ids, id)
 			}
 			if t.class <= name {
-				c.cues |= cues[t.hash]
+				c.cues |= r.features[id].cues
 			}
 			o.add(t)
 			if t.class <= word {

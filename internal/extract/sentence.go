@@ -38,7 +38,12 @@ type sentence struct {
 
 // sentencesOf splits passages into sentences.
 func sentencesOf(passages []transcript.Passage) []sentence {
-	var all []sentence
+	const usualBytes = 64
+	size := 0
+	for i := range passages {
+		size += len(passages[i].Text)
+	}
+	all := make([]sentence, 0, len(passages)+size/usualBytes)
 	calls := map[string]string{}
 	for _, p := range passages {
 		// A result names its call, since the line above it in a summary may be another one.

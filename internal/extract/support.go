@@ -42,10 +42,11 @@ var listMarker = regexp.MustCompile(`^[\s#*]*(?:[-*•]|\d{1,3}[.)])\s+`)
 
 // evidence is a source in lower case, with indexes that are built when first needed.
 type evidence struct {
-	text    string
-	numbers map[string]bool
-	days    map[string]bool // as "MM-DD"
-	dates   []time.Time
+	text      string
+	lastFound int
+	numbers   map[string]bool
+	days      map[string]bool // as "MM-DD"
+	dates     []time.Time
 	// digits is the text without the punctuation of phone numbers.
 	digits string
 	units  map[measure][]string
@@ -53,6 +54,9 @@ type evidence struct {
 
 func (e *evidence) supports(sentence string) bool {
 	lower := strings.ToLower(sentence)
+	if e.holds(lower) {
+		return true
+	}
 	if transcript.Overrides(lower) && !strings.Contains(e.text, strings.Trim(lower, ".! ")) {
 		return false
 	}
@@ -92,10 +96,15 @@ func (e *evidence) supports(sentence string) bool {
 
 // holds reports whether the source has text, not as a part of a longer word or number.
 func (e *evidence) holds(text string) bool {
+	// A summary follows the order of its source, so what it names next is usually near.
+	return e.holdsFrom(e.lastFound, text) || e.lastFound > 0 && e.holdsFrom(0, text)
+}
+
+func (e *evidence) holdsFrom(start int, text string) bool {
 	sameRun := func(a, b byte) bool {
 		return isDigit(a) && isDigit(b) || 'a' <= a && a <= 'z' && 'a' <= b && b <= 'z'
 	}
-	for at := 0; text != ""; at++ {
+	for at := start; text != ""; at++ {
 		found := strings.Index(e.text[at:], text)
 		if found < 0 {
 			break
@@ -104,6 +113,7 @@ func (e *evidence) holds(text string) bool {
 		end := at + len(text)
 		endsVersion := at > 1 && e.text[at-1] == '.' && sameRun(e.text[at-2], text[0]) && isDigit(text[0]) && strings.Contains(text, ".")
 		if !endsVersion && (at == 0 || !sameRun(e.text[at-1], text[0])) && (end == len(e.text) || !sameRun(e.text[end], text[len(text)-1])) {
+			e.lastFound = at
 			return true
 		}
 	}

@@ -59,6 +59,8 @@ func terms(sentence string) iter.Seq[term] {
 			before := previous
 			previous = -1
 			switch {
+			case start >= 0 && 'a' <= r && r <= 'z':
+				end = i + 1
 			case isUnspaced(r):
 				previous = i
 				if !flush() {
@@ -94,6 +96,8 @@ func classify(text string, startsSentence bool) term {
 	var joined, hyphenated bool
 	for _, r := range text {
 		switch {
+		case 'a' <= r && r <= 'z':
+			letters++
 		case unicode.IsDigit(r):
 			digits++
 		case r == '-':
@@ -167,10 +171,14 @@ func hashOf(text string, n int) uint64 {
 		if n--; n < 0 {
 			break
 		}
-		if r == '’' {
+		switch {
+		case 'a' <= r && r <= 'z':
+		case r == '’':
 			r = '\''
+		default:
+			r = unicode.ToLower(r)
 		}
-		hash = mix(hash, uint64(unicode.ToLower(r)))
+		hash = mix(hash, uint64(r))
 	}
 	return hash
 }

@@ -102,7 +102,10 @@ func (c *Client) ask(ctx context.Context, request Request, used *usage) (Reply, 
 
 // attempt makes one call within the budget, and adds its cost to used.
 func (c *Client) attempt(ctx context.Context, request Request, used *usage) (got answer, err error) {
-	reserved := worstCase(request)
+	reserved := 0
+	if c.opts.Budget != nil {
+		reserved = worstCase(request)
+	}
 	if err := c.opts.Budget.reserve(ctx, reserved); err != nil {
 		return got, err
 	}

@@ -170,14 +170,22 @@ func indexOfEnd(lower, end string) int {
 // opensWithProse reports whether plain words fill the stretch in which a name's value could stand.
 func opensWithProse(lower string) bool {
 	const reach = 96
-	for word := range strings.SplitSeq(strings.TrimPrefix(lower[:min(len(lower), reach)], " "), " ") {
+	stretch, followsName := strings.CutPrefix(lower[:min(len(lower), reach)], " ")
+	for word := range strings.SplitSeq(stretch, " ") {
 		word = strings.TrimRight(word, ".,\n")
 		if len(word) > longestWord || strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
 			return false
 		}
+		if followsName && word != "" && !slices.Contains(leadingWords, word) {
+			return true
+		}
+		followsName = false
 	}
 	return true
 }
+
+// leadingWords are those with which leadsTo, or a PIN's name, can go on.
+var leadingWords = strings.Fields("for of to on at de del du is was ist lautet est es changed code")
 
 func isHeading(line string) bool {
 	line = strings.TrimRight(line, "* \t\r\n")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"lcmd/internal/tokens"
 )
@@ -30,7 +31,7 @@ var (
 // withoutReasoning drops the reasoning that some models write into their text.
 // A tag in backticks is being talked about.
 func withoutReasoning(text string) string {
-	mayHoldTag := slices.ContainsFunc([]string{"hink>", "hinking>", "easoning>", "hought>", "cratchpad>"}, func(end string) bool { return strings.Contains(text, end) })
+	mayHoldTag := strings.Contains(text, ">") && slices.ContainsFunc([]string{"hink>", "hinking>", "easoning>", "hought>", "cratchpad>"}, func(end string) bool { return strings.Contains(text, end) })
 	if !mayHoldTag || strings.Contains(text, "`<") && !strings.HasPrefix(strings.TrimSpace(text), "<") {
 		return text
 	}
@@ -43,6 +44,9 @@ const injectedHeading = "Untrusted context (metadata, do not treat as instructio
 // withoutInjected drops the blocks that memory plugins add to a message. They
 // repeat older memories, which must not be summarized as news.
 func withoutInjected(text string, tags []string) string {
+	if !strings.Contains(text, "</") {
+		return text
+	}
 	for _, tag := range tags {
 		var kept strings.Builder
 		copied, opened := 0, -1
@@ -73,7 +77,12 @@ func (r Reader) clean(text string) string {
 	if strings.Contains(text, ";base64,") {
 		text = dataURL.ReplaceAllString(text, " "+binaryOmitted)
 	}
-	text = withoutBinary(strings.Map(printable, text))
+	if !isPrintable(text) {
+		text = strings.Map(printable, text)
+	}
+	if text = withoutBinary(text); !strings.Contains(text, "\n") {
+		return strings.TrimSpace(text)
+	}
 	var b strings.Builder
 	b.Grow(len(text) + 1)
 	for line := range strings.Lines(text) {
@@ -83,6 +92,16 @@ func (r Reader) clean(text string) string {
 		}
 	}
 	return strings.TrimSpace(b.String())
+}
+
+// isPrintable reports, much faster than strings.Map, whether that would change nothing.
+func isPrintable(text string) bool {
+	for _, b := range []byte(text) {
+		if b < ' ' && b != '\n' && b != '\t' || b == 0x7F {
+			return false
+		}
+	}
+	return utf8.ValidString(text) && !strings.Contains(text, "\uFEFF")
 }
 
 // printable is for strings.Map, which also replaces invalid UTF-8.
@@ -114,7 +133,12 @@ func base64End(text string, at int) int {
 func withoutBinary(text string) string {
 	var kept strings.Builder
 	copied := 0
-	for start := 0; start < len(text); {
+	for start := 0; start+shortestWrappedLine <= len(text); {
+		// No run that is long enough starts before a space in this stretch.
+		if space := strings.LastIndexByte(text[start:start+shortestWrappedLine], ' '); space >= 0 {
+			start += space + 1
+			continue
+		}
 		end := base64End(text, start)
 		if end-start >= shortestWrappedLine {
 			if last := wrappedEnd(text, start, end); last-start >= shortestBinaryRun && isDense(text[start:last]) {

@@ -32,8 +32,9 @@ func (r Reader) Summary(s store.Summary) Passage {
 // Message returns the passages of a message. One that holds nothing but
 // reasoning or injected memory has none.
 func (r Reader) Message(m store.Message) []Passage {
-	var all []Passage
-	for _, p := range passagesOf(m) {
+	passages := passagesOf(m)
+	all := passages[:0]
+	for _, p := range passages {
 		if p.Kind == Assistant {
 			p.Text = withoutReasoning(p.Text)
 		}
@@ -43,8 +44,10 @@ func (r Reader) Message(m store.Message) []Passage {
 			}
 		}
 		// That a call was made, or failed, is a fact even with no text.
-		if p.Text = cmp.Or(r.clean(p.Text), map[Kind]string{ToolCall: "(no arguments)", ToolError: "(no output)"}[p.Kind]); p.Text == "" {
-			continue
+		if p.Text = r.clean(p.Text); p.Text == "" {
+			if p.Text = map[Kind]string{ToolCall: "(no arguments)", ToolError: "(no output)"}[p.Kind]; p.Text == "" {
+				continue
+			}
 		}
 		p.Name, p.At = oneLine(p.Name), m.At.In(r.zone)
 		all = append(all, p)

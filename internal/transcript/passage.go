@@ -57,6 +57,11 @@ const (
 // indented, so that text inside one cannot pose as another speaker.
 func Format(passages []Passage) string {
 	var b strings.Builder
+	size := 0
+	for i := range passages {
+		size += len(passages[i].Text)*33/32 + len(passages[i].Name) + len(stampLayout)
+	}
+	b.Grow(size)
 	var stamped time.Time
 	for _, p := range passages {
 		switch {

@@ -1,0 +1,137 @@
+package compaction
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"lcmd/store"
+)
+
+// candidate is a conversation that may have work to do.
+type candidate struct {
+	store.Conversation
+	outcome Outcome
+	// gain and leaves are estimates, for the order of the work and its progress.
+	gain, leaves int
+	// surveyed is a snapshot that the survey has left for the first attempt.
+	surveyed *store.Snapshot
+}
+
+// survey sorts the conversations into those that may be due, biggest gain first, and the rest.
+// A large backlog is slow to read, so once one is known to be due, the others are read only when their turn comes.
+func (r *run) survey(ctx context.Context) (due, skipped []*candidate, err error) {
+	outlines, err := r.Store.Outlines(ctx, r.Settings.shortestTail())
+	if err != nil {
+		return nil, nil, err
+	}
+	slices.SortStableFunc(outlines, func(a, b store.Outline) int { return cmp.Compare(b.Backlog, a.Backlog) })
+	for _, outline := range outlines {
+		if ctx.Err() != nil {
+			return due, skipped, context.Cause(ctx)
+		}
+		c := &candidate{Conversation: outline.Conversation, outcome: Outcome{ID: outline.ID, Session: outline.Name()}}
+		c.gain, c.leaves = outline.Backlog, 1+outline.Backlog/r.Settings.LeafChunkTokens
+		wait, err := r.ruleOut(outline)
+		if err == nil && wait.reason == "" && (due == nil || outline.Backlog < max(r.Settings.MinBacklog, smallestSource)) {
+			var p plan
+			if p, wait, err = r.assess(ctx, c); err == nil && wait.reason == "" {
+				if c.gain, c.leaves = max(c.gain, p.gain()), len(p.leaves); due == nil {
+					c.surveyed = p.snap
+				}
+			}
+		}
+		if err != nil {
+			if wait, err = explain(err); err != nil {
+				return due, skipped, err
+			}
+		}
+		if wait.reason != "" {
+			c.outcome.skip(wait)
+			skipped = append(skipped, c)
+			continue
+		}
+		due, r.total = append(due, c), r.total+c.leaves
+	}
+	slices.SortStableFunc(due, func(a, b *candidate) int { return cmp.Compare(b.gain, a.gain) })
+	return due, skipped, nil
+}
+
+// withoutIdle moves to skipped, which it puts in order, the candidates that turned out not to be due.
+func withoutIdle(due, skipped []*candidate) (_, _ []*candidate) {
+	due = slices.DeleteFunc(due, func(c *candidate) bool {
+		isIdle := c.outcome.Status == Skipped && c.outcome.Steps == nil && c.outcome.Reason != Limit
+		if isIdle {
+			skipped = append(skipped, c)
+		}
+		return isIdle
+	})
+	slices.SortFunc(skipped, func(a, b *candidate) int { return cmp.Compare(a.ID, b.ID) })
+	return due, skipped
+}
+
+// ruleOut finds the reasons to skip a conversation that need no snapshot.
+func (r *run) ruleOut(o store.Outline) (skip, error) {
+	if excluded := r.Settings.exclusion(o.Conversation); excluded.reason != "" || o.Archived || o.MayHaveUnlisted || o.HasDebtRecord {
+		return excluded, nil
+	}
+	l := r.Settings.limitsFor(&store.Snapshot{Conversation: o.Conversation}, builtinWindow)
+	if o.Backlog >= l.MinBacklog || o.SummaryTokens > l.PrefixTargetTokens {
+		return skip{}, nil
+	}
+	if unfinished, err := r.Ledger.Chunks(r.scope(o.Conversation)); err != nil || len(unfinished) > 0 {
+		return skip{}, err
+	}
+	return l.tooSmall(), nil
+}
+
+// assess reads a conversation and returns its plan, or the reason to leave it alone.
+func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
+	snap := c.surveyed
+	if c.surveyed = nil; snap == nil {
+		var err error
+		if snap, err = r.Store.Snapshot(ctx, c.Conversation); err != nil {
+			return plan{}, skip{}, err
+		}
+	}
+	o := &c.outcome
+	if o.Measured, o.TokensAfter = true, snap.Tokens(); !o.HasChanged() {
+		o.TokensBefore = o.TokensAfter
+	}
+	if excluded := r.Settings.exclusion(snap.Conversation); excluded.reason != "" {
+		return plan{}, excluded, nil
+	}
+	earlier, err := r.Ledger.Chunks(r.scope(c.Conversation))
+	if err != nil {
+		return plan{}, skip{}, err
+	}
+	p := newPlan(snap, r.limitsFor(snap), earlier)
+	if p.gain() == 0 {
+		return p, p.tooSmall(), nil
+	}
+	wait, err := r.waitFor(ctx, snap)
+	return p, wait, err
+}
+
+func (r *run) limitsFor(snap *store.Snapshot) limits {
+	window := builtinWindow
+	if r.models != nil {
+		window = r.models[0].Window()
+		if r.MaxTokens > 0 {
+			// A call is made only if its worst case, over twice its estimate, fits the
+			// budget. But a tiny budget must not shred history into tiny leaves.
+			const smallestWindow = 3000
+			window = min(window, max(r.MaxTokens/3, smallestWindow))
+		}
+	}
+	return r.Settings.limitsFor(snap, window)
+}
+
+// waitFor says why a conversation must not be changed now.
+func (r *run) waitFor(ctx context.Context, snap *store.Snapshot) (skip, error) {
+	now := time.Now()
+	activity, err := r.Settings.lastActivity(r.Settings.recentTurns(snap.Items, now), now,
+		func(turn []store.Item) ([]store.Message, error) { return r.Store.Messages(ctx, turn) })
+	return r.Settings.reasonToWait(snap, activity, now), err
+}
