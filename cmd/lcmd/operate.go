@@ -31,9 +31,7 @@ func withPatience(cmd *cobra.Command) *cobra.Command {
 
 func withOperator(cmd *cobra.Command, forChange bool, use func(operate.Operator) error) error {
 	return withState(cmd, forChange, func(cfg config.Config, st *state.State) error {
-		monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel)
-		defer monitor.Close()
-		o := operate.Operator{Config: cfg, State: st, Log: monitor.Log}
+		o := operate.Operator{Config: cfg, State: st, Log: display.Logger(cmd.ErrOrStderr(), cfg.LogLevel)}
 		if cmd.Flags().Changed("wait") {
 			o.Patience, _ = cmd.Flags().GetDuration("wait")
 		} else if display.IsTerminal(cmd.ErrOrStderr()) {
