@@ -73,6 +73,12 @@ func (db *DB) Check(before History) {
 			db.t.Fatalf("the ordinals of conversation %d are not 0..n-1", id)
 		}
 	}
+	db.CheckSummaries()
+}
+
+// CheckSummaries ends the test if the summaries, their lineage or their search rows break a rule of the store.
+func (db *DB) CheckSummaries() {
+	db.t.Helper()
 	for fault, query := range faults {
 		if rows := db.Rows(query); rows != nil {
 			db.t.Fatalf("found %s: %v", fault, rows)

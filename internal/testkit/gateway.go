@@ -20,29 +20,50 @@ type Pass struct {
 	first, last  int
 	sources      []string
 	isLeaf       bool
+	content      string
+	// derived holds the summary's kind, depth, times and counters as SQL values.
+	derived string
 }
 
-// StartPass picks count adjacent items of one type, "message" or "summary", from the oldest on.
+// StartPass picks up to count adjacent items of one type, "message" or "summary", and of one depth, from the oldest on.
 func (db *DB) StartPass(conversation int64, itemType string, count int) Pass {
 	db.t.Helper()
-	picked := `(SELECT * FROM context_items WHERE conversation_id = ? AND item_type = ? ORDER BY ordinal LIMIT ?)`
-	args := []any{conversation, itemType, count}
-	return Pass{
+	p := Pass{
 		ID: fmt.Sprintf("sum_9a7e%011xf", rand.Uint64()>>20), db: db, conversation: conversation, isLeaf: itemType == "message",
-		first: db.Int(`SELECT min(ordinal) FROM `+picked, args...), last: db.Int(`SELECT max(ordinal) FROM `+picked, args...),
-		sources: db.Rows(`SELECT coalesce(message_id, summary_id) FROM `+picked, args...),
+		content: "A summary that the gateway wrote.",
 	}
+	derived := `format('''condensed'', %d, %Q, %Q, %d, %d, %d', max(depth) + 1, min(earliest_at), max(latest_at), sum(descendant_count + 1),
+		sum(token_count + descendant_token_count), sum(source_message_token_count)) FROM picked JOIN summaries ON summary_id = id`
+	if p.isLeaf {
+		derived = `format('''leaf'', 0, %Q, %Q, 0, 0, %d', strftime('%Y-%m-%dT%H:%M:%fZ', min(created_at)), strftime('%Y-%m-%dT%H:%M:%fZ', max(created_at)),
+			sum(token_count)) FROM picked JOIN messages ON message_id = id`
+	}
+	var sources string
+	Must(db.t, db.QueryRow(`
+		WITH items AS (
+			SELECT ordinal, item_type, coalesce(message_id, summary_id) AS id, depth AS level
+			FROM context_items c LEFT JOIN summaries USING (summary_id) WHERE c.conversation_id = ?1
+		), oldest AS (SELECT ordinal AS start, level AS wanted FROM items WHERE item_type = ?2 ORDER BY 1 LIMIT 1
+		), picked AS (
+			SELECT ordinal, id FROM items, oldest WHERE ordinal >= start
+				AND ordinal < (SELECT coalesce(min(ordinal), 1e9) FROM items, oldest WHERE ordinal > start AND level IS NOT wanted) ORDER BY 1 LIMIT ?3)
+		SELECT coalesce(min(ordinal), 0), coalesce(max(ordinal), 0), coalesce(group_concat(id, ' ' ORDER BY ordinal), ''), `+derived,
+		conversation, itemType, count).Scan(&p.first, &p.last, &sources, &p.derived))
+	p.sources = strings.Fields(sources)
+	return p
 }
 
 // Finish stores the summary and replaces the range in one transaction, as releases from 0.6.2 do.
-func (p Pass) Finish() error { return p.inTx(p.insert, p.swap) }
+func (p Pass) Finish() error { return p.inTx(p.insert, p.link, p.swap) }
 
-// FinishInSteps commits the summary before it replaces the range, as older releases do.
-func (p Pass) FinishInSteps() error {
-	if err := p.inTx(p.insert); err != nil {
-		return err
+// FinishInSteps commits the summary, then its lineage, and then replaces the range, as older releases do.
+func (p Pass) FinishInSteps() (err error) {
+	for _, step := range []func() []string{p.insert, p.link, p.swap} {
+		if err == nil {
+			err = p.inTx(step)
+		}
 	}
-	return p.inTx(p.swap)
+	return err
 }
 
 func (p Pass) inTx(steps ...func() []string) error {
@@ -56,20 +77,15 @@ func (p Pass) inTx(steps ...func() []string) error {
 	})
 }
 
+func (p Pass) link() []string {
+	lineage := map[bool]string{true: "summary_messages", false: "summary_parents"}[p.isLeaf]
+	return []string{fmt.Sprintf(`INSERT INTO %s SELECT '%s', value, key FROM json_each('["%s"]')`, lineage, p.ID, strings.Join(p.sources, `","`))}
+}
+
 func (p Pass) insert() []string {
-	list := "json_each('[\"" + strings.Join(p.sources, `","`) + "\"]')"
-	lineage, columns := "summary_parents", `'condensed', max(depth) + 1, min(earliest_at), max(latest_at), sum(descendant_count + 1),
-		sum(token_count + descendant_token_count), sum(source_message_token_count) FROM summaries WHERE summary_id`
-	if p.isLeaf {
-		lineage, columns = "summary_messages", `'leaf', 0, strftime('%Y-%m-%dT%H:%M:%fZ', min(created_at)), strftime('%Y-%m-%dT%H:%M:%fZ', max(created_at)),
-			0, 0, sum(token_count) FROM messages WHERE message_id`
-	}
-	script := []string{
-		fmt.Sprintf(`INSERT INTO summaries (summary_id, conversation_id, content, token_count, kind, depth, earliest_at, latest_at,
-			descendant_count, descendant_token_count, source_message_token_count)
-			SELECT '%s', %d, 'A summary that the gateway wrote.', 9, %s IN (SELECT value FROM %s)`, p.ID, p.conversation, columns, list),
-		fmt.Sprintf(`INSERT INTO %s SELECT '%s', value, key FROM %s`, lineage, p.ID, list),
-	}
+	script := []string{fmt.Sprintf(`INSERT INTO summaries (summary_id, conversation_id, content, token_count, kind, depth, earliest_at, latest_at,
+		descendant_count, descendant_token_count, source_message_token_count) VALUES ('%s', %d, '%s', %d, %s)`,
+		p.ID, p.conversation, p.content, (len(p.content)+3)/4, p.derived)}
 	for _, table := range []string{"summaries_fts", "summaries_fts_cjk"} {
 		if p.db.hasTable(table) {
 			script = append(script, fmt.Sprintf(`INSERT INTO %s SELECT summary_id, content FROM summaries WHERE summary_id = '%s'`, table, p.ID))
@@ -88,9 +104,11 @@ func (p Pass) swap() []string {
 	}
 }
 
+const newSession = `DELETE FROM context_items WHERE conversation_id = ?
+	AND (item_type = 'message' OR summary_id IN (SELECT summary_id FROM summaries WHERE depth < ?))`
+
 // NewSession does what /new does: it removes the raw items and the shallow summaries, and renumbers nothing.
 func (db *DB) NewSession(conversation int64) {
 	db.t.Helper()
-	db.Do(`DELETE FROM context_items WHERE conversation_id = ?
-		AND (item_type = 'message' OR summary_id IN (SELECT summary_id FROM summaries WHERE depth < 2))`, conversation)
+	db.Do(newSession, conversation, 2)
 }
