@@ -24,7 +24,8 @@ const (
 // guardTemplate takes the guarded conversations with their expiry times, and
 // the condition that summary `other` is one that we wrote in the last hour.
 // The gateway's write is stale if a source of its summary is still in the
-// context (the range has moved) or has been absorbed by us (the range is gone).
+// context (the range has moved) or has been absorbed by us (the range is gone), or if
+// it has taken the message after its last source with it (closed gaps have widened the range).
 const guardTemplate = `CREATE TRIGGER ` + guardName + ` BEFORE INSERT ON context_items
 WHEN NEW.item_type = 'summary' AND EXISTS (
 	SELECT 1 FROM (VALUES %[1]s)
@@ -41,7 +42,14 @@ BEGIN
 			EXISTS (SELECT 1 FROM summary_messages a JOIN summary_messages b USING (message_id)
 				WHERE a.summary_id = NEW.summary_id AND b.summary_id = other.summary_id)
 			OR EXISTS (SELECT 1 FROM summary_parents a JOIN summary_parents b USING (parent_summary_id)
-				WHERE a.summary_id = NEW.summary_id AND b.summary_id = other.summary_id)));
+				WHERE a.summary_id = NEW.summary_id AND b.summary_id = other.summary_id)))
+	OR EXISTS (
+		SELECT 1 FROM (
+			SELECT message_id AS next FROM messages WHERE conversation_id = NEW.conversation_id AND role <> 'system' AND seq > (
+				SELECT max(seq) FROM summary_messages JOIN messages USING (message_id) WHERE summary_id = NEW.summary_id)
+			ORDER BY seq LIMIT 1)
+		WHERE NOT EXISTS (SELECT 1 FROM context_items WHERE conversation_id = NEW.conversation_id AND message_id = next)
+			AND NOT EXISTS (SELECT 1 FROM summary_messages WHERE message_id = next));
 END`
 
 // guard maps each expiry time, in rowTime's form, to the ids of its conversations with commas between.
