@@ -155,6 +155,10 @@ func (g *graph) auditLineage(a *Audit, onlyOurs bool) (sound bool) {
 	for _, v := range g.nodes {
 		refs := v.refs()
 		switch lost := slices.IndexFunc(refs, func(ref Ref) bool { return !g.has(ref) }); {
+		case len(refs) == 0 && g.isAbandoned(v):
+			if !onlyOurs {
+				a.found(Finding{Fault: BrokenLineage, IsWarning: true}, "%s is left from a pass that the gateway did not finish, and nothing leads to it", v.id)
+			}
 		case len(refs) == 0:
 			broken(v, "has no sources, so it cannot be expanded")
 		case lost >= 0:
@@ -167,6 +171,11 @@ func (g *graph) auditLineage(a *Audit, onlyOurs bool) (sound bool) {
 		broken(cycle, "is among its own sources")
 	}
 	return sound
+}
+
+// isAbandoned recognizes what a gateway before 0.6.2 leaves when undo has removed the summaries that it was condensing.
+func (g *graph) isAbandoned(v *vertex) bool {
+	return !v.isOurs && !v.isLeaf && len(v.refs())+len(v.consumers) == 0 && !slices.ContainsFunc(g.context, func(r row) bool { return r.SummaryID == v.id })
 }
 
 // bottomUp lists the summaries with each after its sources. If there is a cycle, it names a summary on it.

@@ -2,13 +2,9 @@ package store
 
 import (
 	"database/sql"
+	"math"
 	"slices"
-
-	"lcmd/internal/sqlite"
 )
-
-// By default /new keeps the summaries of this depth and more, and removes all else from the context.
-const depthKeptByNew = 2
 
 // contextAudit checks one context against a sound lineage.
 type contextAudit struct {
@@ -37,7 +33,7 @@ func (g *graph) entry(r row) entry {
 }
 
 func (c contextAudit) run() error {
-	g := c.graph
+	g, known := c.graph, len(c.Findings)
 	var entries []entry
 	for _, r := range g.context {
 		if g.has(r.Ref) {
@@ -63,7 +59,7 @@ func (c contextAudit) run() error {
 		wanted[at] = true
 	}
 	switch {
-	case c.Findings != nil:
+	case len(c.Findings) > known:
 		c.want = g.rebuild(entries, wanted, stale)
 	case !c.isQuick && c.hasWrongOrdinals(entries):
 		c.want = slices.Clone(g.context)
@@ -75,56 +71,24 @@ func (c contextAudit) run() error {
 	return nil
 }
 
-// stale finds the summaries that the gateway stored after its range had moved: each has a source that an
-// older summary also has, or that is still in the context. Those condensed from them count too.
-func (g *graph) stale(reached map[*vertex]bool) map[*vertex]bool {
-	stale := map[*vertex]bool{}
-	if !slices.ContainsFunc(g.nodes, func(v *vertex) bool { return reached[v] && !v.isOurs }) {
-		return stale
-	}
-	taken := map[Ref]bool{}
-	for _, r := range g.context {
-		taken[r.Ref] = true
-	}
-	for _, v := range g.nodes {
-		for _, ref := range v.refs() {
-			if reached[v] && (taken[ref] && !v.isOurs || stale[g.byID[ref.SummaryID]]) {
-				stale[v] = true
-			}
-			taken[ref] = true
-		}
-	}
-	return stale
-}
-
 // dropped returns the positions of the messages that the context has lost, where /new cannot be the reason.
 //
 // /new removes every raw item and every summary below some depth. So it has not removed what comes after an item
-// that is no deeper and still stands. After a race, any item below the usual depth is proof enough.
+// that is no deeper and still stands. Nor has it removed what stood where a stale write now stands.
 func (c contextAudit) dropped(entries []entry, reached []bool, stale map[*vertex]bool) ([]int, error) {
 	g := c.graph
 	raced, err := c.racedSinceNew(stale)
 	if err != nil || c.isQuick && !raced || !slices.Contains(reached, false) {
 		return nil, err
 	}
-	depths := make([]int, len(g.messages))
-	for i := range depths {
-		depths[i] = -1
-	}
-	for _, v := range g.nodes {
-		if len(v.consumers) == 0 {
-			for _, at := range g.under(Ref{SummaryID: v.id}) {
-				depths[at] = max(depths[at], v.depth)
+	isLog, err := g.logs(c.tx)
+	tops, overwritten := g.tops(len(g.nodes)), map[int]bool{}
+	for v := range stale {
+		if raced && !slices.ContainsFunc(v.sources, func(id string) bool { return stale[g.byID[id]] }) {
+			for _, at := range g.overwritten(v, isLog) {
+				overwritten[at] = true
 			}
 		}
-	}
-	// Up to 0.6.0 the gateway logged each pass as a message that belongs to no context.
-	logs, err := sqlite.Column[int64](c.tx, `
-		SELECT message_id FROM messages m WHERE conversation_id = ? AND role = 'system'
-			AND EXISTS (SELECT 1 FROM message_parts WHERE message_id = m.message_id AND +part_type = 'compaction')`, c.ID)
-	isLog := map[int]bool{}
-	for _, id := range logs {
-		isLog[g.position[id]] = true
 	}
 	end := len(g.messages)
 	if c.Imported() && len(entries) > 0 && !raced {
@@ -135,12 +99,12 @@ func (c contextAudit) dropped(entries []entry, reached []bool, stale map[*vertex
 		starting[e.first] = e.depth
 	}
 	var dropped []int
-	shallowest, anyItem := 0, false
+	shallowest := math.MaxInt
 	for at := range end {
-		if depth, ok := starting[at]; ok && (!anyItem || depth < shallowest) {
-			shallowest, anyItem = depth, true
+		if depth, ok := starting[at]; ok {
+			shallowest = min(shallowest, depth)
 		}
-		if anyItem && !reached[at] && !isLog[at] && (shallowest <= depths[at] || raced && shallowest < depthKeptByNew) {
+		if !reached[at] && !isLog[at] && (shallowest <= depthOf(tops[at]) || overwritten[at]) {
 			dropped = append(dropped, at)
 		}
 	}
@@ -190,7 +154,7 @@ func (g *graph) rebuild(entries []entry, wanted []bool, stale map[*vertex]bool) 
 	take := func(ref Ref) bool {
 		under := g.under(ref)
 		isOnce := len(slices.Compact(slices.Sorted(slices.Values(under)))) == len(under)
-		if !isOnce || stale[g.byID[ref.SummaryID]] || slices.ContainsFunc(under, func(at int) bool { return !open[at] }) {
+		if under == nil || !isOnce || stale[g.byID[ref.SummaryID]] || slices.ContainsFunc(under, func(at int) bool { return !open[at] }) {
 			return false
 		}
 		for _, at := range under {

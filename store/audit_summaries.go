@@ -55,6 +55,9 @@ func (sc schema) auditCounters(tx *sql.Tx, g *graph, a *Audit) error {
 	a.columns = map[string][]field{}
 	order, _ := g.bottomUp()
 	for _, v := range order {
+		if g.isAbandoned(v) {
+			continue
+		}
 		want := right[v.id]
 		if !v.isLeaf {
 			want.derived = derived{}
@@ -67,10 +70,18 @@ func (sc schema) auditCounters(tx *sql.Tx, g *graph, a *Audit) error {
 			for _, f := range a.columns[v.id] {
 				names = append(names, fmt.Sprintf("%s should be %v", f.column, f.value))
 			}
-			a.found(Finding{Fault: WrongCounters, Mendable: true}, "in %s, %s", v.id, strings.Join(names, ", "))
+			// The gateway does not count anew when a text below is repaired, by it or during its pass.
+			isBehind := len(names) == 1 && stored[v.id].descendantTokens != want.descendantTokens && stored[v.id].descendantTokens > 0 &&
+				(!v.isOurs || g.leadsToTheirs(v))
+			a.found(Finding{Fault: WrongCounters, IsWarning: isBehind, Mendable: true}, "in %s, %s", v.id, strings.Join(names, ", "))
 		}
 	}
 	return nil
+}
+
+// leadsToTheirs reports whether a summary of the gateway's is among the sources of v, at any depth.
+func (g *graph) leadsToTheirs(v *vertex) bool {
+	return slices.ContainsFunc(v.sources, func(id string) bool { return !g.byID[id].isOurs || g.leadsToTheirs(g.byID[id]) })
 }
 
 // compare plans the right value for each column that differs, and reports whether any does.
@@ -106,22 +117,27 @@ func (sc schema) auditSearch(tx *sql.Tx) (map[int64]*Audit, error) {
 		return audits[conversation]
 	}
 	problems := map[string][]string{}
-	owners := map[string]int64{}
+	owners, isDamaged := map[string]int64{}, map[string]bool{}
 	for _, table := range sc.searchTables() {
 		var id, problem string
 		var strays int
+		var holdsStub bool
 		err := sqlite.Each(tx, `
 			WITH indexed AS MATERIALIZED (
-				SELECT f.summary_id AS id, count(*) AS copies, min(f.content IS s.content) AS is_current
+				SELECT f.summary_id AS id, count(*) AS copies, min(f.content IS s.content) AS is_current,
+					min(f.content IS NOT s.content AND (instr(f.content, '[Truncated f') OR instr(f.content, '[LCM fallback summary'))) AS is_stub
 				FROM (SELECT summary_id, content FROM `+table+` LIMIT -1) f LEFT JOIN summaries s USING (summary_id) GROUP BY 1)
 			SELECT coalesce(conversation_id, 0), coalesce(summary_id, ''),
-				CASE WHEN id IS NULL THEN 'is missing from' WHEN copies > 1 THEN 'is more than once in' ELSE 'has another text in' END
+				CASE WHEN id IS NULL THEN 'is missing from' WHEN copies > 1 THEN 'is more than once in' ELSE 'has another text in' END,
+				coalesce(is_stub AND copies = 1, 0)
 			FROM indexed FULL JOIN summaries ON summary_id = id WHERE id IS NULL OR copies > 1 OR NOT is_current`,
-			nil, []any{&conversation, &id, &problem}, func() {
+			nil, []any{&conversation, &id, &problem, &holdsStub}, func() {
 				if id == "" {
 					strays++
 				} else {
 					problems[id], owners[id] = append(problems[id], problem+" "+table), conversation
+					// The gateway's own repair of a stub forgets this index.
+					isDamaged[id] = isDamaged[id] || !holdsStub || table != "summaries_fts_cjk"
 				}
 			})
 		if err != nil {
@@ -134,7 +150,7 @@ func (sc schema) auditSearch(tx *sql.Tx) (map[int64]*Audit, error) {
 	for _, id := range slices.Sorted(maps.Keys(problems)) {
 		conversation = owners[id]
 		audit().unindexed = append(audit().unindexed, id)
-		audit().found(Finding{Fault: WrongSearchRows, Mendable: true}, "%s %s", id, strings.Join(problems[id], " and "))
+		audit().found(Finding{Fault: WrongSearchRows, IsWarning: !isDamaged[id], Mendable: true}, "%s %s", id, strings.Join(problems[id], " and "))
 	}
 	if !slices.Contains(sc.stored, "messages_fts_docsize") {
 		return audits, nil

@@ -139,6 +139,18 @@ func (g *graph) reached() (messages []bool, summaries map[*vertex]bool, twice []
 	return messages, summaries, twice
 }
 
+// logs marks the positions of the messages in which the gateway, up to 0.6.0, logged each pass. They belong to no context.
+func (g *graph) logs(tx *sql.Tx) (map[int]bool, error) {
+	ids, err := sqlite.Column[int64](tx, `
+		SELECT message_id FROM messages m WHERE conversation_id = ? AND role = 'system'
+			AND EXISTS (SELECT 1 FROM message_parts WHERE message_id = m.message_id AND +part_type = 'compaction')`, g.conversation)
+	isLog := map[int]bool{}
+	for _, id := range ids {
+		isLog[g.position[id]] = true
+	}
+	return isLog, err
+}
+
 // existing drops the rows that name something which the conversation does not have.
 func (g *graph) existing(rows []row) []row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !g.has(r.Ref) })

@@ -193,14 +193,13 @@ func (p *undoPlanner) planContext() error {
 		})
 	}
 	reached, _, twice := g.reached()
-	isCleared := func(r row) bool {
-		at, exists := g.position[r.MessageID]
-		return exists && !reached[at]
-	}
+	isCleared, err := p.isCleared(reached)
 	switch {
+	case err != nil:
+		return err
 	case p.removals != nil && twice != nil:
 		return fmt.Errorf("%w: it leads to %s twice; run `lcmd doctor --fix`", ErrDamaged, twice[0])
-	case p.removals != nil && slices.ContainsFunc(p.first, isCleared):
+	case p.removals != nil && isCleared:
 		return fmt.Errorf("%w: its context has been cleared, and the sources of %s would come back into it", ErrBuiltOn, p.removals[0].id)
 	}
 	// /new may have removed the run's summaries from the context. Their sources then stay out of it too.
@@ -213,6 +212,33 @@ func (p *undoPlanner) planContext() error {
 	p.removals = append(unplaced, p.removals...)
 	p.Removes, p.ItemsAfter, p.keepsOrdinals = len(p.removals), len(after), startsWith(after, p.first)
 	return nil
+}
+
+// isCleared reports whether the context has lost a message that it led to before the run, or one that came later.
+func (p *undoPlanner) isCleared(reached []bool) (bool, error) {
+	g, newest := p.graph, -1
+	for _, r := range p.first {
+		for _, at := range g.under(r.Ref) {
+			if newest = max(newest, at); !reached[at] {
+				return true, nil
+			}
+		}
+	}
+	isLog, err := g.logs(p.tx)
+	if err != nil || newest < 0 {
+		return false, err
+	}
+	// An importer may leave the newest messages unlisted, but only ever after a raw item.
+	end := len(reached)
+	if n := len(g.context); n > 0 && g.context[n-1].IsMessage() {
+		end = g.position[g.context[n-1].MessageID]
+	}
+	for at := newest + 1; at < end; at++ {
+		if !reached[at] && !isLog[at] {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // planUnmending puts back the context that the doctor found, followed by what has been appended.
@@ -311,15 +337,19 @@ func (u *Undo) remove(tx *sql.Tx, v *vertex, from int, isLast bool) (int, error)
 	if at := slices.IndexFunc(was, func(r row) bool { return r.SummaryID == v.id }); at >= 0 {
 		var sources []row
 		for _, ref := range v.refs() {
-			sources = append(sources, row{Ref: ref, createdAt: u.earlier[ref].createdAt})
+			sources = append(sources, row{Ref: ref, ordinal: was[at].ordinal, createdAt: u.earlier[ref].createdAt})
 		}
-		want, next := slices.Concat(was[:at], sources, was[at+1:]), max(from, 0)
+		// No row moves less than the one before it. Closing a gap would widen a range that the gateway has picked.
+		want, shift := slices.Concat(was[:at], sources, was[at+1:]), 0
 		for i := range want {
-			// Old gaps come back only where no summary is left to expand.
-			if u.keepsOrdinals && (isLast || i < at+len(sources)) {
-				next = max(next, u.earlier[want[i].Ref].ordinal)
+			if at < i && i < at+len(sources) {
+				shift++
 			}
-			want[i].ordinal, next = next, next+1
+			// Old gaps come back only where no summary is left to expand.
+			if earlier, ok := u.earlier[want[i].Ref]; ok && u.keepsOrdinals && (isLast || i < at+len(sources)) {
+				shift = max(shift, earlier.ordinal-want[i].ordinal)
+			}
+			want[i].ordinal += shift
 		}
 		if err := replaceRows(tx, u.conversation, was, want); err != nil {
 			return from, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"lcmd/compaction"
 	"lcmd/internal/nightly"
@@ -82,7 +83,11 @@ func (o Operator) Undo(ctx context.Context, name string, sessions compaction.Pat
 
 	errs := make([]error, len(ids))
 	if apply {
-		if err := db.CheckPages(ctx); err != nil {
+		// Only our summaries tell what a stopped pass has left. After a fix that is the stale summary, which is to come back.
+		if err = db.CheckPages(ctx); err == nil && u.Run.Kind != state.Fix {
+			_, err = db.RemoveLeftovers(ctx, time.Now())
+		}
+		if err != nil {
 			return u, err
 		}
 		errs = o.whenQuiet(ctx, db, ids, func(i int, seen store.Presence) error { return o.undo(ctx, db, u.Run.ID, &u.Conversations[i], seen) })
