@@ -33,8 +33,8 @@ type Act struct {
 
 // Effect is what came of a call.
 type Effect struct {
-	IDs, Before []int64
-	Refusal     string
+	IDs, Before      []int64
+	Summary, Refusal string
 }
 
 type pipes struct {
@@ -135,7 +135,7 @@ func (g *Gateway) FinishPassInSteps(act Act, effect *Effect) error {
 
 func (g *Gateway) finish(act Act, effect *Effect, finish func(Pass) error) error {
 	pass := g.passes[act.Conversation]
-	pass.content = act.Text
+	pass.content, effect.Summary = act.Text, pass.ID
 	if err := finish(pass); err != nil {
 		effect.Refusal = err.Error()
 	}
