@@ -95,7 +95,7 @@ type field struct {
 // update sets those of the fields that table has, in the rows that meet a condition.
 func (sc schema) update(tx *sql.Tx, table string, fields []field, condition string, args ...any) error {
 	columns, values := sc.present(table, fields)
-	if columns == nil {
+	if len(columns) == 0 {
 		return nil
 	}
 	_, err := tx.Exec("UPDATE "+table+" SET "+strings.Join(columns, " = ?, ")+" = ? WHERE "+condition, append(values, args...)...)
