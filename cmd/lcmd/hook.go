@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,12 +50,26 @@ func newHookCommand() *cobra.Command {
 	})
 	var include []string
 	start := hookCommand("session-start", "SessionStart", "Give a new session the project's recent history",
-		func(cmd *cobra.Command, cfg config.Config, in hookInput) error { return injectHistory(cmd, cfg, in, include) })
+		func(cmd *cobra.Command, cfg config.Config, in hookInput) error {
+			return injectHistory(cmd, cfg, in, include)
+		})
 	start.Flags().StringSliceVar(&include, "include", nil, "also give it the sessions whose key matches this `glob`, such as 'agent:main:*'")
 	hook.AddCommand(start,
 		hookCommand("pre-compact", "PreCompact", "Store a session's messages before the host compacts them", captureSession),
 		hookCommand("session-end", "SessionEnd", "Store a session's messages when it ends", captureSession))
 	return hook
+}
+
+// strayHooks are reached by `lcmd --unknown hook pre-compact`, in which cobra takes the word hook for the flag's value.
+func strayHooks() []*cobra.Command {
+	hook := newHookCommand()
+	strays := slices.Clone(hook.Commands())
+	hook.RemoveCommand(strays...)
+	for _, stray := range strays {
+		stray.Hidden = true
+		stray.SetFlagErrorFunc(hook.FlagErrorFunc())
+	}
+	return strays
 }
 
 func hookCommand(name, event, short string, do func(*cobra.Command, config.Config, hookInput) error) *cobra.Command {

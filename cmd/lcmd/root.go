@@ -62,7 +62,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newStatusCommand(), newReportCommand(), newDoctorCommand(), newUndoCommand(), newBackupCommand())
 	root.AddCommand(newDemoCommand(), newMemoryCommand())
-	root.AddCommand(newImportCommand(), newHookCommand())
+	root.AddCommand(append(strayHooks(), newImportCommand(), newHookCommand())...)
 	root.AddCommand(newGrepCommand(), newDescribeCommand(), newExpandCommand(), newAskCommand(), newContextCommand(), newMCPCommand())
 	root.AddCommand(newMapCommand())
 	root.AddCommand(newServeCommand(), newInstallCommand(), newUninstallCommand(), newConfigCommand())

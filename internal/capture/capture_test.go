@@ -432,6 +432,21 @@ func TestInjectionFitsTheHost(t *testing.T) {
 	}
 }
 
+func TestToolsDoNotCrowdOutWhatWasSaid(t *testing.T) {
+	b := newBench(t, "0.15")
+	messages := chat(noon, "Use port 24711.")
+	for i := range 100 {
+		call := fmt.Sprint("call", i)
+		messages = append(messages, sample.Message{Role: "assistant", CallID: call, Tool: "Read", Arguments: "{}", At: noon},
+			sample.Message{Role: "tool", CallID: call, Text: strings.Repeat(call+" ", 100), At: noon})
+	}
+	b.load("s1.jsonl", shop.Transcript(0, messages), len(messages))
+	text, err := Recent(t.Context(), b.opts, Injection{Session: Session{Dir: shop.Dir}, FreshTail: 64})
+	if err != nil || !strings.Contains(text, "Use port 24711.") || !strings.Contains(text, "call99") || strings.Contains(text, "call50") {
+		t.Errorf("%v: %s", err, text)
+	}
+}
+
 // FuzzTranscript checks that whatever is read can be stored, and has the same identity when read again.
 func FuzzTranscript(f *testing.F) {
 	turn := sample.Conversation(1, 2, noon)

@@ -93,7 +93,7 @@ func (in Injection) assemble(ctx context.Context, db *store.Store, conversations
 		if share < leastRoom/max(sharing, 1) {
 			break
 		}
-		history, err := recall.Assemble(ctx, db, c, recall.ContextOptions{MaxChars: share, FreshTail: cmp.Or(in.FreshTail, 1), Zone: in.Zone})
+		history, err := recall.Dialogue(ctx, db, c, recall.ContextOptions{MaxChars: share, FreshTail: cmp.Or(in.FreshTail, 1), Zone: in.Zone})
 		if err != nil {
 			return "", 0, err
 		}
