@@ -39,7 +39,7 @@ linters:
           allow: [lcmd/internal/sqlite, lcmd/internal/tokens, lcmd/internal/pool]
           deny: [{pkg: lcmd/, desc: "a service knows nothing of the jobs"}]
         below-the-run:
-          files: ["**/internal/config/*.go", "**/internal/sample/*.go", "**/internal/upkeep/*.go", "!$test"]
+          files: ["**/internal/config/*.go", "**/internal/sample/*.go", "**/internal/capture/*.go", "**/internal/project/*.go", "**/internal/upkeep/*.go", "!$test"]
           deny:
             - {pkg: lcmd/internal/nightly, desc: "nightly is above this package"}
             - {pkg: lcmd/internal/display, desc: "display is above this package"}

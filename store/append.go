@@ -13,7 +13,7 @@ import (
 // SQLite tries a busy lock again after 1, 3, 8, 18, 33, 53 and 78 ms. So a lock
 // that is held for about appendHold, and then free for appendGap, is soon had.
 const (
-	appendHold = 45 * time.Millisecond
+	appendHold = 40 * time.Millisecond
 	appendGap  = 26 * time.Millisecond
 )
 

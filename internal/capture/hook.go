@@ -10,8 +10,8 @@ import (
 	"lcmd/internal/project"
 )
 
-// hookLockWait is how long the host is kept waiting for a locked database.
-const hookLockWait = 200 * time.Millisecond
+// hookLockWait outlasts other hooks' turns, and is well within the 1.5 seconds that the end of a session has.
+const hookLockWait = 600 * time.Millisecond
 
 // Session is a Claude Code session, as a hook is told of it.
 type Session struct {

@@ -154,6 +154,9 @@ func (s *source) open() (*opened, error) {
 		s.info = info
 	}
 	o.SectionReader, o.isDatabase = io.NewSectionReader(o.file, 0, info.Size()), string(start[:]) == "SQLite format 3\x00"
+	if o.isCopy && !o.isDatabase {
+		_ = os.Remove(o.file.Name()) // so that a kill leaves nothing behind
+	}
 	return o, nil
 }
 
