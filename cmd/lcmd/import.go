@@ -27,9 +27,10 @@ func newImportCommand() *cobra.Command {
 				return usageError{err}
 			}
 			for i, path := range paths {
-				if path == "" {
+				switch path {
+				case "":
 					return usageError{errors.New("a PATH is empty")}
-				} else if path == "-" {
+				case "-":
 					paths[i] = "/dev/stdin"
 				}
 			}

@@ -117,7 +117,7 @@ func TestRowsEqualTheGateways(t *testing.T) {
 
 func TestClaudeCodeRecords(t *testing.T) {
 	b := newBench(t, "0.15")
-	b.load("s.jsonl", `{"type":"summary","summary":"x"}`+"\n"+
+	report := b.load("s.jsonl", `{"type":"summary","summary":"x"}`+"\n"+
 		record("1", "user", `"Fix it."`)+
 		record("2", "user", `"Caveat."`, `"isMeta":true`)+
 		record("3", "assistant", `[{"type":"tool_use","id":"a","name":"Read","input":{}},{"type":"tool_use","id":"b","name":"Bash","input":{}}]`)+
@@ -128,7 +128,11 @@ func TestClaudeCodeRecords(t *testing.T) {
 		`{"type":"attachment","uuid":"6","attachment":{"type":"hook_additional_context","content":["injected"]}}`+"\n"+
 		record("7", "assistant", `[{"type":"novel","value":7}]`)+
 		record("8", "user", `"Search."`, `"isSidechain":true`)+
+		`{"type":"message","message":{"role":"user","content":"of another host"}}`+"\n"+
 		record("9", "assistant", `[]`), 10)
+	if report.Unknown != 2 {
+		t.Errorf("%d records are reported as unknown", report.Unknown)
+	}
 	b.want(`
 		SELECT session_key, role, content, coalesce(tool_name, ''), coalesce(metadata ->> 'isError', metadata ->> '$.raw.value', ''), m.created_at
 		FROM messages m JOIN conversations USING (conversation_id) JOIN message_parts USING (message_id) WHERE ordinal = 0 ORDER BY message_id`,
@@ -308,7 +312,7 @@ func TestBesideTheGateway(t *testing.T) {
 		"as a stub":        {all, all, stillNamed + `DELETE FROM message_parts; UPDATE messages SET content = '[LCM File: x]' WHERE seq = 3`, []string{"agent:a|8"}},
 		"after /new":       {all, all, stillNamed + `DELETE FROM context_items`, []string{"agent:a|8"}},
 		"in a new session": {all[:3], all[:4], `UPDATE message_parts SET session_id = 's1'`, []string{"agent:a|3", "s1:missed|1"}},
-		"under a new name": {all[:6], all, `SELECT 1`, []string{"agent:a|8"}},
+		"a fork of it":     {all[:6], all, `SELECT 1`, []string{"agent:a|6", "s1:missed|2"}},
 		"another session":  {all, chat(noon.Add(time.Second), "hi", "ok", "go on", "ok"), `SELECT 1`, []string{"agent:a|8", "s1|4"}},
 		"a running turn":   {all, slices.Concat(all, chat(time.Now(), "now")), stillNamed, []string{"agent:a|8"}},
 	} {

@@ -93,7 +93,7 @@ type custody struct {
 	// holder is the conversation that has the most recent of it, and lastSeq its end.
 	holder  store.Titled
 	lastSeq int64
-	// isCurrent is set unless the holder has gone on to another session.
+	// isCurrent is set if the holder is this session's own conversation.
 	isCurrent bool
 
 	// matches has, for each message of the session, its index in rows or -1.
@@ -131,21 +131,17 @@ func (r *run) custodyOf(ctx context.Context, opening []entry, fileName string) (
 	return c, nil
 }
 
-// searchHolders finds a session that no conversation is named after any more.
+// searchHolders finds a session that no conversation is named after. It may be a fork, so nothing is appended to what is found.
 func (r *run) searchHolders(ctx context.Context, c *custody, opening []entry, names []string) (err error) {
-	if r.holders == nil {
+	if c.isCurrent = false; r.holders == nil {
 		if r.holders, err = r.db.Holders(ctx); err != nil {
 			return err
 		}
 		r.holders = append([]store.Holder{}, r.holders...)
 	}
 	for _, h := range r.holders {
-		switch {
-		case h.Imported():
-			continue
-		case slices.Contains(h.Sessions, names[0]):
-			c.isCurrent = false
-		case h.Started.Sub(opening[0].at).Abs() > time.Hour || !r.opensAlike(ctx, h.ID, opening, openingLength):
+		if h.Imported() || !slices.Contains(h.Sessions, names[0]) &&
+			(h.Started.Sub(opening[0].at).Abs() > time.Hour || !r.opensAlike(ctx, h.ID, opening, openingLength)) {
 			continue
 		}
 		if err := c.read(ctx, r.db, h.Titled, names); err != nil {

@@ -57,7 +57,9 @@ func (r *run) transcriptFile(s *source, file *opened) *transcriptFile {
 
 func (t *transcriptFile) each(isLastPass bool, visit func(*entry) error) error {
 	t.parser = parser{session: t.source.name(), lastAt: cmp.Or(t.from.LastAt, t.source.info.ModTime())}
-	t.lines.seek(t.from.position)
+	if t.lines.seek(t.from.position); t.from.Offset > 0 {
+		t.parser.format = claudeCode
+	}
 	// Damage is reported once the file has turned out to be a transcript.
 	var damage []Problem
 	hasRecords := false
@@ -137,6 +139,7 @@ func (r *run) read(ctx context.Context, s *source) error {
 	if err := r.readSession(ctx, to, t.each, t.from.Offset == 0); err != nil {
 		return err
 	}
+	r.report.Unknown += t.parser.unknown
 	// Messages with no id are told apart by counting from the start.
 	if !file.isCopy && t.parser.seen == nil && to.custody == nil && to.Dir != "" {
 		s.mark.position, s.mark.workplace, s.mark.LastAt = t.lines.position, to.workplace, t.parser.lastAt

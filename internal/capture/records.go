@@ -25,8 +25,10 @@ type parser struct {
 	// session starts as the file's name, and lastAt as its time. Records that lack either get them.
 	session string
 	lastAt  time.Time
-	// typed counts the records that may be a host's.
-	typed int
+	// format is that of the first message, and holds for the file.
+	format format
+	// typed counts the records that may be a host's, and unknown those of an unknown type that hold a message.
+	typed, unknown int
 
 	tools map[string]string
 	// seen holds the messages that have no id of their own, by their identity.
@@ -42,16 +44,18 @@ type sighting struct {
 // parse returns the messages in a record. One of an unknown type has none.
 func (p *parser) parse(text string, long longStrings) (entries []entry, err error) {
 	record := objectOf(gjson.Parse(text))
-	kind := record.get("type").Str
-	switch {
-	case kind == "user", kind == "assistant", kind == "attachment":
+	kind := strings.ToLower(strings.TrimSpace(record.get("type").Str))
+	switch mayBeOpenClaw := p.format != claudeCode && (kind == "" || kind == "message"); {
+	case p.format != openClaw && (kind == "user" || kind == "assistant" || kind == "attachment"):
 		entries, err = p.claudeCode(kind, record)
-	case kind == "session":
+	case p.format != claudeCode && kind == "session":
 		p.session = cmp.Or(record.name("id"), p.session)
-	case kind == "message" && !record.get("role").Exists(), kind == "" && record.get("message").IsObject():
-		entries, err = p.openClaw(record, objectOf(record.get("message")))
-	case (kind == "" || kind == "message") && record.get("role").Exists():
+	case mayBeOpenClaw && record.get("role").Exists():
 		entries, err = p.openClaw(nil, record)
+	case mayBeOpenClaw && (kind != "" || record.get("message").IsObject()):
+		entries, err = p.openClaw(record, objectOf(record.get("message")))
+	case record.get("message").Get("role").Exists():
+		p.unknown++
 	}
 	if kind != "" || entries != nil {
 		p.typed++
@@ -59,7 +63,7 @@ func (p *parser) parse(text string, long longStrings) (entries []entry, err erro
 	for i := range entries {
 		e := &entries[i]
 		e.long, e.at = long, cmp.Or(e.at, p.lastAt)
-		p.lastAt = e.at
+		p.lastAt, p.format = e.at, e.format
 		p.nameTool(e)
 	}
 	return entries, err

@@ -27,6 +27,8 @@ type Report struct {
 	AlreadyStored int `json:"already_stored"`
 	Ignored       int `json:"ignored,omitempty"`
 	Waiting       int `json:"waiting,omitempty"`
+	// Unknown records seem to hold a message, but have a type that lcmd does not know.
+	Unknown int `json:"unknown_records,omitempty"`
 
 	// Payloads were stored outside the database.
 	Payloads      int       `json:"large_files"`

@@ -56,6 +56,7 @@ func (p *page) imported(r capture.Report) {
 		{r.AlreadyStored, "message was", "messages were", "already stored."},
 		{r.Payloads, "large payload or image is", "large payloads or images are", "kept outside the database; `lcmd describe FILE_ID` shows one."},
 		{r.Ignored, "message was", "messages were", "left out by LCM_IGNORE_SESSION_PATTERNS."},
+		{r.Unknown, "record that may hold a message was", "records that may hold messages were", "passed over, being of an unknown type."},
 		{r.Waiting, "message was", "messages were", "left for later, as the gateway is still writing that session."},
 	} {
 		if fact.n > 0 {
