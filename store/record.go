@@ -52,9 +52,10 @@ func (s *Store) Slices(ctx context.Context, t Text, from int, visit func(string)
 		for at := from; at < t.Size; at += HeadBytes {
 			offsets = append(offsets, int64(at))
 		}
-		// Within one statement, the value is loaded once for all its slices.
-		rows, err := tx.Query(`SELECT substr(CAST(`+t.column+` AS BLOB), at.value + 1, ?) FROM `+t.table+` t CROSS JOIN json_each(?) at WHERE t.rowid = ?`,
-			HeadBytes, jsonArray(offsets), t.row)
+		// As a subquery the value is loaded once. As a column it would be loaded for each slice.
+		rows, err := tx.Query(`
+			SELECT coalesce(substr((SELECT CAST(`+t.column+` AS BLOB) FROM `+t.table+` WHERE rowid = ?), value + 1, ?), '') FROM json_each(?)`,
+			t.row, HeadBytes, jsonArray(offsets))
 		if err != nil {
 			return err
 		}

@@ -11,8 +11,8 @@ import (
 
 const (
 	// Together these bound the memory of a Scan, and the time for which it holds a read transaction.
-	spanMessages = 256
-	scanBytes    = 24 << 10
+	spanMessages = 512
+	spanBytes    = 2 << 20
 )
 
 // Span is a run of messages that is read in one go.
@@ -81,15 +81,26 @@ type Scanned struct {
 func (s *Store) Scan(ctx context.Context, span Span, f Filter) (rows []Scanned, err error) {
 	where := span.test + " AND " + f.inPeriod("m.created_at")
 	short := func(value string) string {
-		return fmt.Sprintf(`CASE WHEN octet_length(%s) > %d THEN NULL ELSE coalesce(%[1]s, '') END`, value, scanBytes)
+		return fmt.Sprintf(`CASE WHEN octet_length(%s) > %d THEN NULL ELSE coalesce(%[1]s, '') END`, value, HeadBytes)
 	}
 	err = s.read(ctx, func(tx *sql.Tx) error {
 		rows = make([]Scanned, 0, spanMessages)
 		var row Scanned
 		var content sql.NullString
+		room := spanBytes
+		// take marks the message as long if the value is, or if there is no room for it.
+		take := func(row *Scanned, value sql.NullString) Text {
+			if !value.Valid || len(value.String) > room {
+				row.Long = true
+				return Text{}
+			}
+			room -= len(value.String)
+			return Literal(value.String)
+		}
 		err := sqlite.Each(tx, `SELECT message_id, `+millis("created_at")+`, `+short("content")+` FROM messages m WHERE `+where+` ORDER BY message_id`,
 			nil, []any{&row.ID, timeFrom(&row.At), &content}, func() {
-				row.Content, row.Long = Literal(content.String), !content.Valid
+				row.Long = false
+				row.Content = take(&row, content)
 				rows = append(rows, row)
 			})
 		if err != nil || len(rows) == 0 {
@@ -112,10 +123,9 @@ func (s *Store) Scan(ctx context.Context, span Span, f Filter) (rows []Scanned, 
 				for rows[at].ID != id {
 					at++
 				}
-				part.Text, part.Input, part.Output, part.Metadata = Literal(text.String), Literal(input.String), Literal(output.String), Literal(metadata.String)
 				r := &rows[at]
+				part.Text, part.Input, part.Output, part.Metadata = take(r, text), take(r, input), take(r, output), take(r, metadata)
 				r.Role, r.Parts = role, append(r.Parts, part)
-				r.Long = r.Long || !text.Valid || !input.Valid || !output.Valid || !metadata.Valid
 			})
 	})
 	return rows, err

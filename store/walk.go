@@ -124,17 +124,19 @@ func (s *Store) Consumers(ctx context.Context, refs []Ref, f Filter) (above map[
 // OwnMessages stands among a summary's sources for the messages that it summarizes itself.
 const OwnMessages = ""
 
-// Sources maps the given summaries, and every summary below them, to its sources in order.
-func (s *Store) Sources(ctx context.Context, roots []string) (below map[string][]string, err error) {
+// Sources maps the given summaries, and every summary below them, to its sources in order, less the summaries that f hides.
+func (s *Store) Sources(ctx context.Context, roots []string, f Filter) (below map[string][]string, err error) {
 	err = s.read(ctx, func(tx *sql.Tx) error {
 		below = map[string][]string{}
 		var id, source string
+		edges := `down CROSS JOIN summary_parents p ON p.summary_id = id WHERE NOT EXISTS (
+			SELECT 1 FROM summaries WHERE summary_id = parent_summary_id AND NOT ` + f.inConversations() + `)`
 		return sqlite.Each(tx, `
 			WITH RECURSIVE down (id) AS (
 				SELECT value FROM json_each(?)
-				UNION SELECT parent_summary_id FROM down CROSS JOIN summary_parents ON summary_id = id)
+				UNION SELECT parent_summary_id FROM `+edges+`)
 			SELECT id, source FROM (
-				SELECT id, parent_summary_id AS source, ordinal FROM down CROSS JOIN summary_parents ON summary_id = id
+				SELECT id, parent_summary_id AS source, ordinal FROM `+edges+`
 				UNION ALL SELECT id, '', -1 FROM down WHERE EXISTS (SELECT 1 FROM summary_messages WHERE summary_id = id))
 			ORDER BY ordinal`,
 			[]any{jsonArray(roots)}, []any{&id, &source}, func() { below[id] = append(below[id], source) })

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"lcmd/internal/recall"
 )
@@ -13,19 +14,23 @@ import (
 // Verbatim is Safe for a text that keeps its line breaks and tabs.
 func Verbatim(text string) string {
 	var b strings.Builder
-	for {
-		i := strings.IndexAny(text, "\n\t")
-		if i < 0 {
-			return b.String() + Safe(text)
+	copied := 0
+	for i, r := range text {
+		isPlain := ' ' <= r && r <= '~' || r == '\n' || r == '\t' || r == '\r' && strings.HasPrefix(text[i:], "\r\n")
+		if isPlain || unicode.IsLetter(r) {
+			continue
 		}
-		end := i
-		if text[i] == '\n' && strings.HasSuffix(text[:i], "\r") {
-			end--
+		_, width := utf8.DecodeRuneInString(text[i:])
+		if safe := Safe(text[i : i+width]); safe != text[i:i+width] {
+			b.WriteString(text[copied:i])
+			b.WriteString(safe)
+			copied = i + width
 		}
-		b.WriteString(Safe(text[:end]))
-		b.WriteString(text[end : i+1])
-		text = text[i+1:]
 	}
+	if copied == 0 {
+		return text
+	}
+	return b.String() + text[copied:]
 }
 
 // when keeps the zone that a time has.
@@ -113,7 +118,9 @@ func (p *page) blocks(e recall.Entry) {
 		if b.Kind != recall.KindText || i > 0 {
 			p.linef("[%s]", listed(": ", strings.ReplaceAll(b.Kind, "_", " "), b.Tool))
 		}
-		p.WriteString(Verbatim(b.Text) + "\n")
+		p.Grow(len(b.Text) + 1)
+		p.WriteString(Verbatim(b.Text))
+		p.WriteByte('\n')
 	}
 }
 

@@ -3,7 +3,6 @@ package recall
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -198,10 +197,15 @@ func (l *Library) growDown(ctx context.Context, f store.Filter, root *Branch, no
 			}
 			o.Sources, seen[n.ID] = append(o.Sources, b), true
 			o.OtherSummaries--
-			room--
+			if room--; o.level == 0 {
+				ids = append(ids, n.ID)
+			}
 		}
 	}
 	messages, err := l.db.Summarized(ctx, node.ID)
+	if err == nil {
+		messages, err = l.db.Sift(ctx, messages, store.Filter{Conversations: f.Conversations}, store.BestFirst, -1)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -210,7 +214,6 @@ func (l *Library) growDown(ctx context.Context, f store.Filter, root *Branch, no
 		root.Sources = append(root.Sources, l.messageBranch(r))
 		root.OtherMessages--
 	}
-	ids = slices.Clone(node.Sources)
 	for _, id := range messages {
 		ids = append(ids, messageID(id))
 	}

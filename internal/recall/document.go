@@ -104,7 +104,9 @@ type note struct {
 }
 
 // decoded reads a note in whichever form of Unicode its editor marked.
-func decoded(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
 
 // noteRoots are files, and folders of them. A project sees only what Claude Code remembers about it.
 func (l *Library) noteRoots() (roots []string) {

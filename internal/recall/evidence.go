@@ -61,7 +61,7 @@ func (s *search) weigh(ctx context.Context, q *fullText) error {
 	if err != nil {
 		return err
 	}
-	const mostSpans = 12
+	const mostSpans = 8
 	m := q.matcher(ctx).(*fullTextMatcher)
 	sampled, holding := 0.0, make([]float64, len(q.terms))
 	for i := 0; i < len(spans); i += 1 + len(spans)/mostSpans {
@@ -178,7 +178,7 @@ func (l *Library) below(ctx context.Context, f store.Filter, ids []string) (_ st
 		}
 		f.Summaries, roots = append(f.Summaries, it.node.ID), append(roots, Hit{Type: TypeSummary, ID: it.node.ID, At: it.node.Latest})
 	}
-	sources, err := l.db.Sources(ctx, f.Summaries)
+	sources, err := l.db.Sources(ctx, f.Summaries, f)
 	if err != nil {
 		return f, nil, err
 	}

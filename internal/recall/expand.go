@@ -135,7 +135,7 @@ func (p *pager) plan(ctx context.Context) (steps []step, err error) {
 			roots, p.page.IDs = append(roots, root), append(p.page.IDs, root.id())
 		}
 	}
-	below, err := p.db.Sources(ctx, p.page.IDs)
+	below, err := p.db.Sources(ctx, p.page.IDs, p.filter)
 	const entered, left = 1, 2
 	state := map[string]int{}
 	var descend func(id string, level int)

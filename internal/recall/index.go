@@ -48,7 +48,7 @@ const (
 	largestIndexed = 4 << 20
 	// A search spends this long on the index at most, and the next goes on.
 	indexingTime  = 10 * time.Second
-	spansPerWrite = 64
+	spansPerWrite = 32
 )
 
 func (l *Library) indexPath() string {

@@ -95,7 +95,9 @@ type Selection struct {
 	Since, Before string
 }
 
-func (s Selection) namesSessions() bool { return s.Session != "" || s.Prefix != "" || s.Conversation != 0 }
+func (s Selection) namesSessions() bool {
+	return s.Session != "" || s.Prefix != "" || s.Conversation != 0
+}
 
 // filter never lets through more than is visible. A session or conversation that does not exist is an error.
 func (l *Library) filter(ctx context.Context, s Selection) (f store.Filter, err error) {

@@ -188,12 +188,11 @@ func (p *pager) add(entry Entry, blocks []block, read func(b block, from int) so
 		if isFirst && entry.Blocks == nil {
 			room = max(room, leastProgress)
 		}
-		var isAll bool
-		var err error
-		if part.Text, isAll, err = readUpTo(read(b, at.offset), room); err != nil {
+		text, spent, isAll, err := readUpTo(read(b, at.offset), room)
+		if err != nil {
 			return err
 		}
-		if room -= cost(part.Text); isAll || part.Text != "" {
+		if part.Text, room = text, room-spent; isAll || text != "" {
 			entry.put(part, b.isContent)
 		}
 		if at.offset += len(part.Text); !isAll {
@@ -222,26 +221,36 @@ func (e *Entry) put(part Part, isContent bool) {
 	}
 }
 
-// readUpTo returns the start of a text, as much as room has tokens for.
-func readUpTo(from source, room int) (text string, isAll bool, err error) {
-	if room < 0 {
-		return "", false, nil
-	}
-	var read strings.Builder
-	spent := 0
-	// Slices are weighed one by one, which rounds up, so a little more is read than can fit.
-	err = from(func(slice string) bool {
-		read.WriteString(slice)
-		spent += cost(slice) - 2
-		return spent <= room
-	})
-	if text = read.String(); cost(text) <= room {
-		return text, true, err
-	}
-	for limit := room; limit > 0; limit = limit * 3 / 4 {
-		if start, _ := tokens.Cut(text, limit); cost(start) <= room {
-			return start, false, err
+// readUpTo returns the start of a text, as much as room has tokens for, and what it costs.
+func readUpTo(from source, room int) (text string, spent int, isAll bool, err error) {
+	var taken []string
+	isAll = room >= 0
+	// A slice may end inside a character, whose first bytes then wait for the next.
+	waiting := ""
+	take := func(slice string) bool {
+		size := cost(slice)
+		for limit := room - spent; spent+size > room && slice != ""; limit = limit * 3 / 4 {
+			if slice, _ = tokens.Cut(slice, limit); limit <= 0 {
+				slice = ""
+			}
+			size, isAll = cost(slice), false
 		}
+		taken, spent = append(taken, slice), spent+size
+		return isAll
 	}
-	return "", false, err
+	if isAll {
+		err = from(func(slice string) bool {
+			slice = waiting + slice
+			if last := len(head(slice, max(len(slice)-1, 0))); utf8.FullRuneInString(slice[last:]) {
+				waiting = ""
+			} else {
+				slice, waiting = slice[:last], slice[last:]
+			}
+			return take(slice)
+		})
+	}
+	if isAll {
+		take(waiting)
+	}
+	return strings.Join(taken, ""), spent, isAll, err
 }

@@ -137,7 +137,7 @@ func TestAnAutomatonWithTooManyStatesStaysRightAndSmall(t *testing.T) {
 	testkit.Must(t, err)
 	var text strings.Builder
 	for i := range 3000 {
-		text.WriteString(strings.Map(func(r rune) rune { return '0' + r%2 }, strings.Repeat(messageID(int64(i*i*7919))[4:], 2)))
+		text.WriteString(strings.Map(func(r rune) rune { return '0' + r%2 }, strings.Repeat(messageID(int64(i * i * 7919))[4:], 2)))
 	}
 	d := newDFA(r.prog)
 	never := func() bool { return false }

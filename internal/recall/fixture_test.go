@@ -1,0 +1,98 @@
+package recall
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"lcmd/internal/config"
+	"lcmd/internal/sample"
+	"lcmd/internal/testkit"
+	"lcmd/store"
+)
+
+func open(t testing.TB, db *testkit.DB) *store.Store {
+	s, err := store.Open(t.Context(), db.Path, store.Options{ReadOnly: true})
+	testkit.Must(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+// summarize puts a summary in the place of the context items from ordinal first to last.
+func summarize(db *testkit.DB, conversation int64, id, text string, first, last int) {
+	const items = ` FROM context_items WHERE conversation_id = ?2 AND ordinal BETWEEN ?3 AND ?4`
+	db.Do(`INSERT INTO summaries (summary_id, conversation_id, kind, depth, content, token_count, earliest_at, latest_at)
+		SELECT ?1, ?2, iif(count(summary_id), 'condensed', 'leaf'), count(summary_id) > 0, ?5, length(?5) / 4,
+			'2026-03-02T08:00:00.000Z', '2026-03-02T09:30:00.000Z'`+items, id, conversation, first, last, text)
+	db.Do(`INSERT INTO summaries_fts VALUES (?, ?)`, id, text)
+	db.Do(`INSERT INTO summary_messages SELECT ?1, message_id, ordinal - ?3`+items+` AND message_id IS NOT NULL`, id, conversation, first, last)
+	db.Do(`INSERT INTO summary_parents SELECT ?1, summary_id, ordinal - ?3`+items+` AND summary_id IS NOT NULL`, id, conversation, first, last)
+	db.Do(`DELETE`+items+` AND ?1 = ?1`, id, conversation, first, last)
+	db.Do(`INSERT INTO context_items (conversation_id, ordinal, item_type, summary_id) VALUES (?, ?, 'summary', ?)`, conversation, first, id)
+}
+
+func said(texts ...string) (messages []sample.Message) {
+	for _, text := range texts {
+		messages = append(messages, sample.Message{Role: "user", Text: text, At: testkit.Yesterday})
+	}
+	return messages
+}
+
+// home is a store with its files and notes.
+type home struct {
+	*testkit.DB
+	t   *testing.T
+	cfg config.Config
+}
+
+func newHome(t *testing.T, release string) *home {
+	dir := t.TempDir()
+	h := &home{DB: testkit.NewDB(t, release), t: t}
+	h.cfg = config.Config{
+		DatabasePath: h.Path, StateDir: filepath.Join(dir, "state"), LargeFilesDir: filepath.Join(dir, "files"), MaxExpandTokens: 4000,
+		Memory: config.Memory{Files: []config.MemoryFile{{Path: filepath.Join(dir, "workspace", "MEMORY.md")}}},
+	}
+	h.cfg.Places.Home, h.cfg.Model.Provider = dir, "builtin"
+	return h
+}
+
+func (h *home) library(opts Options) *Library {
+	l, err := Open(h.t.Context(), h.cfg, opts)
+	testkit.Must(h.t, err)
+	h.t.Cleanup(func() { _ = l.Close() })
+	return l
+}
+
+func (h *home) write(name, text string) string {
+	path := filepath.Join(h.cfg.Places.Home, name)
+	testkit.Must(h.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	testkit.Must(h.t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// addFile records an externalized file at path, with the message that stands for it.
+func (h *home) addFile(conversation int64, id, path string) {
+	h.Say(conversation, "[LCM File: "+id+" | log.txt]", testkit.Yesterday)
+	h.Do(`INSERT INTO large_files (file_id, conversation_id, file_name, mime_type, storage_uri, exploration_summary) VALUES (?, ?, 'log.txt', 'text/plain', ?, 'A log.')`,
+		id, conversation, path)
+}
+
+// found returns the labels of the hits, with no folder.
+func found(t *testing.T, l *Library, q Query) string {
+	t.Helper()
+	result, err := l.Grep(t.Context(), q)
+	testkit.Must(t, err)
+	var labels []string
+	for _, h := range result.Hits {
+		labels = append(labels, filepath.Base(h.Label()))
+	}
+	return strings.Join(labels, " ")
+}
+
+func asJSON(t *testing.T, value any) string {
+	text, err := json.Marshal(value)
+	testkit.Must(t, err)
+	return string(text)
+}
