@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -35,8 +36,23 @@ func headAndSize(value string) string {
 	return fmt.Sprintf(`coalesce(substr(CAST(%s AS BLOB), 1, %d), ''), coalesce(octet_length(%[1]s), 0)`, value, HeadBytes)
 }
 
-// SQLite loads a whole value to cut it, so two readers at once would double the memory.
-var slicing sync.Mutex
+var loading sync.Mutex
+
+// makeRoom is called before SQLite loads a long value, which it does whole, to
+// cut even a slice. It admits one at a time, and for a huge one shrinks our own heap.
+func makeRoom(size int) (done func()) {
+	const huge, growth = 16 << 20, 50
+	loading.Lock()
+	if size < huge {
+		return loading.Unlock
+	}
+	usual := debug.SetGCPercent(growth)
+	debug.FreeOSMemory()
+	return func() {
+		debug.SetGCPercent(usual)
+		loading.Unlock()
+	}
+}
 
 // Slices passes t to visit in slices, from the given offset, until visit returns false.
 // visit must not use the store.
@@ -45,8 +61,7 @@ func (s *Store) Slices(ctx context.Context, t Text, from int, visit func(string)
 		return nil
 	}
 	from = max(from, len(t.Head))
-	slicing.Lock()
-	defer slicing.Unlock()
+	defer makeRoom(t.Size)()
 	return s.read(ctx, func(tx *sql.Tx) error {
 		var offsets []int64
 		for at := from; at < t.Size; at += HeadBytes {
@@ -95,6 +110,18 @@ type RecordPart struct {
 
 // Records returns those of the given messages that exist, in the given order.
 func (s *Store) Records(ctx context.Context, ids []int64) (records []Record, err error) {
+	var longest int
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRow(`
+			SELECT coalesce(max(max(octet_length(content), coalesce(octet_length(tool_input), 0), coalesce(octet_length(tool_output), 0))), 0)
+			FROM messages LEFT JOIN message_parts USING (message_id) WHERE message_id IN ` + numbers(ids)).Scan(&longest)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if longest > HeadBytes {
+		defer makeRoom(longest)()
+	}
 	err = s.read(ctx, func(tx *sql.Tx) error {
 		records, err = s.schema.readRecords(tx, ids)
 		return err

@@ -31,8 +31,6 @@ type search struct {
 	isQuestion bool
 
 	now time.Time
-	// reading admits one long message at a time, as SQLite holds all of it in memory.
-	reading sync.Mutex
 
 	mu sync.Mutex
 	// best holds the best hits so far, and some others.
@@ -190,8 +188,6 @@ func (s *search) feed(ctx context.Context, m sink, row *store.Scanned) error {
 	}
 	record := &row.Record
 	if row.Long {
-		s.reading.Lock()
-		defer s.reading.Unlock()
 		var err error
 		if record, err = first(s.db.Records(ctx, []int64{row.ID})); record == nil {
 			return err

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"lcmd/internal/testkit"
+)
+
+// BenchmarkRecall times whole commands, and calls to a running MCP server, on compacted stores.
+func BenchmarkRecall(b *testing.B) {
+	for _, messages := range []int{10_000, 100_000, 350_000} {
+		b.Run(strconv.Itoa(messages), func(b *testing.B) {
+			m := newMachine(b, testkit.NewDB(b, "0.15"))
+			const conversations = 20
+			for i := range conversations {
+				m.AddIdle(fmt.Sprint("agent:a:", i), messages*3/10/conversations)
+			}
+			m.Do(`UPDATE message_parts SET tool_input = '{"command":"feed walrus"}' WHERE part_id = (SELECT min(part_id) FROM message_parts WHERE part_type = 'tool')`)
+			m.run(exitOK)
+			summary := m.Text(`SELECT summary_id FROM summaries ORDER BY depth DESC LIMIT 1`)
+			for _, c := range []struct{ name, command string }{
+				{"rare word", "grep --mode full_text walrus"}, {"common word", "grep --mode full_text passed"},
+				{"regex", "grep walr[u]s"}, {"regex with no literal", "grep (?i)[a-f0-9]{40}|walrus"},
+				{"describe", "describe " + summary}, {"expand", "expand " + summary}, {"context", "context"}, {"ask", "ask which port does the mailer run on"},
+			} {
+				b.Run(c.name, func(b *testing.B) { m.timeCommand(b, strings.Fields(c.command)) })
+			}
+			_, call := m.connect("--all")
+			for _, c := range []toolCase{
+				{Name: "lcm_grep", Arguments: toolArguments{"pattern": "walrus", "mode": "full_text"}}, {Name: "lcm_describe", Arguments: toolArguments{"id": summary}},
+				{Name: "lcm_expand", Arguments: toolArguments{"id": summary}}, {Name: "lcm_expand_query", Arguments: toolArguments{"prompt": "the mailer's port"}},
+				{Name: "lcm_stats", Arguments: toolArguments{}},
+			} {
+				b.Run(c.Name, func(b *testing.B) {
+					for b.Loop() {
+						if result := call(c.Name, c.Arguments); result.IsError {
+							b.Fatal(textOf(result))
+						}
+					}
+				})
+			}
+		})
+	}
+}
+
+// timeCommand leaves out a first run, which builds the search index.
+func (m *machine) timeCommand(b *testing.B, args []string) {
+	run := func(command ...string) *process {
+		p := m.start(append(command, args...)...)
+		if p.status() != exitOK || strings.HasPrefix(p.stdout.String(), "No matches") {
+			b.Fatal(&p.stdout, &p.stderr)
+		}
+		return p
+	}
+	run("lcmd")
+	var cpu float64
+	for b.Loop() {
+		p := run("lcmd")
+		cpu += (p.ProcessState.UserTime() + p.ProcessState.SystemTime()).Seconds()
+	}
+	b.ReportMetric(1000*cpu/float64(b.N), "cpu-ms/op")
+	// Our own child would inherit this process's peak.
+	if _, err := exec.LookPath("time"); err == nil {
+		if kilobytes, err := strconv.ParseFloat(strings.TrimSpace(run("time", "-f", "%M", "lcmd").stderr.String()), 64); err == nil {
+			b.ReportMetric(kilobytes/1024, "peak-MB")
+		}
+	}
+}
