@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -29,7 +30,7 @@ func Serve(ctx context.Context, cfg config.Config, only *project.Project, versio
 	if err := s.addTools(); err != nil {
 		return err
 	}
-	if err := s.Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
+	if err := s.Run(ctx, newTransport(os.Stdin, os.Stdout)); ctx.Err() == nil {
 		return err
 	}
 	return nil

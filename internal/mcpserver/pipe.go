@@ -1,0 +1,88 @@
+package mcpserver
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+)
+
+const (
+	longestLine = 4 << 20
+	// How long the calls in progress get once the input has ended.
+	lastCalls = time.Minute
+)
+
+// pipe stands between the SDK and the client. By itself the SDK would stop at a
+// line that is not JSON-RPC, and would drop its answers once the input ends.
+type pipe struct {
+	mu      sync.Mutex
+	out     io.Writer
+	pending map[string]bool
+	// answered has a value after each answer.
+	answered chan struct{}
+}
+
+func newTransport(in io.Reader, out io.Writer) mcp.Transport {
+	p := &pipe{out: out, pending: map[string]bool{}, answered: make(chan struct{}, 1)}
+	requests, forward := io.Pipe()
+	go func() { forward.CloseWithError(p.forward(in, forward)) }()
+	return &mcp.IOTransport{Reader: requests, Writer: p}
+}
+
+// forward passes on each valid line, and returns when the input has ended and all is answered.
+func (p *pipe) forward(in io.Reader, to io.Writer) error {
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, longestLine)
+	for lines.Scan() {
+		line := bytes.Trim(lines.Bytes(), " \t\ufeff")
+		if len(line) == 0 {
+			continue
+		}
+		destination := to
+		if _, err := jsonrpc.DecodeMessage(line); err != nil || !gjson.ValidBytes(line) {
+			destination, line = p, []byte(`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the line is not one JSON-RPC message"}}`)
+		} else if id, method := gjson.GetBytes(line, "id"), gjson.GetBytes(line, "method"); id.Exists() && method.Exists() && method.Str != "subscriptions/listen" {
+			p.mu.Lock()
+			p.pending[id.String()] = true
+			p.mu.Unlock()
+		}
+		if _, err := destination.Write(append(bytes.Clone(line), '\n')); err != nil {
+			return err
+		}
+	}
+	for deadline := time.After(lastCalls); !p.isIdle(); {
+		select {
+		case <-p.answered:
+		case <-deadline:
+			return lines.Err()
+		}
+	}
+	return lines.Err()
+}
+
+func (p *pipe) isIdle() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.pending) == 0
+}
+
+// Write takes one message.
+func (p *pipe) Write(message []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.pending, gjson.GetBytes(message, "id").String())
+	select {
+	case p.answered <- struct{}{}:
+	default:
+	}
+	return p.out.Write(message)
+}
+
+// Close leaves the output open, as it is the process's.
+func (p *pipe) Close() error { return nil }
