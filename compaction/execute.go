@@ -30,18 +30,25 @@ type result struct {
 func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
 	o := &c.outcome
 	var left skip
-	for attempt := range attempts {
+	for attempt, passes := 0, 0; attempt < attempts; attempt++ {
 		p, wait, err := r.assess(ctx, c)
 		if err == nil && wait.reason != "" {
-			if attempt == 0 {
+			if attempt == 0 && (passes == 0 || wait.reason != SmallBacklog) {
 				left = wait
 			}
 			break
 		}
 		if err == nil {
-			r.advance(0, len(p.leaves)-c.leaves)
-			c.leaves = 0
-			left, err = r.execute(ctx, p, o, handedOut)
+			later := 0
+			if p.snap.IsPartial {
+				later = max(c.leaves-len(p.leaves), 0)
+			}
+			r.advance(0, len(p.leaves)+later-c.leaves)
+			c.leaves = later
+			if left, err = r.execute(ctx, p, o, handedOut); err == nil && left.reason == "" && p.snap.IsPartial {
+				attempt, passes = attempt-1, passes+1
+				continue
+			}
 		}
 		if err != nil {
 			left = r.explainOrStop(err)
@@ -114,8 +121,9 @@ func (r *run) execute(ctx context.Context, p plan, o *Outcome, handedOut func())
 		}
 		return left, nil
 	}
+	size := p.snap.Tokens()
 	done, err := r.Store.Commit(ctx, p.snap, change)
-	o.Leaves, o.Condensed, o.TokensAfter = o.Leaves+done.Leaves, o.Condensed+done.Condensed, done.Tokens
+	o.Leaves, o.Condensed, o.TokensAfter = o.Leaves+done.Leaves, o.Condensed+done.Condensed, o.TokensAfter+done.Tokens-size
 	if err == nil && errs == nil {
 		err = r.Ledger.Forget(scope)
 	}
@@ -171,6 +179,11 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 	prefix := p.prefix()
 	all := slices.DeleteFunc(slices.Clone(prefix), func(n *node) bool { return n.state != pending })
 	waiting := slices.Clone(all)
+	// If the run ends early, each commit must renumber all the raw items after its leaves.
+	const longestRenumbering = 8000
+	if len(p.snap.Items) > longestRenumbering && !p.snap.HasGaps() {
+		slices.Reverse(waiting)
+	}
 	type finish struct {
 		node *node
 		result
@@ -179,7 +192,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 	for running := 0; ; {
 		for {
 			group, ok := p.nextGroup(prefix)
-			if !ok {
+			if !ok || p.snap.IsPartial {
 				break
 			}
 			sources := slices.Clone(prefix[group.start:group.end])

@@ -52,7 +52,14 @@ func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64) plan {
 		}
 		p.leaves, stretch = append(p.leaves, leaves...), nil
 	}
-	for start := 0; start < p.tailStart; {
+	start := 0
+	if snap.IsPartial {
+		// The first items may answer calls that are not in view. They wait for the next pass.
+		for start = len(items) / 24; joined[start]; {
+			start++
+		}
+	}
+	for start < p.tailStart {
 		unit, isRaw := chunk{start: start, end: start}, true
 		for unit.end == start || joined[unit.end] {
 			isRaw = isRaw && items[unit.end].IsMessage()

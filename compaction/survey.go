@@ -3,6 +3,7 @@ package compaction
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -17,6 +18,8 @@ type candidate struct {
 	gain, leaves int
 	// surveyed is a snapshot that the survey has left for the first attempt.
 	surveyed *store.Snapshot
+	// window is set once the usual one has turned out to hold no work.
+	window int
 }
 
 // survey sorts the conversations into those that may be due, biggest gain first, and the rest.
@@ -87,17 +90,16 @@ func (r *run) ruleOut(o store.Outline) (skip, error) {
 }
 
 // assess reads a conversation and returns its plan, or the reason to leave it alone.
-func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
+func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err error) {
 	snap := c.surveyed
 	if c.surveyed = nil; snap == nil {
-		var err error
-		if snap, err = r.Store.Snapshot(ctx, c.Conversation); err != nil {
-			return plan{}, skip{}, err
-		}
+		snap, err = r.Store.SnapshotOfEnd(ctx, c.Conversation, cmp.Or(c.window, r.window()))
 	}
-	o := &c.outcome
-	if o.Measured, o.TokensAfter = true, snap.Tokens(); !o.HasChanged() {
-		o.TokensBefore = o.TokensAfter
+	if err == nil {
+		err = r.measure(ctx, snap, &c.outcome)
+	}
+	if err != nil {
+		return plan{}, skip{}, err
 	}
 	if excluded := r.Settings.exclusion(snap.Conversation); excluded.reason != "" {
 		return plan{}, excluded, nil
@@ -107,11 +109,37 @@ func (r *run) assess(ctx context.Context, c *candidate) (plan, skip, error) {
 		return plan{}, skip{}, err
 	}
 	p := newPlan(snap, r.limitsFor(snap), earlier)
+	if p.leaves == nil && snap.IsPartial {
+		c.window = math.MaxInt32
+		return r.assess(ctx, c)
+	}
 	if p.gain() == 0 {
 		return p, p.tooSmall(), nil
 	}
 	wait, err := r.waitFor(ctx, snap)
 	return p, wait, err
+}
+
+// window is how many items of a context to take at once. A longer one is compacted in
+// passes from its newest end, which keeps memory flat and each renumbering short.
+func (r *run) window() int {
+	if r.DryRun {
+		return math.MaxInt32 // it stores nothing, so no pass would lead to the next
+	}
+	return cmp.Or(r.Window, 24_000)
+}
+
+func (r *run) measure(ctx context.Context, snap *store.Snapshot, o *Outcome) (err error) {
+	switch {
+	case !snap.IsPartial:
+		o.TokensAfter = snap.Tokens()
+	case !o.Measured:
+		o.TokensAfter, err = r.Store.ContextTokens(ctx, snap.ID)
+	}
+	if o.Measured = err == nil; !o.HasChanged() {
+		o.TokensBefore = o.TokensAfter
+	}
+	return err
 }
 
 func (r *run) limitsFor(snap *store.Snapshot) limits {

@@ -28,7 +28,7 @@ type Change struct {
 // Committed is what a Commit has stored.
 type Committed struct {
 	Leaves, Condensed int
-	// Tokens is the size of the context afterwards.
+	// Tokens is the size of the snapshot's items afterwards.
 	Tokens int
 }
 
@@ -38,10 +38,10 @@ type Committed struct {
 // It uses up the items of snap, which may be too many to copy.
 func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Committed, error) {
 	listed := len(snap.Items) - snap.Unlisted
-	c := commit{Store: s, snap: snap, change: change, items: snap.Items[:listed:listed]}
+	c := commit{Store: s, snap: snap, change: change, items: snap.Items[:listed:listed], start: snap.start()}
 	done := Committed{Tokens: snap.Tokens()}
 	err := s.journal(ctx, snap.Conversation, func(tx *sql.Tx, edit *Edit) error {
-		return s.schema.beforeCommit(tx, edit, snap.ID, change.Summaries)
+		return s.schema.beforeCommit(tx, edit, snap, change.Summaries)
 	})
 	if err != nil {
 		return done, err
@@ -74,8 +74,8 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 }
 
 // HasGaps reports whether the ordinals are other than 0..n-1, as /new and the
-// pruning of heartbeats leave them.
-func (snap *Snapshot) HasGaps() bool { return hasGaps(snap.Items) }
+// pruning of heartbeats leave them. Those of a partial snapshot are left for a whole one.
+func (snap *Snapshot) HasGaps() bool { return !snap.IsPartial && hasGaps(snap.Items) }
 
 func hasGaps(items []Item) bool {
 	n := len(items)
@@ -116,11 +116,13 @@ type commit struct {
 	snap   *Snapshot
 	change Change
 	items  []Item
+	// start is the ordinal before which the context is none of its business.
+	start int
 }
 
 // firstAffected returns the index of the first item that summaries replace or renumber.
 func (c *commit) firstAffected(summaries []NewSummary) int {
-	if hasGaps(c.items) {
+	if !c.snap.IsPartial && hasGaps(c.items) {
 		return 0
 	}
 	starts := map[Ref]bool{}
@@ -143,7 +145,7 @@ func (c *commit) firstAffected(summaries []NewSummary) int {
 func (c *commit) step(ctx context.Context, from int, edit func(*sql.Tx, time.Time) ([]Item, error)) error {
 	var edited []Item
 	err := c.guarded(ctx, c.snap, func(tx *sql.Tx, now time.Time) (err error) {
-		if err = confirmContext(tx, c.snap.ID, c.items, from); err == nil {
+		if err = confirmContext(tx, c.snap.ID, c.start, c.items, from); err == nil {
 			edited, err = edit(tx, now)
 		}
 		return err
@@ -157,6 +159,10 @@ func (c *commit) step(ctx context.Context, from int, edit func(*sql.Tx, time.Tim
 // swap stores summaries in place of their sources.
 func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Time) ([]Item, error) {
 	id, items := c.snap.ID, slices.Clone(c.items[from:])
+	first := from
+	if c.snap.IsPartial {
+		first = items[0].Ordinal
+	}
 	ids := make([]string, len(summaries))
 	for i, summary := range summaries {
 		ids[i] = summary.ID
@@ -175,11 +181,14 @@ func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Tim
 		item.Ordinal = unplaced
 		items = slices.Replace(items, at, at+len(sources), item)
 	}
-	if err := placeRows(tx, id, items, from, now); err != nil {
+	if err := placeRows(tx, id, items, first, now); err != nil {
 		return nil, err
 	}
 	if err := c.schema.retireBatches(tx, id, now); err != nil {
 		return nil, err
+	}
+	if c.snap.IsPartial {
+		return items, c.schema.index(tx, ids...) // the debt stands until the oldest messages are reached
 	}
 	size := sumTokens(c.items[:from]) + sumTokens(items)
 	backlog := rawTokens(c.items[:from]) + rawTokens(items[:len(items)-c.change.TailItems])

@@ -3,7 +3,6 @@ package store
 import (
 	"database/sql"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -13,9 +12,9 @@ import (
 const unplaced = -1
 
 // confirmContext returns ErrChanged unless the stored context has as many items
-// before index from, and from there on is exactly items.
-func confirmContext(tx *sql.Tx, conversation int64, items []Item, from int) error {
-	want, start := fmt.Appendf(nil, "%d ", from), math.MinInt
+// between ordinal lowest and index from, and from there on is exactly items.
+func confirmContext(tx *sql.Tx, conversation int64, lowest int, items []Item, from int) error {
+	want, start := fmt.Appendf(nil, "%d ", from), lowest
 	if from > 0 {
 		start = items[from].Ordinal
 	}
@@ -28,9 +27,9 @@ func confirmContext(tx *sql.Tx, conversation int64, items []Item, from int) erro
 	}
 	var got string
 	err := tx.QueryRow(`
-		SELECT concat((SELECT count(*) FROM context_items WHERE conversation_id = ?1 AND ordinal < ?2), ' ', group_concat(entry, '')) FROM (
+		SELECT concat((SELECT count(*) FROM context_items WHERE conversation_id = ?1 AND ordinal >= ?3 AND ordinal < ?2), ' ', group_concat(entry, '')) FROM (
 			SELECT concat(ordinal, ':', message_id, summary_id, ' ') AS entry
-			FROM context_items WHERE conversation_id = ?1 AND ordinal >= ?2 ORDER BY ordinal)`, conversation, start).Scan(&got)
+			FROM context_items WHERE conversation_id = ?1 AND ordinal >= ?2 ORDER BY ordinal)`, conversation, start, lowest).Scan(&got)
 	if err == nil && got != string(want) {
 		return ErrChanged
 	}

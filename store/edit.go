@@ -18,7 +18,7 @@ import (
 // Edit is what it takes to undo one change to a conversation. It is made before
 // the change, which may then happen in part or not at all. Its JSON form is stored.
 type Edit struct {
-	// Context is the context as it was. Mended is what the doctor made of it, if it did.
+	// Context is the context as it was, or the end of a long one. Mended is what the doctor made of it, if it did.
 	Context json.RawMessage `json:"context,omitempty"`
 	Mended  []row           `json:"mended,omitzero"`
 	// Added are the new summaries, and Texts the digests of all that was written, by summary.
@@ -71,18 +71,18 @@ func (s *Store) journal(ctx context.Context, c Conversation, fill func(*sql.Tx, 
 }
 
 // beforeCommit records what storing new summaries changes.
-func (sc schema) beforeCommit(tx *sql.Tx, edit *Edit, conversation int64, summaries []NewSummary) error {
+func (sc schema) beforeCommit(tx *sql.Tx, edit *Edit, snap *Snapshot, summaries []NewSummary) error {
 	for _, n := range summaries {
 		edit.Added, edit.Texts[n.ID] = append(edit.Added, n.ID), digest(n.Content)
 	}
 	for table, condition := range map[string]string{debtTable: "conversation_id = ?1", batchTable: openBatches, nodeTable: openNodes} {
-		rows, err := sc.saveRows(tx, table, condition, conversation)
+		rows, err := sc.saveRows(tx, table, condition, snap.ID)
 		if err != nil {
 			return err
 		}
 		edit.Rows = append(edit.Rows, rows...)
 	}
-	return tx.QueryRow(rowsQuery, conversation, wholeContext).Scan((*[]byte)(&edit.Context))
+	return tx.QueryRow(rowsQuery, snap.ID, snap.start()).Scan((*[]byte)(&edit.Context))
 }
 
 func (sc schema) saveRows(tx *sql.Tx, table, condition string, args ...any) (saved []savedRow, err error) {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"lcmd/internal/sqlite"
@@ -61,9 +62,11 @@ type Snapshot struct {
 	Debt     Debt
 	Items    []Item
 	Unlisted int
+	// IsPartial is set if older items were left out.
+	IsPartial bool
 }
 
-// Tokens is the size of the context.
+// Tokens is the size of the items.
 func (snap *Snapshot) Tokens() int { return sumTokens(snap.Items) }
 
 func sumTokens(items []Item) int {
@@ -80,6 +83,22 @@ func (c Conversation) Imported() bool { return strings.HasPrefix(c.SessionKey, "
 
 // Snapshot reads a conversation. It returns ErrChanged if that has been deleted.
 func (s *Store) Snapshot(ctx context.Context, c Conversation) (*Snapshot, error) {
+	return s.SnapshotOfEnd(ctx, c, math.MaxInt32)
+}
+
+// ContextTokens is the size of a whole context.
+func (s *Store) ContextTokens(ctx context.Context, conversation int64) (size int, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRow(`
+			SELECT CAST(total(max(coalesce(m.token_count, s.token_count), 0)) AS INTEGER)
+			FROM context_items i LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)
+			WHERE i.conversation_id = ?`, conversation).Scan(&size)
+	})
+	return size, err
+}
+
+// SnapshotOfEnd is Snapshot, but of a context that is much longer it reads only the newest items.
+func (s *Store) SnapshotOfEnd(ctx context.Context, c Conversation, newest int) (*Snapshot, error) {
 	var snap *Snapshot
 	err := s.read(ctx, func(tx *sql.Tx) (err error) {
 		snap = &Snapshot{Conversation: c}
@@ -90,7 +109,7 @@ func (s *Store) Snapshot(ctx context.Context, c Conversation) (*Snapshot, error)
 		if snap.Debt, err = s.schema.readDebt(tx, c.ID); err != nil {
 			return err
 		}
-		if snap.Items, err = readContext(tx, c.ID); err != nil {
+		if err = snap.readContext(tx, newest); err != nil {
 			return err
 		}
 		if c.Imported() {
@@ -117,12 +136,36 @@ const toolCallIDs = `(
 			p.metadata ->> '$.raw.id') END), char(10))
 	FROM message_parts p WHERE p.message_id = m.message_id)`
 
-func readContext(tx *sql.Tx, conversation int64) ([]Item, error) {
-	var count int
-	if err := tx.QueryRow(`SELECT count(*) FROM context_items WHERE conversation_id = ?`, conversation).Scan(&count); err != nil {
-		return nil, err
+func (snap *Snapshot) readContext(tx *sql.Tx, newest int) error {
+	// What is left out is then far from the range that a waiting gateway has picked, which starts at the oldest message.
+	most := newest + newest/8
+	var count, from int
+	err := tx.QueryRow(`
+		SELECT (SELECT count(*) FROM (SELECT 1 FROM context_items WHERE conversation_id = ?1 LIMIT ?2 + 1)),
+			coalesce((SELECT ordinal FROM context_items WHERE conversation_id = ?1 ORDER BY ordinal DESC LIMIT 1 OFFSET ?3 - 1), 0)`,
+		snap.ID, most, newest).Scan(&count, &from)
+	if err != nil {
+		return err
 	}
-	items, err := readItems(tx, make([]Item, 0, count), `SELECT * FROM context_items WHERE conversation_id = ?1`, conversation)
+	if snap.IsPartial = count > most; !snap.IsPartial {
+		from = wholeContext
+	}
+	snap.Items, err = readItems(tx, make([]Item, 0, count), `SELECT * FROM context_items WHERE conversation_id = ? AND ordinal >= ?`, snap.ID, from)
+	if err != nil {
+		return err
+	}
+	return checkRepeats(snap.Items)
+}
+
+// start is the ordinal from which the snapshot has the context.
+func (snap *Snapshot) start() int {
+	if snap.IsPartial {
+		return snap.Items[0].Ordinal
+	}
+	return wholeContext
+}
+
+func checkRepeats(items []Item) (err error) {
 	// Message ids nearly always rise, and while they do none can be a repeat.
 	var newest int64
 	var suspects []Ref
@@ -144,7 +187,7 @@ func readContext(tx *sql.Tx, conversation int64) ([]Item, error) {
 			seen[items[i].Ref] = 1
 		}
 	}
-	return items, err
+	return err
 }
 
 // roles lets all items share the few texts that a role can have.

@@ -75,7 +75,7 @@ func Open(ctx context.Context, path string, opts Options) (*Store, error) {
 	if err == nil && !opts.ReadOnly {
 		if s.writer, err = sqlite.Open(path, sqlite.Write); err == nil {
 			// A transaction's pages and statement journals then stay in memory until it commits.
-			_, err = s.writer.Exec(`PRAGMA temp_store = MEMORY; PRAGMA cache_size = -6000`)
+			_, err = s.writer.Exec(`PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000`)
 		}
 	}
 	if err != nil {

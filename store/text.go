@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -59,6 +60,17 @@ func (sc schema) sender() string {
 		` + sender + ` ->> '$.senderName', ` + sender + ` ->> '$.senderUsername', ` + sender + ` ->> '$.senderId') END, '')`
 }
 
+// Of a value larger than hugeBytes, Messages gives only the start and the end.
+const hugeBytes, endBytes = 6 << 20, 500_000
+
+func isHuge(column string) string { return fmt.Sprintf("octet_length(%s) > %d", column, hugeBytes) }
+
+// ends is SQL for a column, with the middle of a huge value left out.
+func ends(column string) string {
+	return fmt.Sprintf(`CASE WHEN %s THEN concat(substr(CAST(%s AS BLOB), 1, %d), char(10), '[a long stretch is left out here]', char(10), substr(CAST(%[2]s AS BLOB), -%[3]d))
+		ELSE coalesce(%[2]s, '') END`, isHuge(column), column, endBytes)
+}
+
 func (sc schema) readMessages(tx *sql.Tx, ids []int64) ([]Message, error) {
 	list := []any{jsonArray(ids)}
 	messages := make([]Message, len(ids))
@@ -68,7 +80,7 @@ func (sc schema) readMessages(tx *sql.Tx, ids []int64) ([]Message, error) {
 		m     Message
 	)
 	err := sqlite.Each(tx, `
-		SELECT wanted.key, message_id, role, content, `+millis("created_at")+`, `+sc.sender()+`
+		SELECT wanted.key, message_id, role, `+ends("content")+`, `+millis("created_at")+`, `+sc.sender()+`
 		FROM json_each(?) wanted CROSS JOIN messages ON message_id = wanted.value`,
 		list, []any{&at, &m.ID, &m.Role, &m.Content, timeFrom(&m.At), &m.Sender},
 		func() { messages[at], found = m, found+1 })
@@ -83,10 +95,11 @@ func (sc schema) readMessages(tx *sql.Tx, ids []int64) ([]Message, error) {
 	var text sql.NullString
 	// Most parts repeat their message's content, which need not be copied twice.
 	err = sqlite.Each(tx, `
-		SELECT wanted.key, part_type, nullif(coalesce(text_content, ''), m.content), coalesce(tool_call_id, ''), coalesce(tool_name, ''),
-			coalesce(tool_input, ''), coalesce(tool_output, ''),
-			CASE WHEN part_type IN ('text', 'reasoning') THEN '' ELSE coalesce(metadata, '') END,
-			m.role = 'tool' AND coalesce(metadata, '') GLOB '*"isError":true*', p.ordinal
+		SELECT wanted.key, part_type, CASE WHEN `+isHuge("text_content")+` OR `+isHuge("m.content")+`
+				THEN iif(octet_length(text_content) IS octet_length(m.content), NULL, `+ends("text_content")+`) ELSE nullif(coalesce(text_content, ''), m.content) END,
+			coalesce(tool_call_id, ''), coalesce(tool_name, ''), `+ends("tool_input")+`, `+ends("tool_output")+`,
+			CASE WHEN part_type IN ('text', 'reasoning') OR `+isHuge("metadata")+` THEN '' ELSE coalesce(metadata, '') END,
+			m.role = 'tool' AND NOT coalesce(`+isHuge("metadata")+`, 0) AND coalesce(metadata, '') GLOB '*"isError":true*', p.ordinal
 		FROM json_each(?) wanted CROSS JOIN messages m ON m.message_id = wanted.value
 			CROSS JOIN message_parts p ON p.message_id = m.message_id`,
 		list, []any{&at, &p.Type, &text, &p.ToolCallID, &p.ToolName, &p.ToolInput, &p.ToolOutput, &p.Metadata, &p.Failed, &p.ordinal},

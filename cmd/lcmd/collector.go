@@ -6,7 +6,7 @@ import (
 )
 
 // heapLimit leaves room, within 100 MB, for the program itself and for SQLite.
-const heapLimit = 40 << 20
+const heapLimit = 32 << 20
 
 // tuneCollector trades memory that is to spare for CPU time: a run keeps little,
 // and would otherwise collect every few megabytes. Go's own variables still win.

@@ -81,7 +81,9 @@ func grep(ctx context.Context, l *recall.Library, in grepArguments) (string, err
 }
 
 // tokenCap is the cap that was asked for or else configured, within the server's own.
-func (s *server) tokenCap(asked int) int { return min(cmp.Or(asked, s.cfg.MaxExpandTokens), mostTokens) }
+func (s *server) tokenCap(asked int) int {
+	return min(cmp.Or(asked, s.cfg.MaxExpandTokens), mostTokens)
+}
 
 // Lines holds the arguments that bound a file.
 type Lines struct {

@@ -2,6 +2,7 @@
 package secrets
 
 import (
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -109,15 +110,19 @@ func Find(text string) []string {
 	}
 	announced := false
 	for line := range strings.Lines(text) {
-		hints := hinted(line)
-		if hints != 0 {
-			lower := strings.ToLower(line)
+		var hints literals.Groups
+		for stretch := range stretches(line) {
+			here := hinted(stretch)
+			if hints |= here; here == 0 {
+				continue
+			}
+			lower := strings.ToLower(stretch)
 			for i := range patterns {
-				if !hints.Has(i) {
+				if !here.Has(i) {
 					continue
 				}
-				if start := patterns[i].start(line, lower); start >= 0 {
-					add(patterns[i], line[start:])
+				if start := patterns[i].start(stretch, lower); start >= 0 {
+					add(patterns[i], stretch[start:])
 				}
 			}
 		}
@@ -133,6 +138,30 @@ func Find(text string) []string {
 	}
 	maps.DeleteFunc(found, func(_ string, isSecret bool) bool { return !isSecret })
 	return slices.Sorted(maps.Keys(found))
+}
+
+// stretches yields a line whole or, if it is very long, in pieces that overlap by
+// more than a name and its value take. So one hint does not put all of it through a pattern.
+func stretches(line string) iter.Seq[string] {
+	const longestWhole, step, overlap = 4000, 600, 300
+	breakAfter := func(at int) int {
+		if at < len(line) {
+			if next := strings.IndexAny(line[at:], " ,;"); next >= 0 {
+				return at + next + 1
+			}
+		}
+		return len(line)
+	}
+	return func(yield func(string) bool) {
+		for len(line) > longestWhole {
+			next := breakAfter(step)
+			if !yield(line[:breakAfter(next+overlap)]) {
+				return
+			}
+			line = line[next:]
+		}
+		yield(line)
+	}
 }
 
 // start returns a place in a line that has one of its hints, before which p cannot match, or -1 if it cannot match at all.

@@ -71,3 +71,13 @@ func TestANumberIsMaskedRightAfterItsFlagOrName(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretIsFoundAnywhereInALongLine(t *testing.T) {
+	const filler = "and the build went on, "
+	for at := 0; at < 300; at++ {
+		line := strings.Repeat(filler, at) + "the password for the NAS is Xk29fq81Lp then " + strings.Repeat(filler, 300-at)
+		if got := Find(line); len(got) != 1 || got[0] != "Xk29fq81Lp" {
+			t.Fatalf("after %d bytes it found %q", at*len(filler), got)
+		}
+	}
+}
