@@ -19,7 +19,7 @@ linters:
         compaction:
           files: ["**/compaction/*.go", "**/internal/transcript/*.go", "**/internal/extract/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/store, lcmd/internal/pool, lcmd/internal/tokens, lcmd/internal/secrets, lcmd/internal/transcript, lcmd/internal/extract, lcmd/internal/literals]
+          allow: [lcmd/store, lcmd/internal/pool, lcmd/internal/tokens, lcmd/internal/secrets, lcmd/internal/transcript, lcmd/internal/extract, lcmd/internal/lazy, lcmd/internal/literals]
           deny:
             - {pkg: lcmd/, desc: "a job takes plain options and interfaces of its own"}
             - {pkg: database/sql, desc: "SQL belongs in store"}
@@ -27,7 +27,7 @@ linters:
         memoryfile:
           files: ["**/memoryfile/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/internal/tokens]
+          allow: [lcmd/internal/lazy, lcmd/internal/tokens]
           deny: [{pkg: lcmd/, desc: "memoryfile plans from bytes alone"}]
         scheduler:
           files: ["**/scheduler/*.go", "**/systemd/*.go", "!$test"]

@@ -3,7 +3,6 @@ package compaction
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lcmd/internal/extract"
+	"lcmd/internal/lazy"
 	"lcmd/internal/tokens"
 	"lcmd/internal/transcript"
 )
@@ -32,31 +32,31 @@ var (
 const reasoningTags = transcript.ReasoningTags + `|analysis|reflection`
 
 var (
-	reasoningStart = regexp.MustCompile(`(?i)<(?:` + reasoningTags + `)>|\[THINK\]|◁think▷|<\|channel\|?>(?:analysis|thought)|<\|(?:begin_of_thought|start_thinking)\|>`)
-	reasoningEnd   = regexp.MustCompile(`(?i)</(?:` + reasoningTags + `)>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>|assistantfinal|<channel\|>|<\|(?:end_of_thought|end_thinking)\|>`)
+	reasoningStart = lazy.Compile(`(?i)<(?:` + reasoningTags + `)>|\[THINK\]|◁think▷|<\|channel\|?>(?:analysis|thought)|<\|(?:begin_of_thought|start_thinking)\|>`)
+	reasoningEnd   = lazy.Compile(`(?i)</(?:` + reasoningTags + `)>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>|assistantfinal|<channel\|>|<\|(?:end_of_thought|end_thinking)\|>`)
 	// How models begin when they think aloud without tags: about the task, or with a word to themselves.
-	thinkingAloud = regexp.MustCompile(`(?i)^[#*\s]*(?:(?:thinking|thought|reasoning)(?: process)?[:.*]*\n|thinking process|here(?:'s| is) (?:a|my) (?:thinking|thought) process|` +
+	thinkingAloud = lazy.Compile(`(?i)^[#*\s]*(?:(?:thinking|thought|reasoning)(?: process)?[:.*]*\n|thinking process|here(?:'s| is) (?:a|my) (?:thinking|thought) process|` +
 		`(?:(?:okay|ok|alright|so|hmm+|well)[,.!]+ +)+(?:so |the user|let|i |we |first)|(?:first,? |now,? )?let(?: me|'s) (?:think|start|begin|plan|analy|go through|read|look|break|see|tackle|figure|try)|` +
 		`we are (?:given|asked)|(?:first,? )?(?:the user (?:wants|asks|is asking|has asked|has provided)|(?:i|we) (?:need|have|am asked|should|must))\b[^.\n]{0,40}(?:summari[sz]e|summary(?:[.,:]| of (?:the|this|a) (?:\w+ )?(?:conversation|segment|text|transcript|following))|condense|the record)|` +
 		`(?:хорошо|итак|ладно), (?:мне|нужно|давай|пользователь)|(?:好的|嗯)[，,] ?(?:我|用户|让我))`)
-	secondThoughts = regexp.MustCompile(`(?im)^(?:wait|hmm+)[,.].{10,}|^let me (?:re|check|count|try again).+`)
-	templateToken  = regexp.MustCompile(`<\|\w+\|>|<(?:start|end)_of_turn>`)
-	summaryHeading = regexp.MustCompile(`(?im)^[#* ]*(?:final )?(?:summary|answer)[:* ]*\n`)
+	secondThoughts = lazy.Compile(`(?im)^(?:wait|hmm+)[,.].{10,}|^let me (?:re|check|count|try again).+`)
+	templateToken  = lazy.Compile(`<\|\w+\|>|<(?:start|end)_of_turn>`)
+	summaryHeading = lazy.Compile(`(?im)^[#* ]*(?:final )?(?:summary|answer)[:* ]*\n`)
 	// The start of a refusal, or of a request for the text that was in the prompt.
-	refusalStart = regexp.MustCompile(`(?i)^\W*(?:(?:i'?m |i am )?(?:so |very |really )?sorry\b|i apologi[sz]e|my apologies|unfortunately,? i\b|as an ai\b|as a (?:large )?language model|` +
+	refusalStart = lazy.Compile(`(?i)^\W*(?:(?:i'?m |i am )?(?:so |very |really )?sorry\b|i apologi[sz]e|my apologies|unfortunately,? i\b|as an ai\b|as a (?:large )?language model|` +
 		`i(?: can(?:'|no| no)t| won't| will not| must decline| refuse|(?:'m| am) (?:unable|not able|afraid)| do(?:n'| no)t (?:see|have|feel))|` +
 		`(?:please|could you) (?:please )?(?:provide|share|paste)|there is no (?:record|text|conversation|content) (?:to|provided|here|above|in your)\b)|` +
 		`^[\s"*]*(?:es tut mir leid|tut mir leid|leider kann ich|ich kann (?:das|dabei|diese|ihnen)[^.\n]* nicht|(?:je suis )?désolée?|je ne peux pas|lo siento|no puedo|desculpe|sinto muito|não posso|` +
 		`mi dispiace|non posso|het spijt me|przepraszam|üzgünüm|maaf\b|xin lỗi|извините|простите|к сожалению, я|я не могу|вибачте|عذر|آسف|لا أستطيع|لا يمكنني|क्षमा|मुझे खेद|` +
 		`(?:很|非常)?抱歉|对不起|對不起|我无法|我無法|我不能|申し訳|すみません|죄송)`)
-	refusalWithin = regexp.MustCompile(`(?i)\bI(?: can(?:'|no)t| won't| will not|(?:'m| am) (?:unable|not able) to) ` +
+	refusalWithin = lazy.Compile(`(?i)\bI(?: can(?:'|no)t| won't| will not|(?:'m| am) (?:unable|not able) to) ` +
 		`(?:summari[sz]e|provide (?:a|that|this)|discuss|help|assist|comply|fulfil|process|create|generate|produce|continue)[^.\n"”]*|` +
 		`(?:(?:usage|rate|session|weekly) limit (?:reached|exceeded)|hit your (?:\w+ )?limit|credit balance is too low|please run /login|^api error|not comfortable|what would you like|could you (?:please )?(?:paste|provide|share)|you(?:'ve| have) (?:shared|provided|pasted)|作为一个?(?:人工智能|AI)|无法回答)[^.\n"”]*`)
 	// Words that tie a refusal to our request, and not to something in the record.
-	aboutTheTask = regexp.MustCompile(`(?i)summar|request|record|conversation|content|help|assist`)
-	fenced       = regexp.MustCompile("(?s)^```\\w*\n(.*)\n```$")
+	aboutTheTask = lazy.Compile(`(?i)summar|request|record|conversation|content|help|assist`)
+	fenced       = lazy.Compile("(?s)^```\\w*\n(.*)\n```$")
 	// Text that would make the owner's doctor, or its reader, take a summary for a damaged one.
-	marker = regexp.MustCompile(`(?i)\[(LCM fallback summary|Truncated f|Capped)|<(/?(?:think|reasoning))`)
+	marker = lazy.Compile(`(?i)\[(LCM fallback summary|Truncated f|Capped)|<(/?(?:think|reasoning))`)
 )
 
 // exam is what an answer is judged against.
@@ -72,7 +72,7 @@ func (e exam) accept(answer string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if inner := fenced.FindStringSubmatch(text); inner != nil && !strings.Contains(inner[1], "```") {
+	if inner := fenced().FindStringSubmatch(text); inner != nil && !strings.Contains(inner[1], "```") {
 		text = inner[1]
 	}
 	text = e.withoutFrame(text)
@@ -88,7 +88,7 @@ func (e exam) accept(answer string) (string, error) {
 		return "", fmt.Errorf("%w (%d tokens, where %d is the most)", errTooLong, size, e.ceiling)
 	case e.isRefusal(body, size):
 		return "", errRefusal
-	case e.isAstray(body), mayHoldTag(text) && e.isNew(templateToken.FindString(text)):
+	case e.isAstray(body), mayHoldTag(text) && e.isNew(templateToken().FindString(text)):
 		return "", errAstray
 	case (text[0] == '{' || text[0] == '[') && gjson.Valid(text):
 		return "", errJSON
@@ -108,14 +108,14 @@ func (e exam) accept(answer string) (string, error) {
 func (e exam) withoutReasoning(text string) (string, error) {
 	isQuoted := func(tag []int) bool { return strings.Contains(e.source, text[tag[0]:tag[1]]) }
 	opensWithTag := func() bool {
-		tag := reasoningStart.FindStringIndex(text)
+		tag := reasoningStart().FindStringIndex(text)
 		return tag != nil && tag[0] == 0
 	}
 	stripped := false
 	for mayHoldTag(text) {
-		end := reasoningEnd.FindStringIndex(text)
+		end := reasoningEnd().FindStringIndex(text)
 		if end == nil || isQuoted(end) && !opensWithTag() && !standsAlone(text, end) {
-			if start := reasoningStart.FindStringIndex(text); start != nil && (start[0] == 0 || !isQuoted(start)) {
+			if start := reasoningStart().FindStringIndex(text); start != nil && (start[0] == 0 || !isQuoted(start)) {
 				return "", errReasoning
 			}
 			break
@@ -123,14 +123,14 @@ func (e exam) withoutReasoning(text string) (string, error) {
 		// Text before an opening tag is part of the summary. Without one, the
 		// chat template opened the reasoning for the model.
 		before := ""
-		if start := reasoningStart.FindStringIndex(text[:end[0]]); start != nil {
+		if start := reasoningStart().FindStringIndex(text[:end[0]]); start != nil {
 			before = text[:start[0]]
 		}
 		text, stripped = strings.TrimSpace(before+text[end[1]:]), true
 	}
-	if thinkingAloud.MatchString(opening(text)) || e.isNew(secondThoughts.FindString(text)) {
-		headings := summaryHeading.FindAllStringIndex(text, -1)
-		if headings == nil || e.isNew(secondThoughts.FindString(text[headings[len(headings)-1][1]:])) {
+	if thinkingAloud().MatchString(opening(text)) || e.isNew(secondThoughts().FindString(text)) {
+		headings := summaryHeading().FindAllStringIndex(text, -1)
+		if headings == nil || e.isNew(secondThoughts().FindString(text[headings[len(headings)-1][1]:])) {
 			return "", errReasoning
 		}
 		text, stripped = strings.TrimSpace(text[headings[len(headings)-1][1]:]), true
@@ -238,11 +238,11 @@ const longestRefusal = 200
 
 func (e exam) isRefusal(text string, size int) bool {
 	firstLine, _, _ := strings.Cut(text, "\n")
-	if refusalStart.MatchString(opening(firstLine)) {
+	if refusalStart().MatchString(opening(firstLine)) {
 		// A long answer may open with a line of the source, or with what the agent could not do.
-		return size < longestRefusal/4 || e.isNew(withoutBullet(firstLine)) && (size < longestRefusal || aboutTheTask.MatchString(opening(firstLine)))
+		return size < longestRefusal/4 || e.isNew(withoutBullet(firstLine)) && (size < longestRefusal || aboutTheTask().MatchString(opening(firstLine)))
 	}
-	return size < longestRefusal && e.isNew(refusalWithin.FindString(opening(text)))
+	return size < longestRefusal && e.isNew(refusalWithin().FindString(opening(text)))
 }
 
 // defuse alters quoted markers by one character, whoever wrote the summary.
@@ -252,7 +252,7 @@ func defuse(summary string) string {
 		func(part string) bool { return strings.Contains(lower, part) }) {
 		return summary
 	}
-	return marker.ReplaceAllStringFunc(summary, func(found string) string {
+	return marker().ReplaceAllStringFunc(summary, func(found string) string {
 		return map[byte]string{'[': "(", '<': "‹"}[found[0]] + found[1:]
 	})
 }

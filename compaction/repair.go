@@ -5,12 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"lcmd/internal/extract"
+	"lcmd/internal/lazy"
 	"lcmd/internal/tokens"
 	"lcmd/internal/transcript"
 	"lcmd/store"
@@ -29,12 +29,12 @@ func IsDegraded(w store.Written) bool {
 	}
 	text := strings.TrimSpace(w.Content)
 	return text == "" || w.Model == "emergency-fallback" || w.SourceTokens >= smallestSource && w.Tokens >= w.SourceTokens ||
-		strings.ContainsAny(text, "[<") && damage.MatchString(text) || thinkingAloud.MatchString(opening(text)) ||
+		strings.ContainsAny(text, "[<") && damage().MatchString(text) || thinkingAloud().MatchString(opening(text)) ||
 		w.Tokens < longestRefusal && exam{}.isRefusal(bodyOf(text), w.Tokens)
 }
 
 // damage is lossless-claw's markers, and reasoning tags where they are not just mentioned.
-var damage = regexp.MustCompile(`\[(?:LCM fallback summary;|Truncated (?:from \d+ tokens|for context management)\]|Capped from \d+ tokens)|` +
+var damage = lazy.Compile(`\[(?:LCM fallback summary;|Truncated (?:from \d+ tokens|for context management)\]|Capped from \d+ tokens)|` +
 	`(?im:^\s*<(?:` + transcript.ReasoningTags + `)>|</(?:` + transcript.ReasoningTags + `)>\s*$)`)
 
 // settledKey marks a text that the model has written, or has failed to improve.

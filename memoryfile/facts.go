@@ -1,9 +1,10 @@
 package memoryfile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"lcmd/internal/lazy"
 )
 
 // facts are what the rules know of a node beyond its place.
@@ -113,11 +114,11 @@ func (d *document) introducesLog(n *node) bool {
 		(startsWithTime(n.text) || n.has(logHeadings) || n.has(stepsHeadings) || n.kind == label && strings.HasPrefix(n.text, "To "))
 }
 
-var fileTitle = regexp.MustCompile(`(?i)memor|mémoire|gedächtnis|память|记忆|記憶|메모리`)
+var fileTitle = lazy.Compile(`(?i)memor|mémoire|gedächtnis|память|记忆|記憶|메모리`)
 
 // isTitle reports whether n is a top heading that names the file, not a subject.
 func (d *document) isTitle(n *node) bool {
-	return n.level == 1 && (fileTitle.MatchString(n.text) ||
+	return n.level == 1 && (fileTitle().MatchString(n.text) ||
 		n == d.root.children[0] && n.end == d.root.children[len(d.root.children)-1].end && slices.ContainsFunc(n.children, (*node).isSection))
 }
 
@@ -133,7 +134,7 @@ func (n *node) isPromotedSection() bool {
 // isFact reports whether n is a statement: a bullet or prose.
 func (n *node) isFact() bool { return n.kind == item || n.kind == paragraph }
 
-var datedAmount = regexp.MustCompile(`\d.* \(\d{4}-\d\d-\d\d\)$`)
+var datedAmount = lazy.Compile(`\d.* \(\d{4}-\d\d-\d\d\)$`)
 
 // isEvent reports whether a second copy of n could mean that it happened again.
 func (n *node) isEvent() bool {
@@ -144,7 +145,7 @@ func (n *node) isEvent() bool {
 	if _, _, isPair := keyValue(n.text); isPair {
 		return false
 	}
-	return eventStarts.starts(n.text) || n.has(eventWords) || datedAmount.MatchString(n.text) ||
+	return eventStarts.starts(n.text) || n.has(eventWords) || datedAmount().MatchString(n.text) ||
 		strings.Count(n.text, " ") < longestEntry && n.parent.level > 1 && dateIn(n.parent.text[:min(len(n.parent.text), 200)]) != ""
 }
 

@@ -1,11 +1,12 @@
 package memoryfile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+
+	"lcmd/internal/lazy"
 )
 
 // Justify applies the findings that code can prove, up to a number of lines of
@@ -29,7 +30,7 @@ func Justify(content []byte, findings []Finding, protected Protected, mostLines,
 	// Overtaken changelog entries go first, while the newest is still there to prove it.
 	var entries, others []Finding
 	for _, f := range findings {
-		if needless, _ := d.locate(f); needless != nil && changeVerb.MatchString(needless.text) {
+		if needless, _ := d.locate(f); needless != nil && changeVerb().MatchString(needless.text) {
 			entries = append(entries, f)
 		} else if needless != nil {
 			others = append(others, f)
@@ -91,7 +92,7 @@ func details(text string) (words []string) {
 }
 
 // What may follow a statement without narrowing it: a companion or a version.
-var addition = regexp.MustCompile(`^(?: with | v?\d[\d.]*(?: on |, |$))`)
+var addition = lazy.Compile(`^(?: with | v?\d[\d.]*(?: on |, |$))`)
 
 // saysNoMore removes needless if survivor, on the same subject, starts with all its details.
 func (e *edit) saysNoMore(needless, survivor *node) bool {
@@ -101,7 +102,7 @@ func (e *edit) saysNoMore(needless, survivor *node) bool {
 	switch {
 	case !holdsAll, len(short) < fewestDetails, needless.isEvent(), needless.isImperative(), eventStarts.starts(needless.statement()), survivor.isEvent(),
 		strings.Contains(needless.text+survivor.text, "~~"), strings.ContainsAny(rest, `?"“`), backReferences.starts(needless.statement()),
-		rest != "" && (!addition.MatchString(rest) || hedges.in(rest) || oldValueWords.in(rest) || changeVerb.MatchString(rest)),
+		rest != "" && (!addition().MatchString(rest) || hedges.in(rest) || oldValueWords.in(rest) || changeVerb().MatchString(rest)),
 		rest != "" && strings.ContainsFunc(short[len(short)-1], unicode.IsDigit) && strings.ContainsFunc(rest[:min(len(rest), 2)], unicode.IsDigit):
 		return false
 	case needless.isPromoted():
@@ -137,14 +138,14 @@ func areRelated(a, b *node) bool {
 	return slices.ContainsFunc(roots(a), func(root string) bool { return slices.Contains(others, root) })
 }
 
-var wordEnding = regexp.MustCompile(`^(\pL{3,}?)s$|^(insur|provid|suppl|host)(?:er|ier|ance|ing)$`)
+var wordEnding = lazy.Compile(`^(\pL{3,}?)s$|^(insur|provid|suppl|host)(?:er|ier|ance|ing)$`)
 
 // stems returns the words that can name a subject, with "insurer" and "insurance" as one.
 func stems(text string) (all []string) {
 	// A capital A is a name, as in "Server A".
 	for _, word := range lowerWords(strings.ReplaceAll(text+" ", " A ", " A0 ")) {
 		if word = strings.TrimSuffix(word, "'s"); !slices.Contains(linkWords, word) {
-			all = append(all, wordEnding.ReplaceAllString(word, "$1$2"))
+			all = append(all, wordEnding().ReplaceAllString(word, "$1$2"))
 		}
 	}
 	return all

@@ -120,7 +120,7 @@ func (l *list) endsSubject(i int) bool {
 	n := l.nodes[i]
 	_, _, isPair := keyValue(n.text)
 	return n.kind == item && n.ownEnd > n.first+1 && indent(n.ownEnd-1) <= indent(n.first) ||
-		i+1 < len(l.nodes) && indent(l.nodes[i+1].first) != indent(n.first) || !isPair && changeVerb.MatchString(n.text) && !hasNoteOnOldValue(n)
+		i+1 < len(l.nodes) && indent(l.nodes[i+1].first) != indent(n.first) || !isPair && changeVerb().MatchString(n.text) && !hasNoteOnOldValue(n)
 }
 
 // isOneSubject reports whether the lines at two indexes are about the same thing, as far as the list shows.

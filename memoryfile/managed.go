@@ -1,15 +1,16 @@
 package memoryfile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"lcmd/internal/lazy"
 )
 
 var (
-	blockStart = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:start|begin)(?:$|[^a-z])|>>>|开始|開始`)
-	blockEnd   = regexp.MustCompile(`(?i)^<!--\s*/|(?:^|[^a-z])(?:end|stop)(?:$|[^a-z])|<<<|结束|終了`)
-	handsOff   = regexp.MustCompile(`(?i)do not edit|don't edit|generated|managed by|自动生成`)
+	blockStart = lazy.Compile(`(?i)(?:^|[^a-z])(?:start|begin)(?:$|[^a-z])|>>>|开始|開始`)
+	blockEnd   = lazy.Compile(`(?i)^<!--\s*/|(?:^|[^a-z])(?:end|stop)(?:$|[^a-z])|<<<|结束|終了`)
+	handsOff   = lazy.Compile(`(?i)do not edit|don't edit|generated|managed by|自动生成`)
 )
 
 // managedLines marks other tools' blocks: from a comment that opens one to the
@@ -21,11 +22,11 @@ func managedLines(lines []string) []bool {
 	lastComment := -1
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
-		if !strings.HasPrefix(line, "<!--") && !strings.HasPrefix(line, "[BEGIN") && !strings.HasPrefix(line, "[END") || promotionMarker.MatchString(line) {
+		if !strings.HasPrefix(line, "<!--") && !strings.HasPrefix(line, "[BEGIN") && !strings.HasPrefix(line, "[END") || promotionMarker().MatchString(line) {
 			continue
 		}
-		switch isStart := blockStart.MatchString(line); {
-		case !isStart && blockEnd.MatchString(line):
+		switch isStart := blockStart().MatchString(line); {
+		case !isStart && blockEnd().MatchString(line):
 			// The comment that opened it need not have said so.
 			start := lastComment
 			if len(open) > 0 {
@@ -35,7 +36,7 @@ func managedLines(lines []string) []bool {
 				edges[start]++
 				edges[i+1]--
 			}
-		case isStart, len(open) == 0 && handsOff.MatchString(line):
+		case isStart, len(open) == 0 && handsOff().MatchString(line):
 			open = append(open, i)
 		}
 		lastComment = i

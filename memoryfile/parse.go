@@ -1,7 +1,6 @@
 package memoryfile
 
 import (
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -11,6 +10,8 @@ import (
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/parser"
 	"github.com/yuin/goldmark/v2/util"
+
+	"lcmd/internal/lazy"
 )
 
 type kind uint8
@@ -95,7 +96,7 @@ func frontMatterEnd(lines []string) int {
 	return 0
 }
 
-var startsBlock = regexp.MustCompile("^(?:[\\s#>|<]|```|~~~|[-*+]\\s|\\d+[.)]\\s)")
+var startsBlock = lazy.Compile("^(?:[\\s#>|<]|```|~~~|[-*+]\\s|\\d+[.)]\\s)")
 
 // shadow returns the text for goldmark, line for line. A label becomes a
 // heading: in CommonMark it would continue the bullet above it.
@@ -109,7 +110,7 @@ func (b *builder) shadow(frontMatter int) []byte {
 			line = "\n"
 		case len(line)-len(strings.TrimLeft(line, ">-*+ \t.)0123456789")) > deepestPrefix && !isBlank(strings.Trim(line, "-*")):
 			line = line[:min(len(line)-len(strings.TrimLeft(line, " \t")), deepestPrefix)] + "> text\n"
-		case isLabel(line) && !startsBlock.MatchString(line):
+		case isLabel(line) && !startsBlock().MatchString(line):
 			line, b.labels[i] = "#\n", true
 		}
 		b.offsets, text = append(b.offsets, len(text)), append(text, line...)
@@ -209,7 +210,7 @@ func standsAlone(line string) bool {
 	return !unicode.IsSpace(first) && (isPair || first == '•' || isUnspaced(first) && isUnspaced(last) || !unicode.IsLower(first) && strings.ContainsRune(".!。！", last))
 }
 
-var promotionMarker = regexp.MustCompile(`^<!--\s*openclaw-memory-(?:promotion|lineage):.*-->\s*$`)
+var promotionMarker = lazy.Compile(`^<!--\s*openclaw-memory-(?:promotion|lineage):.*-->\s*$`)
 
 // attachMarkers makes one unit of OpenClaw's promotion markers and the bullet right under them.
 func (d *document) attachMarkers(blocks []*node) []*node {
@@ -217,7 +218,7 @@ func (d *document) attachMarkers(blocks []*node) []*node {
 	for _, n := range blocks {
 		for n.kind == item && len(kept) > 0 {
 			above := kept[len(kept)-1]
-			if above.start != n.start-1 || !promotionMarker.MatchString(d.lines[above.start]) {
+			if above.start != n.start-1 || !promotionMarker().MatchString(d.lines[above.start]) {
 				break
 			}
 			n.start, kept = above.start, kept[:len(kept)-1]

@@ -1,16 +1,17 @@
 package memoryfile
 
 import (
-	"regexp"
 	"strings"
+
+	"lcmd/internal/lazy"
 )
 
 // What OpenClaw adds to the text of a promoted bullet.
 var (
-	scoreSuffix    = regexp.MustCompile(` \[score=[^\]]*\]`)
-	sourceSuffix   = regexp.MustCompile(` Source: \S+#L\d+\S*`)
-	recallComment  = regexp.MustCompile(` ?<!-- (?:trigger|importance): .*?-->`)
-	projectComment = regexp.MustCompile(`<!-- project: (.*?) ?-->`)
+	scoreSuffix    = lazy.Compile(` \[score=[^\]]*\]`)
+	sourceSuffix   = lazy.Compile(` Source: \S+#L\d+\S*`)
+	recallComment  = lazy.Compile(` ?<!-- (?:trigger|importance): .*?-->`)
+	projectComment = lazy.Compile(`<!-- project: (.*?) ?-->`)
 )
 
 // statement returns what a line says, without the bookkeeping of a promotion.
@@ -19,15 +20,15 @@ func (n *node) statement() string {
 		return n.text
 	}
 	text := n.text
-	for _, added := range []*regexp.Regexp{scoreSuffix, sourceSuffix, recallComment} {
-		text = added.ReplaceAllString(text, "")
+	for _, added := range []lazy.Regexp{scoreSuffix, sourceSuffix, recallComment} {
+		text = added().ReplaceAllString(text, "")
 	}
 	return normalize(withoutBullet(text))
 }
 
 // project returns the project that OpenClaw files a line under. Equal text in two projects is two facts.
 func (n *node) project() string {
-	if comment := projectComment.FindStringSubmatch(n.text); comment != nil {
+	if comment := projectComment().FindStringSubmatch(n.text); comment != nil {
 		return comment[1]
 	}
 	name, _ := strings.CutPrefix(n.parent.text, "Project: ")

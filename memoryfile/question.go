@@ -64,7 +64,7 @@ func Questions(content []byte, limit int, mask func(string) string) []Question {
 	for _, n := range slices.Backward(d.nodes) {
 		switch {
 		case !n.isAddressable():
-		case room > limit*2/3 && (changeVerb.MatchString(n.text) || n.under(updatesHeadings)):
+		case room > limit*2/3 && (changeVerb().MatchString(n.text) || n.under(updatesHeadings)):
 			updates, room = append(updates, n), room-cost(n)-cost(n.parent)
 		default:
 			others = append(others, n)

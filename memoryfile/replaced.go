@@ -1,9 +1,10 @@
 package memoryfile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"lcmd/internal/lazy"
 )
 
 // replaced removes struck lines and old values whose replacement is in the same list.
@@ -61,7 +62,7 @@ func subjectOf(text string) string {
 	return words[0] + words[1]
 }
 
-var outdatedMark = regexp.MustCompile(`(?i)^ \((?:outdated|obsolete|old|superseded)\)$`)
+var outdatedMark = lazy.Compile(`(?i)^ \((?:outdated|obsolete|old|superseded)\)$`)
 
 // struckText returns a line's text if all of it, or all of its value, is struck out.
 func struckText(n *node) (string, bool) {
@@ -71,17 +72,17 @@ func struckText(n *node) (string, bool) {
 		return "", false
 	}
 	key, _, hasKey := keyValue(before)
-	return normalize(before + struck), (after == "" || outdatedMark.MatchString(after)) && struck != "" && (before == "" || hasKey && before == key+": ")
+	return normalize(before + struck), (after == "" || outdatedMark().MatchString(after)) && struck != "" && (before == "" || hasKey && before == key+": ")
 }
 
 // What a struck line may have been kept for, unless its replacement is written the same way.
-var remark = regexp.MustCompile(`[(（;；—–!，。]|[,.] | - |\b(?:because|since|due to)\b`)
+var remark = lazy.Compile(`[(（;；—–!，。]|[,.] | - |\b(?:because|since|due to)\b`)
 
 // replaces reports whether live gives the subject of struck another value, and struck says nothing besides.
 func replaces(live, struck string) bool {
 	const longestValue = 3
 	key, value, isPair := keyValue(struck)
-	if slices.ContainsFunc(remark.FindAllString(struck, -1), func(mark string) bool { return !strings.Contains(live, mark) }) {
+	if slices.ContainsFunc(remark().FindAllString(struck, -1), func(mark string) bool { return !strings.Contains(live, mark) }) {
 		return false
 	}
 	if isPair {
@@ -96,26 +97,26 @@ func replaces(live, struck string) bool {
 }
 
 // noteStart is where a line's note on its history may begin.
-var noteStart = regexp.MustCompile(` ?[(（\[]|[,;.] |[，；。]| [-—–] `)
+var noteStart = lazy.Compile(` ?[(（\[]|[,;.] |[，；。]| [-—–] `)
 
 func hasNoteOnOldValue(n *node) bool {
 	if !strings.ContainsAny(n.text, "(（[,;.，；。-—–") || strings.Contains(n.text, "~~") {
 		return false
 	}
-	at := noteStart.FindStringIndex(n.text)
+	at := noteStart().FindStringIndex(n.text)
 	return at != nil && oldValueWords.in(n.text[at[1]:])
 }
 
 var (
 	// Words that tie a value to a place, a time or a condition.
-	restriction = regexp.MustCompile(`(?i) (?:on|in|for|from|if|when|after|during|ab|bei|wenn|si|desde) |\?`)
-	datePart    = regexp.MustCompile(`(?i)^(?:[\d年月日]+|\d+(?:st|nd|rd|th)|` + months + `)$`)
+	restriction = lazy.Compile(`(?i) (?:on|in|for|from|if|when|after|during|ab|bei|wenn|si|desde) |\?`)
+	datePart    = lazy.Compile(`(?i)^(?:[\d年月日]+|\d+(?:st|nd|rd|th)|` + months + `)$`)
 )
 
 // namesAsOld reports whether line, as in "Port: 81 (was 80)", names the value of
 // other as its old one. The note may hold nothing else but dates and words for a change.
 func namesAsOld(line, other string) bool {
-	for _, at := range noteStart.FindAllStringIndex(line, 4) {
+	for _, at := range noteStart().FindAllStringIndex(line, 4) {
 		head, note := line[:at[0]], line[at[1]:]
 		// "War" and "era" are nouns too, so they count only in brackets.
 		if isBracket := strings.ContainsAny(line[at[0]:at[1]], "(（["); head == other || !isBracket && strings.HasPrefix(note, "war ") {
@@ -125,7 +126,7 @@ func namesAsOld(line, other string) bool {
 		for shared := len(subjectOf(other)); shared < min(len(head), len(other)) && head[:shared] == other[:shared]; {
 			old, current := other[shared:], head[shared:]
 			before, after, found := strings.Cut(note, old)
-			if found && !joins(before, old) && !joins(old, after) && len(restriction.FindAllString(" "+current, -1)) <= len(restriction.FindAllString(" "+old, -1)) &&
+			if found && !joins(before, old) && !joins(old, after) && len(restriction().FindAllString(" "+current, -1)) <= len(restriction().FindAllString(" "+old, -1)) &&
 				isNoteOnChange(before+" "+strings.Replace(after, current, " ", 1), after) {
 				return true
 			}
@@ -149,5 +150,5 @@ func isNoteOnChange(note, afterValue string) bool {
 	rest := changeNotes.strip(strings.Join(oldValueWords.strip(note), " "))
 	// A number right after the value is more of it, not a date.
 	continues := len(afterValue) > 1 && afterValue[0] == ' ' && '0' <= afterValue[1] && afterValue[1] <= '9'
-	return oldValueWords.in(note) && !continues && !strings.Contains(note, "?") && !slices.ContainsFunc(rest, func(word string) bool { return !datePart.MatchString(word) })
+	return oldValueWords.in(note) && !continues && !strings.Contains(note, "?") && !slices.ContainsFunc(rest, func(word string) bool { return !datePart().MatchString(word) })
 }

@@ -184,7 +184,7 @@ func (e *edit) repeatedPromotions() {
 		if !n.isPromoted() || n.holdsFrozen || len(n.children) > 0 || e.isDropped(n) {
 			continue
 		}
-		key := [3]string{e.verbatim(n.start, n.first), scoreSuffix.ReplaceAllString(n.text, ""), n.project()}
+		key := [3]string{e.verbatim(n.start, n.first), scoreSuffix().ReplaceAllString(n.text, ""), n.project()}
 		if original, ok := first[key]; ok {
 			e.remove(n, original, RepeatedEntry)
 		} else {

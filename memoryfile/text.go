@@ -8,13 +8,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"lcmd/internal/lazy"
 )
 
 // A file past one of these limits is refused.
@@ -88,15 +89,15 @@ func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
 func trimEnd(line string) string { return strings.TrimRightFunc(line, unicode.IsSpace) }
 
 // Bold, as opposed to the stars of a glob or a power.
-var bold = regexp.MustCompile(`(^|[^\w*/])\*\*((?:[^\s*/.]|[/.]\w)(?:[^*]*[^\s*/])?)\*\*`)
+var bold = lazy.Compile(`(^|[^\w*/])\*\*((?:[^\s*/.]|[/.]\w)(?:[^*]*[^\s*/])?)\*\*`)
 
 // Underscores are bold only around a key, since __init__ is a name.
-var boldKey = regexp.MustCompile(`^__([^_]+)(:__|__:)`)
+var boldKey = lazy.Compile(`^__([^_]+)(:__|__:)`)
 
 // Between a script without spaces and anything else, spaces are a matter of taste.
-var looseSpace = regexp.MustCompile(`([\p{Han}\p{Hiragana}\p{Katakana}]) (\w)|(\w) ([\p{Han}\p{Hiragana}\p{Katakana}])`)
+var looseSpace = lazy.Compile(`([\p{Han}\p{Hiragana}\p{Katakana}]) (\w)|(\w) ([\p{Han}\p{Hiragana}\p{Katakana}])`)
 
-var tightColon = regexp.MustCompile(`([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]):`)
+var tightColon = lazy.Compile(`([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]):`)
 
 // normalize removes the differences that are only cosmetic: bold, spacing, the
 // width of a colon and a final stop. Case, digits, code spans and quotations stay exact.
@@ -108,13 +109,13 @@ func normalize(text string) string {
 	}
 	text = strings.Join(spans, "`")
 	if strings.Contains(text, "**") {
-		text = bold.ReplaceAllString(text, "$1$2")
+		text = bold().ReplaceAllString(text, "$1$2")
 	}
 	if strings.HasPrefix(text, "__") {
-		text = boldKey.ReplaceAllString(text, "$1:")
+		text = boldKey().ReplaceAllString(text, "$1:")
 	}
 	if strings.ContainsFunc(text, isUnspaced) {
-		text = looseSpace.ReplaceAllString(tightColon.ReplaceAllString(text, "$1: "), "$1$2$3$4")
+		text = looseSpace().ReplaceAllString(tightColon().ReplaceAllString(text, "$1: "), "$1$2$3$4")
 	}
 	quoted := strings.Split(strings.ReplaceAll(text, "：", ": "), `"`)
 	for i := 1; i < len(quoted)-1; i += 2 {

@@ -2,10 +2,11 @@ package memoryfile
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"lcmd/internal/lazy"
 )
 
 // valueType keeps a time from replacing an address. A value of no type replaces nothing.
@@ -13,24 +14,24 @@ type valueType int
 
 const noType valueType = 0
 
-var valueTypes = []*regexp.Regexp{
+var valueTypes = []lazy.Regexp{
 	properName,
 	plainNumber,
-	regexp.MustCompile(`^\d\d?(?::\d\d|(?::\d\d)? ?[ap]m)$`),
-	regexp.MustCompile(`^\d+\.\d+\.\d+\.\d+(?::\d+)?$`),
-	regexp.MustCompile(`^v?\d+(?:\.\d+){1,2}$`),
-	regexp.MustCompile(`^https?://\S+$`),
-	regexp.MustCompile(`^~?/\S+$`),
-	regexp.MustCompile(`^\S+@\S+$`),
-	regexp.MustCompile(`^(?:[$€£]\d[\d,.]*|\d[\d,.]* (?:[A-Z]{3}|[€£]))$`),
-	regexp.MustCompile(`^\+?\d{3}[\d -]{4,}$`),
-	regexp.MustCompile(`^[A-Z][a-z]+/[A-Z]\w+$`),
-	regexp.MustCompile("^`[^`]+`$"),
+	lazy.Compile(`^\d\d?(?::\d\d|(?::\d\d)? ?[ap]m)$`),
+	lazy.Compile(`^\d+\.\d+\.\d+\.\d+(?::\d+)?$`),
+	lazy.Compile(`^v?\d+(?:\.\d+){1,2}$`),
+	lazy.Compile(`^https?://\S+$`),
+	lazy.Compile(`^~?/\S+$`),
+	lazy.Compile(`^\S+@\S+$`),
+	lazy.Compile(`^(?:[$€£]\d[\d,.]*|\d[\d,.]* (?:[A-Z]{3}|[€£]))$`),
+	lazy.Compile(`^\+?\d{3}[\d -]{4,}$`),
+	lazy.Compile(`^[A-Z][a-z]+/[A-Z]\w+$`),
+	lazy.Compile("^`[^`]+`$"),
 }
 
 var (
-	properName  = regexp.MustCompile(`^\p{Lu}[\pL\d'’-]*(?: \p{Lu}[\pL\d'’-]*){0,3}$`)
-	plainNumber = regexp.MustCompile(`^\d+$`)
+	properName  = lazy.Compile(`^\p{Lu}[\pL\d'’-]*(?: \p{Lu}[\pL\d'’-]*){0,3}$`)
+	plainNumber = lazy.Compile(`^\d+$`)
 )
 
 const weekdayType = valueType(-1)
@@ -39,24 +40,24 @@ func typeOf(value string) valueType {
 	if strings.HasSuffix(strings.TrimSuffix(value, "s"), "day") && weekdays.is(strings.TrimSuffix(value, "s")) {
 		return weekdayType
 	}
-	return valueType(1 + slices.IndexFunc(valueTypes, func(t *regexp.Regexp) bool { return t.MatchString(value) }))
+	return valueType(1 + slices.IndexFunc(valueTypes, func(t lazy.Regexp) bool { return t().MatchString(value) }))
 }
 
 const changeVerbs = `renamed|moved|changed|switched|upgraded|updated|migrated|rescheduled|raised|lowered|increased|reduced`
 
 var (
-	changeVerb = regexp.MustCompile(`(?i)\b(?:` + changeVerbs + `)\b`)
+	changeVerb = lazy.Compile(`(?i)\b(?:` + changeVerbs + `)\b`)
 	// What may stand before and after a statement of change: "Update (2026-03-08): ...", "... on March 8, 2026".
-	newsFrame = regexp.MustCompile(`^(?i:update:? )?(?:(?:On )?[(\[]?(` + anyDate + `)[)\]]?[:,]? (?:[-–—] )?)?(.+?)(?: on (` + anyDate + `)| \((` + anyDate + `)\))?$`)
+	newsFrame = lazy.Compile(`^(?i:update:? )?(?:(?:On )?[(\[]?(` + anyDate + `)[)\]]?[:,]? (?:[-–—] )?)?(.+?)(?: on (` + anyDate + `)| \((` + anyDate + `)\))?$`)
 	// "dog renamed to Tom", or "moved the briefing from 06:00 to 06:45, which suits us".
-	changeStatement = regexp.MustCompile(`^(?i:(?:we |i |(?:the )?user )?(` + changeVerbs + `) (.+?)|(.+?) (?:was |were |has |has been |have been |got )?(` + changeVerbs + `))` +
+	changeStatement = lazy.Compile(`^(?i:(?:we |i |(?:the )?user )?(` + changeVerbs + `) (.+?)|(.+?) (?:was |were |has |has been |have been |got )?(` + changeVerbs + `))` +
 		`(?: again)?(?: from (.+?))?(?: to|, now) (.+?)((?:[,;] | \().*)?$`)
 	// Other ways to say "renamed to".
-	renaming = regexp.MustCompile(`^(.+?)(?:'s name is now| is now (?:called|named)| (?:was |has been )?renamed) (\p{Lu}.*)$|^(?i:(?:we |i |user )?renamed (the \pL+)) (\p{Lu}.*)$`)
+	renaming = lazy.Compile(`^(.+?)(?:'s name is now| is now (?:called|named)| (?:was |has been )?renamed) (\p{Lu}.*)$|^(?i:(?:we |i |user )?renamed (the \pL+)) (\p{Lu}.*)$`)
 	// A remark that leaves the change standing. Any other may limit it to a day or a place.
-	harmlessTail = regexp.MustCompile(`^(?:|, (?:which|with|because) .*|; (?:the|its) (?:previous|old|former) .*)$`)
+	harmlessTail = lazy.Compile(`^(?:|, (?:which|with|because) .*|; (?:the|its) (?:previous|old|former) .*)$`)
 	// "The dog's name is John", or "Wiki host: 192.0.2.60 (as of 2026-01-12)".
-	valueStatement = regexp.MustCompile(`^(.+)(?::| is| are| at| on| called| named| version| port) (.+?)(\.? \((?:as of )?` + anyDate + `\))?$`)
+	valueStatement = lazy.Compile(`^(.+)(?::| is| are| at| on| called| named| version| port) (.+?)(\.? \((?:as of )?` + anyDate + `\))?$`)
 	// Words that say how a subject has its value, or that it is the user's, and add no subject of their own.
 	howStems = stems("sent held runs goes out starts listens called named our my user")
 )
@@ -75,20 +76,20 @@ type news struct {
 func readNews(n *node, now time.Time) (news, bool) {
 	const longest = 400
 	text := n.statement()
-	if !n.isAddressable() || len(text) > longest || len(n.children) > 0 || !changeVerb.MatchString(text) && !strings.Contains(text, " is now ") {
+	if !n.isAddressable() || len(text) > longest || len(n.children) > 0 || !changeVerb().MatchString(text) && !strings.Contains(text, " is now ") {
 		return news{}, false
 	}
-	frame := newsFrame.FindStringSubmatch(text)
+	frame := newsFrame().FindStringSubmatch(text)
 	u := news{writtenDate: frame[1] + frame[3] + frame[4]}
-	text = renaming.ReplaceAllString(frame[2], "$1$3 renamed to $2$4")
-	m := changeStatement.FindStringSubmatch(text)
-	if m == nil || hedges.in(text) || strings.ContainsAny(text, `?"“”«~`) || !harmlessTail.MatchString(m[7]) || changeVerb.MatchString(m[7]) {
+	text = renaming().ReplaceAllString(frame[2], "$1$3 renamed to $2$4")
+	m := changeStatement().FindStringSubmatch(text)
+	if m == nil || hedges.in(text) || strings.ContainsAny(text, `?"“”«~`) || !harmlessTail().MatchString(m[7]) || changeVerb().MatchString(m[7]) {
 		return news{}, false
 	}
 	u.verb, u.subject, u.old, u.value, u.saysMore = strings.ToLower(m[1]+m[4]), stems(m[2]+m[3]), m[5], m[6], m[7] != ""
 	u.date = cmp.Or(dateIn(u.writtenDate), n.headingDate())
 	// "Anna moved to Berlin" does not say which of Anna's values that is.
-	isVague := u.verb == "moved" && (properName.MatchString(u.value) && typeOf(u.value) != weekdayType || plainNumber.MatchString(u.value) && len(u.subject) < 2)
+	isVague := u.verb == "moved" && (properName().MatchString(u.value) && typeOf(u.value) != weekdayType || plainNumber().MatchString(u.value) && len(u.subject) < 2)
 	return u, len(u.subject) > 0 && typeOf(u.value) != noType && !isVague && u.date <= now.Format(time.DateOnly) && !n.under(hedges)
 }
 
@@ -104,7 +105,7 @@ func (n *node) headingDate() (date string) {
 func (d *document) reaches(u news, survivor, stale *node) bool {
 	for p := survivor.parent; p != d.root; p = p.parent {
 		rest := stems(strings.Join(logHeadings.strip(strings.Join(updatesHeadings.strip(p.text), " ")), " "))
-		isPlain := !slices.ContainsFunc(rest, func(word string) bool { return !datePart.MatchString(word) && !slices.Contains(u.subject, word) })
+		isPlain := !slices.ContainsFunc(rest, func(word string) bool { return !datePart().MatchString(word) && !slices.Contains(u.subject, word) })
 		if !isPlain && !p.isPromotedSection() && (stale.start < p.start || stale.start >= p.end) {
 			return false
 		}
@@ -117,7 +118,7 @@ type value struct{ lead, text, date string }
 
 // changes returns n's value if n states the very fact that u is about.
 func (u news) changes(n *node) (value, bool) {
-	m := valueStatement.FindStringSubmatch(n.text)
+	m := valueStatement().FindStringSubmatch(n.text)
 	if m == nil || n.kind == section || n.isPromoted() {
 		return value{}, false
 	}
@@ -166,7 +167,7 @@ func (e *edit) update(stale, survivor *node, now time.Time) bool {
 		return false
 	}
 	ending := line[len(trimEnd(line)):]
-	updated := line[:at] + u.value + asOf.ReplaceAllString(trimEnd(line[at+len(v.text):]), "")
+	updated := line[:at] + u.value + asOf().ReplaceAllString(trimEnd(line[at+len(v.text):]), "")
 	if date := cmp.Or(u.writtenDate, u.date); date != "" && strings.Contains(string(e.with(e.lines)), date) {
 		updated += " (" + date + ")"
 	}
@@ -185,9 +186,9 @@ func (e *edit) update(stale, survivor *node, now time.Time) bool {
 	return true
 }
 
-var asOf = regexp.MustCompile(` \((?:as of )?` + anyDate + `\)`)
+var asOf = lazy.Compile(` \((?:as of )?` + anyDate + `\)`)
 
-var another = regexp.MustCompile(`(?i)\b(?:other|another|second|two|three|both)\b`)
+var another = lazy.Compile(`(?i)\b(?:other|another|second|two|three|both)\b`)
 
 // isDisputed reports whether another line could be the fact that changed, or may have changed it since.
 func (e *edit) isDisputed(u news, stale, survivor *node, v value) bool {
@@ -203,11 +204,11 @@ func (e *edit) isDisputed(u news, stale, survivor *node, v value) bool {
 		if !slices.ContainsFunc(u.subject, func(stem string) bool { return slices.Contains(words, stem) }) && !strings.Contains(n.text, u.value) {
 			return false
 		}
-		if _, alsoMatches := u.changes(n); alsoMatches || another.MatchString(n.text) {
+		if _, alsoMatches := u.changes(n); alsoMatches || another().MatchString(n.text) {
 			return true
 		}
 		date := dateIn(n.text)
 		mayBeLater := date == "" || u.date == "" || date >= u.date
-		return mayBeLater && (changeVerb.MatchString(n.text) || strings.Contains(n.text, v.text) || (date != "" || strings.Contains(n.text, u.value)) && hedges.in(n.text))
+		return mayBeLater && (changeVerb().MatchString(n.text) || strings.Contains(n.text, v.text) || (date != "" || strings.Contains(n.text, u.value)) && hedges.in(n.text))
 	})
 }

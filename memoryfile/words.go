@@ -2,11 +2,12 @@ package memoryfile
 
 import (
 	_ "embed"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"lcmd/internal/lazy"
 )
 
 //go:embed words.txt
@@ -134,10 +135,10 @@ func (v *vocabulary) is(text string) bool {
 const months = `jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?`
 
 var (
-	numericDate = regexp.MustCompile(`\b((?:19|20)\d\d)(?:[-/.]|年 ?|년 ?)(\d\d?)(?:(?:[-/.]|月 ?|월 ?)(\d\d?)|月|\b)`)
-	dottedDate  = regexp.MustCompile(`\b(\d\d?)\.(\d\d?)\.((?:19|20)\d\d)\b`)
-	writtenDate = regexp.MustCompile(`(?i)\b(?:(\d\d?)(?:st|nd|rd|th)? )?(` + months + `)\.? (?:(\d\d?)(?:st|nd|rd|th)?,? )?((?:19|20)\d\d)\b`)
-	timeAtStart = regexp.MustCompile(`(?i)^[^\pL\d]*(?:\d{4}[-.年년]|\d{4}/\d\d?/|\d\d?[-/]\d\d?(?:$|[-/:,])|\d\d?\.\d\d?\.\d{4}|\d\d?[月월]|\d\d?:\d\d|\d\d? ?[ap]m\b|\d+[、）]|` +
+	numericDate = lazy.Compile(`\b((?:19|20)\d\d)(?:[-/.]|年 ?|년 ?)(\d\d?)(?:(?:[-/.]|月 ?|월 ?)(\d\d?)|月|\b)`)
+	dottedDate  = lazy.Compile(`\b(\d\d?)\.(\d\d?)\.((?:19|20)\d\d)\b`)
+	writtenDate = lazy.Compile(`(?i)\b(?:(\d\d?)(?:st|nd|rd|th)? )?(` + months + `)\.? (?:(\d\d?)(?:st|nd|rd|th)?,? )?((?:19|20)\d\d)\b`)
+	timeAtStart = lazy.Compile(`(?i)^[^\pL\d]*(?:\d{4}[-.年년]|\d{4}/\d\d?/|\d\d?[-/]\d\d?(?:$|[-/:,])|\d\d?\.\d\d?\.\d{4}|\d\d?[月월]|\d\d?:\d\d|\d\d? ?[ap]m\b|\d+[、）]|` +
 		`\d\d?(?:st|nd|rd|th|\.)? (?:(?:` + months + `)\b|(?:de )?\pL+(?:$|:))|(?:` + months + `)\.? \d|(?:day|week) \d)`)
 )
 
@@ -147,7 +148,7 @@ func startsWithTime(text string) bool {
 	if at := strings.IndexAny(head, ":,("); at >= 0 {
 		head = head[:at]
 	}
-	return weekdays.is(head) || timeAtStart.MatchString(text[:min(len(text), 40)])
+	return weekdays.is(head) || timeAtStart().MatchString(text[:min(len(text), 40)])
 }
 
 // dateIn returns the first date in text as YYYY-MM-DD, with day 00 if it has none, or "".
@@ -156,11 +157,11 @@ func dateIn(text string) string {
 		return ""
 	}
 	var year, month, day string
-	if m := numericDate.FindStringSubmatch(text); m != nil {
+	if m := numericDate().FindStringSubmatch(text); m != nil {
 		year, month, day = m[1], m[2], m[3]
-	} else if m := dottedDate.FindStringSubmatch(text); m != nil {
+	} else if m := dottedDate().FindStringSubmatch(text); m != nil {
 		year, month, day = m[3], m[2], m[1]
-	} else if m := writtenDate.FindStringSubmatch(text); m != nil {
+	} else if m := writtenDate().FindStringSubmatch(text); m != nil {
 		n := strings.Index("janfebmaraprmayjunjulaugsepoctnovdec", strings.ToLower(m[2][:3]))/3 + 1
 		year, month, day = m[4], string(rune('0'+n/10))+string(rune('0'+n%10)), m[1]+m[3]
 	}

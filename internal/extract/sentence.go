@@ -3,12 +3,12 @@ package extract
 import (
 	"cmp"
 	"iter"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"lcmd/internal/lazy"
 	"lcmd/internal/tokens"
 	"lcmd/internal/transcript"
 )
@@ -127,9 +127,9 @@ func isQuestion(text string) bool {
 }
 
 var (
-	dayLine      = regexp.MustCompile(`^\[(\d{4}-\d\d-\d\d(?: to \d{4}-\d\d-\d\d)?)[^\]]*\]$`)
-	labelledLine = regexp.MustCompile(`^(user|assistant|system|tool call|tool result|tool error)(?: \(.{1,140}?\))?: `)
-	headingLine  = regexp.MustCompile(`^(?:#+ +(.{1,60}?):?|\*\*(.{1,60}?):?\*\*:?|([^-*].{0,59}):)$`)
+	dayLine      = lazy.Compile(`^\[(\d{4}-\d\d-\d\d(?: to \d{4}-\d\d-\d\d)?)[^\]]*\]$`)
+	labelledLine = lazy.Compile(`^(user|assistant|system|tool call|tool result|tool error)(?: \(.{1,140}?\))?: `)
+	headingLine  = lazy.Compile(`^(?:#+ +(.{1,60}?):?|\*\*(.{1,60}?):?\*\*:?|([^-*].{0,59}):)$`)
 )
 
 // appendSummary reads a summary again. In one of ours it finds the days and
@@ -147,16 +147,16 @@ func appendSummary(all []sentence, base sentence, p transcript.Passage) []senten
 			section, base.label = "", ""
 			continue
 		}
-		if day := dayLine.FindStringSubmatch(line); day != nil {
+		if day := dayLine().FindStringSubmatch(line); day != nil {
 			base.day = day[1]
 			continue
 		}
 		if !isListItem(line) && !isFirstUnder {
 			base.label = section
 		}
-		s, heading := base, headingLine.FindStringSubmatch(line)
+		s, heading := base, headingLine().FindStringSubmatch(line)
 		line, isFirstUnder = strings.TrimPrefix(line, "- "), false
-		if label := labelledLine.FindStringSubmatch(line); label != nil {
+		if label := labelledLine().FindStringSubmatch(line); label != nil {
 			s.kind, s.label, line = transcript.Kind(label[1]), strings.TrimSuffix(label[0], ": "), line[len(label[0]):]
 		} else if heading != nil {
 			if base.label, isFirstUnder = strings.Join(heading[1:], ""), true; heading[1] != "" {

@@ -2,13 +2,13 @@ package extract
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"lcmd/internal/lazy"
 	"lcmd/internal/transcript"
 )
 
@@ -19,7 +19,7 @@ func WithoutInventions(summary, source string) string {
 	e := &evidence{text: strings.ToLower(source)}
 	var kept []string
 	for line := range strings.SplitSeq(summary, "\n") {
-		marker := listMarker.FindString(line)
+		marker := listMarker().FindString(line)
 		var sentences []string
 		whole := true
 		for sentence := range splitLine(line[len(marker):], true) {
@@ -38,7 +38,7 @@ func WithoutInventions(summary, source string) string {
 	return strings.TrimSpace(strings.Join(kept, "\n"))
 }
 
-var listMarker = regexp.MustCompile(`^[\s#*]*(?:[-*•]|\d{1,3}[.)])\s+`)
+var listMarker = lazy.Compile(`^[\s#*]*(?:[-*•]|\d{1,3}[.)])\s+`)
 
 // evidence is a source in lower case, with indexes that are built when first needed.
 type evidence struct {
@@ -62,7 +62,7 @@ func (e *evidence) supports(sentence string) bool {
 	}
 	// A day is checked with its month: its number alone is somewhere in any long source.
 	if strings.ContainsAny(sentence, "0123456789") {
-		for _, date := range writtenDay.FindAllString(sentence, -1) {
+		for _, date := range writtenDay().FindAllString(sentence, -1) {
 			if date = strings.ToLower(date); !e.holds(date) {
 				if e.index(); strings.TrimSpace(e.withoutReformatted(date)) != "" {
 					return false
@@ -124,29 +124,29 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 var (
 	// 30s, 5gb, 3-day, 2nd, v2
-	numberWithUnit = regexp.MustCompile(`^v?(\d+(?:\.\d+)*)(?:-?\pL{1,8}|%)?$`)
+	numberWithUnit = lazy.Compile(`^v?(\d+(?:\.\d+)*)(?:-?\pL{1,8}|%)?$`)
 	// 10-20, 80/443, host:8080, key=value, read/write
-	joinedPair   = regexp.MustCompile(`^(?:(\d[\d.]*)-(\d[\d.]*\pL*)|([^/:=]+)[/:=]([^/:=]+))$`)
-	hostAndPort  = regexp.MustCompile(`^([a-z-]+):\d{2,5}$`)
-	phoneNumber  = regexp.MustCompile(`^\d[\d-]{7,}$`)
+	joinedPair   = lazy.Compile(`^(?:(\d[\d.]*)-(\d[\d.]*\pL*)|([^/:=]+)[/:=]([^/:=]+))$`)
+	hostAndPort  = lazy.Compile(`^([a-z-]+):\d{2,5}$`)
+	phoneNumber  = lazy.Compile(`^\d[\d-]{7,}$`)
 	phoneMarks   = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "", ".", "")
-	abbreviation = regexp.MustCompile(`^(?:\pL{1,2}\.)+\pL{1,2}$`)
+	abbreviation = lazy.Compile(`^(?:\pL{1,2}\.)+\pL{1,2}$`)
 )
 
 func (e *evidence) holdsParts(text string) bool {
-	if e.holds(text) || abbreviation.MatchString(text) || e.holds(strings.TrimSuffix(text, "s")) {
+	if e.holds(text) || abbreviation().MatchString(text) || e.holds(strings.TrimSuffix(text, "s")) {
 		return true
 	}
-	if m := numberWithUnit.FindStringSubmatch(text); m != nil {
+	if m := numberWithUnit().FindStringSubmatch(text); m != nil {
 		return e.holds(m[1]) || e.numbers[m[1]]
 	}
-	if phoneNumber.MatchString(text) && strings.Contains(e.digits, phoneMarks.Replace(text)) {
+	if phoneNumber().MatchString(text) && strings.Contains(e.digits, phoneMarks.Replace(text)) {
 		return true
 	}
-	if m := hostAndPort.FindStringSubmatch(text); m != nil && m[1] != "port" && !e.holds(m[1]) {
+	if m := hostAndPort().FindStringSubmatch(text); m != nil && m[1] != "port" && !e.holds(m[1]) {
 		return false
 	}
-	m := joinedPair.FindStringSubmatch(text)
+	m := joinedPair().FindStringSubmatch(text)
 	isFileName := m != nil && strings.Contains(text, "/") && strings.ContainsAny(m[4], "._")
 	return m != nil && !isFileName && !slices.ContainsFunc([]string{m[1] + m[3], m[2] + m[4]}, func(part string) bool {
 		return strings.ContainsFunc(part, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' }) && !e.holdsParts(part)
@@ -159,21 +159,21 @@ const (
 )
 
 var (
-	groupedNumber = regexp.MustCompile(`\d{1,3}(?:[,.' ]\d{3})+\b|\d+,\d+|\d+(?:\.\d+)?k\b`)
-	anyDate       = regexp.MustCompile(`\b(?:(\d{4})(?:[-/]|年 ?))?(\d\d?)(?:[-/.]|月 ?)(\d\d?)(?:[-/.](\d{4}))?(?:日|t|\b)|` +
+	groupedNumber = lazy.Compile(`\d{1,3}(?:[,.' ]\d{3})+\b|\d+,\d+|\d+(?:\.\d+)?k\b`)
+	anyDate       = lazy.Compile(`\b(?:(\d{4})(?:[-/]|年 ?))?(\d\d?)(?:[-/.]|月 ?)(\d\d?)(?:[-/.](\d{4}))?(?:日|t|\b)|` +
 		`\b(?:(\d\d?)(?:st|nd|rd|th|\.)? (?:of )?)?(` + monthNames + `)[a-z]*\.?(?: (\d\d?)(?:st|nd|rd|th)?\b)?`)
-	writtenDay = regexp.MustCompile(`\b(?:\d\d?(?:st|nd|rd|th)? (?:of )?` + capitalMonth + `|` + capitalMonth + ` \d\d?(?:st|nd|rd|th)?)\b`)
-	year       = regexp.MustCompile(`\b(?:19|20)\d\d\b`)
-	clockTime  = regexp.MustCompile(`\b(\d\d?)(?::(\d\d))? ?([ap])\.?m\b|\b(\d\d?):(\d\d)\b`)
+	writtenDay = lazy.Compile(`\b(?:\d\d?(?:st|nd|rd|th)? (?:of )?` + capitalMonth + `|` + capitalMonth + ` \d\d?(?:st|nd|rd|th)?)\b`)
+	year       = lazy.Compile(`\b(?:19|20)\d\d\b`)
+	clockTime  = lazy.Compile(`\b(\d\d?)(?::(\d\d))? ?([ap])\.?m\b|\b(\d\d?):(\d\d)\b`)
 	// What a model can count for itself in a record.
-	count = regexp.MustCompile(`\b\d\d? (?:[a-z]+ )?(?:file|test|message|error|call|command|commit|edit|change|step|item|task|issue|attempt|question|topic|option|` +
+	count = lazy.Compile(`\b\d\d? (?:[a-z]+ )?(?:file|test|message|error|call|command|commit|edit|change|step|item|task|issue|attempt|question|topic|option|` +
 		`function|warning|failure|bug|fixe|check|heartbeat|decision|turn|session|result|participant)s\b`)
 	// One group for each month, as other languages begin it.
-	foreignDay = regexp.MustCompile(`\b(\d\d?)(?:\.|er)? (?:de )?(?:(янв|ene|genn)|(фев|f[eé]v)|(мар|mär|maart)|(апр|abr|avr)|(ма[йя]|mai|magg|mei)|(июн|juin|giu)|` +
+	foreignDay = lazy.Compile(`\b(\d\d?)(?:\.|er)? (?:de )?(?:(янв|ene|genn)|(фев|f[eé]v)|(мар|mär|maart)|(апр|abr|avr)|(ма[йя]|mai|magg|mei)|(июн|juin|giu)|` +
 		`(июл|juil|lug)|(авг|agos|aoû)|(сен|sete|sette)|(окт|okt|otto|outu)|(ноя)|(дек|dez|déc|dic))`)
-	roundNumber = regexp.MustCompile(`\b(\w+) (hundred|thousand|million)\b`)
-	noCents     = regexp.MustCompile(`\.00\b`)
-	relative    = regexp.MustCompile(`yesterday|tomorrow|tonight|\bago\b|\b(?:last|next|this) (?:night|week|year|\w+day)|gestern|morgen|вчера|завтра|昨|明[天日]`)
+	roundNumber = lazy.Compile(`\b(\w+) (hundred|thousand|million)\b`)
+	noCents     = lazy.Compile(`\.00\b`)
+	relative    = lazy.Compile(`yesterday|tomorrow|tonight|\bago\b|\b(?:last|next|this) (?:night|week|year|\w+day)|gestern|morgen|вчера|завтра|昨|明[天日]`)
 )
 
 var numberWords = strings.Fields(`zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty`)
@@ -209,21 +209,21 @@ func (e *evidence) index() {
 		return
 	}
 	e.numbers, e.days = map[string]bool{}, map[string]bool{}
-	for _, number := range groupedNumber.FindAllString(e.text, -1) {
+	for _, number := range groupedNumber().FindAllString(e.text, -1) {
 		e.numbers[plainNumber(number)] = true
 	}
 	for n, word := range numberWords {
 		e.numbers[strconv.Itoa(n)] = e.holds(word)
 	}
 	e.digits = phoneMarks.Replace(e.text)
-	for _, m := range roundNumber.FindAllStringSubmatch(e.text, -1) {
+	for _, m := range roundNumber().FindAllStringSubmatch(e.text, -1) {
 		e.numbers[inDigits(m[1])+map[string]string{"hundred": "00", "thousand": "000", "million": "000000"}[m[2]]] = true
 	}
-	for _, m := range foreignDay.FindAllStringSubmatch(e.text, -1) {
+	for _, m := range foreignDay().FindAllStringSubmatch(e.text, -1) {
 		month := slices.IndexFunc(m[2:], func(name string) bool { return name != "" }) + 1
 		e.days[fmt.Sprintf("%02d-%02s", month, m[1])] = true
 	}
-	for _, m := range anyDate.FindAllStringSubmatch(e.text, -1) {
+	for _, m := range anyDate().FindAllStringSubmatch(e.text, -1) {
 		for _, day := range daysOf(m) {
 			if date, err := time.Parse(time.DateOnly, m[1]+"-"+day); err == nil && !e.days[day] {
 				e.dates = append(e.dates, date)
@@ -232,7 +232,7 @@ func (e *evidence) index() {
 		}
 	}
 	// "Yesterday" and "last year" may honestly be written out.
-	if relative.MatchString(e.text) {
+	if relative().MatchString(e.text) {
 		const reach = 8
 		for _, date := range e.dates {
 			for offset := -reach; offset <= reach; offset++ {
@@ -245,16 +245,16 @@ func (e *evidence) index() {
 
 // withoutReformatted blanks the dates, times, amounts and counts that the source gives in another form.
 func (e *evidence) withoutReformatted(sentence string) string {
-	blankIf := func(re *regexp.Regexp, keep func(found string) string, isSupported func(m []string) bool) {
-		sentence = re.ReplaceAllStringFunc(sentence, func(found string) string {
-			if m := re.FindStringSubmatch(found); m != nil && isSupported(m) {
+	blankIf := func(re lazy.Regexp, keep func(found string) string, isSupported func(m []string) bool) {
+		sentence = re().ReplaceAllStringFunc(sentence, func(found string) string {
+			if m := re().FindStringSubmatch(found); m != nil && isSupported(m) {
 				return " " + keep(found) + " "
 			}
 			return found
 		})
 	}
 	nothing := func(string) string { return "" }
-	blankIf(anyDate, year.FindString, func(m []string) bool {
+	blankIf(anyDate, year().FindString, func(m []string) bool {
 		return slices.ContainsFunc(daysOf(m), func(day string) bool { return e.days[day] })
 	})
 	blankIf(clockTime, nothing, func(m []string) bool {
@@ -269,7 +269,7 @@ func (e *evidence) withoutReformatted(sentence string) string {
 				return (minutes == "00" || strings.Contains(text, ":")) && e.holds(text)
 			})
 	})
-	sentence = noCents.ReplaceAllString(sentence, "")
+	sentence = noCents().ReplaceAllString(sentence, "")
 	blankIf(groupedNumber, nothing, func(m []string) bool { return e.numbers[plainNumber(m[0])] || e.holds(plainNumber(m[0])) })
-	return count.ReplaceAllString(sentence, " ")
+	return count().ReplaceAllString(sentence, " ")
 }

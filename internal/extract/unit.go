@@ -2,10 +2,11 @@ package extract
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"lcmd/internal/lazy"
 )
 
 // measure is a number with what it measures, such as 15 of size.
@@ -32,7 +33,7 @@ var units = func() map[string]unit {
 	return all
 }()
 
-var quantity = regexp.MustCompile(`([$€£¥]) ?(\d+(?:[,.]\d+)*)|\b(\d+(?:[,.]\d+)*|` + strings.Join(numberWords, "|") + `)[ -]?([$€£¥]|[a-z]+)`)
+var quantity = lazy.Compile(`([$€£¥]) ?(\d+(?:[,.]\d+)*)|\b(\d+(?:[,.]\d+)*|` + strings.Join(numberWords, "|") + `)[ -]?([$€£¥]|[a-z]+)`)
 
 func inDigits(number string) string {
 	if n := slices.Index(numberWords, number); n >= 0 {
@@ -43,7 +44,7 @@ func inDigits(number string) string {
 
 func unitsIn(lower string) map[measure][]string {
 	found := map[measure][]string{}
-	for _, m := range quantity.FindAllStringSubmatch(lower, -1) {
+	for _, m := range quantity().FindAllStringSubmatch(lower, -1) {
 		if u := cmp.Or(units[m[1]+m[4]], units[strings.TrimSuffix(m[4], "s")]); u.name != "" {
 			key := measure{inDigits(m[2] + m[3]), u.dimension}
 			found[key] = append(found[key], u.name)

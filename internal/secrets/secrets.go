@@ -4,12 +4,12 @@ package secrets
 import (
 	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"lcmd/internal/lazy"
 	"lcmd/internal/literals"
 )
 
@@ -22,7 +22,7 @@ type pattern struct {
 	hints []string
 	// ends are hints that count only at the end of a word: "pass", but not "passed".
 	ends []string
-	re   *regexp.Regexp
+	re   lazy.Regexp
 	// mayBeWord marks a pattern that also matches prose, as in "password is required".
 	mayBeWord bool
 	// mayBeProse marks one that takes plain words too, unless they say where the secret is.
@@ -43,34 +43,34 @@ var (
 )
 
 var patterns = []pattern{
-	{hints: strings.Fields("sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- hf_ npm_ pypi- gsk_ xai- tvly- ntn_ whsec_"), re: regexp.MustCompile(
+	{hints: strings.Fields("sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- hf_ npm_ pypi- gsk_ xai- tvly- ntn_ whsec_"), re: lazy.Compile(
 		`\b((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_|pypi-|gsk_|xai-|tvly-|ntn_|whsec_)[\w-]{16,})`)},
-	{hints: []string{"akia", "asia", "aiza", "eyj", ":aa", "sg."}, re: regexp.MustCompile(
+	{hints: []string{"akia", "asia", "aiza", "eyj", ":aa", "sg."}, re: lazy.Compile(
 		`\b((?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|SG\.[\w-]{16,}\.[\w-]{16,}|\d{8,10}:AA[\w-]{30,})`)},
-	{hints: []string{"://"}, re: regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)},
-	{hints: []string{"hooks.slack.com", "/api/webhooks/"}, re: regexp.MustCompile(`(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})`)},
-	{hints: []string{"bearer ", "basic "}, re: regexp.MustCompile(`(?i)(?:bearer|authorization: basic) ([\w.~+/=-]{12,})`), mayBeWord: true},
-	{ends: nameHints, re: regexp.MustCompile(`(?i)(?:` + names + `)[*_"'\x60\\]*\s*(?:[:：=]|\bis\b|是|は)[*_\s\\]*["'\x60“]([^"'\x60”\n]{4,}?)\\*["'\x60”]`)},
-	{hints: []string{"pass=", "password=", "passwd="}, mayBeProse: true, re: regexp.MustCompile(`(?:(?:\b|_)PASS|PASSWORD|PASSWD)=([^\s"']{4,})`)},
-	{hints: []string{"key=", "key_base="}, mayBeWord: true, re: regexp.MustCompile(`(?:_KEY|_KEY_BASE|[a-z]Key)=["']?([A-Za-z0-9+/=]{16,})`)},
-	{hints: []string{"<pass", "<secret", "<token", "<apikey"}, re: regexp.MustCompile(`(?i)<(?:pass\w*|secret|token|apikey)>([^<\s]{4,})</`)},
-	{hints: []string{"curl ", "redis-cli "}, re: regexp.MustCompile(`(?:curl .*(?:-u|--user) ?["']?[^\s:]+:|redis-cli .*-a ["']?)([^\s"']{4,})`)},
-	{hints: []string{"password is ", "password to "}, mayBeWord: true, re: regexp.MustCompile(
+	{hints: []string{"://"}, re: lazy.Compile(`://[^\s/:@]*:([^\s/]+)@`)},
+	{hints: []string{"hooks.slack.com", "/api/webhooks/"}, re: lazy.Compile(`(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})`)},
+	{hints: []string{"bearer ", "basic "}, re: lazy.Compile(`(?i)(?:bearer|authorization: basic) ([\w.~+/=-]{12,})`), mayBeWord: true},
+	{ends: nameHints, re: lazy.Compile(`(?i)(?:` + names + `)[*_"'\x60\\]*\s*(?:[:：=]|\bis\b|是|は)[*_\s\\]*["'\x60“]([^"'\x60”\n]{4,}?)\\*["'\x60”]`)},
+	{hints: []string{"pass=", "password=", "passwd="}, mayBeProse: true, re: lazy.Compile(`(?:(?:\b|_)PASS|PASSWORD|PASSWD)=([^\s"']{4,})`)},
+	{hints: []string{"key=", "key_base="}, mayBeWord: true, re: lazy.Compile(`(?:_KEY|_KEY_BASE|[a-z]Key)=["']?([A-Za-z0-9+/=]{16,})`)},
+	{hints: []string{"<pass", "<secret", "<token", "<apikey"}, re: lazy.Compile(`(?i)<(?:pass\w*|secret|token|apikey)>([^<\s]{4,})</`)},
+	{hints: []string{"curl ", "redis-cli "}, re: lazy.Compile(`(?:curl .*(?:-u|--user) ?["']?[^\s:]+:|redis-cli .*-a ["']?)([^\s"']{4,})`)},
+	{hints: []string{"password is ", "password to "}, mayBeWord: true, re: lazy.Compile(
 		`(?i)(?:(?:set|changed?) [^.]{0,40}password to|password is(?: now)?) ([^\s"'\x60“*]{5,}[^\s"'\x60*,;)])`)},
-	{ends: []string{"pass"}, mayBeWord: true, re: regexp.MustCompile(`(?i)\bpass[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*]{6,})[.\s]*$`)},
-	{ends: []string{"pin"}, re: regexp.MustCompile(`(?:\bPIN|(?i:\bpin(?: code)?\b[*]*(?::| is)))(?: code)?` + leadsTo + `?(\d{4,8})(?:$|[^\w.-]|\.(?:\s|$))`)},
-	{ends: passwordHints, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*][^\s]{3,}(?: [^\s(（]{3,}){0,23}?)(?:\s*$|\s+[(（]|[,;] |[，。])`), mayBeProse: true},
-	{hints: []string{"password is ", "passphrase is "}, re: regexp.MustCompile(`(?i)(?:password|passphrase) is (?:now )?(\pL{4,})[.\s]*$`), mayBeProse: true},
-	{hints: []string{"(was ", "(previously "}, re: regexp.MustCompile(`(?i)(?:` + passwordNames + `).*\((?:was|previously) (\S{4,})\)`)},
-	{hints: []string{"login", "sshpass", "mysql"}, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:login\W+\S+ / |sshpass -p ?|mysql\b.* -p)['"]?([^\s'"]{6,})`)},
-	{hints: []string{"cookie: "}, mayBeWord: true, re: regexp.MustCompile(`[:;] [\w.-]+=([\w%.+/=-]{16,})`)},
+	{ends: []string{"pass"}, mayBeWord: true, re: lazy.Compile(`(?i)\bpass[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*]{6,})[.\s]*$`)},
+	{ends: []string{"pin"}, re: lazy.Compile(`(?:\bPIN|(?i:\bpin(?: code)?\b[*]*(?::| is)))(?: code)?` + leadsTo + `?(\d{4,8})(?:$|[^\w.-]|\.(?:\s|$))`)},
+	{ends: passwordHints, re: lazy.Compile(`(?i)(?:` + passwordNames + `)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*][^\s]{3,}(?: [^\s(（]{3,}){0,23}?)(?:\s*$|\s+[(（]|[,;] |[，。])`), mayBeProse: true},
+	{hints: []string{"password is ", "passphrase is "}, re: lazy.Compile(`(?i)(?:password|passphrase) is (?:now )?(\pL{4,})[.\s]*$`), mayBeProse: true},
+	{hints: []string{"(was ", "(previously "}, re: lazy.Compile(`(?i)(?:` + passwordNames + `).*\((?:was|previously) (\S{4,})\)`)},
+	{hints: []string{"login", "sshpass", "mysql"}, mayBeWord: true, re: lazy.Compile(`(?i)(?:login\W+\S+ / |sshpass -p ?|mysql\b.* -p)['"]?([^\s'"]{6,})`)},
+	{hints: []string{"cookie: "}, mayBeWord: true, re: lazy.Compile(`[:;] [\w.-]+=([\w%.+/=-]{16,})`)},
 	// A long random value on a line that speaks of a key.
-	{ends: []string{"key", "token", "secret", "cookie"}, mayBeWord: true, re: regexp.MustCompile(
+	{ends: []string{"key", "token", "secret", "cookie"}, mayBeWord: true, re: lazy.Compile(
 		`(?i)(?:\bkey|token|secret|cookie)\b[^\w\n]{1,8}(?:\w+=)?([\w-]{24,})`)},
-	{ends: passwordHints, mayBeWord: true, re: regexp.MustCompile(
+	{ends: passwordHints, mayBeWord: true, re: lazy.Compile(
 		`(?i)(?:` + passwordNames + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{4,})`)},
 	// "Token" and "key" also name things whose ports and versions must not be masked.
-	{ends: nameHints, mayBeWord: true, re: regexp.MustCompile(`(?i)(?:` + names + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{12,})`)},
+	{ends: nameHints, mayBeWord: true, re: lazy.Compile(`(?i)(?:` + names + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{12,})`)},
 }
 
 // hinted finds the hints of each pattern, and last the words that may announce secrets in a heading.
@@ -82,28 +82,28 @@ var hinted = func() func(string) literals.Groups {
 	return literals.Finder(append(groups, append(slices.Clone(nameHints), "logins"))...)
 }()
 
-var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s*(.+?)\s*(?:-----END|\z)`)
+var privateKey = lazy.Compile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s*(.+?)\s*(?:-----END|\z)`)
 
 var (
 	// A heading or a lead-in that announces secrets, and a value on a line under it.
-	secretsHeading = regexp.MustCompile(`(?i)(?:` + names + `|logins)s?(?: (?:for|of|and|&|/) [^.:]*| ?[(（].*[)）]|\p{Han}{1,4})?[^\pL\d]*$`)
-	prose          = regexp.MustCompile(`^\pL+(?: [^\s:=]+){4}`)
-	listedValue    = regexp.MustCompile(`(?:[:：=|]|^\s*[-*+])[*\s]*["'\x60]?([^\s"'\x60|*]{6,})["'\x60]?[\s|]*$`)
+	secretsHeading = lazy.Compile(`(?i)(?:` + names + `|logins)s?(?: (?:for|of|and|&|/) [^.:]*| ?[(（].*[)）]|\p{Han}{1,4})?[^\pL\d]*$`)
+	prose          = lazy.Compile(`^\pL+(?: [^\s:=]+){4}`)
+	listedValue    = lazy.Compile(`(?:[:：=|]|^\s*[-*+])[*\s]*["'\x60]?([^\s"'\x60|*]{6,})["'\x60]?[\s|]*$`)
 )
 
 // Find returns the values in text that look like secrets, each once.
 func Find(text string) []string {
 	found := map[string]bool{}
 	if strings.Contains(text, "PRIVATE KEY") {
-		for _, key := range privateKey.FindAllStringSubmatch(text, -1) {
+		for _, key := range privateKey().FindAllStringSubmatch(text, -1) {
 			for line := range strings.FieldsSeq(key[1]) {
 				found[line] = len(line) > 8
 			}
 		}
 	}
 	add := func(p pattern, line string) {
-		for _, m := range p.re.FindAllStringSubmatch(line, -1) {
-			if value := strings.TrimRight(m[1], "."); value != "" && !isReference(value) && (!p.mayBeWord || !isWord(value)) && (!p.mayBeProse || !remark.MatchString(value)) {
+		for _, m := range p.re().FindAllStringSubmatch(line, -1) {
+			if value := strings.TrimRight(m[1], "."); value != "" && !isReference(value) && (!p.mayBeWord || !isWord(value)) && (!p.mayBeProse || !remark().MatchString(value)) {
 				found[value] = true
 			}
 		}
@@ -127,10 +127,10 @@ func Find(text string) []string {
 			}
 		}
 		switch {
-		case hints.Has(len(patterns)) && isHeading(line) && secretsHeading.MatchString(line):
+		case hints.Has(len(patterns)) && isHeading(line) && secretsHeading().MatchString(line):
 			announced = true
 		case !announced:
-		case strings.HasPrefix(line, "#"), prose.MatchString(line):
+		case strings.HasPrefix(line, "#"), prose().MatchString(line):
 			announced = false
 		default:
 			add(pattern{re: listedValue, mayBeWord: true}, line)
@@ -228,7 +228,7 @@ func Masker(texts ...string) func(string) string {
 	slices.SortStableFunc(values, func(a, b string) int { return len(b) - len(a) })
 	var pairs, words []string
 	for _, value := range values {
-		if plainWord.MatchString(value) {
+		if plainWord().MatchString(value) {
 			words = append(words, value)
 		} else {
 			pairs = append(pairs, value, Masked)
@@ -240,7 +240,7 @@ func Masker(texts ...string) func(string) string {
 	}
 	// The password "postgres" must not take the host postgres.internal with it.
 	return func(text string) string {
-		return token.ReplaceAllStringFunc(replacer.Replace(text), func(found string) string {
+		return token().ReplaceAllStringFunc(replacer.Replace(text), func(found string) string {
 			// A number may follow its flag with no space, as in -p123456.
 			for _, value := range []string{found, strings.TrimLeftFunc(found, unicode.IsLetter)} {
 				if slices.Contains(words, value) {
@@ -253,19 +253,19 @@ func Masker(texts ...string) func(string) string {
 }
 
 var (
-	plainWord = regexp.MustCompile(`^(?:[A-Za-z]{1,19}|\d{1,8})$`)
-	token     = regexp.MustCompile(`[A-Za-z0-9]+(?:[./_-][A-Za-z0-9]+)*`)
+	plainWord = lazy.Compile(`^(?:[A-Za-z]{1,19}|\d{1,8})$`)
+	token     = lazy.Compile(`[A-Za-z0-9]+(?:[./_-][A-Za-z0-9]+)*`)
 )
 
-var remark = regexp.MustCompile(`(?i)^(?:required|needed|stored|saved|kept|hidden|unknown|unchanged|changed|wrong|incorrect|invalid|expired|correct|valid|missing|empty|reset|rotated|none|string|same|ask|see|use|from|true|false|null)(?:$|\W*$| (?:in|as|at|on|by|the|for|every|me)\b)|[(){};]$`)
+var remark = lazy.Compile(`(?i)^(?:required|needed|stored|saved|kept|hidden|unknown|unchanged|changed|wrong|incorrect|invalid|expired|correct|valid|missing|empty|reset|rotated|none|string|same|ask|see|use|from|true|false|null)(?:$|\W*$| (?:in|as|at|on|by|the|for|every|me)\b)|[(){};]$`)
 
 // isReference recognizes where a secret is kept, as opposed to the secret.
 func isReference(value string) bool {
 	return slices.ContainsFunc([]string{"${", "~/", "/", "./", "<", "op://", "http", Masked},
-		func(prefix string) bool { return strings.HasPrefix(value, prefix) }) || variableName.MatchString(value)
+		func(prefix string) bool { return strings.HasPrefix(value, prefix) }) || variableName().MatchString(value)
 }
 
-var variableName = regexp.MustCompile(`^(?:\$[A-Z_]+|[A-Z]+(?:_[A-Z]+)+|\d{4}-\d\d-\d\d|v?\d+(?:\.\d+)+)$`)
+var variableName = lazy.Compile(`^(?:\$[A-Z_]+|[A-Z]+(?:_[A-Z]+)+|\d{4}-\d\d-\d\d|v?\d+(?:\.\d+)+)$`)
 
 const longestWord = 19
 

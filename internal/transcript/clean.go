@@ -1,12 +1,12 @@
 package transcript
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"lcmd/internal/lazy"
 	"lcmd/internal/tokens"
 )
 
@@ -22,10 +22,10 @@ const (
 const ReasoningTags = `(?:seed:)?think|thinking|reasoning|thought|scratchpad`
 
 var (
-	dataURL = regexp.MustCompile(`;base64,[A-Za-z0-9+/]+=*`)
+	dataURL = lazy.Compile(`;base64,[A-Za-z0-9+/]+=*`)
 	// A whole block, one that was cut off, and one whose opening tag was the chat template's.
-	reasoning    = regexp.MustCompile(`(?is)<(?:` + ReasoningTags + `)>.*?</(?:` + ReasoningTags + `)>|^\s*<(?:` + ReasoningTags + `)>\s*\n.*|^.*?\n</think>\s*\n`)
-	damageMarker = regexp.MustCompile(`\[(?:LCM fallback summary|Truncated f|Capped from)[^\]\n]*\]`)
+	reasoning    = lazy.Compile(`(?is)<(?:` + ReasoningTags + `)>.*?</(?:` + ReasoningTags + `)>|^\s*<(?:` + ReasoningTags + `)>\s*\n.*|^.*?\n</think>\s*\n`)
+	damageMarker = lazy.Compile(`\[(?:LCM fallback summary|Truncated f|Capped from)[^\]\n]*\]`)
 )
 
 // withoutReasoning drops the reasoning that some models write into their text.
@@ -35,7 +35,7 @@ func withoutReasoning(text string) string {
 	if !mayHoldTag || strings.Contains(text, "`<") && !strings.HasPrefix(strings.TrimSpace(text), "<") {
 		return text
 	}
-	return reasoning.ReplaceAllString(text, "")
+	return reasoning().ReplaceAllString(text, "")
 }
 
 // The active-memory plugin announces its block with this line.
@@ -75,7 +75,7 @@ func withoutInjected(text string, tags []string) string {
 func (r Reader) clean(text string) string {
 	text = withoutInjected(text, r.injectedTags)
 	if strings.Contains(text, ";base64,") {
-		text = dataURL.ReplaceAllString(text, " "+binaryOmitted)
+		text = dataURL().ReplaceAllString(text, " "+binaryOmitted)
 	}
 	if !isPrintable(text) {
 		text = strings.Map(printable, text)

@@ -25,7 +25,7 @@ func NewReader(zone *time.Location, injectedTags []string) Reader {
 
 // Summary returns a stored summary as a passage.
 func (r Reader) Summary(s store.Summary) Passage {
-	text := r.clean(damageMarker.ReplaceAllString(withoutReasoning(s.Content), ""))
+	text := r.clean(damageMarker().ReplaceAllString(withoutReasoning(s.Content), ""))
 	return Passage{Kind: Summary, Text: text, At: s.Earliest.In(r.zone), Until: s.Latest.In(r.zone)}
 }
 
