@@ -4,8 +4,11 @@ PREFIX ?= /usr/local
 # For source that is not in git, run `make VERSION=1.2.3`.
 VERSION = $(shell scripts/version.sh)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+# `make bench BENCH=Night/1x20000 TAGS=` times one shape in the build without the tag.
+BENCH ?= .
+RUNS ?= 3
 
-.PHONY: build install release test test-race test-install test-ollama test-openclaw lint bench clean
+.PHONY: build install release test test-race test-install test-mcp test-ollama test-openclaw soak lint bench clean
 
 build:
 	go build $(TAGS) -trimpath -ldflags "-X main.givenVersion=$(VERSION)" -o bin/lcmd ./cmd/lcmd
@@ -26,6 +29,9 @@ test-race:
 test-install:
 	scripts/test-install.sh
 
+test-mcp:
+	scripts/with-mcp-client.sh go test $(TAGS) -count 1 -v -run TypeScriptClient ./cmd/lcmd
+
 test-ollama:
 	scripts/with-ollama.sh go test $(TAGS) -count 1 -timeout 30m -v -run RealOllama ./cmd/lcmd
 
@@ -41,7 +47,7 @@ lint:
 	go mod tidy -diff
 
 bench:
-	go test $(TAGS) -run '^$$' -bench . -benchtime 3x ./cmd/lcmd
+	go test $(TAGS) -run '^$$' -bench '$(BENCH)' -benchtime $(RUNS)x -timeout 3h -p 1 ./internal/bench ./cmd/lcmd
 
 clean:
 	rm -rf bin dist

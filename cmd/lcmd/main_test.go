@@ -17,7 +17,9 @@ import (
 )
 
 // TestMain puts this binary on the PATH as lcmd, and as a stand-in for the gateway.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lcmd": main, "gateway": testkit.GatewayMain}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"lcmd": main, "gateway": testkit.GatewayMain})
+}
 
 // scriptT lets testkit report to a script.
 type scriptT struct{ *testscript.TestScript }

@@ -128,8 +128,8 @@ func runMap(cmd *cobra.Command, f mapFlags) (err error) {
 	}
 	defer func() { err = errors.Join(err, job.State.Close()) }()
 
-	monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel)
-	job.Log, job.Progress = monitor.Log, monitor.LineProgress
+	monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel, "Lines")
+	job.Log, job.Progress = monitor.Log, monitor.Progress
 	report, err := job.Run(ctx)
 	monitor.Close()
 	if _, isInput := errors.AsType[batch.InputError](err); isInput {

@@ -32,7 +32,8 @@ func newRootCommand() *cobra.Command {
 			"It finds OpenClaw's settings by itself, and is safe beside a running gateway.",
 		Example: "  lcmd demo                  see a night's work on a sample\n" +
 			"  lcmd --run-now --dry-run   show what tonight's run would do\n" +
-			"  lcmd --run-now             do it",
+			"  lcmd --run-now             do it\n" +
+			"  lcmd install               do it each night at 04:00 UTC",
 		Args:          arguments(cobra.NoArgs),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -60,12 +61,18 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageError{fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
 	})
-	root.AddCommand(newStatusCommand(), newReportCommand(), newDoctorCommand(), newUndoCommand(), newBackupCommand())
-	root.AddCommand(newDemoCommand(), newMemoryCommand())
-	root.AddCommand(append(strayHooks(), newImportCommand(), newHookCommand())...)
-	root.AddCommand(newGrepCommand(), newDescribeCommand(), newExpandCommand(), newAskCommand(), newContextCommand(), newMCPCommand())
-	root.AddCommand(newMapCommand())
-	root.AddCommand(newServeCommand(), newInstallCommand(), newUninstallCommand(), newConfigCommand())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Setting up:", newDemoCommand(), newConfigCommand(), newInstallCommand(), newUninstallCommand(), newServeCommand())
+	group("In the morning:", newStatusCommand(), newReportCommand(), newMemoryCommand(), newDoctorCommand(), newUndoCommand(), newBackupCommand())
+	group("Recall:", newGrepCommand(), newDescribeCommand(), newExpandCommand(), newAskCommand(), newContextCommand(), newMCPCommand())
+	group("Capture and batch work:", newImportCommand(), newHookCommand(), newMapCommand())
+	root.AddCommand(strayHooks()...)
 	addVersion(root)
 	defer addCompletion(root)
 	return root
@@ -111,7 +118,7 @@ func runNight(cmd *cobra.Command, f runFlags) error {
 
 // watchRun does a run with its progress on standard error.
 func watchRun(cmd *cobra.Command, cfg config.Config, opts nightly.Options) (nightly.Report, error) {
-	monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel)
+	monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel, "Summaries")
 	defer monitor.Close()
 	opts.Log, opts.Progress = monitor.Log, monitor.Progress
 	return nightly.Run(cmd.Context(), cfg, opts)

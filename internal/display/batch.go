@@ -7,15 +7,6 @@ import (
 	"lcmd/internal/batch"
 )
 
-// LineProgress is Progress for the lines of a file.
-func (m *Monitor) LineProgress(done, total int) {
-	isNew := m.bar == nil
-	if m.Progress(done, total); isNew && m.bar != nil {
-		m.bar.Describe("Lines")
-		_ = m.bar.RenderBlank()
-	}
-}
-
 // Batch returns the closing report of lcmd map.
 func (s Style) Batch(r batch.Report) string {
 	p := s.page()

@@ -15,13 +15,15 @@ type Monitor struct {
 	Log *slog.Logger
 	out io.Writer // nil when there is to be no bar
 	bar *progressbar.ProgressBar
+	// counting labels the bar.
+	counting string
 }
 
 // NewMonitor returns a Monitor that writes to out. Debug logs take the bar's place.
-func NewMonitor(out io.Writer, level slog.Level) *Monitor {
+func NewMonitor(out io.Writer, level slog.Level, counting string) *Monitor {
 	if IsTerminal(out) && level > slog.LevelDebug {
 		// The closing report says all that the logs would.
-		return &Monitor{Log: slog.New(slog.DiscardHandler), out: out}
+		return &Monitor{Log: slog.New(slog.DiscardHandler), out: out, counting: counting}
 	}
 	return &Monitor{Log: Logger(out, level)}
 }
@@ -39,7 +41,7 @@ func (m *Monitor) Progress(done, total int) {
 	}
 	if m.bar == nil {
 		m.bar = progressbar.NewOptions(total,
-			progressbar.OptionSetWriter(m.out), progressbar.OptionSetDescription("Summaries"),
+			progressbar.OptionSetWriter(m.out), progressbar.OptionSetDescription(m.counting),
 			progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond),
 			progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 	}

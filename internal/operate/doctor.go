@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"lcmd/compaction"
+	"lcmd/internal/config"
 	"lcmd/internal/models"
 	"lcmd/internal/nightly"
 	"lcmd/internal/state"
@@ -71,6 +72,9 @@ func (o Operator) Doctor(ctx context.Context, fix bool) (c Checkup, err error) {
 			return c, context.Cause(ctx)
 		}
 		c.add("database", Damage, "%v", err)
+	}
+	for _, misspelt := range config.Misspelt() {
+		c.add("settings", Warning, "%s", misspelt)
 	}
 	o.checkModel(ctx, &c)
 	o.checkMemory(&c)
