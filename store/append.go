@@ -151,7 +151,7 @@ func (a *Appender) pause() error {
 	if a.next.IsZero() {
 		return nil
 	}
-	_, err := a.s.writer.Exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -12000; PRAGMA wal_checkpoint(PASSIVE)`)
+	_, err := a.s.writer.Exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -8000; PRAGMA wal_checkpoint(PASSIVE)`)
 	time.Sleep(time.Until(a.next))
 	if sqlite.CodeOf(err) == sqlite.Busy {
 		return nil
