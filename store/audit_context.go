@@ -2,8 +2,11 @@ package store
 
 import (
 	"database/sql"
+	"errors"
 	"math"
 	"slices"
+
+	"lcmd/internal/sqlite"
 )
 
 // contextAudit checks one context against a sound lineage.
@@ -81,7 +84,8 @@ func (c contextAudit) dropped(entries []entry, reached []bool, stale map[*vertex
 	if err != nil || c.isQuick && !raced || !slices.Contains(reached, false) {
 		return nil, err
 	}
-	isLog, err := g.logs(c.tx)
+	isLog, logErr := g.logs(c.tx)
+	seams, err := c.seams()
 	tops, overwritten := g.tops(len(g.nodes)), map[int]bool{}
 	for v := range stale {
 		if raced && !slices.ContainsFunc(v.sources, func(id string) bool { return stale[g.byID[id]] }) {
@@ -101,6 +105,9 @@ func (c contextAudit) dropped(entries []entry, reached []bool, stale map[*vertex
 	var dropped []int
 	shallowest := math.MaxInt
 	for at := range end {
+		if slices.Contains(seams, g.messages[at]) {
+			shallowest = math.MaxInt
+		}
 		if depth, ok := starting[at]; ok {
 			shallowest = min(shallowest, depth)
 		}
@@ -108,7 +115,21 @@ func (c contextAudit) dropped(entries []entry, reached []bool, stale map[*vertex
 			dropped = append(dropped, at)
 		}
 	}
-	return dropped, err
+	return dropped, errors.Join(logErr, err)
+}
+
+// seams returns the first message of each session, if the gateway's doctor may have merged an earlier conversation into
+// this one. What stands before a seam was then out of the reach of a /new after it. The merged one stays behind, empty.
+func (c contextAudit) seams() ([]int64, error) {
+	if !c.schema.has("conversations", "session_key") {
+		return nil, nil
+	}
+	return sqlite.Column[int64](c.tx, `
+		WITH merged AS MATERIALIZED (
+			SELECT this.conversation_id FROM conversations this JOIN conversations other USING (session_key)
+			WHERE this.conversation_id = ? AND other.conversation_id < this.conversation_id
+				AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = other.conversation_id) LIMIT 1)
+		SELECT min(message_id) FROM merged CROSS JOIN messages USING (conversation_id) CROSS JOIN message_parts USING (message_id) GROUP BY session_id`, c.ID)
 }
 
 // racedSinceNew reports whether there is a stale summary that no recorded /new has followed.

@@ -123,3 +123,32 @@ func TestWhatTheGatewaysRepairLeavesBehindOnlyWarns(t *testing.T) {
 	}
 	mendAndUndo(t, db, j, audits, db.History().Reachable(1))
 }
+
+func TestUndoOfOurLeafCondensedWithTheirsLeavesNoGap(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	id, j := chat(db, "agent:main:main", 20), openJournalled(t, db)
+	earlier := absorb(t, j.Store, id, [2]int{6, 10})
+	before, snap := db.Content(), snapshot(t, j.Store, id)
+	j.edits = nil
+	first := leaf(snap.Items[:6], "First.")
+	testkit.Must(t, errors.Join(commit(t, j.Store, snap, first, condensed("Both.", first, earlier[0])), j.undo(id)))
+	wantContent(t, db, before)
+}
+
+func TestANewBeforeTheGatewayMergedTwoConversationsIsNoDamage(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	chat(db, "agent:main:main", 5)
+	db.Do(`UPDATE conversations SET active = 0; UPDATE message_parts SET session_id = 'earlier'`)
+	db.NewSession(chat(db, "agent:main:main", 5))
+	db.Say(2, "After /new.", testkit.Yesterday)
+	db.Do(`UPDATE messages SET seq = message_id + 100; UPDATE messages SET conversation_id = 2, seq = message_id;
+		UPDATE context_items SET ordinal = 5 WHERE conversation_id = 2; UPDATE context_items SET conversation_id = 2`)
+	j := openJournalled(t, db)
+	if got, _ := j.findings(); got != "" {
+		t.Errorf("found %q", got)
+	}
+	db.Do(`DELETE FROM context_items WHERE message_id = 3`)
+	if got, _ := j.findings(); got != "dropped_messages" {
+		t.Errorf("with a message dropped, found %q", got)
+	}
+}

@@ -26,6 +26,8 @@ type Undo struct {
 	conversation int64
 	// removals lists each summary before its sources, and those in the context oldest first.
 	removals []*vertex
+	// added has their ids.
+	added map[string]bool
 	// earlier holds the context rows as they were. Their ordinals come back only if all of them do.
 	earlier       map[Ref]row
 	keepsOrdinals bool
@@ -46,8 +48,8 @@ func (s *Store) PlanUndo(ctx context.Context, conversation int64, edits []Edit) 
 		if err != nil {
 			return err
 		}
-		u = &Undo{conversation: conversation, ItemsNow: len(g.context), ItemsAfter: len(g.context), earlier: map[Ref]row{}}
-		p := undoPlanner{Undo: u, tx: tx, schema: s.schema, graph: g, added: map[*vertex]bool{}, saved: map[string]savedSummary{}, texts: map[string][]string{}}
+		u = &Undo{conversation: conversation, ItemsNow: len(g.context), ItemsAfter: len(g.context), added: map[string]bool{}, earlier: map[Ref]row{}}
+		p := undoPlanner{Undo: u, tx: tx, schema: s.schema, graph: g, saved: map[string]savedSummary{}, texts: map[string][]string{}}
 		for _, edit := range edits {
 			if err := p.include(edit); err != nil {
 				return err
@@ -67,7 +69,6 @@ type undoPlanner struct {
 	schema schema
 	graph  *graph
 
-	added map[*vertex]bool
 	saved map[string]savedSummary
 	// texts are the digests of what each summary has said during the run.
 	texts         map[string][]string
@@ -77,16 +78,14 @@ type undoPlanner struct {
 // include adds an edit. Where several saved the same thing, the first has it as it was before the run.
 func (p *undoPlanner) include(edit Edit) error {
 	for _, id := range edit.Added {
-		if v := p.graph.byID[id]; v != nil {
-			p.added[v] = true
-		}
+		p.added[id] = p.graph.byID[id] != nil
 	}
 	for id, text := range edit.Texts {
 		p.texts[id] = append(p.texts[id], text)
 	}
 	for _, summary := range edit.Summaries {
 		v := p.graph.byID[summary.Key]
-		if _, seen := p.saved[summary.Key]; !seen && v != nil && !p.added[v] {
+		if _, seen := p.saved[summary.Key]; !seen && v != nil && !p.added[v.id] {
 			p.saved[v.id], p.texts[v.id] = summary, append(p.texts[v.id], digest(string(summary.Values["content"])))
 		}
 	}
@@ -183,13 +182,12 @@ func (p *undoPlanner) planContext() error {
 	placed := map[*vertex]bool{}
 	for _, r := range g.context {
 		g.walk(r.Ref, placed, func(ref Ref) bool {
-			v := g.byID[ref.SummaryID]
-			if p.added[v] {
-				p.removals = append(p.removals, v)
+			if p.added[ref.SummaryID] {
+				p.removals = append(p.removals, g.byID[ref.SummaryID])
 			} else {
 				after = append(after, row{Ref: ref})
 			}
-			return p.added[v]
+			return p.added[ref.SummaryID]
 		})
 	}
 	reached, _, twice := g.reached()
@@ -205,7 +203,7 @@ func (p *undoPlanner) planContext() error {
 	// /new may have removed the run's summaries from the context. Their sources then stay out of it too.
 	var unplaced []*vertex
 	for _, v := range slices.Backward(g.nodes) {
-		if p.added[v] && !placed[v] {
+		if p.added[v.id] && !placed[v] {
 			unplaced = append(unplaced, v)
 		}
 	}
@@ -283,7 +281,7 @@ func (s *Store) Undo(ctx context.Context, seen Presence, u *Undo) error {
 				err = u.restoreRecords(tx, s.schema)
 			}
 			if err == nil {
-				next, err = u.remove(tx, v, from, i == len(u.removals)-1)
+				next, err = u.remove(tx, v, from)
 			}
 			return err
 		})
@@ -329,7 +327,7 @@ func (u *Undo) restoreRecords(tx *sql.Tx, sc schema) error {
 
 // remove deletes a summary and, if it is in the context from the given ordinal on, puts its
 // sources in its place. It returns the ordinal before which the context is now final.
-func (u *Undo) remove(tx *sql.Tx, v *vertex, from int, isLast bool) (int, error) {
+func (u *Undo) remove(tx *sql.Tx, v *vertex, from int) (int, error) {
 	was, err := readRows(tx, u.conversation, from)
 	if err != nil {
 		return from, err
@@ -340,14 +338,14 @@ func (u *Undo) remove(tx *sql.Tx, v *vertex, from int, isLast bool) (int, error)
 			sources = append(sources, row{Ref: ref, ordinal: was[at].ordinal, createdAt: u.earlier[ref].createdAt})
 		}
 		// No row moves less than the one before it. Closing a gap would widen a range that the gateway has picked.
-		want, shift := slices.Concat(was[:at], sources, was[at+1:]), 0
+		want, shift, isFinal := slices.Concat(was[:at], sources, was[at+1:]), 0, u.keepsOrdinals
 		for i := range want {
 			if at < i && i < at+len(sources) {
 				shift++
 			}
-			// Old gaps come back only where no summary is left to expand.
-			if earlier, ok := u.earlier[want[i].Ref]; ok && u.keepsOrdinals && (isLast || i < at+len(sources)) {
-				shift = max(shift, earlier.ordinal-want[i].ordinal)
+			// Old gaps come back only before the first summary that is left to expand.
+			if isFinal = isFinal && !u.added[want[i].SummaryID]; isFinal {
+				shift = max(shift, u.earlier[want[i].Ref].ordinal-want[i].ordinal)
 			}
 			want[i].ordinal += shift
 		}
