@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,16 +68,26 @@ func (v *view) attributes(name string) (map[string]string, error) {
 	return attributes, nil
 }
 
+var attributeState = regexp.MustCompile(`^[-!]?[\w.][\w.-]*(?:=|$)`)
+
+// splitAttributeLine returns nothing for a line that git passes over, as it does if one name on it is invalid.
 func splitAttributeLine(line string) (pattern string, states []string) {
-	line = strings.TrimLeft(line, " \t")
+	const blanks = " \t\r"
+	line = strings.TrimLeft(line, blanks)
+	end := strings.IndexAny(line, blanks)
 	if quoted, err := strconv.QuotedPrefix(line); err == nil && line[0] == '"' {
-		return unquote(quoted), strings.Fields(line[len(quoted):])
+		pattern, end = unquote(quoted), len(quoted)
+	} else if end >= 0 && line[0] != '#' {
+		pattern = line[:end]
 	}
-	end := strings.IndexAny(line, " \t")
-	if end < 0 || line[0] == '#' || line[0] == '!' {
+	if pattern == "" || pattern[0] == '!' {
 		return "", nil
 	}
-	return line[:end], strings.Fields(line[end:])
+	states = strings.FieldsFunc(line[end:], func(r rune) bool { return strings.ContainsRune(blanks, r) })
+	if slices.ContainsFunc(states, func(state string) bool { return !attributeState.MatchString(state) }) {
+		return "", nil
+	}
+	return pattern, states
 }
 
 // decide lets the last mention of an attribute win, and expands each macro that ends up set.

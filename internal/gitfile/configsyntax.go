@@ -28,7 +28,7 @@ func parseConfig(text string) (settings []setting, ok bool) {
 		}
 		if m := configSection.FindStringSubmatch(text); m != nil {
 			section, text = strings.ToLower(m[1])+".", text[len(m[0]):]
-			if m[2] != "" {
+			if strings.HasSuffix(m[0], `"]`) {
 				section += configEscape.ReplaceAllString(m[2], "$1") + "."
 			}
 			continue

@@ -9,8 +9,11 @@ import (
 // matchGlob matches as git's wildmatch does for paths. go-git's matcher misses
 // [!x], character classes and some uses of **, and so would let ignored files in.
 func matchGlob(pattern, name string, foldCase bool) bool {
-	if foldCase {
-		pattern, name = strings.ToLower(pattern), strings.ToLower(name)
+	fold := func(c byte) byte {
+		if foldCase && 'A' <= c && c <= 'Z' {
+			return c + 'a' - 'A'
+		}
+		return c
 	}
 	// reached[n] says that the pattern so far can match name[:n].
 	reached := make([]bool, len(name)+1)
@@ -23,12 +26,12 @@ func matchGlob(pattern, name string, foldCase bool) bool {
 			i = matchStars(pattern, i, name, reached)
 			continue
 		}
-		accepts, size := nextByteTest(pattern[i:])
+		accepts, size := nextByteTest(pattern[i:], fold)
 		if size == 0 {
 			return false
 		}
 		for n := len(name); n > 0; n-- {
-			reached[n] = reached[n-1] && accepts(name[n-1])
+			reached[n] = reached[n-1] && accepts(fold(name[n-1]))
 		}
 		reached[0] = false
 		i += size
@@ -53,14 +56,18 @@ func matchStars(pattern string, start int, name string, reached []bool) int {
 }
 
 // nextByteTest reads one element of a pattern. Size is 0 if it is malformed.
-func nextByteTest(pattern string) (accepts func(byte) bool, size int) {
+// Like git, it does not fold the case of a letter that is escaped or stands alone in brackets.
+func nextByteTest(pattern string, fold func(byte) byte) (accepts func(byte) bool, size int) {
 	switch pattern[0] {
 	case '?':
 		return func(c byte) bool { return c != '/' }, 1
 	case '[':
-		return bracketTest(pattern)
+		return bracketTest(pattern, fold)
 	}
 	literal, size := nextLiteral(pattern)
+	if size == 1 {
+		literal = fold(literal)
+	}
 	return func(c byte) bool { return c == literal }, size
 }
 
@@ -76,7 +83,7 @@ func nextLiteral(pattern string) (c byte, size int) {
 
 var namedClass = regexp.MustCompile(`^\[:[a-z]+:\]`)
 
-func bracketTest(pattern string) (accepts func(byte) bool, size int) {
+func bracketTest(pattern string, fold func(byte) byte) (accepts func(byte) bool, size int) {
 	var set [256]bool
 	first := 1
 	negated := strings.HasPrefix(pattern, "[!") || strings.HasPrefix(pattern, "[^")
@@ -93,7 +100,7 @@ func bracketTest(pattern string) (accepts func(byte) bool, size int) {
 				break
 			}
 			for c := range byte(128) {
-				set[c] = set[c] || class.Match([]byte{c})
+				set[fold(c)] = set[fold(c)] || class.Match([]byte{c})
 			}
 			i += len(name)
 			continue
@@ -106,7 +113,7 @@ func bracketTest(pattern string) (accepts func(byte) bool, size int) {
 		if i += n; i+1 < len(pattern) && pattern[i] == '-' && pattern[i+1] != ']' {
 			high, n := nextLiteral(pattern[i+1:])
 			for c := int(low); c <= int(high); c++ {
-				set[c] = true
+				set[fold(byte(c))] = true
 			}
 			i += 1 + n
 		}

@@ -15,7 +15,11 @@ type ruleFile struct {
 }
 
 func newRuleFile(base string, text []byte) ruleFile {
-	return ruleFile{base, strings.Split(plainLines(string(text)), "\n")}
+	lines := strings.Split(plainLines(string(text)), "\n")
+	for i := range lines {
+		lines[i], _, _ = strings.Cut(lines[i], "\x00") // git reads no further
+	}
+	return ruleFile{base, lines}
 }
 
 // matches applies one of the file's patterns to a name from the root.

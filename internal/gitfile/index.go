@@ -92,10 +92,11 @@ func (x *index) decode() error {
 	rest := bytes.NewBuffer(x.raw[headerSize:end])
 	var e indexEntry
 	for range bigEndian.Uint32(x.raw[8:]) {
-		var ok bool
-		if e, ok = x.decodeEntry(rest, e.name); !ok {
+		next, ok := x.decodeEntry(rest, e.name)
+		if !ok || next.name < e.name || next.name == e.name && !next.conflicted() {
 			return errBadIndex
 		}
+		e = next
 		x.entries = append(x.entries, e)
 	}
 	return x.decodeExtensions(rest.Bytes())

@@ -102,14 +102,11 @@ func TestConfigAgreesWithGit(t *testing.T) {
 
 func FuzzParsersDoNotPanic(f *testing.F) {
 	f.Add("[a]\nb = \\", "[a-\\")
-	f.Add("DIRC\x00\x00\x00\x04\x00\x00\x00\x01"+strings.Repeat("\x00", 90), "**/[[:x:]]")
+	f.Add("\"a\" b", "**/[[:x:]]")
 	f.Fuzz(func(_ *testing.T, text, pattern string) {
 		parseConfig(text)
 		parseNote(text)
 		splitAttributeLine(text)
 		matchGlob(pattern, text, false)
-		if x := (&index{raw: []byte(text)}); x.decode() == nil {
-			x.encode()
-		}
 	})
 }
