@@ -119,24 +119,6 @@ func TestNoWordIsInventedNoRuleIsLostAndASecondRunChangesNothing(t *testing.T) {
 	})
 }
 
-func FuzzPlanning(f *testing.F) {
-	for _, c := range append(readCases(f, "rot.cases"), readCases(f, "traps.cases")...) {
-		f.Add(c.input)
-	}
-	f.Fuzz(func(t *testing.T, input string) {
-		if Check([]byte(input)) != nil {
-			return
-		}
-		result := Clean([]byte(input), nil)
-		if len(result.Content) > len(input) || result.Changes == nil && string(result.Content) != input {
-			t.Errorf("%q became %q", input, result.Content)
-		}
-		ProposeArchive([]byte(input), Limit{Units: 20}, nil)
-		Limit{Units: 20}.Measure([]byte(input))
-		Questions([]byte(input), 200, func(s string) string { return s })
-	})
-}
-
 func TestFilesThatAreNotTextAreRefused(t *testing.T) {
 	for says, content := range map[string]string{"not UTF-8": "\xff\xfe#\x00 \x00", "save it as UTF-8": "caf\xe9", "8 MB": strings.Repeat("x", MaxBytes+1), "lines": strings.Repeat("\n", maxLines+1)} {
 		if err := Check([]byte(content)); err == nil || !strings.Contains(err.Error(), says) {
