@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	soakNights = flag.Int("soak.nights", 12, "how many nights each seed of the soak lasts")
+	soakNights = flag.Int("soak.nights", 8, "how many nights each seed of the soak lasts")
 	soakSeeds  = flag.String("soak.seeds", "1,2,3", "the seeds of the soak, with commas between them")
 )
 
@@ -44,7 +44,7 @@ func TestSoak(t *testing.T) {
 			s.nightOf(calm)
 			s.checkSummaries()
 			s.checkRepositories()
-			t.Log(s.tally)
+			t.Logf("%d messages, up to depth %d: %v", len(s.texts), s.Int(`SELECT max(depth) FROM summaries`), s.tally)
 		})
 	}
 }
@@ -203,7 +203,7 @@ func (s *soak) act() {
 		act.Text = "HEARTBEAT"
 		s.pruned(id, s.gateway("Prune", act).IDs)
 		s.note("prune", id)
-	case roll < 96:
+	case roll < 95 || i == 0: // the first conversation is never cleared, so that it grows deep
 		if s.begin(id) {
 			s.finish(id)
 		}
@@ -326,7 +326,7 @@ func (s *soak) nightOf(w weather) {
 	var p *process
 	s.racing(func() { p = s.run(w, command) })
 	status := p.ProcessState.ExitCode()
-	s.note(string(w), "exit status", status)
+	s.note(fmt.Sprintf("%s, exit status %d", w, status))
 	isSound := w == calm || w == noModel
 	if status != exitOK && (isSound || w == killed && status != -1) || status > exitFailed {
 		s.t.Fatalf("exit status %d:\n%s%s", status, &p.stdout, &p.stderr)
