@@ -15,6 +15,8 @@ type Node struct {
 	Kind, Model  string
 	Depth        int
 	Content      string
+	// FileIDs is a JSON list.
+	FileIDs string
 	// Either end of Period is zero if it was not recorded.
 	Period
 	Tokens, Descendants, SourceTokens int
@@ -29,12 +31,12 @@ func (s *Store) Nodes(ctx context.Context, ids []string) (nodes []Node, err erro
 		nodes = nil
 		var n Node
 		err := sqlite.Each(tx, `
-			SELECT summary_id, conversation_id, kind, coalesce(`+s.schema.columnOr("summaries", "model", "NULL")+`, ''), depth, content,
+			SELECT summary_id, conversation_id, kind, coalesce(`+s.schema.columnOr("summaries", "model", "NULL")+`, ''), depth, content, file_ids,
 				`+millis("earliest_at")+`, `+millis("latest_at")+`, CAST(token_count AS INTEGER), descendant_count, source_message_token_count,
 				(SELECT count(*) FROM summary_messages WHERE summary_id = s.summary_id)
 			FROM json_each(?) wanted CROSS JOIN summaries s ON summary_id = wanted.value`, []any{jsonArray(ids)},
 			[]any{
-				&n.ID, &n.Conversation, &n.Kind, &n.Model, &n.Depth, &n.Content, timeFrom(&n.Earliest), timeFrom(&n.Latest),
+				&n.ID, &n.Conversation, &n.Kind, &n.Model, &n.Depth, &n.Content, &n.FileIDs, timeFrom(&n.Earliest), timeFrom(&n.Latest),
 				&n.Tokens, &n.Descendants, &n.SourceTokens, &n.Messages,
 			},
 			func() { nodes = append(nodes, n) })

@@ -100,9 +100,11 @@ func Assemble(ctx context.Context, db *store.Store, c store.Conversation, opts C
 		return Context{}, err
 	}
 	a.addSummaries(summaries)
+	a.restore()
 	if err := a.addMessages(ctx, math.MaxInt, size{}); err != nil {
 		return Context{}, err
 	}
+	a.restore()
 	return a.finish(c, window), nil
 }
 
@@ -115,14 +117,36 @@ type assembly struct {
 	// The messages that are not yet kept, newest first.
 	waiting []store.Record
 	unread  []int64
+	// stumps are the items that were cut, newest first.
+	stumps []stump
+}
+
+type stump struct {
+	store.Ref
+	whole string
+}
+
+// restore makes whole each stump for which there has turned out to be room.
+func (a *assembly) restore() {
+	for _, s := range a.stumps {
+		item, needed := a.kept[s.Ref], sizeOf(s.whole)
+		if room := a.room.plus(sizeOf(item.text)); needed.within(room) {
+			item.text, item.Tokens, item.Truncated = s.whole, needed.tokens, false
+			a.kept[s.Ref], a.room = item, room.minus(needed)
+		}
+	}
+	a.stumps = nil
 }
 
 // keep adds as much of an item as fits into room. render writes its first n of most bytes.
 func (a *assembly) keep(ref store.Ref, room size, most int, render func(n int) string) bool {
 	text, n := render(most), most
-	if !sizeOf(text).within(room) {
+	if whole := text; !sizeOf(text).within(room) {
 		if text, n = longestWithin(room, min(most-1, 4*room.tokens), render); n < shortestStump {
 			return false
+		}
+		if most <= store.HeadBytes {
+			a.stumps = append(a.stumps, stump{ref, whole})
 		}
 	}
 	taken := sizeOf(text)

@@ -78,3 +78,13 @@ func TestAnImportedConversationNeedsNoContextRows(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
+
+func TestNothingIsCutWhileThereIsRoom(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	output := strings.Repeat("passed\n", 1000)
+	id := db.Add("agent:a:main", []sample.Message{{Role: "tool", Text: output}})
+	got, err := Assemble(t.Context(), open(t, db), store.Conversation{ID: id}, ContextOptions{MaxTokens: 2000, FreshTail: 64})
+	if err != nil || !strings.Contains(got.Text, output) || got.Items[0].Truncated {
+		t.Errorf("got %+v, %v", got.Items, err)
+	}
+}

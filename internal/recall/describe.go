@@ -97,6 +97,9 @@ func (l *Library) Describe(ctx context.Context, s Selection, id string, maxToken
 	}
 	self.Described, d.Entry = true, p.page.Items[0]
 	var named store.FileIDs
+	if it.node != nil {
+		named.Scan(it.node.FileIDs)
+	}
 	for _, b := range d.Blocks {
 		named.Scan(b.Text)
 	}

@@ -111,7 +111,7 @@ func decoded(r io.Reader) io.Reader {
 // noteRoots are files, and folders of them. A project sees only what Claude Code remembers about it.
 func (l *Library) noteRoots() (roots []string) {
 	if l.Project != nil {
-		return []string{autoMemory(l.cfg.Places.Home, *l.Project)}
+		return []string{autoMemory(l.cfg.Home, *l.Project)}
 	}
 	for _, file := range l.cfg.Memory.Files {
 		dir := filepath.Dir(file.Path)

@@ -89,7 +89,7 @@ func (s *search) weigh(ctx context.Context, q *fullText) error {
 const (
 	passageBytes = 900
 	// A secret is recognized by what stands around it, so this much is read for each passage.
-	surroundingBytes = 4 * passageBytes
+	surroundingBytes = 12 << 10
 	passageOverhead  = 24
 	usualPassage     = 60
 	mostPassages     = 300
@@ -156,7 +156,9 @@ func (l *Library) gather(ctx context.Context, question Question, budget int) (_ 
 	hits = slices.Insert(hits, min(len(hits), 3*leading), named...)
 	texts := []string{question.Prompt}
 	for _, h := range hits {
-		texts = append(texts, h.Snippet)
+		if text := cmp.Or(h.surroundings, h.Snippet); !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
 	}
 	mask = secrets.Masker(texts...)
 	return passages(q.matcher(ctx), hits, mask), mask, nil
@@ -215,7 +217,7 @@ func passages(m matcher, hits []Hit, mask func(string) string) (kept []Hit) {
 		start, end, strength := m.locate(text)
 		width := passageBytes
 		if strength == 0 && h.Type == TypeSummary {
-			width = surroundingBytes
+			width = 4 * passageBytes
 		}
 		if h.Snippet, h.Start, h.End = excerpt(text, start, end, width); !seen[h.Label()] && !seen[h.Snippet] {
 			kept, seen[h.Label()], seen[h.Snippet] = append(kept, h), true, true

@@ -54,7 +54,7 @@ func newHome(t *testing.T, release string) *home {
 		DatabasePath: h.Path, StateDir: filepath.Join(dir, "state"), LargeFilesDir: filepath.Join(dir, "files"), MaxExpandTokens: 4000,
 		Memory: config.Memory{Files: []config.MemoryFile{{Path: filepath.Join(dir, "workspace", "MEMORY.md")}}},
 	}
-	h.cfg.Places.Home, h.cfg.Model.Provider = dir, "builtin"
+	h.cfg.Home, h.cfg.Model.Provider = dir, "builtin"
 	return h
 }
 
@@ -66,7 +66,7 @@ func (h *home) library(opts Options) *Library {
 }
 
 func (h *home) write(name, text string) string {
-	path := filepath.Join(h.cfg.Places.Home, name)
+	path := filepath.Join(h.cfg.Home, name)
 	testkit.Must(h.t, os.MkdirAll(filepath.Dir(path), 0o700))
 	testkit.Must(h.t, os.WriteFile(path, []byte(text), 0o600))
 	return path

@@ -85,7 +85,7 @@ func isUnspaced(text string) bool { return strings.ContainsFunc(text, extract.Is
 
 // start is what all words of this stem begin with. Porter's rules can leave a last letter that the word did not have.
 func (w word) start() string {
-	if n := len(w.stem); n > 1 && strings.Contains("eil", w.stem[n-1:]) {
+	if n := len(w.stem); n > 1 && strings.ContainsAny(w.stem[n-1:], "eil") {
 		return w.stem[:n-1]
 	}
 	return w.stem

@@ -69,6 +69,8 @@ type Hit struct {
 	Score     float64 `json:"score,omitempty"`
 
 	file *store.File
+	// surroundings are the lines around that of a file or note, which may show it to be a secret.
+	surroundings string
 }
 
 // Hits is the result of a search.
@@ -173,9 +175,10 @@ func (s *search) present(ctx context.Context, hits []Hit) (shown []Hit, err erro
 		var messages []int64
 		var summaries []string
 		for _, h := range some {
-			if h.Type == TypeMessage {
+			switch h.Type {
+			case TypeMessage:
 				messages = append(messages, h.MessageID)
-			} else if h.Type == TypeSummary {
+			case TypeSummary:
 				summaries = append(summaries, h.ID)
 			}
 		}

@@ -66,12 +66,9 @@ func (l *Library) mark(ctx context.Context, last int64) (string, error) {
 }
 
 // progress returns how far the index goes: 0 if it is missing, damaged or of another database.
-func (l *Library) progress(ctx context.Context, db interface {
-	QueryRow(string, ...any) *sql.Row
-},
-) (last int64) {
+func (l *Library) progress(ctx context.Context, db sqlite.Querier) (last int64) {
 	var stored string
-	if db.QueryRow(`SELECT last, mark FROM progress`).Scan(&last, &stored) != nil {
+	if sqlite.Each(db, `SELECT last, mark FROM progress`, nil, []any{&last, &stored}, func() {}) != nil {
 		return 0
 	}
 	if mark, _ := l.mark(ctx, last); mark == "" || mark != stored {

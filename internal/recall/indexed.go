@@ -84,7 +84,7 @@ func (s *search) confirm(ctx context.Context, m matcher, candidates func(n int) 
 			}
 		}
 		if isAll || found > s.limit || ctx.Err() != nil {
-			return nil
+			return context.Cause(ctx)
 		}
 	}
 }

@@ -230,7 +230,7 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 		if own, key, err = project.Find(dir).Conversations(ctx, l.db); err != nil {
 			return Context{}, err
 		}
-		if own != nil && l.Project == nil {
+		if own != nil && f.Conversations == nil {
 			f.Conversations = idsOf(own)
 		}
 	}

@@ -115,7 +115,7 @@ func TestFullText(t *testing.T) {
 
 func TestStemsAreThoseOfSQLite(t *testing.T) {
 	var words []string
-	for root := range strings.FieldsSeq("hop relat sens possib feed agre t d fil control roll cond happ sky ax bl e i analo x9 siz fall") {
+	for root := range strings.FieldsSeq("hop relat sens possib feed fre t d fil control roll cond happ sky ax bl e i analo x9 siz fall") {
 		for ending := range strings.FieldsSeq(`s es ies sses ed eed ing ping y ly e al ational tional enci ancy izer bly ally ently ely ously ization
 			ation ator alism iveness fulness ousness ality ivity ibility gy icate ative alize icity ical ful ness ance er ic able ant ement ent sion ou ism ate ous ll`) {
 			words = append(words, root+ending, ending)

@@ -296,6 +296,9 @@ func (s *search) searchLines(ctx context.Context, m matcher, about Hit, r io.Rea
 		if whole == 0 {
 			return true
 		}
+		if s.isQuestion {
+			about.surroundings = piece
+		}
 		for text := range strings.SplitSeq(strings.TrimSuffix(piece, "\n"), "\n") {
 			if score := judge(text); score > 0 && !isFull() {
 				offer(text, line, score)
