@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -64,8 +65,9 @@ func (m *machine) timeCommand(b *testing.B, args []string) {
 	}
 	b.ReportMetric(1000*cpu/float64(b.N), "cpu-ms/op")
 	// Our own child would inherit this process's peak.
-	if _, err := exec.LookPath("time"); err == nil {
-		if kilobytes, err := strconv.ParseFloat(strings.TrimSpace(run("time", "-f", "%M", "lcmd").stderr.String()), 64); err == nil {
+	if _, err := exec.LookPath("time"); err == nil && runtime.GOOS == "linux" {
+		_, peak, _ := strings.Cut(run("time", "-f", "peak %M", "lcmd").stderr.String(), "peak ")
+		if kilobytes, err := strconv.ParseFloat(strings.TrimSpace(peak), 64); err == nil {
 			b.ReportMetric(kilobytes/1024, "peak-MB")
 		}
 	}

@@ -48,7 +48,7 @@ func TestGrepFindsAWordWhereverItIsStored(t *testing.T) {
 		places := plant(h)
 		h.addFile(1, logFile, "/moved/lcm-files/1/"+logFile+".txt")
 		h.write("files/1/"+logFile+".txt", strings.Repeat("nothing here\n", 20_000)+"a seal\n")
-		h.write("workspace/MEMORY.md", "\ufeff# Notes\r\n\r\n- puffin\r\n")
+		h.write("workspace/MEMORY.md", "\ufeff# Notes\r\r\n- puffin\r\n")
 		h.write("workspace/memory/trips/2026-03-02.md", "\xff\xfet\x00e\x00r\x00n\x00")
 		summarize(h.DB, 1, "sum_a", "A summary of gannets.", 0, 1)
 		places["seal"], places["puffin"], places["tern"], places["gannets"] = logFile+":20001", "MEMORY.md:3", "2026-03-02.md:1", "sum_a"

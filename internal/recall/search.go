@@ -291,7 +291,10 @@ func (s *search) searchLines(ctx context.Context, m matcher, about Hit, r io.Rea
 	// In order of time the first lines win, so the rest need not be read.
 	isFull := func() bool { return room <= 0 && (s.sort == SortRecency || about.Type == TypeFile && !s.isQuestion) }
 	return eachPiece(ctx, slicesOf(r), func(piece string, first int) bool {
-		piece = strings.ReplaceAll(piece, "\r\n", "\n")
+		// In a log, a CR by itself redraws a line.
+		if piece = strings.ReplaceAll(piece, "\r\n", "\n"); about.Type == TypeNote {
+			piece = strings.ReplaceAll(piece, "\r", "\n")
+		}
 		whole, line, spread := judge(piece), first, true
 		if whole == 0 {
 			return true
