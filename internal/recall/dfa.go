@@ -15,8 +15,10 @@ type dfa struct {
 	prog   *syntax.Prog
 	states map[string]*dfaState
 	start  *dfaState
-	// bytes is roughly what the states take.
-	bytes int
+	// bytes is roughly what the states take, and read how much text they have served.
+	bytes, read int
+	// givenUp is set if states are used too seldom to be worth making, as for a.{40}z.
+	givenUp bool
 
 	seen []bool
 }
@@ -36,6 +38,8 @@ const (
 	mostDFABytes  = 6 << 20
 	dfaStateBytes = 1100
 	dfaEdgeBytes  = 40
+	// Making a state costs about as much as package regexp spends on this many bytes.
+	worthwhileUse = 20
 )
 
 var dfaMatched = new(dfaState)
@@ -47,14 +51,15 @@ func newDFA(prog *syntax.Prog) *dfa {
 }
 
 func (d *dfa) forget() {
-	d.states, d.bytes = map[string]*dfaState{}, 0
+	d.states, d.bytes, d.read = map[string]*dfaState{}, 0, 0
 	d.start = d.state(nil, endOfText)
 }
 
 // earliestEnd returns the first place in text at which a match ends, or -1.
-// It asks stopped only while it is making states, and then gives up.
-func (d *dfa) earliestEnd(text string, stopped func() bool) int {
-	s := d.start
+// Once it has given up, the result means nothing.
+func (d *dfa) earliestEnd(text string) int {
+	s, counted := d.start, 0
+	defer func() { d.read += len(text) - counted }()
 	for i := 0; ; {
 		for i < len(text) && text[i] < utf8.RuneSelf {
 			next := s.ascii[text[i]]
@@ -69,8 +74,11 @@ func (d *dfa) earliestEnd(text string, stopped func() bool) int {
 		}
 		next := s.other[r]
 		if next == nil {
-			if stopped() {
-				return -1
+			if d.read, counted = d.read+i-counted, i; d.bytes > mostDFABytes {
+				if d.givenUp = d.read < worthwhileUse*len(d.states); d.givenUp {
+					return -1
+				}
+				d.forget()
 			}
 			next = d.step(s, r)
 		}
@@ -87,9 +95,6 @@ func (d *dfa) earliestEnd(text string, stopped func() bool) int {
 // step works out where r leads from s, and remembers it. A match is never entered in
 // the table for ASCII, so that the inner loop has one thing to test.
 func (d *dfa) step(s *dfaState, r rune) *dfaState {
-	if d.bytes > mostDFABytes {
-		d.forget()
-	}
 	next := dfaMatched
 	if threads, matched := d.advance(s, r); !matched {
 		before := ' '

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -133,15 +134,20 @@ func TestStemsAreThoseOfSQLite(t *testing.T) {
 }
 
 func TestAnAutomatonWithTooManyStatesStaysRightAndSmall(t *testing.T) {
-	r, err := parseRegex(`1[01]{14}2`)
+	r, err := parseRegex(`1[01]{16}[23]`)
 	testkit.Must(t, err)
-	var text strings.Builder
-	for i := range 3000 {
-		text.WriteString(strings.Map(func(r rune) rune { return '0' + r%2 }, strings.Repeat(messageID(int64(i * i * 7919))[4:], 2)))
-	}
-	d := newDFA(r.prog)
-	never := func() bool { return false }
-	if d.earliestEnd(text.String(), never) >= 0 || d.earliestEnd(text.String()+"1000000000000002", never) != text.Len()+16 || d.bytes > 2*mostDFABytes {
-		t.Errorf("a wrong result, or %d bytes", d.bytes)
+	// Long gaps let each state serve enough text for the automaton to start afresh.
+	for gap, givesUp := range map[int]bool{0: true, 2000: false} {
+		var text strings.Builder
+		for i := range uint64(400) {
+			fmt.Fprintf(&text, "%b%s", i*0x9E3779B97F4A7C15, strings.Repeat(" ", gap))
+		}
+		m := r.matcher(t.Context()).(*regexMatcher)
+		if m.end(text.String()) >= 0 || m.end(text.String()+"100000000000000002") != text.Len()+18 {
+			t.Errorf("gaps of %d: a wrong result", gap)
+		}
+		if m.dfa.givenUp != givesUp || m.dfa.bytes > 2*mostDFABytes {
+			t.Errorf("gaps of %d: given up: %v, with %d bytes", gap, m.dfa.givenUp, m.dfa.bytes)
+		}
 	}
 }

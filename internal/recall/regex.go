@@ -115,17 +115,26 @@ type regexMatcher struct {
 	found   bool
 }
 
-func (m *regexMatcher) earliestEnd(text string) int {
-	if !strings.Contains(text, m.required) {
+// end returns where a match ends, or -1.
+func (m *regexMatcher) end(text string) int {
+	if !strings.Contains(text, m.required) || m.stopped() {
 		return -1
 	}
-	return m.dfa.earliestEnd(text, m.stopped)
+	if !m.dfa.givenUp {
+		if end := m.dfa.earliestEnd(text); !m.dfa.givenUp {
+			return end
+		}
+	}
+	if found := m.re.FindStringIndex(text); found != nil {
+		return found[1]
+	}
+	return -1
 }
 
 func (m *regexMatcher) reset() { m.found = false }
 
 func (m *regexMatcher) feed(text string) bool {
-	m.found = m.found || m.earliestEnd(text) >= 0
+	m.found = m.found || m.end(text) >= 0
 	return m.found
 }
 
@@ -137,7 +146,7 @@ func (m *regexMatcher) score() float64 {
 }
 
 func (m *regexMatcher) locate(text string) (start, end int, strength float64) {
-	if end = m.earliestEnd(text); end < 0 {
+	if end = m.end(text); end < 0 {
 		return 0, 0, 0
 	}
 	// Only the surroundings are left to the slow engine.
