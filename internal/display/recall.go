@@ -235,7 +235,7 @@ func (s Style) Answer(a recall.Answer) string {
 // Stats writes how much history there is.
 func (s Style) Stats(stats recall.Stats) string {
 	p := s.page()
-	p.linef("Scope: %s", cmp.Or(stats.Project, "the whole store"))
+	p.linef("These tools see %s.", cmp.Or(stats.Project, "the whole store"))
 	p.linef("Conversations: %d", stats.Conversations)
 	p.linef("Messages: %d (%d tokens)", stats.Messages, stats.MessageTokens)
 	p.linef("Summaries: %d (%d tokens, up to depth %d)", stats.Summaries, stats.SummaryTokens, stats.Depth)
