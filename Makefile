@@ -38,6 +38,9 @@ test-ollama:
 test-openclaw:
 	scripts/with-openclaw.sh go test $(TAGS) -count 1 -timeout 30m -v -run RealOpenClaw ./internal/openclaw ./cmd/lcmd
 
+soak:
+	go test $(TAGS) -count 1 -timeout 2h -v -run Soak ./cmd/lcmd -soak.nights 60 -soak.seeds 1,2,3,4
+
 lint:
 	go build ./...
 	go vet ./...

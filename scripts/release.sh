@@ -56,6 +56,8 @@ deb() {
   install -Dm 644 "$from/completions/lcmd.fish" "$root/usr/share/fish/vendor_completions.d/lcmd.fish"
   install -Dm 644 "$from/LICENSES" "$root/usr/share/doc/lcmd/copyright"
   cp -R "$from/README.md" "$from/CHANGELOG.md" "$from/docs" "$root/usr/share/doc/lcmd"
+  mkdir "$root/usr/share/lcmd"
+  cp -R "$from/plugin" "$root/usr/share/lcmd"
   install -Dm 644 -t "$root/DEBIAN" packaging/deb/{control,conffiles}
   install -t "$root/DEBIAN" packaging/deb/{postinst,prerm,postrm}
   printf 'Version: %s\nArchitecture: %s\nInstalled-Size: %s\n' "$number" "$arch" "$(du -sk --apparent-size "$root" | cut -f1)" >>"$root/DEBIAN/control"
@@ -78,7 +80,7 @@ for platform; do
   folder=$work/$name
   mkdir "$folder"
   if [ "$platform" = "$native" ]; then cp "$work/lcmd" "$folder"; else build "$platform" "$folder/lcmd"; fi
-  cp -R README.md CHANGELOG.md docs "$work/completions" "$folder"
+  cp -R README.md CHANGELOG.md docs plugin "$work/completions" "$folder"
   notices "$platform" >"$folder/LICENSES"
   chmod -R u=rwX,go=rX "$folder"
   if [[ $platform == linux/* ]]; then
