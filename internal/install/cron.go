@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -63,7 +64,7 @@ func minuteList(minutes []int) string {
 // that it cannot read for an empty one, which would then replace the user's.
 func (c crontab) read(ctx context.Context) (others string, ours []string, err error) {
 	table, err := call(ctx, "", "crontab", "-l")
-	if err != nil && !noTable.MatchString(err.Error()) {
+	if errors.Is(err, errNoCommand) || err != nil && !noTable.MatchString(err.Error()) {
 		return "", nil, err
 	}
 	for line := range strings.Lines(table) {

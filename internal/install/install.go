@@ -223,6 +223,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
+var errNoCommand = errors.New("is not on the PATH")
+
 // call runs one of the system's tools. Its error has what the tool said.
 func call(ctx context.Context, input string, command ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
@@ -233,7 +235,7 @@ func call(ctx context.Context, input string, command ...string) (string, error) 
 	out, err := cmd.Output()
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
-		return "", fmt.Errorf("there is no %s command", command[0])
+		return "", fmt.Errorf("%s %w", command[0], errNoCommand)
 	case err != nil:
 		said := strings.Join(strings.Fields(stderr.String()), " ")
 		return "", fmt.Errorf("`%s` failed (%s)", strings.Join(command, " "), cmp.Or(said, err.Error()))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"lcmd/internal/config"
@@ -34,10 +33,8 @@ func Uninstall(ctx context.Context, cfg config.Config, settingsAreSound bool) (R
 	if r.Database, err = dropGuards(ctx, cfg); err != nil {
 		return r, fmt.Errorf("cannot remove the guard, so the saved settings are kept: %w; run `lcmd uninstall` again", err)
 	}
-	if _, err := exec.LookPath("crontab"); err == nil {
-		if err := timerFor(Cron, cfg.Places).check(ctx); err != nil {
-			r.Notes = append(r.Notes, fmt.Sprintf("The crontab was not looked at, as %v.", err))
-		}
+	if err := timerFor(Cron, cfg.Places).check(ctx); err != nil && !errors.Is(err, errNoCommand) {
+		r.Notes = append(r.Notes, fmt.Sprintf("The crontab was not looked at, as %v.", err))
 	}
 	for _, other := range Find(ctx, cfg) {
 		switch other {
@@ -73,7 +70,7 @@ func dropGuards(ctx context.Context, cfg config.Config) (database string, err er
 		}
 	}
 	db, err := store.Open(ctx, cfg.DatabasePath, store.Options{})
-	if errors.Is(err, store.ErrNotFound) {
+	if store.IsAbsent(err) {
 		return "", nil
 	} else if err != nil {
 		return "", err
