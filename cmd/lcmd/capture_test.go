@@ -113,6 +113,32 @@ func TestAHookLeavesALockedDatabaseToTheNext(t *testing.T) {
 	m.wantTexts(messages)
 }
 
+func TestAHookWithNoDirectoryTakesTheTranscripts(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, testkit.NewDB(t, "0.15"))
+	path := writeTranscript(t, shopSession.Transcript(0, sample.Conversation(1, 1, testkit.Yesterday)))
+	m.start("sh", "-c", `printf '{"transcript_path":"%s"}' "$0" | lcmd hook session-end`, path).succeed()
+	if got := m.Text(`SELECT session_key, title FROM conversations`); got != "cc:shop:main|/nowhere/shop" {
+		t.Errorf("it went to %s", got)
+	}
+}
+
+func TestTheHooksOfOurOwnAgentDoNothing(t *testing.T) {
+	t.Parallel()
+	m, messages := newMachine(t, testkit.NewDB(t, "0.15")), sample.Conversation(1, 2, testkit.Yesterday)
+	m.hook("session-end", writeTranscript(t, shopSession.Transcript(0, messages[:2]))).succeed()
+	line, err := json.Marshal(capture.Session{Transcript: writeTranscript(t, shopSession.Transcript(0, messages)), Dir: shopSession.Dir})
+	testkit.Must(t, err)
+	for _, name := range []string{"session-start", "session-end"} {
+		output := filepath.Join(t.TempDir(), "out.jsonl")
+		m.start("lcmd", "map", "-i", writeTranscript(t, string(line)), "-o", output, "--agent", `sh -c "lcmd hook `+name+` && echo done"`).succeed()
+		if row, _ := os.ReadFile(output); gjson.GetBytes(row, "result").Str != "done" {
+			t.Errorf("%s: %s", name, row)
+		}
+	}
+	m.wantTexts(messages[:2])
+}
+
 func TestAPanicInAHookIsAPlainFailure(t *testing.T) {
 	defer debug.SetTraceback("single")
 	err := withoutStatus2(func() error { panic("boom") })

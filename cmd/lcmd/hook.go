@@ -1,13 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -83,8 +81,9 @@ func hookCommand(name, event, short string, do func(*cobra.Command, config.Confi
 				if err != nil {
 					return err
 				}
+				// A call of our own is no work on a project. Its prompt may hold anyone's messages, and it is to have no history.
 				cfg, err := config.Load()
-				if err != nil {
+				if err != nil || cfg.Nested {
 					return err
 				}
 				return do(cmd, cfg, in)
@@ -112,13 +111,7 @@ func readHookInput(stdin io.Reader) (in hookInput, err error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return in, fmt.Errorf("standard input is not a hook's JSON object: %w", err)
 	}
-	if in.Dir, err = filepath.Abs(cmp.Or(in.Dir, ".")); err != nil || in.Transcript == "" {
-		return in, err
-	}
-	if rest, ok := strings.CutPrefix(in.Transcript, "~/"); ok {
-		in.Transcript = filepath.Join(os.Getenv("HOME"), rest)
-	}
-	in.Transcript, err = filepath.Abs(in.Transcript)
+	in.Session, err = in.Located()
 	return in, err
 }
 

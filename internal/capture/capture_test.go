@@ -421,6 +421,25 @@ func TestALockedDatabaseIsCaughtUpWith(t *testing.T) {
 	b.want(sizes+` ORDER BY 1`, "cc:shop:main|1", "cc:shop:main:subagents|1")
 }
 
+func TestADebtIsPaidOnlyToItsOwnDatabase(t *testing.T) {
+	b, other := newBench(t, "0.15"), newBench(t, "0.15")
+	other.opts.StateDir = b.opts.StateDir
+	testkit.Must(t, debts(b.opts).save("s1", debtOf(b.opts, Session{b.write("s1.jsonl", shop.Transcript(0, chat(noon, "mine"))), shop.Dir})))
+	for _, each := range []*bench{other, b} {
+		_, err := Nightly(t.Context(), each.opts, nil)
+		testkit.Must(t, err)
+	}
+	other.want(contents)
+	b.want(contents, "mine")
+}
+
+func TestASubagentStaysInItsSessionsProject(t *testing.T) {
+	b := newBench(t, "0.15")
+	b.write("s1.jsonl", shop.Transcript(0, chat(noon, "mine")))
+	b.load("s1/subagents/agent-1.jsonl", strings.Replace(record("x", "user", `"theirs"`, `"isSidechain":true`), shop.Dir, "/nowhere/library", 1), 1)
+	b.want(sizes, "cc:shop:HEAD:subagents|1")
+}
+
 func TestInjectionFitsTheHost(t *testing.T) {
 	b := newBench(t, "0.15")
 	b.load("s1.jsonl", shop.Transcript(0, chat(noon, append(slices.Repeat([]string{strings.Repeat("😀 ", 200)}, 99), "the last word")...)), 100)

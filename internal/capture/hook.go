@@ -19,14 +19,44 @@ type Session struct {
 	Dir        string `json:"cwd"`
 }
 
+// Located returns the session with whole paths. One with no Dir is where its transcript began, or else here.
+func (s Session) Located() (_ Session, err error) {
+	if rest, ok := strings.CutPrefix(s.Transcript, "~/"); ok {
+		s.Transcript = filepath.Join(os.Getenv("HOME"), rest)
+	}
+	if s.Transcript != "" {
+		if s.Transcript, err = filepath.Abs(s.Transcript); err != nil {
+			return s, err
+		}
+	}
+	if s.Dir == "" {
+		s.Dir = newRun(Options{}).firstDir(s.Transcript)
+	}
+	if !project.IsAbsolute(s.Dir) {
+		s.Dir, err = filepath.Abs(s.Dir)
+	}
+	return s, err
+}
+
+// debt is a capture that has not been finished. Projects may have databases of their own.
+type debt struct {
+	Session
+	Database string `json:"database"`
+}
+
+func debtOf(opts Options, s Session) debt {
+	database, _ := filepath.Abs(opts.Database) // if that fails, so does opening it
+	return debt{s, database}
+}
+
 func debts(opts Options) notes { return notes(filepath.Join(opts.StateDir, "owed")) }
 
-// Owed returns the sessions whose capture has not been finished.
+// Owed returns the sessions whose capture into this database has not been finished.
 func Owed(opts Options) (sessions []Session) {
 	for _, path := range debts(opts).all() {
-		var s Session
-		if readNote(path, &s) {
-			sessions = append(sessions, s)
+		// A note that names no database is for any.
+		if d := debtOf(opts, Session{}); readNote(path, &d) && d == debtOf(opts, d.Session) {
+			sessions = append(sessions, d.Session)
 		}
 	}
 	return sessions
@@ -37,7 +67,7 @@ func Owed(opts Options) (sessions []Session) {
 // finishes the work if the database is locked or the host ends this process.
 func Capture(ctx context.Context, opts Options, s Session) (Report, error) {
 	opts.Resume, opts.LockWait = true, hookLockWait
-	_ = debts(opts).save(s.Transcript, s) // the capture itself needs no state folder
+	_ = debts(opts).save(s.Transcript, debtOf(opts, s)) // the capture itself needs no state folder
 	owed := Owed(opts)
 	r := newRun(opts)
 	f := r.finder()
@@ -58,7 +88,7 @@ func (f *finder) addSession(s Session) {
 	} else if !isGone(s.Transcript) {
 		f.add(s, true)
 	}
-	f.add(Session{filepath.Join(strings.TrimSuffix(s.Transcript, ".jsonl"), "subagents"), s.Dir}, false)
+	f.add(Session{filepath.Join(strings.TrimSuffix(s.Transcript, ".jsonl"), subagentsFolder), s.Dir}, false)
 }
 
 func (r *run) settle(owed []Session) {
@@ -70,13 +100,7 @@ func (r *run) settle(owed []Session) {
 // Project returns the project of a session, with the branch that is checked out now.
 func (s Session) Project() project.Project {
 	r := newRun(Options{})
-	var w workplace
-	if info, err := os.Stat(s.Transcript); err == nil {
-		if first := r.peek(&source{Session: s, info: info}); first != nil {
-			w.Dir = first[0].dir
-		}
-	}
-	p, here := r.projects.of(s, w), r.projects.find(s.Dir)
+	p, here := r.projects.of(s, workplace{Dir: r.firstDir(s.Transcript)}), r.projects.find(s.Dir)
 	if here.Root == p.Root {
 		return here
 	}

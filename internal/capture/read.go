@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strings"
 	"time"
 )
 
@@ -15,6 +17,8 @@ const (
 	mostBadLinesFirst = 20
 	// The gateway stores a turn when it ends, and knows it again only by its ids.
 	longestTurn = 10 * time.Minute
+	// Claude Code keeps the subagents of SESSION.jsonl in SESSION/subagents.
+	subagentsFolder = "subagents"
 )
 
 var (
@@ -115,6 +119,16 @@ func (r *run) peek(s *source) []entry {
 	return first
 }
 
+// firstDir returns the working directory in which a transcript begins, if it tells.
+func (r *run) firstDir(transcript string) string {
+	if info, err := os.Stat(transcript); err == nil {
+		if first := r.peek(&source{Session: Session{Transcript: transcript}, info: info}); first != nil {
+			return first[0].dir
+		}
+	}
+	return ""
+}
+
 // read puts the new messages of a file into the queue, and moves its bookmark.
 func (r *run) read(ctx context.Context, s *source) error {
 	file, err := s.open()
@@ -136,6 +150,10 @@ func (r *run) read(ctx context.Context, s *source) error {
 	}
 	s.mark = bookmark{Transcript: s.Transcript, Size: s.info.Size(), Modified: s.info.ModTime().UnixNano(), Last: t.from.Last}
 	to := &router{run: r, source: s, workplace: t.from.workplace}
+	// A subagent starts wherever its session has gone by then.
+	if i := strings.LastIndex(s.Transcript, "/"+subagentsFolder+"/"); i >= 0 && to.Dir == "" {
+		to.Dir = r.firstDir(s.Transcript[:i] + ".jsonl")
+	}
 	if err := r.readSession(ctx, to, t.each, t.from.Offset == 0); err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ import (
 // paidMaxTokens is the default ceiling of a run that may cost money.
 const paidMaxTokens = 1_000_000
 
+// nestedVariable is set for each program that lcmd starts.
+const nestedVariable = "STARTED_BY_LCMD"
+
 // Config is everything that a run needs to know.
 type Config struct {
 	DatabasePath string
@@ -56,6 +59,8 @@ type Config struct {
 	Schedule scheduler.Schedule
 	StateDir string
 	LogLevel slog.Level
+	// Nested is set if this process descends from another lcmd, as the hooks of its model or agent do.
+	Nested bool
 	Places
 
 	host    host
@@ -80,7 +85,8 @@ func Load() (Config, error) {
 		return Config{}, err
 	}
 	var c Config
-	if err = adoptEnvFile(places.EnvFile); err == nil {
+	nested := os.Getenv(nestedVariable) != ""
+	if err = cmp.Or(setVariable(nestedVariable, "1", "lcmd"), adoptEnvFile(places.EnvFile)); err == nil {
 		c, err = load(home)
 	}
 	if err != nil {
@@ -91,7 +97,7 @@ func Load() (Config, error) {
 		}
 		c.Schedule, c.StateDir = s.Schedule, stateDir(home)
 	}
-	c.Places = places
+	c.Places, c.Nested = places, nested
 	return c, err
 }
 
