@@ -239,6 +239,10 @@ func TestPayloads(t *testing.T) {
 		},
 		"deep json":   {"assistant", call(deep), deep, "Write-input.json"},
 		"many blocks": {"user", "[" + strings.Repeat(`"a",`, mostParts) + `"b","c"]`, `["b","c"]`, "user.json"},
+		"many results": {
+			"user", `[ {"type":"tool_result","content": [ ` + strings.Repeat(`"a", `, mostParts) + `{"type":"text","text":"b"} , 7,"c" ]}]`,
+			`[{"type":"text","text":"b"} , 7,"c"]`, "tool.json",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, "0.15")

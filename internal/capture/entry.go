@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"iter"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +35,8 @@ type entry struct {
 	at          time.Time
 	blocks      []block
 	long        longStrings
+	// restAt is where the block that isRest starts in its list.
+	restAt int
 
 	// A tool's result has these.
 	callID, tool string
@@ -57,9 +60,9 @@ type modelOrigin struct {
 type block struct {
 	partType, rawType string
 	// raw is the block's JSON, and empty for one that is nothing but text.
-	raw string
-	// quoted is the JSON of text, if the record has it.
-	text, quoted string
+	raw, text string
+	// isRest is set for the blocks after the first mostParts, which raw then holds as they stand in their list.
+	isRest bool
 	// A tool call has these. input is JSON.
 	callID, tool, input string
 }
@@ -157,7 +160,7 @@ func readBlock(value gjson.Result, o object) block {
 	partType, isResult := transcript.PartType(b.rawType)
 	switch b.partType = partType; {
 	case partType == "text" && o.get("text").Type == gjson.String:
-		if b.text, b.quoted = o.text("text"), o.get("text").Raw; len(o) == 2 {
+		if b.text = o.text("text"); len(o) == 2 {
 			b.raw = ""
 		}
 	case partType == "reasoning":
@@ -172,11 +175,33 @@ func readBlock(value gjson.Result, o object) block {
 }
 
 // listOf returns the blocks of a content, which may be a single one.
-func listOf(content gjson.Result) (values []gjson.Result) {
-	if content.IsArray() || content.Type == gjson.Null {
-		return content.Array()
+func listOf(content gjson.Result) iter.Seq[gjson.Result] {
+	return func(yield func(gjson.Result) bool) {
+		if content.IsArray() {
+			content.ForEach(func(_, value gjson.Result) bool { return yield(value) })
+		} else if content.Type != gjson.Null {
+			yield(content)
+		}
 	}
-	return []gjson.Result{content}
+}
+
+func isEmpty(content gjson.Result) bool {
+	for range listOf(content) {
+		return content.Raw == `""`
+	}
+	return true
+}
+
+// add takes the next value of a list. However many there are, they take no more memory than mostParts do.
+func (e *entry) add(list, value gjson.Result, o object) {
+	switch {
+	case len(e.blocks) < mostParts:
+		e.blocks = append(e.blocks, readBlock(value, o))
+	case len(e.blocks) == mostParts:
+		e.blocks, e.restAt = append(e.blocks, block{raw: value.Raw, isRest: true}), value.Index-list.Index
+	default:
+		e.blocks[mostParts].raw = list.Raw[e.restAt : value.Index-list.Index+len(value.Raw)]
+	}
 }
 
 // withContent returns the messages that a record's content makes. Anthropic's
@@ -184,15 +209,16 @@ func listOf(content gjson.Result) (values []gjson.Result) {
 // own, as it is in the gateway's conversations.
 func (e entry) withContent(content gjson.Result) (entries []entry) {
 	own := -1
-	for _, value := range listOf(content) {
+	for value := range listOf(content) {
 		o := objectOf(value)
 		if _, isResult := transcript.PartType(o.get("type").Str); isResult && e.role != store.RoleAssistant {
 			result := e
 			result.role, result.sender = store.RoleTool, ""
 			result.callID, result.tool = cmp.Or(o.name("tool_use_id", "toolCallId", "call_id"), e.callID), cmp.Or(o.name("name"), e.tool)
 			result.failed = e.failed || o.get("is_error", "isError").Bool()
-			for _, inner := range listOf(o.get("content", "output", "text")) {
-				result.blocks = append(result.blocks, readBlock(inner, objectOf(inner)))
+			output := o.get("content", "output", "text")
+			for inner := range listOf(output) {
+				result.add(output, inner, objectOf(inner))
 			}
 			entries, own = append(entries, result), -1
 			continue
@@ -200,7 +226,7 @@ func (e entry) withContent(content gjson.Result) (entries []entry) {
 		if own < 0 {
 			entries, own = append(entries, e), len(entries)
 		}
-		entries[own].blocks = append(entries[own].blocks, readBlock(value, o))
+		entries[own].add(content, value, o)
 	}
 	if entries == nil {
 		return []entry{e}
@@ -239,7 +265,9 @@ func (e *entry) isPrompt() bool { return e.role == store.RoleUser }
 func (e *entry) substance() []string {
 	fields := []string{e.role, e.callID}
 	for _, b := range e.blocks {
-		fields = append(fields, b.rawType, b.text, b.callID, b.tool)
+		if fields = append(fields, b.rawType, b.text, b.callID, b.tool); b.isRest {
+			fields = append(fields, b.raw)
+		}
 	}
 	return fields
 }

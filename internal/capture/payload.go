@@ -56,6 +56,9 @@ func (f payloadFolder) isLarge(text string) bool {
 
 // payloadOf returns the payload of a block that is too large for the threshold or for room bytes, or holds an image.
 func (f payloadFolder) payloadOf(e *entry, b block, room int) (p payload, ok bool) {
+	if b.isRest {
+		return payload{e.role, "application/json", []string{"[", b.raw, "]"}, jsonText}, true
+	}
 	if b.partType == "file" || b.rawType == "document" {
 		if p, ok = mediaOf(e, b); ok {
 			return p, true

@@ -161,7 +161,7 @@ func (p *parser) openClaw(record, message object) ([]entry, error) {
 		e.origin = modelOrigin{message.name("provider"), message.name("api"), message.name("model")}
 	}
 	e.blocks = blocksBeside(message)
-	if e.blocks == nil && (content.Raw == `""` || len(listOf(content)) == 0) &&
+	if e.blocks == nil && isEmpty(content) &&
 		(e.role == roleSystem || slices.Contains([]string{"error", "aborted"}, message.get("stopReason", "stop_reason").Str)) {
 		return nil, nil // a request that failed before its first word
 	}
@@ -196,7 +196,7 @@ func blocksBeside(message object) (blocks []block) {
 	if command := message.text("command"); command != "" {
 		blocks = append(blocks, textBlock("$ "+command), textBlock(message.text("output")))
 	}
-	for _, call := range listOf(message.get("tool_calls")) {
+	for call := range listOf(message.get("tool_calls")) {
 		o := objectOf(call)
 		function := objectOf(o.get("function"))
 		blocks = append(blocks, block{

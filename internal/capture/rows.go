@@ -37,7 +37,7 @@ func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
 	}
 	var texts []string
 	room := largestMessage
-	for i, b := range blocks[:min(len(blocks), mostParts+1)] {
+	for i, b := range blocks {
 		about := metadata{OriginalRole: e.role, ToolCallID: e.callID, ToolName: e.tool, IsError: e.failed}
 		if e.role == store.RoleTool {
 			about.OriginalRole = "toolResult"
@@ -45,11 +45,7 @@ func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
 		if i == 0 {
 			about.modelOrigin = e.origin
 		}
-		p, isPayload := f.payloadOf(e, b, room)
-		if i == mostParts {
-			b, p, isPayload = block{}, bundle(e, blocks[i:]), true
-		}
-		if isPayload {
+		if p, isPayload := f.payloadOf(e, b, room); isPayload {
 			file, err := f.write(e, i, p)
 			if err != nil {
 				return m, err
@@ -73,25 +69,6 @@ func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
 	}
 	m.Content = strings.Join(texts, "\n")
 	return m, nil
-}
-
-// bundle is the payload of many blocks, as a JSON list.
-func bundle(e *entry, blocks []block) payload {
-	p := payload{name: e.role, mimeType: "application/json", encoding: jsonText}
-	separator := "["
-	for _, b := range blocks {
-		switch {
-		case b.raw != "":
-			p.pieces = append(p.pieces, separator, b.raw)
-		case b.quoted != "":
-			p.pieces = append(p.pieces, separator, b.quoted)
-		default:
-			p.pieces = append(p.pieces, separator, cmp.Or(b.input, encode(b.text)))
-		}
-		separator = ","
-	}
-	p.pieces = append(p.pieces, "]")
-	return p
 }
 
 // behind returns the block with a reference in place of its payload.
