@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 // ErrChanged means that a file is no longer what was read.
@@ -87,6 +88,10 @@ func Replace(path string, before, after []byte) error {
 
 // rescue carries over what a writer who had already opened the old file has put there since the check.
 func rescue(path string, old *os.File, before []byte) error {
+	const patience = 3 * time.Second
+	for start := time.Now(); hasWriter(old) && time.Since(start) < patience; {
+		time.Sleep(5 * time.Millisecond)
+	}
 	late, err := readAll(old)
 	if err != nil || bytes.Equal(late, before) {
 		return err
