@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -43,12 +44,21 @@ func FuzzConfig(f *testing.F) {
 	})
 }
 
+// Against its own manual, git lets the stars of a pattern such as a**/b cross folders.
+func skipStarsInAName(t *testing.T, text string) {
+	if regexp.MustCompile(`[^/*\s]\*\*`).MatchString(text) {
+		t.Skip()
+	}
+}
+
 func FuzzIgnoreRules(f *testing.F) {
 	f.Add("*.md\n!d/b.*\n/d/**/a\n1\x00", false)
+	f.Add("[[:e1:]\n[[:word:]]\n/e\r", false)
 	f.Add("[!a-c]/\n\\#a\nd/a\\ b \n[[:upper:]].md\r\n**/e", true)
 	fixture := newRepository(f)
 	v := fixture.view()
 	f.Fuzz(func(t *testing.T, text string, foldCase bool) {
+		skipStarsInAName(t, text)
 		fixture.t, v.config["core.ignorecase"] = t, fmt.Sprint(foldCase)
 		fixture.write(".gitignore", text)
 		ignored := strings.Split(fixture.sh(fmt.Sprintf(`git -c core.quotePath=false -c core.ignoreCase=%t check-ignore "$@" || true`, foldCase), ruleNames...), "\n")
@@ -67,6 +77,7 @@ func FuzzAttributes(f *testing.F) {
 	fixture := newRepository(f)
 	v := fixture.view()
 	f.Fuzz(func(t *testing.T, text string) {
+		skipStarsInAName(t, text)
 		fixture.t = t
 		fixture.write(".gitattributes", text)
 		answers := strings.Split(fixture.sh(`git check-attr -z text filter -- "$@" 2>/dev/null`, ruleNames...), "\x00")

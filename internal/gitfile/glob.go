@@ -81,7 +81,10 @@ func nextLiteral(pattern string) (c byte, size int) {
 	return 0, 0
 }
 
-var namedClass = regexp.MustCompile(`^\[:[a-z]+:\]`)
+var (
+	namedClass = regexp.MustCompile(`^\[:[^\]]*:\]`)
+	classNames = strings.Fields("alnum alpha blank cntrl digit graph lower print punct space upper xdigit")
+)
 
 func bracketTest(pattern string, fold func(byte) byte) (accepts func(byte) bool, size int) {
 	var set [256]bool
@@ -95,10 +98,10 @@ func bracketTest(pattern string, fold func(byte) byte) (accepts func(byte) bool,
 			return func(c byte) bool { return c != '/' && set[c] != negated }, i + 1
 		}
 		if name := namedClass.FindString(pattern[i:]); name != "" {
-			class, err := regexp.Compile("[" + name + "]")
-			if err != nil {
+			if !slices.Contains(classNames, name[2:len(name)-2]) {
 				break
 			}
+			class := regexp.MustCompile("[" + name + "]")
 			for c := range byte(128) {
 				set[fold(c)] = set[fold(c)] || class.Match([]byte{c})
 			}

@@ -15,7 +15,7 @@ type ruleFile struct {
 }
 
 func newRuleFile(base string, text []byte) ruleFile {
-	lines := strings.Split(plainLines(string(text)), "\n")
+	lines := strings.Split(plainLines(string(text)+"\n"), "\n")
 	for i := range lines {
 		lines[i], _, _ = strings.Cut(lines[i], "\x00") // git reads no further
 	}
