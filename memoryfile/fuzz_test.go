@@ -28,6 +28,7 @@ func FuzzPlanning(f *testing.F) {
 	for _, c := range append(readCases(f, "rot.cases"), readCases(f, "traps.cases")...) {
 		f.Add(c.input)
 	}
+	f.Add("## Kitchen\n- Flour is kept in the cellar\n- Oven: gas\n- Flour is kept in the cellar\n-")
 	f.Fuzz(func(t *testing.T, input string) {
 		if Check([]byte(input)) != nil {
 			return

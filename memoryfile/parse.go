@@ -105,6 +105,10 @@ func (b *builder) shadow(frontMatter int) []byte {
 	const deepestPrefix = 120
 	var text []byte
 	for i, line := range b.lines {
+		// goldmark does not know an empty bullet that ends in CRLF.
+		if bare, ok := strings.CutSuffix(line, "\r\n"); ok {
+			line = bare + "\n"
+		}
 		switch {
 		case i < frontMatter:
 			line = "\n"
