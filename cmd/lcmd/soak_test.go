@@ -39,8 +39,7 @@ func TestSoak(t *testing.T) {
 				s.nightOf(s.weather())
 				s.morning()
 			}
-			s.lcmd("undo", "--release")
-			clear(s.held)
+			s.release()
 			s.nightOf(calm)
 			s.checkSummaries()
 			s.checkRepositories()
@@ -81,7 +80,7 @@ type soak struct {
 	retainDepth int
 	finishPass  string
 	active      []int64
-	// passing are the conversations whose pass waits for its model, held those undone, and disturbed those used tonight.
+	// passing are the conversations whose pass waits for its model, held those perhaps undone, and disturbed those used tonight.
 	passing, held, disturbed map[int64]bool
 	// unsound are the runs whose undoing would bring damage back.
 	unsound map[string]bool
@@ -377,7 +376,7 @@ func (s *soak) wantCleanDoctor() {
 // morning is what the owner does now and then.
 func (s *soak) morning() {
 	roll := s.random.IntN(10)
-	if roll > 5 {
+	if roll > 7 {
 		return
 	}
 	for range s.random.IntN(2) * 15 {
@@ -385,7 +384,7 @@ func (s *soak) morning() {
 	}
 	s.hoursPass()
 	switch roll {
-	case 0, 1:
+	case 0, 1, 6, 7:
 		s.racing(s.undo)
 	case 2:
 		s.racing(func() {
@@ -395,14 +394,21 @@ func (s *soak) morning() {
 	case 3:
 		s.raceUnguarded()
 	default:
-		s.lcmd("undo", "--release")
-		clear(s.held)
-		s.note("release")
+		s.release()
 	}
 	s.wantCleanDoctor()
+	if roll >= 6 {
+		s.release()
+	}
 }
 
-// undo takes back the last run or a recent one, for one session or for all.
+func (s *soak) release() {
+	s.lcmd("undo", "--release")
+	clear(s.held)
+	s.note("release")
+}
+
+// undo takes back the last run or a recent one, for one session or for all, and is at times killed.
 func (s *soak) undo() {
 	var runs []struct{ ID, Undoable int }
 	_, listed := s.lcmd("report", "--list", "--json")
@@ -414,6 +420,18 @@ func (s *soak) undo() {
 	run := strconv.Itoa(runs[s.random.IntN(min(len(runs), 1+3*s.random.IntN(2)))].ID)
 	if s.unsound[run] {
 		return
+	}
+	if s.oneIn(3) {
+		p := s.start("lcmd", "undo", run, "--yes")
+		time.Sleep(time.Duration(s.random.Float64() * float64(s.runTime) / 2))
+		_ = p.Process.Kill() // it may have finished
+		s.note(fmt.Sprint("undo killed, exit status ", p.status()), run)
+		for _, id := range s.active {
+			s.held[id] = true
+		}
+		if s.oneIn(2) {
+			return
+		}
 	}
 	_, output := s.lcmd("undo", run, "--yes", "--json", "--session", []string{"*", "agent:a:0", "agent:a:1"}[s.random.IntN(3)])
 	var report struct {
