@@ -34,9 +34,9 @@ func FuzzAnswers(f *testing.F) {
 			"is not clean text":         !utf8.ValidString(text) || strings.Contains(text, "\x00"),
 			"is too long":               tokens.Estimate(text) > e.ceiling,
 			"is JSON":                   strings.ContainsAny(text[:1], "[{") && gjson.Valid(text),
-			"has reasoning":             reasoningStart.MatchString(text) || reasoningEnd.MatchString(text),
+			"has reasoning":             reasoningStart().MatchString(text) || reasoningEnd().MatchString(text),
 			"has an invented value":     invented.MatchString(text),
-			"has a marker of damage":    marker.MatchString(stored),
+			"has a marker of damage":    marker().MatchString(stored),
 			"would be repaired at once": IsDegraded(store.Written{Content: stored, Tokens: tokens.Estimate(stored)}),
 		} {
 			if found {
