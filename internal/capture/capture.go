@@ -123,7 +123,9 @@ func (r *run) importSources(ctx context.Context, sources []*source) (err error) 
 		err = cmp.Or(r.drain(ctx), err)
 	}
 	for _, s := range sources {
-		if s.isRead && s.queued == 0 && !s.isLeft && !r.DryRun && r.db != nil && s.info.Mode().IsRegular() {
+		// For a small file, a bookmark pays off only if it is used again and again.
+		isWorthIt := s.info.Mode().IsRegular() && (r.Resume || s.info.Size() > 64<<10)
+		if s.isRead && s.queued == 0 && !s.isLeft && !r.DryRun && r.db != nil && isWorthIt {
 			s.mark.Database = r.db.Path()
 			_ = r.bookmarks().save(s.Transcript, s.mark) // without it, the next run only takes longer
 		}

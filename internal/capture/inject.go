@@ -88,7 +88,8 @@ func (in Injection) included(ctx context.Context, db *store.Store, own []store.C
 // assemble fills room with the conversations, of which the first sharing get equal parts.
 func (in Injection) assemble(ctx context.Context, db *store.Store, conversations []store.Conversation, room, sharing int) (text string, used int, err error) {
 	for i, c := range conversations {
-		open, end := fmt.Sprintf("<history session=%q>\n", strings.ReplaceAll(c.SessionKey, "<", "")), "</history>\n"
+		// No text can close this tag, as recall escapes those that start with the word message.
+		open, end := fmt.Sprintf("<message-history session=%q>\n", strings.ReplaceAll(c.SessionKey, "<", "")), "</message-history>\n"
 		share := (room-used)/max(sharing-i, 1) - len(open) - len(end)
 		if share < leastRoom/max(sharing, 1) {
 			break

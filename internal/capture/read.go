@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -60,7 +61,7 @@ func (r *run) transcriptFile(s *source, file *opened) *transcriptFile {
 }
 
 func (t *transcriptFile) each(isLastPass bool, visit func(*entry) error) error {
-	t.parser = parser{session: t.source.name(), lastAt: cmp.Or(t.from.LastAt, t.source.info.ModTime())}
+	t.parser = parser{session: t.source.name(), folder: filepath.Dir(t.source.Transcript), lastAt: cmp.Or(t.from.LastAt, t.source.info.ModTime())}
 	if t.lines.seek(t.from.position); t.from.Offset > 0 {
 		t.parser.format = claudeCode
 	}

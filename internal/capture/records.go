@@ -25,6 +25,8 @@ type parser struct {
 	// session starts as the file's name, and lastAt as its time. Records that lack either get them.
 	session string
 	lastAt  time.Time
+	// folder is the file's, until the file names its session.
+	folder string
 	// format is that of the first message, and holds for the file.
 	format format
 	// typed counts the records that may be a host's, and unknown those of an unknown type that hold a message.
@@ -49,7 +51,7 @@ func (p *parser) parse(text string, long longStrings) (entries []entry, err erro
 	case p.format != openClaw && (kind == "user" || kind == "assistant" || kind == "attachment"):
 		entries, err = p.claudeCode(kind, record)
 	case p.format != claudeCode && kind == "session":
-		p.session = cmp.Or(record.name("id"), p.session)
+		p.session, p.folder = cmp.Or(record.name("id"), p.session), ""
 	case mayBeOpenClaw && record.get("role").Exists():
 		entries, err = p.openClaw(nil, record)
 	case mayBeOpenClaw && (kind != "" || record.get("message").IsObject()):
@@ -109,12 +111,17 @@ func (p *parser) claudeCode(kind string, record object) ([]entry, error) {
 	if kind == store.RoleUser && (record.get("isMeta").Bool() || record.get("isCompactSummary").Bool()) {
 		e.role = roleSystem
 	}
+	// With neither a time nor a directory, the same words in another project would pass for this message.
+	place := e.dir
+	if place == "" && e.at.IsZero() {
+		place = cmp.Or(record.name("sessionId", "session_id"), p.folder)
+	}
 	entries := e.withContent(content)
 	for i := range entries {
 		m := &entries[i]
 		// A resumed or forked session copies records under a new session id.
-		if m.identity = identify(m.at, append(m.substance(), m.id, m.dir)...); m.id == "" {
-			m.identity, _ = p.count(identify(m.at, append(m.substance(), m.session, m.dir)...), time.Time{})
+		if m.identity = identify(m.at, append(m.substance(), m.id, place)...); m.id == "" {
+			m.identity, _ = p.count(identify(m.at, append(m.substance(), m.session, place)...), time.Time{})
 		}
 	}
 	return entries, nil
@@ -179,6 +186,9 @@ func (p *parser) openClaw(record, message object) ([]entry, error) {
 		fields := m.substance()
 		if m.callID != "" {
 			fields = fields[:2]
+		}
+		if m.at.IsZero() && p.folder != "" {
+			fields = append(fields, p.folder)
 		}
 		var isCopy bool
 		if m.identity, isCopy = p.count(identify(m.at, append(fields, m.session)...), written); !isCopy {

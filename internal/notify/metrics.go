@@ -2,7 +2,9 @@ package notify
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -44,5 +46,10 @@ func writeMetrics(_ context.Context, path string, news News) error {
 	perFile("memory_file_limit", "How much of a memory file its host loads.", func(f File) int { return f.Limit })
 	perFile("memory_file_proposals", "Proposals that wait for review.", func(f File) int { return f.Proposals })
 	// The collector runs as another user, whatever our umask.
-	return renameio.WriteFile(path, []byte(text.String()), 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
+	err := renameio.WriteFile(path, []byte(text.String()), 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
+	// Its error names a scratch file.
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write %s: %w", path, cause.Err)
+	}
+	return err
 }
