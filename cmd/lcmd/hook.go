@@ -124,10 +124,7 @@ func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 		cmd.PrintErrln("lcmd: the database is locked, so the next hook or nightly run will store this session")
 		return nil
 	}
-	for _, problem := range report.Problems {
-		err = errors.Join(err, errors.New(problem.String()))
-	}
-	return err
+	return errors.Join(append(report.Faults(), err)...)
 }
 
 func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include []string) error {

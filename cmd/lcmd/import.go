@@ -45,10 +45,7 @@ func newImportCommand() *cobra.Command {
 			if failure != nil && report.Imported == 0 && !wantsJSON(cmd) {
 				return failure
 			}
-			if failure == nil && report.Problems != nil {
-				failure = errReported
-			}
-			return errors.Join(show(cmd, report, func(s display.Style) string { return s.Import(report) }), failure)
+			return errors.Join(show(cmd, report, func(s display.Style) string { return s.Import(report) }), errors.Join(report.Faults()...), failure)
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "count the new messages, and write nothing")

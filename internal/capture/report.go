@@ -88,3 +88,14 @@ func (p Problem) String() string {
 	}
 	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Error)
 }
+
+// Faults returns the problems, and a count of those that are not listed.
+func (r Report) Faults() (faults []error) {
+	for _, problem := range r.Problems {
+		faults = append(faults, errors.New(problem.String()))
+	}
+	if r.MoreProblems > 0 {
+		faults = append(faults, fmt.Errorf("and %d more", r.MoreProblems))
+	}
+	return faults
+}

@@ -10,7 +10,7 @@ import (
 
 const grownListed = 20
 
-// Import returns the report of an import.
+// Import returns the report of an import, without its faults.
 func (s Style) Import(r capture.Report) string {
 	p := s.page()
 	p.imported(r)
@@ -26,6 +26,12 @@ func (p *page) nightlyImport(r *nightly.ImportReport) {
 	}
 	if r.Status != nightly.Failed || r.Imported > 0 || r.Problems != nil {
 		p.imported(r.Report)
+		if r.Problems != nil {
+			p.paragraph("Not imported:")
+		}
+		for _, fault := range r.Faults() {
+			p.linef("  %s", fault)
+		}
 	}
 	for _, note := range r.Notes {
 		p.paragraph("%s", note)
@@ -64,15 +70,6 @@ func (p *page) imported(r capture.Report) {
 		}
 	}
 	p.grown(r.Conversations)
-	if r.Problems != nil {
-		p.paragraph("Not imported:")
-	}
-	for _, problem := range r.Problems {
-		p.linef("  %s", problem)
-	}
-	if r.MoreProblems > 0 {
-		p.linef("  and %s", counted(r.MoreProblems, "more damaged line", "more damaged lines"))
-	}
 }
 
 func (p *page) grown(conversations []capture.Grown) {
