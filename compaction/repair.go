@@ -11,6 +11,7 @@ import (
 
 	"lcmd/internal/extract"
 	"lcmd/internal/lazy"
+	"lcmd/internal/literals"
 	"lcmd/internal/tokens"
 	"lcmd/internal/transcript"
 	"lcmd/store"
@@ -29,9 +30,17 @@ func IsDegraded(w store.Written) bool {
 	}
 	text := strings.TrimSpace(w.Content)
 	return text == "" || w.Model == "emergency-fallback" || w.SourceTokens >= smallestSource && w.Tokens >= w.SourceTokens ||
-		strings.ContainsAny(text, "[<") && damage().MatchString(text) || thinkingAloud().MatchString(opening(text)) ||
+		mayBeDamaged(text) && damage().MatchString(text) || thinkingAloud().MatchString(opening(text)) ||
 		w.Tokens < longestRefusal && exam{}.isRefusal(bodyOf(text), w.Tokens)
 }
+
+// mayBeDamaged spares most summaries the pattern: a night with nothing to do reads them all.
+func mayBeDamaged(text string) bool {
+	return strings.Contains(text, "[LCM f") || strings.Contains(text, "[Truncated f") || strings.Contains(text, "[Capped f") ||
+		strings.Contains(text, "<") && reasoningTagEnds(text) != 0
+}
+
+var reasoningTagEnds = literals.Finder([]string{"think>", "thinking>", "reasoning>", "thought>", "scratchpad>"})
 
 // damage is lossless-claw's markers, and reasoning tags where they are not just mentioned.
 var damage = lazy.Compile(`\[(?:LCM fallback summary;|Truncated (?:from \d+ tokens|for context management)\]|Capped from \d+ tokens)|` +

@@ -76,10 +76,10 @@ func withoutIdle(due, skipped []*candidate) (_, _ []*candidate) {
 
 // ruleOut finds the reasons to skip a conversation that need no snapshot.
 func (r *run) ruleOut(o store.Outline) (skip, error) {
-	if excluded := r.Settings.exclusion(o.Conversation); excluded.reason != "" || o.Archived || o.MayHaveUnlisted || o.HasDebtRecord {
+	if excluded := r.Settings.exclusion(o.Conversation); excluded.reason != "" || o.Archived || o.MayHaveUnlisted {
 		return excluded, nil
 	}
-	l := r.Settings.limitsFor(&store.Snapshot{Conversation: o.Conversation}, builtinWindow)
+	l := r.Settings.limitsFor(&store.Snapshot{Conversation: o.Conversation, Debt: o.Debt}, builtinWindow)
 	if o.Backlog >= l.MinBacklog || o.SummaryTokens > l.PrefixTargetTokens {
 		return skip{}, nil
 	}

@@ -32,8 +32,7 @@ type Outline struct {
 	// Backlog is no less than the weight of the raw messages before the tail.
 	// It and SummaryTokens are 0 for an archived conversation.
 	Backlog, SummaryTokens int
-	// HasDebtRecord is set if the gateway has recorded settings of its own for it.
-	HasDebtRecord bool
+	Debt                   Debt
 	// MayHaveUnlisted is set for an imported conversation whose context does not end in its last message.
 	MayHaveUnlisted bool
 }
@@ -53,14 +52,27 @@ func (s *Store) Outlines(ctx context.Context, tail int) ([]Outline, error) {
 	err := s.read(ctx, func(tx *sql.Tx) error {
 		all = nil
 		var o Outline
-		return sqlite.Each(tx, `
+		var hasDebt bool
+		var indebted []int
+		err := sqlite.Each(tx, `
 			SELECT conversation_id, session_id, coalesce(trim(session_key), ''), `+s.schema.archived()+`, `+debt+`,
 				iif(ltrim(session_key) GLOB 'cc:*', NOT `+endsListed("c.conversation_id")+`, 0),
 				`+weight(`(`+items+` AND message_id IS NOT NULL ORDER BY ordinal DESC LIMIT -1 OFFSET ?) CROSS JOIN messages USING (message_id)`)+`,
 				`+weight(`(`+items+`) CROSS JOIN summaries USING (summary_id)`)+`
 			FROM conversations c ORDER BY conversation_id`, []any{tail},
-			[]any{&o.ID, &o.SessionID, &o.SessionKey, &o.Archived, &o.HasDebtRecord, &o.MayHaveUnlisted, &o.Backlog, &o.SummaryTokens},
-			func() { all = append(all, o) })
+			[]any{&o.ID, &o.SessionID, &o.SessionKey, &o.Archived, &hasDebt, &o.MayHaveUnlisted, &o.Backlog, &o.SummaryTokens},
+			func() {
+				if hasDebt && !o.Archived {
+					indebted = append(indebted, len(all))
+				}
+				all = append(all, o)
+			})
+		for _, i := range indebted {
+			if err == nil {
+				all[i].Debt, err = s.schema.readDebt(tx, all[i].ID)
+			}
+		}
+		return err
 	})
 	return all, err
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"database/sql"
+	"slices"
+	"sync"
 
 	"lcmd/internal/sqlite"
 )
@@ -9,22 +11,49 @@ import (
 // searchRows are the rowids that summaries have in the search indexes, by summary and table.
 type searchRows map[string]map[string][]int64
 
-// findSearchRows reads all of each index, which cannot find a row by its summary. So it must not hold the write lock.
+// rowidHints remembers where each summary was in each index. An index finds a row by its summary only by reading
+// all of them, which a night's work on thousands of conversations must not do for each.
+type rowidHints struct {
+	sync.Mutex
+	byTable map[string]map[string][]int64
+}
+
+// findSearchRows may read all of each index, so it must not hold the write lock.
 func (sc schema) findSearchRows(tx *sql.Tx, ids []string) (searchRows, error) {
 	found := searchRows{}
 	for _, id := range ids {
 		found[id] = map[string][]int64{}
 	}
+	stored, err := sqlite.Column[string](tx, `SELECT summary_id FROM json_each(?) CROSS JOIN summaries ON summary_id = value`, jsonArray(ids))
+	sc.hints.Lock()
+	defer sc.hints.Unlock()
 	for _, table := range sc.searchTables() {
-		var id string
-		var rowid int64
-		err := sqlite.Each(tx, `SELECT summary_id, rowid FROM `+table+` WHERE summary_id IN (SELECT value FROM json_each(?))`,
-			[]any{jsonArray(ids)}, []any{&id, &rowid}, func() { found[id][table] = append(found[id][table], rowid) })
-		if err != nil {
-			return nil, err
+		var hinted []int64
+		for _, id := range stored {
+			hinted = append(hinted, sc.hints.byTable[table][id]...)
+		}
+		var rowids map[string][]int64
+		if err == nil {
+			rowids, err = readRowids(tx, table+` WHERE rowid IN (SELECT value FROM json_each(?))`, jsonArray(hinted))
+		}
+		if err == nil && slices.ContainsFunc(stored, func(id string) bool { return rowids[id] == nil }) {
+			rowids, err = readRowids(tx, table)
+			sc.hints.byTable[table] = rowids
+		}
+		for _, id := range stored {
+			if rowids[id] != nil {
+				found[id][table] = rowids[id]
+			}
 		}
 	}
-	return found, nil
+	return found, err
+}
+
+func readRowids(tx *sql.Tx, from string, args ...any) (map[string][]int64, error) {
+	rowids := map[string][]int64{}
+	var id string
+	var rowid int64
+	return rowids, sqlite.Each(tx, `SELECT coalesce(summary_id, ''), rowid FROM `+from, args, []any{&id, &rowid}, func() { rowids[id] = append(rowids[id], rowid) })
 }
 
 // remove takes a summary out of the indexes.

@@ -33,10 +33,11 @@ var coreColumns = []struct{ table, columns string }{
 type schema struct {
 	columns map[string][]string
 	stored  []string // the tables that are not virtual
+	hints   *rowidHints
 }
 
 func readSchema(tx *sql.Tx) (schema, error) {
-	sc := schema{columns: map[string][]string{}}
+	sc := schema{columns: map[string][]string{}, hints: &rowidHints{byTable: map[string]map[string][]int64{}}}
 	var table, column string
 	err := sqlite.Each(tx, `
 		SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c
