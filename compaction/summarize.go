@@ -95,7 +95,8 @@ func (t *task) withModel(ctx context.Context, passages []transcript.Passage, dep
 		return t.keepWhole(digest), nil
 	}
 	// The model gets what the exact values leave of the budget, within bounds.
-	source := extract.Rank(digest, t.files)
+	// Only what was said, and errors, can be added, so the results of tools need no ranking.
+	source := extract.Rank(slices.DeleteFunc(slices.Clone(digest), func(p transcript.Passage) bool { return p.Kind == transcript.ToolResult }), t.files)
 	share := min(max(want.target-source.MustKeep()*5/4, want.target/4), want.target/2)
 	asked := sizeFor(max(share, min(want.target, smallestLeafTarget)), digestTokens)
 	asked.ceiling = min(max(asked.ceiling, min(want.target, clearlySmallerThan(digestTokens))), want.ceiling)
