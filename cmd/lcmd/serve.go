@@ -56,6 +56,9 @@ func serve(cmd *cobra.Command, _ []string) error {
 	s := &server{Scheduler: newScheduler(cmd, cfg, cfg.LogLevel), cmd: cmd}
 	s.Job = s.run
 	s.Waiting = func(until time.Time) {
+		if err := install.NoteServed(cfg.StateDir, s.Schedule); err != nil {
+			s.Log.Warn("`lcmd status` will not know this schedule", "error", err)
+		}
 		s.Log.Info("waiting for the next run", "at", until.Format(time.RFC3339))
 		s.notify("STATUS=Next run at " + until.Format("2006-01-02 15:04 MST"))
 	}

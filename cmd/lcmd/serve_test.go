@@ -181,3 +181,16 @@ func TestALaunchdAgentKeepsAwkwardPaths(t *testing.T) {
 		t.Errorf("got %+v", agent)
 	}
 }
+
+func TestStatusGoesByTheScheduleOfARunningServe(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, testkit.NewDB(t, "0.15"))
+	terminal := *m
+	s := m.serve("LCMD_SCHEDULE=@every 1s")
+	s.next()
+	s.next()
+	terminal.says("status --json", exitOK, `"schedule": "every`)
+	testkit.Must(t, s.Process.Signal(syscall.SIGTERM))
+	s.status()
+	terminal.says("status --json", exitOK, "04:00 UTC")
+}

@@ -58,6 +58,20 @@ func MarkServing(ctx context.Context, stateDir string) (release func() error, er
 	return lock.Unlock, lock.RLock()
 }
 
+// NoteServed records the schedule of this `lcmd serve`, whose settings a terminal may not have.
+func NoteServed(stateDir string, schedule scheduler.Schedule) error {
+	return os.WriteFile(serveLock(stateDir).Path(), []byte(schedule.String()), 0o600)
+}
+
+// ScheduleInForce is that of a running `lcmd serve`, or else the configured one.
+func ScheduleInForce(cfg config.Config) scheduler.Schedule {
+	text, _ := os.ReadFile(serveLock(cfg.StateDir).Path()) // with no file there is no server
+	if served, err := scheduler.Parse(string(text)); err == nil && isServing(cfg.StateDir) {
+		return served
+	}
+	return cfg.Schedule
+}
+
 func isServing(stateDir string) bool {
 	lock := serveLock(stateDir, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()

@@ -84,6 +84,7 @@ func (s *Status) warn(format string, args ...any) {
 
 // Status reads how things stand. It writes nothing and asks no model.
 func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
+	o.Schedule = install.ScheduleInForce(o.Config)
 	s := Status{
 		Warnings: []string{}, Running: state.IsRunning(o.StateDir), Model: cmp.Or(models.NewChain(o.Config).Name(), compaction.Builtin),
 		NextRun: o.Schedule.Next(now).UTC(), Schedule: o.Schedule.Words(), ScheduledBy: append([]install.Method{}, install.Find(ctx, o.Config)...),
