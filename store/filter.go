@@ -31,6 +31,14 @@ func (f Filter) inConversations() string {
 	return "+conversation_id IN " + numbers(f.Conversations)
 }
 
+// namedMessages is SQL that leads SQLite to the messages of a filter that names some, or their conversations.
+func (f Filter) namedMessages() string {
+	if f.Messages != nil {
+		return "message_id IN " + numbers(f.Messages) + " AND " + f.inConversations()
+	}
+	return "conversation_id IN " + numbers(f.Conversations)
+}
+
 func (f Filter) inPeriod(at string) string {
 	test := "1"
 	if !f.Since.IsZero() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -31,19 +32,22 @@ func Literal(text string) Text { return Text{Head: text, Size: len(text)} }
 // IsWhole reports whether Head is all of it.
 func (t Text) IsWhole() bool { return len(t.Head) == t.Size }
 
-// headAndSize is SQL for the two exported fields of a Text. As a blob, a value keeps its NULs and is cut by bytes.
-func headAndSize(value string) string {
-	return fmt.Sprintf(`coalesce(substr(CAST(%s AS BLOB), 1, %d), ''), coalesce(octet_length(%[1]s), 0)`, value, HeadBytes)
+// shortAndSize is SQL for the two exported fields of a Text, with no head for a long one.
+func shortAndSize(column string) string {
+	return fmt.Sprintf(`CASE WHEN octet_length(%s) <= %d THEN CAST(%[1]s AS BLOB) ELSE '' END, coalesce(octet_length(%[1]s), 0)`, column, HeadBytes)
 }
+
+// With a value of this size in SQLite's memory, there is little room for our own.
+const crowdingBytes = 16 << 20
 
 var loading sync.Mutex
 
 // makeRoom is called before SQLite loads a long value, which it does whole, to
 // cut even a slice. It admits one at a time, and for a huge one shrinks our own heap.
 func makeRoom(size int) (done func()) {
-	const huge, growth = 16 << 20, 50
+	const growth = 50
 	loading.Lock()
-	if size < huge {
+	if size < crowdingBytes {
 		return loading.Unlock
 	}
 	usual := debug.SetGCPercent(growth)
@@ -80,7 +84,10 @@ func (s *Store) Slices(ctx context.Context, t Text, from int, visit func(string)
 			if err := rows.Scan(&slice); err != nil || !visit(slice) {
 				return err
 			}
-			from += len(slice)
+			// On a busy machine, a collector in the background falls behind.
+			if from += len(slice); t.Size >= crowdingBytes && from/HeadBytes%4 == 0 {
+				runtime.GC()
+			}
 		}
 		if err := rows.Err(); err != nil || from >= t.Size {
 			return err
@@ -108,24 +115,28 @@ type RecordPart struct {
 	Failed   bool
 }
 
+func (p *RecordPart) texts() []*Text { return []*Text{&p.Text, &p.Input, &p.Output, &p.Metadata} }
+
 // Records returns those of the given messages that exist, in the given order.
 func (s *Store) Records(ctx context.Context, ids []int64) (records []Record, err error) {
-	var longest int
-	err = s.read(ctx, func(tx *sql.Tx) error {
-		return tx.QueryRow(`
-			SELECT coalesce(max(max(octet_length(content), coalesce(octet_length(tool_input), 0), coalesce(octet_length(tool_output), 0))), 0)
-			FROM messages LEFT JOIN message_parts USING (message_id) WHERE message_id IN ` + numbers(ids)).Scan(&longest)
-	})
-	if err != nil {
-		return nil, err
-	}
-	if longest > HeadBytes {
-		defer makeRoom(longest)()
-	}
 	err = s.read(ctx, func(tx *sql.Tx) error {
 		records, err = s.schema.readRecords(tx, ids)
 		return err
 	})
+	// A statement holds on to the longest value of each of its columns, so each long one gets its own.
+	addHeads := func(texts ...*Text) {
+		for _, t := range texts {
+			if err == nil && !t.IsWhole() {
+				err = s.Slices(ctx, *t, 0, func(head string) bool { t.Head = head; return false })
+			}
+		}
+	}
+	for i := range records {
+		addHeads(&records[i].Content)
+		for j := range records[i].Parts {
+			addHeads(records[i].Parts[j].texts()...)
+		}
+	}
 	return records, err
 }
 
@@ -136,7 +147,7 @@ func (sc schema) readRecords(tx *sql.Tx, ids []int64) (records []Record, err err
 	r := Record{Content: Text{table: "messages", column: "content"}}
 	err = sqlite.Each(tx, `
 		SELECT wanted.key, message_id, conversation_id, seq, CAST(token_count AS INTEGER), role, `+sc.sender()+`,
-			`+millis("created_at")+`, `+headAndSize("content")+`
+			`+millis("created_at")+`, `+shortAndSize("content")+`
 		FROM json_each(?) wanted CROSS JOIN messages ON message_id = wanted.value`, list,
 		[]any{&at, &r.ID, &r.Conversation, &r.Seq, &r.Tokens, &r.Role, &r.Sender, timeFrom(&r.At), &r.Content.Head, &r.Content.Size},
 		func() {
@@ -149,7 +160,7 @@ func (sc schema) readRecords(tx *sql.Tx, ids []int64) (records []Record, err err
 	var p RecordPart
 	var row int64
 	dest := []any{&at, &row, &p.Type, &p.ToolCallID, &p.ToolName, &p.Failed}
-	texts := []*Text{&p.Text, &p.Input, &p.Output, &p.Metadata}
+	texts := p.texts()
 	for i, column := range []string{"text_content", "tool_input", "tool_output", "metadata"} {
 		*texts[i] = Text{table: "message_parts", column: column}
 		dest = append(dest, &texts[i].Head, &texts[i].Size)
@@ -158,8 +169,9 @@ func (sc schema) readRecords(tx *sql.Tx, ids []int64) (records []Record, err err
 		SELECT wanted.key, p.rowid, part_type, coalesce(tool_call_id, ''), coalesce(tool_name, ''),
 			CASE WHEN octet_length(metadata) <= `+fmt.Sprint(HeadBytes)+`
 				THEN instr(metadata, '"isError":true') OR instr(metadata, '"is_error":true') ELSE 0 END,
-			`+headAndSize("text_content")+`, `+headAndSize("tool_input")+`, `+headAndSize("tool_output")+`,
-			`+headAndSize(`CASE WHEN `+onlyMetadata+` THEN metadata END`)+`
+			`+shortAndSize("text_content")+`, `+shortAndSize("tool_input")+`, `+shortAndSize("tool_output")+`,
+			CASE WHEN `+onlyMetadata+` AND octet_length(metadata) <= `+fmt.Sprint(HeadBytes)+` THEN CAST(metadata AS BLOB) ELSE '' END,
+			CASE WHEN `+onlyMetadata+` THEN coalesce(octet_length(metadata), 0) ELSE 0 END
 		FROM json_each(?) wanted CROSS JOIN message_parts p ON p.message_id = wanted.value
 		ORDER BY wanted.key, p.ordinal`, list, dest,
 		func() {

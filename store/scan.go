@@ -38,17 +38,24 @@ func (s *Store) LastMessage(ctx context.Context) (id int64, err error) {
 	return id, err
 }
 
+// HasFewer reports whether f names some conversations or messages, and fewer than n messages by that.
+func (s *Store) HasFewer(ctx context.Context, f Filter, n int) (fewer bool, err error) {
+	if f.Conversations == nil && f.Messages == nil {
+		return false, nil
+	}
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRow(`SELECT count(*) < ?1 FROM (SELECT 1 FROM messages WHERE `+f.namedMessages()+` LIMIT ?1)`, n).Scan(&fewer)
+	})
+	return fewer, err
+}
+
 // Spans divides the messages that f names, with ids above after, into spans in the order of their ids.
 // It leaves f's period to Scan.
 func (s *Store) Spans(ctx context.Context, f Filter, after int64) (spans []Span, err error) {
 	err = s.read(ctx, func(tx *sql.Tx) error {
 		spans = nil
 		if f.Conversations != nil || f.Messages != nil {
-			named := "conversation_id IN " + numbers(f.Conversations)
-			if f.Messages != nil {
-				named = "message_id IN " + numbers(f.Messages) + " AND " + f.inConversations()
-			}
-			ids, err := sqlite.Column[int64](tx, `SELECT message_id FROM messages WHERE `+named+` AND +message_id > ?`, after)
+			ids, err := sqlite.Column[int64](tx, `SELECT message_id FROM messages WHERE `+f.namedMessages()+` AND +message_id > ?`, after)
 			slices.Sort(ids)
 			spans = SpansOf(ids)
 			return err

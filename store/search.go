@@ -24,6 +24,26 @@ func (s *Store) Indexed(ctx context.Context, span Span) (ids []int64, err error)
 	return ids, err
 }
 
+// Coverage is what a database has of the messages up to some id.
+type Coverage struct {
+	Messages int64
+	// HasIndex is set if the owner keeps a full-text index of messages.
+	HasIndex bool
+}
+
+// Coverage counts the messages up to the id last.
+func (s *Store) Coverage(ctx context.Context, last int64) (c Coverage, err error) {
+	c.HasIndex = s.schema.hasIndex("messages_fts")
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		// SQLite counts a whole table by its pages. With the plus it reads an index, and not the messages.
+		return tx.QueryRow(`
+			SELECT CASE WHEN (SELECT max(message_id) FROM messages) < ?1 + 4096
+				THEN (SELECT count(*) FROM messages) - (SELECT count(*) FROM messages WHERE message_id > ?1)
+				ELSE (SELECT count(*) FROM messages WHERE +message_id <= ?1) END`, last).Scan(&c.Messages)
+	})
+	return c, err
+}
+
 // Order says which matches come first.
 type Order int
 

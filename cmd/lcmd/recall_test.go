@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -10,6 +11,36 @@ import (
 
 	"lcmd/internal/testkit"
 )
+
+func TestANightKeepsTheSearchIndexUpToDate(t *testing.T) {
+	t.Parallel()
+	state := t.TempDir()
+	m := newMachine(t, testkit.NewDB(t, "0.15"), "LCMD_STATE_DIR="+state)
+	m.AddIdle("agent:a:main", 1)
+	grow := func() {
+		m.Do(`UPDATE sqlite_sequence SET seq = seq + 10000 WHERE name = 'messages'`)
+		m.AddIdle(fmt.Sprint("agent:a:", m.Int(`SELECT count(*) FROM conversations`)), 200)
+	}
+	covered := func() int {
+		indexes, _ := filepath.Glob(filepath.Join(state, "search-*.db"))
+		if indexes == nil {
+			return 0
+		}
+		return testkit.OpenDB(t, indexes[0]).Int(`SELECT last FROM progress`)
+	}
+	grow()
+	if m.run(exitOK); covered() != 0 {
+		t.Error("a night built an index that nobody uses")
+	}
+	m.start("lcmd", "grep", "--mode", "full_text", "walrus").status()
+	grow()
+	if m.start("lcmd", "--run-now", "--dry-run").status(); covered()/10000 != 1 {
+		t.Errorf("after a search and a dry run, the index goes up to %d", covered())
+	}
+	if m.run(exitOK); covered()/10000 != 2 {
+		t.Errorf("after a night, the index goes up to %d", covered())
+	}
+}
 
 // BenchmarkRecall times whole commands, and calls to a running MCP server, on compacted stores.
 func BenchmarkRecall(b *testing.B) {

@@ -25,11 +25,12 @@ const instructions = "These tools recall earlier conversations, including what h
 func Serve(ctx context.Context, cfg config.Config, only *project.Project, version string) error {
 	s := &server{
 		Server: mcp.NewServer(&mcp.Implementation{Name: "lcmd", Version: version}, &mcp.ServerOptions{Instructions: instructions}),
-		cfg:    cfg, only: only, running: make(chan struct{}, mostAtOnce),
+		cfg:    cfg, only: only, running: make(chan struct{}, mostAtOnce), schemas: map[string]*jsonschema.Schema{},
 	}
 	if err := s.addTools(); err != nil {
 		return err
 	}
+	s.AddReceivingMiddleware(s.tidyArguments)
 	if err := s.Run(ctx, newTransport(os.Stdin, os.Stdout)); ctx.Err() == nil {
 		return err
 	}
@@ -47,6 +48,7 @@ type server struct {
 	cfg     config.Config
 	only    *project.Project
 	running chan struct{}
+	schemas map[string]*jsonschema.Schema
 }
 
 // addTool offers a function whose arguments are the fields of In.
@@ -61,6 +63,7 @@ func addTool[In any](s *server, name, title, description string, run func(contex
 			property.Type, property.Types = property.Types[n-1], nil
 		}
 	}
+	s.schemas[name] = schema
 	tool := &mcp.Tool{
 		Name: name, Title: title, Description: description, InputSchema: schema,
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)},
@@ -83,11 +86,12 @@ func (s *server) call(ctx context.Context, run func(context.Context, *recall.Lib
 		return "", context.Cause(ctx)
 	}
 	l, err := recall.Open(ctx, s.cfg, recall.Options{Project: s.only})
-	if errors.Is(err, store.ErrNotFound) && !s.cfg.DatabaseNamed {
-		return "No conversation has been stored yet.", nil
-	} else if err != nil {
+	if err != nil {
 		return "", err
 	}
 	text, err := run(ctx, l)
+	if errors.Is(err, store.ErrNotFound) {
+		text, err = "No conversation has been stored yet.", nil
+	}
 	return text, errors.Join(err, l.Close())
 }

@@ -96,5 +96,8 @@ func (r *run) work(ctx context.Context, report *Report) {
 		report.OK = report.OK && (report.Import == nil || report.Import.Status != Failed)
 		report.Compaction = r.compact(ctx)
 		report.OK = report.OK && report.Compaction.Status != Failed
+		if !r.DryRun && report.Compaction.Status == Done {
+			r.tendSearchIndex(ctx)
+		}
 	}
 }

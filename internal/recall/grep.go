@@ -151,6 +151,9 @@ func (l *Library) Grep(ctx context.Context, q Query) (result Hits, err error) {
 	if s.types, err = q.types(); err != nil {
 		return result, err
 	}
+	if l.absent != nil && slices.Contains(s.types, TypeNote) && !q.namesSessions() && q.FileIDs == nil {
+		return s.notesAlone(ctx, q.Selection)
+	}
 	if s.filter, err = l.filter(ctx, q.Selection); err != nil {
 		return result, err
 	}
@@ -167,10 +170,30 @@ func (l *Library) Grep(ctx context.Context, q Query) (result Hits, err error) {
 	return s.run(ctx)
 }
 
+// notesAlone is a search with no database. Unless the notes match, its absence is the result.
+func (s *search) notesAlone(ctx context.Context, during Selection) (found Hits, err error) {
+	if s.filter, err = s.period(during); err != nil {
+		return found, err
+	}
+	wantsMore := len(s.types) > 1
+	s.types = []string{TypeNote}
+	if found, err = s.run(ctx); err != nil || !wantsMore {
+		return found, err
+	}
+	if len(found.Hits) == 0 {
+		return found, s.absent
+	}
+	found.Skipped = append(found.Skipped, s.absent.Error())
+	return found, nil
+}
+
 // present fills in all that a search left out of its hits, and drops those that have since been deleted.
 func (s *search) present(ctx context.Context, hits []Hit) (shown []Hit, err error) {
+	if s.absent != nil {
+		return append([]Hit{}, hits...), nil
+	}
 	m := s.pattern.matcher(ctx)
-	shown = []Hit{}
+	shown = make([]Hit, 0, len(hits))
 	for some := range slices.Chunk(hits, batch) {
 		var messages []int64
 		var summaries []string

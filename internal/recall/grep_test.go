@@ -219,7 +219,7 @@ func TestAMessageThatIsTooLargeToIndexIsScanned(t *testing.T) {
 func TestAnIndexThatIsStaleOrDamagedIsMadeAnew(t *testing.T) {
 	h, _ := largeHome(t)
 	l := h.library(Options{KeepIndex: true})
-	testkit.Must(t, l.UpdateIndex(t.Context()))
+	found(t, l, Query{Pattern: "any", Mode: ModeFullText})
 	// As in a database that was restored from a backup and has grown again.
 	h.Do(`UPDATE messages SET created_at = datetime(created_at, '+1 second'); UPDATE message_parts SET tool_input = '"petrel"' WHERE tool_call_id = 'c'`)
 	want := messageID(smallestIndexed + 2)
@@ -250,5 +250,71 @@ func TestAMatchIsNotLostBetweenTwoPieces(t *testing.T) {
 		if got := found(t, h.library(Options{}), q); len(strings.Fields(got)) != len(texts) {
 			t.Errorf("%s: got %s", q.Pattern, got)
 		}
+	}
+}
+
+func TestAnIndexIsNotBelievedOnceItWouldMissMessages(t *testing.T) {
+	for word, steps := range map[string][2]string{
+		// A backup from before a message was pruned is restored.
+		"narwhal": {`PRAGMA foreign_keys = OFF; CREATE TABLE pruned AS SELECT * FROM messages WHERE message_id = 10002; DELETE FROM messages WHERE message_id = 10002`,
+			`INSERT INTO messages SELECT * FROM pruned`},
+		"walruses": {`SELECT 1`, `DROP TABLE messages_fts`},
+	} {
+		h, places := largeHome(t)
+		h.Do(steps[0])
+		q := Query{Pattern: word, Mode: ModeFullText}
+		found(t, h.library(Options{KeepIndex: true}), q)
+		h.Do(steps[1])
+		if got := found(t, h.library(Options{}), q); got != places[word] {
+			t.Errorf("%s: got %q, want %q", word, got, places[word])
+		}
+	}
+}
+
+func TestOnlyAnIndexThatIsInUseIsTended(t *testing.T) {
+	h, _ := largeHome(t)
+	l := h.library(Options{KeepIndex: true})
+	covered := func() int64 {
+		testkit.Must(t, l.TendIndex(t.Context()))
+		return l.readIndex(t.Context()).last
+	}
+	if found(t, l, Query{Pattern: "hello", Mode: ModeFullText, Selection: Selection{Conversation: 1}}) != "msg#1" || covered() != 0 {
+		t.Error("a search of a small session failed, or led to an index")
+	}
+	h.Do(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+		INSERT INTO messages (conversation_id, seq, role, content, token_count) SELECT 1, 10 + i, 'user', 'more', 1 FROM n`, smallestIndexed)
+	if covered() != 0 {
+		t.Error("an agent's conversations got an index unasked")
+	}
+	h.Do(`UPDATE conversations SET session_key = 'cc:shop:main' WHERE conversation_id = 1`)
+	if covered() < 2*smallestIndexed {
+		t.Error("Claude Code's conversations got no index")
+	}
+}
+
+func TestAFileWithMoreMatchesThanAreShownSaysSo(t *testing.T) {
+	h := newHome(t, "0.15")
+	h.addFile(h.Add("agent:a:main", said("hello")), logFile, h.write("files/log.txt", strings.Repeat("seal orca\n", linesPerDocument)+"seal\n"))
+	for q, want := range map[*Query]string{{Pattern: "orca"}: "5 []", {Pattern: "seal"}: "5 [" + logFile + " from line 6 on", {Pattern: "seal", Scope: ScopeFiles}: "6 []"} {
+		result, err := h.library(Options{}).Grep(t.Context(), *q)
+		if got := fmt.Sprint(len(result.Hits), result.Skipped); err != nil || !strings.HasPrefix(got, want) {
+			t.Errorf("%+v: got %s, %v", q, got, err)
+		}
+	}
+}
+
+func TestNotesAreSearchedBeforeThereIsADatabase(t *testing.T) {
+	h := newHome(t, "0.15")
+	h.cfg.DatabasePath = filepath.Join(h.cfg.Home, "lcm.db")
+	l := h.library(Options{KeepIndex: true})
+	if _, err := l.Grep(t.Context(), Query{Pattern: "puffin"}); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("with nothing to search, got %v", err)
+	}
+	h.write("workspace/MEMORY.md", "- puffins\n")
+	if got := found(t, l, Query{Pattern: "puffin", Mode: ModeFullText}); got != "MEMORY.md:1" {
+		t.Errorf("got %q", got)
+	}
+	if _, err := l.Grep(t.Context(), Query{Pattern: "puffin", Scope: ScopeMessages}); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("for messages, got %v", err)
 	}
 }

@@ -43,6 +43,10 @@ func (t target) id() string { return cmp.Or(t.file, idOf(t.Ref)) }
 // parseID reads an id as it is printed, copied or typed.
 func parseID(id string) (target, error) {
 	text := strings.Trim(id, " \t\r\n[]<>\"'`,.")
+	// lossless-claw labels a hit [conv=2 msg#1710].
+	if label, rest, ok := strings.Cut(text, " "); ok && strings.HasPrefix(label, "conv=") {
+		text = rest
+	}
 	lower := strings.ToLower(text)
 	// Ids are stored in lower case, but for those that another program made up.
 	if _, digits, _ := strings.Cut(lower, "_"); strings.Trim(digits, "0123456789abcdef") == "" {

@@ -27,7 +27,7 @@ type index struct {
 }
 
 // A change to what is indexed, or how, must raise this.
-const indexFormat = 1
+const indexFormat = 2
 
 const indexSchema = `
 	DROP TABLE IF EXISTS words;
@@ -35,8 +35,8 @@ const indexSchema = `
 	DROP TABLE IF EXISTS progress;
 	CREATE VIRTUAL TABLE words USING fts5(text, content = '', tokenize = 'porter unicode61');
 	CREATE TABLE oversized (message_id INTEGER PRIMARY KEY);
-	CREATE TABLE progress (last INTEGER NOT NULL, mark TEXT NOT NULL);
-	INSERT INTO progress VALUES (0, '')`
+	CREATE TABLE progress (last INTEGER NOT NULL, mark TEXT NOT NULL, messages INTEGER NOT NULL);
+	INSERT INTO progress VALUES (0, '', 0)`
 
 const (
 	// Fewer messages than this are scanned in no time, so a small store gets no index.
@@ -56,22 +56,26 @@ func (l *Library) indexPath() string {
 	return filepath.Join(l.cfg.StateDir, fmt.Sprintf("search-%x.db", name[:6]))
 }
 
-// mark tells the message last from one that has the same id in a restored or replaced database.
-func (l *Library) mark(ctx context.Context, last int64) (string, error) {
+// mark tells the message last from one that has the same id in a restored or replaced database, and counts those up to it.
+func (l *Library) mark(ctx context.Context, last int64) (mark string, messages int64, err error) {
 	r, err := first(l.db.Records(ctx, []int64{last}))
-	if r == nil {
-		return "", err
+	if r == nil || err != nil {
+		return "", 0, err
 	}
-	return fmt.Sprintf("%d %x", indexFormat, sha256.Sum256(fmt.Append(nil, r.At.UnixMilli(), r.Role, len(r.Parts), r.Content.Head))), nil
+	c, err := l.db.Coverage(ctx, last)
+	digest := sha256.Sum256(fmt.Append(nil, c.HasIndex, r.At.UnixMilli(), r.Role, len(r.Parts), r.Content.Head))
+	return fmt.Sprintf("%d %x", indexFormat, digest), c.Messages, err
 }
 
 // progress returns how far the index goes: 0 if it is missing, damaged or of another database.
 func (l *Library) progress(ctx context.Context, db sqlite.Querier) (last int64) {
 	var stored string
-	if sqlite.Each(db, `SELECT last, mark FROM progress`, nil, []any{&last, &stored}, func() {}) != nil {
+	var seen int64
+	if sqlite.Each(db, `SELECT last, mark, messages FROM progress`, nil, []any{&last, &stored, &seen}, func() {}) != nil {
 		return 0
 	}
-	if mark, _ := l.mark(ctx, last); mark == "" || mark != stored {
+	// Messages may go. If there are more, a backup has brought back some that the index never saw.
+	if mark, messages, err := l.mark(ctx, last); err != nil || mark == "" || mark != stored || messages > seen {
 		return 0
 	}
 	return last
@@ -94,9 +98,18 @@ func (l *Library) readIndex(ctx context.Context) index {
 	return ix
 }
 
-// UpdateIndex brings lcmd's search index up to date, if the store is large enough to need one.
-// What it has done stands if ctx ends first.
-func (l *Library) UpdateIndex(ctx context.Context) error {
+// TendIndex brings the search index up to date if it is in use: if a search has started one, or if
+// Claude Code's conversations alone need one, as their MCP server writes nothing. What it has done stands if ctx ends first.
+func (l *Library) TendIndex(ctx context.Context) error {
+	if _, err := os.Stat(l.indexPath()); err != nil {
+		f, err := l.filter(ctx, Selection{Prefix: "cc:"})
+		if err != nil {
+			return err
+		}
+		if few, err := l.db.HasFewer(ctx, f, smallestIndexed); few || err != nil {
+			return err
+		}
+	}
 	_, err := l.updateIndex(ctx, l.readIndex(ctx))
 	return err
 }
@@ -190,9 +203,9 @@ func (l *Library) extendIndex(ctx context.Context, tx *sql.Tx, from int64, spans
 	if err = errors.Join(err, <-read); err != nil {
 		return 0, err
 	}
-	mark, err := l.mark(ctx, last)
+	mark, messages, err := l.mark(ctx, last)
 	if err == nil {
-		_, err = tx.Exec(`UPDATE progress SET last = ?, mark = ?`, last, mark)
+		_, err = tx.Exec(`UPDATE progress SET last = ?, mark = ?, messages = ?`, last, mark, messages)
 	}
 	return last, err
 }

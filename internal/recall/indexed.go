@@ -13,7 +13,8 @@ func (s *search) planIndexed(ctx context.Context, q *fullText) (tasks []task, co
 		return nil, 0
 	}
 	ix := s.readIndex(ctx)
-	if s.KeepIndex {
+	// A search of one small session does not wait for the whole store to be indexed.
+	if few, _ := s.db.HasFewer(ctx, s.filter, smallestIndexed); s.KeepIndex && !few {
 		building, stop := context.WithTimeout(ctx, indexingTime)
 		ix, _ = s.updateIndex(building, ix) // what could not be indexed is scanned
 		stop()
@@ -58,7 +59,7 @@ func (s *search) searchIndex(ctx context.Context, m matcher, ix index, query str
 		spans = store.SpansOf(oversized)
 	}
 	for i := 0; i < len(spans) && err == nil; i++ {
-		_, err = s.scan(ctx, m, spans[i], s.period())
+		_, err = s.scan(ctx, m, spans[i], s.remaining())
 	}
 	return err
 }

@@ -35,7 +35,9 @@ type Options struct {
 type Library struct {
 	Options
 	cfg config.Config
-	db  *store.Store
+	// db is nil if there is no database yet. Only notes can then be searched, and all else fails with absent.
+	db     *store.Store
+	absent error
 	// visible names the conversations, unless all may be seen. Everything that is read must pass it.
 	visible store.Filter
 }
@@ -45,6 +47,9 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*Library, error
 	db, err := store.Open(ctx, cfg.DatabasePath, store.Options{ReadOnly: true})
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("%w; `lcmd import` creates one, and LCM_DATABASE_PATH names another", err)
+		if !cfg.DatabaseNamed {
+			return &Library{Options: opts, cfg: cfg, absent: err}, nil
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -61,7 +66,12 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*Library, error
 }
 
 // Close releases the database.
-func (l *Library) Close() error { return l.db.Close() }
+func (l *Library) Close() error {
+	if l.absent != nil {
+		return nil
+	}
+	return l.db.Close()
+}
 
 func (l *Library) zone() *time.Location { return cmp.Or(l.cfg.Compaction.Zone, time.UTC) }
 
@@ -99,8 +109,8 @@ func (s Selection) namesSessions() bool {
 	return s.Session != "" || s.Prefix != "" || s.Conversation != 0
 }
 
-// filter never lets through more than is visible. A session or conversation that does not exist is an error.
-func (l *Library) filter(ctx context.Context, s Selection) (f store.Filter, err error) {
+// period passes what is visible and lies in the selected period.
+func (l *Library) period(s Selection) (f store.Filter, err error) {
 	f = l.visible
 	now := time.Now().In(l.zone())
 	if f.Since, err = parseTime("since", s.Since, now); err != nil {
@@ -112,8 +122,14 @@ func (l *Library) filter(ctx context.Context, s Selection) (f store.Filter, err 
 	if !f.Before.IsZero() && !f.Since.Before(f.Before) {
 		return f, badRequest("since (%s) must be earlier than before (%s)", s.Since, s.Before)
 	}
-	if !s.namesSessions() {
-		return f, nil
+	return f, nil
+}
+
+// filter never lets through more than is visible. A session or conversation that does not exist is an error.
+func (l *Library) filter(ctx context.Context, s Selection) (store.Filter, error) {
+	f, err := l.period(s)
+	if err = cmp.Or(err, l.absent); err != nil || !s.namesSessions() {
+		return f, err
 	}
 	all, err := l.db.Conversations(ctx, l.visible)
 	if err != nil {

@@ -75,8 +75,10 @@ func unescape(text string) string {
 		if start < 0 && b.Len() == 0 {
 			return text
 		} else if start < 0 {
-			return b.String() + text
+			b.WriteString(text)
+			return b.String()
 		}
+		b.Grow(len(text))
 		end := start
 		for end < len(text) && text[end] == '\\' {
 			if end += 2; end <= len(text) && text[end-1] == 'u' {

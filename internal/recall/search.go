@@ -120,9 +120,9 @@ func (s *search) trim() {
 	}
 }
 
-// period is the filter less the times that are too old to matter any more.
+// remaining is the filter less the times that are too old to matter any more.
 // Ids say little about time, as an import stores old messages last.
-func (s *search) period() store.Filter {
+func (s *search) remaining() store.Filter {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := s.filter
@@ -153,7 +153,7 @@ func (s *search) planMessages(ctx context.Context) (tasks []task, err error) {
 	spans, err := s.db.Spans(ctx, s.filter, covered)
 	for _, span := range slices.Backward(spans) {
 		tasks = append(tasks, func(ctx context.Context, m matcher) error {
-			_, err := s.scan(ctx, m, span, s.period())
+			_, err := s.scan(ctx, m, span, s.remaining())
 			return err
 		})
 	}
@@ -252,7 +252,7 @@ func (s *search) planNotes(context.Context) (tasks []task, _ error) {
 // document searches a file or note. One that cannot be read is reported, and does not stop the search.
 func (s *search) document(about Hit, open func() (*os.File, error)) task {
 	return func(ctx context.Context, m matcher) error {
-		if about.At.Before(s.period().Since) {
+		if about.At.Before(s.remaining().Since) {
 			return nil
 		}
 		file, err := open()
@@ -271,8 +271,9 @@ func (s *search) document(about Hit, open func() (*os.File, error)) task {
 // searchLines offers each line that matches. A match that is spread over lines is one hit.
 func (s *search) searchLines(ctx context.Context, m matcher, about Hit, r io.Reader) error {
 	room := s.limit + 1
-	if about.Type == TypeFile && len(s.types) > 1 {
-		room = linesPerDocument
+	isCapped := about.Type == TypeFile && len(s.types) > 1 && !s.isQuestion
+	if isCapped {
+		room = linesPerDocument + 1
 	}
 	judge := func(text string) float64 {
 		m.reset()
@@ -282,10 +283,13 @@ func (s *search) searchLines(ctx context.Context, m matcher, about Hit, r io.Rea
 	offer := func(text string, line int, score float64) {
 		start, end, _ := m.locate(text)
 		if line += strings.Count(text[:start], "\n"); line > about.Line {
+			if room--; isCapped && room == 0 {
+				s.skip(fmt.Errorf("%s from line %d on, where it has more matches; scope files finds them all", about.ID, line))
+				return
+			}
 			about.Line, about.Score = line, score
 			about.Snippet, about.Start, about.End = excerpt(text, start, end, s.width)
 			s.offer(about)
-			room--
 		}
 	}
 	// In order of time the first lines win, so the rest need not be read.
@@ -309,7 +313,7 @@ func (s *search) searchLines(ctx context.Context, m matcher, about Hit, r io.Rea
 			}
 			line++
 		}
-		if spread {
+		if spread && !isFull() {
 			offer(piece, first, whole)
 		}
 		return !isFull()

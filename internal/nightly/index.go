@@ -1,0 +1,21 @@
+package nightly
+
+import (
+	"context"
+	"errors"
+
+	"lcmd/internal/recall"
+)
+
+// tendSearchIndex spares the day's first search the wait. Searches work without the index, so a failure is only logged.
+func (r *run) tendSearchIndex(ctx context.Context) {
+	ctx, cancel := context.WithDeadline(ctx, r.deadline)
+	defer cancel()
+	l, err := recall.Open(ctx, r.Config, recall.Options{KeepIndex: true})
+	if err == nil {
+		err = errors.Join(l.TendIndex(ctx), l.Close())
+	}
+	if err != nil && ctx.Err() == nil {
+		r.Log.Warn("the search index was not brought up to date", "error", err)
+	}
+}
