@@ -17,7 +17,7 @@ func BenchmarkCommands(b *testing.B) {
 		b.Run(s.String(), func(b *testing.B) {
 			h := newHome(b, s.generate(b).Path)
 			model := h.useModel(quoting)
-			h.run("", lcmd, "--run-now")
+			h.run(lcmd, "--run-now")
 			model.Rescript(quoting)
 			info, err := os.Stat(h.path)
 			testkit.Must(b, err)
@@ -28,7 +28,7 @@ func BenchmarkCommands(b *testing.B) {
 					h.b = b
 					measure(b, func() cost {
 						defer os.Remove(filepath.Join(h.dir, "copy.db"))
-						return h.run("", append([]string{lcmd}, strings.Fields(command)...)...)
+						return h.run(append([]string{lcmd}, strings.Fields(command)...)...)
 					})
 				})
 			}
@@ -39,9 +39,9 @@ func BenchmarkCommands(b *testing.B) {
 				h.b = b
 				var wait time.Duration
 				measure(b, func() (c cost) {
-					h.run("", lcmd, "undo", "--release")
-					h.run("", lcmd, "--run-now")
-					wait = max(wait, h.besideAWriter(func() { c = h.run("", lcmd, "undo", "--yes") }))
+					h.run(lcmd, "undo", "--release")
+					h.run(lcmd, "--run-now")
+					wait = max(wait, h.besideAWriter(func() { c = h.run(lcmd, "undo", "--yes") }))
 					return c
 				})
 				b.ReportMetric(float64(wait.Milliseconds()), "wait-ms")

@@ -40,7 +40,7 @@ func nights(b *testing.B, lcmd string, db *testkit.DB, peerCPU time.Duration) {
 				if summarizer == "model" {
 					defer h.useModel(quoting).Rescript(nil)
 				}
-				wait = max(wait, h.besideAWriter(func() { c = h.run("", lcmd, "--run-now") }))
+				wait = max(wait, h.besideAWriter(func() { c = h.run(lcmd, "--run-now") }))
 				return c
 			})
 			if b.ReportMetric(float64(wait.Milliseconds()), "wait-ms"); peerCPU > 0 {
@@ -60,7 +60,7 @@ func BenchmarkNight(b *testing.B) {
 			var peer cost
 			if program := os.Getenv("PEER"); program != "" {
 				b.Run("peer", func(b *testing.B) {
-					peer = measure(b, func() cost { h := copyHome(b, db); return h.run("", program, h.path) })
+					peer = measure(b, func() cost { h := copyHome(b, db); return h.run(program, h.path) })
 				})
 			}
 			nights(b, lcmd, db, peer.cpu)
@@ -118,7 +118,7 @@ func BenchmarkSlots(b *testing.B) {
 			return quoting(c)
 		})
 		h.env = append(h.env, "LCMD_CONCURRENCY=8")
-		return h.run("", lcmd, "--run-now")
+		return h.run(lcmd, "--run-now")
 	})
 	b.ReportMetric(float64(calls.Load())*callTime.Seconds()/float64(b.N)/mean.wall.Seconds(), "slots-busy")
 }

@@ -61,12 +61,12 @@ type cost struct {
 }
 
 // run needs GNU time: the kernel would count the benchmark's own memory towards a direct child's peak.
-func (h *home) run(stdin string, command ...string) cost {
+func (h *home) run(command ...string) cost {
 	h.b.Helper()
 	peakFile := filepath.Join(h.dir, "peak")
 	cmd := exec.Command("time", append([]string{"-f", "%M", "-o", peakFile}, command...)...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = h.dir, h.env, strings.NewReader(stdin), io.Discard, &stderr
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = h.dir, h.env, io.Discard, &stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		h.b.Fatalf("%v: %v\n%.2000s", command, err, &stderr)
