@@ -38,15 +38,15 @@ func (s *Store) LastMessage(ctx context.Context) (id int64, err error) {
 	return id, err
 }
 
-// HasFewer reports whether f names some conversations or messages, and fewer than n messages by that.
-func (s *Store) HasFewer(ctx context.Context, f Filter, n int) (fewer bool, err error) {
+// Count counts the messages that f names, up to most. It ignores f's period, and returns most if f names nothing.
+func (s *Store) Count(ctx context.Context, f Filter, most int) (n int, err error) {
 	if f.Conversations == nil && f.Messages == nil {
-		return false, nil
+		return most, nil
 	}
 	err = s.read(ctx, func(tx *sql.Tx) error {
-		return tx.QueryRow(`SELECT count(*) < ?1 FROM (SELECT 1 FROM messages WHERE `+f.namedMessages()+` LIMIT ?1)`, n).Scan(&fewer)
+		return tx.QueryRow(`SELECT count(*) FROM (SELECT 1 FROM messages WHERE `+f.namedMessages()+` LIMIT ?)`, most).Scan(&n)
 	})
-	return fewer, err
+	return n, err
 }
 
 // Spans divides the messages that f names, with ids above after, into spans in the order of their ids.

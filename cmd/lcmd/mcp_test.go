@@ -52,7 +52,7 @@ func projectCases(ours, theirs string) []toolCase {
 		{"lcm_describe", toolArguments{"id": ours}, "├─ msg#1  user"},
 		{"lcm_grep", toolArguments{"pattern": "walrus", "limit": "2", "since": nil, "all_conversations": "true", "sessionKeyPrefix": "cc:"}, "feed walrus"},
 		{"lcm_grep", toolArguments{"pattern": "walrus", "limit": "many"}, "error: .*limit"},
-		{"lcm_grep", toolArguments{"pattern": "walrus", "sinse": "7d"}, "error: .*sinse"},
+		{"lcm_grep", toolArguments{"pattern": "walrus", "newer": "7d"}, "error: .*newer"},
 		{"lcm_describe", toolArguments{"id": 1, "tokenCap": 200.5}, "^msg#1  user"},
 		{"lcm_describe", toolArguments{"id": "[conv=1 msg#1]"}, "^msg#1  user"},
 		{"lcm_expand", toolArguments{"summary_ids": ours}, "--- msg#1 "},

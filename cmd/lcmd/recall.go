@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -82,8 +85,46 @@ func newGrepCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(cmd, found, func(s display.Style) string { return s.Hits(found, "Raise --limit, or narrow the search.") })
+		return showHits(cmd, found)
 	})
+}
+
+// showHits is show for a result that can be too large to hold a second time as text.
+func showHits(cmd *cobra.Command, found recall.Hits) error {
+	const atOnce = 1000
+	advice := "Raise --limit, or narrow the search."
+	if len(found.Hits) == recall.MostHits {
+		advice = "No more can be shown at once, so narrow the search."
+	}
+	if wantsJSON(cmd) && len(found.Hits) > atOnce {
+		return streamHits(cmd.OutOrStdout(), found)
+	}
+	for {
+		some := found
+		if len(found.Hits) > atOnce {
+			some = recall.Hits{Hits: found.Hits[:atOnce]}
+		}
+		err := show(cmd, some, func(s display.Style) string { return s.Hits(some, advice) })
+		if found.Hits = found.Hits[len(some.Hits):]; err != nil || len(found.Hits) == 0 {
+			return err
+		}
+	}
+}
+
+// streamHits writes JSON with a line for each hit.
+func streamHits(to io.Writer, found recall.Hits) error {
+	rest, err := json.Marshal(recall.Hits{More: found.More, Skipped: found.Skipped})
+	separator, after, _ := strings.Cut(string(rest), "null")
+	separator += "[\n"
+	out := bufio.NewWriter(to)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for i := 0; i < len(found.Hits) && err == nil; i++ {
+		_, _ = out.WriteString(separator) // Flush reports it
+		separator, err = ",", encoder.Encode(found.Hits[i])
+	}
+	_, _ = out.WriteString("]" + after + "\n")
+	return errors.Join(err, out.Flush())
 }
 
 func newDescribeCommand() *cobra.Command {

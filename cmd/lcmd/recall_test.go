@@ -1,14 +1,18 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"lcmd/internal/recall"
 	"lcmd/internal/testkit"
 )
 
@@ -39,6 +43,23 @@ func TestANightKeepsTheSearchIndexUpToDate(t *testing.T) {
 	}
 	if m.run(exitOK); covered()/10000 != 2 {
 		t.Errorf("after a night, the index goes up to %d", covered())
+	}
+}
+
+func TestThousandsOfHitsComeOnceEach(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, testkit.NewDB(t, "0.15"))
+	m.AddIdle("agent:a:main", 700)
+	args := []string{"lcmd", "grep", ".", "--limit", "2001"}
+	text, asJSON := m.start(args...), m.start(append(args, "--json")...)
+	var found recall.Hits
+	text.status()
+	asJSON.status()
+	testkit.Must(t, json.Unmarshal(asJSON.stdout.Bytes(), &found))
+	listed := regexp.MustCompile(`(?m)^msg#\d+`).FindAllString(text.stdout.String(), -1)
+	if len(listed) != 2001 || !found.More || strings.Count(text.stdout.String(), "There are more") != 1 ||
+		!slices.EqualFunc(listed, found.Hits, func(id string, h recall.Hit) bool { return id == h.ID }) {
+		t.Errorf("got %d hits as text and %d as JSON, more: %v", len(listed), len(found.Hits), found.More)
 	}
 }
 

@@ -69,7 +69,7 @@ type grepArguments struct {
 
 func grep(ctx context.Context, l *recall.Library, in grepArguments) (string, error) {
 	found, err := l.Grep(ctx, recall.Query{
-		Selection: in.during(in.Period), Pattern: in.Pattern, Mode: in.Mode, Scope: in.Scope, Sort: in.Sort, Limit: min(max(in.Limit, 0), mostHits), FileIDs: in.FileIDs,
+		Selection: in.during(in.Period), Pattern: in.Pattern, Mode: in.Mode, Scope: in.Scope, Sort: in.Sort, Limit: min(in.Limit, mostHits), FileIDs: in.FileIDs,
 	})
 	for {
 		text := plain.Hits(found, "Narrow the pattern, or set since, before or session_key_prefix.")

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"lcmd/internal/transcript"
 	"lcmd/store"
 )
@@ -71,6 +73,10 @@ func partBlocks(role string, part store.RecordPart) (blocks []block) {
 	add := func(kind string, text store.Text) {
 		if text.Size > 0 {
 			isJSON := text != part.Text && strings.IndexAny(text.Head, `{["`) == 0
+			// A tool's plain output can start with a bracket too, and keeps its backslashes.
+			if isJSON && text.IsWhole() && strings.Contains(text.Head, `\`) {
+				isJSON = gjson.Valid(text.Head)
+			}
 			blocks = append(blocks, block{kind: kind, tool: part.ToolName, callID: part.ToolCallID, text: text, isJSON: isJSON})
 		}
 	}

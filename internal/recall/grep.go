@@ -105,8 +105,8 @@ func (q Query) parse() (p pattern, sort string, err error) {
 		return nil, "", badRequest("the pattern is empty")
 	case len(q.Pattern) > longestPattern:
 		return nil, "", badRequest("the pattern has %d bytes, and %d are allowed", len(q.Pattern), longestPattern)
-	case q.Limit < 0 || q.Limit > MostHits:
-		return nil, "", badRequest("limit is %d, but must be from 1 to %d", q.Limit, MostHits)
+	case q.Limit < 0:
+		return nil, "", badRequest("limit is %d, but cannot be negative", q.Limit)
 	case mode == ModeFullText:
 		p, err = parseFullText(q.Pattern)
 		return p, sort, err
@@ -144,7 +144,7 @@ const snippetBytes = 240
 
 // Grep searches all of history.
 func (l *Library) Grep(ctx context.Context, q Query) (result Hits, err error) {
-	s := search{Library: l, limit: cmp.Or(q.Limit, DefaultLimit), width: snippetBytes}
+	s := search{Library: l, limit: min(cmp.Or(q.Limit, DefaultLimit), MostHits), width: snippetBytes}
 	if s.pattern, s.sort, err = q.parse(); err != nil {
 		return result, err
 	}
@@ -187,13 +187,13 @@ func (s *search) notesAlone(ctx context.Context, during Selection) (found Hits, 
 	return found, nil
 }
 
-// present fills in all that a search left out of its hits, and drops those that have since been deleted.
+// present fills in all that a search left out of its hits, and drops those that have since been deleted. It works in place.
 func (s *search) present(ctx context.Context, hits []Hit) (shown []Hit, err error) {
-	if s.absent != nil {
+	if len(hits) == 0 || s.absent != nil {
 		return append([]Hit{}, hits...), nil
 	}
 	m := s.pattern.matcher(ctx)
-	shown = make([]Hit, 0, len(hits))
+	shown = hits[:0]
 	for some := range slices.Chunk(hits, batch) {
 		var messages []int64
 		var summaries []string

@@ -116,8 +116,8 @@ func TestFiltersAndOrders(t *testing.T) {
 			t.Errorf("%+v: got %q, want %q", c.q, found(t, l, c.q), c.want)
 		}
 	}
-	for limit, want := range map[int]bool{602: true, 603: false} {
-		if result, _ := l.Grep(t.Context(), Query{Pattern: "cache", Limit: limit}); result.More != want || len(result.Hits) != limit {
+	for limit, want := range map[int]bool{602: true, 603: false, 1e9: false} {
+		if result, _ := l.Grep(t.Context(), Query{Pattern: "cache", Limit: limit}); result.More != want || len(result.Hits) != min(limit, 603) {
 			t.Errorf("limit %d: got %d hits, more: %v", limit, len(result.Hits), result.More)
 		}
 	}
@@ -127,6 +127,7 @@ func TestAMistakeIsAnError(t *testing.T) {
 	l := newHome(t, "0.15").library(Options{})
 	for cause, q := range map[string]Query{
 		"missing closing )":  {Pattern: "("},
+		"put \\ before":      {Pattern: "(?:a", IgnoreCase: true},
 		"no lookaround":      {Pattern: "(?<!a)b"},
 		"no backreferences":  {Pattern: `(a)\1`},
 		"repeats too much":   {Pattern: strings.Repeat(`\w{1000}`, 30)},
@@ -175,12 +176,13 @@ func largeHome(t *testing.T) (h *home, places map[string]string) {
 
 func TestTheIndexesFindWhatAScanFinds(t *testing.T) {
 	h, places := largeHome(t)
+	h.AddIdle("agent:b:other", 450)
 	h.Say(3, "A newer walrus.", time.Now())
 	queries := []Query{{Pattern: "walrus"}, {Pattern: "make mailer"}, {Pattern: `"warm-up script" payroll`}, {Pattern: "Done dugong"}, {Pattern: "absent"}}
 	for word := range places {
 		queries = append(queries, Query{Pattern: word})
 	}
-	for _, q := range []Query{{}, {Sort: SortRecency}, {Selection: Selection{Session: "agent:b:main", Since: "30h"}}} {
+	for _, q := range []Query{{}, {Sort: SortRecency}, {Selection: Selection{Session: "agent:b:*", Since: "30h"}}} {
 		q.Pattern, q.Limit = "mailers", 10
 		queries = append(queries, q)
 	}
@@ -316,5 +318,14 @@ func TestNotesAreSearchedBeforeThereIsADatabase(t *testing.T) {
 	}
 	if _, err := l.Grep(t.Context(), Query{Pattern: "puffin", Scope: ScopeMessages}); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("for messages, got %v", err)
+	}
+}
+
+func TestPlainOutputKeepsItsBackslashes(t *testing.T) {
+	h := newHome(t, "0.15")
+	h.Add("agent:a:main", []sample.Message{{Role: "tool"}})
+	h.Do(`UPDATE message_parts SET part_type = 'tool', tool_output = ?`, `[INFO] wrote C:\data\new`)
+	if got := found(t, h.library(Options{}), Query{Pattern: `C:\\data\\new`}); got != "msg#1" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -106,7 +106,7 @@ func (l *Library) TendIndex(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if few, err := l.db.HasFewer(ctx, f, smallestIndexed); few || err != nil {
+		if n, err := l.db.Count(ctx, f, smallestIndexed); n < smallestIndexed || err != nil {
 			return err
 		}
 	}

@@ -9,12 +9,15 @@ import (
 
 // planIndexed returns the tasks that search messages through the two indexes, and the id up to which these go.
 func (s *search) planIndexed(ctx context.Context, q *fullText) (tasks []task, covered int64) {
-	if s.filter.Messages != nil && len(s.filter.Messages) < smallestIndexed {
+	// An index looks at the matches of the whole store, which for a few messages takes longer than a scan.
+	const quickerScanned = 2000
+	selected, err := s.db.Count(ctx, s.filter, smallestIndexed)
+	if err != nil || selected < quickerScanned {
 		return nil, 0
 	}
 	ix := s.readIndex(ctx)
 	// A search of one small session does not wait for the whole store to be indexed.
-	if few, _ := s.db.HasFewer(ctx, s.filter, smallestIndexed); s.KeepIndex && !few {
+	if s.KeepIndex && selected == smallestIndexed {
 		building, stop := context.WithTimeout(ctx, indexingTime)
 		ix, _ = s.updateIndex(building, ix) // what could not be indexed is scanned
 		stop()
@@ -68,7 +71,7 @@ func (s *search) searchIndex(ctx context.Context, m matcher, ix index, query str
 func (s *search) confirm(ctx context.Context, m matcher, candidates func(n int) ([]int64, error)) error {
 	tried := map[int64]bool{}
 	// An index ranks a little differently than we do, so it is asked for more.
-	for found, n := 0, 2*s.limit+16; ; n *= 8 {
+	for found, n := 0, 2*s.limit+256; ; n *= 8 {
 		ids, err := candidates(n)
 		if err != nil {
 			return err

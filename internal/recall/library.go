@@ -67,7 +67,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (*Library, error
 
 // Close releases the database.
 func (l *Library) Close() error {
-	if l.absent != nil {
+	if l.db == nil {
 		return nil
 	}
 	return l.db.Close()

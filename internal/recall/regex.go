@@ -50,7 +50,8 @@ func parseRegex(text string) (*regex, error) {
 	tree, err := syntax.Parse(text, syntax.Perl&^syntax.OneLine)
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
 		cure := `put \ before a character that is meant literally, or use mode full_text`
-		if strings.HasPrefix(bad.Expr, "(?") || bad.Code == syntax.ErrInvalidEscape && strings.ContainsAny(bad.Expr, "123456789k") {
+		if bad.Code == syntax.ErrInvalidPerlOp || bad.Code == syntax.ErrInvalidNamedCapture ||
+			bad.Code == syntax.ErrInvalidEscape && strings.ContainsAny(bad.Expr, "123456789k") {
 			cure = "RE2 syntax has no lookaround and no backreferences"
 		}
 		return nil, badRequest("invalid regular expression: %s: `%s`; %s", bad.Code, head(bad.Expr, 80), cure)

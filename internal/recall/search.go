@@ -47,7 +47,7 @@ type task func(context.Context, matcher) error
 const workers = 2
 
 func (s *search) run(ctx context.Context) (Hits, error) {
-	s.now = time.Now()
+	s.now, s.best = time.Now(), make([]Hit, 0, s.limit*5/4+64)
 	var tasks []task
 	for _, kind := range []struct {
 		name string
@@ -99,7 +99,7 @@ func (s *search) offer(h Hit) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.best = append(s.best, h); len(s.best) > 2*s.limit+16 {
+	if s.best = append(s.best, h); len(s.best) == cap(s.best) {
 		s.trim()
 	}
 }
