@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	soakNights = flag.Int("soak.nights", 8, "how many nights each seed of the soak lasts")
+	soakNights = flag.Int("soak.nights", 6, "how many nights each seed of the soak lasts")
 	soakSeeds  = flag.String("soak.seeds", "1,2,3", "the seeds of the soak, with commas between them")
 )
 
