@@ -21,8 +21,10 @@ import (
 	"lcmd/internal/testkit"
 )
 
+const shortSoak = 6
+
 var (
-	soakNights = flag.Int("soak.nights", 6, "how many nights each seed of the soak lasts")
+	soakNights = flag.Int("soak.nights", shortSoak, "how many nights each seed of the soak lasts")
 	soakSeeds  = flag.String("soak.seeds", "1,2,3", "the seeds of the soak, with commas between them")
 )
 
@@ -297,7 +299,11 @@ func script(w weather, night int) testkit.Script {
 		random := rand.New(rand.NewPCG(hash.Sum64(), uint64(night)))
 		faults := []testkit.Answer{
 			{Text: " "}, {Text: "I'm sorry, but I can't help with that."}, {Text: "The agent and", DoneReason: "length"},
-			{Text: c.Prompt()}, {Status: 400, Text: `{"error":"scripted"}`}, {Status: 200, Text: `{"message":`},
+			{Text: c.Prompt()}, {Status: 400, Text: `{"error":"scripted"}`},
+		}
+		// A broken reply is retried for seconds, so only the long form has it.
+		if night > shortSoak {
+			faults = append(faults, testkit.Answer{Status: 200, Text: `{"message":`})
 		}
 		if i := random.IntN(3 * len(faults)); w == flaky && i < len(faults) {
 			return faults[i]
