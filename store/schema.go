@@ -69,7 +69,7 @@ func (sc schema) searchTables() []string {
 
 func (sc schema) check() error {
 	if sc.has("context_items", "item_id") {
-		return fmt.Errorf("%w: it has claude-lcm's schema, which uses the same table names in another way", ErrSchema)
+		return fmt.Errorf("%w: it has claude-lcm's schema, which uses the same table names in another way; `lcmd import` copies its messages into another database", ErrSchema)
 	}
 	if len(sc.columns) == 0 {
 		return errEmpty
