@@ -27,7 +27,9 @@ func (r rejection) Error() string {
 }
 
 func (t *task) key(model Model, depth int, source string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(model.Name()+"\x00"+t.limits.systemPrompt(depth)+"\x00"+source)))
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%s\x00%s\x00%s", model.Name(), t.limits.systemPrompt(depth), source)
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // escalate gets one source summarized by the first model that can do it.

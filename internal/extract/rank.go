@@ -59,8 +59,9 @@ type ranking struct {
 }
 
 func newRanking(sentences []sentence) *ranking {
-	featureOf := make(map[uint64]int32, 2*len(sentences))
-	r := &ranking{sentences: sentences, featureOf: featureOf, features: make([]feature, 0, 2*len(sentences)), queue: make(queue, 0, len(sentences))}
+	const termsPerSentence = 4
+	featureOf := make(map[uint64]int32, termsPerSentence*len(sentences))
+	r := &ranking{sentences: sentences, featureOf: featureOf, features: make([]feature, 0, termsPerSentence*len(sentences)), queue: make(queue, 0, len(sentences))}
 	candidates := make([]candidate, len(sentences))
 	shapes, frames, settled := make(map[uint64]int, len(sentences)), map[uint64]int{}, map[uint64]bool{}
 	last := make(map[[2]string]int, len(sentences))
@@ -108,9 +109,10 @@ func newRanking(sentences []sentence) *ranking {
 		r.queue = append(r.queue, c)
 	}
 	total := float64(len(r.queue))
+	rarest := math.Log(1 + total)
 	for i := range r.features {
 		f := &r.features[i]
-		f.weight = classWeights[f.class] * math.Log(1+total/float64(f.sentences)) / math.Log(1+total)
+		f.weight = classWeights[f.class] * math.Log(1+total/float64(f.sentences)) / rarest
 	}
 	for _, c := range r.queue {
 		alike := shapes[c.shape]

@@ -29,6 +29,7 @@ type term struct {
 
 const (
 	stemLetters = 6
+	hashStart   = 14695981039346656037
 	connectors  = `-_./:@#=+%~\$€£¥?&'’`
 )
 
@@ -55,19 +56,26 @@ func terms(sentence string) iter.Seq[term] {
 			start = -1
 			return from < 0 || yield(classify(sentence[from:end], from == 0 || followsSpeaker(sentence, from, end)))
 		}
-		for i, r := range sentence {
+		for i, size := 0, 0; i < len(sentence); i += size {
 			before := previous
 			previous = -1
-			switch {
-			case start >= 0 && 'a' <= r && r <= 'z':
-				end = i + 1
+			if start < 0 {
+				if t := plainWord(sentence[i:]); t.text != "" {
+					if size = len(t.text) + 1; !yield(t) {
+						return
+					}
+					continue
+				}
+			}
+			var r rune
+			switch r, size = utf8.DecodeRuneInString(sentence[i:]); {
 			case isUnspaced(r):
 				previous = i
 				if !flush() {
 					return
 				}
 				if before >= 0 {
-					pair := sentence[before : i+utf8.RuneLen(r)]
+					pair := sentence[before : i+size]
 					if !yield(term{pair, hashOf(pair, 2), word}) {
 						return
 					}
@@ -76,7 +84,7 @@ func terms(sentence string) iter.Seq[term] {
 				if start < 0 {
 					start = i
 				}
-				end = i + utf8.RuneLen(r)
+				end = i + size
 			case r != ' ' && strings.ContainsRune(connectors, r):
 			case !flush():
 				return
@@ -84,6 +92,24 @@ func terms(sentence string) iter.Seq[term] {
 		}
 		flush()
 	}
+}
+
+// plainWord is a short cut for most terms: it reads small ASCII letters that a space follows, or nothing.
+func plainWord(text string) term {
+	hash := uint64(hashStart)
+	for i, b := range []byte(text) {
+		switch {
+		case b == ' ' && i > 3:
+			return term{text[:i], hash, word}
+		case b == ' ':
+			return term{text[:i], hash, shortWord}
+		case b < 'a' || b > 'z':
+			return term{}
+		case i < stemLetters:
+			hash = mix(hash, uint64(b))
+		}
+	}
+	return term{}
 }
 
 // followsSpeaker finds the "Yes" of "Ann: Yes, soon", but not the "Ann" of "Owner: Ann".
@@ -166,7 +192,7 @@ func (t term) pattern() string {
 
 // hashOf is FNV-1a over the first n code points, ignoring case.
 func hashOf(text string, n int) uint64 {
-	hash := uint64(14695981039346656037)
+	hash := uint64(hashStart)
 	for _, r := range text {
 		if n--; n < 0 {
 			break

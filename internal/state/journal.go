@@ -173,18 +173,21 @@ func (s *State) DropEdits(run int64, subject Subject, undone bool) error {
 	})
 }
 
-// A compressor takes a megabyte to set up, and a run may edit thousands of conversations.
-var compressors = sync.Pool{New: func() any {
-	w, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // the level is valid
-	return w
-}}
+// compressor takes a megabyte to set up, and a run may edit thousands of conversations.
+var compressor struct {
+	sync.Mutex
+	*zlib.Writer
+}
 
 func pack(value any) ([]byte, error) {
+	compressor.Lock()
+	defer compressor.Unlock()
+	if compressor.Writer == nil {
+		compressor.Writer, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed) // the level is valid
+	}
 	var packed bytes.Buffer
-	w := compressors.Get().(*zlib.Writer)
-	defer compressors.Put(w)
-	w.Reset(&packed)
-	err := errors.Join(json.NewEncoder(w).Encode(value), w.Close())
+	compressor.Reset(&packed)
+	err := errors.Join(json.NewEncoder(compressor.Writer).Encode(value), compressor.Close())
 	return packed.Bytes(), err
 }
 
