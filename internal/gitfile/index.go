@@ -2,6 +2,7 @@ package gitfile
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha1"
 	"encoding/binary"
 	"errors"
@@ -91,15 +92,20 @@ func (x *index) decode() error {
 	}
 	rest := bytes.NewBuffer(x.raw[headerSize:end])
 	var e indexEntry
+	var disorder error
 	for range bigEndian.Uint32(x.raw[8:]) {
 		next, ok := x.decodeEntry(rest, e.name)
-		if !ok || next.name < e.name || next.name == e.name && !next.conflicted() {
+		if !ok {
 			return errBadIndex
+		}
+		if next.name < e.name || next.name == e.name && !next.conflicted() {
+			disorder = errBadIndex
 		}
 		e = next
 		x.entries = append(x.entries, e)
 	}
-	return x.decodeExtensions(rest.Bytes())
+	// A split index has entries with no name, and is the better reason.
+	return cmp.Or(x.decodeExtensions(rest.Bytes()), disorder)
 }
 
 func (x *index) decodeEntry(rest *bytes.Buffer, previous string) (e indexEntry, ok bool) {
