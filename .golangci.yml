@@ -36,7 +36,7 @@ linters:
           files: ["**/internal/llm/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/tokens/*.go",
             "**/internal/gitfile/*.go", "**/internal/openclaw/*.go", "**/internal/secrets/*.go", "**/internal/pool/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/internal/sqlite, lcmd/internal/tokens, lcmd/internal/pool]
+          allow: [lcmd/internal/lazy, lcmd/internal/literals, lcmd/internal/pool, lcmd/internal/sqlite, lcmd/internal/tokens]
           deny: [{pkg: lcmd/, desc: "a service knows nothing of the jobs"}]
         below-the-run:
           files: ["**/internal/config/*.go", "**/internal/sample/*.go", "**/internal/capture/*.go", "**/internal/project/*.go", "**/internal/upkeep/*.go", "!$test"]
