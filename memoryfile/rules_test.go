@@ -108,10 +108,14 @@ func TestNoWordIsInventedNoRuleIsLostAndASecondRunChangesNothing(t *testing.T) {
 				t.Fatalf("%q is invented", word)
 			}
 		}
-		for _, kept := range []string{"Never use port 80", "never on Fridays", "Tea", "Milk", "Step", "Quoted", "promotion:k", "x:start", "beagle", "Max", "81"} {
+		for _, kept := range []string{"Never use port 80", "never on Fridays", "Tea", "Milk", "Step", "Quoted", "x:start", "beagle", "Max", "81"} {
 			if strings.Contains(input, kept) && !strings.Contains(result, kept) {
 				t.Fatalf("%q is lost from\n%s", kept, input)
 			}
+		}
+		// Only a finding that another line says it too can take a promoted entry, marker and all.
+		if strings.Contains(input, "promotion:k") && !strings.Contains(string(byRules), "promotion:k") {
+			t.Fatalf("the rules took the last marker from\n%s", input)
 		}
 		if reverted := Revert([]byte(input), []byte(result), []byte(result+"\n- Appended\n")); strings.Contains(Diff([]byte(input), reverted), "\n-") && !strings.Contains(input, "\r") {
 			t.Fatalf("a revert lost a line:\n%s", Diff([]byte(input), reverted))

@@ -149,9 +149,9 @@ func TestASummaryIsRepeatableWithinBudgetAndOnlyQuotes(t *testing.T) {
 		budget := rapid.IntRange(128, 900).Draw(t, "budget")
 		summary := summarize(passages, budget)
 		body, _, _ := strings.Cut(summary, ExpandHint)
-		// Tool output that reads like an order is never quoted.
-		isSpoken := slices.ContainsFunc(passages, func(p transcript.Passage) bool { return !p.IsOutput() })
-		if tokens.Estimate(summary) > budget || isSpoken && body == "" || summary != summarize(passages, budget) {
+		// Tool output that reads like an order is never quoted, nor is a sentence whose context does not fit.
+		mustQuote := 2*tokens.Estimate(source) < budget && slices.ContainsFunc(passages, func(p transcript.Passage) bool { return !p.IsOutput() })
+		if tokens.Estimate(summary) > budget || mustQuote && body == "" || summary != summarize(passages, budget) {
 			t.Fatalf("%d tokens for a budget of %d, or it varies:\n%s", tokens.Estimate(summary), budget, summary)
 		}
 		for line := range strings.Lines(body) {
