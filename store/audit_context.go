@@ -29,7 +29,7 @@ type entry struct {
 
 func (g *graph) entry(r row) entry {
 	if r.IsMessage() {
-		return entry{r, g.position[r.MessageID], g.position[r.MessageID], -1}
+		return entry{r, g.position(r.MessageID), g.position(r.MessageID), -1}
 	}
 	under := g.under(r.Ref)
 	return entry{r, slices.Min(under), slices.Max(under), g.byID[r.SummaryID].depth}

@@ -67,7 +67,7 @@ func (g *graph) place(v *vertex) (before, after int, top *vertex) {
 	entered := map[*vertex]bool{}
 	for _, r := range g.context {
 		g.walk(r.Ref, entered, func(ref Ref) bool {
-			at, isMessage := g.position[ref.MessageID]
+			at, isMessage := g.find(ref.MessageID)
 			switch {
 			case ref.SummaryID == v.id:
 				top = g.byID[r.SummaryID]

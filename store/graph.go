@@ -15,7 +15,8 @@ type graph struct {
 	context      []row
 	// messages are the message ids in order, with their seq. A position is an index into these.
 	messages, seqs []int64
-	position       map[int64]int
+	// positions is nil if the ids rise, as they nearly always do.
+	positions map[int64]int
 	// nodes are the summaries, oldest first.
 	nodes []*vertex
 	byID  map[string]*vertex
@@ -45,9 +46,11 @@ func readGraph(tx *sql.Tx, conversation int64) (*graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.position = make(map[int64]int, len(g.messages))
-	for i, id := range g.messages {
-		g.position[id] = i
+	if !slices.IsSorted(g.messages) {
+		g.positions = make(map[int64]int, len(g.messages))
+		for i, id := range g.messages {
+			g.positions[id] = i
+		}
 	}
 	var v vertex
 	err = sqlite.Each(tx, `
@@ -81,9 +84,24 @@ func (j jsonInto) Scan(column any) error {
 	return json.Unmarshal([]byte(text), j.value)
 }
 
+// find returns the position of a message, if the conversation has it.
+func (g *graph) find(message int64) (at int, exists bool) {
+	if g.positions == nil {
+		return slices.BinarySearch(g.messages, message)
+	}
+	at, exists = g.positions[message]
+	return at, exists
+}
+
+// position is find for a message that exists.
+func (g *graph) position(message int64) int {
+	at, _ := g.find(message)
+	return at
+}
+
 // has reports whether a message or summary exists in this conversation.
 func (g *graph) has(ref Ref) bool {
-	_, isMessage := g.position[ref.MessageID]
+	_, isMessage := g.find(ref.MessageID)
 	return isMessage || g.byID[ref.SummaryID] != nil
 }
 
@@ -113,7 +131,7 @@ func (g *graph) walk(ref Ref, entered map[*vertex]bool, visit func(Ref) bool) {
 // under returns the positions of the messages that ref leads to.
 func (g *graph) under(ref Ref) (positions []int) {
 	g.walk(ref, map[*vertex]bool{}, func(below Ref) bool {
-		if at, ok := g.position[below.MessageID]; ok {
+		if at, ok := g.find(below.MessageID); ok {
 			positions = append(positions, at)
 		}
 		return true
@@ -126,7 +144,7 @@ func (g *graph) reached() (messages []bool, summaries map[*vertex]bool, twice []
 	messages, summaries = make([]bool, len(g.messages)), map[*vertex]bool{}
 	for _, r := range g.context {
 		g.walk(r.Ref, summaries, func(ref Ref) bool {
-			at, isMessage := g.position[ref.MessageID]
+			at, isMessage := g.find(ref.MessageID)
 			if isMessage && messages[at] || summaries[g.byID[ref.SummaryID]] {
 				twice = append(twice, ref)
 			}
@@ -146,7 +164,7 @@ func (g *graph) logs(tx *sql.Tx) (map[int]bool, error) {
 			AND EXISTS (SELECT 1 FROM message_parts WHERE message_id = m.message_id AND +part_type = 'compaction')`, g.conversation)
 	isLog := map[int]bool{}
 	for _, id := range ids {
-		isLog[g.position[id]] = true
+		isLog[g.position(id)] = true
 	}
 	return isLog, err
 }

@@ -27,6 +27,9 @@ const (
 	readers         = 2
 	// The gateway polls a busy lock at most this far apart.
 	longestYield = 100 * time.Millisecond
+	// In its first 100 ms it polls at most 25 ms apart, and may miss every
+	// gap between short writes. So a run of them ends in a gap that it cannot miss.
+	pollGap, longestBusy = 26 * time.Millisecond, 45 * time.Millisecond
 )
 
 // Options say how to open a database.
@@ -48,8 +51,8 @@ type Store struct {
 	reader   *sql.DB
 	writer   *sql.DB // nil when read-only
 
-	writing   sync.Mutex
-	nextWrite time.Time
+	writing                         sync.Mutex
+	lastWrite, nextWrite, busySince time.Time
 }
 
 // Open opens an existing database of lossless-claw 0.4 or later.
@@ -137,7 +140,17 @@ func (s *Store) write(ctx context.Context, fn func(*sql.Tx) error) error {
 	defer s.writing.Unlock()
 	time.Sleep(time.Until(s.nextWrite))
 	start := time.Now()
-	defer func() { s.nextWrite = time.Now().Add(min(time.Since(start), longestYield)) }()
+	if start.Sub(s.lastWrite) >= pollGap {
+		s.busySince = start
+	}
+	defer func() {
+		s.lastWrite = time.Now()
+		yield := min(time.Since(start), longestYield)
+		if time.Since(s.busySince) > longestBusy {
+			yield = max(yield, pollGap)
+		}
+		s.nextWrite = s.lastWrite.Add(yield)
+	}()
 	return s.transact(ctx, s.writer, fn)
 }
 

@@ -200,7 +200,7 @@ func (p *undoPlanner) isCleared(reached []bool) (bool, error) {
 	// An importer may leave the newest messages unlisted, but only ever after a raw item.
 	end := len(reached)
 	if n := len(g.context); n > 0 && g.context[n-1].IsMessage() {
-		end = g.position[g.context[n-1].MessageID]
+		end = g.position(g.context[n-1].MessageID)
 	}
 	for at := newest + 1; at < end; at++ {
 		if !reached[at] && !isLog[at] {
