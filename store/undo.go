@@ -44,24 +44,39 @@ func (s *Store) Undo(ctx context.Context, seen Presence, u *Undo) error {
 			return err
 		}
 	}
-	from := wholeContext
-	for i, v := range u.removals {
-		next := from
-		err := e.step(ctx, func(tx *sql.Tx) (err error) {
-			if i == 0 {
-				err = u.restoreRecords(tx, s.schema)
-			}
-			if err == nil {
-				next, err = u.remove(tx, v, from)
-			}
-			return err
-		})
-		if from = next; err != nil {
+	if u.removals != nil {
+		if err := s.withoutKeyChecks(func(references []reference) error { return u.removeAll(ctx, &e, references) }); err != nil {
 			return err
 		}
 	}
 	for _, summary := range u.summaries {
 		if err := e.step(ctx, func(tx *sql.Tx) error { return u.restoreSummary(tx, s.schema, summary) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *Undo) removeAll(ctx context.Context, e *editing, references []reference) error {
+	from := wholeContext
+	for i, v := range u.removals {
+		next := from
+		err := e.step(ctx, func(tx *sql.Tx) (err error) {
+			if i == 0 {
+				err = u.restoreRecords(tx, e.schema)
+			}
+			if err == nil {
+				next, err = u.unfold(tx, v, from)
+			}
+			if err == nil {
+				err = u.search.remove(tx, v.id)
+			}
+			if err != nil {
+				return err
+			}
+			return deleteSummary(tx, references, u.conversation, v.id)
+		})
+		if from = next; err != nil {
 			return err
 		}
 	}
@@ -96,9 +111,9 @@ func (u *Undo) restoreRecords(tx *sql.Tx, sc schema) error {
 	return nil
 }
 
-// remove deletes a summary and, if it is in the context from the given ordinal on, puts its
-// sources in its place. It returns the ordinal before which the context is now final.
-func (u *Undo) remove(tx *sql.Tx, v *vertex, from int) (int, error) {
+// unfold puts a summary's sources in its place, if it is in the context from the given
+// ordinal on. It returns the ordinal before which the context is now final.
+func (u *Undo) unfold(tx *sql.Tx, v *vertex, from int) (int, error) {
 	was, err := readRows(tx, u.conversation, from)
 	if err != nil {
 		return from, err
@@ -127,12 +142,7 @@ func (u *Undo) remove(tx *sql.Tx, v *vertex, from int) (int, error) {
 			from = want[at-1].ordinal + 1
 		}
 	}
-	if err := u.search.remove(tx, v.id); err != nil {
-		return from, err
-	}
-	// Its lineage follows by cascade, and the foreign keys refuse if anything has come to use it.
-	_, err = tx.Exec(`DELETE FROM summaries WHERE summary_id = ?`, v.id)
-	return from, err
+	return from, nil
 }
 
 func (u *Undo) restoreSummary(tx *sql.Tx, sc schema, summary savedSummary) error {

@@ -202,3 +202,16 @@ func TestAStoredEditIsStillUnderstood(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestUndoHonoursEveryForeignKey(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	id, j := chat(db, "agent:main:main", 20), openJournalled(t, db)
+	ours := j.night(id)
+	db.Do(`CREATE TABLE later (kept REFERENCES summaries, cleared REFERENCES summaries ON DELETE SET NULL)`)
+	db.Do(`INSERT INTO later VALUES (?, ?)`, ours[2].ID, ours[0].ID)
+	before := db.History()
+	if err := j.undo(id); !errors.Is(err, store.ErrBuiltOn) || db.Text(`SELECT * FROM later`) != ours[2].ID+"|<nil>" {
+		t.Errorf("got %v, and %s", err, db.Text(`SELECT * FROM later`))
+	}
+	db.Check(before)
+}
