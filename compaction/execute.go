@@ -58,7 +58,8 @@ func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
 		}
 	}
 	r.advance(0, -c.leaves)
-	if left.reason != "" && left.reason != Fault && o.Steps == nil || left.reason == SmallBacklog {
+	wasNotDue := left.reason != "" && left.reason != Fault && o.Steps == nil
+	if wasNotDue || left.reason == SmallBacklog {
 		o.skip(left)
 		return
 	}

@@ -36,8 +36,8 @@ type Job struct {
 	Deadline time.Time
 	// MaxTokens, if set, is the limit that the models enforce. Chunks are fitted to it.
 	MaxTokens int
-	// Window is the number of context items to take at once. 0 means the usual one.
-	Window int
+	// PassItems is the number of context items to take at once. 0 means the usual one.
+	PassItems int
 	// DryRun makes no model call and no write, and reports what a run would do.
 	DryRun bool
 	Log    *slog.Logger

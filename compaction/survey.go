@@ -18,8 +18,8 @@ type candidate struct {
 	gain, leaves int
 	// surveyed is a snapshot that the survey has left for the first attempt.
 	surveyed *store.Snapshot
-	// window is set once the usual one has turned out to hold no work.
-	window int
+	// passItems is set once a pass of the usual size has turned out to hold no work.
+	passItems int
 }
 
 // survey sorts the conversations into those that may be due, biggest gain first, and the rest.
@@ -93,7 +93,7 @@ func (r *run) ruleOut(o store.Outline) (skip, error) {
 func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err error) {
 	snap := c.surveyed
 	if c.surveyed = nil; snap == nil {
-		snap, err = r.Store.SnapshotOfEnd(ctx, c.Conversation, cmp.Or(c.window, r.window()))
+		snap, err = r.Store.SnapshotOfEnd(ctx, c.Conversation, cmp.Or(c.passItems, r.passItems()))
 	}
 	if err == nil {
 		err = r.measure(ctx, snap, &c.outcome)
@@ -110,7 +110,7 @@ func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err err
 	}
 	p := newPlan(snap, r.limitsFor(snap), earlier)
 	if p.leaves == nil && snap.IsPartial {
-		c.window = math.MaxInt32
+		c.passItems = math.MaxInt32
 		return r.assess(ctx, c)
 	}
 	if p.gain() == 0 {
@@ -120,13 +120,13 @@ func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err err
 	return p, wait, err
 }
 
-// window is how many items of a context to take at once. A longer one is compacted in
+// passItems is how many items of a context to take at once. A longer one is compacted in
 // passes from its newest end, which keeps memory flat and each renumbering short.
-func (r *run) window() int {
+func (r *run) passItems() int {
 	if r.DryRun {
 		return math.MaxInt32 // it stores nothing, so no pass would lead to the next
 	}
-	return cmp.Or(r.Window, 24_000)
+	return cmp.Or(r.PassItems, 24_000)
 }
 
 func (r *run) measure(ctx context.Context, snap *store.Snapshot, o *Outcome) (err error) {

@@ -137,8 +137,5 @@ func runMap(cmd *cobra.Command, f mapFlags) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if err = show(cmd, report, func(s display.Style) string { return s.Batch(report) }); err == nil && !report.OK {
-		return errReported
-	}
-	return err
+	return showVerdict(cmd, report.OK, report, func(s display.Style) string { return s.Batch(report) })
 }

@@ -57,16 +57,13 @@ func withKeeper(cmd *cobra.Command, forChange bool, use func(*upkeep.Keeper) err
 func memoryStatus(cmd *cobra.Command, _ []string) error {
 	return withKeeper(cmd, toRead, func(k *upkeep.Keeper) error {
 		files := k.Status()
-		err := show(cmd, files, func(s display.Style) string {
+		ok := !slices.ContainsFunc(files, func(f upkeep.Standing) bool { return f.Error != "" })
+		return showVerdict(cmd, ok, files, func(s display.Style) string {
 			if len(files) == 0 {
 				return display.Safe(fmt.Sprintf("There is no memory file at %s. LCMD_MEMORY_FILES names others.", strings.Join(k.Places(), " or "))) + "\n"
 			}
 			return s.MemoryStatus(files)
 		})
-		if err == nil && slices.ContainsFunc(files, func(f upkeep.Standing) bool { return f.Error != "" }) {
-			return errReported
-		}
-		return err
 	})
 }
 

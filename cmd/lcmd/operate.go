@@ -41,14 +41,6 @@ func withOperator(cmd *cobra.Command, forChange bool, use func(operate.Operator)
 	})
 }
 
-// showVerdict is show for a result that may tell of a failure.
-func showVerdict(cmd *cobra.Command, ok bool, value any, text func(display.Style) string) error {
-	if err := show(cmd, value, text); err != nil || ok {
-		return err
-	}
-	return errReported
-}
-
 func newStatusCommand() *cobra.Command {
 	return withJSON(&cobra.Command{
 		Use:     "status",

@@ -126,11 +126,7 @@ func watchRun(cmd *cobra.Command, cfg config.Config, opts nightly.Options) (nigh
 
 // printReport returns errReported if the run failed.
 func printReport(cmd *cobra.Command, report nightly.Report) error {
-	err := show(cmd, report, func(s display.Style) string { return s.Report(report) })
-	if err == nil && !report.OK {
-		return errReported
-	}
-	return err
+	return showVerdict(cmd, report.OK, report, func(s display.Style) string { return s.Report(report) })
 }
 
 func wantsJSON(cmd *cobra.Command) bool {
@@ -149,4 +145,12 @@ func show(cmd *cobra.Command, value any, text func(display.Style) string) error 
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// showVerdict is show for a result that may tell of a failure.
+func showVerdict(cmd *cobra.Command, ok bool, value any, text func(display.Style) string) error {
+	if err := show(cmd, value, text); err != nil || ok {
+		return err
+	}
+	return errReported
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
 	"github.com/rivo/uniseg"
 )
 
@@ -78,12 +79,7 @@ func (p *page) table(align string, rows [][]string) {
 }
 
 // number writes n with thousands separators.
-func number(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
-}
+func number(n int) string { return humanize.Comma(int64(n)) }
 
 // counted writes n with a noun in the right number.
 func counted(n int, one, many string) string {
