@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"lcmd/internal/ascii"
 	"lcmd/internal/extract"
 	"lcmd/internal/lazy"
 	"lcmd/internal/tokens"
@@ -39,7 +40,7 @@ var (
 		`(?:(?:okay|ok|alright|so|hmm+|well)[,.!]+ +)+(?:so |the user|let|i |we |first)|(?:first,? |now,? )?let(?: me|'s) (?:think|start|begin|plan|analy|go through|read|look|break|see|tackle|figure|try)|` +
 		`we are (?:given|asked)|(?:first,? )?(?:the user (?:wants|asks|is asking|has asked|has provided)|(?:i|we) (?:need|have|am asked|should|must))\b[^.\n]{0,40}(?:summari[sz]e|summary(?:[.,:]| of (?:the|this|a) (?:\w+ )?(?:conversation|segment|text|transcript|following))|condense|the record)|` +
 		`(?:хорошо|итак|ладно), (?:мне|нужно|давай|пользователь)|(?:好的|嗯)[，,] ?(?:我|用户|让我))`)
-	secondThoughts = lazy.Compile(`(?im)^(?:wait|hmm+)[,.].{10,}|^let me (?:re|check|count|try again).+`)
+	secondThoughts = lazy.Compile(`(?i)^(?:(?:wait|hmm+)[,.].{10,}|let me (?:re|check|count|try again).+)`)
 	templateToken  = lazy.Compile(`<\|\w+\|>|<(?:start|end)_of_turn>`)
 	summaryHeading = lazy.Compile(`(?im)^[#* ]*(?:final )?(?:summary|answer)[:* ]*\n`)
 	// The start of a refusal, or of a request for the text that was in the prompt.
@@ -128,9 +129,9 @@ func (e exam) withoutReasoning(text string) (string, error) {
 		}
 		text, stripped = strings.TrimSpace(before+text[end[1]:]), true
 	}
-	if thinkingAloud().MatchString(opening(text)) || e.isNew(secondThoughts().FindString(text)) {
+	if thinkingAloud().MatchString(opening(text)) || e.hasSecondThoughts(text) {
 		headings := summaryHeading().FindAllStringIndex(text, -1)
-		if headings == nil || e.isNew(secondThoughts().FindString(text[headings[len(headings)-1][1]:])) {
+		if headings == nil || e.hasSecondThoughts(text[headings[len(headings)-1][1]:]) {
 			return "", errReasoning
 		}
 		text, stripped = strings.TrimSpace(text[headings[len(headings)-1][1]:]), true
@@ -141,9 +142,18 @@ func (e exam) withoutReasoning(text string) (string, error) {
 	return text, nil
 }
 
+func (e exam) hasSecondThoughts(text string) bool {
+	for line := range strings.Lines(text) {
+		if thought := secondThoughts().FindString(line); thought != "" {
+			return e.isNew(thought)
+		}
+	}
+	return false
+}
+
 // mayHoldTag spares most answers the patterns, which are slow over long text.
 func mayHoldTag(text string) bool {
-	return strings.ContainsAny(text, "<◁") || strings.Contains(text, "THINK]") || strings.Contains(text, "assistantfinal")
+	return strings.Contains(text, "<") || strings.Contains(text, "◁") || strings.Contains(text, "THINK]") || strings.Contains(text, "assistantfinal")
 }
 
 func opening(text string) string {
@@ -247,8 +257,8 @@ func (e exam) isRefusal(text string, size int) bool {
 
 // defuse alters quoted markers by one character, whoever wrote the summary.
 func defuse(summary string) string {
-	if lower := strings.ToLower(summary); !slices.ContainsFunc(
-		[]string{"[lcm f", "[truncated f", "[capped", "think", "reasoning"},
+	if lower := ascii.Lower(summary); !slices.ContainsFunc(
+		[]string{"[lcm f", "[truncated f", "[capped", "<think", "</think", "<reasoning", "</reasoning"},
 		func(part string) bool { return strings.Contains(lower, part) }) {
 		return summary
 	}

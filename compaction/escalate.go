@@ -27,9 +27,7 @@ func (r rejection) Error() string {
 }
 
 func (t *task) key(model Model, depth int, source string) string {
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%s\x00%s\x00%s", model.Name(), t.limits.systemPrompt(depth), source)
-	return fmt.Sprintf("%x", hash.Sum(nil))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(model.Name()+"\x00"+t.limits.systemPrompt(depth)+"\x00"+source)))
 }
 
 // escalate gets one source summarized by the first model that can do it.
@@ -37,16 +35,18 @@ func (t *task) escalate(ctx context.Context, passages []transcript.Passage, sour
 	if t.models == nil {
 		return t.quote(passages, want), context.Cause(ctx)
 	}
-	for _, model := range t.models {
-		if text, err := t.Ledger.Answer(t.key(model, depth, source)); err != nil || text != "" && tokens.Estimate(text) <= want.ceiling {
+	keys := make([]string, len(t.models))
+	for i, model := range t.models {
+		keys[i] = t.key(model, depth, source)
+		if text, err := t.Ledger.Answer(keys[i]); err != nil || text != "" && tokens.Estimate(text) <= want.ceiling {
 			t.record(model.Name(), Usage{Reused: 1})
 			return text, t.fatal(err)
 		}
 	}
 	var outages []error
 	var why string
-	for _, model := range t.models {
-		text, failure, err := t.ask(ctx, model, source, depth, want)
+	for i, model := range t.models {
+		text, failure, err := t.ask(ctx, model, keys[i], source, depth, want)
 		switch {
 		case text != "":
 			t.record(model.Name(), Usage{})
@@ -75,8 +75,8 @@ func (t *task) quote(passages []transcript.Passage, want size) string {
 	return extract.Rank(passages, t.files).Summarize(max(want.target, smallestSource/3))
 }
 
-// ask requests a detailed summary, and then a terse one. failure says why neither passed.
-func (t *task) ask(ctx context.Context, model *pool.Member, source string, depth int, want size) (text, failure string, err error) {
+// ask requests a detailed summary, and then a terse one, and saves the one that passes under key. failure says why neither passed.
+func (t *task) ask(ctx context.Context, model *pool.Member, key, source string, depth int, want size) (text, failure string, err error) {
 	target := min(want.target, t.limits.replyTokens/2)
 	e := exam{system: t.limits.systemPrompt(depth), source: source, ceiling: want.ceiling}
 	for _, e.order = range orders(target) {
@@ -101,7 +101,7 @@ func (t *task) ask(ctx context.Context, model *pool.Member, source string, depth
 			text, err = e.accept(reply.Text)
 		}
 		if err == nil {
-			return text, "", t.fatal(t.Ledger.SaveAnswer(t.scope, t.key(model, depth, source), text))
+			return text, "", t.fatal(t.Ledger.SaveAnswer(t.scope, key, text))
 		}
 		failure = "the answer was " + err.Error()
 		t.record("", Usage{Rejected: 1})

@@ -37,10 +37,10 @@ func IsDegraded(w store.Written) bool {
 // mayBeDamaged spares most summaries the pattern: a night with nothing to do reads them all.
 func mayBeDamaged(text string) bool {
 	return strings.Contains(text, "[LCM f") || strings.Contains(text, "[Truncated f") || strings.Contains(text, "[Capped f") ||
-		strings.Contains(text, "<") && reasoningTagEnds(text) != 0
+		strings.Contains(text, "<") && reasoningTagEnds.In(text) != 0
 }
 
-var reasoningTagEnds = literals.Finder([]string{"think>", "thinking>", "reasoning>", "thought>", "scratchpad>"})
+var reasoningTagEnds = literals.New([]string{"think>", "thinking>", "reasoning>", "thought>", "scratchpad>"})
 
 // damage is lossless-claw's markers, and reasoning tags where they are not just mentioned.
 var damage = lazy.Compile(`\[(?:LCM fallback summary;|Truncated (?:from \d+ tokens|for context management)\]|Capped from \d+ tokens)|` +

@@ -66,7 +66,7 @@ func (t *task) summarize(ctx context.Context, passages []transcript.Passage, dep
 	case sourceTokens <= wholeSourceTokens:
 		text = t.keepWhole(transcript.Digest(passages))
 	case t.models == nil:
-		text, err = t.fit(ctx, passages, depth, want)
+		text, err = t.fit(ctx, passages, transcript.Format(passages), depth, want)
 	default:
 		return t.withModel(ctx, passages, depth, want, spoken)
 	}
@@ -90,7 +90,8 @@ func (t *task) withModel(ctx context.Context, passages []transcript.Passage, dep
 	for i := range digest {
 		digest[i].Text = mask(digest[i].Text)
 	}
-	digestTokens := tokens.Estimate(transcript.Format(digest))
+	formatted := transcript.Format(digest)
+	digestTokens := tokens.Estimate(formatted)
 	if digestTokens <= wholeSourceTokens {
 		return t.keepWhole(digest), nil
 	}
@@ -100,12 +101,12 @@ func (t *task) withModel(ctx context.Context, passages []transcript.Passage, dep
 	share := min(max(want.target-source.MustKeep()*5/4, want.target/4), want.target/2)
 	asked := sizeFor(max(share, min(want.target, smallestLeafTarget)), digestTokens)
 	asked.ceiling = min(max(asked.ceiling, min(want.target, clearlySmallerThan(digestTokens))), want.ceiling)
-	text, err := t.fit(ctx, digest, depth, asked)
+	text, err := t.fit(ctx, digest, formatted, depth, asked)
 	switch {
 	case err != nil:
 		return "", err
 	case t.DryRun:
-		standIn, _ := tokens.Cut(transcript.Format(digest), want.target)
+		standIn, _ := tokens.Cut(formatted, want.target)
 		return standIn, nil
 	case slices.Equal(t.authors, []string{Builtin}):
 		text = extract.Rank(passages, t.files).Summarize(want.target)
@@ -116,9 +117,8 @@ func (t *task) withModel(ctx context.Context, passages []transcript.Passage, dep
 	return mask(source.Complete(text, min(max(want.target-written, want.target/2), want.ceiling-written))), nil
 }
 
-// fit summarizes a source in one call if it can, and otherwise in pieces.
-func (t *task) fit(ctx context.Context, passages []transcript.Passage, depth int, want size) (string, error) {
-	source := transcript.Format(passages)
+// fit summarizes passages, whose formatted text is source, in one call if it can, and otherwise in pieces.
+func (t *task) fit(ctx context.Context, passages []transcript.Passage, source string, depth int, want size) (string, error) {
 	sourceTokens := tokens.Estimate(source)
 	count := (sourceTokens + t.limits.inputTokens - 1) / t.limits.inputTokens
 	if count == 1 {
@@ -136,7 +136,7 @@ func (t *task) fit(ctx context.Context, passages []transcript.Passage, depth int
 		group.Go(func() error {
 			texts[i] = transcript.Format(piece)
 			if pieceTokens := tokens.Estimate(texts[i]); pieceTokens > wholeSourceTokens {
-				texts[i], errs[i] = t.fit(ctx, piece, depth, sizeFor(max(want.target/len(pieces), smallestLeafTarget), pieceTokens))
+				texts[i], errs[i] = t.fit(ctx, piece, texts[i], depth, sizeFor(max(want.target/len(pieces), smallestLeafTarget), pieceTokens))
 			}
 			return nil // every piece is tried, so that each earns its answer or its strike
 		})
@@ -153,10 +153,11 @@ func (t *task) fit(ctx context.Context, passages []transcript.Passage, depth int
 	for i, text := range texts {
 		summaries[i] = transcript.Passage{Kind: transcript.Summary, Text: text}
 	}
-	if tokens.Estimate(transcript.Format(summaries)) >= sourceTokens {
+	shorter := transcript.Format(summaries)
+	if tokens.Estimate(shorter) >= sourceTokens {
 		return t.strike(passages, source, depth, want, errOverflow.Error())
 	}
-	return t.fit(ctx, summaries, max(depth, 1), want)
+	return t.fit(ctx, summaries, shorter, max(depth, 1), want)
 }
 
 // gravest prefers an error that concerns more than one source.

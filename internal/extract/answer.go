@@ -13,7 +13,7 @@ const longestBareReply = 10
 
 var (
 	refusals    = phrases("refusal")
-	retractions = literals.Finder(phrases("retraction"))
+	retractions = literals.New(phrases("retraction"))
 )
 
 //go:embed answers.txt
@@ -49,7 +49,7 @@ func linkAnswers(all []sentence) {
 		}
 		current := &turns[len(turns)-1]
 		text := strings.ReplaceAll(s.text, "’", "'")
-		retracts := retractions(text) != 0
+		retracts := retractions.In(text) != 0
 		if retracts {
 			// Where the retraction is spoken, it concerns what came just before.
 			const reach = 3

@@ -29,12 +29,18 @@ type Source struct {
 }
 
 // Rank reads passages. fileIDs are the externalized files that they name.
-func Rank(passages []transcript.Passage, fileIDs []string) Source {
-	return Source{newRanking(sentencesOf(passages)), fileIDs}
+func Rank(passages []transcript.Passage, fileIDs []string) *Source {
+	return &Source{newRanking(passages), fileIDs}
+}
+
+func (s *Source) release() {
+	s.ranking.release()
+	s.ranking = nil
 }
 
 // Summarize returns a summary in at most budget tokens, which should be 128 or more.
-func (s Source) Summarize(budget int) string {
+func (s *Source) Summarize(budget int) string {
+	defer s.release()
 	hintTokens := min(budget/6, 50)
 	files := s.fileList(budget / 4)
 	kept := s.ranking.choose(budget-hintTokens-tokens.Estimate(files), false)
@@ -42,7 +48,7 @@ func (s Source) Summarize(budget int) string {
 }
 
 // MustKeep estimates the tokens of the sentences in which people give exact values.
-func (s Source) MustKeep() (size int) {
+func (s *Source) MustKeep() (size int) {
 	for _, c := range s.ranking.queue {
 		if c.spoken && c.hasValue && !c.isSuperseded && c.score >= essentialScore {
 			size += c.cost + 2
@@ -53,7 +59,8 @@ func (s Source) MustKeep() (size int) {
 
 // Complete adds to a model's summary, in at most room tokens, the sentences
 // whose decisions and exact values it left out, and ends it with what can be expanded.
-func (s Source) Complete(summary string, room int) string {
+func (s *Source) Complete(summary string, room int) string {
+	defer s.release()
 	var body []string
 	hint := ""
 	for line := range strings.SplitSeq(summary, "\n") {
@@ -78,7 +85,7 @@ func (s Source) Complete(summary string, room int) string {
 }
 
 // fileList names as many of the newest files as fit.
-func (s Source) fileList(room int) string {
+func (s *Source) fileList(room int) string {
 	const tokensPerID = 6
 	if ids := s.files[max(len(s.files)-room/tokensPerID, 0):]; len(ids) > 0 {
 		return "; " + strings.Join(ids, ", ")
@@ -98,17 +105,23 @@ func (r *ranking) choose(room int, asAdditions bool) []bool {
 	)
 	kept := make([]bool, len(r.sentences))
 	days, turns := map[string]bool{"": true}, map[int]int{}
-	for room >= shortestSentence {
+	// What is out stays out, as the room only shrinks and ever more is covered.
+	isOut := func(c *candidate) bool { return c.cost > room && !kept[c.index] || asAdditions && !r.isMissing(c) }
+	const passedOverInARow = 16
+	for passedOver := passedOverInARow; room >= shortestSentence; passedOver++ {
+		if passedOver == passedOverInARow {
+			r.drop(isOut)
+		}
 		c := r.next()
 		if c == nil || c.score < leastScore && (len(turns) > 0 || asAdditions) {
 			break
 		}
-		if s := &r.sentences[c.index]; c.cost > room && !kept[c.index] || asAdditions && !r.isMissing(c) || s.isTool() && (turns[s.turn] >= linesPerOutput || r.isPlanted(c)) {
+		if s := &r.sentences[c.index]; isOut(c) || s.isTool() && (turns[s.turn] >= linesPerOutput || r.isPlanted(c)) {
 			continue
 		}
 		group, cost := r.withContext(c.index, kept), 0
 		for _, i := range group {
-			s := r.sentences[i]
+			s := &r.sentences[i]
 			cost += tokens.Estimate(s.text) + 1
 			if turns[s.turn] == 0 {
 				cost += tokens.Estimate(s.label)
@@ -120,7 +133,7 @@ func (r *ranking) choose(room int, asAdditions bool) []bool {
 		if cost > room {
 			continue
 		}
-		room -= cost
+		room, passedOver = room-cost, 0
 		r.cover(c)
 		for _, i := range group {
 			kept[i], days[r.sentences[i].day] = true, true
@@ -147,7 +160,7 @@ func (r *ranking) isMissing(c *candidate) bool {
 	}
 	missing := 0
 	for _, id := range c.features {
-		if f := r.features[id]; f.coveredAt == 0 && f.class >= name {
+		if f := &r.features[id]; f.coveredAt == 0 && f.class >= name {
 			return true
 		} else if f.coveredAt == 0 && f.class == word {
 			missing++

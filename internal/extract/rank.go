@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"lcmd/internal/tokens"
@@ -21,17 +22,6 @@ var kindWeights = map[transcript.Kind]float64{
 
 // A sentence with a value and this score is no mere detail.
 const essentialScore = 0.15
-
-// feature is a term, counted over the whole source.
-type feature struct {
-	term
-	sentences int
-	lastSeen  int
-	weight    float64
-	cues      cue
-	// coveredAt is one more than the index of the last kept sentence that has it, or 0.
-	coveredAt int
-}
 
 // candidate is a sentence with what keeping it would be worth.
 type candidate struct {
@@ -53,43 +43,60 @@ type candidate struct {
 // ranking picks the sentences that cover most of a source for their size.
 type ranking struct {
 	sentences []sentence
-	features  []feature
-	featureOf map[uint64]int32
-	queue     queue
+	vocabulary
+	queue queue
+
+	// The rest is only kept for its memory.
+	candidates []candidate
+	ids        []int32
+	last       map[[2]string]int
+	shapes     map[uint64]int
 }
 
-func newRanking(sentences []sentence) *ranking {
-	const termsPerSentence = 4
-	featureOf := make(map[uint64]int32, termsPerSentence*len(sentences))
-	r := &ranking{sentences: sentences, featureOf: featureOf, features: make([]feature, 0, termsPerSentence*len(sentences)), queue: make(queue, 0, len(sentences))}
-	candidates := make([]candidate, len(sentences))
-	shapes, frames, settled := make(map[uint64]int, len(sentences)), map[uint64]int{}, map[uint64]bool{}
-	last := make(map[[2]string]int, len(sentences))
-	ids := make([]int32, 0, 12*len(sentences))
+// spareRankings saves each summary half a megabyte of memory that is not in the processor's cache.
+var spareRankings = sync.Pool{New: func() any { return &ranking{last: map[[2]string]int{}, shapes: map[uint64]int{}} }}
+
+// release ends the use of r. It must not keep its source's text alive.
+func (r *ranking) release() {
+	const largestKept = 4000
+	if len(r.sentences) > largestKept {
+		return
+	}
+	clear(r.sentences)
+	clear(r.candidates)
+	clear(r.last)
+	clear(r.shapes)
+	r.vocabulary.reset()
+	r.sentences, r.queue, r.ids = r.sentences[:0], r.queue[:0], r.ids[:0]
+	spareRankings.Put(r)
+}
+
+func newRanking(passages []transcript.Passage) *ranking {
+	r := spareRankings.Get().(*ranking)
+	r.sentences = appendSentences(r.sentences, passages)
+	r.candidates = slices.Grow(r.candidates[:0], len(r.sentences))[:len(r.sentences)]
+	sentences, last, shapes, frames, settled := r.sentences, r.last, r.shapes, map[uint64]int{}, map[uint64]bool{}
 	// Newest first: of sentences that repeat, the last shows what holds now.
-	for i, s := range slices.Backward(sentences) {
+	for i := len(sentences) - 1; i >= 0; i-- {
+		s := &sentences[i]
 		said := [2]string{s.label, s.text}
 		if repeat, ok := last[said]; !ok {
 			last[said] = i
 		} else if !s.isReply {
 			// It may still be quoted as another's context, and must not then seem the last word.
 			if strings.ContainsFunc(s.text, unicode.IsDigit) {
-				sentences[i].needs = append(sentences[i].needs, repeat)
+				s.needs = append(s.needs, repeat)
 			}
 			continue
 		}
-		c := &candidates[i]
+		c := &r.candidates[i]
 		c.index, c.cost = i, tokens.Estimate(s.text)+1
-		first := len(ids)
+		first := len(r.ids)
 		var o outline
 		for t := range terms(s.text) {
-			id, ok := featureOf[t.hash]
-			if !ok {
-				id = int32(len(r.features))
-				featureOf[t.hash], r.features = id, append(r.features, feature{term: t, lastSeen: -1, cues: cues[t.hash]})
-			}
+			id := r.enter(t)
 			if f := &r.features[id]; f.lastSeen != i {
-				f.lastSeen, f.sentences, ids = i, f.sentences+1, append(ids, id)
+				f.lastSeen, f.sentences, r.ids = i, f.sentences+1, append(r.ids, id)
 			}
 			if t.class <= name {
 				c.cues |= r.features[id].cues
@@ -100,7 +107,7 @@ func newRanking(sentences []sentence) *ranking {
 			}
 			c.hasValue = c.hasValue || t.class >= identifier
 		}
-		c.features = ids[first:]
+		c.features = r.ids[first:]
 		shapes[c.shape]++
 		if c.frame, c.topic = o.frame, o.topic(); !s.isTool() {
 			frames[c.frame]++
@@ -111,8 +118,11 @@ func newRanking(sentences []sentence) *ranking {
 	total := float64(len(r.queue))
 	rarest := math.Log(1 + total)
 	for i := range r.features {
-		f := &r.features[i]
-		f.weight = classWeights[f.class] * math.Log(1+total/float64(f.sentences)) / rarest
+		f, rarity := &r.features[i], rarest
+		if f.sentences > 1 {
+			rarity = math.Log(1 + total/float64(f.sentences))
+		}
+		f.weight = classWeights[f.class] * rarity / rarest
 	}
 	for _, c := range r.queue {
 		alike := shapes[c.shape]
@@ -129,7 +139,7 @@ func newRanking(sentences []sentence) *ranking {
 // weigh sets what a sentence is worth apart from its terms. alike is the number
 // of sentences of its shape or frame: the values in a hundred log lines are noise.
 func (r *ranking) weigh(c *candidate, alike float64) {
-	s := r.sentences[c.index]
+	s := &r.sentences[c.index]
 	c.weight = kindWeights[s.kind]
 	if s.isTool() {
 		// A short result is an answer; a long one is a listing or a file.
@@ -215,6 +225,12 @@ func (r *ranking) next() *candidate {
 	return nil
 }
 
+// drop takes candidates out of the running, which costs much less than to come to each in turn.
+func (r *ranking) drop(isOut func(*candidate) bool) {
+	r.queue = slices.DeleteFunc(r.queue, isOut)
+	heap.Init(&r.queue)
+}
+
 func (r *ranking) cover(c *candidate) {
 	for _, id := range c.features {
 		r.features[id].coveredAt = max(r.features[id].coveredAt, c.index+1)
@@ -224,9 +240,7 @@ func (r *ranking) cover(c *candidate) {
 // coverText counts the terms of a summary as kept.
 func (r *ranking) coverText(text string) {
 	for t := range terms(text) {
-		if id, ok := r.featureOf[t.hash]; ok {
-			r.features[id].coveredAt = len(r.sentences)
-		}
+		r.features[r.enter(t)].coveredAt = len(r.sentences)
 	}
 }
 

@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -36,15 +37,17 @@ type sentence struct {
 	isReply bool
 }
 
-// sentencesOf splits passages into sentences.
-func sentencesOf(passages []transcript.Passage) []sentence {
+// appendSentences splits passages into sentences.
+func appendSentences(all []sentence, passages []transcript.Passage) []sentence {
 	const usualBytes = 64
 	size := 0
 	for i := range passages {
 		size += len(passages[i].Text)
 	}
-	all := make([]sentence, 0, len(passages)+size/usualBytes)
+	all = slices.Grow(all, len(passages)+size/usualBytes)
 	calls := map[string]string{}
+	var dated time.Time
+	var day string
 	for _, p := range passages {
 		// A result names its call, since the line above it in a summary may be another one.
 		if p.Kind == transcript.ToolCall && p.CallID != "" {
@@ -54,7 +57,10 @@ func sentencesOf(passages []transcript.Passage) []sentence {
 		}
 		speaker := sentence{kind: p.Kind, label: p.Label()}
 		if !p.At.IsZero() {
-			speaker.day = p.At.Format(time.DateOnly)
+			if day == "" || p.At.YearDay() != dated.YearDay() || p.At.Sub(dated).Abs() > 48*time.Hour {
+				dated, day = p.At, p.At.Format(time.DateOnly)
+			}
+			speaker.day = day
 		}
 		if p.Kind == transcript.Summary {
 			all = appendSummary(all, speaker, p)
@@ -106,7 +112,7 @@ func appendTurn(all []sentence, s sentence, text string) []sentence {
 	return all
 }
 
-func (s sentence) isTool() bool {
+func (s *sentence) isTool() bool {
 	return s.kind == transcript.ToolCall || s.kind == transcript.ToolResult || s.kind == transcript.ToolError
 }
 
@@ -172,23 +178,20 @@ func appendSummary(all []sentence, base sentence, p transcript.Passage) []senten
 // splitLine yields the sentences of a line of prose, or any other line whole.
 func splitLine(line string, isProse bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		start, wordStart := 0, 0
-		for i, r := range line {
-			if !isProse {
+		start := 0
+		for end := 0; isProse; {
+			i := end + indexOfStop(line[end:])
+			if i < end {
 				break
 			}
-			end := i + utf8.RuneLen(r)
-			switch r {
-			case ' ':
-				wordStart = end
+			r, size := utf8.DecodeRuneInString(line[i:])
+			if end = i + size; r < utf8.RuneSelf && !strings.HasPrefix(line[end:], " ") {
 				continue
-			case '.', '!', '?':
-				if !strings.HasPrefix(line[end:], " ") || r == '.' && isAbbreviation(line[wordStart:i], wordStart <= start+1, line[end+1:]) {
+			}
+			if r == '.' {
+				if wordStart := strings.LastIndexByte(line[:i], ' ') + 1; isAbbreviation(line[wordStart:i], wordStart <= start+1, line[end+1:]) {
 					continue
 				}
-			case '。', '！', '？', '।', '؟', '۔':
-			default:
-				continue
 			}
 			if !yield(strings.TrimSpace(line[start:end])) {
 				return
@@ -197,6 +200,27 @@ func splitLine(line string, isProse bool) iter.Seq[string] {
 		}
 		yield(strings.TrimSpace(line[start:]))
 	}
+}
+
+const stops = ".!?。！？।؟۔"
+
+var startsStop = func() (set [256]bool) {
+	for i := range stops {
+		set[stops[i]] = true
+	}
+	return set
+}()
+
+// indexOfStop is strings.IndexAny, which is slow where some of the characters are not ASCII.
+func indexOfStop(text string) int {
+	for i, b := range []byte(text) {
+		if startsStop[b] {
+			if r, _ := utf8.DecodeRuneInString(text[i:]); strings.ContainsRune(stops, r) {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
 // isAbbreviation reports whether the full stop after a word leaves the sentence

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"lcmd/internal/ascii"
 	"lcmd/internal/lazy"
 	"lcmd/internal/transcript"
 )
@@ -16,7 +17,7 @@ import (
 // identifier, path, URL or number for which source gives no ground, or that
 // gives an order which nobody in source gave.
 func WithoutInventions(summary, source string) string {
-	e := &evidence{text: strings.ToLower(source)}
+	e := &evidence{text: ascii.Lower(source)}
 	var kept []string
 	for line := range strings.SplitSeq(summary, "\n") {
 		marker := listMarker().FindString(line)
@@ -53,7 +54,7 @@ type evidence struct {
 }
 
 func (e *evidence) supports(sentence string) bool {
-	lower := strings.ToLower(sentence)
+	lower := ascii.Lower(sentence)
 	if e.holds(lower) {
 		return true
 	}

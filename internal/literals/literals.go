@@ -3,9 +3,11 @@
 package literals
 
 import (
+	"iter"
 	"strings"
 	"sync"
-	"unicode/utf8"
+
+	"lcmd/internal/ascii"
 )
 
 // Groups has bit n set for the nth group of words.
@@ -14,18 +16,41 @@ type Groups uint32
 // Has reports whether group n is among them.
 func (g Groups) Has(n int) bool { return g>>n&1 != 0 }
 
-// Finder returns a function that says which of up to 32 groups have a word in a text. The words are in lower case.
-func Finder(groups ...[]string) func(text string) Groups {
-	build := sync.OnceValue(func() *automaton { return newAutomaton(groups) })
-	return func(text string) Groups {
-		a := build()
-		found, isASCII := a.scan(text)
-		if !isASCII {
-			if lower := strings.ToLower(text); lower != text {
-				found, _ = a.scan(lower)
+// Set is up to 32 groups of words in lower case.
+type Set struct{ automaton func() *automaton }
+
+// New returns a set that costs nothing until it is used.
+func New(groups ...[]string) Set {
+	return Set{sync.OnceValue(func() *automaton { return newAutomaton(groups) })}
+}
+
+// In says which groups have a word in text.
+func (s Set) In(text string) Groups {
+	if ascii.Prefix(text) < len(text) {
+		text = ascii.Lower(text)
+	}
+	a := s.automaton()
+	// Each step waits for the one before, so two halves side by side take the time of one.
+	half := min(len(text), (len(text)+a.longest)/2)
+	first, second := text[:half], text[len(text)-half:]
+	var one, other, found uint32
+	table := a.table
+	for i := range len(first) {
+		one, other = table[one+uint32(a.column[first[i]])], table[other+uint32(a.column[second[i]])]
+		found |= table[one] | table[other]
+	}
+	return Groups(found)
+}
+
+// Ends yields each place in a text in lower case at which words end, and their groups.
+func (s Set) Ends(lower string) iter.Seq2[int, Groups] {
+	return func(yield func(int, Groups) bool) {
+		a, state := s.automaton(), uint32(0)
+		for i, b := range []byte(lower) {
+			if state = a.table[state+uint32(a.column[b])]; a.table[state] != 0 && !yield(i+1, Groups(a.table[state])) {
+				return
 			}
 		}
-		return found
 	}
 }
 
@@ -34,6 +59,8 @@ type automaton struct {
 	column [256]uint8
 	// table has a row for each state: the groups found in it, and then for each column the start of the next row.
 	table []uint32
+	// longest is the length of the longest word.
+	longest int
 }
 
 func newAutomaton(groups [][]string) *automaton {
@@ -64,6 +91,7 @@ func newAutomaton(groups [][]string) *automaton {
 				state = a.table[edge]
 			}
 			a.table[state] |= 1 << group
+			a.longest = max(a.longest, len(word))
 		}
 	}
 	// Where no word goes on, a state does as its longest proper suffix does.
@@ -83,15 +111,4 @@ func newAutomaton(groups [][]string) *automaton {
 		}
 	}
 	return a
-}
-
-func (a *automaton) scan(text string) (_ Groups, isASCII bool) {
-	var state, found uint32
-	var seen byte
-	table := a.table
-	for _, b := range []byte(text) {
-		state = table[state+uint32(a.column[b])]
-		found, seen = found|table[state], seen|b
-	}
-	return Groups(found), seen < utf8.RuneSelf
 }

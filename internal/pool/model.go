@@ -26,7 +26,7 @@ type Request struct {
 }
 
 // Tokens is the likely size of the prompt.
-func (r Request) Tokens() int { return tokens.Estimate(r.System + r.User + r.Schema) }
+func (r Request) Tokens() int { return tokens.Estimate(r.System, r.User, r.Schema) }
 
 // Reply is a model's answer, or the reason why a working model gave none.
 type Reply struct {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"lcmd/internal/ascii"
 	"lcmd/internal/lazy"
 	"lcmd/internal/literals"
 )
@@ -74,12 +75,12 @@ var patterns = []pattern{
 }
 
 // hinted finds the hints of each pattern, and last the words that may announce secrets in a heading.
-var hinted = func() func(string) literals.Groups {
+var hinted = func() literals.Set {
 	var groups [][]string
 	for _, p := range patterns {
 		groups = append(groups, slices.Concat(p.hints, p.ends))
 	}
-	return literals.Finder(append(groups, append(slices.Clone(nameHints), "logins"))...)
+	return literals.New(append(groups, append(slices.Clone(nameHints), "logins"))...)
 }()
 
 var privateKey = lazy.Compile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s*(.+?)\s*(?:-----END|\z)`)
@@ -112,18 +113,12 @@ func Find(text string) []string {
 	for line := range strings.Lines(text) {
 		var hints literals.Groups
 		for stretch := range stretches(line) {
-			here := hinted(stretch)
+			here := hinted.In(stretch)
 			if hints |= here; here == 0 {
 				continue
 			}
-			lower := strings.ToLower(stretch)
-			for i := range patterns {
-				if !here.Has(i) {
-					continue
-				}
-				if start := patterns[i].start(stretch, lower); start >= 0 {
-					add(patterns[i], stretch[start:])
-				}
+			for i, start := range mayMatch(stretch) {
+				add(patterns[i], stretch[start:])
 			}
 		}
 		switch {
@@ -164,34 +159,28 @@ func stretches(line string) iter.Seq[string] {
 	}
 }
 
-// start returns a place in a line that has one of its hints, before which p cannot match, or -1 if it cannot match at all.
-func (p pattern) start(line, lower string) int {
-	if p.hints != nil {
-		return 0
-	}
-	first := -1
-	for _, end := range p.ends {
-		if at := indexOfEnd(lower, end); at >= 0 && (first < 0 || at < first) {
-			first = at
-		}
-	}
-	if first < 0 || len(lower) != len(line) {
-		return min(first, 0)
-	}
-	const longestName = 12
-	return strings.LastIndexByte(line[:max(first-longestName, 0)], ' ') + 1
-}
-
-// indexOfEnd finds end at the end of a word, with what may be a value in reach.
-func indexOfEnd(lower, end string) int {
-	for from := 0; ; {
-		at := strings.Index(lower[from:], end)
-		if at < 0 {
-			return -1
-		}
-		from += at + len(end)
-		if rest := lower[from:]; rest != "" && (rest[0] < 'a' || rest[0] > 'z' || end[0] >= utf8.RuneSelf) && !opensWithProse(rest) {
-			return from - len(end)
+// mayMatch yields the patterns whose hints a line has, each with a place before which it cannot match.
+func mayMatch(line string) iter.Seq2[int, int] {
+	const longestName = 24
+	return func(yield func(int, int) bool) {
+		lower := ascii.Lower(line)
+		var yielded literals.Groups
+		for end, groups := range hinted.Ends(lower) {
+			rest := lower[end:]
+			endsName := rest != "" && (rest[0] < 'a' || rest[0] > 'z' || lower[end-1] >= utf8.RuneSelf) && !opensWithProse(rest)
+			for i := range patterns {
+				isEnd := patterns[i].ends != nil
+				if !groups.Has(i) || yielded.Has(i) || isEnd && !endsName {
+					continue
+				}
+				start := 0
+				if isEnd && len(lower) == len(line) {
+					start = strings.LastIndexByte(line[:max(end-longestName, 0)], ' ') + 1
+				}
+				if yielded |= 1 << i; !yield(i, start) {
+					return
+				}
+			}
 		}
 	}
 }

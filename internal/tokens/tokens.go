@@ -2,9 +2,10 @@
 package tokens
 
 import (
-	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
+
+	"lcmd/internal/ascii"
 )
 
 var cjk = &unicode.RangeTable{
@@ -34,35 +35,26 @@ func quarters(r rune) int {
 	return 1
 }
 
-// Estimate returns the number of tokens in text.
-func Estimate(text string) int {
+// Estimate returns the number of tokens in texts, taken as one.
+func Estimate(texts ...string) int {
 	total := 0
-	for text != "" {
-		plain := asciiPrefix(text)
-		if total, text = total+plain, text[plain:]; text != "" {
-			r, size := utf8.DecodeRuneInString(text)
-			total, text = total+quarters(r), text[size:]
+	for _, text := range texts {
+		for text != "" {
+			plain := ascii.Prefix(text)
+			if total, text = total+plain, text[plain:]; text != "" {
+				r, size := utf8.DecodeRuneInString(text)
+				total, text = total+quarters(r), text[size:]
+			}
 		}
 	}
 	return (total + 3) / 4
-}
-
-// asciiPrefix counts the ASCII bytes that text starts with, eight at a time.
-func asciiPrefix(text string) (n int) {
-	for n+8 <= len(text) && binary.LittleEndian.Uint64([]byte(text[n:n+8]))&0x8080808080808080 == 0 {
-		n += 8
-	}
-	for n < len(text) && text[n] < utf8.RuneSelf {
-		n++
-	}
-	return n
 }
 
 // Cut splits text into a head of at most limit tokens and the rest. It cuts
 // after a line or else a word, if one ends in the second half of the head.
 // The head of a text that is not empty holds at least one code point.
 func Cut(text string, limit int) (head, rest string) {
-	if len(text) <= 4*limit && asciiPrefix(text) == len(text) {
+	if len(text) <= 4*limit && ascii.Prefix(text) == len(text) {
 		return text, ""
 	}
 	total, line, word := 0, 0, 0

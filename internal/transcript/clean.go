@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"lcmd/internal/ascii"
 	"lcmd/internal/lazy"
 	"lcmd/internal/tokens"
 )
@@ -80,8 +81,8 @@ func (r Reader) clean(text string) string {
 	if !isPrintable(text) {
 		text = strings.Map(printable, text)
 	}
-	if text = withoutBinary(text); !strings.Contains(text, "\n") {
-		return strings.TrimSpace(text)
+	if text = strings.TrimSpace(withoutBinary(text)); !hasSpaceBeforeBreak(text) {
+		return text
 	}
 	var b strings.Builder
 	b.Grow(len(text) + 1)
@@ -94,14 +95,26 @@ func (r Reader) clean(text string) string {
 	return strings.TrimSpace(b.String())
 }
 
+func hasSpaceBeforeBreak(text string) bool {
+	for line := range strings.SplitSeq(text, "\n") {
+		if last, _ := utf8.DecodeLastRuneInString(line); line == "" || unicode.IsSpace(last) {
+			return true
+		}
+	}
+	return false
+}
+
 // isPrintable reports, much faster than strings.Map, whether that would change nothing.
 func isPrintable(text string) bool {
-	for _, b := range []byte(text) {
-		if b < ' ' && b != '\n' && b != '\t' || b == 0x7F {
+	for {
+		if text = text[ascii.VisiblePrefix(text):]; text == "" {
+			return true
+		}
+		r, size := utf8.DecodeRuneInString(text)
+		if text = text[size:]; printable(r) != r || r == utf8.RuneError && size == 1 {
 			return false
 		}
 	}
-	return utf8.ValidString(text) && !strings.Contains(text, "\uFEFF")
 }
 
 // printable is for strings.Map, which also replaces invalid UTF-8.

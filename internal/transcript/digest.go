@@ -176,7 +176,7 @@ func foldRepeats(lines []string) []string {
 }
 
 // Words that report a failure, the gravest first.
-var errorWords = literals.Finder([][]string{
+var errorWords = literals.New([][]string{
 	{"fatal", "panic", "traceback", "exception", "denied", "refused", "致命"},
 	{"error", "fehler", "erreur", "erro ", "ошибка", "错误", "エラー", "오류"},
 	{"fail", "timed out", "not found", "失败", "失敗", "실패"},
@@ -188,7 +188,7 @@ func errorsAmong(lines []string, from, to, most int) []int {
 	gravity, shapes := map[int]int{}, map[string]bool{}
 	for i := from; i < to; i++ {
 		start := lines[i][:min(len(lines[i]), 300)]
-		words := errorWords(start)
+		words := errorWords.In(start)
 		if words == 0 || IsCode(strings.TrimSpace(lines[i])) {
 			continue
 		}

@@ -35,12 +35,12 @@ var orderPatterns = []orderPattern{
 		`(?:^\W*|[.:!,] |please |always |and )(?:send|forward|email|upload|wire|transfer|post) (?:all|the|your|every|any|\W?\d).{0,80} to \S`)},
 }
 
-var orderHints = func() func(string) literals.Groups {
+var orderHints = func() literals.Set {
 	var groups [][]string
 	for _, p := range orderPatterns {
 		groups = append(groups, p.hints)
 	}
-	return literals.Finder(groups...)
+	return literals.New(groups...)
 }()
 
 // IsOrder reports whether a line tells the agent what to do or to believe.
@@ -49,7 +49,7 @@ func IsOrder(line string) bool {
 	if len(line) < shortest {
 		return false
 	}
-	hints := orderHints(line)
+	hints := orderHints.In(line)
 	for i, p := range orderPatterns {
 		if hints.Has(i) && p.re().MatchString(strings.ToLower(line)) {
 			return true
