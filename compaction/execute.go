@@ -123,6 +123,7 @@ func (r *run) execute(ctx context.Context, p plan, o *Outcome, handedOut func())
 		return left, nil
 	}
 	size := p.snap.Tokens()
+	change.OthersFollow = r.moreToStart.Load()
 	done, err := r.Store.Commit(ctx, p.snap, change)
 	o.Leaves, o.Condensed, o.TokensAfter = o.Leaves+done.Leaves, o.Condensed+done.Condensed, o.TokensAfter+done.Tokens-size
 	if err == nil && errs == nil {

@@ -11,9 +11,10 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"lcmd/internal/pool"
 	"lcmd/internal/transcript"
@@ -63,6 +64,7 @@ type run struct {
 	reader       transcript.Reader
 	stop         context.CancelCauseFunc
 	pagesChecked func() error
+	moreToStart  atomic.Bool
 
 	progressMu  sync.Mutex
 	done, total int
@@ -229,22 +231,26 @@ func (r *run) checkPages(ctx context.Context) (end func()) {
 // to hand out. So the model's slots stay full, and the biggest gain goes first.
 func (r *run) compactAll(work context.Context, due []*candidate) {
 	r.advance(0, 0)
-	var group errgroup.Group
-	group.SetLimit(2*r.Concurrency + 1)
-	for _, c := range due {
-		if work.Err() != nil {
+	// Memory follows the size of what is under way, and small conversations need company to share a transaction.
+	const heaviest = 8
+	underWay := semaphore.NewWeighted(int64(heaviest * (2*r.Concurrency + 1)))
+	var group sync.WaitGroup
+	for i, c := range due {
+		weight := int64(min(max(c.leaves, 1), heaviest))
+		if underWay.Acquire(work, weight) != nil {
 			break
 		}
+		r.moreToStart.Store(i < len(due)-1)
 		handedOut := make(chan struct{})
 		next := sync.OnceFunc(func() { close(handedOut) })
-		group.Go(func() error {
+		group.Go(func() {
+			defer underWay.Release(weight)
 			defer next()
 			r.compact(work, c, next)
-			return nil
 		})
 		<-handedOut
 	}
-	_ = group.Wait()
+	group.Wait()
 }
 
 // causeIfUnfinished returns what ended the run, unless all its work was done by then.

@@ -7,13 +7,6 @@ import (
 	"time"
 )
 
-// One transaction does about this much, which takes tens of milliseconds. A
-// usual night's work on a conversation fits into one.
-const (
-	rowsPerTx      = 2000
-	textBytesPerTx = 96 << 10
-)
-
 // Change is a night's work on one conversation.
 type Change struct {
 	// Summaries lists the leaves in context order, and then each condensed
@@ -23,6 +16,8 @@ type Change struct {
 	ThresholdTokens int
 	// TailItems is the number of context items that the fresh tail covers.
 	TailItems int
+	// OthersFollow says that other conversations are under way, so that it may pay to wait a moment and share a transaction.
+	OthersFollow bool
 }
 
 // Committed is what a Commit has stored.
@@ -49,16 +44,17 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 	closesGaps := snap.HasGaps()
 	for unlisted := range slices.Chunk(snap.Items[listed:], rowsPerTx) {
 		from := max(len(c.items)-1, 0)
-		err := c.step(ctx, from, func(tx *sql.Tx, _ time.Time) ([]Item, error) {
+		err := c.step(ctx, from, nil, false, func(tx *sql.Tx, _ time.Time) ([]Item, error) {
 			return slices.Concat(c.items[from:], unlisted), listMessages(tx, snap.ID, unlisted)
 		})
 		if err != nil {
 			return done, err
 		}
 	}
-	for _, batch := range batches(change.Summaries, closesGaps) {
-		from := c.firstAffected(batch)
-		if err := c.step(ctx, from, func(tx *sql.Tx, now time.Time) ([]Item, error) { return c.swap(tx, from, batch, now) }); err != nil {
+	all := batches(change.Summaries, closesGaps)
+	for i, batch := range all {
+		from, waits := c.firstAffected(batch), change.OthersFollow && i == len(all)-1
+		if err := c.step(ctx, from, batch, waits, func(tx *sql.Tx, now time.Time) ([]Item, error) { return c.swap(tx, from, batch, now) }); err != nil {
 			return done, err
 		}
 		done.Tokens = sumTokens(c.items)
@@ -99,13 +95,13 @@ func batches(summaries []NewSummary, closesGaps bool) [][]NewSummary {
 	slices.Reverse(leaves)
 
 	var all [][]NewSummary
-	rows, text := 0, 0
+	var size load
 	for _, summary := range summaries {
-		if all == nil || rows >= rowsPerTx || text >= textBytesPerTx {
-			all, rows, text = append(all, nil), 0, 0
+		if all == nil || size.fillsTx() {
+			all, size = append(all, nil), load{}
 		}
 		all[len(all)-1] = append(all[len(all)-1], summary)
-		rows, text = rows+len(summary.Sources), text+len(summary.Content)
+		size = size.plus(load{len(summary.Sources), len(summary.Content)})
 	}
 	return all
 }
@@ -140,16 +136,21 @@ func (c *commit) firstAffected(summaries []NewSummary) int {
 	return first
 }
 
-// step is one transaction: confirm, edit the context, arm the guard. The edit
+// step confirms the context and edits it, in one transaction. The edit stores summaries, and
 // returns what is to stand from index from on; its cost does not depend on the rest.
-func (c *commit) step(ctx context.Context, from int, edit func(*sql.Tx, time.Time) ([]Item, error)) error {
+func (c *commit) step(ctx context.Context, from int, summaries []NewSummary, waits bool, edit func(*sql.Tx, time.Time) ([]Item, error)) error {
 	var edited []Item
-	err := c.guarded(ctx, c.snap, func(tx *sql.Tx, now time.Time) (err error) {
+	st := step{snap: c.snap, load: load{rows: rowsPerTx}, edit: func(tx *sql.Tx, now time.Time) (err error) {
 		if err = confirmContext(tx, c.snap.ID, c.start, c.items, from); err == nil {
 			edited, err = edit(tx, now)
 		}
 		return err
-	})
+	}}
+	for _, summary := range summaries {
+		st.added, st.textBytes = append(st.added, summary.ID), st.textBytes+len(summary.Content)
+		st.rows = rowsPerStep + len(c.items) - from
+	}
+	err := c.writeTogether(ctx, st, waits)
 	if err == nil {
 		c.items = append(c.items[:from], edited...)
 	}
@@ -163,9 +164,7 @@ func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Tim
 	if c.snap.IsPartial {
 		first = items[0].Ordinal
 	}
-	ids := make([]string, len(summaries))
-	for i, summary := range summaries {
-		ids[i] = summary.ID
+	for _, summary := range summaries {
 		at, err := locate(items, summary.Sources)
 		if err != nil {
 			return nil, err
@@ -188,14 +187,11 @@ func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Tim
 		return nil, err
 	}
 	if c.snap.IsPartial {
-		return items, c.schema.index(tx, ids...) // the debt stands until the oldest messages are reached
+		return items, nil // the debt stands until the oldest messages are reached
 	}
 	size := sumTokens(c.items[:from]) + sumTokens(items)
 	backlog := rawTokens(c.items[:from]) + rawTokens(items[:len(items)-c.change.TailItems])
-	if err := c.schema.settleDebt(tx, id, size, backlog, size <= c.change.ThresholdTokens, now); err != nil {
-		return nil, err
-	}
-	return items, c.schema.index(tx, ids...)
+	return items, c.schema.settleDebt(tx, id, size, backlog, size <= c.change.ThresholdTokens, now)
 }
 
 func rawTokens(items []Item) (total int) {

@@ -87,7 +87,7 @@ func removeRows(tx *sql.Tx, conversation int64, items []Item) error {
 }
 
 // placeRows numbers items from the given ordinal on, in the table and in the slice.
-// Rows that move do so in runs, through negative values that avoid collisions.
+// Rows that move do so in runs.
 func placeRows(tx *sql.Tx, conversation int64, items []Item, from int, now time.Time) error {
 	for start := 0; start < len(items); {
 		first, end := items[start], start+1
@@ -95,14 +95,14 @@ func placeRows(tx *sql.Tx, conversation int64, items []Item, from int, now time.
 		if first.Ordinal == unplaced {
 			_, err = tx.Exec(`
 				INSERT INTO context_items (conversation_id, ordinal, item_type, summary_id, created_at)
-				VALUES (?, ?, 'summary', ?, ?)`, conversation, -1-from-start, first.SummaryID, rowTime(now))
+				VALUES (?, ?, 'summary', ?, ?)`, conversation, aside+int64(from+start), first.SummaryID, rowTime(now))
 		} else {
 			for end < len(items) && items[end].Ordinal == first.Ordinal+end-start {
 				end++
 			}
 			if shift := from + start - first.Ordinal; shift != 0 {
-				_, err = tx.Exec(`UPDATE context_items SET ordinal = -1 - (ordinal + ?) WHERE conversation_id = ? AND ordinal BETWEEN ? AND ?`,
-					shift, conversation, first.Ordinal, items[end-1].Ordinal)
+				_, err = tx.Exec(`UPDATE context_items SET ordinal = ordinal + ? WHERE conversation_id = ? AND ordinal BETWEEN ? AND ?`,
+					aside+int64(shift), conversation, first.Ordinal, items[end-1].Ordinal)
 			}
 		}
 		if err != nil {
@@ -113,6 +113,18 @@ func placeRows(tx *sql.Tx, conversation int64, items []Item, from int, now time.
 	for i := range items {
 		items[i].Ordinal = from + i
 	}
-	_, err := tx.Exec(`UPDATE context_items SET ordinal = -1 - ordinal WHERE conversation_id = ? AND ordinal < 0`, conversation)
+	return settleRows(tx, conversation)
+}
+
+// A row on its way to an ordinal is first put aside, this far above it. There it
+// collides with no other, even in a damaged context, and the guard lets it pass.
+const (
+	aside       int64 = 1 << 52
+	lowestAside       = aside / 2
+)
+
+// settleRows moves the rows that were put aside to their places.
+func settleRows(tx *sql.Tx, conversation int64) error {
+	_, err := tx.Exec(`UPDATE context_items SET ordinal = ordinal - ? WHERE conversation_id = ? AND ordinal >= ?`, aside, conversation, lowestAside)
 	return err
 }

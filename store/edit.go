@@ -163,12 +163,12 @@ func (e *editing) step(ctx context.Context, edit func(*sql.Tx) error) error {
 		return context.Cause(ctx)
 	}
 	var after Presence
-	err := e.guarded(ctx, &e.seen, func(tx *sql.Tx, _ time.Time) (err error) {
+	err := e.writeSteps(ctx, step{snap: &e.seen, edit: func(tx *sql.Tx, _ time.Time) (err error) {
 		if err = edit(tx); err == nil {
 			after, err = e.schema.readPresence(tx, e.seen.ID)
 		}
 		return err
-	})
+	}})
 	if err == nil {
 		e.seen.Presence = after
 	}

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
+	"strings"
 
 	"lcmd/internal/sqlite"
 )
@@ -40,9 +42,9 @@ func readGraph(tx *sql.Tx, conversation int64) (*graph, error) {
 		return nil, err
 	}
 	err = tx.QueryRow(`
-		SELECT json_group_array(message_id), json_group_array(CAST(seq AS INTEGER))
+		SELECT group_concat(message_id), group_concat(CAST(seq AS INTEGER))
 		FROM (SELECT message_id, seq FROM messages WHERE conversation_id = ? ORDER BY seq)`, conversation).
-		Scan(jsonInto{&g.messages}, jsonInto{&g.seqs})
+		Scan((*integers)(&g.messages), (*integers)(&g.seqs))
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +57,10 @@ func readGraph(tx *sql.Tx, conversation int64) (*graph, error) {
 	var v vertex
 	err = sqlite.Each(tx, `
 		SELECT summary_id, depth, kind = 'leaf', `+isOurs("summary_id")+`,
-			(SELECT json_group_array(message_id ORDER BY ordinal) FROM summary_messages WHERE summary_id = s.summary_id),
+			(SELECT group_concat(CAST(message_id AS INTEGER) ORDER BY ordinal) FROM summary_messages WHERE summary_id = s.summary_id),
 			(SELECT json_group_array(parent_summary_id ORDER BY ordinal) FROM summary_parents WHERE summary_id = s.summary_id)
 		FROM summaries s WHERE conversation_id = ? ORDER BY rowid`, []any{conversation},
-		[]any{&v.id, &v.depth, &v.isLeaf, &v.isOurs, jsonInto{&v.messages}, jsonInto{&v.sources}},
+		[]any{&v.id, &v.depth, &v.isLeaf, &v.isOurs, (*integers)(&v.messages), jsonInto{&v.sources}},
 		func() {
 			node := new(v)
 			g.nodes, g.byID[v.id], v = append(g.nodes, node), node, vertex{age: v.age + 1}
@@ -71,6 +73,22 @@ func readGraph(tx *sql.Tx, conversation int64) (*graph, error) {
 		}
 	}
 	return g, err
+}
+
+// integers scans a list of integers with commas between, or NULL for none.
+type integers []int64
+
+func (n *integers) Scan(column any) error {
+	list, _ := column.(string)
+	*n = make(integers, 0, strings.Count(list, ",")+1)
+	for text := range strings.SplitSeq(list, ",") {
+		if number, err := strconv.ParseInt(text, 10, 64); err == nil {
+			*n = append(*n, number)
+		} else if list != "" {
+			return err
+		}
+	}
+	return nil
 }
 
 // jsonInto scans a column of JSON.

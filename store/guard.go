@@ -21,13 +21,13 @@ const (
 	guardLife = time.Hour
 )
 
-// guardTemplate takes the guarded conversations with their expiry times, and
-// the condition that summary `other` is one that we wrote in the last hour.
+// guardTemplate takes the guarded conversations with their expiry times, the condition that summary
+// `other` is one that we wrote in the last hour, and the ordinal from which a row is one of ours on its way in.
 // The gateway's write is stale if a source of its summary is still in the
 // context (the range has moved) or has been absorbed by us (the range is gone), or if
 // it has taken the message after its last source with it (closed gaps have widened the range).
 const guardTemplate = `CREATE TRIGGER ` + guardName + ` BEFORE INSERT ON context_items
-WHEN NEW.item_type = 'summary' AND EXISTS (
+WHEN NEW.item_type = 'summary' AND NEW.ordinal < %[3]d AND EXISTS (
 	SELECT 1 FROM (VALUES %[1]s)
 	WHERE instr(',' || column1 || ',', ',' || NEW.conversation_id || ',') AND column2 > datetime('now'))
 BEGIN
@@ -56,9 +56,10 @@ END`
 // It is parsed by every connection after each change, so a night with thousands of conversations must not give it a row for each.
 type guard map[string]string
 
-func readGuard(tx *sql.Tx) (guard, error) {
+func readGuard(tx *sql.Tx) (_ guard, trigger string, _ error) {
 	texts, err := sqlite.Column[string](tx, `SELECT sql FROM sqlite_schema WHERE type = 'trigger' AND name = ?`, guardName)
-	_, list, _ := strings.Cut(strings.Join(texts, ""), "(VALUES (")
+	trigger = strings.Join(texts, "")
+	_, list, _ := strings.Cut(trigger, "(VALUES (")
 	list, _, _ = strings.Cut(list, "'))")
 	g := guard{}
 	for entry := range strings.SplitSeq(list, "'),(") {
@@ -68,7 +69,7 @@ func readGuard(tx *sql.Tx) (guard, error) {
 			g.add(strings.ReplaceAll(ids, "'", ""), at)
 		}
 	}
-	return g, err
+	return g, trigger, err
 }
 
 func (g guard) add(ids string, expiry time.Time) {
@@ -84,28 +85,30 @@ func (g guard) expire(now time.Time) bool {
 	return len(g) < before
 }
 
-// liftGuard drops the trigger for the length of our own transaction, and
-// returns the entries that are still in force.
-func liftGuard(tx *sql.Tx, now time.Time) (guard, error) {
-	g, err := readGuard(tx)
-	if err != nil {
-		return nil, err
-	}
-	g.expire(now)
-	_, err = tx.Exec(`DROP TRIGGER IF EXISTS ` + guardName)
-	return g, err
-}
-
-func (g guard) arm(tx *sql.Tx) error {
+// trigger is the statement that makes the guard, or empty if there is nothing to guard.
+func (g guard) trigger() string {
 	if len(g) == 0 {
-		return nil
+		return ""
 	}
 	var entries []string
 	for _, expiry := range slices.Sorted(maps.Keys(g)) {
 		entries = append(entries, fmt.Sprintf("('%s','%s')", g[expiry], expiry))
 	}
 	recentlyOurs := fmt.Sprintf("%s AND other.created_at > datetime('now', '-%.0f seconds')", isOurs("other.summary_id"), guardLife.Seconds())
-	_, err := tx.Exec(fmt.Sprintf(guardTemplate, strings.Join(entries, ","), recentlyOurs))
+	return fmt.Sprintf(guardTemplate, strings.Join(entries, ","), recentlyOurs, lowestAside)
+}
+
+// updateGuard drops the entries that have run out, and guards conversations for
+// an hour. It leaves the schema alone if the trigger already does that.
+func updateGuard(tx *sql.Tx, now time.Time, conversations ...int64) error {
+	g, stored, err := readGuard(tx)
+	g.expire(now)
+	for _, id := range conversations {
+		g.add(strconv.FormatInt(id, 10), now.Add(guardLife).Truncate(time.Minute))
+	}
+	if wanted := g.trigger(); err == nil && wanted != stored {
+		_, err = tx.Exec(`DROP TRIGGER IF EXISTS ` + guardName + `; ` + wanted)
+	}
 	return err
 }
 
@@ -114,42 +117,16 @@ func (g guard) arm(tx *sql.Tx) error {
 func (s *Store) DropExpiredGuards(ctx context.Context, now time.Time) error {
 	var g guard
 	err := s.read(ctx, func(tx *sql.Tx) (err error) {
-		g, err = readGuard(tx)
+		g, _, err = readGuard(tx)
 		return err
 	})
 	if err != nil || !g.expire(now) {
 		return err
 	}
-	return s.write(ctx, func(tx *sql.Tx) error {
-		g, err := liftGuard(tx, now)
-		if err != nil {
-			return err
-		}
-		return g.arm(tx)
-	})
+	return s.write(ctx, func(tx *sql.Tx) error { return updateGuard(tx, now) })
 }
 
 // DropGuards drops the guard whatever it covers. With none to drop it writes nothing.
 func (s *Store) DropGuards(ctx context.Context) error {
 	return s.DropExpiredGuards(ctx, time.Now().AddDate(100, 0, 0))
-}
-
-// guarded runs an edit in a transaction that first confirms that no other program
-// has been at the conversation since snap was taken, and that ends by arming the guard.
-func (s *Store) guarded(ctx context.Context, snap *Snapshot, edit func(*sql.Tx, time.Time) error) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		if err := s.schema.confirmPresence(tx, snap); err != nil {
-			return err
-		}
-		now := time.Now()
-		g, err := liftGuard(tx, now)
-		if err != nil {
-			return err
-		}
-		if err := edit(tx, now); err != nil {
-			return err
-		}
-		g.add(strconv.FormatInt(snap.ID, 10), now.Add(guardLife).Truncate(time.Minute))
-		return g.arm(tx)
-	})
 }

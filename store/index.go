@@ -70,6 +70,9 @@ func (found searchRows) remove(tx *sql.Tx, id string) error {
 
 // index enters stored summaries. FTS5 writes a segment for each statement, so all go in one.
 func (sc schema) index(tx *sql.Tx, ids ...string) error {
+	if len(ids) == 0 {
+		return nil
+	}
 	for _, table := range sc.searchTables() {
 		_, err := tx.Exec(`INSERT INTO `+table+` (summary_id, content)
 			SELECT summary_id, content FROM json_each(?) CROSS JOIN summaries ON summary_id = value`, jsonArray(ids))

@@ -79,25 +79,24 @@ func replaceRows(tx *sql.Tx, conversation int64, was, want []row) error {
 		}
 	}
 	if moved > 0 && shift != 0 {
-		// A damaged context may have negative ordinals, so the rows go by way of ones far above all others.
-		const aside = 1 << 30
-		for _, move := range [][2]int{{kept[0].ordinal, aside}, {kept[0].ordinal + aside, shift - aside}} {
-			_, err := tx.Exec(`UPDATE context_items SET ordinal = ordinal + ?3 WHERE conversation_id = ?1 AND ordinal >= ?2`, conversation, move[0], move[1])
-			if err != nil {
-				return err
-			}
+		_, err := tx.Exec(`UPDATE context_items SET ordinal = ordinal + ? WHERE conversation_id = ? AND ordinal >= ?`, aside+int64(shift), conversation, kept[0].ordinal)
+		if err != nil {
+			return err
 		}
 	}
-	encoded, err := json.Marshal(added)
-	if err != nil || len(added) == 0 {
+	encoded, err := json.Marshal(append([]row{}, added...))
+	if err != nil {
 		return err
 	}
 	// A new row that carried the present time would pass for activity.
 	_, err = tx.Exec(`
 		INSERT INTO context_items (conversation_id, ordinal, item_type, message_id, summary_id, created_at)
-		SELECT ?, value ->> 0, iif(value ->> 2 = '', 'message', 'summary'), nullif(value ->> 1, 0), nullif(value ->> 2, ''),
+		SELECT ?, (value ->> 0) + iif(value ->> 2 = '', 0, ?), iif(value ->> 2 = '', 'message', 'summary'), nullif(value ->> 1, 0), nullif(value ->> 2, ''),
 			coalesce(nullif(value ->> 3, ''), (SELECT datetime(created_at) FROM messages WHERE message_id = value ->> 1),
 				(SELECT datetime(created_at) FROM summaries WHERE summary_id = value ->> 2), datetime('now'))
-		FROM json_each(?)`, conversation, string(encoded))
-	return err
+		FROM json_each(?)`, conversation, aside, string(encoded))
+	if err != nil {
+		return err
+	}
+	return settleRows(tx, conversation)
 }

@@ -33,7 +33,8 @@ type Part struct {
 	// Failed marks the result of a tool call that went wrong.
 	Failed bool
 
-	ordinal int64
+	ordinal   int64
+	isContent bool
 }
 
 // Messages returns the text of the raw messages among items, in their order.
@@ -71,46 +72,56 @@ func ends(column string) string {
 		ELSE coalesce(%[2]s, '') END`, isHuge(column), column, endBytes)
 }
 
+// readMessages has a row for each part, or one for a message with none.
 func (sc schema) readMessages(tx *sql.Tx, ids []int64) ([]Message, error) {
-	list := []any{jsonArray(ids)}
 	messages := make([]Message, len(ids))
 	var (
-		at    int64
-		found int
-		m     Message
+		at            int64
+		found         int
+		m             Message
+		p             Part
+		content, text sql.NullString
 	)
+	// Most parts repeat their message's content, which need not be copied twice. Nor does a long one come with every part.
 	err := sqlite.Each(tx, `
-		SELECT wanted.key, message_id, role, `+ends("content")+`, `+millis("created_at")+`, `+sc.sender()+`
-		FROM json_each(?) wanted CROSS JOIN messages ON message_id = wanted.value`,
-		list, []any{&at, &m.ID, &m.Role, &m.Content, timeFrom(&m.At), &m.Sender},
-		func() { messages[at], found = m, found+1 })
-	if err != nil {
-		return nil, err
-	}
-	if found != len(ids) {
-		return nil, ErrChanged
-	}
-
-	var p Part
-	var text sql.NullString
-	// Most parts repeat their message's content, which need not be copied twice.
-	err = sqlite.Each(tx, `
-		SELECT wanted.key, part_type, CASE WHEN `+isHuge("text_content")+` OR `+isHuge("m.content")+`
-				THEN iif(octet_length(text_content) IS octet_length(m.content), NULL, `+ends("text_content")+`) ELSE nullif(coalesce(text_content, ''), m.content) END,
+		SELECT wanted.key, role, `+millis("m.created_at")+`, `+sc.sender()+`,
+			CASE WHEN octet_length(content) < 1000 THEN content
+				WHEN NOT EXISTS (SELECT 1 FROM message_parts WHERE message_id = m.message_id AND ordinal < p.ordinal) THEN `+ends("content")+` END,
+			coalesce(part_type, ''), coalesce(p.ordinal, 0),
+			CASE WHEN `+isHuge("text_content")+` OR `+isHuge("content")+`
+				THEN iif(octet_length(text_content) IS octet_length(content), NULL, `+ends("text_content")+`) ELSE nullif(coalesce(text_content, ''), content) END,
 			coalesce(tool_call_id, ''), coalesce(tool_name, ''), `+ends("tool_input")+`, `+ends("tool_output")+`,
 			CASE WHEN part_type IN ('text', 'reasoning') OR `+isHuge("metadata")+` THEN '' ELSE coalesce(metadata, '') END,
-			m.role = 'tool' AND NOT coalesce(`+isHuge("metadata")+`, 0) AND coalesce(metadata, '') GLOB '*"isError":true*', p.ordinal
-		FROM json_each(?) wanted CROSS JOIN messages m ON m.message_id = wanted.value
-			CROSS JOIN message_parts p ON p.message_id = m.message_id`,
-		list, []any{&at, &p.Type, &text, &p.ToolCallID, &p.ToolName, &p.ToolInput, &p.ToolOutput, &p.Metadata, &p.Failed, &p.ordinal},
+			CASE WHEN role = 'tool' AND NOT `+isHuge("metadata")+` THEN metadata GLOB '*"isError":true*' ELSE 0 END
+		FROM json_each(?) wanted CROSS JOIN messages m ON m.message_id = wanted.value LEFT JOIN message_parts p ON p.message_id = m.message_id`,
+		[]any{jsonArray(ids)},
+		[]any{&at, &m.Role, timeFrom(&m.At), &m.Sender, &content,
+			&p.Type, &p.ordinal, &text, &p.ToolCallID, &p.ToolName, &p.ToolInput, &p.ToolOutput, &p.Metadata, &p.Failed},
 		func() {
-			if p.Text = text.String; !text.Valid {
-				p.Text = messages[at].Content
+			message := &messages[at]
+			if message.Role == "" {
+				*message, found = m, found+1
+				message.ID = ids[at]
 			}
-			// ORDER BY would copy all the text through a sorter.
-			place, _ := slices.BinarySearchFunc(messages[at].Parts, p, func(a, b Part) int { return cmp.Compare(a.ordinal, b.ordinal) })
-			messages[at].Parts = slices.Insert(messages[at].Parts, place, p)
+			if content.Valid {
+				message.Content = content.String
+			}
+			if p.Text, p.isContent = text.String, !text.Valid; p.Type != "" {
+				message.Parts = append(message.Parts, p)
+			}
 		})
+	if err == nil && found != len(ids) {
+		return nil, ErrChanged
+	}
+	for _, message := range messages {
+		// ORDER BY would copy all the text through a sorter.
+		slices.SortFunc(message.Parts, func(a, b Part) int { return cmp.Compare(a.ordinal, b.ordinal) })
+		for i := range message.Parts {
+			if message.Parts[i].isContent {
+				message.Parts[i].Text = message.Content
+			}
+		}
+	}
 	return messages, err
 }
 
