@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -27,7 +28,13 @@ func (r rejection) Error() string {
 }
 
 func (t *task) key(model Model, depth int, source string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(model.Name()+"\x00"+t.limits.systemPrompt(depth)+"\x00"+source)))
+	hash := sha256.New()
+	buffer := bufio.NewWriter(hash)
+	for _, text := range []string{model.Name(), "\x00", t.limits.systemPrompt(depth), "\x00", source} {
+		_, _ = buffer.WriteString(text) // a hash cannot fail
+	}
+	_ = buffer.Flush()
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // escalate gets one source summarized by the first model that can do it.

@@ -12,7 +12,7 @@ import (
 const longestBareReply = 10
 
 var (
-	refusals    = phrases("refusal")
+	refusals    = byFirstByte(phrases("refusal"))
 	retractions = literals.New(phrases("retraction"))
 )
 
@@ -22,14 +22,22 @@ var answerLists string
 func phrases(name string) []string {
 	_, list, _ := strings.Cut(answerLists, "["+name+"]\n")
 	list, _, _ = strings.Cut(list, "\n\n")
-	return strings.Split(strings.ReplaceAll(strings.TrimSpace(list), "\n", ", "), ", ")
+	list = strings.ReplaceAll(strings.TrimSpace(list), "\n", ", ")
+	return slices.Compact(slices.Sorted(strings.SplitSeq(list+", "+strings.ReplaceAll(list, "'", "’"), ", ")))
 }
 
-// startsWithAny reports whether text opens with one of the phrases as whole words, in any letter case.
-func startsWithAny(text string, phrases []string) bool {
+func byFirstByte(phrases []string) (groups [256][]string) {
+	for _, phrase := range phrases {
+		groups[phrase[0]] = append(groups[phrase[0]], phrase)
+	}
+	return groups
+}
+
+// refuses reports whether text opens with a refusal as whole words, in any letter case.
+func refuses(text string) bool {
 	const longestPhrase = 32
 	text = strings.ToLower(text[:min(len(text), longestPhrase)])
-	return slices.ContainsFunc(phrases, func(phrase string) bool {
+	return text != "" && slices.ContainsFunc(refusals[text[0]], func(phrase string) bool {
 		rest, ok := strings.CutPrefix(text, phrase)
 		return ok && (strings.ContainsFunc(phrase, isUnspaced) || strings.IndexFunc(rest, isAlphanumeric) != 0)
 	})
@@ -38,18 +46,19 @@ func startsWithAny(text string, phrases []string) bool {
 // linkAnswers ties questions and proposals to their answers, and statements to
 // their retraction. Quoting one without the other would invent a decision.
 func linkAnswers(all []sentence) {
-	var turns [][]int // the spoken turns so far, as the indexes of their sentences
+	var turns [][]int // the last spoken turns, as the indexes of their sentences
+	indexes := make([]int, len(all))
 	for i := range all {
 		s := &all[i]
+		indexes[i] = i
 		if s.isTool() {
 			continue
 		}
 		if s.turn == i {
-			turns = append(turns, nil)
+			turns = append(slices.Delete(turns, 0, len(turns)/3), indexes[i:i])
 		}
 		current := &turns[len(turns)-1]
-		text := strings.ReplaceAll(s.text, "’", "'")
-		retracts := retractions.In(text) != 0
+		retracts := retractions.In(s.text) != 0
 		if retracts {
 			// Where the retraction is spoken, it concerns what came just before.
 			const reach = 3
@@ -59,9 +68,9 @@ func linkAnswers(all []sentence) {
 			}
 		}
 		if len(*current) == 0 && len(turns) > 1 && s.label != "" {
-			linkToTurn(all, turns[len(turns)-2], i, retracts || startsWithAny(text, refusals))
+			linkToTurn(all, turns[len(turns)-2], i, retracts || refuses(s.text))
 		}
-		*current = append(*current, i)
+		*current = indexes[s.turn : i+1]
 	}
 }
 

@@ -133,10 +133,35 @@ func isQuestion(text string) bool {
 }
 
 var (
-	dayLine      = lazy.Compile(`^\[(\d{4}-\d\d-\d\d(?: to \d{4}-\d\d-\d\d)?)[^\]]*\]$`)
-	labelledLine = lazy.Compile(`^(user|assistant|system|tool call|tool result|tool error)(?: \(.{1,140}?\))?: `)
-	headingLine  = lazy.Compile(`^(?:#+ +(.{1,60}?):?|\*\*(.{1,60}?):?\*\*:?|([^-*].{0,59}):)$`)
+	dayLine     = lazy.Compile(`^\[(\d{4}-\d\d-\d\d(?: to \d{4}-\d\d-\d\d)?)[^\]]*\]$`)
+	headingLine = lazy.Compile(`^(?:#+ +(.{1,60}?):?|\*\*(.{1,60}?):?\*\*:?|([^-*].{0,59}):)$`)
+	speakers    = []transcript.Kind{transcript.User, transcript.Assistant, transcript.System, transcript.ToolCall, transcript.ToolResult, transcript.ToolError}
 )
+
+// headingIn spares most lines the pattern.
+func headingIn(line string) []string {
+	if !strings.HasPrefix(line, "#") && !strings.HasSuffix(line, ":") && !strings.HasSuffix(line, "*") {
+		return nil
+	}
+	return headingLine().FindStringSubmatch(line)
+}
+
+// labelOf returns the "user" or "tool call (exec)" that a line gives as its speaker, if it does.
+func labelOf(line string) (transcript.Kind, string) {
+	const longestName = 140
+	for _, kind := range speakers {
+		rest, ok := strings.CutPrefix(line, string(kind))
+		if ok && strings.HasPrefix(rest, ": ") {
+			return kind, string(kind)
+		}
+		if rest, isNamed := strings.CutPrefix(rest, " ("); ok && isNamed {
+			if name, _, ends := strings.Cut(rest, "): "); ends && name != "" && utf8.RuneCountInString(name) <= longestName {
+				return kind, line[:len(line)-len(rest)+len(name)+1]
+			}
+		}
+	}
+	return "", ""
+}
 
 // appendSummary reads a summary again. In one of ours it finds the days and
 // speakers; in a model's, a heading stays on as the label of its lines.
@@ -153,17 +178,19 @@ func appendSummary(all []sentence, base sentence, p transcript.Passage) []senten
 			section, base.label = "", ""
 			continue
 		}
-		if day := dayLine().FindStringSubmatch(line); day != nil {
-			base.day = day[1]
-			continue
+		if strings.HasPrefix(line, "[") {
+			if day := dayLine().FindStringSubmatch(line); day != nil {
+				base.day = day[1]
+				continue
+			}
 		}
 		if !isListItem(line) && !isFirstUnder {
 			base.label = section
 		}
-		s, heading := base, headingLine().FindStringSubmatch(line)
+		s, heading := base, headingIn(line)
 		line, isFirstUnder = strings.TrimPrefix(line, "- "), false
-		if label := labelledLine().FindStringSubmatch(line); label != nil {
-			s.kind, s.label, line = transcript.Kind(label[1]), strings.TrimSuffix(label[0], ": "), line[len(label[0]):]
+		if kind, label := labelOf(line); label != "" {
+			s.kind, s.label, line = kind, label, line[len(label)+len(": "):]
 		} else if heading != nil {
 			if base.label, isFirstUnder = strings.Join(heading[1:], ""), true; heading[1] != "" {
 				section = base.label

@@ -14,13 +14,13 @@ type feature struct {
 // vocabulary numbers the terms of a source. Every word of history is looked up, and a map would hash its hash again.
 type vocabulary struct {
 	features []feature
-	// slots is at most half full, of features' ids plus one.
+	// slots is at most a quarter full, of features' ids plus one.
 	slots []int32
 }
 
 // enter returns the id of a term's feature, which it adds if it is new.
 func (v *vocabulary) enter(t term) int32 {
-	if 2*len(v.features) >= len(v.slots) {
+	if 4*len(v.features) >= len(v.slots) {
 		v.slots = make([]int32, max(2*len(v.slots), 1024))
 		for id := range v.features {
 			*v.slotOf(v.features[id].hash) = int32(id + 1)

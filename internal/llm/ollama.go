@@ -114,7 +114,9 @@ func (o *ollama) chat(ctx context.Context, request *api.ChatRequest, each api.Ch
 	for stream := json.NewDecoder(body); stream.More(); {
 		var piece struct {
 			api.ChatResponse
-			Error string
+			// This one is read in a single pass, unlike the api.Message that it hides.
+			Message struct{ Content, Thinking string } `json:"message"`
+			Error   string
 		}
 		if err := stream.Decode(&piece); err != nil {
 			return err
@@ -122,6 +124,7 @@ func (o *ollama) chat(ctx context.Context, request *api.ChatRequest, each api.Ch
 		if piece.Error != "" {
 			return errors.New(piece.Error)
 		}
+		piece.ChatResponse.Message = api.Message{Content: piece.Message.Content, Thinking: piece.Message.Thinking}
 		if err := each(piece.ChatResponse); err != nil {
 			return err
 		}

@@ -24,10 +24,18 @@ type pattern struct {
 	// ends are hints that count only at the end of a word: "pass", but not "passed".
 	ends []string
 	re   lazy.Regexp
+	// then, if set, matches what must follow one of ends. It fails much sooner than re.
+	then lazy.Regexp
 	// mayBeWord marks a pattern that also matches prose, as in "password is required".
 	mayBeWord bool
 	// mayBeProse marks one that takes plain words too, unless they say where the secret is.
 	mayBeProse bool
+}
+
+// of returns p for a secret that follows its name.
+func (p pattern) of(name, then string) pattern {
+	p.re, p.then = lazy.Compile(`(?i)(?:`+name+`)`+then), lazy.Compile(`(?i)^`+then)
+	return p
 }
 
 const (
@@ -51,27 +59,25 @@ var patterns = []pattern{
 	{hints: []string{"://"}, re: lazy.Compile(`://[^\s/:@]*:([^\s/]+)@`)},
 	{hints: []string{"hooks.slack.com", "/api/webhooks/"}, re: lazy.Compile(`(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})`)},
 	{hints: []string{"bearer ", "basic "}, re: lazy.Compile(`(?i)(?:bearer|authorization: basic) ([\w.~+/=-]{12,})`), mayBeWord: true},
-	{ends: nameHints, re: lazy.Compile(`(?i)(?:` + names + `)[*_"'\x60\\]*\s*(?:[:：=]|\bis\b|是|は)[*_\s\\]*["'\x60“]([^"'\x60”\n]{4,}?)\\*["'\x60”]`)},
+	pattern{ends: nameHints}.of(names, `[*_"'\x60\\]*\s*(?:[:：=]|\bis\b|是|は)[*_\s\\]*["'\x60“]([^"'\x60”\n]{4,}?)\\*["'\x60”]`),
 	{hints: []string{"pass=", "password=", "passwd="}, mayBeProse: true, re: lazy.Compile(`(?:(?:\b|_)PASS|PASSWORD|PASSWD)=([^\s"']{4,})`)},
 	{hints: []string{"key=", "key_base="}, mayBeWord: true, re: lazy.Compile(`(?:_KEY|_KEY_BASE|[a-z]Key)=["']?([A-Za-z0-9+/=]{16,})`)},
 	{hints: []string{"<pass", "<secret", "<token", "<apikey"}, re: lazy.Compile(`(?i)<(?:pass\w*|secret|token|apikey)>([^<\s]{4,})</`)},
 	{hints: []string{"curl ", "redis-cli "}, re: lazy.Compile(`(?:curl .*(?:-u|--user) ?["']?[^\s:]+:|redis-cli .*-a ["']?)([^\s"']{4,})`)},
 	{hints: []string{"password is ", "password to "}, mayBeWord: true, re: lazy.Compile(
 		`(?i)(?:(?:set|changed?) [^.]{0,40}password to|password is(?: now)?) ([^\s"'\x60“*]{5,}[^\s"'\x60*,;)])`)},
-	{ends: []string{"pass"}, mayBeWord: true, re: lazy.Compile(`(?i)\bpass[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*]{6,})[.\s]*$`)},
+	pattern{ends: []string{"pass"}, mayBeWord: true}.of(`\bpass`, `[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*]{6,})[.\s]*$`),
 	{ends: []string{"pin"}, re: lazy.Compile(`(?:\bPIN|(?i:\bpin(?: code)?\b[*]*(?::| is)))(?: code)?` + leadsTo + `?(\d{4,8})(?:$|[^\w.-]|\.(?:\s|$))`)},
-	{ends: passwordHints, re: lazy.Compile(`(?i)(?:` + passwordNames + `)[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*][^\s]{3,}(?: [^\s(（]{3,}){0,23}?)(?:\s*$|\s+[(（]|[,;] |[，。])`), mayBeProse: true},
+	pattern{ends: passwordHints, mayBeProse: true}.of(passwordNames, `[*_"'\x60]*\s*[:：=][*_\s]*([^\s"'\x60“*][^\s]{3,}(?: [^\s(（]{3,}){0,23}?)(?:\s*$|\s+[(（]|[,;] |[，。])`),
 	{hints: []string{"password is ", "passphrase is "}, re: lazy.Compile(`(?i)(?:password|passphrase) is (?:now )?(\pL{4,})[.\s]*$`), mayBeProse: true},
 	{hints: []string{"(was ", "(previously "}, re: lazy.Compile(`(?i)(?:` + passwordNames + `).*\((?:was|previously) (\S{4,})\)`)},
 	{hints: []string{"login", "sshpass", "mysql"}, mayBeWord: true, re: lazy.Compile(`(?i)(?:login\W+\S+ / |sshpass -p ?|mysql\b.* -p)['"]?([^\s'"]{6,})`)},
 	{hints: []string{"cookie: "}, mayBeWord: true, re: lazy.Compile(`[:;] [\w.-]+=([\w%.+/=-]{16,})`)},
 	// A long random value on a line that speaks of a key.
-	{ends: []string{"key", "token", "secret", "cookie"}, mayBeWord: true, re: lazy.Compile(
-		`(?i)(?:\bkey|token|secret|cookie)\b[^\w\n]{1,8}(?:\w+=)?([\w-]{24,})`)},
-	{ends: passwordHints, mayBeWord: true, re: lazy.Compile(
-		`(?i)(?:` + passwordNames + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{4,})`)},
+	pattern{ends: []string{"key", "token", "secret", "cookie"}, mayBeWord: true}.of(`(?:\bkey|token|secret|cookie)\b`, `[^\w\n]{1,8}(?:\w+=)?([\w-]{24,})`),
+	pattern{ends: passwordHints, mayBeWord: true}.of(passwordNames, leadsTo+`([^\s"'\x60“*&,;，。)]{4,})`),
 	// "Token" and "key" also name things whose ports and versions must not be masked.
-	{ends: nameHints, mayBeWord: true, re: lazy.Compile(`(?i)(?:` + names + `)` + leadsTo + `([^\s"'\x60“*&,;，。)]{12,})`)},
+	pattern{ends: nameHints, mayBeWord: true}.of(names, leadsTo+`([^\s"'\x60“*&,;，。)]{12,})`),
 }
 
 // hinted finds the hints of each pattern, and last the words that may announce secrets in a heading.
@@ -135,10 +141,12 @@ func Find(text string) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
+const longestWhole = 4000
+
 // stretches yields a line whole or, if it is very long, in pieces that overlap by
 // more than a name and its value take. So one hint does not put all of it through a pattern.
 func stretches(line string) iter.Seq[string] {
-	const longestWhole, step, overlap = 4000, 600, 300
+	const step, overlap = 600, 300
 	breakAfter := func(at int) int {
 		if at < len(line) {
 			if next := strings.IndexAny(line[at:], " ,;"); next >= 0 {
@@ -161,16 +169,21 @@ func stretches(line string) iter.Seq[string] {
 
 // mayMatch yields the patterns whose hints a line has, each with a place before which it cannot match.
 func mayMatch(line string) iter.Seq2[int, int] {
-	const longestName = 24
+	const longestName, mostTries = 24, 16
 	return func(yield func(int, int) bool) {
 		lower := ascii.Lower(line)
 		var yielded literals.Groups
+		// A try may read all the rest, so it is bounded by the length of the line.
+		tries := longestWhole * mostTries / len(line)
 		for end, groups := range hinted.Ends(lower) {
 			rest := lower[end:]
 			endsName := rest != "" && (rest[0] < 'a' || rest[0] > 'z' || lower[end-1] >= utf8.RuneSelf) && !opensWithProse(rest)
 			for i := range patterns {
 				isEnd := patterns[i].ends != nil
 				if !groups.Has(i) || yielded.Has(i) || isEnd && !endsName {
+					continue
+				}
+				if tries--; tries >= 0 && patterns[i].then != nil && !patterns[i].then().MatchString(rest) {
 					continue
 				}
 				start := 0
@@ -214,6 +227,9 @@ func isHeading(line string) bool {
 // occur, so that a line can be quoted without the context that gave them away.
 func Masker(texts ...string) func(string) string {
 	values := Find(strings.Join(texts, "\n#\n"))
+	if len(values) == 0 {
+		return func(text string) string { return text }
+	}
 	slices.SortStableFunc(values, func(a, b string) int { return len(b) - len(a) })
 	var pairs, words []string
 	for _, value := range values {

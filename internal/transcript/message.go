@@ -74,7 +74,11 @@ func passagesOf(m store.Message) []Passage {
 		if part.Type == "reasoning" && part.Text != "" && strings.HasPrefix(content, part.Text) && !hasText(m, content) {
 			content = content[len(part.Text):]
 		}
-		parts = append(parts, readPart(speaker, part)...)
+		if read := readPart(speaker, part); parts == nil {
+			parts = read
+		} else {
+			parts = append(parts, read...)
+		}
 	}
 	if m.Parts == nil || !repeatsParts(content, m.Parts, parts) {
 		parts = append(readText(speaker, content), slices.DeleteFunc(parts, func(p Passage) bool {
