@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -51,6 +52,8 @@ func copyHome(b *testing.B, db *testkit.DB) *home {
 	h := newHome(b, filepath.Join(b.TempDir(), "lcm.db"))
 	// Another process copies it: closing the file here would drop this process's locks.
 	testkit.Must(b, exec.Command("cp", db.Path, h.path).Run())
+	// Otherwise the first program to sync the file would pay for writing all of it.
+	syscall.Sync()
 	return h
 }
 
