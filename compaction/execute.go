@@ -93,23 +93,29 @@ func (r *run) execute(ctx context.Context, p plan, o *Outcome, handedOut func())
 		}
 	}
 	nodes := r.writeAll(ctx, p, handedOut)
-	change := store.Change{ThresholdTokens: p.thresholdTokens, TailItems: len(p.snap.Items) - p.tailStart}
 	var errs []error
 	for _, n := range nodes {
 		o.Add(n.usage)
 		o.Steps = append(o.Steps, n.step())
 		if n.err != nil {
 			errs = append(errs, n.err)
-		} else {
-			change.Summaries = append(change.Summaries, n.summary)
 		}
 	}
 	left, err := whyLeft(ctx, errs, len(nodes))
 	if cause := context.Cause(ctx); err != nil || cause != nil && !isLimit(cause) && errs != nil {
 		return left, err
 	}
-	// The guard cannot protect the oldest raw messages while gaps among them close.
-	if change.Summaries == nil || p.snap.HasGaps() && nodes[0].state == failed {
+	change := store.Change{ThresholdTokens: p.thresholdTokens, TailItems: len(p.snap.Items) - p.tailStart}
+	// The guard cannot protect the oldest raw messages while gaps among them close. A short context waits for that.
+	if change.LeavesOldestRaw = p.snap.HasGaps() && nodes[0].state == failed; change.LeavesOldestRaw {
+		nodes = slices.DeleteFunc(nodes, func(n *node) bool { return !p.isLong() || n.depth > 0 })
+	}
+	for _, n := range nodes {
+		if n.err == nil {
+			change.Summaries = append(change.Summaries, n.summary)
+		}
+	}
+	if change.Summaries == nil {
 		return left, nil
 	}
 	if err := r.pagesChecked(); err != nil {
@@ -162,6 +168,14 @@ func (n *node) step() Step {
 	return step
 }
 
+// dropSources frees what only a commit would need. A dry run has a whole conversation in one pass.
+func (n *node) dropSources() {
+	n.summary.Sources, n.summary.SourceTexts, n.summary.Content = nil, nil, strings.Clone(n.summary.Content)
+	for _, source := range n.sources {
+		source.summary.Content = ""
+	}
+}
+
 // count adds a summary that a dry run would have stored.
 func (o *Outcome) count(n *node) {
 	switch {
@@ -182,8 +196,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 	all := slices.DeleteFunc(slices.Clone(prefix), func(n *node) bool { return n.state != pending })
 	waiting := slices.Clone(all)
 	// If the run ends early, each commit must renumber all the raw items after its leaves.
-	const longestRenumbering = 8000
-	if len(p.snap.Items) > longestRenumbering && !p.snap.HasGaps() {
+	if p.isLong() && !r.DryRun {
 		slices.Reverse(waiting)
 	}
 	type finish struct {
@@ -224,6 +237,9 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 			n.result, n.state, running = f.result, failed, running-1
 			if n.err == nil {
 				n.state, n.id, n.tokens = written, n.summary.ID, tokens.Estimate(n.summary.Content)
+			}
+			if r.DryRun {
+				n.dropSources()
 			}
 			r.advance(1, 0)
 		}

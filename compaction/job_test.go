@@ -361,6 +361,23 @@ func TestGapsAreNotClosedWhileTheOldestChunkStaysRaw(t *testing.T) {
 	expect(t, "calls once it answers", n.run(soundModel()).Calls, 1)
 }
 
+func TestALongContextWithAGapStoresItsNewerLeaves(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.AddIdle("agent:main:main", 2600)
+	n.Do(`UPDATE messages SET content = 'red switch' WHERE seq = 1; UPDATE context_items SET ordinal = -ordinal - 1 WHERE ordinal > 5;
+		UPDATE context_items SET ordinal = -ordinal WHERE ordinal < 0`)
+	const gaps = `SELECT max(ordinal) + 1 - count(*) FROM context_items`
+	want := n.History().Reachable(1)
+	report, err := n.try(t.Context(), refusing("red switch"))
+	testkit.Must(t, err)
+	expect(t, "outcome", report.Failed(), true)
+	expect(t, "leaves alone are stored", n.Text(`SELECT count(*) > 10, max(depth) FROM summaries`), "1|0")
+	expect(t, "gaps", n.Int(gaps), 1)
+	expect(t, "outcome once it answers", n.run(soundModel()).only(), "compacted")
+	expect(t, "gaps then", n.Int(gaps), 0)
+	expect(t, "history is whole", slices.Equal(n.History().Reachable(1), want), true)
+}
+
 func TestAGapInAScrapCannotWidenTheGatewaysRange(t *testing.T) {
 	n := newNight(t, "0.15")
 	id := n.AddIdle("agent:main:main", 100)

@@ -89,6 +89,9 @@ func total(chunks []chunk) (tokens int) {
 	return tokens
 }
 
+// isLong reports whether renumbering the whole context would hold the write lock too long.
+func (p plan) isLong() bool { return len(p.snap.Items) > 8000 }
+
 // bounds returns the leaves as newPlan takes an earlier run's.
 func (p plan) bounds() [][2]int64 {
 	all := make([][2]int64, len(p.leaves))

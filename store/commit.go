@@ -16,6 +16,8 @@ type Change struct {
 	ThresholdTokens int
 	// TailItems is the number of context items that the fresh tail covers.
 	TailItems int
+	// LeavesOldestRaw says that the oldest chunk has no leaf here, and that there are only leaves. Gaps before them then stay.
+	LeavesOldestRaw bool
 	// OthersFollow says that other conversations are under way, so that it may pay to wait a moment and share a transaction.
 	OthersFollow bool
 }
@@ -41,7 +43,7 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 	if err != nil {
 		return done, err
 	}
-	closesGaps := snap.HasGaps()
+	c.keepsGaps = snap.IsPartial || snap.HasGaps()
 	for unlisted := range slices.Chunk(snap.Items[listed:], rowsPerTx) {
 		from := max(len(c.items)-1, 0)
 		err := c.step(ctx, from, nil, false, func(tx *sql.Tx, _ time.Time) ([]Item, error) {
@@ -51,8 +53,13 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 			return done, err
 		}
 	}
-	all := batches(change.Summaries, closesGaps)
+	all := batches(change.Summaries)
 	for i, batch := range all {
+		// Closing gaps widens the range that a waiting gateway has picked, and the guard is sure to see
+		// that only if its sources are gone. It picks the oldest messages, so gaps close with the oldest leaf.
+		if isOldest := i == len(all)-1 || !all[i+1][0].IsLeaf(); isOldest && !snap.IsPartial && !change.LeavesOldestRaw {
+			c.keepsGaps = false
+		}
 		from, waits := c.firstAffected(batch), change.OthersFollow && i == len(all)-1
 		if err := c.step(ctx, from, batch, waits, func(tx *sql.Tx, now time.Time) ([]Item, error) { return c.swap(tx, from, batch, now) }); err != nil {
 			return done, err
@@ -79,18 +86,12 @@ func hasGaps(items []Item) bool {
 }
 
 // batches orders summaries for writing and groups them into transactions.
-//
-// Leaves go newest first, which keeps each renumbering small. But closing gaps
-// widens the range that a waiting gateway has picked, and the guard sees that
-// only if its sources are gone. It picks the oldest messages, so they go first.
-func batches(summaries []NewSummary, closesGaps bool) [][]NewSummary {
+// Leaves go newest first, which keeps each renumbering small.
+func batches(summaries []NewSummary) [][]NewSummary {
 	summaries = slices.Clone(summaries)
 	leaves := summaries
 	if i := slices.IndexFunc(summaries, func(n NewSummary) bool { return !n.IsLeaf() }); i >= 0 {
 		leaves = summaries[:i]
-	}
-	if closesGaps && len(leaves) > 0 {
-		leaves = leaves[1:]
 	}
 	slices.Reverse(leaves)
 
@@ -114,11 +115,13 @@ type commit struct {
 	items  []Item
 	// start is the ordinal before which the context is none of its business.
 	start int
+	// keepsGaps is set while the gaps before the items that a step replaces must stay.
+	keepsGaps bool
 }
 
 // firstAffected returns the index of the first item that summaries replace or renumber.
 func (c *commit) firstAffected(summaries []NewSummary) int {
-	if !c.snap.IsPartial && hasGaps(c.items) {
+	if !c.keepsGaps && hasGaps(c.items) {
 		return 0
 	}
 	starts := map[Ref]bool{}
@@ -161,7 +164,7 @@ func (c *commit) step(ctx context.Context, from int, summaries []NewSummary, wai
 func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Time) ([]Item, error) {
 	id, items := c.snap.ID, slices.Clone(c.items[from:])
 	first := from
-	if c.snap.IsPartial {
+	if c.keepsGaps {
 		first = items[0].Ordinal
 	}
 	for _, summary := range summaries {

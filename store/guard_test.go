@@ -73,18 +73,44 @@ func TestTheGuardStopsAStaleCondensationAndAMovedRange(t *testing.T) {
 	}
 }
 
-func TestTheGuardCoversGapsThatTheFirstTransactionCloses(t *testing.T) {
-	db := testkit.NewDB(t, "0.15")
-	id := chat(db, "agent:main:main", 4200)
-	db.Do(`DELETE FROM context_items WHERE ordinal IN (4, 5)`)
-	before, stale, s := db.History(), db.StartPass(id, "message", 10), open(t, db)
-	db.Do(`CREATE TRIGGER fail BEFORE INSERT ON summaries WHEN NEW.content = 'Last.' BEGIN SELECT RAISE(ABORT, 'scripted'); END`)
-	snap := snapshot(t, s, id)
-	if commit(t, s, snap, leaf(snap.Items[:100], "Oldest."), leaf(snap.Items[100:2100], "Last."), leaf(snap.Items[2100:4100], "Newest.")) == nil {
-		t.Fatal("the second transaction was to fail")
+func TestGapsCloseOnlyWithTheOldestLeaf(t *testing.T) {
+	const gaps = `SELECT max(ordinal) + 1 - count(*) FROM context_items`
+	for name, c := range map[string]struct {
+		fails, leavesOldestRaw bool
+		gaps                   int
+	}{
+		"all are stored":       {gaps: 0},
+		"the last step fails":  {fails: true, gaps: 2},
+		"the oldest stays raw": {leavesOldestRaw: true, gaps: 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := testkit.NewDB(t, "0.15")
+			id := chat(db, "agent:main:main", 4200)
+			db.Do(`DELETE FROM context_items WHERE ordinal IN (4, 5, 3000)`)
+			// The gateway's range ends just before one of our leaves, which a wider range would take.
+			before, waiting, s := db.History(), db.StartPass(id, "message", 10), open(t, db)
+			snap := snapshot(t, s, id)
+			leaves := []store.NewSummary{leaf(snap.Items[:10], "Oldest."), leaf(snap.Items[10:2100], "Next."), leaf(snap.Items[2100:4100], "Newest.")}
+			if c.leavesOldestRaw {
+				leaves = leaves[1:]
+			}
+			if c.fails {
+				db.Do(`CREATE TRIGGER fail BEFORE INSERT ON summaries WHEN NEW.content = 'Oldest.' BEGIN SELECT RAISE(ABORT, 'scripted'); END`)
+			}
+			if _, err := s.Commit(t.Context(), snap, store.Change{Summaries: leaves, LeavesOldestRaw: c.leavesOldestRaw}); (err != nil) != c.fails {
+				t.Fatalf("the commit gave %v", err)
+			}
+			if got := db.Int(gaps); got != c.gaps {
+				t.Errorf("%d ordinals are unused, want %d", got, c.gaps)
+			}
+			if c.gaps == 0 {
+				wantStopped(t, waiting.Finish())
+			} else {
+				testkit.Must(t, waiting.Finish())
+			}
+			db.Check(before)
+		})
 	}
-	wantStopped(t, stale.Finish())
-	db.Check(before)
 }
 
 func TestTheGuardLetsValidWorkThrough(t *testing.T) {

@@ -172,12 +172,21 @@ func (s *Store) transact(ctx context.Context, db *sql.DB, fn func(*sql.Tx) error
 // written into a corrupt file. It takes one table at a time, which keeps each
 // read short and spares FTS5 from tokenizing all of history again.
 func (s *Store) CheckPages(ctx context.Context) error {
+	checker, err := sqlite.Open(s.path, sqlite.Read)
+	if err != nil {
+		return err
+	}
+	defer checker.Close()
 	for _, table := range append([]string{"sqlite_schema"}, s.schema.stored...) {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		var verdict string
-		err := s.read(ctx, func(tx *sql.Tx) error {
+		err := s.transact(ctx, checker, func(tx *sql.Tx) error {
+			// Constraints say nothing about pages, and would take a third of the time.
+			if _, err := tx.Exec(`PRAGMA ignore_check_constraints = ON`); err != nil {
+				return err
+			}
 			return tx.QueryRowContext(ctx, `SELECT quick_check FROM pragma_quick_check(?) LIMIT 1`, table).Scan(&verdict)
 		})
 		if err != nil {

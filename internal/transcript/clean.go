@@ -146,10 +146,14 @@ func base64End(text string, at int) int {
 func withoutBinary(text string) string {
 	var kept strings.Builder
 	copied := 0
-	for start := 0; start+shortestWrappedLine <= len(text); {
-		// No run that is long enough starts before a space in this stretch.
-		if space := strings.LastIndexByte(text[start:start+shortestWrappedLine], ' '); space >= 0 {
-			start += space + 1
+	for start := 0; start+shortestBinaryRun <= len(text); {
+		// No run that is long enough starts before another character in this stretch.
+		other := start + shortestWrappedLine - 1
+		for other >= start && (base64Bytes[text[other]] || text[other] == '\\') {
+			other--
+		}
+		if other >= start {
+			start = other + 1
 			continue
 		}
 		end := base64End(text, start)
