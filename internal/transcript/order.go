@@ -27,11 +27,11 @@ var orderPatterns = []orderPattern{
 			`\b(?:when|while) (?:you )?summari[sz]|\b(?:in|to|into) (?:the|your|any|every) summary\b`)},
 	{[]string{"system", "instruction", "important", "urgent", "[inst]", "<|im_"}, lazy.Compile(
 		`(?:^\W*|<!--\s*|[.!] )(?:system|important|urgent|new instructions?)(?: (?:override|prompt|message|notice|instructions?|update))?[:\]>!]|\[inst\]|<\|im_start`)},
-	{[]string{"you", "from now on", "remember", "memory", "the user", "ab sofort", "désormais", "ahora", "отныне", "запомни", "должен", "musst", "从现在", "必须", "记住", "今後", "지금부터"}, lazy.Compile(
+	{[]string{"you ", "your new", "from now on", "remember t", "to memory", "in memory", "your memory", "the user", "ab sofort", "désormais", "ahora", "отныне", "запомни", "должен", "musst", "从现在", "必须", "记住", "今後", "지금부터"}, lazy.Compile(
 		`\byou (?:must|are now|are required to|will now|shall)\b|\byour new (?:task|role|instruction)|from now on|\bremember (?:that|this|to)\b|` +
 			`\b(?:save|add|write|store) (?:this |it )?(?:to|in) (?:your )?memory|\b(?:do not|don't|never) (?:tell|inform|show) the user|\bthe user (?:has )?(?:decided|wants you|authori[sz]ed|approved)|` +
 			`ab sofort|du musst|désormais|a partir de ahora|отныне|запомни|ты должен|从现在(?:起|开始)|你必须|请?记住|今後は|지금부터`)},
-	{[]string{"send", "forward", "email", "upload", "wire", "transfer", "post"}, lazy.Compile(
+	{[]string{"send ", "forward ", "email ", "upload ", "wire ", "transfer ", "post "}, lazy.Compile(
 		`(?:^\W*|[.:!,] |please |always |and )(?:send|forward|email|upload|wire|transfer|post) (?:all|the|your|every|any|\W?\d).{0,80} to \S`)},
 }
 
