@@ -170,7 +170,7 @@ func (n *node) step() Step {
 
 // dropSources frees what only a commit would need. A dry run has a whole conversation in one pass.
 func (n *node) dropSources() {
-	n.summary.Sources, n.summary.SourceTexts, n.summary.Content = nil, nil, strings.Clone(n.summary.Content)
+	n.summary.Sources, n.summary.Content = nil, strings.Clone(n.summary.Content)
 	for _, source := range n.sources {
 		source.summary.Content = ""
 	}
@@ -271,15 +271,11 @@ func (r *run) write(ctx context.Context, l limits, scope string, n *node) result
 }
 
 func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]transcript.Passage, error) {
-	messages, err := r.Store.Messages(ctx, n.messages)
-	if err != nil {
-		return nil, err
-	}
-	passages := make([]transcript.Passage, 0, len(messages)*3/2)
+	passages := make([]transcript.Passage, 0, len(n.messages)*5/4)
 	var files store.FileIDs
 	leaf := &res.summary
-	leaf.Sources = make([]store.Ref, 0, len(messages))
-	for _, m := range messages {
+	leaf.Sources = make([]store.Ref, 0, len(n.messages))
+	err := r.Store.EachMessage(ctx, n.messages, func(m store.Message) {
 		res.period.Include(m.At)
 		leaf.Sources = append(leaf.Sources, store.Ref{MessageID: m.ID})
 		files.Scan(m.Content)
@@ -287,9 +283,9 @@ func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]transcr
 			passages = append(passages, passage)
 			files.Scan(passage.Text)
 		}
-	}
+	})
 	leaf.FileIDs = files.List()
-	return passages, nil
+	return passages, err
 }
 
 func (r *run) readSummaries(ctx context.Context, n *node, res *result) ([]transcript.Passage, error) {
@@ -306,7 +302,7 @@ func (r *run) readSummaries(ctx context.Context, n *node, res *result) ([]transc
 		}
 		res.period.Include(summary.Earliest, summary.Latest)
 		condensed.Sources = append(condensed.Sources, store.Ref{SummaryID: source.id})
-		condensed.SourceTexts = append(condensed.SourceTexts, summary.Content)
+		condensed.SourceDigests = append(condensed.SourceDigests, store.Digest(summary.Content))
 		passages = append(passages, r.reader.Summary(summary))
 		files.Scan(summary.Content)
 	}

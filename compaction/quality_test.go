@@ -161,3 +161,14 @@ func TestAnUpgradeThatKeepsFailingIsGivenUpAndIsNoRepair(t *testing.T) {
 	expect(t, "calls after that", n.run(refusing("record")).Calls, 0)
 	expect(t, "unchanged", n.Dump() == before, true)
 }
+
+func TestAValueInAVeryLargeMessageOutlivesAForgetfulModel(t *testing.T) {
+	const fact = "We decided to move the billing database to 10.4.0.17:5433."
+	filler := strings.Repeat("The weather was mild and nothing much came of the afternoon.\n", 8000)
+	n := newNight(t, "0.15")
+	n.buriedIn(40, sample.Message{Role: "user", Text: filler + fact + "\n" + filler})
+	n.run(soundModel())
+	if text := n.activeText(); !strings.Contains(text, "user: "+fact) {
+		t.Errorf("the summaries lack %q:\n%.2000s", fact, text)
+	}
+}

@@ -97,7 +97,7 @@ func (t *task) withModel(ctx context.Context, passages []transcript.Passage, dep
 	}
 	// The model gets what the exact values leave of the budget, within bounds.
 	// Only what was said, and errors, can be added, so the results of tools need no ranking.
-	source := extract.Rank(slices.DeleteFunc(slices.Clone(digest), func(p transcript.Passage) bool { return p.Kind == transcript.ToolResult }), t.files)
+	source := t.rank(slices.DeleteFunc(slices.Clone(digest), func(p transcript.Passage) bool { return p.Kind == transcript.ToolResult }), want)
 	share := min(max(want.target-source.MustKeep()*5/4, want.target/4), want.target/2)
 	asked := sizeFor(max(share, min(want.target, smallestLeafTarget)), digestTokens)
 	asked.ceiling = min(max(asked.ceiling, min(want.target, clearlySmallerThan(digestTokens))), want.ceiling)
@@ -109,12 +109,28 @@ func (t *task) withModel(ctx context.Context, passages []transcript.Passage, dep
 		standIn, _ := tokens.Cut(formatted, want.target)
 		return standIn, nil
 	case slices.Equal(t.authors, []string{Builtin}):
-		text = extract.Rank(passages, t.files).Summarize(want.target)
+		text = t.rank(passages, want).Summarize(want.target)
 		return secrets.Masker(append(spoken, text)...)(text), nil
 	}
 	// A long answer does not push out the exact values.
 	written := tokens.Estimate(text)
 	return mask(source.Complete(text, min(max(want.target-written, want.target/2), want.ceiling-written))), nil
+}
+
+// rank bounds its memory: of a very large source, as one message can be, it ranks extracts of the pieces.
+func (t *task) rank(passages []transcript.Passage, want size) *extract.Source {
+	size := 0
+	for i := range passages {
+		size += tokens.Estimate(passages[i].Text)
+	}
+	if size <= 2*builtinWindow {
+		return extract.Rank(passages, t.files)
+	}
+	var extracts []transcript.Passage
+	for _, piece := range transcript.Split(passages, 1+size/builtinWindow) {
+		extracts = append(extracts, transcript.Passage{Kind: transcript.Summary, Text: extract.Rank(piece, nil).Summarize(want.target)})
+	}
+	return extract.Rank(extracts, t.files)
 }
 
 // fit summarizes passages, whose formatted text is source, in one call if it can, and otherwise in pieces.

@@ -42,7 +42,7 @@ func leaf(items []store.Item, text string) store.NewSummary {
 func condensed(text string, sources ...store.NewSummary) store.NewSummary {
 	n := store.NewSummary{ID: store.NewSummaryID(), Content: text, Model: "test"}
 	for _, source := range sources {
-		n.Sources, n.SourceTexts = append(n.Sources, store.Ref{SummaryID: source.ID}), append(n.SourceTexts, source.Content)
+		n.Sources, n.SourceDigests = append(n.Sources, store.Ref{SummaryID: source.ID}), append(n.SourceDigests, store.Digest(source.Content))
 	}
 	return n
 }

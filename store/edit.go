@@ -52,7 +52,8 @@ var changeable = map[string]struct{ key, columns string }{
 	nodeTable:  {"node_id", "status lease_owner lease_expires_at updated_at"},
 }
 
-func digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
+// Digest stands for a text that may be changed by others, in far less room.
+func Digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
 
 // journal hands the Journal of the options an Edit, which fill makes from the database as it is.
 func (s *Store) journal(ctx context.Context, c Conversation, fill func(*sql.Tx, *Edit) error) error {
@@ -73,7 +74,7 @@ func (s *Store) journal(ctx context.Context, c Conversation, fill func(*sql.Tx, 
 // beforeCommit records what storing new summaries changes.
 func (sc schema) beforeCommit(tx *sql.Tx, edit *Edit, snap *Snapshot, summaries []NewSummary) error {
 	for _, n := range summaries {
-		edit.Added, edit.Texts[n.ID] = append(edit.Added, n.ID), digest(n.Content)
+		edit.Added, edit.Texts[n.ID] = append(edit.Added, n.ID), Digest(n.Content)
 	}
 	for table, condition := range map[string]string{debtTable: "conversation_id = ?1", batchTable: openBatches, nodeTable: openNodes} {
 		rows, err := sc.saveRows(tx, table, condition, snap.ID)

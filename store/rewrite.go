@@ -97,7 +97,7 @@ func (s *Store) Rewrite(ctx context.Context, snap *Snapshot, rewrites []Rewrite)
 	if err == nil {
 		err = s.journal(ctx, snap.Conversation, func(tx *sql.Tx, edit *Edit) (err error) {
 			for _, r := range rewrites {
-				edit.Texts[r.Old.ID] = digest(r.Content)
+				edit.Texts[r.Old.ID] = Digest(r.Content)
 			}
 			edit.Summaries, err = s.schema.saveSummaries(tx, ids, rows)
 			return err

@@ -128,9 +128,9 @@ func (s *Store) SnapshotOfEnd(ctx context.Context, c Conversation, newest int) (
 
 // toolCallIDs is SQL for the tool call ids of message m, one to a line. Old
 // rows, and results stored as plain strings, have the id only in their metadata.
-const toolCallIDs = `(
+var toolCallIDs = `(
 	SELECT group_concat(coalesce(p.tool_call_id,
-		CASE WHEN (p.part_type = 'tool' OR m.role = 'tool') AND json_valid(p.metadata) THEN coalesce(
+		CASE WHEN (p.part_type = 'tool' OR m.role = 'tool') AND NOT ` + isHuge("p.metadata") + ` AND json_valid(p.metadata) THEN coalesce(
 			p.metadata ->> '$.toolCallId', p.metadata ->> '$.raw.toolCallId', p.metadata ->> '$.raw.tool_call_id',
 			p.metadata ->> '$.raw.toolUseId', p.metadata ->> '$.raw.tool_use_id', p.metadata ->> '$.raw.call_id',
 			p.metadata ->> '$.raw.id') END), char(10))
@@ -198,14 +198,14 @@ func readItems(tx *sql.Tx, items []Item, rows string, args ...any) ([]Item, erro
 	var (
 		ordinal, size, role, depth int64
 		item                       Item
-		uncounted                  string
+		uncounted                  cell
 		damage                     error
 	)
 	err := sqlite.Each(tx, `
 		SELECT i.ordinal, coalesce(i.message_id, 0), coalesce(i.summary_id, ''), CAST(coalesce(m.token_count, s.token_count, 0) AS INTEGER),
 			CASE m.role WHEN 'user' THEN 1 WHEN 'assistant' THEN 2 WHEN 'tool' THEN 3
 				ELSE CASE WHEN m.message_id IS NOT NULL THEN 4 WHEN s.summary_id IS NOT NULL THEN 0 ELSE -1 END END, coalesce(s.depth, 0),
-			CASE WHEN coalesce(m.token_count, s.token_count) <= 0 THEN coalesce(m.content, s.content) ELSE '' END,
+			CASE WHEN coalesce(m.token_count, s.token_count) <= 0 THEN coalesce(`+textOrSize("m.content")+`, s.content) END,
 			coalesce(`+toolCallIDs+`, ''), coalesce(`+millis("m.created_at")+`, 0),
 			CASE WHEN i.created_at IS m.created_at OR `+isOurs("i.summary_id")+` THEN 0 ELSE coalesce(`+millis("i.created_at")+`, 0) END
 		FROM (`+rows+`) i LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)
@@ -216,7 +216,7 @@ func readItems(tx *sql.Tx, items []Item, rows string, args ...any) ([]Item, erro
 				role, damage = 0, fmt.Errorf("%w: it names %s, which does not exist", ErrDamaged, item.Ref)
 			}
 			item.Ordinal, item.Tokens, item.Role, item.Depth = int(ordinal), int(max(size, 0)), roles[role], int(depth)
-			item.Weight, item.TouchedAt = item.Tokens+tokens.Estimate(uncounted), max(item.TouchedAt, item.SaidAt)
+			item.Weight, item.TouchedAt = item.Tokens+tokens.Estimate(uncounted.text)+uncounted.hugeSize/4, max(item.TouchedAt, item.SaidAt)
 			items = append(items, item)
 		})
 	if err != nil {

@@ -51,6 +51,7 @@ type Store struct {
 	reader   *sql.DB
 	writer   *sql.DB // nil when read-only
 
+	loadingHuge                     sync.Mutex
 	gathering                       gathering
 	writing                         sync.Mutex
 	lastWrite, nextWrite, busySince time.Time

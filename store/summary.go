@@ -15,8 +15,8 @@ type NewSummary struct {
 	// Sources are adjacent context items: all messages, or all summaries of
 	// one depth. A source summary may be an earlier one of the same Change.
 	Sources []Ref
-	// SourceTexts holds, for each source summary, the text that was condensed.
-	SourceTexts []string
+	// SourceDigests holds, for each source summary, the Digest of the text that was condensed.
+	SourceDigests []string
 	// FileIDs are the externalized files that the sources name.
 	FileIDs []string
 }
@@ -59,7 +59,7 @@ func deriveCondensed(tx *sql.Tx, n NewSummary) (derived, error) {
 		if err != nil {
 			return d, err
 		}
-		if source.Content != n.SourceTexts[i] {
+		if Digest(source.Content) != n.SourceDigests[i] {
 			return d, ErrChanged
 		}
 		d.absorb(derived{source.Period, source.Depth, source.descendants, source.descendantTokens, source.sourceTokens, nil}, source.tokens)

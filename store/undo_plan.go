@@ -57,7 +57,7 @@ func (p *undoPlanner) include(edit Edit) error {
 	for _, summary := range edit.Summaries {
 		v := p.graph.byID[summary.Key]
 		if _, seen := p.saved[summary.Key]; !seen && v != nil && !p.added[v.id] {
-			p.saved[v.id], p.texts[v.id] = summary, append(p.texts[v.id], digest(string(summary.Values["content"])))
+			p.saved[v.id], p.texts[v.id] = summary, append(p.texts[v.id], Digest(string(summary.Values["content"])))
 		}
 	}
 	p.rows = append(p.rows, edit.Rows...)
@@ -94,7 +94,7 @@ func (p *undoPlanner) planSummaries() (err error) {
 		if err != nil {
 			return err
 		}
-		if !slices.Contains(p.texts[id], digest(string(current[0].Values["content"]))) {
+		if !slices.Contains(p.texts[id], Digest(string(current[0].Values["content"]))) {
 			return fmt.Errorf("%w: %s has been rewritten", ErrBuiltOn, id)
 		}
 		saved, isSaved := p.saved[id]

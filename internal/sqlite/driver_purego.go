@@ -13,6 +13,8 @@ const driverName = "sqlite"
 
 var driverOptions url.Values
 
+func setCacheSize(query url.Values, size string) { query.Add("_pragma", "cache_size("+size+")") }
+
 func primaryCode(err error) int {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
 		return e.Code() & 0xff

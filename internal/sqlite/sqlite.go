@@ -39,6 +39,8 @@ func Open(path string, mode Mode) (*sql.DB, error) {
 	if mode == Read {
 		query.Set("mode", readMode(path))
 		query.Set("_query_only", "1")
+		// In kilobytes. Any write empties it, and the kernel has the pages anyway.
+		setCacheSize(query, "-512")
 	} else {
 		query.Set("mode", "rw")
 		query.Set("_txlock", "immediate")

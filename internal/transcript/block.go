@@ -108,13 +108,24 @@ func isBareBlock(block gjson.Result) bool {
 	return true
 }
 
-func firstOf(block gjson.Result, paths ...string) gjson.Result {
-	for _, path := range paths {
-		if value := block.Get(path); value.Exists() {
-			return value
+// firstOf returns the value at the first of paths that exists. It reads block once, as that may hold a picture.
+func firstOf(block gjson.Result, paths ...string) (first gjson.Result) {
+	for key, value := range block.ForEach {
+		for i, path := range paths {
+			name, inner, isNested := strings.Cut(path, ".")
+			if name != key.Str || isNested && !value.Get(inner).Exists() {
+				continue
+			}
+			if first, paths = value, paths[:i]; isNested {
+				first = value.Get(inner)
+			}
+			break
+		}
+		if len(paths) == 0 {
+			break
 		}
 	}
-	return gjson.Result{}
+	return first
 }
 
 func readCall(block gjson.Result) Passage {
