@@ -169,12 +169,12 @@ func stretches(line string) iter.Seq[string] {
 
 // mayMatch yields the patterns whose hints a line has, each with a place before which it cannot match.
 func mayMatch(line string) iter.Seq2[int, int] {
-	const longestName, mostTries = 24, 16
+	const longestName, spareTries, bytesPerTry = 24, 16, 32
 	return func(yield func(int, int) bool) {
 		lower := ascii.Lower(line)
 		var yielded literals.Groups
-		// A try may read all the rest, so it is bounded by the length of the line.
-		tries := longestWhole * mostTries / len(line)
+		// A try may read far, so a line that is full of names goes to the pattern after all.
+		tries := spareTries + len(line)/bytesPerTry
 		for end, groups := range hinted.Ends(lower) {
 			rest := lower[end:]
 			endsName := rest != "" && (rest[0] < 'a' || rest[0] > 'z' || lower[end-1] >= utf8.RuneSelf) && !opensWithProse(rest)
@@ -183,11 +183,11 @@ func mayMatch(line string) iter.Seq2[int, int] {
 				if !groups.Has(i) || yielded.Has(i) || isEnd && !endsName {
 					continue
 				}
-				if tries--; tries >= 0 && patterns[i].then != nil && !patterns[i].then().MatchString(rest) {
-					continue
-				}
 				start := 0
 				if isEnd && len(lower) == len(line) {
+					if tries--; tries >= 0 && patterns[i].then != nil && !patterns[i].then().MatchString(rest[:min(len(rest), longestWhole)]) {
+						continue
+					}
 					start = strings.LastIndexByte(line[:max(end-longestName, 0)], ' ') + 1
 				}
 				if yielded |= 1 << i; !yield(i, start) {
