@@ -20,7 +20,7 @@ import (
 	"lcmd/internal/testkit"
 )
 
-var shopSession = sample.Session{ID: "s1", Dir: "/nowhere/shop", Branch: "main"}
+var shopSession = testkit.Session{ID: "s1", Dir: "/nowhere/shop", Branch: "main"}
 
 // homeless is a machine that has no database yet.
 func homeless(t testing.TB) *machine {
@@ -201,7 +201,7 @@ func roundTrip(t *testing.T, path, text string) {
 
 func TestASessionExpandsBackExactly(t *testing.T) {
 	t.Parallel()
-	text := sample.SessionFile("s1", sample.Conversation(1, 150, testkit.Yesterday))
+	text := testkit.SessionFile("s1", sample.Conversation(1, 150, testkit.Yesterday))
 	roundTrip(t, writeTranscript(t, text), text)
 }
 
@@ -232,7 +232,7 @@ func BenchmarkImport(b *testing.B) {
 		b.Run(fmt.Sprintf("%dx%d", shape.files, shape.turns*10/3), func(b *testing.B) {
 			dir, count := b.TempDir(), 0
 			for i := range shape.files {
-				session := sample.Session{ID: fmt.Sprint("s", i), Dir: fmt.Sprint("/nowhere/project", i%50), Branch: "main"}
+				session := testkit.Session{ID: fmt.Sprint("s", i), Dir: fmt.Sprint("/nowhere/project", i%50), Branch: "main"}
 				messages := sample.Conversation(uint64(i), shape.turns, testkit.Yesterday)
 				count += len(messages)
 				testkit.Must(b, os.WriteFile(filepath.Join(dir, session.ID+".jsonl"), []byte(session.Transcript(0, messages)), 0o600))

@@ -23,7 +23,7 @@ import (
 
 var (
 	noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
-	shop = sample.Session{ID: "s1", Dir: "/nowhere/shop", Branch: "main"}
+	shop = testkit.Session{ID: "s1", Dir: "/nowhere/shop", Branch: "main"}
 )
 
 // bench is a database, and a folder for transcripts.
@@ -95,7 +95,7 @@ func TestRowsEqualTheGateways(t *testing.T) {
 				FROM message_parts p WHERE p.message_id = m.message_id)
 		FROM messages m JOIN context_items i USING (message_id) ORDER BY seq`
 	for _, release := range testkit.Releases {
-		for name, text := range map[string]string{"claude": shop.Transcript(0, messages), "openclaw": sample.SessionFile("s1", messages)} {
+		for name, text := range map[string]string{"claude": shop.Transcript(0, messages), "openclaw": testkit.SessionFile("s1", messages)} {
 			t.Run(release+"/"+name, func(t *testing.T) {
 				gateway := testkit.NewDB(t, release)
 				gateway.Add("agent:main:main", messages)
@@ -160,7 +160,7 @@ func TestEqualMessagesAreKeptAndCopiesAreNot(t *testing.T) {
 	b.load("s4.jsonl", strings.ReplaceAll(original, "ok", "another text under the same ids"), 3)
 
 	// OpenClaw adds ids to an old file, and writes entries again when it edits one.
-	old := sample.SessionFile("o", chat(noon, "hello"))
+	old := testkit.SessionFile("o", chat(noon, "hello"))
 	b.load("o.jsonl", old, 1)
 	_, entry, _ := strings.Cut(old, "\n")
 	b.load("o.jsonl", strings.Replace(old, `"type":"message"`, `"type":"message","id":"e1"`, 1)+strings.Replace(entry, "T12:", "T13:", 1), 0)
@@ -273,10 +273,10 @@ func TestThreshold(t *testing.T) {
 func TestConversationsOfAProject(t *testing.T) {
 	b := newBench(t, "0.15")
 	// The later session has the earlier name, and the folder holds other things too.
-	b.write("a.jsonl", sample.Session{ID: "a", Dir: shop.Dir, Branch: "main"}.Transcript(0, chat(noon.Add(time.Hour), "third")))
+	b.write("a.jsonl", testkit.Session{ID: "a", Dir: shop.Dir, Branch: "main"}.Transcript(0, chat(noon.Add(time.Hour), "third")))
 	b.write("deep/b.jsonl", shop.Transcript(0, chat(noon, "first"))+
-		sample.Session{ID: "s1", Dir: "/nowhere/else", Branch: "fix"}.Transcript(1, chat(noon, "", "second", "on fix")[1:]))
-	b.write("c.jsonl", sample.Session{ID: "c", Dir: "/elsewhere/shop", Branch: "main"}.Transcript(0, chat(noon.Add(2*time.Hour), "namesake")))
+		testkit.Session{ID: "s1", Dir: "/nowhere/else", Branch: "fix"}.Transcript(1, chat(noon, "", "second", "on fix")[1:]))
+	b.write("c.jsonl", testkit.Session{ID: "c", Dir: "/elsewhere/shop", Branch: "main"}.Transcript(0, chat(noon.Add(2*time.Hour), "namesake")))
 	b.write("history.jsonl", `{"display":"x"}`)
 	b.write("notes.md", "x")
 	testkit.Must(t, os.Symlink(b.dir, filepath.Join(b.dir, "loop")))
@@ -284,7 +284,7 @@ func TestConversationsOfAProject(t *testing.T) {
 	if err != nil || report.Problems != nil || report.Files != 3 {
 		t.Fatalf("%+v, %v", report, err)
 	}
-	b.load("old.jsonl", sample.Session{ID: "old", Dir: shop.Dir, Branch: "main"}.Transcript(0, chat(noon.AddDate(0, 0, -9), "long ago")), 1)
+	b.load("old.jsonl", testkit.Session{ID: "old", Dir: shop.Dir, Branch: "main"}.Transcript(0, chat(noon.AddDate(0, 0, -9), "long ago")), 1)
 	b.want(`SELECT session_key, title, group_concat(content ORDER BY seq) FROM messages JOIN conversations USING (conversation_id) GROUP BY conversation_id`,
 		"cc:shop:main|/nowhere/shop|first,second,third", "cc:shop:fix|/nowhere/shop|on fix",
 		"cc:shop~"+b.Text(`SELECT substr(session_key, 9, 8) FROM conversations WHERE conversation_id = 3`)+":main|/elsewhere/shop|namesake",
@@ -324,7 +324,7 @@ func TestBesideTheGateway(t *testing.T) {
 			b := newBench(t, "0.15")
 			b.Add("agent:a", c.stored)
 			b.Do(c.then)
-			path := b.write("s1.jsonl", sample.SessionFile("s1", c.file))
+			path := b.write("s1.jsonl", testkit.SessionFile("s1", c.file))
 			for range 2 {
 				_, err := Import(t.Context(), b.opts, []string{path})
 				testkit.Must(t, err)
@@ -344,7 +344,7 @@ func TestSessionKeysAndIgnoredSessions(t *testing.T) {
 	b.Add("agent:main:taken", chat(noon, "theirs"))
 	b.write("sessions.json", `{"agent:main:main":{"sessionId":"a"},"agent:main:cron:x":{"sessionId":"b"},"agent:main:taken":{"sessionId":"c"}}`)
 	for id, imported := range map[string]int{"a": 1, "b": 0, "c": 1} {
-		b.load(id+".jsonl", sample.SessionFile(id, chat(noon, "hi")), imported)
+		b.load(id+".jsonl", testkit.SessionFile(id, chat(noon, "hi")), imported)
 	}
 	if report := b.load("s1.jsonl", shop.Transcript(0, chat(noon, "secret")), 0); report.Ignored != 1 {
 		t.Errorf("%+v", report)
@@ -498,7 +498,7 @@ func TestToolsDoNotCrowdOutWhatWasSaid(t *testing.T) {
 func FuzzTranscript(f *testing.F) {
 	turn := sample.Conversation(1, 2, noon)
 	for _, seed := range []string{
-		shop.Transcript(0, turn), sample.SessionFile("s", turn), `{"type":"user","mess` + record("1", "user", `"\ud83d\u0000"`),
+		shop.Transcript(0, turn), testkit.SessionFile("s", turn), `{"type":"user","mess` + record("1", "user", `"\ud83d\u0000"`),
 		record("1", "user", `[{"type":"tool_result","content":[{"type":"image","source":{"data":"AAAA"}},7]},null,"x"]`),
 		`{"role":"assistant","timestamp":1e99,"reasoning_content":"x","tool_calls":[{"function":{"arguments":"{}"}}]}`,
 		`{"type":"message","message":{"role":"bashExecution","command":"ls","output":"a,b,c\n1,2,3"}}`,

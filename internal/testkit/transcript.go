@@ -1,10 +1,12 @@
-package sample
+package testkit
 
 import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"lcmd/internal/sample"
 )
 
 type object = map[string]any
@@ -13,14 +15,14 @@ type object = map[string]any
 type Session struct{ ID, Dir, Branch string }
 
 // Transcript returns messages as Claude Code records them. A record's uuid follows from the session and its number, counted from first.
-func (s Session) Transcript(first int, messages []Message) string {
-	return lines(messages, func(i int, m Message) object {
+func (s Session) Transcript(first int, messages []sample.Message) string {
+	return lines(messages, func(i int, m sample.Message) object {
 		role, content := m.Role, any(m.Text)
 		switch m.Role {
 		case "tool":
 			role, content = "user", []object{{"type": "tool_result", "tool_use_id": m.CallID, "content": m.Text}}
 		case "assistant":
-			content = m.blocks("tool_use", "input")
+			content = blocks(m, "tool_use", "input")
 		}
 		id := sha256.Sum256(fmt.Append(nil, s.ID, first+i))
 		return object{
@@ -31,9 +33,9 @@ func (s Session) Transcript(first int, messages []Message) string {
 }
 
 // SessionFile returns messages as OpenClaw records them, in the first format, which has no entry ids.
-func SessionFile(id string, messages []Message) string {
-	return fmt.Sprintf(`{"type":"session","id":%q}`+"\n", id) + lines(messages, func(_ int, m Message) object {
-		message := object{"role": m.Role, "content": m.blocks("toolCall", "arguments"), "timestamp": m.At.UnixMilli()}
+func SessionFile(id string, messages []sample.Message) string {
+	return fmt.Sprintf(`{"type":"session","id":%q}`+"\n", id) + lines(messages, func(_ int, m sample.Message) object {
+		message := object{"role": m.Role, "content": blocks(m, "toolCall", "arguments"), "timestamp": m.At.UnixMilli()}
 		if m.Role == "tool" {
 			message["role"], message["toolCallId"], message["toolName"] = "toolResult", m.CallID, m.Tool
 		}
@@ -41,7 +43,7 @@ func SessionFile(id string, messages []Message) string {
 	})
 }
 
-func (m Message) blocks(callType, inputKey string) (blocks []object) {
+func blocks(m sample.Message, callType, inputKey string) (blocks []object) {
 	if m.Reasoning != "" {
 		blocks = append(blocks, object{"type": "thinking", "thinking": m.Reasoning})
 	}
@@ -54,7 +56,7 @@ func (m Message) blocks(callType, inputKey string) (blocks []object) {
 	return blocks
 }
 
-func lines(messages []Message, record func(int, Message) object) string {
+func lines(messages []sample.Message, record func(int, sample.Message) object) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	for i, m := range messages {
