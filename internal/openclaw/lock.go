@@ -15,7 +15,7 @@ import (
 // Promoting reports whether OpenClaw holds its lock for promoting memories into
 // the workspace's MEMORY.md. A lock whose process is provably dead does not count.
 func (h Host) Promoting(workspace string) (bool, error) {
-	workspace, err := realPath(workspace)
+	workspace, err := recordedPath(workspace)
 	if err != nil {
 		return false, fmt.Errorf("find OpenClaw's promotion lock: %w", err)
 	}

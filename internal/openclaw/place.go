@@ -19,12 +19,12 @@ func locate(workspace, name string) (place, error) {
 	if !fs.ValidPath(name) {
 		return place{}, fmt.Errorf("%q is not a path inside the workspace", name)
 	}
-	workspace, err := realPath(workspace)
+	workspace, err := recordedPath(workspace)
 	if err != nil {
 		return place{}, err
 	}
 	at := place{workspace: workspace, name: name}
-	target, err := realPath(at.path())
+	target, err := recordedPath(at.path())
 	if err != nil {
 		return place{}, err
 	}
@@ -35,8 +35,8 @@ func locate(workspace, name string) (place, error) {
 	return at, err
 }
 
-// realPath resolves links as OpenClaw does: a missing path stands for itself.
-func realPath(path string) (string, error) {
+// recordedPath resolves links as OpenClaw does for its records and locks: a missing path stands for itself.
+func recordedPath(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/files"
 	"lcmd/store"
 )
 
@@ -34,10 +35,10 @@ func Find(dir string) Project {
 	if isWindowsPath(dir) {
 		return Project{Root: dir, Branch: NoBranch}
 	}
-	dir = realPath(dir)
+	dir = files.Resolve(dir)
 	home, _ := os.UserHomeDir() // with no home, no folder is passed over
 	if home != "" {
-		home = realPath(home)
+		home = files.Resolve(home)
 	}
 	for at := dir; ; at = filepath.Dir(at) {
 		// A repository of dotfiles does not make one project of everything below the home.
@@ -63,20 +64,6 @@ func isWindowsPath(dir string) bool {
 	return len(dir) > 2 && dir[1] == ':' && (dir[2] == '\\' || dir[2] == '/')
 }
 
-// realPath resolves the links in as much of path as exists.
-func realPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
-}
-
 // repositoryAt reads the files that gitrepository-layout(5) describes.
 func repositoryAt(dir string) (Project, bool) {
 	gitDir := filepath.Join(dir, ".git")
@@ -90,7 +77,7 @@ func repositoryAt(dir string) (Project, bool) {
 		p.Branch = branch
 	}
 	if common := firstLine(filepath.Join(gitDir, "commondir")); common != "" {
-		p.Root = strings.TrimSuffix(realPath(resolve(gitDir, common)), "/.git")
+		p.Root = strings.TrimSuffix(files.Resolve(resolve(gitDir, common)), "/.git")
 	}
 	return p, head != ""
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lcmd/internal/config"
+	"lcmd/internal/files"
 	"lcmd/internal/gitfile"
 	"lcmd/internal/openclaw"
 	"lcmd/internal/secrets"
@@ -51,7 +52,7 @@ type file struct {
 }
 
 // files lists each memory file once.
-func (k *Keeper) files() (files []file) {
+func (k *Keeper) files() (all []file) {
 	for _, candidate := range k.settings.Files {
 		f := file{MemoryFile: candidate}
 		if f.real, f.err = filepath.Abs(f.Path); f.err == nil {
@@ -60,12 +61,12 @@ func (k *Keeper) files() (files []file) {
 		switch {
 		case errors.Is(f.err, fs.ErrNotExist) && f.Named:
 			f.err = errors.New("there is no such file; correct LCMD_MEMORY_FILES")
-		case errors.Is(f.err, fs.ErrNotExist), f.err == nil && slices.ContainsFunc(files, func(other file) bool { return other.real == f.real }):
+		case errors.Is(f.err, fs.ErrNotExist), f.err == nil && slices.ContainsFunc(all, func(other file) bool { return other.real == f.real }):
 			continue
 		}
-		files = append(files, f)
+		all = append(all, f)
 	}
-	return files
+	return all
 }
 
 // Places lists where memory files were looked for.
@@ -143,16 +144,7 @@ func (o *opened) archivePath() (string, error) {
 		}
 		name = fmt.Sprintf("%sMEMORY-archive-%d.md", folder, n)
 	}
-	path, err := filepath.Abs(filepath.Join(o.workspace(), name))
-	if err != nil {
-		return "", err
-	}
-	// Resolve as much of it as exists.
-	for missing := ""; ; path, missing = filepath.Dir(path), filepath.Join(filepath.Base(path), missing) {
-		if resolved, err := filepath.EvalSymlinks(path); !errors.Is(err, fs.ErrNotExist) {
-			return filepath.Join(resolved, missing), err
-		}
-	}
+	return files.Resolve(filepath.Join(o.workspace(), name)), nil
 }
 
 // limit returns the file's host, and how much of the file that loads.
