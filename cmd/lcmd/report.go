@@ -4,18 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"lcmd/internal/display"
+	"lcmd/internal/files"
 	"lcmd/internal/operate"
 )
-
-var reportFormats = []string{"text", "json", "html"}
 
 func newReportCommand() *cobra.Command {
 	var (
@@ -29,7 +26,7 @@ func newReportCommand() *cobra.Command {
 			"  lcmd report 12 --html --output night.html",
 		Args: arguments(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !slices.Contains(reportFormats, format) {
+			if format = strings.ToLower(format); !slices.Contains([]string{"text", "json", "html"}, format) {
 				return usageError{fmt.Errorf("--format is %q, but must be text, json or html", format)}
 			}
 			if html = html || format == "html"; format == "json" {
@@ -43,6 +40,9 @@ func newReportCommand() *cobra.Command {
 				cmd.SetOut(&written)
 			}
 			err := withOperator(cmd, toRead, func(o operate.Operator) error {
+				if err := o.CheckOutput("--output", output); err != nil {
+					return usageError{err}
+				}
 				if list {
 					runs, err := o.State.Runs()
 					return errors.Join(err, show(cmd, runs, func(s display.Style) string { return s.Journal(runs) }))
@@ -53,15 +53,14 @@ func newReportCommand() *cobra.Command {
 				return err
 			}
 			// It quotes conversations.
-			return renameio.WriteFile(output, written.Bytes(), 0o600, renameio.WithTempDir(filepath.Dir(output)), renameio.WithStaticPermissions(0o600))
+			return files.Replace(output, written.Bytes(), 0o600)
 		},
 	})
 	flags := cmd.Flags()
 	flags.BoolVar(&html, "html", false, "print one self-contained HTML page")
-	flags.StringVar(&format, "format", "text", "text, json or html")
+	flags.StringVar(&format, "format", "text", "the `form` of the report: text, json or html")
 	flags.StringVarP(&output, "output", "o", "", "write to this `file`, with mode 0600")
 	flags.BoolVar(&list, "list", false, "list the runs in the journal")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

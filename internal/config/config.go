@@ -96,6 +96,9 @@ func Load() (Config, error) {
 		c.Schedule, c.StateDir = s.Schedule, stateDir(home)
 	}
 	c.Places, c.Nested = places, nested
+	if err == nil {
+		err = c.CheckOutput("LCMD_METRICS_FILE", c.MetricsFile)
+	}
 	return c, err
 }
 

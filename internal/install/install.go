@@ -18,9 +18,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/google/renameio/v2"
-
 	"lcmd/internal/config"
+	"lcmd/internal/files"
 )
 
 // Method is a way in which lcmd is started each night.
@@ -130,8 +129,8 @@ func NewPlan(ctx context.Context, cfg config.Config, method Method) (*Plan, erro
 	if p.settings, masked, err = cfg.Saved(); err != nil {
 		return nil, err
 	}
-	files, err := timerFor(p.Method, cfg.Places).files(p.job)
-	p.Files = append([]File{{cfg.EnvFile, masked}}, files...)
+	timerFiles, err := timerFor(p.Method, cfg.Places).files(p.job)
+	p.Files = append([]File{{cfg.EnvFile, masked}}, timerFiles...)
 	if p.Notes = p.advice(); p.obstacle != nil {
 		p.Notes = append(p.Notes, fmt.Sprintf("This cannot be installed now: %v.", p.obstacle))
 	}
@@ -207,15 +206,11 @@ func removeTimers(ctx context.Context, places config.Places, keep ...Method) (re
 	return removed, err
 }
 
-// write replaces a file in one step. A link, as a dotfile manager makes, is followed.
 func write(f File, mode fs.FileMode) error {
-	if target, err := filepath.EvalSymlinks(f.Path); err == nil {
-		f.Path = target
-	}
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(f.Path, []byte(f.Content), mode, renameio.WithStaticPermissions(mode), renameio.WithTempDir(filepath.Dir(f.Path)))
+	return files.Replace(f.Path, []byte(f.Content), mode)
 }
 
 func exists(path string) bool {

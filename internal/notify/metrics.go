@@ -2,13 +2,10 @@ package notify
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"lcmd/internal/files"
 )
 
 // labelText escapes a label's value as Prometheus's text format asks.
@@ -46,10 +43,5 @@ func writeMetrics(_ context.Context, path string, news News) error {
 	perFile("memory_file_limit", "How much of a memory file its host loads.", func(f File) int { return f.Limit })
 	perFile("memory_file_proposals", "Proposals that wait for review.", func(f File) int { return f.Proposals })
 	// The collector runs as another user, whatever our umask.
-	err := renameio.WriteFile(path, []byte(text.String()), 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
-	// Its error names a scratch file.
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("cannot write %s: %w", path, cause.Err)
-	}
-	return err
+	return files.Replace(path, []byte(text.String()), 0o644)
 }
