@@ -1,8 +1,6 @@
 package main
 
 import (
-	"log/slog"
-
 	"github.com/spf13/cobra"
 
 	"lcmd/internal/config"
@@ -17,21 +15,10 @@ func newConfigCommand() *cobra.Command {
 		Example: "  lcmd config\n" +
 			"  lcmd config --json | jq '.settings[] | select(.origin != \"default\")'",
 		Args: arguments(cobra.NoArgs),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := config.Load()
-			if err != nil {
-				return usageError{err}
-			}
+		RunE: configured(func(cmd *cobra.Command, _ []string, cfg config.Config) error {
 			listing := cfg.Listing()
 			return show(cmd, listing, func(s display.Style) string { return s.Settings(listing) })
-		},
+		}),
 	}
-	cmd.Flags().Bool("json", false, "print the settings as JSON")
-	return cmd
-}
-
-func warnOfMisspelt(log *slog.Logger) {
-	for _, warning := range config.Misspelt() {
-		log.Warn(warning)
-	}
+	return withJSON(cmd)
 }

@@ -23,7 +23,8 @@ func newDemoCommand() *cobra.Command {
 		Short: "Run a night's work on a sample home",
 		Long: "demo builds a sample OpenClaw home in a scratch folder, does the real nightly run on it, and shows the result.\n" +
 			"It needs no model, and neither reads nor changes your own files and settings.",
-		Args: arguments(cobra.NoArgs),
+		Example: "  lcmd demo\n  lcmd demo --keep    leave the sample in place, to look at its files",
+		Args:    arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			home, err := os.MkdirTemp("", "lcmd-demo-")
 			if err != nil {

@@ -21,11 +21,7 @@ func newImportCommand() *cobra.Command {
 		Example: "  lcmd import ~/.claude/projects                   all of Claude Code's sessions\n" +
 			"  lcmd import ~/.openclaw/agents/main/sessions     what the gateway has not stored\n" +
 			"  lcmd import --dry-run ~/.claude-lcm/lcm.db       count, and write nothing",
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			cfg, err := config.Load()
-			if err != nil {
-				return usageError{err}
-			}
+		RunE: configured(func(cmd *cobra.Command, paths []string, cfg config.Config) error {
 			for i, path := range paths {
 				switch path {
 				case "":
@@ -46,9 +42,8 @@ func newImportCommand() *cobra.Command {
 				return failure
 			}
 			return errors.Join(show(cmd, report, func(s display.Style) string { return s.Import(report) }), errors.Join(report.Faults()...), failure)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "count the new messages, and write nothing")
-	cmd.Flags().Bool("json", false, "print the report as JSON")
-	return cmd
+	return withJSON(cmd)
 }

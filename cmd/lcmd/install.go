@@ -25,12 +25,8 @@ func newInstallCommand() *cobra.Command {
 			"  LCM_SUMMARY_MODEL=ollama/qwen3:8b lcmd install  install, and save that setting\n" +
 			"  lcmd install --cron                             use cron, even where systemd runs",
 		Args: arguments(cobra.NoArgs),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: configured(func(cmd *cobra.Command, _ []string, cfg config.Config) error {
 			method, err := chosenMethod(cmd)
-			if err != nil {
-				return usageError{err}
-			}
-			cfg, err := config.Load()
 			if err != nil {
 				return usageError{err}
 			}
@@ -44,17 +40,16 @@ func newInstallCommand() *cobra.Command {
 				}
 			}
 			return show(cmd, plan, func(s display.Style) string { return s.Install(plan, onlyPrint) })
-		},
+		}),
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&onlyPrint, "print", false, "show the schedule and the files, with secrets masked, and change nothing")
 	flags.BoolVar(&onlyPrint, "dry-run", false, "the same as --print")
-	flags.Bool("json", false, "print the result as JSON")
 	flags.String("method", "", "the `timer` to use: systemd, cron or launchd; by default the best that works here")
 	for _, m := range install.Methods {
 		flags.Bool(string(m), false, "the same as --method "+string(m))
 	}
-	return cmd
+	return withJSON(cmd)
 }
 
 func chosenMethod(cmd *cobra.Command) (install.Method, error) {
@@ -97,6 +92,5 @@ func newUninstallCommand() *cobra.Command {
 			return errors.Join(err, show(cmd, removal, func(s display.Style) string { return s.Uninstall(removal) }))
 		},
 	}
-	cmd.Flags().Bool("json", false, "print the result as JSON")
-	return cmd
+	return withJSON(cmd)
 }

@@ -37,7 +37,7 @@ func newMapCommand() *cobra.Command {
 		Example: "  lcmd map --input data.jsonl --output results.jsonl --prompt \"Extract the entities\" --schema schema.json --concurrency 16\n" +
 			"  lcmd map -i files.jsonl -o reviews.jsonl -p \"Review this file\" --agent \"claude -p\" --read-only --timeout 5m",
 		Args: arguments(cobra.NoArgs),
-		RunE: func(cmd *cobra.Command, _ []string) error { return runMap(cmd, f) },
+		RunE: configured(f.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.input, "input", "i", "", "the JSONL `file` to read, or - for standard input")
@@ -49,11 +49,10 @@ func newMapCommand() *cobra.Command {
 	flags.StringVar(&f.timeout, "timeout", "", "the longest `time` for one call, such as 90s (default LCMD_CALL_TIMEOUT)")
 	flags.StringVar(&f.agent, "agent", "", "give each line to this `command` on its standard input")
 	flags.BoolVar(&f.readOnly, "read-only", false, "leave the agent only tools that read; refused for any but claude")
-	flags.Bool("json", false, "print the report as JSON")
-	return cmd
+	return withJSON(cmd)
 }
 
-func (f mapFlags) check(given func(flag string) bool) error {
+func (f *mapFlags) check(given func(flag string) bool) error {
 	const mostRetries = 20
 	switch {
 	case f.input == "", f.output == "":
@@ -75,7 +74,7 @@ func (f mapFlags) check(given func(flag string) bool) error {
 }
 
 // job checks all that can be without reading the input.
-func (f mapFlags) job(cfg config.Config, given func(flag string) bool) (job batch.Job, err error) {
+func (f *mapFlags) job(cfg config.Config, given func(flag string) bool) (job batch.Job, err error) {
 	if err := f.check(given); err != nil {
 		return job, err
 	}
@@ -107,11 +106,7 @@ func (f mapFlags) job(cfg config.Config, given func(flag string) bool) (job batc
 	return job, err
 }
 
-func runMap(cmd *cobra.Command, f mapFlags) (err error) {
-	cfg, err := config.Load()
-	if err != nil {
-		return usageError{err}
-	}
+func (f *mapFlags) run(cmd *cobra.Command, _ []string, cfg config.Config) (err error) {
 	job, err := f.job(cfg, cmd.Flags().Changed)
 	if err != nil {
 		return usageError{err}

@@ -20,17 +20,13 @@ func newMCPCommand() *cobra.Command {
 			"The tools see the Claude Code conversations of the project in this folder, and with --all everything.",
 		Example: "  claude mcp add lcmd -- lcmd mcp\n  lcmd mcp --all",
 		Args:    arguments(cobra.NoArgs),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := config.Load()
-			if err != nil {
-				return usageError{err}
-			}
+		RunE: configured(func(cmd *cobra.Command, _ []string, cfg config.Config) error {
 			var only *project.Project
 			if !all {
 				only = new(project.Find(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), ".")))
 			}
 			return mcpserver.Serve(cmd.Context(), cfg, only, version())
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "open the whole store: every project, OpenClaw's agents and their memory notes")
 	return cmd

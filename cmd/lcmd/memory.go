@@ -18,36 +18,37 @@ func newMemoryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "memory",
 		Short: "Audit MEMORY.md and lcmd's rewrites of it",
-		Args:  arguments(cobra.NoArgs),
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Example: "  lcmd memory status    what the agent does not get to see\n" +
+			"  lcmd memory diff      what the last rewrite changed\n" +
+			"  lcmd memory revert    take it back",
+		Args: arguments(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.PersistentFlags().Bool("json", false, "print the result as JSON")
 	cmd.AddCommand(
-		&cobra.Command{Use: "status", Short: "Show how much of each file its host loads", Args: arguments(cobra.NoArgs), RunE: memoryStatus},
-		&cobra.Command{Use: "log", Short: "List lcmd's rewrites", Args: arguments(cobra.NoArgs), RunE: memoryLog},
-		&cobra.Command{Use: "diff [ID]", Short: "Show a rewrite, by default the last", Args: arguments(cobra.MaximumNArgs(1)), RunE: memoryDiff},
-		&cobra.Command{Use: "revert [ID]", Short: "Take back a rewrite, and keep what was written since", Args: arguments(cobra.MaximumNArgs(1)), RunE: memoryRevert},
+		&cobra.Command{
+			Use: "status", Short: "Show how much of each file its host loads",
+			Example: "  lcmd memory status",
+			Args:    arguments(cobra.NoArgs), RunE: memoryStatus,
+		},
+		&cobra.Command{
+			Use: "log", Short: "List lcmd's rewrites",
+			Example: "  lcmd memory log",
+			Args:    arguments(cobra.NoArgs), RunE: memoryLog,
+		},
+		&cobra.Command{
+			Use: "diff [ID]", Short: "Show a rewrite, by default the last",
+			Example: "  lcmd memory diff\n  lcmd memory diff 8d7314eb    an id from `lcmd memory log`",
+			Args:    arguments(cobra.MaximumNArgs(1)), RunE: memoryDiff,
+		},
+		&cobra.Command{
+			Use: "revert [ID]", Short: "Take back a rewrite, and keep what was written since",
+			Example: "  lcmd memory revert             the last rewrite that still stands\n  lcmd memory revert 8d7314eb    an id from `lcmd memory log`",
+			Args:    arguments(cobra.MaximumNArgs(1)), RunE: memoryRevert,
+		},
 		newReviewCommand(),
 	)
 	return cmd
-}
-
-// The two ways to open the state. A change takes the run lock.
-const (
-	toRead   = false
-	toChange = true
-)
-
-func withState(cmd *cobra.Command, forChange bool, use func(config.Config, *state.State) error) error {
-	cfg, err := config.Load()
-	if err != nil {
-		return usageError{err}
-	}
-	st, err := state.For(cmd.Context(), cfg.StateDir, forChange)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(cfg, st), st.Close())
 }
 
 func withKeeper(cmd *cobra.Command, forChange bool, use func(*upkeep.Keeper) error) error {

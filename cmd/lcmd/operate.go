@@ -17,12 +17,6 @@ import (
 	"lcmd/store"
 )
 
-// withJSON gives a command the --json flag.
-func withJSON(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().Bool("json", false, "print the result as JSON")
-	return cmd
-}
-
 // withPatience gives a command that changes conversations the --wait flag.
 func withPatience(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().Duration("wait", 0, "how long to wait for a conversation to be quiet (default 15m at a terminal, else 0)")
@@ -91,11 +85,7 @@ func newBackupCommand() *cobra.Command {
 			"The copy holds every message, and so every secret that was ever said in one.",
 		Example: "  lcmd backup ~/lcm-copy.db\n  lcmd backup ~/backups/",
 		Args:    arguments(cobra.ExactArgs(1)),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			cfg, err := config.Load()
-			if err != nil {
-				return usageError{err}
-			}
+		RunE: configured(func(cmd *cobra.Command, args []string, cfg config.Config) (err error) {
 			db, err := store.Open(cmd.Context(), cfg.DatabasePath, store.Options{ReadOnly: true})
 			if err != nil {
 				return err
@@ -112,6 +102,6 @@ func newBackupCommand() *cobra.Command {
 			return show(cmd, map[string]any{"path": path, "bytes": size}, func(display.Style) string {
 				return display.Safe(fmt.Sprintf("Copied %s to %s (%s).", db.Path(), path, humanize.Bytes(uint64(size)))) + "\n"
 			})
-		},
+		}),
 	})
 }

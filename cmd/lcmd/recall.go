@@ -35,11 +35,7 @@ func recallCommand(cmd *cobra.Command, s *recall.Selection, run func(l *recall.L
 	flags.StringVar(&s.Session, "session", "", "only the sessions whose key or id matches this `glob`")
 	flags.StringVar(&s.Prefix, "prefix", "", "only the sessions whose key starts with this `text`")
 	flags.Int64Var(&s.Conversation, "conversation", 0, "only the conversation with this `number`")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, err := config.Load()
-		if err != nil {
-			return usageError{err}
-		}
+	cmd.RunE = configured(func(cmd *cobra.Command, args []string, cfg config.Config) error {
 		l, err := recall.Open(cmd.Context(), cfg, recall.Options{KeepIndex: true})
 		if err != nil {
 			return err
@@ -49,7 +45,7 @@ func recallCommand(cmd *cobra.Command, s *recall.Selection, run func(l *recall.L
 			return usageError{err}
 		}
 		return err
-	}
+	})
 	return cmd
 }
 

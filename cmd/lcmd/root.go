@@ -1,26 +1,15 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 
 	"github.com/spf13/cobra"
 
-	"lcmd/compaction"
-	"lcmd/internal/config"
-	"lcmd/internal/display"
-	"lcmd/internal/nightly"
-)
+	"strings"
 
-// runFlags are the flags of a nightly run.
-type runFlags struct {
-	runNow, dryRun, includeArchived bool
-	ifDue, quiet                    bool
-	only, session                   string
-}
+	"github.com/dustin/go-humanize/english"
+)
 
 func newRootCommand() *cobra.Command {
 	var f runFlags
@@ -78,79 +67,23 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
-// arguments marks the errors of an argument check as usage errors.
+// arguments makes the error of an argument check a usage error that says what was expected.
 func arguments(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if err := check(cmd, args); err != nil {
-			return cmd.FlagErrorFunc()(cmd, err)
+		err := check(cmd, args)
+		switch {
+		case err == nil:
+			return nil
+		case !cmd.HasSubCommands():
+			err = fmt.Errorf("got %s, but the usage is `%s`", english.Plural(len(args), "argument", ""), strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+		case !cmd.HasParent() && (args[0] == "run" || args[0] == "run-now"):
+			err = fmt.Errorf("%w, but `lcmd --run-now` does a run", err)
+		default:
+			cmd.SuggestionsMinimumDistance = 2
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				err = fmt.Errorf("%w (did you mean %s?)", err, strings.Join(near, " or "))
+			}
 		}
-		return nil
+		return cmd.FlagErrorFunc()(cmd, err)
 	}
-}
-
-func runNight(cmd *cobra.Command, f runFlags) error {
-	cfg, err := config.Load()
-	if err != nil {
-		return usageError{err}
-	}
-	if f.only != "" && f.only != nightly.CompactionJob && f.only != nightly.MemoryJob {
-		return usageError{fmt.Errorf("--only is %q, but must be compaction or memory", f.only)}
-	}
-	if cmd.Flags().Changed("session") {
-		only, err := compaction.ParseGlob(f.session)
-		if err != nil {
-			return usageError{fmt.Errorf("--session: %w", err)}
-		}
-		cfg.Compaction.Only = &only
-	}
-	cfg.Compaction.IncludeArchived = cfg.Compaction.IncludeArchived || f.includeArchived
-	if f.quiet {
-		cfg.LogLevel = slog.LevelError
-	}
-	warnOfMisspelt(display.Logger(cmd.ErrOrStderr(), cfg.LogLevel))
-
-	report, err := watchRun(cmd, cfg, nightly.Options{DryRun: f.dryRun, Only: f.only})
-	if err != nil || f.quiet && report.OK {
-		return err
-	}
-	return printReport(cmd, report)
-}
-
-// watchRun does a run with its progress on standard error.
-func watchRun(cmd *cobra.Command, cfg config.Config, opts nightly.Options) (nightly.Report, error) {
-	monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel, "Summaries")
-	defer monitor.Close()
-	opts.Log, opts.Progress = monitor.Log, monitor.Progress
-	return nightly.Run(cmd.Context(), cfg, opts)
-}
-
-// printReport returns errReported if the run failed.
-func printReport(cmd *cobra.Command, report nightly.Report) error {
-	return showVerdict(cmd, report.OK, report, func(s display.Style) string { return s.Report(report) })
-}
-
-func wantsJSON(cmd *cobra.Command) bool {
-	flag := cmd.Flag("json")
-	return flag != nil && flag.Value.String() == "true"
-}
-
-// show prints a result as JSON or as text.
-func show(cmd *cobra.Command, value any, text func(display.Style) string) error {
-	out := cmd.OutOrStdout()
-	if !wantsJSON(cmd) {
-		_, err := io.WriteString(out, text(display.StyleFor(out)))
-		return err
-	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-// showVerdict is show for a result that may tell of a failure.
-func showVerdict(cmd *cobra.Command, ok bool, value any, text func(display.Style) string) error {
-	if err := show(cmd, value, text); err != nil || ok {
-		return err
-	}
-	return errReported
 }

@@ -29,7 +29,7 @@ func newServeCommand() *cobra.Command {
 			"  LCMD_SCHEDULE='CRON_TZ=Europe/Berlin 30 3 * * *' lcmd serve\n" +
 			"  LCMD_SCHEDULE='@every 6h' lcmd serve --json",
 		Args: arguments(cobra.NoArgs),
-		RunE: serve,
+		RunE: configured(serve),
 	}
 	cmd.Flags().Bool("json", false, "print each report as JSON")
 	return cmd
@@ -44,11 +44,7 @@ type server struct {
 	nightTokens int
 }
 
-func serve(cmd *cobra.Command, _ []string) error {
-	cfg, err := config.Load()
-	if err != nil {
-		return usageError{err}
-	}
+func serve(cmd *cobra.Command, _ []string, cfg config.Config) error {
 	release, err := install.MarkServing(cmd.Context(), cfg.StateDir)
 	if err != nil {
 		return err

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"lcmd/compaction"
+	"lcmd/internal/config"
+	"lcmd/internal/display"
+	"lcmd/internal/nightly"
+)
+
+// runFlags are the flags of a nightly run.
+type runFlags struct {
+	runNow, dryRun, includeArchived bool
+	ifDue, quiet                    bool
+	only, session                   string
+}
+
+func runNight(cmd *cobra.Command, f runFlags) error {
+	cfg, err := loadSettings()
+	if err != nil {
+		return err
+	}
+	if f.only = strings.ToLower(f.only); f.only != "" && f.only != nightly.CompactionJob && f.only != nightly.MemoryJob {
+		return usageError{fmt.Errorf("--only is %q, but must be compaction or memory", f.only)}
+	}
+	if cmd.Flags().Changed("session") {
+		only, err := compaction.ParseGlob(f.session)
+		if err != nil {
+			return usageError{fmt.Errorf("--session: %w", err)}
+		}
+		cfg.Compaction.Only = &only
+	}
+	cfg.Compaction.IncludeArchived = cfg.Compaction.IncludeArchived || f.includeArchived
+	if f.quiet {
+		cfg.LogLevel = slog.LevelError
+	}
+	warnOfMisspelt(display.Logger(cmd.ErrOrStderr(), cfg.LogLevel))
+
+	report, err := watchRun(cmd, cfg, nightly.Options{DryRun: f.dryRun, Only: f.only})
+	if err != nil || f.quiet && report.OK {
+		return err
+	}
+	return printReport(cmd, report)
+}
+
+// watchRun does a run with its progress on standard error.
+func watchRun(cmd *cobra.Command, cfg config.Config, opts nightly.Options) (nightly.Report, error) {
+	monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel, "Summaries")
+	defer monitor.Close()
+	opts.Log, opts.Progress = monitor.Log, monitor.Progress
+	return nightly.Run(cmd.Context(), cfg, opts)
+}
+
+// printReport returns errReported if the run failed.
+func printReport(cmd *cobra.Command, report nightly.Report) error {
+	return showVerdict(cmd, report.OK, report, func(s display.Style) string { return s.Report(report) })
+}
