@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -76,14 +77,21 @@ func (t Targets) Send(ctx context.Context, news News) []error {
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
 }
 
+// A headline may quote a path or a server's error, which must not call a channel or forge a link.
+var (
+	slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	// Discord has no escape for these, so a space of no width breaks them up.
+	discordText = strings.NewReplacer("@everyone", "@\u200beveryone", "@here", "@\u200bhere", "<@", "<\u200b@", "](", "]\u200b(")
+)
+
 func postWebhook(ctx context.Context, address string, news News) error {
-	// Slack shows "text", and Discord "content", of at most 2,000 characters.
-	line := fmt.Sprintf("lcmd: %.1500s", news.Headline)
+	// Slack shows "text", and Discord "content", of at most 2,000 characters once it is escaped.
+	line := fmt.Sprintf("lcmd: %.1300s", news.Headline)
 	body, err := json.Marshal(struct {
 		Text    string `json:"text"`
 		Content string `json:"content"`
 		News
-	}{line, line, news})
+	}{slackText.Replace(line), discordText.Replace(line), news})
 	if err != nil {
 		return err
 	}
