@@ -115,10 +115,10 @@ func series(items []string) string {
 }
 
 // Calendar returns the schedule as systemd's calendar events. It returns none for
-// an interval, or for a time that daylight saving skips in the coming year, as
-// systemd would then drop that day's run.
+// an interval, for a zone that TZ gives as a file, which systemd cannot name, or for a
+// time that daylight saving skips in the coming year, as systemd would drop that day's run.
 func (s Schedule) Calendar(now time.Time) (events []string) {
-	if s.fields == nil || s.isEverSkipped(now) {
+	if s.fields == nil || strings.HasPrefix(s.zone.String(), "/") || s.isEverSkipped(now) {
 		return nil
 	}
 	event := func(dates string) string {

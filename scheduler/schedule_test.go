@@ -168,3 +168,12 @@ func TestSystemdReadsACalendarAsWeDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAZoneThatIsAFileHasNoCalendar(t *testing.T) {
+	s := mustParse(t, "CRON_TZ=Local 0 4 * * *")
+	// Go names the local zone so under TZ=:/usr/share/zoneinfo/Asia/Tokyo.
+	s.zone = time.FixedZone("/usr/share/zoneinfo/Asia/Tokyo", 9*60*60)
+	if events := s.Calendar(utc("2027-01-01 00:00")); events != nil {
+		t.Errorf("systemd would refuse %q", events)
+	}
+}
