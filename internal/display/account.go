@@ -46,9 +46,7 @@ func (s Style) Account(a operate.Account) string {
 	if more := len(a.Trees) + a.Omitted - treesListed; more > 0 {
 		p.paragraph("The trees of %s more are left out; --html shows more of them.", number(more))
 	}
-	for _, note := range a.Notes {
-		p.paragraph("%s", note)
-	}
+	p.paragraphs(a.Notes)
 	return p.String()
 }
 

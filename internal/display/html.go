@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
-	"strings"
 
 	"lcmd/compaction"
 	"lcmd/internal/operate"
@@ -27,11 +26,9 @@ func Page(out io.Writer, a operate.Account) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"number": number, "counted": counted, "moment": moment, "title": title, "verdict": verdict, "measures": measures, "usage": usage,
 		"lines": safeLines, "safe": Safe, "summarizer": summarizer, "memoryVerdict": memoryVerdict,
+		"trustWarning": trustWarning, "diffClass": diffClass,
 		"percent": func(part, whole int) int { return min(100*part/max(whole, 1), 100) },
 		"tone":    func(r state.Run) string { return map[bool]string{true: "good", false: "bad"}[r.OK] },
-		"diffClass": func(line string) string {
-			return map[string]string{"-": "removed", "+": "added", "@": "hunk"}[line[:min(len(line), 1)]]
-		},
 	}).Parse(pageSource)
 	if err != nil {
 		return err
@@ -46,12 +43,4 @@ func Page(out io.Writer, a operate.Account) error {
 		data.Left = grouped(a.Compaction.Conversations)
 	}
 	return page.Execute(out, data)
-}
-
-// safeLines keeps line breaks and tabs, and spells out other control characters: the page may go to a terminal too.
-func safeLines(text string) (lines []string) {
-	for line := range strings.Lines(text) {
-		lines = append(lines, Safe(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
-	}
-	return lines
 }

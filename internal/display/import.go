@@ -33,9 +33,7 @@ func (p *page) nightlyImport(r *nightly.ImportReport) {
 			p.linef("  %s", fault)
 		}
 	}
-	for _, note := range r.Notes {
-		p.paragraph("%s", note)
-	}
+	p.paragraphs(r.Notes)
 	if r.Status == nightly.Failed {
 		p.paragraph("Import failed: %s", r.Detail)
 	}

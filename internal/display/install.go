@@ -52,9 +52,3 @@ func (s Style) Uninstall(r install.Removal) string {
 	p.paragraphs(r.Notes)
 	return p.String()
 }
-
-func (p *page) paragraphs(texts []string) {
-	for _, text := range texts {
-		p.paragraph("%s", text)
-	}
-}

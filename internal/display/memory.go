@@ -14,12 +14,19 @@ const changesListed = 20
 
 // trustWarnings come before all else: an agent without its memory is the worst news.
 func (p *page) trustWarnings(s upkeep.Standing) {
+	if warning := trustWarning(s); warning != "" {
+		p.paragraph("%s", warning)
+	}
+}
+
+func trustWarning(s upkeep.Standing) string {
 	switch {
 	case s.Untrusted:
-		p.paragraph("WARNING: OpenClaw has marked %s as untrusted, and leaves it out of every new session.", s.Path)
+		return fmt.Sprintf("WARNING: OpenClaw has marked %s as untrusted, and leaves it out of every new session.", s.Path)
 	case s.AtRisk:
-		p.paragraph("Warning: %s has changed since the agent last wrote it. After the agent's next write, OpenClaw will mark it untrusted and stop loading it.", s.Path)
+		return fmt.Sprintf("Warning: %s has changed since the agent last wrote it. After the agent's next write, OpenClaw will mark it untrusted and stop loading it.", s.Path)
 	}
+	return ""
 }
 
 func (p *page) memory(m *nightly.MemoryReport, dryRun bool) {
@@ -101,13 +108,16 @@ func (p *page) committed(c *upkeep.Commit) {
 
 // diff writes a unified diff, in colour if the page has it.
 func (p *page) diff(diff string) {
-	for line := range strings.Lines(diff) {
-		text := Safe(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
-		if code := map[byte]string{'-': "31", '+': "32", '@': "36"}[line[0]]; code != "" && p.colour {
-			text = "\x1b[" + code + "m" + text + "\x1b[0m"
+	for _, line := range safeLines(diff) {
+		if code := map[string]string{"removed": "31", "added": "32", "hunk": "36"}[diffClass(line)]; code != "" && p.colour {
+			line = "\x1b[" + code + "m" + line + "\x1b[0m"
 		}
-		p.WriteString(text + "\n")
+		p.WriteString(line + "\n")
 	}
+}
+
+func diffClass(line string) string {
+	return map[string]string{"-": "removed", "+": "added", "@": "hunk"}[line[:min(len(line), 1)]]
 }
 
 // MemoryStatus shows each file against its host's limit.
@@ -158,7 +168,7 @@ func (s Style) Committed(did string, c *upkeep.Commit) string {
 // Commit shows a rewrite with its message and, if there is one, its diff.
 func (s Style) Commit(c *upkeep.Commit, diff string) string {
 	p := s.page()
-	p.linef("%.8s  %s  %s", c.ID, c.Time.Local().Format(time.DateTime), c.File)
+	p.linef("%.8s  %s  %s", c.ID, c.Time.Local().Format(time.DateTime+" MST"), c.File)
 	for line := range strings.Lines(c.Message) {
 		p.linef("    %s", strings.TrimSuffix(line, "\n"))
 	}

@@ -58,3 +58,8 @@ func (m *Monitor) Close() {
 		_ = m.bar.Finish()
 	}
 }
+
+// Logger writes key=value lines, on a terminal too.
+func Logger(out io.Writer, level slog.Level) *slog.Logger {
+	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))
+}

@@ -6,32 +6,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"lcmd/internal/recall"
 )
-
-// Verbatim is Safe for a text that keeps its line breaks and tabs.
-func Verbatim(text string) string {
-	var b strings.Builder
-	copied := 0
-	for i, r := range text {
-		isPlain := ' ' <= r && r <= '~' || r == '\n' || r == '\t' || r == '\r' && strings.HasPrefix(text[i:], "\r\n")
-		if isPlain || unicode.IsLetter(r) {
-			continue
-		}
-		_, width := utf8.DecodeRuneInString(text[i:])
-		if safe := Safe(text[i : i+width]); safe != text[i:i+width] {
-			b.WriteString(text[copied:i])
-			b.WriteString(safe)
-			copied = i + width
-		}
-	}
-	if copied == 0 {
-		return text
-	}
-	return b.String() + text[copied:]
-}
 
 // when keeps the zone that a time has.
 func when(t time.Time) string {

@@ -87,9 +87,7 @@ func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
 	if c.Stopped != "" {
 		p.paragraph("Stopped early: %s. The next run goes on from here.", c.Stopped)
 	}
-	for _, note := range c.Notes {
-		p.paragraph("%s", note)
-	}
+	p.paragraphs(c.Notes)
 	if c.Status == nightly.Failed {
 		p.paragraph("Compaction failed: %s", c.Detail)
 	}

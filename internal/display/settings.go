@@ -2,8 +2,6 @@ package display
 
 import (
 	"cmp"
-	"io"
-	"log/slog"
 
 	"github.com/rivo/uniseg"
 
@@ -31,9 +29,4 @@ func (s Style) Settings(l config.Listing) string {
 		p.paragraph("Warning: %s", warning)
 	}
 	return p.String()
-}
-
-// Logger writes key=value lines, on a terminal too.
-func Logger(out io.Writer, level slog.Level) *slog.Logger {
-	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))
 }

@@ -11,9 +11,6 @@ import (
 	"lcmd/internal/state"
 )
 
-// More rows than this hide what matters; --json has them all.
-const rowsListed = 20
-
 // bar draws how much of a limit is used.
 func bar(used, limit int) string {
 	const width = 24
@@ -40,14 +37,6 @@ func verdict(r state.Run) string {
 		return "FAILED"
 	}
 	return "ok"
-}
-
-// shortTable is a table whose rows past rowsListed are only counted.
-func (p *page) shortTable(align string, rows [][]string) {
-	p.table(align, rows[:min(len(rows), rowsListed)])
-	if more := len(rows) - rowsListed; more > 0 {
-		p.linef("  and %s more; --json lists them all", number(more))
-	}
 }
 
 // Status shows how things stand, the warnings first.

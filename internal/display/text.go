@@ -5,27 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/rivo/uniseg"
 )
-
-// Safe returns text with every control and direction character spelt out, so
-// that nothing from a conversation or a server can steer the terminal.
-func Safe(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
 
 // Style says how to write for one destination.
 type Style struct{ colour bool }
@@ -56,6 +40,12 @@ func (p *page) paragraph(format string, args ...any) {
 	p.linef(format, args...)
 }
 
+func (p *page) paragraphs(texts []string) {
+	for _, text := range texts {
+		p.paragraph("%s", text)
+	}
+}
+
 // table writes rows in columns. align has an 'l' or an 'r' for each column.
 func (p *page) table(align string, rows [][]string) {
 	widths := make([]int, len(align))
@@ -75,6 +65,17 @@ func (p *page) table(align string, rows [][]string) {
 			}
 		}
 		p.linef("%s", line.String())
+	}
+}
+
+// More rows than this hide what matters; --json has them all.
+const rowsListed = 20
+
+// shortTable is a table whose rows past rowsListed are only counted.
+func (p *page) shortTable(align string, rows [][]string) {
+	p.table(align, rows[:min(len(rows), rowsListed)])
+	if more := len(rows) - rowsListed; more > 0 {
+		p.linef("  and %s more; --json lists them all", number(more))
 	}
 }
 

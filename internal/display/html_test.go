@@ -1,0 +1,32 @@
+package display
+
+import (
+	"strings"
+	"testing"
+
+	"lcmd/internal/capture"
+	"lcmd/internal/nightly"
+	"lcmd/internal/operate"
+	"lcmd/internal/upkeep"
+)
+
+func TestThePageHasEachWarningOfTheTerminalOnceAndAsText(t *testing.T) {
+	var a operate.Account
+	a.Entry.Finished = true
+	var file upkeep.Outcome
+	file.Path, file.AtRisk = "<b>MEMORY.md", true
+	a.Memory = &nightly.MemoryReport{Report: upkeep.Report{Files: []upkeep.Outcome{file}}}
+	a.Import = &nightly.ImportReport{Report: capture.Report{Problems: []capture.Problem{{File: "<b>torn.jsonl"}}}}
+	a.Compaction = &nightly.CompactionReport{}
+	a.Compaction.Outages, a.Compaction.Notes = []string{"<b> is down"}, []string{"A fallback model took over: <b> is down."}
+	var page strings.Builder
+	if err := Page(&page, a); err != nil {
+		t.Fatal(err)
+	}
+	for _, warning := range []string{"<b>MEMORY.md has changed since", "<b>torn.jsonl", "<b> is down"} {
+		inText, inPage := strings.Count(Style{}.Account(a), warning), strings.Count(page.String(), strings.ReplaceAll(warning, "<b>", "&lt;b&gt;"))
+		if inText != 1 || inPage != 1 {
+			t.Errorf("%q is in the text %d times, and in the page %d", warning, inText, inPage)
+		}
+	}
+}
