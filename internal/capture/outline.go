@@ -9,11 +9,15 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
+
+	"lcmd/internal/secrets"
 )
 
 const (
 	excerptLength = 240
 	mostNames     = 12
+	// A secret is known by what stands around it, so this much is read for an excerpt.
+	surroundings = 8 << 10
 )
 
 // glimpse is what is kept of a payload that passes by, in order to describe it.
@@ -26,8 +30,8 @@ func (s *glimpse) Write(piece []byte) (int, error) {
 	s.bytes += int64(len(piece))
 	s.lineEnds += int64(bytes.Count(piece, []byte("\n")))
 	s.head = append(s.head, piece[:min(len(piece), longString-len(s.head))]...)
-	s.tail = append(s.tail, piece[max(len(piece)-excerptLength, 0):]...)
-	s.tail = s.tail[max(len(s.tail)-excerptLength, 0):]
+	s.tail = append(s.tail, piece[max(len(piece)-surroundings, 0):]...)
+	s.tail = s.tail[max(len(s.tail)-surroundings, 0):]
 	return len(piece), nil
 }
 
@@ -40,18 +44,16 @@ func (s *glimpse) lines() int64 {
 
 // describe says in a few lines what a text is and how it is built.
 func (s *glimpse) describe() string {
-	head := strings.TrimSpace(string(s.head))
+	head := strings.TrimSpace(strings.TrimPrefix(string(s.head), "\ufeff"))
 	isWhole := int64(len(s.head)) == s.bytes
-	size := humanize.Comma(s.lines()) + " lines"
-	if s.lines() == 1 {
-		size = "one line"
-	}
+	size := counted(s.lines(), "line")
 	first, rest, _ := strings.Cut(head, "\n")
+	first, rest = strings.TrimSpace(first), strings.TrimSpace(rest)
 	var what string
 	switch columns := columnsOf(head); {
 	case isJSON(head) || !isWhole && (strings.HasPrefix(head, `{"`) || strings.HasPrefix(head, "[{") || first == "{" || first == "[") && !isJSON(first):
 		what = "JSON: " + shape(gjson.Parse(head), isWhole, 2) + "."
-	case rest != "" && isJSON(first):
+	case isJSON(first) && strings.HasPrefix(rest, first[:1]):
 		what = "JSON Lines, " + size + "; the first is " + shape(gjson.Parse(first), true, 1) + "."
 	case columns != nil:
 		what = fmt.Sprintf("A table of %s and %d columns. First row: %s.", size, len(columns), list(columns))
@@ -61,7 +63,21 @@ func (s *glimpse) describe() string {
 			what += " Headings and definitions: " + list(names) + "."
 		}
 	}
-	return what + "\nBegins: " + excerpt(head, excerptLength) + "\nEnds: " + excerpt(string(s.tail), excerptLength)
+	tail := masked(string(s.tail))
+	return what + "\nBegins: " + excerpt(masked(head), excerptLength) + "\nEnds: " + excerpt(tail[max(len(tail)-excerptLength, 0):], excerptLength)
+}
+
+// masked returns the start of text without its secrets. Once one is cut in half, nothing that reads the description could tell it.
+func masked(text string) string {
+	text = text[:min(len(text), surroundings)]
+	return secrets.Masker(text)(text)
+}
+
+func counted(n int64, noun string) string {
+	if n == 1 {
+		return "one " + noun
+	}
+	return humanize.Comma(n) + " " + noun + "s"
 }
 
 func isJSON(text string) bool {
@@ -74,7 +90,7 @@ func shape(value gjson.Result, isWhole bool, depth int) string {
 	case value.IsArray():
 		what := "an array"
 		if isWhole {
-			what += " of " + humanize.Comma(value.Get("#").Int()) + " items"
+			what += " of " + counted(value.Get("#").Int(), "item")
 		}
 		if first := value.Get("0"); first.IsObject() && depth > 0 {
 			what += ", the first " + shape(first, isWhole, depth-1)
@@ -90,7 +106,9 @@ func shape(value gjson.Result, isWhole bool, depth int) string {
 				break
 			}
 		}
-		if !isWhole {
+		if keys == nil {
+			return "an object"
+		} else if !isWhole {
 			return "an object whose keys begin with " + list(keys)
 		}
 		return "an object with the keys " + list(keys)
@@ -135,7 +153,7 @@ func list(names []string) string {
 		if i == mostNames {
 			name = "..."
 		}
-		shown = append(shown, excerpt(name, 80))
+		shown = append(shown, excerpt(masked(name), 80))
 	}
 	return strings.Join(shown, ", ")
 }
