@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,6 +26,9 @@ type Text struct {
 	table, column string
 	row           int64
 }
+
+// Once a message's parts have this much in memory, only a short head is kept of each further value.
+const partsBytes, shortHead = 512 << 10, 1 << 10
 
 // Literal returns a Text that is wholly in memory.
 func Literal(text string) Text { return Text{Head: text, Size: len(text)} }
@@ -104,6 +108,16 @@ type Record struct {
 	At               time.Time
 	Content          Text
 	Parts            []RecordPart
+
+	partsHeld int
+}
+
+// hold counts the head of one of r's parts, and shortens it if there is no more room.
+func (r *Record) hold(t *Text) {
+	if r.partsHeld > partsBytes && len(t.Head) > shortHead {
+		t.Head = strings.Clone(t.Head[:shortHead])
+	}
+	r.partsHeld += len(t.Head)
 }
 
 // RecordPart is one block of a Record.
@@ -124,17 +138,21 @@ func (s *Store) Records(ctx context.Context, ids []int64) (records []Record, err
 		return err
 	})
 	// A statement holds on to the longest value of each of its columns, so each long one gets its own.
-	addHeads := func(texts ...*Text) {
-		for _, t := range texts {
-			if err == nil && !t.IsWhole() {
-				err = s.Slices(ctx, *t, 0, func(head string) bool { t.Head = head; return false })
-			}
+	addHead := func(t *Text) {
+		if err == nil && t.Size > HeadBytes {
+			err = s.Slices(ctx, *t, 0, func(head string) bool { t.Head = head; return false })
 		}
 	}
 	for i := range records {
-		addHeads(&records[i].Content)
-		for j := range records[i].Parts {
-			addHeads(records[i].Parts[j].texts()...)
+		r := &records[i]
+		addHead(&r.Content)
+		for j := range r.Parts {
+			for _, t := range r.Parts[j].texts() {
+				if t.Size > HeadBytes {
+					addHead(t)
+					r.hold(t)
+				}
+			}
 		}
 	}
 	return records, err
@@ -175,12 +193,17 @@ func (sc schema) readRecords(tx *sql.Tx, ids []int64) (records []Record, err err
 		FROM json_each(?) wanted CROSS JOIN message_parts p ON p.message_id = wanted.value
 		ORDER BY wanted.key, p.ordinal`, list, dest,
 		func() {
+			i, found := place[at]
+			if !found {
+				return
+			}
 			for _, text := range texts {
-				text.row = row
+				// Metadata is JSON that is of use only as a whole.
+				if text.row = row; text != &p.Metadata {
+					records[i].hold(text)
+				}
 			}
-			if i, found := place[at]; found {
-				records[i].Parts = append(records[i].Parts, p)
-			}
+			records[i].Parts = append(records[i].Parts, p)
 		})
 	return records, err
 }

@@ -33,14 +33,15 @@ type block struct {
 func blocksOf(r store.Record) []block {
 	content := block{kind: KindText, text: r.Content, isContent: true}
 	var blocks []block
-	place := -1
+	place, isJoined := -1, isJoinOfTexts(r)
 	for _, part := range r.Parts {
 		if r.Role == store.RoleTool {
 			content.kind = resultKind(part.Failed || content.kind == KindToolError)
 			content.tool, content.callID = cmp.Or(content.tool, part.ToolName), cmp.Or(content.callID, part.ToolCallID)
 		}
 		for _, b := range partBlocks(r.Role, part) {
-			if b.kind == KindToolCall || !holds(r.Content, b.text) {
+			isHeld := isJoined && part.Type == "text" && b.text == part.Text || holds(r.Content, b.text)
+			if b.kind == KindToolCall || !isHeld {
 				blocks = append(blocks, b)
 			} else if place < 0 {
 				place = len(blocks)
@@ -60,6 +61,25 @@ func withoutReasoning(blocks []block) []block {
 // holds reports whether a part only repeats the content. Long texts are compared by their heads.
 func holds(content, part store.Text) bool {
 	return part.Size <= content.Size && strings.Contains(content.Head, part.Head) && (part.IsWhole() || part.Size == content.Size)
+}
+
+// isJoinOfTexts reports whether a long content is its text parts with line ends between them.
+// Its head cannot show that it holds the later ones.
+func isJoinOfTexts(r store.Record) bool {
+	if r.Content.IsWhole() {
+		return false
+	}
+	size := 0
+	for _, part := range r.Parts {
+		if part.Type != "text" || part.Text.Size == 0 {
+			continue
+		}
+		if rest := r.Content.Head[min(size, len(r.Content.Head)):]; !strings.HasPrefix(rest, part.Text.Head) && !strings.HasPrefix(part.Text.Head, rest) {
+			return false
+		}
+		size += part.Text.Size + 1
+	}
+	return size-1 == r.Content.Size
 }
 
 func resultKind(failed bool) string {

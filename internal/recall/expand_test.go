@@ -88,6 +88,27 @@ func TestLongMessagesAndFilesComeBackWhole(t *testing.T) {
 	}
 }
 
+func TestAMessageOfManyBlocksComesBackWholeAndOnce(t *testing.T) {
+	h := newHome(t, "0.15")
+	var texts []string
+	for i := range 20 {
+		texts = append(texts, strings.Repeat("語 and so on ", 4000)+fmt.Sprint("end", i))
+	}
+	joined := strings.Join(texts, "\n")
+	h.Add("agent:a:main", said(joined, "Other words."))
+	h.Do(`DELETE FROM message_parts`)
+	h.Do(`INSERT INTO message_parts (part_id, message_id, session_id, part_type, ordinal, text_content)
+		SELECT message_id || '-' || key, message_id, 's', 'text', key, value FROM messages, json_each(?)`, asJSON(t, texts))
+	l := h.library(Options{})
+	got := allPages(t, l, Expansion{IDs: []string{"1", "2"}, MaxTokens: 70_000})
+	if want := []string{"msg#1:" + joined, "msg#2:Other words." + strings.Join(texts, "")}; !slices.Equal(got, want) {
+		t.Errorf("got %d and %d bytes, want %d and %d", len(got[0]), len(got[1]), len(want[0]), len(want[1]))
+	}
+	if got := found(t, l, Query{Pattern: "end19"}); got != "msg#2 msg#1" {
+		t.Errorf("found %q", got)
+	}
+}
+
 func TestADeepGraphWithACycleEnds(t *testing.T) {
 	h := newHome(t, "0.15")
 	id := h.Add("agent:a:main", said("walrus"))
