@@ -30,6 +30,11 @@ const ForeignHead = 2000
 
 // Sessions returns the conversations of a session id.
 func (s *Store) Sessions(ctx context.Context, sessionID string) (all []Titled, err error) {
+	// An import asks for each of its files, and most have none. That takes no transaction to see.
+	var exists bool
+	if s.reader.QueryRow(`SELECT EXISTS (SELECT 1 FROM conversations WHERE session_id = ?)`, sessionID).Scan(&exists) == nil && !exists {
+		return nil, nil
+	}
 	err = s.read(ctx, func(tx *sql.Tx) error {
 		all, err = s.schema.readSessions(tx, sessionID)
 		return err

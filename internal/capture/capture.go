@@ -169,7 +169,7 @@ func (r *run) readAll(ctx context.Context, sources []*source) error {
 			r.fault(s.Transcript, err)
 		}
 	}
-	return nil
+	return r.sift(ctx)
 }
 
 func (r *run) open(ctx context.Context) (err error) {

@@ -263,6 +263,19 @@ func TestPayloads(t *testing.T) {
 	}
 }
 
+// Identities are stored, so these hold for every release.
+func TestTheTextsOfAHugeRecordAreThoseOfAnyOther(t *testing.T) {
+	b, text := newBench(t, "0.15"), strings.Repeat("a \"line\"\n", 9000)
+	block := `{"type":"text","text":` + encode(text) + `}`
+	b.load("s.jsonl", record("1", "user", "["+block+"]")+record("2", "user", "["+strings.Repeat(block+",", 19)+encode(text)+"]"), 2)
+	b.want(`SELECT part_id, length(text_content) FROM message_parts WHERE ordinal = 0 ORDER BY message_id`,
+		"lcmd-mm94mtc0-245cdc606dc5c75fe4e5-0|81000", "lcmd-mm94mtc0-10b5953931a96cb1f0f0-0|81000")
+	stored, err := os.ReadFile(b.Text(`SELECT storage_uri FROM large_files ORDER BY rowid DESC LIMIT 1`))
+	if err != nil || string(stored) != text {
+		t.Errorf("the last block is %.40q: %v", stored, err)
+	}
+}
+
 func TestThreshold(t *testing.T) {
 	b := newBench(t, "0.15")
 	b.opts.LargeTokens = 300

@@ -70,7 +70,7 @@ func eachRow(read *sql.Stmt, session string, rows []int64, at time.Time, visit f
 		said := parseTime(created)
 		at = cmp.Or(said, at)
 		e := entry{format: claudeLCM, session: session, role: cmp.Or(openClawRoles[role], roleSystem), at: at, blocks: []block{textBlock(validText(content))}}
-		e.identity = identify(said, append(e.substance(), session, id)...)
+		e.identity, e.recordSize = e.identify(said, e.blocks, session, id), len(content)
 		if err := visit(&e); err != nil {
 			return err
 		}

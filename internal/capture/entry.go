@@ -1,11 +1,12 @@
 package capture
 
 import (
+	"bufio"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"io"
+	"hash"
 	"iter"
 	"strconv"
 	"strings"
@@ -35,8 +36,12 @@ type entry struct {
 	at          time.Time
 	blocks      []block
 	long        longStrings
+	// recordSize is that of the whole record, which the entry's strings keep in memory.
+	recordSize int
 	// restAt is where the block that isRest starts in its list.
 	restAt int
+	// isHuge is set if the record's texts are too much to hold a second time, decoded.
+	isHuge bool
 
 	// A tool's result has these.
 	callID, tool string
@@ -61,6 +66,8 @@ type block struct {
 	partType, rawType string
 	// raw is the block's JSON, and empty for one that is nothing but text.
 	raw, text string
+	// quoted stands in for text in a huge record, and is part of that record's JSON.
+	quoted string
 	// isRest is set for the blocks after the first mostParts, which raw then holds as they stand in their list.
 	isRest bool
 	// A tool call has these. input is JSON.
@@ -68,6 +75,20 @@ type block struct {
 }
 
 func textBlock(text string) block { return block{partType: "text", rawType: "text", text: text} }
+
+func (b block) withText(value gjson.Result) block {
+	if value.Type == gjson.String {
+		b.text, b.quoted = textOf(value), value.Raw
+	}
+	return b
+}
+
+func (b block) unquoted() block {
+	if b.quoted != "" {
+		return b.withText(gjson.Parse(b.quoted))
+	}
+	return b
+}
 
 // object holds the members of a JSON object, found in one pass.
 type object []member
@@ -154,17 +175,17 @@ func parseTime(text string) time.Time {
 
 func readBlock(value gjson.Result, o object) block {
 	if value.Type == gjson.String {
-		return textBlock(textOf(value))
+		return textBlock("").withText(value)
 	}
 	b := block{raw: value.Raw, rawType: o.name("type")}
 	partType, isResult := transcript.PartType(b.rawType)
 	switch b.partType = partType; {
 	case partType == "text" && o.get("text").Type == gjson.String:
-		if b.text = o.text("text"); len(o) == 2 {
+		if b = b.withText(o.get("text")); len(o) == 2 {
 			b.raw = ""
 		}
 	case partType == "reasoning":
-		b.text = o.text("thinking", "text")
+		b = b.withText(o.get("thinking", "text"))
 	case partType == "tool" && !isResult:
 		b.callID, b.tool = o.name("id", "call_id", "toolCallId"), o.name("name", "toolName")
 		b.input = cmp.Or(o.get("input", "arguments").Raw, "{}")
@@ -196,7 +217,13 @@ func isEmpty(content gjson.Result) bool {
 func (e *entry) add(list, value gjson.Result, o object) {
 	switch {
 	case len(e.blocks) < mostParts:
-		e.blocks = append(e.blocks, readBlock(value, o))
+		b := readBlock(value, o)
+		if e.isHuge {
+			b.text = ""
+		} else {
+			b.quoted = ""
+		}
+		e.blocks = append(e.blocks, b)
 	case len(e.blocks) == mostParts:
 		e.blocks, e.restAt = append(e.blocks, block{raw: value.Raw, isRest: true}), value.Index-list.Index
 	default:
@@ -209,6 +236,7 @@ func (e *entry) add(list, value gjson.Result, o object) {
 // own, as it is in the gateway's conversations.
 func (e entry) withContent(content gjson.Result) (entries []entry) {
 	own := -1
+	e.isHuge = len(content.Raw) > longString
 	for value := range listOf(content) {
 		o := objectOf(value)
 		if _, isResult := transcript.PartType(o.get("type").Str); isResult && e.role != store.RoleAssistant {
@@ -241,7 +269,7 @@ func (e entry) withContent(content gjson.Result) (entries []entry) {
 func (e *entry) text() string {
 	var texts []string
 	for _, b := range e.blocks {
-		if b.partType == "text" && b.text != "" {
+		if b = b.unquoted(); b.partType == "text" && b.text != "" {
 			texts = append(texts, b.text)
 		}
 	}
@@ -261,30 +289,41 @@ func (e *entry) firstCall() string {
 // isPrompt reports whether the message starts a turn.
 func (e *entry) isPrompt() bool { return e.role == store.RoleUser }
 
-// substance is what makes a message the one that it is, however its JSON is written.
-func (e *entry) substance() []string {
-	fields := []string{e.role, e.callID}
-	for _, b := range e.blocks {
-		if fields = append(fields, b.rawType, b.text, b.callID, b.tool); b.isRest {
-			fields = append(fields, b.raw)
+// identify returns an identity from the given blocks of the message, however their JSON is written, and from more.
+// It starts with the time, which keeps the writes to its index close together.
+func (e *entry) identify(at time.Time, blocks []block, more ...string) string {
+	d := newDigester()
+	d.add(e.role, e.callID)
+	for _, b := range blocks {
+		if d.add(b.rawType, b.unquoted().text, b.callID, b.tool); b.isRest {
+			d.add(b.raw)
 		}
 	}
-	return fields
+	return strconv.FormatInt(max(at.UnixMilli(), 0), 36) + "-" + d.sum(more...)
 }
 
-// identify returns an identity. It starts with the time, which keeps the writes to its index close together.
-func identify(at time.Time, fields ...string) string {
-	return strconv.FormatInt(max(at.UnixMilli(), 0), 36) + "-" + digest(fields...)
+func digest(fields ...string) string { return newDigester().sum(fields...) }
+
+// digester hashes a list of fields through a buffer, as a hash would copy each string whole.
+type digester struct {
+	hash   hash.Hash
+	buffer *bufio.Writer
 }
 
-func digest(fields ...string) string {
-	hash := sha256.New()
+func newDigester() digester {
+	h := sha256.New()
+	return digester{h, bufio.NewWriterSize(h, 512)}
+}
+
+func (d digester) add(fields ...string) {
 	for _, field := range fields {
-		_, _ = io.WriteString(hash, strconv.Itoa(len(field))+":")
-		for ; len(field) > longString; field = field[longString:] {
-			_, _ = io.WriteString(hash, field[:longString])
-		}
-		_, _ = io.WriteString(hash, field)
+		_, _ = d.buffer.WriteString(strconv.Itoa(len(field)) + ":")
+		_, _ = d.buffer.WriteString(field)
 	}
-	return hex.EncodeToString(hash.Sum(nil)[:10])
+}
+
+func (d digester) sum(last ...string) string {
+	d.add(last...)
+	_ = d.buffer.Flush() // a hash takes everything
+	return hex.EncodeToString(d.hash.Sum(nil)[:10])
 }

@@ -40,9 +40,8 @@ type queue struct {
 
 func (r *run) offer(ctx context.Context, c candidate) error {
 	r.candidates = append(r.candidates, c)
-	for _, b := range c.blocks {
-		r.candidateBytes += len(b.text) + len(b.raw)
-	}
+	c.source.queued++
+	r.candidateBytes += c.recordSize
 	if len(r.candidates) < siftCount && r.candidateBytes < siftBytes {
 		return nil
 	}
@@ -71,6 +70,7 @@ func (r *run) sift(ctx context.Context) (err error) {
 		switch c := &candidates[i]; {
 		case known[i] || r.wouldAdd[c.identity]:
 			r.report.AlreadyStored, c.source.mark.Last = r.report.AlreadyStored+1, c.identity
+			c.source.queued--
 		case r.DryRun:
 			r.report.Imported, r.wouldAdd[c.identity] = r.report.Imported+1, true
 		default:
@@ -91,7 +91,6 @@ func (r *run) enqueue(ctx context.Context, c *candidate) error {
 		return err
 	}
 	m.To = c.to
-	c.source.queued++
 	r.waiting, r.sources, r.weight = append(r.waiting, m), append(r.sources, c.source), r.weight+m.Weight()
 	if r.weight < r.appender.Capacity() {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -189,8 +190,9 @@ func (r *run) readSession(ctx context.Context, to *router, each messages, isFrom
 		}
 		return context.Cause(ctx)
 	})
-	// The file must still be open for the payloads.
-	if _, isFatal := errors.AsType[fatal](err); isFatal {
+	// Long strings need the file still open. Other messages are looked up along with those of the next files.
+	needsFile := slices.ContainsFunc(r.candidates, func(c candidate) bool { return c.long.spans != nil })
+	if _, isFatal := errors.AsType[fatal](err); isFatal || !needsFile {
 		return err
 	}
 	return cmp.Or(r.sift(ctx), err)

@@ -64,7 +64,7 @@ func (p *parser) parse(text string, long longStrings) (entries []entry, err erro
 	}
 	for i := range entries {
 		e := &entries[i]
-		e.long, e.at = long, cmp.Or(e.at, p.lastAt)
+		e.long, e.recordSize, e.at = long, len(text), cmp.Or(e.at, p.lastAt)
 		p.lastAt, p.format = e.at, e.format
 		p.nameTool(e)
 	}
@@ -104,7 +104,7 @@ func (p *parser) claudeCode(kind string, record object) ([]entry, error) {
 		}
 	}
 	e := entry{
-		format: claudeCode, role: kind, session: cmp.Or(record.name("sessionId", "session_id"), p.session), id: record.name("uuid"),
+		format: claudeCode, role: strings.Clone(kind), session: cmp.Or(record.name("sessionId", "session_id"), p.session), id: record.name("uuid"),
 		at: timeOf(record.get("timestamp")), dir: record.name("cwd"), branch: record.name("gitBranch"), bySubagent: record.get("isSidechain").Bool(),
 	}
 	// The host's own words are not the user's.
@@ -120,8 +120,8 @@ func (p *parser) claudeCode(kind string, record object) ([]entry, error) {
 	for i := range entries {
 		m := &entries[i]
 		// A resumed or forked session copies records under a new session id.
-		if m.identity = identify(m.at, append(m.substance(), m.id, place)...); m.id == "" {
-			m.identity, _ = p.count(identify(m.at, append(m.substance(), m.session, place)...), time.Time{})
+		if m.identity = m.identify(m.at, m.blocks, m.id, place); m.id == "" {
+			m.identity, _ = p.count(m.identify(m.at, m.blocks, m.session, place), time.Time{})
 		}
 	}
 	return entries, nil
@@ -183,15 +183,15 @@ func (p *parser) openClaw(record, message object) ([]entry, error) {
 			continue
 		}
 		// The host gives entries new ids when it rewrites a file, and may put stubs in place of tools' results.
-		fields := m.substance()
+		blocks, place := m.blocks, []string{m.session}
 		if m.callID != "" {
-			fields = fields[:2]
+			blocks = nil
 		}
 		if m.at.IsZero() && p.folder != "" {
-			fields = append(fields, p.folder)
+			place = []string{p.folder, m.session}
 		}
 		var isCopy bool
-		if m.identity, isCopy = p.count(identify(m.at, append(fields, m.session)...), written); !isCopy {
+		if m.identity, isCopy = p.count(m.identify(m.at, blocks, place...), written); !isCopy {
 			entries = append(entries, m)
 		}
 	}

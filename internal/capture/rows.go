@@ -38,6 +38,7 @@ func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
 	var texts []string
 	room := largestMessage
 	for i, b := range blocks {
+		b = b.unquoted()
 		about := metadata{OriginalRole: e.role, ToolCallID: e.callID, ToolName: e.tool, IsError: e.failed}
 		if e.role == store.RoleTool {
 			about.OriginalRole = "toolResult"
@@ -53,6 +54,8 @@ func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
 			b, m.Files = b.behind(reference(e, file)), append(m.Files, file)
 			about.FileID, about.FileBytes = file.ID, file.Bytes
 		}
+		// The rows wait for their transaction, and the rest of the record must not wait with them.
+		b.text, b.input = strings.Clone(b.text), strings.Clone(b.input)
 		room -= len(b.text) + len(b.raw)
 		about.RawType = b.rawType
 		part := store.Part{
