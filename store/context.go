@@ -3,13 +3,14 @@ package store
 import (
 	"database/sql"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
 )
 
-// unplaced is the ordinal of a summary whose context row is not written yet.
-const unplaced = -1
+// unplaced is the ordinal of a summary whose context row is not written yet. A damaged context may have -1.
+const unplaced = math.MinInt
 
 // confirmContext returns ErrChanged unless the stored context has as many items
 // between ordinal lowest and index from, and from there on is exactly items.
@@ -122,6 +123,14 @@ const (
 	aside       int64 = 1 << 52
 	lowestAside       = aside / 2
 )
+
+// checkOrdinal refuses one that an int cannot hold, or that would not be told from those aside.
+func checkOrdinal(ordinal int64) error {
+	if limit := min(lowestAside, math.MaxInt); ordinal <= -limit || ordinal >= limit {
+		return fmt.Errorf("%w: ordinal %d is out of range", ErrDamaged, ordinal)
+	}
+	return nil
+}
 
 // settleRows moves the rows that were put aside to their places.
 func settleRows(tx *sql.Tx, conversation int64) error {

@@ -22,7 +22,7 @@ var (
 var (
 	// ErrChanged means that another program wrote to a conversation after its snapshot was taken.
 	ErrChanged = errors.New("the conversation changed while it was being summarized")
-	// ErrDamaged means that a context names a missing row, or the same row twice.
+	// ErrDamaged means that a context names a missing row, or the same row twice, or has an ordinal out of range.
 	ErrDamaged = errors.New("its context is damaged")
 )
 

@@ -57,6 +57,11 @@ func renumber(rows []row, first int) {
 // replaceRows turns the last rows of a context, was, into want. A start that
 // both share is not touched, and an end that they share is moved as one.
 func replaceRows(tx *sql.Tx, conversation int64, was, want []row) error {
+	for _, r := range want {
+		if err := checkOrdinal(int64(r.ordinal)); err != nil {
+			return err
+		}
+	}
 	for len(was) > 0 && len(want) > 0 && was[0] == want[0] {
 		was, want = was[1:], want[1:]
 	}

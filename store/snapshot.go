@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -138,7 +139,7 @@ var toolCallIDs = `(
 
 func (snap *Snapshot) readContext(tx *sql.Tx, newest int) error {
 	// What is left out is then far from the range that a waiting gateway has picked, which starts at the oldest message.
-	most := newest + newest/8
+	most := int64(newest) + int64(newest)/8
 	var count, from int
 	err := tx.QueryRow(`
 		SELECT (SELECT count(*) FROM (SELECT 1 FROM context_items WHERE conversation_id = ?1 LIMIT ?2 + 1)),
@@ -147,7 +148,7 @@ func (snap *Snapshot) readContext(tx *sql.Tx, newest int) error {
 	if err != nil {
 		return err
 	}
-	if snap.IsPartial = count > most; !snap.IsPartial {
+	if snap.IsPartial = int64(count) > most; !snap.IsPartial {
 		from = wholeContext
 	}
 	snap.Items, err = readItems(tx, make([]Item, 0, count), `SELECT * FROM context_items WHERE conversation_id = ? AND ordinal >= ?`, snap.ID, from)
@@ -215,6 +216,7 @@ func readItems(tx *sql.Tx, items []Item, rows string, args ...any) ([]Item, erro
 			if role < 0 {
 				role, damage = 0, fmt.Errorf("%w: it names %s, which does not exist", ErrDamaged, item.Ref)
 			}
+			damage = cmp.Or(damage, checkOrdinal(ordinal))
 			item.Ordinal, item.Tokens, item.Role, item.Depth = int(ordinal), int(max(size, 0)), roles[role], int(depth)
 			item.Weight, item.TouchedAt = item.Tokens+tokens.Estimate(uncounted.text)+uncounted.hugeSize/4, max(item.TouchedAt, item.SaidAt)
 			items = append(items, item)
