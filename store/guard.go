@@ -23,9 +23,11 @@ const (
 
 // guardTemplate takes the guarded conversations with their expiry times, the condition that summary
 // `other` is one that we wrote in the last hour, and the ordinal from which a row is one of ours on its way in.
-// The gateway's write is stale if a source of its summary is still in the
-// context (the range has moved) or has been absorbed by us (the range is gone), or if
-// it has taken the message after its last source with it (closed gaps have widened the range).
+//
+// The gateway's write is stale if a source of its summary is still in the context (the range has moved) or has been
+// absorbed by us (the range is gone), or if closed gaps have widened the range. A leaf has then taken the message after its
+// last source with it. A condensation, as the first summary after ours, has emptied more ordinals than it has
+// sources or, where no row is left to measure that by, has taken the newest message.
 const guardTemplate = `CREATE TRIGGER ` + guardName + ` BEFORE INSERT ON context_items
 WHEN NEW.item_type = 'summary' AND NEW.ordinal < %[3]d AND EXISTS (
 	SELECT 1 FROM (VALUES %[1]s)
@@ -49,7 +51,15 @@ BEGIN
 				SELECT max(seq) FROM summary_messages JOIN messages USING (message_id) WHERE summary_id = NEW.summary_id)
 			ORDER BY seq LIMIT 1)
 		WHERE NOT EXISTS (SELECT 1 FROM context_items WHERE conversation_id = NEW.conversation_id AND message_id = next)
-			AND NOT EXISTS (SELECT 1 FROM summary_messages WHERE message_id = next));
+			AND NOT EXISTS (SELECT 1 FROM summary_messages WHERE message_id = next))
+	OR EXISTS (
+		SELECT 1 FROM (SELECT count(*) AS sources FROM summary_parents WHERE summary_id = NEW.summary_id), (
+			SELECT summary_id, created_at FROM summaries WHERE rowid = (
+				SELECT max(rowid) FROM summaries WHERE conversation_id = NEW.conversation_id AND summary_id <> NEW.summary_id)) other
+		WHERE sources > 0 AND %[2]s AND coalesce(
+			(SELECT min(ordinal) FROM context_items WHERE conversation_id = NEW.conversation_id AND ordinal > NEW.ordinal) > NEW.ordinal + sources,
+			NOT EXISTS (SELECT 1 FROM summary_messages WHERE message_id = (
+				SELECT message_id FROM messages WHERE conversation_id = NEW.conversation_id AND role <> 'system' ORDER BY seq DESC LIMIT 1))));
 END`
 
 // guard maps each expiry time, in rowTime's form, to the ids of its conversations with commas between.

@@ -73,6 +73,37 @@ func TestTheGuardStopsAStaleCondensationAndAMovedRange(t *testing.T) {
 	}
 }
 
+func TestTheGuardStopsACondensationThatAClosedGapHasWidened(t *testing.T) {
+	for _, release := range testkit.Releases {
+		for name, gap := range map[string]int64{"by our leaf": 1, "by raw messages too": 4, "by all that follows": 900} {
+			t.Run(release+" "+name, func(t *testing.T) {
+				db := testkit.NewDB(t, release)
+				id := chat(db, "agent:main:main", 60)
+				for range 3 {
+					testkit.Must(t, db.StartPass(id, "message", 5).Finish())
+				}
+				shiftOrdinals(db, 1, gap)
+				before, stale := db.History(), db.StartPass(id, "summary", 3)
+				absorb(t, open(t, db), id, [2]int{3, 20})
+				wantStopped(t, stale.Finish())
+				testkit.Must(t, db.StartPass(id, "summary", 3).Finish())
+				db.Check(before)
+			})
+		}
+	}
+}
+
+func TestTheGuardLetsAWholeContextBeCondensed(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	id := chat(db, "agent:main:main", 20)
+	before, s := db.History(), open(t, db)
+	snap := snapshot(t, s, id)
+	_, err := s.Commit(t.Context(), snap, store.Change{Summaries: []store.NewSummary{leaf(snap.Items[:10], "One."), leaf(snap.Items[10:], "Two.")}})
+	testkit.Must(t, err)
+	testkit.Must(t, db.StartPass(id, "summary", 2).Finish())
+	db.Check(before)
+}
+
 func TestGapsCloseOnlyWithTheOldestLeaf(t *testing.T) {
 	const gaps = `SELECT max(ordinal) + 1 - count(*) FROM context_items`
 	for name, c := range map[string]struct {
