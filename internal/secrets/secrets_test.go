@@ -72,6 +72,15 @@ func TestANumberIsMaskedRightAfterItsFlagOrName(t *testing.T) {
 	}
 }
 
+func TestAQuotedSecretIsFoundHoweverLongItIs(t *testing.T) {
+	secret := strings.Repeat("Ab3+/", longestWhole)
+	for _, text := range []string{`password: "` + secret + `"`, `{"apiKey":"` + secret + `"}`} {
+		if found := Find(text); !slices.Contains(found, secret) {
+			t.Errorf("found %.20q in %.40q", found, text)
+		}
+	}
+}
+
 func TestASecretIsFoundAnywhereInALongLine(t *testing.T) {
 	const filler = "and the build went on, "
 	for at := 0; at < 300; at++ {
