@@ -29,33 +29,13 @@ type result struct {
 // calls handedOut once it has no more leaves for free workers.
 func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
 	o := &c.outcome
-	var left skip
-	for attempt, passes := 0, 0; attempt < attempts; attempt++ {
-		p, wait, err := r.assess(ctx, c)
-		if err == nil && wait.reason != "" {
-			if attempt == 0 && (passes == 0 || wait.reason != SmallBacklog) {
-				left = wait
-			}
+	left, _ := r.attempt(ctx, c, handedOut)
+	for tried := 1; tried < attempts && left.reason == Woke && ctx.Err() == nil; tried++ {
+		again, wasDue := r.attempt(ctx, c, handedOut)
+		if !wasDue {
 			break
 		}
-		if err == nil {
-			later := 0
-			if p.snap.IsPartial {
-				later = max(c.leaves-len(p.leaves), 0)
-			}
-			r.advance(0, len(p.leaves)+later-c.leaves)
-			c.leaves = later
-			if left, err = r.execute(ctx, p, o, handedOut); err == nil && left.reason == "" && p.snap.IsPartial {
-				attempt, passes = attempt-1, passes+1
-				continue
-			}
-		}
-		if err != nil {
-			left = r.explainOrStop(err)
-		}
-		if left.reason != Woke || ctx.Err() != nil {
-			break
-		}
+		left = again
 	}
 	r.advance(0, -c.leaves)
 	wasNotDue := left.reason != "" && left.reason != Fault && o.Steps == nil
@@ -64,6 +44,34 @@ func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
 		return
 	}
 	r.conclude(o, left)
+}
+
+// attempt makes passes over a conversation until one has seen all of it, or leaves
+// work undone. Unless it was due, left is the reason why there was not even one.
+func (r *run) attempt(ctx context.Context, c *candidate, handedOut func()) (left skip, wasDue bool) {
+	for ; ; wasDue = true {
+		p, wait, err := r.assess(ctx, c)
+		switch {
+		case err != nil:
+			return r.explainOrStop(err), true
+		case wasDue && wait.reason == SmallBacklog:
+			return skip{}, true
+		case wait.reason != "":
+			return wait, wasDue
+		}
+		later := 0
+		if p.snap.IsPartial {
+			later = max(c.leaves-len(p.leaves), 0)
+		}
+		r.advance(0, len(p.leaves)+later-c.leaves)
+		c.leaves = later
+		if left, err = r.execute(ctx, p, &c.outcome, handedOut); err != nil {
+			left = r.explainOrStop(err)
+		}
+		if left.reason != "" || !p.snap.IsPartial {
+			return left, true
+		}
+	}
 }
 
 // conclude sets a conversation's status from what was left undone, and logs it.

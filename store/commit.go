@@ -35,7 +35,7 @@ type Committed struct {
 // It uses up the items of snap, which may be too many to copy.
 func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Committed, error) {
 	listed := len(snap.Items) - snap.Unlisted
-	c := commit{Store: s, snap: snap, change: change, items: snap.Items[:listed:listed], start: snap.start()}
+	c := commit{Store: s, snap: snap, change: change, items: snap.Items[:listed:listed], start: snap.start(), keepsGaps: snap.IsPartial || snap.HasGaps()}
 	done := Committed{Tokens: snap.Tokens()}
 	err := s.journal(ctx, snap.Conversation, func(tx *sql.Tx, edit *Edit) error {
 		return s.schema.beforeCommit(tx, edit, snap, change.Summaries)
@@ -43,13 +43,8 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 	if err != nil {
 		return done, err
 	}
-	c.keepsGaps = snap.IsPartial || snap.HasGaps()
 	for unlisted := range slices.Chunk(snap.Items[listed:], rowsPerTx) {
-		from := max(len(c.items)-1, 0)
-		err := c.step(ctx, from, nil, false, func(tx *sql.Tx, _ time.Time) ([]Item, error) {
-			return slices.Concat(c.items[from:], unlisted), listMessages(tx, snap.ID, unlisted)
-		})
-		if err != nil {
+		if err := c.list(ctx, unlisted); err != nil {
 			return done, err
 		}
 	}
@@ -57,11 +52,11 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 	for i, batch := range all {
 		// Closing gaps widens the range that a waiting gateway has picked, and the guard is sure to see
 		// that only if its sources are gone. It picks the oldest messages, so gaps close with the oldest leaf.
-		if isOldest := i == len(all)-1 || !all[i+1][0].IsLeaf(); isOldest && !snap.IsPartial && !change.LeavesOldestRaw {
+		isLast := i == len(all)-1
+		if hasOldest := isLast || !all[i+1][0].IsLeaf(); hasOldest && !snap.IsPartial && !change.LeavesOldestRaw {
 			c.keepsGaps = false
 		}
-		from, waits := c.firstAffected(batch), change.OthersFollow && i == len(all)-1
-		if err := c.step(ctx, from, batch, waits, func(tx *sql.Tx, now time.Time) ([]Item, error) { return c.swap(tx, from, batch, now) }); err != nil {
+		if err := c.store(ctx, batch, isLast); err != nil {
 			return done, err
 		}
 		done.Tokens = sumTokens(c.items)
@@ -139,21 +134,36 @@ func (c *commit) firstAffected(summaries []NewSummary) int {
 	return first
 }
 
-// step confirms the context and edits it, in one transaction. The edit stores summaries, and
+// list gives context rows to the messages that follow the context.
+func (c *commit) list(ctx context.Context, unlisted []Item) error {
+	from := max(len(c.items)-1, 0)
+	return c.editFrom(ctx, from, step{load: load{rows: rowsPerTx}}, func(tx *sql.Tx, _ time.Time) ([]Item, error) {
+		return slices.Concat(c.items[from:], unlisted), listMessages(tx, c.snap.ID, unlisted)
+	})
+}
+
+// store writes one batch. Only the last is likely to leave room for others in its transaction.
+func (c *commit) store(ctx context.Context, batch []NewSummary, isLast bool) error {
+	from := c.firstAffected(batch)
+	st := step{load: load{rows: rowsPerStep + len(c.items) - from}, waits: isLast && c.change.OthersFollow}
+	for _, summary := range batch {
+		st.added, st.textBytes = append(st.added, summary.ID), st.textBytes+len(summary.Content)
+	}
+	return c.editFrom(ctx, from, st, func(tx *sql.Tx, now time.Time) ([]Item, error) { return c.swap(tx, from, batch, now) })
+}
+
+// editFrom writes st as the step that confirms the context and edits it. The edit
 // returns what is to stand from index from on; its cost does not depend on the rest.
-func (c *commit) step(ctx context.Context, from int, summaries []NewSummary, waits bool, edit func(*sql.Tx, time.Time) ([]Item, error)) error {
+func (c *commit) editFrom(ctx context.Context, from int, st step, edit func(*sql.Tx, time.Time) ([]Item, error)) error {
 	var edited []Item
-	st := step{snap: c.snap, load: load{rows: rowsPerTx}, edit: func(tx *sql.Tx, now time.Time) (err error) {
+	st.snap = c.snap
+	st.edit = func(tx *sql.Tx, now time.Time) (err error) {
 		if err = confirmContext(tx, c.snap.ID, c.start, c.items, from); err == nil {
 			edited, err = edit(tx, now)
 		}
 		return err
-	}}
-	for _, summary := range summaries {
-		st.added, st.textBytes = append(st.added, summary.ID), st.textBytes+len(summary.Content)
-		st.rows = rowsPerStep + len(c.items) - from
 	}
-	err := c.writeTogether(ctx, st, waits)
+	err := c.writeTogether(ctx, st)
 	if err == nil {
 		c.items = append(c.items[:from], edited...)
 	}

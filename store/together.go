@@ -30,6 +30,8 @@ type step struct {
 	edit func(*sql.Tx, time.Time) error
 	// added are the summaries that edit stores.
 	added []string
+	// waits says that others are likely to join it soon.
+	waits bool
 	load
 }
 
@@ -76,7 +78,7 @@ type gathering struct {
 	open *party
 }
 
-func (g *gathering) join(st step, waits bool) (p *party, isFirst bool) {
+func (g *gathering) join(st step) (p *party, isFirst bool) {
 	g.Lock()
 	defer g.Unlock()
 	if g.open != nil && g.open.plus(st.load).fillsTx() {
@@ -88,7 +90,7 @@ func (g *gathering) join(st step, waits bool) (p *party, isFirst bool) {
 	p = g.open
 	p.steps, p.load = append(p.steps, st), p.plus(st.load)
 	// The next step is likely to be of the same size.
-	if !waits || p.plus(st.load).fillsTx() {
+	if !st.waits || p.plus(st.load).fillsTx() {
 		g.shut(p)
 	}
 	return p, isFirst
@@ -103,8 +105,8 @@ func (g *gathering) shut(p *party) {
 }
 
 // writeTogether is writeSteps for one step, in a transaction that others may share. Their faults do not concern it.
-func (s *Store) writeTogether(ctx context.Context, st step, waits bool) error {
-	p, isFirst := s.gathering.join(st, waits)
+func (s *Store) writeTogether(ctx context.Context, st step) error {
+	p, isFirst := s.gathering.join(st)
 	if isFirst {
 		select {
 		case <-p.closed:
