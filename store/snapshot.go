@@ -140,7 +140,7 @@ var toolCallIDs = `(
 func (snap *Snapshot) readContext(tx *sql.Tx, newest int) error {
 	// What is left out is then far from the range that a waiting gateway has picked, which starts at the oldest message.
 	most := int64(newest) + int64(newest)/8
-	var count, from int
+	var count, from int64
 	err := tx.QueryRow(`
 		SELECT (SELECT count(*) FROM (SELECT 1 FROM context_items WHERE conversation_id = ?1 LIMIT ?2 + 1)),
 			coalesce((SELECT ordinal FROM context_items WHERE conversation_id = ?1 ORDER BY ordinal DESC LIMIT 1 OFFSET ?3 - 1), 0)`,
@@ -148,8 +148,8 @@ func (snap *Snapshot) readContext(tx *sql.Tx, newest int) error {
 	if err != nil {
 		return err
 	}
-	if snap.IsPartial = int64(count) > most; !snap.IsPartial {
-		from = wholeContext
+	if snap.IsPartial = count > most; !snap.IsPartial {
+		from = math.MinInt64
 	}
 	snap.Items, err = readItems(tx, make([]Item, 0, count), `SELECT * FROM context_items WHERE conversation_id = ? AND ordinal >= ?`, snap.ID, from)
 	if err != nil {
