@@ -3,14 +3,17 @@ package capture
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -420,6 +423,34 @@ func TestBookmarksOnlySaveTime(t *testing.T) {
 	testkit.Must(t, os.Remove(filepath.Join(b.dir, "s1.jsonl")))
 	if night("", 0, 0, 0); newRun(b.opts).bookmarks().all() != nil {
 		t.Error("the bookmark outlived its transcript")
+	}
+}
+
+// interrupted is a context that ends once it has been asked a number of times.
+type interrupted struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (c *interrupted) Err() error {
+	if c.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAnInterruptLeavesNoBookmarkBeyondWhatIsStored(t *testing.T) {
+	for asked, isEnded := int64(0), true; isEnded; asked++ {
+		b := newBench(t, "0.15")
+		b.write("a.jsonl", record("1", "user", `"a"`))
+		b.write("b.jsonl", record("2", "user", `"b"`))
+		ctx := &interrupted{Context: context.Background()}
+		ctx.left.Store(asked)
+		_, err := Nightly(ctx, b.opts, []string{b.dir})
+		isEnded = errors.Is(err, context.Canceled)
+		_, err = Nightly(t.Context(), b.opts, []string{b.dir})
+		testkit.Must(t, err)
+		b.want(contents, "a", "b")
 	}
 }
 
