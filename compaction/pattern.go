@@ -21,7 +21,7 @@ func ParsePattern(text string) (Pattern, error) {
 
 // ParseGlob reads a pattern as a shell would: * matches anything, and ? one character.
 func ParseGlob(text string) (Pattern, error) {
-	return compile(text, `\*`, ".*", `\?`, ".")
+	return compile(text, `\*`, "(?s:.*)", `\?`, "(?s:.)")
 }
 
 func compile(text string, wildcards ...string) (Pattern, error) {

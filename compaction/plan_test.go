@@ -184,6 +184,8 @@ func TestPatterns(t *testing.T) {
 		{"agents?:x", "agent:x", true, false},
 		{"a.b(c)|[d]", "a.b(c)|[d]", true, true},
 		{"a.b", "axb", false, false},
+		{"a*", "a:b\nc", false, true},
+		{"a?b", "a\nb", false, true},
 		{`a\*`, `a\b`, true, true},
 	} {
 		owners, err := ParsePattern(c.pattern)

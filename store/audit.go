@@ -212,7 +212,7 @@ func (s *Store) Mend(ctx context.Context, seen Presence, a *Audit) error {
 	if err == nil {
 		err = s.journal(ctx, a.Conversation, func(tx *sql.Tx, edit *Edit) error { return s.schema.beforeMending(tx, edit, a, ids, search) })
 	}
-	e := editing{s, Snapshot{Conversation: a.Conversation, Presence: seen}}
+	e := editing{Store: s, seen: Snapshot{Conversation: a.Conversation, Presence: seen}, mayCloseGaps: a.want != nil}
 	if err == nil && a.want != nil {
 		err = e.step(ctx, func(tx *sql.Tx) error { return swapContext(tx, a.ID, a.was, a.want) })
 	}

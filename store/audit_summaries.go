@@ -29,8 +29,9 @@ func (sc schema) auditCounters(tx *sql.Tx, g *graph, a *Audit) error {
 	)
 	// The gateway adds a speaker's label to a message's count, and an estimate for a count of 0.
 	label := "iif(" + sc.columnOr("messages", "openclaw_sender_metadata", "NULL") + " IS NULL, 0, 400)"
+	// As a plain column, the text would be copied for each of its messages.
 	err := sqlite.Each(tx, `
-		SELECT s.summary_id, s.content, CAST(s.token_count AS INTEGER), s.depth, `+millis("earliest_at")+`, `+millis("latest_at")+`,
+		SELECT s.summary_id, (SELECT content FROM summaries WHERE rowid = s.rowid), CAST(s.token_count AS INTEGER), s.depth, `+millis("earliest_at")+`, `+millis("latest_at")+`,
 			descendant_count, descendant_token_count, source_message_token_count, min(`+millis("m.created_at")+`), max(`+millis("m.created_at")+`),
 			CAST(total(max(m.token_count, 0)) AS INTEGER), CAST(total(`+label+` + iif(m.token_count > 0, 0, octet_length(m.content))) AS INTEGER)
 		FROM summaries s LEFT JOIN summary_messages USING (summary_id) LEFT JOIN messages m USING (message_id)

@@ -146,6 +146,10 @@ func (c *commit) list(ctx context.Context, unlisted []Item) error {
 func (c *commit) store(ctx context.Context, batch []NewSummary, isLast bool) error {
 	from := c.firstAffected(batch)
 	st := step{load: load{rows: rowsPerStep + len(c.items) - from}, waits: isLast && c.change.OthersFollow}
+	for i := from + 1; i < len(c.items) && !st.closesGapAmongSummaries; i++ {
+		before, item := &c.items[i-1], &c.items[i]
+		st.closesGapAmongSummaries = !before.IsMessage() && !item.IsMessage() && item.Ordinal > before.Ordinal+1
+	}
 	for _, summary := range batch {
 		st.added, st.textBytes = append(st.added, summary.ID), st.textBytes+len(summary.Content)
 	}

@@ -156,6 +156,8 @@ type editing struct {
 	*Store
 	// seen is the conversation as the last transaction left it.
 	seen Snapshot
+	// mayCloseGaps is set if it renumbers the whole context.
+	mayCloseGaps bool
 }
 
 // step is one guarded transaction. These edits may move the gateway's clocks, so it reads those anew.
@@ -164,7 +166,7 @@ func (e *editing) step(ctx context.Context, edit func(*sql.Tx) error) error {
 		return context.Cause(ctx)
 	}
 	var after Presence
-	err := e.writeSteps(ctx, step{snap: &e.seen, edit: func(tx *sql.Tx, _ time.Time) (err error) {
+	err := e.writeSteps(ctx, step{snap: &e.seen, closesGapAmongSummaries: e.mayCloseGaps, edit: func(tx *sql.Tx, _ time.Time) (err error) {
 		if err = edit(tx); err == nil {
 			after, err = e.schema.readPresence(tx, e.seen.ID)
 		}

@@ -26,8 +26,9 @@ const (
 //
 // The gateway's write is stale if a source of its summary is still in the context (the range has moved) or has been
 // absorbed by us (the range is gone), or if closed gaps have widened the range. A leaf has then taken the message after its
-// last source with it. A condensation, as the first summary after ours, has emptied more ordinals than it has
-// sources or, where no row is left to measure that by, has taken the newest message.
+// last source with it. A condensation has emptied more ordinals than it has sources or, where no row is left to
+// measure that by, has taken the newest message. As /new can look the same, that is tested only where we have closed
+// a gap between summaries. Such a conversation is listed a second time, with a minus sign.
 const guardTemplate = `CREATE TRIGGER ` + guardName + ` BEFORE INSERT ON context_items
 WHEN NEW.item_type = 'summary' AND NEW.ordinal < %[3]d AND EXISTS (
 	SELECT 1 FROM (VALUES %[1]s)
@@ -53,10 +54,8 @@ BEGIN
 		WHERE NOT EXISTS (SELECT 1 FROM context_items WHERE conversation_id = NEW.conversation_id AND message_id = next)
 			AND NOT EXISTS (SELECT 1 FROM summary_messages WHERE message_id = next))
 	OR EXISTS (
-		SELECT 1 FROM (SELECT count(*) AS sources FROM summary_parents WHERE summary_id = NEW.summary_id), (
-			SELECT summary_id, created_at FROM summaries WHERE rowid = (
-				SELECT max(rowid) FROM summaries WHERE conversation_id = NEW.conversation_id AND summary_id <> NEW.summary_id)) other
-		WHERE sources > 0 AND %[2]s AND coalesce(
+		SELECT 1 FROM (SELECT count(*) AS sources FROM summary_parents WHERE summary_id = NEW.summary_id), (VALUES %[1]s)
+		WHERE sources > 0 AND instr(',' || column1 || ',', ',' || -NEW.conversation_id || ',') AND column2 > datetime('now') AND coalesce(
 			(SELECT min(ordinal) FROM context_items WHERE conversation_id = NEW.conversation_id AND ordinal > NEW.ordinal) > NEW.ordinal + sources,
 			NOT EXISTS (SELECT 1 FROM summary_messages WHERE message_id = (
 				SELECT message_id FROM messages WHERE conversation_id = NEW.conversation_id AND role <> 'system' ORDER BY seq DESC LIMIT 1))));
@@ -75,7 +74,7 @@ func readGuard(tx *sql.Tx) (_ guard, trigger string, _ error) {
 	for entry := range strings.SplitSeq(list, "'),(") {
 		ids, expiry, _ := strings.Cut(entry, ",'")
 		// Both go back into SQL.
-		if at, timeErr := time.Parse(time.DateTime, expiry); timeErr == nil && strings.Trim(ids, "',0123456789") == "" {
+		if at, timeErr := time.Parse(time.DateTime, expiry); timeErr == nil && strings.Trim(ids, "',-0123456789") == "" {
 			g.add(strings.ReplaceAll(ids, "'", ""), at)
 		}
 	}

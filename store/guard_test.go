@@ -93,6 +93,33 @@ func TestTheGuardStopsACondensationThatAClosedGapHasWidened(t *testing.T) {
 	}
 }
 
+func TestTheGuardStopsACondensationThatTheDoctorHasWidened(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	id, j := chat(db, "agent:main:main", 60), openJournalled(t, db)
+	for range 3 {
+		testkit.Must(t, db.StartPass(id, "message", 5).Finish())
+	}
+	shiftOrdinals(db, 1, 4)
+	before, stale := db.History(), db.StartPass(id, "summary", 3)
+	_, audits := j.findings()
+	testkit.Must(t, j.Mend(t.Context(), j.seen(1), audits[0]))
+	wantStopped(t, stale.Finish())
+	testkit.Must(t, db.StartPass(id, "summary", 3).Finish())
+	db.Check(before)
+}
+
+func TestTheGuardLetsACondensationThroughAfterNewOrPruning(t *testing.T) {
+	for _, removed := range []string{`item_type = 'message'`, `ordinal = 1`, `ordinal = 3`} {
+		db := testkit.NewDB(t, "0.15")
+		id := chat(db, "agent:main:main", 40)
+		absorb(t, open(t, db), id, [2]int{0, 10}, [2]int{10, 20}, [2]int{20, 30})
+		db.Do(`DELETE FROM context_items WHERE ` + removed)
+		if err := db.StartPass(id, "summary", db.Int(`SELECT count(summary_id) FROM context_items`)).Finish(); err != nil {
+			t.Errorf("without %s: %v", removed, err)
+		}
+	}
+}
+
 func TestTheGuardLetsAWholeContextBeCondensed(t *testing.T) {
 	db := testkit.NewDB(t, "0.15")
 	id := chat(db, "agent:main:main", 20)

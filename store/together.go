@@ -30,6 +30,8 @@ type step struct {
 	edit func(*sql.Tx, time.Time) error
 	// added are the summaries that edit stores.
 	added []string
+	// closesGapAmongSummaries makes the guard look harder at condensations.
+	closesGapAmongSummaries bool
 	// waits says that others are likely to join it soon.
 	waits bool
 	load
@@ -46,6 +48,9 @@ func (s *Store) writeSteps(ctx context.Context, steps ...step) error {
 				return err
 			}
 			conversations, added = append(conversations, st.snap.ID), append(added, st.added...)
+			if st.closesGapAmongSummaries {
+				conversations = append(conversations, -st.snap.ID)
+			}
 		}
 		now := time.Now()
 		if err := updateGuard(tx, now, conversations...); err != nil {

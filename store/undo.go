@@ -38,7 +38,7 @@ func (u *Undo) IsEmpty() bool { return u.Removes+u.Restores == 0 && u.was == nil
 // Undo carries out a plan, if no other program has been at the conversation since
 // seen was read. Each transaction leaves a valid context, from which a new plan goes on.
 func (s *Store) Undo(ctx context.Context, seen Presence, u *Undo) error {
-	e := editing{s, Snapshot{Conversation: Conversation{ID: u.conversation}, Presence: seen}}
+	e := editing{Store: s, seen: Snapshot{Conversation: Conversation{ID: u.conversation}, Presence: seen}}
 	if u.was != nil {
 		if err := e.step(ctx, func(tx *sql.Tx) error { return swapContext(tx, u.conversation, u.was, u.want) }); err != nil {
 			return err
