@@ -4,6 +4,7 @@ package ascii
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,11 +26,13 @@ func between(bytes, low, high uint64) uint64 {
 // Prefix counts the ASCII bytes that text starts with.
 func Prefix(text string) int {
 	rest := text
-	for len(rest) >= 16 && (eightBytes(rest)|eightBytes(rest[8:]))&topBits == 0 {
-		rest = rest[16:]
+	for len(rest) >= 32 && (eightBytes(rest)|eightBytes(rest[8:])|eightBytes(rest[16:])|eightBytes(rest[24:]))&topBits == 0 {
+		rest = rest[32:]
 	}
-	if len(rest) < 16 && len(text) >= 16 && (eightBytes(text[len(text)-16:])|eightBytes(text[len(text)-8:]))&topBits == 0 {
-		return len(text)
+	for ; len(rest) >= 8; rest = rest[8:] {
+		if others := eightBytes(rest) & topBits; others != 0 {
+			return len(text) - len(rest) + bits.TrailingZeros64(others)/8
+		}
 	}
 	for rest != "" && rest[0] < utf8.RuneSelf {
 		rest = rest[1:]

@@ -29,12 +29,17 @@ func (h *home) useModel(script testkit.Script) *testkit.Ollama {
 	return model
 }
 
-// nights times a first night on copies of a database. With peerCPU, it also reports the share of that.
-func nights(b *testing.B, lcmd string, db *testkit.DB, peerCPU time.Duration) {
+// nights times a first night on copies of a database. A peer takes turns with it, as a shared machine's speed drifts.
+func nights(b *testing.B, lcmd string, db *testkit.DB, peer string) {
 	for _, summarizer := range []string{"model", "builtin"} {
 		b.Run(summarizer, func(b *testing.B) {
-			var wait time.Duration
+			var wait, peerCPU time.Duration
 			mean := measure(b, func() (c cost) {
+				if peer != "" {
+					h := copyHome(b, db)
+					peerCPU += h.run(peer, h.path).cpu
+					testkit.Must(b, os.Remove(h.path))
+				}
 				h := copyHome(b, db)
 				defer os.Remove(h.path)
 				if summarizer == "model" {
@@ -44,6 +49,8 @@ func nights(b *testing.B, lcmd string, db *testkit.DB, peerCPU time.Duration) {
 				return c
 			})
 			if b.ReportMetric(float64(wait.Milliseconds()), "wait-ms"); peerCPU > 0 {
+				peerCPU /= time.Duration(b.N)
+				b.ReportMetric(peerCPU.Seconds(), "peer-cpu-s")
 				b.ReportMetric(mean.cpu.Seconds()/peerCPU.Seconds(), "of-peer")
 			}
 		})
@@ -55,16 +62,7 @@ func nights(b *testing.B, lcmd string, db *testkit.DB, peerCPU time.Duration) {
 func BenchmarkNight(b *testing.B) {
 	lcmd := build(b)
 	for _, s := range []shape{{1, 2000, usualOutput}, {1, 20_000, usualOutput}, {1, 100_000, usualOutput}, {200, 500, usualOutput}} {
-		b.Run(s.String(), func(b *testing.B) {
-			db := s.generate(b)
-			var peer cost
-			if program := os.Getenv("PEER"); program != "" {
-				b.Run("peer", func(b *testing.B) {
-					peer = measure(b, func() cost { h := copyHome(b, db); return h.run(program, h.path) })
-				})
-			}
-			nights(b, lcmd, db, peer.cpu)
-		})
+		b.Run(s.String(), func(b *testing.B) { nights(b, lcmd, s.generate(b), os.Getenv("PEER")) })
 	}
 }
 
@@ -98,10 +96,15 @@ func BenchmarkAwkwardNight(b *testing.B) {
 		{"50MB-prose", withMessage("user", repeated(func(g *generator) string { return g.prose(5) + "\n" }, 50<<20))},
 		{"5MB-line", withMessage("user", repeated(func(g *generator) string { return g.prose(5) + " " }, 5<<20))},
 		{"5MB-word", withMessage("user", repeated(func(g *generator) string { return "\x00\xff" + g.word() + "." }, 5<<20))},
+		{"1x100000-gaps", func(b *testing.B) *testkit.DB {
+			db := shape{1, 100_000, usualOutput}.generate(b)
+			db.Do(`DELETE FROM context_items WHERE ordinal % 500 = 7; PRAGMA wal_checkpoint(TRUNCATE)`)
+			return db
+		}},
 		{"4000x100", shape{4000, 100, usualOutput}.generate},
 		{"1x350000", shape{1, 350_000, usualOutput}.generate},
 	} {
-		b.Run(c.name, func(b *testing.B) { nights(b, lcmd, c.generate(b), 0) })
+		b.Run(c.name, func(b *testing.B) { nights(b, lcmd, c.generate(b), "") })
 	}
 }
 

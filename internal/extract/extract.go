@@ -106,11 +106,13 @@ func (r *ranking) choose(room int, asAdditions bool) []bool {
 	kept := make([]bool, len(r.sentences))
 	days, turns := map[string]bool{"": true}, map[int]int{}
 	// What is out stays out, as the room only shrinks and ever more is covered.
-	isOut := func(c *candidate) bool { return c.cost > room && !kept[c.index] || asAdditions && !r.isMissing(c) }
+	isTooLong := func(c *candidate) bool { return c.cost > room && !kept[c.index] }
+	isOut := func(c *candidate) bool { return isTooLong(c) || asAdditions && !r.isMissing(c) }
 	const passedOverInARow = 16
-	for passedOver := passedOverInARow; room >= shortestSentence; passedOver++ {
+	r.drop(isOut)
+	for passedOver := 0; room >= shortestSentence; passedOver++ {
 		if passedOver == passedOverInARow {
-			r.drop(isOut)
+			r.drop(isTooLong)
 		}
 		c := r.next()
 		if c == nil || c.score < leastScore && (len(turns) > 0 || asAdditions) {

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"lcmd/internal/ascii"
 )
@@ -26,7 +28,7 @@ func New(groups ...[]string) Set {
 
 // In says which groups have a word in text.
 func (s Set) In(text string) Groups {
-	if ascii.Prefix(text) < len(text) {
+	if hasOtherCapital(text) {
 		text = ascii.Lower(text)
 	}
 	a := s.automaton()
@@ -40,6 +42,19 @@ func (s Set) In(text string) Groups {
 		found |= table[one] | table[other]
 	}
 	return Groups(found)
+}
+
+// hasOtherCapital looks for the capitals that the automaton does not know: those outside ASCII.
+func hasOtherCapital(text string) bool {
+	for {
+		if text = text[ascii.Prefix(text):]; text == "" {
+			return false
+		}
+		r, size := utf8.DecodeRuneInString(text)
+		if text = text[size:]; unicode.ToLower(r) != r {
+			return true
+		}
+	}
 }
 
 // Ends yields each place in a text in lower case at which words end, and their groups.

@@ -1,8 +1,6 @@
 package state
 
-import (
-	"errors"
-)
+import "database/sql"
 
 // The tables that keep work in progress from one run to the next.
 var workTables = []string{"answers", "strikes", "chunks"}
@@ -48,9 +46,13 @@ func (s *State) SaveChunks(scope string, chunks [][2]int64) error {
 }
 
 // Forget drops all the work kept for scope.
-func (s *State) Forget(scope string) (err error) {
-	for _, table := range workTables {
-		err = errors.Join(err, s.exec(`DELETE FROM `+table+` WHERE scope = ?`, scope))
-	}
-	return err
+func (s *State) Forget(scope string) error {
+	return s.inTx(func(tx *sql.Tx) error {
+		for _, table := range workTables {
+			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE scope = ?`, scope); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
