@@ -55,14 +55,15 @@ type evidence struct {
 
 func (e *evidence) supports(sentence string) bool {
 	lower := ascii.Lower(sentence)
-	if e.holds(lower) {
+	overrides, hasDigit := transcript.Overrides(lower), strings.ContainsAny(sentence, "0123456789")
+	if !overrides && !hasDigit && !namesValue(sentence) || e.holds(lower) {
 		return true
 	}
-	if transcript.Overrides(lower) && !strings.Contains(e.text, strings.Trim(lower, ".! ")) {
+	if overrides && !strings.Contains(e.text, strings.Trim(lower, ".! ")) {
 		return false
 	}
 	// A day is checked with its month: its number alone is somewhere in any long source.
-	if strings.ContainsAny(sentence, "0123456789") {
+	if hasDigit {
 		for _, date := range writtenDay().FindAllString(sentence, -1) {
 			if date = strings.ToLower(date); !e.holds(date) {
 				if e.index(); strings.TrimSpace(e.withoutReformatted(date)) != "" {
@@ -71,7 +72,7 @@ func (e *evidence) supports(sentence string) bool {
 			}
 		}
 	}
-	if e.changesUnit(lower) {
+	if hasDigit && e.changesUnit(lower) {
 		return false
 	}
 	var unknown []term
@@ -93,6 +94,15 @@ func (e *evidence) supports(sentence string) bool {
 		}
 	}
 	return true
+}
+
+func namesValue(sentence string) bool {
+	for t := range terms(sentence) {
+		if t.class >= shortNumber {
+			return true
+		}
+	}
+	return false
 }
 
 // holds reports whether the source has text, not as a part of a longer word or number.

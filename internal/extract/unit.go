@@ -55,10 +55,11 @@ func unitsIn(lower string) map[measure][]string {
 
 // changesUnit reports whether a sentence has 15 TB where the source has only 15 GB.
 func (e *evidence) changesUnit(lower string) bool {
-	if !strings.ContainsAny(lower, "0123456789") || strings.Contains(e.text, lower) {
+	measures := unitsIn(lower)
+	if len(measures) == 0 || strings.Contains(e.text, lower) {
 		return false
 	}
-	for key, names := range unitsIn(lower) {
+	for key, names := range measures {
 		if e.units == nil {
 			e.units = unitsIn(e.text)
 		}
