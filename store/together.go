@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"sync"
 	"time"
+
+	"lcmd/internal/sqlite"
 )
 
 // load is an amount of work for a transaction.
@@ -14,7 +16,7 @@ type load struct{ rows, textBytes int }
 // usual night's work on a conversation fits into one.
 const (
 	rowsPerTx      = 2000
-	textBytesPerTx = 96 << 10
+	textBytesPerTx = sqlite.IndexBytesPerTx
 	// Confirming a conversation and settling its debt take as long as this many rows.
 	rowsPerStep = 100
 )

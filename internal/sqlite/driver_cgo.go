@@ -42,6 +42,9 @@ func init() { C.tune() }
 
 const driverName = "sqlite3"
 
+// IndexBytesPerTx is the text that FTS5 indexes twice over in tens of milliseconds.
+const IndexBytesPerTx = 96 << 10
+
 // database/sql never uses a connection from two goroutines at once.
 var driverOptions = url.Values{"_mutex": {"no"}, "_stmt_cache_size": {"32"}}
 

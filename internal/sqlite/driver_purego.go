@@ -11,6 +11,9 @@ import (
 
 const driverName = "sqlite"
 
+// IndexBytesPerTx is the text that FTS5 indexes twice over in tens of milliseconds.
+const IndexBytesPerTx = 56 << 10
+
 var driverOptions url.Values
 
 func setCacheSize(query url.Values, size string) { query.Add("_pragma", "cache_size("+size+")") }
