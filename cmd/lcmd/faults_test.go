@@ -53,9 +53,14 @@ func TestAKillAtAnyPointLosesNothingAndTheNextRunFinishes(t *testing.T) {
 		m := original.clone()
 		// Half the kills follow a certain call, and half fall anywhere in the run.
 		reached, delay := make(chan struct{}), length*time.Duration(i)/kills
+		// Small conversations share a transaction, so once the model stalls until the first are stored.
+		stalls, killed := i == kills*3/4+1, make(chan struct{})
 		server.Rescript(func(c testkit.Call) testkit.Answer {
 			if c.N == 1+calls*i/kills {
 				close(reached)
+			}
+			if stalls && c.N > calls*i/kills {
+				<-killed
 			}
 			return testkit.Sound(c)
 		})
@@ -64,9 +69,13 @@ func TestAKillAtAnyPointLosesNothingAndTheNextRunFinishes(t *testing.T) {
 			<-reached
 			delay = time.Duration(random.IntN(8000)) * time.Microsecond
 		}
+		for deadline := time.Now().Add(time.Minute); stalls && m.Summaries() == 0 && time.Now().Before(deadline); {
+			time.Sleep(10 * time.Millisecond)
+		}
 		time.Sleep(delay)
 		_ = p.Process.Kill() // it may have finished
 		p.status()
+		close(killed)
 		m.Check(before)
 		if n := m.Summaries(); 0 < n && n < whole.Summaries() {
 			midway++
