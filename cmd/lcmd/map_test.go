@@ -209,11 +209,11 @@ func TestAStoppedMapResumes(t *testing.T) {
 
 func TestMapStopsAtTheTokenLimitOrAnOutageAndUsesAFallback(t *testing.T) {
 	t.Parallel()
-	lines := numbered(1, 60)
+	lines := numbered(1, 120)
 	m := newMapping(t, lines)
 	m.env = append(m.env, "LCMD_MAX_TOKENS=1700")
 	first, rows := m.end(m.begin(), exitFailed)
-	if first.Succeeded == 0 || first.Failed != 0 || !strings.Contains(first.Stopped, "LCMD_MAX_TOKENS") || !strings.HasPrefix(rows[59].Error, "not done") {
+	if first.Succeeded == 0 || first.Failed != 0 || !strings.Contains(first.Stopped, "LCMD_MAX_TOKENS") || !strings.HasPrefix(rows[119].Error, "not done") {
 		t.Fatalf("got %+v", first)
 	}
 
@@ -229,7 +229,7 @@ func TestMapStopsAtTheTokenLimitOrAnOutageAndUsesAFallback(t *testing.T) {
 	}
 
 	m.env = append(m.env, "LCM_FALLBACK_PROVIDERS=ollama/spare")
-	if report, rows := m.end(m.begin(), exitOK); report.Calls != first.NotDone || len(report.Notes) != 1 || rows[0].Fallback+rows[59].Fallback != "spare" {
+	if report, rows := m.end(m.begin(), exitOK); report.Calls != first.NotDone || len(report.Notes) != 1 || rows[0].Fallback+rows[119].Fallback != "spare" {
 		t.Errorf("a fallback gave %+v", report)
 	}
 }
