@@ -66,7 +66,7 @@ func (r *ranking) release() {
 	clear(r.candidates)
 	clear(r.last)
 	clear(r.shapes)
-	r.vocabulary.reset()
+	r.forgetTerms()
 	r.sentences, r.queue, r.ids = r.sentences[:0], r.queue[:0], r.ids[:0]
 	spareRankings.Put(r)
 }

@@ -43,7 +43,7 @@ func (v *vocabulary) slotOf(hash uint64) *int32 {
 	}
 }
 
-func (v *vocabulary) reset() {
+func (v *vocabulary) forgetTerms() {
 	clear(v.features)
 	clear(v.slots)
 	v.features = v.features[:0]
