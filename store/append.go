@@ -11,10 +11,9 @@ import (
 )
 
 // SQLite tries a busy lock again after 1, 3, 8, 18, 33, 53 and 78 ms. So a lock
-// that is held for about appendHold, and then free for appendGap, is soon had.
+// that is held for about appendHold, and then free for pollGap, is soon had.
 const (
 	appendHold = 40 * time.Millisecond
-	appendGap  = 26 * time.Millisecond
 )
 
 // importMark starts the id of every part that we write. The first part's id
@@ -138,7 +137,7 @@ func (a *Appender) Append(ctx context.Context, messages []NewMessage) (receipts 
 	}
 	b.moveWatches()
 	held := time.Since(start)
-	a.next = time.Now().Add(appendGap)
+	a.next = time.Now().Add(pollGap)
 	if held > appendHold || weight >= a.weight {
 		fitting := int(float64(weight) * float64(appendHold) / float64(held+1))
 		a.weight = min(max(fitting, a.weight/2, 20_000), a.weight*5/4)

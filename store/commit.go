@@ -35,7 +35,7 @@ type Committed struct {
 // It uses up the items of snap, which may be too many to copy.
 func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Committed, error) {
 	listed := len(snap.Items) - snap.Unlisted
-	c := commit{Store: s, snap: snap, change: change, items: snap.Items[:listed:listed], start: snap.start(), keepsGaps: snap.IsPartial || snap.HasGaps()}
+	c := commit{Store: s, snap: snap, change: change, items: snap.Items[:listed:listed], start: snap.start()}
 	done := Committed{Tokens: snap.Tokens()}
 	err := s.journal(ctx, snap.Conversation, func(tx *sql.Tx, edit *Edit) error {
 		return s.schema.beforeCommit(tx, edit, snap, change.Summaries)
@@ -53,9 +53,8 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 		// Closing gaps widens the range that a waiting gateway has picked, and the guard is sure to see
 		// that only if its sources are gone. It picks the oldest messages, so gaps close with the oldest leaf.
 		isLast := i == len(all)-1
-		if hasOldest := isLast || !all[i+1][0].IsLeaf(); hasOldest && !snap.IsPartial && !change.LeavesOldestRaw {
-			c.keepsGaps = false
-		}
+		reachesOldest := isLast || !all[i+1][0].IsLeaf()
+		c.closesGaps = reachesOldest && !snap.IsPartial && !change.LeavesOldestRaw
 		if err := c.store(ctx, batch, isLast); err != nil {
 			return done, err
 		}
@@ -110,13 +109,13 @@ type commit struct {
 	items  []Item
 	// start is the ordinal before which the context is none of its business.
 	start int
-	// keepsGaps is set while the gaps before the items that a step replaces must stay.
-	keepsGaps bool
+	// closesGaps is set once the gaps before the items that a step replaces may close.
+	closesGaps bool
 }
 
 // firstAffected returns the index of the first item that summaries replace or renumber.
 func (c *commit) firstAffected(summaries []NewSummary) int {
-	if !c.keepsGaps && hasGaps(c.items) {
+	if c.closesGaps && hasGaps(c.items) {
 		return 0
 	}
 	starts := map[Ref]bool{}
@@ -177,9 +176,9 @@ func (c *commit) editFrom(ctx context.Context, from int, st step, edit func(*sql
 // swap stores summaries in place of their sources.
 func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Time) ([]Item, error) {
 	id, items := c.snap.ID, slices.Clone(c.items[from:])
-	first := from
-	if c.keepsGaps {
-		first = items[0].Ordinal
+	first := items[0].Ordinal
+	if c.closesGaps {
+		first = from
 	}
 	for _, summary := range summaries {
 		at, err := locate(items, summary.Sources)

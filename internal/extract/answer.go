@@ -46,7 +46,7 @@ func refuses(text string) bool {
 // linkAnswers ties questions and proposals to their answers, and statements to
 // their retraction. Quoting one without the other would invent a decision.
 func linkAnswers(all []sentence) {
-	var turns [][]int // the last spoken turns, as the indexes of their sentences
+	var turns [][]int // the spoken turns so far, as the indexes of their sentences
 	indexes := make([]int, len(all))
 	for i := range all {
 		s := &all[i]
@@ -55,7 +55,7 @@ func linkAnswers(all []sentence) {
 			continue
 		}
 		if s.turn == i {
-			turns = append(slices.Delete(turns, 0, len(turns)/3), indexes[i:i])
+			turns = append(turns, nil)
 		}
 		current := &turns[len(turns)-1]
 		retracts := retractions.In(s.text) != 0

@@ -46,8 +46,6 @@ func appendSentences(all []sentence, passages []transcript.Passage) []sentence {
 	}
 	all = slices.Grow(all, len(passages)+size/usualBytes)
 	calls := map[string]string{}
-	var dated time.Time
-	var day string
 	for _, p := range passages {
 		// A result names its call, since the line above it in a summary may be another one.
 		if p.Kind == transcript.ToolCall && p.CallID != "" {
@@ -57,10 +55,7 @@ func appendSentences(all []sentence, passages []transcript.Passage) []sentence {
 		}
 		speaker := sentence{kind: p.Kind, label: p.Label()}
 		if !p.At.IsZero() {
-			if day == "" || p.At.YearDay() != dated.YearDay() || p.At.Sub(dated).Abs() > 48*time.Hour {
-				dated, day = p.At, p.At.Format(time.DateOnly)
-			}
-			speaker.day = day
+			speaker.day = p.At.Format(time.DateOnly)
 		}
 		if p.Kind == transcript.Summary {
 			all = appendSummary(all, speaker, p)
