@@ -1,0 +1,194 @@
+package secrets
+
+import (
+	"slices"
+	"strings"
+
+	"lcmd/internal/lazy"
+)
+
+// Withheld stands in for text in <private> tags.
+const Withheld = "[private]"
+
+// Span is the part of a text from one byte to before another.
+type Span struct{ Start, End int }
+
+// WithoutPrivate replaces what stands in <private> tags, and the tags.
+func WithoutPrivate(text string) string { return replaced(text, PrivateSpans(text), Withheld) }
+
+// BlocksWithoutPrivate does so for the blocks of one message, where a tag may open in one and close in another.
+func BlocksWithoutPrivate(blocks []string) []string {
+	if !slices.ContainsFunc(blocks, MayHoldPrivate) {
+		return blocks
+	}
+	spans := PrivateSpans(strings.Join(blocks, "\n"))
+	public := make([]string, len(blocks))
+	start := 0
+	for i, block := range blocks {
+		public[i] = replaced(block, within(spans, Span{start, start + len(block)}), Withheld)
+		start += len(block) + len("\n")
+	}
+	return public
+}
+
+// within returns the parts of spans that lie in part, counted from its start.
+func within(spans []Span, part Span) []Span {
+	var inside []Span
+	for _, s := range spans {
+		start, end := max(s.Start, part.Start), min(s.End, part.End)
+		if start < end {
+			inside = append(inside, Span{start - part.Start, end - part.Start})
+		}
+	}
+	return inside
+}
+
+// replaced puts standIn in the place of spans, which are in order and do not overlap.
+func replaced(text string, spans []Span, standIn string) string {
+	if len(spans) == 0 {
+		return text
+	}
+	var b strings.Builder
+	b.Grow(len(text))
+	copied := 0
+	for _, s := range spans {
+		b.WriteString(text[copied:s.Start])
+		b.WriteString(standIn)
+		copied = s.End
+	}
+	b.WriteString(text[copied:])
+	return b.String()
+}
+
+// merged sorts spans and joins those that overlap.
+func merged(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int { return a.Start - b.Start })
+	var joined []Span
+	for _, s := range spans {
+		last := len(joined) - 1
+		if last >= 0 && s.Start <= joined[last].End {
+			joined[last].End = max(joined[last].End, s.End)
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// PrivateSpans returns, in order, where text is private. A tag that is never closed hides the rest,
+// unless it is only being talked about.
+func PrivateSpans(text string) []Span {
+	var spans []Span
+	var open []tag
+	for _, t := range privateTags(text) {
+		switch {
+		case t.isQuoted(text):
+		case !t.closes:
+			open = append(open, t)
+		case len(open) > 0:
+			opener := openerAmong(open, text)
+			spans = append(spans, Span{open[opener].Start, t.End})
+			open = open[:opener]
+		}
+	}
+	for _, t := range open {
+		if t.isMention(text) {
+			continue
+		}
+		end := endOfUnclosed(text, t)
+		spans = append(spans, Span{t.Start, end})
+		if end == len(text) {
+			break
+		}
+	}
+	return merged(spans)
+}
+
+// openerAmong picks the tag that a closing one belongs to: the last that is surely meant, or else the first.
+func openerAmong(open []tag, text string) int {
+	for i, t := range slices.Backward(open) {
+		if !t.isMention(text) {
+			return i
+		}
+	}
+	return 0
+}
+
+// endOfUnclosed is the end of the block of code that t stands in, or of the text.
+func endOfUnclosed(text string, t tag) int {
+	const fence = "\n```"
+	fencesBefore := strings.Count(text[:t.Start], fence)
+	if strings.HasPrefix(text, "```") {
+		fencesBefore++
+	}
+	next := strings.Index(text[t.End:], fence)
+	if fencesBefore%2 == 1 && next >= 0 {
+		return t.End + next
+	}
+	return len(text)
+}
+
+type tag struct {
+	Span
+	closes     bool
+	attributes string
+}
+
+// JSON may escape the brackets and the slash.
+var (
+	privateTag = lazy.Compile(`(?i)^(?:<|\\u003c)(\\?/)?private(\s[^<>]{0,300}?)?(?:>|\\u003e)`)
+	tagStarts  = []string{"<", `\u003c`, `\u003C`}
+)
+
+// MayHoldPrivate is a quick test for a <private> tag.
+func MayHoldPrivate(text string) bool { return len(privateTags(text)) > 0 }
+
+func privateTags(text string) []tag {
+	const name = "private"
+	var tags []tag
+	for _, start := range tagStarts {
+		for at := range occurrences(text, start) {
+			rest := strings.TrimPrefix(strings.TrimPrefix(text[at+len(start):], `\`), "/")
+			if len(rest) < len(name) || !strings.EqualFold(rest[:len(name)], name) {
+				continue
+			}
+			m := privateTag().FindStringSubmatch(text[at:])
+			if m != nil && !strings.HasSuffix(m[2], "/") {
+				tags = append(tags, tag{Span{at, at + len(m[0])}, m[1] != "", strings.TrimSpace(m[2])})
+			}
+		}
+	}
+	slices.SortFunc(tags, func(a, b tag) int { return a.Start - b.Start })
+	return tags
+}
+
+// isQuoted reports whether the tag stands alone in backticks.
+func (t tag) isQuoted(text string) bool {
+	return strings.HasSuffix(text[:t.Start], "`") && strings.HasPrefix(text[t.End:], "`") && t.isInCode(text)
+}
+
+// isInCode reports whether the tag stands between backticks on its line.
+func (t tag) isInCode(text string) bool {
+	const reach = 500
+	before := text[max(t.Start-reach, 0):t.Start]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	after, _, _ := strings.Cut(text[t.End:min(t.End+reach, len(text))], "\n")
+	return strings.Count(strings.ReplaceAll(before, "``", "`"), "`")%2 == 1 && strings.Contains(after, "`")
+}
+
+var (
+	// As in PKey<Private> or Vec::<Private>, but not "my code is<private>1234".
+	typeBefore  = lazy.Compile(`(?:\w|::|template |#include )$`)
+	codeAfter   = lazy.Compile(`^(?:$|[\s>,;:()\[\]{}&*.?])`)
+	namedAsTag  = lazy.Compile(`^["'”]? (?:tags?|elements?|blocks?|markers?)\b`)
+	escapedLine = lazy.Compile(`\\[nrt]$`)
+)
+
+// isMention reports whether an opening tag may be something else: code, a placeholder like <private key>, or the tag's own name.
+func (t tag) isMention(text string) bool {
+	const reach = 12
+	before, after := text[max(t.Start-reach, 0):t.Start], text[t.End:min(t.End+reach, len(text))]
+	isTypeArgument := typeBefore().MatchString(before) && !escapedLine().MatchString(before) && codeAfter().MatchString(after)
+	isPlaceholder := t.attributes != "" && !strings.Contains(t.attributes, "=")
+	return isTypeArgument || isPlaceholder || t.isInCode(text) || namedAsTag().MatchString(after)
+}
