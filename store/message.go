@@ -31,6 +31,8 @@ type Part struct {
 	Metadata string
 	// Failed marks the result of a tool call that went wrong.
 	Failed bool
+	// Command is set if Text is a command that the user ran in pi, followed by its output.
+	Command string
 
 	ordinal int64
 	// isContent marks a text that is the message's content, and so was not read again.
@@ -71,6 +73,20 @@ const (
 )
 
 func isHuge(column string) string { return fmt.Sprintf("octet_length(%s) > %d", column, hugeBytes) }
+
+// partFailed is SQL for whether a part is the result of a tool call that went wrong. The flag stands in the metadata or in
+// the provider's block there. One that lies deeper belongs to the tool's own data.
+var partFailed = metadataIf(`metadata GLOB '*rror":*true*'`, `(metadata ->> '$.isError' IS 1 OR metadata ->> '$.is_error' IS 1
+	OR metadata ->> '$.raw.isError' IS 1 OR metadata ->> '$.raw.is_error' IS 1)`, "0")
+
+// partCommand is SQL for the command of a part that lossless-claw made from pi's bashExecution.
+var partCommand = metadataIf(`instr(metadata, '"bash-exec"')`,
+	`iif(metadata ->> '$.source' = 'bash-exec', coalesce(metadata ->> '$.command', ''), '')`, "''")
+
+// metadataIf is SQL for a value in a part's metadata, which is parsed only if a cheap hint holds.
+func metadataIf(hint, value, otherwise string) string {
+	return fmt.Sprintf("CASE WHEN NOT %s AND %s AND json_valid(metadata) THEN %s ELSE %s END", isHuge("metadata"), hint, value, otherwise)
+}
 
 // textOrSize is SQL for a cell.
 func textOrSize(column string) string {
@@ -125,11 +141,11 @@ func (r *messageReader) read(ids []int64) error {
 				WHEN NOT `+isHuge("content")+` THEN nullif(text_content, content) END,
 			coalesce(tool_call_id, ''), coalesce(tool_name, ''), `+textOrSize("tool_input")+`, `+textOrSize("tool_output")+`,
 			CASE WHEN part_type IN ('text', 'reasoning') OR `+isHuge("metadata")+` THEN '' ELSE coalesce(metadata, '') END,
-			CASE WHEN role = 'tool' AND NOT `+isHuge("metadata")+` THEN metadata GLOB '*"isError":true*' ELSE 0 END
+			`+partFailed+`, `+partCommand+`
 		FROM json_each(?) wanted CROSS JOIN messages m ON m.message_id = wanted.value LEFT JOIN message_parts p ON p.message_id = m.message_id`,
 		[]any{jsonArray(ids)},
 		[]any{&m.ID, &m.Role, timeFrom(&m.At), &m.Sender, &content,
-			&p.Type, &p.ordinal, &text, &p.ToolCallID, &p.ToolName, &input, &output, &p.Metadata, &p.Failed},
+			&p.Type, &p.ordinal, &text, &p.ToolCallID, &p.ToolName, &input, &output, &p.Metadata, &p.Failed, &p.Command},
 		func() {
 			if r.found == 0 || r.message.ID != m.ID {
 				r.finish()

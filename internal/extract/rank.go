@@ -17,7 +17,7 @@ var classWeights = [...]float64{shortWord: 0.1, word: 1, name: 2, shortNumber: 2
 // What people said outranks what tools printed.
 var kindWeights = map[transcript.Kind]float64{
 	transcript.User: 1, transcript.Assistant: 0.7, transcript.Summary: 0.5, transcript.System: 0.4,
-	transcript.ToolError: 0.4, transcript.ToolCall: 0.15, transcript.ToolResult: 0.08,
+	transcript.ToolError: 0.4, transcript.Host: 0.15, transcript.ToolCall: 0.15, transcript.ToolResult: 0.08,
 }
 
 // A sentence with a value and this score is no mere detail.

@@ -107,8 +107,9 @@ func appendTurn(all []sentence, s sentence, text string) []sentence {
 	return all
 }
 
+// isTool reports whether s is a program's text, and not something that a person or the assistant said.
 func (s *sentence) isTool() bool {
-	return s.kind == transcript.ToolCall || s.kind == transcript.ToolResult || s.kind == transcript.ToolError
+	return s.kind == transcript.ToolCall || transcript.Passage{Kind: s.kind}.IsOutput()
 }
 
 func isLeadIn(line string) bool {
@@ -130,7 +131,10 @@ func isQuestion(text string) bool {
 var (
 	dayLine     = lazy.Compile(`^\[(\d{4}-\d\d-\d\d(?: to \d{4}-\d\d-\d\d)?)[^\]]*\]$`)
 	headingLine = lazy.Compile(`^(?:#+ +(.{1,60}?):?|\*\*(.{1,60}?):?\*\*:?|([^-*].{0,59}):)$`)
-	speakers    = []transcript.Kind{transcript.User, transcript.Assistant, transcript.System, transcript.ToolCall, transcript.ToolResult, transcript.ToolError}
+	speakers    = []transcript.Kind{
+		transcript.User, transcript.Assistant, transcript.System, transcript.Host,
+		transcript.ToolCall, transcript.ToolResult, transcript.ToolError,
+	}
 )
 
 // headingIn spares most lines the pattern.

@@ -20,6 +20,8 @@ const (
 	errorLines      = 3
 	argumentTokens  = 24
 	callTokens      = 64
+	// What a host relays is mostly prose, such as an agent's report, and gets this many times the room of a result.
+	hostScale = 32
 )
 
 // Digest returns what a model needs of passages: all that people and the
@@ -29,6 +31,7 @@ const (
 func Digest(passages []Passage) []Passage {
 	// A source that is all tool output gets more of it, or nothing would be left to summarize.
 	const enoughBytes, largestScale = 4000, 64
+	passages = withoutHeartbeats(passages)
 	for scale := 1; ; scale *= 4 {
 		digest, size := digestAt(passages, scale), 0
 		for _, p := range digest {
@@ -42,47 +45,33 @@ func Digest(passages []Passage) []Passage {
 
 func digestAt(passages []Passage, scale int) (digest []Passage) {
 	digest = make([]Passage, 0, len(passages))
-	seen, heartbeats := make(map[[3]string]bool, len(passages)), 0
-	for i := 0; i < len(passages); i++ {
-		p := passages[i]
+	seen := make(map[[3]string]bool, len(passages))
+	for _, p := range passages {
 		said := [3]string{string(p.Kind), p.Name, p.Text}
 		isRepeat := seen[said]
 		seen[said] = true
 		switch {
-		case p.Kind == User && i+1 < len(passages) && isHeartbeat(p, passages[i+1], isRepeat):
-			heartbeats, i = heartbeats+1, i+1
-			continue
 		case p.Kind == ToolCall:
 			p.Text = keyArguments(p, scale)
 		case p.IsOutput() && isRepeat && len(p.Text) > 80:
 			firstLine, _, _ := strings.Cut(p.Text, "\n")
 			p.Text = "(the same as before) " + clip(withoutOrders([]string{firstLine})[0], resultEnd)
+		case p.Kind == Host:
+			p.Text = excerpt(p.Text, scale*hostScale)
+		case p.Kind == System:
+			p.Text = strings.Join(withoutOrders(strings.Split(p.Text, "\n")), "\n")
 		case p.IsOutput():
 			p.Text = excerpt(p.Text, scale)
 		}
 		digest = append(digest, p)
 	}
-	if heartbeats > 0 {
-		digest = append(digest, Passage{Kind: System, Text: fmt.Sprintf("Heartbeat checks with nothing to report: %d.", heartbeats)})
-	}
 	return digest
 }
 
-// IsOutput reports whether p came from a tool, and so perhaps from a stranger.
-func (p Passage) IsOutput() bool { return p.Kind == ToolResult || p.Kind == ToolError }
-
-// A prompt that only mentions the file may be a person's, so its first use stays.
-func isHeartbeat(prompt, reply Passage, isRepeat bool) bool {
-	return reply.Kind == Assistant && strings.EqualFold(reply.Text, HeartbeatReply) &&
-		(strings.EqualFold(prompt.Text, HeartbeatPoll) || isRepeat && strings.Contains(strings.ToLower(prompt.Text), HeartbeatFile))
+// IsOutput reports whether p came from a tool or the host, and so perhaps from a stranger.
+func (p Passage) IsOutput() bool {
+	return p.Kind == ToolResult || p.Kind == ToolError || p.Kind == Host
 }
-
-// How OpenClaw's heartbeats read, in lower case.
-const (
-	HeartbeatPoll  = "[openclaw heartbeat poll]"
-	HeartbeatReply = "heartbeat_ok"
-	HeartbeatFile  = "heartbeat.md"
-)
 
 func clip(text string, limit int) string {
 	head, rest := tokens.Cut(text, limit)

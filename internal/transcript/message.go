@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"lcmd/internal/secrets"
 	"lcmd/store"
 )
 
@@ -25,14 +26,25 @@ func NewReader(zone *time.Location, injectedTags []string) Reader {
 
 // Summary returns a stored summary as a passage.
 func (r Reader) Summary(s store.Summary) Passage {
-	text := r.clean(damageMarker().ReplaceAllString(withoutReasoning(s.Content), ""))
+	text := r.clean(damageMarker().ReplaceAllString(withoutReasoning(secrets.WithoutPrivate(s.Content)), ""))
 	return Passage{Kind: Summary, Text: text, At: s.Earliest.In(r.zone), Until: s.Latest.In(r.zone)}
 }
 
 // Message returns the passages of a message. One that holds nothing but
 // reasoning or injected memory has none.
 func (r Reader) Message(m store.Message) []Passage {
+	command := ShellCommand(m.Role, m.Parts)
+	if command != "" {
+		m.Parts = nil // the content has both the command and its output
+	}
 	passages := passagesOf(m)
+	withholdPrivate(passages)
+	if m.Role == store.RoleUser || m.Role == string(System) || command != "" {
+		for i := range passages {
+			passages[i].Text = withoutInjected(passages[i].Text, r.injectedTags)
+		}
+		passages = byAuthor(passages, secrets.WithoutPrivate(command))
+	}
 	all := passages[:0]
 	for _, p := range passages {
 		if p.Kind == Assistant {
@@ -50,9 +62,23 @@ func (r Reader) Message(m store.Message) []Passage {
 			}
 		}
 		p.Name, p.At = oneLine(p.Name), m.At.In(r.zone)
+		p.opensTurn = len(all) == 0 && m.Role == store.RoleUser
 		all = append(all, p)
 	}
 	return all
+}
+
+// withholdPrivate takes out what stands in <private> tags, which may open in one block of a message and close in another.
+func withholdPrivate(passages []Passage) {
+	texts := make([]string, len(passages))
+	for i, p := range passages {
+		texts[i] = p.Text
+	}
+	for i, public := range secrets.BlocksWithoutPrivate(texts) {
+		if public != passages[i].Text {
+			passages[i].Text, passages[i].arguments = public, nil
+		}
+	}
 }
 
 // passagesOf reads a message's parts, and its content for whatever they lack.

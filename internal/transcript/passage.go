@@ -15,9 +15,11 @@ type Kind string
 
 // The kinds. Each is also the label of its passages.
 const (
-	User       Kind = "user"
-	Assistant  Kind = "assistant"
-	System     Kind = "system"
+	User      Kind = "user"
+	Assistant Kind = "assistant"
+	System    Kind = "system"
+	// Host is what the host stored under the user's role: its own notices, and what it relays from tasks, hooks and other agents.
+	Host       Kind = "host"
 	ToolCall   Kind = "tool call"
 	ToolResult Kind = "tool result"
 	ToolError  Kind = "tool error"
@@ -37,6 +39,8 @@ type Passage struct {
 
 	// arguments are those of a call, one by one.
 	arguments []string
+	// opensTurn marks the first passage of a message that has the user's role.
+	opensTurn bool
 }
 
 // Label says who is speaking, as in "user" or "tool call (exec)".
