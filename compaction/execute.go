@@ -12,8 +12,8 @@ import (
 )
 
 // A conversation that changed under us is planned again from its saved answers.
-// That succeeds at once if the change was a heartbeat that has since gone quiet.
-const attempts = 3
+// That succeeds at once if the change was a heartbeat.
+const attempts = 10
 
 // result is what came of writing one node's summary.
 type result struct {
@@ -31,6 +31,7 @@ func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
 	o := &c.outcome
 	left, _ := r.attempt(ctx, c, handedOut)
 	for tried := 1; tried < attempts && left.reason == Woke && ctx.Err() == nil; tried++ {
+		c.hasWoken, c.hasWaited = true, true
 		again, wasDue := r.attempt(ctx, c, handedOut)
 		if !wasDue {
 			break
@@ -51,6 +52,12 @@ func (r *run) compact(ctx context.Context, c *candidate, handedOut func()) {
 func (r *run) attempt(ctx context.Context, c *candidate, handedOut func()) (left skip, wasDue bool) {
 	for ; ; wasDue = true {
 		p, wait, err := r.assess(ctx, c)
+		if err == nil && wait.reason == "" && r.awaitTurn(ctx, c, p.snap, handedOut) {
+			if ctx.Err() != nil {
+				return stopped(context.Cause(ctx)), wasDue
+			}
+			p, wait, err = r.assess(ctx, c)
+		}
 		switch {
 		case err != nil:
 			return r.explainOrStop(err), true

@@ -39,6 +39,8 @@ type Job struct {
 	MaxTokens int
 	// PassItems is the number of context items to take at once. 0 means the usual one.
 	PassItems int
+	// TurnTime is how long the gateway may take to finish a turn that it has noted. 0 means the usual one.
+	TurnTime time.Duration
 	// DryRun makes no model call and no write, and reports what a run would do.
 	DryRun bool
 	Log    *slog.Logger

@@ -65,7 +65,8 @@ func newNight(t testkit.T, release string) *night {
 	settings := defaults()
 	settings.Zone, settings.IdleAfter = time.UTC, time.Hour
 	return &night{DB: testkit.NewDB(t, release), t: t, Job: Job{
-		Settings: settings, Concurrency: 3, Log: slog.New(slog.DiscardHandler), Progress: func(int, int) {},
+		Settings: settings, TurnTime: 2 * time.Second,
+		Concurrency: 3, Log: slog.New(slog.DiscardHandler), Progress: func(int, int) {},
 	}}
 }
 
@@ -135,24 +136,53 @@ func TestWhichConversationsAreDue(t *testing.T) {
 		"just imported with old times": {sql(`UPDATE context_items SET created_at = datetime('now', '-20 minutes')`), "skipped active"},
 		"a heartbeat poll":             {turn(11*time.Minute, " [OpenClaw Heartbeat Poll]\n", "HEARTBEAT_OK"), "compacted"},
 		"a heartbeat prompt":           {turn(11*time.Minute, "Read HEARTBEAT.md.", "Looking.", "heartbeat_ok\n"), "compacted"},
-		"a heartbeat just now":         {turn(9*time.Minute, "[OpenClaw heartbeat poll]", "HEARTBEAT_OK"), "skipped busy"},
-		"a heartbeat with news":        {turn(30*time.Minute, "Read HEARTBEAT.md.", "The disk is full."), "skipped active"},
-		"an ack to a person":           {turn(30*time.Minute, "Are you there?", "HEARTBEAT_OK"), "skipped active"},
+		"a heartbeat just now":         {turn(0, "[OpenClaw heartbeat poll]", "HEARTBEAT_OK"), "compacted"},
+		"a poll behind metadata": {turn(25*time.Minute,
+			"Conversation info (untrusted metadata):\n```json\n{}\n```\n\n[OpenClaw heartbeat poll]", "NO_REPLY"), "compacted"},
+		"a person who got no reply": {turn(25*time.Minute, "Lunch, anyone?", "NO_REPLY"), "skipped active"},
+		"a heartbeat with news":     {turn(30*time.Minute, "Read HEARTBEAT.md.", "The disk is full."), "skipped active"},
+		"an ack to a person":        {turn(30*time.Minute, "Are you there?", "HEARTBEAT_OK"), "skipped active"},
 		"a person before a heartbeat": {func(n *night) {
 			turn(40*time.Minute, "Thanks.")(n)
 			turn(20*time.Minute, "[OpenClaw heartbeat poll]", "HEARTBEAT_OK")(n)
 		}, "skipped active"},
 		"the gateway has just compacted": {func(n *night) { testkit.Must(t, n.StartPass(1, "message", 1).Finish()) }, "skipped busy"},
-		"a turn left telemetry":          {sql(`INSERT INTO conversation_compaction_telemetry (conversation_id) VALUES (1)`), "skipped busy"},
-		"a drain is running":             {sql(debt + `datetime('now', '-20 minutes'))`), "skipped busy"},
-		"a drain died":                   {sql(debt + `datetime('now', '-2 hours'))`), "compacted"},
-		"a live lease":                   {sql(lease + `+5 minutes'), '2020-01-01')`), "skipped busy"},
-		"an expired lease":               {sql(lease + `-5 minutes'), '2020-01-01')`), "compacted"},
-		"a focus brief":                  {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`), "skipped focus_brief"},
-		"an old focus brief":             {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'inactive', '2020-01-01')`), "compacted"},
-		"archived":                       {sql(`UPDATE conversations SET active = 0`), "skipped archived"},
-		"archived, on request":           {func(n *night) { n.Do(`UPDATE conversations SET active = 0`); n.Settings.IncludeArchived = true }, "compacted"},
-		"ignored":                        {func(n *night) { n.Settings.Ignore = pattern("agent:*:cron:**") }, "skipped ignored"},
+		"a turn left telemetry":          {sql(`INSERT INTO conversation_compaction_telemetry (conversation_id) VALUES (1)`), "compacted"},
+		"a turn recorded debt": {sql(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending, requested_at)
+			VALUES (1, 1, datetime('now', '-1 minute'))`), "compacted"},
+		"in use, with no idle time": {func(n *night) { n.Settings.IdleAfter, n.TurnTime = 0, time.Minute; turn(0, "Well?")(n) }, "skipped busy"},
+		"a clock a little ahead":    {turn(-5*time.Minute, "Good night."), "skipped active"},
+		"a message from next year":  {turn(-365*24*time.Hour, "Good night."), "compacted"},
+		"in use after a wrong clock": {func(n *night) {
+			turn(-365*24*time.Hour, "Hello.")(n)
+			turn(20*time.Minute, "Hello again.")(n)
+		}, "skipped active"},
+		"just stored with a wrong date": {func(n *night) {
+			turn(-365*24*time.Hour, "Hello.")(n)
+			n.Do(`UPDATE context_items SET created_at = datetime('now', '-5 minutes') WHERE created_at > datetime('now')`)
+		}, "skipped active"},
+		"a summary from next year": {func(n *night) {
+			testkit.Must(t, n.StartPass(1, "message", 1).Finish())
+			n.Do(`UPDATE summaries SET created_at = datetime('now', '+1 year');
+				UPDATE context_items SET created_at = datetime('now', '+1 year') WHERE item_type = 'summary'`)
+		}, "compacted"},
+		"a drain from next year": {sql(debt + `datetime('now', '+1 year'))`), "compacted"},
+		"a lease from next year": {sql(lease + `+1 year'), datetime('now', '+1 year'))`), "compacted"},
+		"a hole in the context":  {sql(`DELETE FROM context_items WHERE ordinal BETWEEN 10 AND 19`), "skipped damaged"},
+		"a leaf beside its messages": {func(n *night) {
+			testkit.Must(t, n.StartPass(1, "message", 2).Finish())
+			n.Age(time.Hour)
+			n.Do(`INSERT INTO context_items SELECT 1, -message_id, 'message', message_id, NULL, '2020-01-01' FROM summary_messages`)
+		}, "skipped damaged"},
+		"a drain is running":   {sql(debt + `datetime('now', '-20 minutes'))`), "skipped busy"},
+		"a drain died":         {sql(debt + `datetime('now', '-2 hours'))`), "compacted"},
+		"a live lease":         {sql(lease + `+5 minutes'), '2020-01-01')`), "skipped busy"},
+		"an expired lease":     {sql(lease + `-5 minutes'), '2020-01-01')`), "compacted"},
+		"a focus brief":        {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`), "skipped focus_brief"},
+		"an old focus brief":   {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'inactive', '2020-01-01')`), "compacted"},
+		"archived":             {sql(`UPDATE conversations SET active = 0`), "skipped archived"},
+		"archived, on request": {func(n *night) { n.Do(`UPDATE conversations SET active = 0`); n.Settings.IncludeArchived = true }, "compacted"},
+		"ignored":              {func(n *night) { n.Settings.Ignore = pattern("agent:*:cron:**") }, "skipped ignored"},
 		"ignored by its id": {func(n *night) {
 			n.Do(`UPDATE conversations SET session_key = NULL, session_id = 'abc'`)
 			n.Settings.Ignore = pattern("a*")
@@ -387,6 +417,7 @@ func TestAGapInAScrapCannotWidenTheGatewaysRange(t *testing.T) {
 	n.Do(`UPDATE context_items SET ordinal = -ordinal - 5; UPDATE context_items SET ordinal = -ordinal;
 		INSERT INTO context_items SELECT 1, 4, 'message', message_id, NULL, created_at FROM messages WHERE message_id = 1;
 		INSERT INTO context_items SELECT 1, 0, 'message', max(message_id), NULL, created_at FROM messages WHERE message_id < 12 AND role = 'user'`)
+	n.Do(pruneUnlisted)
 	stale := n.StartPass(id, "message", 2)
 	expect(t, "outcome", n.run(nil).only(), "compacted")
 	expect(t, "the stale pass is stopped", stale.Finish() != nil, true)

@@ -17,11 +17,16 @@ func longNight(t *testing.T) *night {
 	return n
 }
 
+// pruneUnlisted deletes the messages that the context does not lead to, as the pruning of heartbeats does.
+const pruneUnlisted = `DELETE FROM messages WHERE message_id NOT IN (
+	SELECT message_id FROM context_items WHERE message_id NOT NULL UNION SELECT message_id FROM summary_messages)`
+
 const contextTokens = `SELECT sum(coalesce(m.token_count, s.token_count)) FROM context_items LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)`
 
 func TestALongConversationIsCompactedInPasses(t *testing.T) {
 	n := longNight(t)
 	n.Do(`DELETE FROM context_items WHERE message_id IN (SELECT message_id FROM messages WHERE role = 'user' AND seq % 50 = 1)`)
+	n.Do(pruneUnlisted)
 	before := n.Int(contextTokens)
 	report := n.run(soundModel())
 	expect(t, "the report", fmt.Sprint(report.only(), report.TokensBefore, report.TokensAfter), fmt.Sprint("compacted", before, n.Int(contextTokens)))

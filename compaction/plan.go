@@ -82,6 +82,19 @@ func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64) plan {
 	return p
 }
 
+// dropLeavesAfter leaves raw what has come out of the tail since an earlier plan. With a heartbeat during
+// every model call, a plan that kept growing would never be stored.
+func (p *plan) dropLeavesAfter(earlier [][2]int64) {
+	if len(earlier) == 0 {
+		return
+	}
+	lastID := earlier[len(earlier)-1][1]
+	last := slices.IndexFunc(p.leaves, func(leaf chunk) bool { return p.snap.Items[leaf.end-1].MessageID == lastID })
+	if last >= 0 {
+		p.leaves = p.leaves[:last+1]
+	}
+}
+
 func total(chunks []chunk) (tokens int) {
 	for _, c := range chunks {
 		tokens += c.tokens

@@ -84,7 +84,7 @@ func (r *run) repairAll(ctx context.Context, suspects map[int64]bool, due, skipp
 		if err != nil {
 			left = r.explainOrStop(err)
 		}
-		if left.reason != Fault && (len(o.Steps) == steps || left.reason == "" && o.Repaired == 0) {
+		if left.reason != Fault && left.reason != Damaged && (len(o.Steps) == steps || left.reason == "" && o.Repaired == 0) {
 			continue
 		}
 		if i := slices.Index(skipped, c); i >= 0 {
@@ -110,7 +110,7 @@ func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
 	if err != nil {
 		return skip{}, err
 	}
-	if wait, err := r.waitFor(ctx, snap); err != nil || wait.reason != "" {
+	if wait, err := r.reasonToLeave(ctx, c, snap); err != nil || wait.reason != "" {
 		return wait, err
 	}
 	graph, err := r.Store.Graph(ctx, c.ID)

@@ -1,5 +1,7 @@
 package compaction
 
+import "slices"
+
 // Status is what became of a conversation.
 type Status string
 
@@ -59,6 +61,8 @@ type Outcome struct {
 	Status  Status `json:"status"`
 	Reason  Reason `json:"reason,omitempty"`
 	Detail  string `json:"detail,omitempty"`
+	// Damage is what the audit before the work found. The run's report lists it.
+	Damage string `json:"-"`
 	// Measured is unset for a conversation that was ruled out without reading its context.
 	Measured     bool `json:"measured"`
 	TokensBefore int  `json:"tokens_before"`
@@ -89,6 +93,11 @@ type Step struct {
 
 // HasChanged reports whether the run stored anything.
 func (o *Outcome) HasChanged() bool { return o.Leaves+o.Condensed+o.Repaired > 0 }
+
+// LeftBacklog reports whether the run had work on the conversation, that the user had not ruled out, and stored none of it.
+func (o *Outcome) LeftBacklog() bool {
+	return !o.HasChanged() && slices.Contains([]Reason{Active, Busy, Woke, FocusBrief, Damaged, Limit, Fault}, o.Reason)
+}
 
 func (o *Outcome) skip(s skip) {
 	o.Status, o.Reason, o.Detail = Skipped, s.reason, s.detail

@@ -73,6 +73,13 @@ func (s Settings) Budget(debt store.Debt) int {
 	return budget
 }
 
+// GuessesBudget reports whether Budget is only what the gateway falls back to.
+// It records a budget only once a context is over its threshold.
+func (s Settings) GuessesBudget(debt store.Debt) bool {
+	isCapped := s.MaxTokenBudget > 0 && s.MaxTokenBudget <= defaultTokenBudget
+	return debt.TokenBudget == 0 && !isCapped
+}
+
 // limitsFor resolves the settings for a conversation and a context window.
 func (s Settings) limitsFor(snap *store.Snapshot, window int) limits {
 	l := limits{Settings: s}

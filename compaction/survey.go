@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"lcmd/store"
 )
@@ -20,6 +19,10 @@ type candidate struct {
 	surveyed *store.Snapshot
 	// passItems is set once a pass of the usual size has turned out to hold no work.
 	passItems int
+	// isSound is set once the audit has found no damage, and hasWaited once the run has waited for a turn to finish.
+	isSound, hasWaited bool
+	// hasWoken is set once it has changed under this run.
+	hasWoken bool
 }
 
 // survey sorts the conversations into those that may be due, biggest gain first, and the rest.
@@ -109,6 +112,9 @@ func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err err
 		return plan{}, skip{}, err
 	}
 	p := newPlan(snap, r.limitsFor(snap), earlier)
+	if c.hasWoken && !snap.IsPartial {
+		p.dropLeavesAfter(earlier)
+	}
 	if p.leaves == nil && snap.IsPartial {
 		c.passItems = math.MaxInt32
 		return r.assess(ctx, c)
@@ -116,7 +122,7 @@ func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err err
 	if p.gain() == 0 {
 		return p, p.tooSmall(), nil
 	}
-	wait, err := r.waitFor(ctx, snap)
+	wait, err := r.reasonToLeave(ctx, c, snap)
 	return p, wait, err
 }
 
@@ -156,10 +162,27 @@ func (r *run) limitsFor(snap *store.Snapshot) limits {
 	return r.Settings.limitsFor(snap, window)
 }
 
-// waitFor says why a conversation must not be changed now.
-func (r *run) waitFor(ctx context.Context, snap *store.Snapshot) (skip, error) {
-	now := time.Now()
-	activity, err := r.Settings.lastActivity(r.Settings.recentTurns(snap.Items, now), now,
-		func(turn []store.Item) ([]store.Message, error) { return r.Store.Messages(ctx, turn) })
-	return r.Settings.reasonToWait(snap, activity, now), err
+// audit keeps a run away from a context that is damaged, as new summaries would bury the evidence. It looks once.
+func (r *run) audit(ctx context.Context, c *candidate) (skip, error) {
+	if c.isSound {
+		return skip{}, nil
+	}
+	audit, err := r.Store.ContextAudit(ctx, c.Conversation)
+	if err != nil {
+		return skip{}, err
+	}
+	if audit.Findings != nil {
+		c.outcome.Damage = audit.Findings[0].Detail
+		return leftDamaged, nil
+	}
+	c.isSound = true
+	return skip{}, nil
+}
+
+// reasonToLeave says why a conversation with work to do must not be changed now.
+func (r *run) reasonToLeave(ctx context.Context, c *candidate, snap *store.Snapshot) (skip, error) {
+	if wait, err := r.reasonToWait(ctx, snap); err != nil || wait.reason != "" {
+		return wait, err
+	}
+	return r.audit(ctx, c)
 }

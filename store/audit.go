@@ -51,7 +51,27 @@ func (a *Audit) found(f Finding, format string, args ...any) {
 }
 
 // QuickAudit looks for the harm that a change to a context can do, by us or by a race with us. It reads no text.
-func (s *Store) QuickAudit(ctx context.Context, c Conversation) (a *Audit, err error) {
+func (s *Store) QuickAudit(ctx context.Context, c Conversation) (*Audit, error) {
+	return s.auditContext(ctx, c, racesOnly)
+}
+
+// ContextAudit is QuickAudit, and also finds the holes for which no race is to blame. A summary across one would hide it.
+func (s *Store) ContextAudit(ctx context.Context, c Conversation) (*Audit, error) {
+	// A conversation that has never been compacted may be very long, and is sound if its context lists each message once.
+	var isWhole bool
+	err := s.read(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRow(`
+			SELECT NOT EXISTS (SELECT 1 FROM summaries WHERE conversation_id = ?1) AND
+				(SELECT count(*), total(message_id) FROM context_items WHERE conversation_id = ?1) =
+				(SELECT count(*), total(message_id) FROM messages WHERE conversation_id = ?1)`, c.ID).Scan(&isWhole)
+	})
+	if err != nil || isWhole {
+		return &Audit{Conversation: c}, err
+	}
+	return s.auditContext(ctx, c, racesAndHoles)
+}
+
+func (s *Store) auditContext(ctx context.Context, c Conversation, reach auditReach) (a *Audit, err error) {
 	err = s.read(ctx, func(tx *sql.Tx) error {
 		g, err := readGraph(tx, c.ID)
 		if err != nil {
@@ -59,7 +79,7 @@ func (s *Store) QuickAudit(ctx context.Context, c Conversation) (a *Audit, err e
 		}
 		a = &Audit{Conversation: c}
 		if g.auditLineage(a, true) {
-			err = contextAudit{Audit: a, graph: g, tx: tx, schema: s.schema, isQuick: true}.run()
+			err = contextAudit{Audit: a, graph: g, tx: tx, schema: s.schema, reach: reach}.run()
 		}
 		return err
 	})
@@ -118,7 +138,7 @@ func (sc schema) audit(tx *sql.Tx, c Conversation) (*Audit, error) {
 	if err != nil || !g.auditLineage(a, false) {
 		return a, err
 	}
-	if err := (contextAudit{Audit: a, graph: g, tx: tx, schema: sc}).run(); err != nil {
+	if err := (contextAudit{Audit: a, graph: g, tx: tx, schema: sc, reach: everything}).run(); err != nil {
 		return a, err
 	}
 	return a, sc.auditCounters(tx, g, a)

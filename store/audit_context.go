@@ -15,9 +15,17 @@ type contextAudit struct {
 	graph  *graph
 	tx     *sql.Tx
 	schema schema
-	// isQuick leaves out the holes and gaps for which no race is to blame.
-	isQuick bool
+	reach  auditReach
 }
+
+// auditReach says which holes in history and gaps in the ordinals an audit reports.
+type auditReach int
+
+const (
+	racesOnly auditReach = iota
+	racesAndHoles
+	everything
+)
 
 // entry is a message or a summary with the positions of the first and last message that it leads to.
 type entry struct {
@@ -64,7 +72,7 @@ func (c contextAudit) run() error {
 	switch {
 	case len(c.Findings) > known:
 		c.want = g.rebuild(entries, wanted, stale)
-	case !c.isQuick && c.hasWrongOrdinals(entries):
+	case c.reach == everything && c.hasWrongOrdinals(entries):
 		c.want = slices.Clone(g.context)
 	default:
 		return nil
@@ -81,7 +89,7 @@ func (c contextAudit) run() error {
 func (c contextAudit) dropped(entries []entry, reached []bool, stale map[*vertex]bool) ([]int, error) {
 	g := c.graph
 	raced, err := c.racedSinceNew(stale)
-	if err != nil || c.isQuick && !raced || !slices.Contains(reached, false) {
+	if err != nil || c.reach == racesOnly && !raced || !slices.Contains(reached, false) {
 		return nil, err
 	}
 	isLog, logErr := g.logs(c.tx)

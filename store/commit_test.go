@@ -91,7 +91,7 @@ func TestCommitWritesNothingIfThePlanNoLongerHolds(t *testing.T) {
 		"it is archived":           `UPDATE conversations SET active = 0`,
 		"it is deleted":            `DELETE FROM context_items; DELETE FROM summary_messages; DELETE FROM conversations`,
 		"a drain starts":           `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at) VALUES (1, 1, '2020-01-01')`,
-		"a turn ends":              `INSERT INTO turn_advancements (advancement_key, session_id) SELECT 'k', session_id FROM conversations`,
+		"a batch is planned":       `INSERT INTO pending_compaction_batches VALUES ('b', 1, 'planning', datetime('now'))`,
 		"a focus brief is made":    `INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`,
 		"a source text is revised": `UPDATE summaries SET content = 'Repaired by the doctor.'`,
 	} {

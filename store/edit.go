@@ -138,12 +138,15 @@ func (s *Store) Attendance(ctx context.Context, conversation int64) (p Presence,
 		if p, err = s.schema.readPresence(tx, conversation); err != nil {
 			return err
 		}
-		return tx.QueryRow(`
-			SELECT max(at) FROM (
-				SELECT ?2 AS at
-				UNION ALL SELECT `+millis("created_at")+` FROM messages WHERE conversation_id = ?1 AND seq = ?3
-				UNION ALL SELECT `+millis("created_at")+` FROM context_items WHERE conversation_id = ?1 AND NOT coalesce(`+isOurs("summary_id")+`, 0))`,
-			conversation, p.LastWrite.UnixMilli(), p.LastSeq).Scan(timeFrom(&p.LastWrite))
+		var touched time.Time
+		err = tx.QueryRow(`SELECT `+latestOf(
+			`SELECT created_at AS clock FROM messages WHERE conversation_id = ?1 AND seq = ?2`,
+			`SELECT created_at FROM context_items WHERE conversation_id = ?1 AND NOT coalesce(`+isOurs("summary_id")+`, 0)`,
+		), conversation, p.LastSeq).Scan(timeFrom(&touched))
+		if touched.After(p.LastWrite) {
+			p.LastWrite = touched
+		}
+		return err
 	})
 	if errors.Is(err, sql.ErrNoRows) {
 		err = ErrChanged

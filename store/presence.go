@@ -9,14 +9,16 @@ import (
 )
 
 // Presence is what other programs have lately done, or are doing, to a conversation.
+// It leaves out the times that a wrong clock wrote.
 type Presence struct {
 	Archived bool
 	// FocusBrief is set while a brief hides part of the context.
 	FocusBrief bool
 	// LastSeq is the seq of the newest message.
 	LastSeq int64
-	// LastWrite is the latest clock that another program moved, other than
-	// those of messages and context items.
+	// LastTurn is when the gateway last noted a turn. A heartbeat is one too, though it may store no message.
+	LastTurn time.Time
+	// LastWrite is when another program last wrote or prepared a summary or a focus brief.
 	LastWrite time.Time
 	// LeaseUntil is the end of the longest lease on a 1.0 background summary.
 	LeaseUntil time.Time
@@ -26,12 +28,15 @@ type Presence struct {
 	DrainStarted time.Time
 }
 
-// clocks are the columns that move when the gateway touches a conversation.
-// We move those marked shared too, always to the second of a summary of ours.
-var clocks = []struct {
+// clock is a column that moves when the gateway touches a conversation.
+type clock struct {
 	table, column string
-	shared        bool
-}{
+	// shared is set if we move it too, always to the second of a summary of ours.
+	shared bool
+}
+
+// turnClocks may move with every turn. A context that is over its threshold has its debt recorded, and perhaps drained, each time.
+var turnClocks = []clock{
 	{"conversations", "updated_at", false},
 	{bootstrapTable, "updated_at", false},
 	{telemetryTable, "updated_at", false},
@@ -40,30 +45,48 @@ var clocks = []struct {
 	{debtTable, "last_started_at", false},
 	{debtTable, "last_finished_at", true},
 	{debtTable, "updated_at", true},
+}
+
+// writeClocks move while summaries are being made.
+var writeClocks = []clock{
 	{batchTable, "updated_at", true},
 	{nodeTable, "updated_at", true},
 	{"focus_briefs", "updated_at", false},
 }
 
-// lastWriteQuery selects Presence.LastWrite for conversation ?1.
-func (sc schema) lastWriteQuery() string {
+// readings returns a query for each clock that the schema has, about conversation ?1.
+func (sc schema) readings(clocks []clock) (queries []string) {
 	ourTimes := `SELECT unixepoch(created_at) FROM summaries WHERE conversation_id = ?1 AND ` + isOurs("summary_id")
-	selects := []string{`SELECT created_at AS clock FROM summaries WHERE conversation_id = ?1 AND NOT ` + isOurs("summary_id")}
 	for _, c := range clocks {
 		if !sc.has(c.table, c.column) {
 			continue
 		}
-		query := fmt.Sprintf("SELECT %s FROM %s WHERE conversation_id = ?1", c.column, c.table)
+		query := fmt.Sprintf("SELECT %s AS clock FROM %s WHERE conversation_id = ?1", c.column, c.table)
 		if c.shared {
 			query += fmt.Sprintf(" AND unixepoch(%s) NOT IN (%s)", c.column, ourTimes)
 		}
-		selects = append(selects, query)
+		queries = append(queries, query)
 	}
+	return queries
+}
+
+// latestOf is SQL for the latest time that any of the queries selects as clock.
+func latestOf(queries ...string) string {
+	return "(SELECT max(" + credible("clock") + ") FROM (" + strings.Join(queries, " UNION ALL ") + "))"
+}
+
+func (sc schema) lastTurn() string {
+	queries := sc.readings(turnClocks)
 	if sc.hasTable("turn_advancements") {
-		selects = append(selects, `SELECT max(committed_at) FROM turn_advancements
+		queries = append(queries, `SELECT committed_at FROM turn_advancements
 			WHERE session_id = (SELECT session_id FROM conversations WHERE conversation_id = ?1)`)
 	}
-	return "SELECT max(" + millis("clock") + ") FROM (" + strings.Join(selects, " UNION ALL ") + ")"
+	return latestOf(queries...)
+}
+
+func (sc schema) lastWrite() string {
+	theirSummaries := `SELECT created_at AS clock FROM summaries WHERE conversation_id = ?1 AND NOT ` + isOurs("summary_id")
+	return latestOf(append(sc.readings(writeClocks), theirSummaries)...)
 }
 
 // readPresence returns sql.ErrNoRows if the conversation has been deleted.
@@ -78,14 +101,16 @@ func (sc schema) readPresence(tx *sql.Tx, conversation int64) (Presence, error) 
 		sc.archived(),
 		ifTable("focus_briefs", "1", "status = 'active'") + " IS 1",
 		"(SELECT coalesce(max(seq), 0) FROM messages WHERE conversation_id = ?1)",
-		"(" + sc.lastWriteQuery() + ")",
-		ifTable(nodeTable, "max("+millis("lease_expires_at")+")", "1"),
-		ifTable(debtTable, "1", "running") + " IS 1",
+		sc.lastTurn(),
+		sc.lastWrite(),
+		ifTable(nodeTable, "max("+credible("lease_expires_at")+")", "1"),
+		ifTable(debtTable, "1", "running AND NOT coalesce("+isAhead("last_started_at")+", 0)") + " IS 1",
 		ifTable(debtTable, millis("last_started_at"), "running"),
 	}
 	var p Presence
 	err := tx.QueryRow("SELECT "+strings.Join(columns, ", ")+" FROM conversations WHERE conversation_id = ?1", conversation).
-		Scan(&p.Archived, &p.FocusBrief, &p.LastSeq, timeFrom(&p.LastWrite), timeFrom(&p.LeaseUntil), &p.Draining, timeFrom(&p.DrainStarted))
+		Scan(&p.Archived, &p.FocusBrief, &p.LastSeq, timeFrom(&p.LastTurn), timeFrom(&p.LastWrite),
+			timeFrom(&p.LeaseUntil), &p.Draining, timeFrom(&p.DrainStarted))
 	return p, err
 }
 
@@ -99,6 +124,7 @@ func (sc schema) confirmPresence(tx *sql.Tx, snap *Snapshot) error {
 }
 
 // movedSince reports whether another program has been at work since earlier was read.
+// A turn that stored nothing does not count, or a heartbeat would undo each night's work.
 func (p Presence) movedSince(earlier Presence) bool {
 	return p.Archived != earlier.Archived || p.FocusBrief != earlier.FocusBrief || p.LastSeq != earlier.LastSeq ||
 		p.LastWrite.After(earlier.LastWrite) || p.LeaseUntil.After(earlier.LeaseUntil) || p.Draining && !earlier.Draining

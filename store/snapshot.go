@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"lcmd/internal/sqlite"
 	"lcmd/internal/tokens"
@@ -49,7 +50,7 @@ type Item struct {
 	// ToolCalls are the ids of the tool calls that a message makes or answers, one to a line.
 	ToolCalls string
 	// SaidAt is a message's own time. TouchedAt is the later of that and the
-	// time at which another program put the item into the context.
+	// time at which another program put the item into the context, unless a wrong clock wrote them.
 	SaidAt, TouchedAt Millis
 }
 
@@ -202,6 +203,7 @@ func readItems(tx *sql.Tx, items []Item, rows string, args ...any) ([]Item, erro
 		uncounted                  cell
 		damage                     error
 	)
+	now := time.Now()
 	err := sqlite.Each(tx, `
 		SELECT i.ordinal, coalesce(i.message_id, 0), coalesce(i.summary_id, ''), CAST(coalesce(m.token_count, s.token_count, 0) AS INTEGER),
 			CASE m.role WHEN 'user' THEN 1 WHEN 'assistant' THEN 2 WHEN 'tool' THEN 3
@@ -218,7 +220,8 @@ func readItems(tx *sql.Tx, items []Item, rows string, args ...any) ([]Item, erro
 			}
 			damage = cmp.Or(damage, checkOrdinal(ordinal))
 			item.Ordinal, item.Tokens, item.Role, item.Depth = int(ordinal), int(max(size, 0)), roles[role], int(depth)
-			item.Weight, item.TouchedAt = item.Tokens+tokens.Estimate(uncounted.text)+uncounted.hugeSize/4, max(item.TouchedAt, item.SaidAt)
+			item.Weight = item.Tokens + tokens.Estimate(uncounted.text) + uncounted.hugeSize/4
+			item.TouchedAt = max(item.TouchedAt.credibleAt(now), item.SaidAt.credibleAt(now))
 			items = append(items, item)
 		})
 	if err != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"fmt"
 	"time"
 )
 
@@ -15,6 +16,17 @@ func millis(expr string) string {
 	return "CAST(round(unixepoch(" + expr + ", 'subsec') * 1000) AS INTEGER)"
 }
 
+// clockSkew is how far ahead a stored time may be. A later one was written by a wrong clock, and does not say when anything happened.
+const clockSkew = time.Hour
+
+// isAhead is SQL that tests whether a stored time was written by a wrong clock.
+func isAhead(expr string) string {
+	return fmt.Sprintf("(unixepoch(%s) > unixepoch() + %.0f)", expr, clockSkew.Seconds())
+}
+
+// credible is millis, but NULL for a time that was written by a wrong clock.
+func credible(expr string) string { return "iif(" + isAhead(expr) + ", NULL, " + millis(expr) + ")" }
+
 // Millis is a time in a third of the room, for lists as long as a conversation. 0 is no time.
 type Millis int64
 
@@ -24,6 +36,14 @@ func (m Millis) Time() time.Time {
 		return time.Time{}
 	}
 	return time.UnixMilli(int64(m)).UTC()
+}
+
+// credibleAt is credible for a time that has been read.
+func (m Millis) credibleAt(now time.Time) Millis {
+	if m.Time().Sub(now) > clockSkew {
+		return 0
+	}
+	return m
 }
 
 // timeFrom scans the result of millis into t. NULL becomes the zero time.

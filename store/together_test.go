@@ -21,7 +21,7 @@ func TestCommitsThatShareATransactionFailAlone(t *testing.T) {
 	for id := range int64(conversations) {
 		snaps = append(snaps, snapshot(t, s, id+1))
 	}
-	db.Do(`UPDATE conversations SET updated_at = datetime('now', '+1 minute') WHERE conversation_id = ?`, woken)
+	db.Do(`UPDATE conversations SET active = 0 WHERE conversation_id = ?`, woken)
 	db.Do(fmt.Sprintf(`CREATE TRIGGER fail BEFORE INSERT ON context_items WHEN NEW.conversation_id = %d BEGIN SELECT RAISE(ABORT, 'scripted'); END`, faulty))
 	before := db.History()
 	var group sync.WaitGroup

@@ -125,12 +125,20 @@ func (p *page) database(d operate.Database, now time.Time) {
 	}
 	p.paragraph("Largest contexts")
 	var rows [][]string
+	hasGuess := false
 	for _, c := range d.Largest {
 		row := []string{bar(c.Tokens, c.Budget), number(c.Tokens), "of " + number(c.Budget), "", c.Session}
+		if c.BudgetIsGuess {
+			row[2] += " (a guess)"
+			hasGuess = true
+		}
 		if c.Backlog > 0 {
 			row[3] = number(c.Backlog) + " to compact"
 		}
 		rows = append(rows, row)
 	}
 	p.shortTable("lrlrl", rows)
+	if hasGuess {
+		p.linef("  A guess is the gateway's default. It has recorded no budget there, and the model's window may be smaller.")
+	}
 }

@@ -26,18 +26,29 @@ func (r *run) openingAudit(ctx context.Context, db *store.Store, report *Compact
 		overtaken, err = db.Overtaken(ctx)
 		watched = slices.DeleteFunc(watched, func(s state.Subject) bool { return !slices.Contains(overtaken, s.Conversation) })
 	}
-	damaged, markErr := r.state.Marked(state.Damaged, db.Path())
+	damaged, markErr := Marked(ctx, db, r.state, state.Damaged)
 	if err := errors.Join(err, markErr); err != nil {
 		return err
 	}
-	if err := r.audit(ctx, db, append(damaged, watched...), report); err != nil || r.DryRun || ctx.Err() != nil {
+	if err := r.audit(ctx, db.ContextAudit, damaged, report); err != nil {
+		return err
+	}
+	if err := r.audit(ctx, db.QuickAudit, watched, report); err != nil || r.DryRun || ctx.Err() != nil {
 		return err
 	}
 	return r.state.UnmarkAll(state.Watched, db.Path())
 }
 
-// closingAudit looks at the conversations that this run has changed.
+// closingAudit notes the damage that kept the run from a conversation, and looks at those that it has changed.
 func (r *run) closingAudit(ctx context.Context, db *store.Store, report *CompactionReport) error {
+	for _, o := range report.Conversations {
+		if o.Damage == "" {
+			continue
+		}
+		if err := r.noteDamage(state.Subject{Database: db.Path(), Conversation: o.ID, Session: o.Session}, o.Damage, report); err != nil {
+			return err
+		}
+	}
 	if r.DryRun {
 		return nil
 	}
@@ -55,38 +66,50 @@ func (r *run) closingAudit(ctx context.Context, db *store.Store, report *Compact
 	if err != nil {
 		return err
 	}
-	return r.audit(ctx, db, edited, report)
+	return r.audit(ctx, db.QuickAudit, edited, report)
 }
 
-func (r *run) audit(ctx context.Context, db *store.Store, subjects []state.Subject, report *CompactionReport) error {
+type auditor func(context.Context, store.Conversation) (*store.Audit, error)
+
+func (r *run) audit(ctx context.Context, look auditor, subjects []state.Subject, report *CompactionReport) error {
 	for _, subject := range subjects {
 		if ctx.Err() != nil || slices.ContainsFunc(report.Damage, func(d Damage) bool { return d.ID == subject.Conversation }) {
 			continue
 		}
-		audit, err := db.QuickAudit(ctx, store.Conversation{ID: subject.Conversation, SessionKey: subject.Session})
-		if err != nil {
+		audit, err := look(ctx, store.Conversation{ID: subject.Conversation, SessionKey: subject.Session})
+		switch {
+		case err != nil:
 			return fmt.Errorf("audit %s: %w", subject.Session, err)
+		case audit.Findings != nil:
+			err = r.noteDamage(subject, audit.Findings[0].Detail, report)
+		case !r.DryRun:
+			err = r.state.Unmark(state.Damaged, subject)
 		}
-		note := r.state.Unmark
-		if audit.Findings != nil {
-			note = r.state.Mark
-			report.Damage = append(report.Damage, Damage{subject.Conversation, subject.Session, audit.Findings[0].Detail})
-		}
-		if !r.DryRun {
-			if err := note(state.Damaged, subject); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (r *run) noteDamage(subject state.Subject, detail string, report *CompactionReport) error {
+	report.Damage = append(report.Damage, Damage{subject.Conversation, subject.Session, detail})
+	if r.DryRun {
+		return nil
+	}
+	return r.state.Mark(state.Damaged, subject)
+}
+
 // spared says which conversations the run must leave alone. Compacting a damaged one would bury the evidence.
-func (r *run) spared(db *store.Store, report *CompactionReport) (map[int64]compaction.Reason, error) {
-	held, err := r.state.Marked(state.Held, db.Path())
+func (r *run) spared(ctx context.Context, db *store.Store, report *CompactionReport) (map[int64]compaction.Reason, error) {
+	held, err := Marked(ctx, db, r.state, state.Held)
 	spared := map[int64]compaction.Reason{}
 	for _, subject := range held {
 		spared[subject.Conversation] = compaction.Held
+		// A hold from format 2 has only a number and a session to go by, until it has been seen once.
+		if subject.CreatedAt == "" && !r.DryRun {
+			err = errors.Join(err, Hold(ctx, db, r.state, subject))
+		}
 	}
 	for _, damage := range report.Damage {
 		spared[damage.ID] = compaction.Damaged

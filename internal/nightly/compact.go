@@ -59,7 +59,7 @@ func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err er
 	if err := r.openingAudit(ctx, db, report); err != nil {
 		return err
 	}
-	if r.Compaction.Spared, err = r.spared(db, report); err != nil {
+	if r.Compaction.Spared, err = r.spared(ctx, db, report); err != nil {
 		return err
 	}
 	if r.Model.Err != nil && r.Fallbacks == nil {

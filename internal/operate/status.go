@@ -44,6 +44,9 @@ type Status struct {
 	Memory      []upkeep.Standing `json:"memory"`
 	// Held are the conversations that were undone and not yet released.
 	Held []state.Subject `json:"held"`
+
+	// backlogged are all the contexts with a backlog, largest first.
+	backlogged []Context
 }
 
 // Database is the standing of the gateway's database.
@@ -70,7 +73,9 @@ type Context struct {
 	Session string `json:"session"`
 	Tokens  int    `json:"tokens"`
 	Budget  int    `json:"budget"`
-	Backlog int    `json:"backlog_tokens"`
+	// BudgetIsGuess is set if the gateway has recorded no budget, so that the real one may be smaller.
+	BudgetIsGuess bool `json:"budget_is_guess"`
+	Backlog       int  `json:"backlog_tokens"`
 }
 
 // Failed reports whether something could not be read.
@@ -86,21 +91,16 @@ func (s *Status) warn(format string, args ...any) {
 func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 	o.Schedule = install.ScheduleInForce(o.Config)
 	s := Status{
-		Warnings: []string{}, Running: state.IsRunning(o.StateDir), Model: cmp.Or(models.NewChain(o.Config).Name(), compaction.Builtin),
+		Warnings: []string{}, Held: []state.Subject{},
+		Running: state.IsRunning(o.StateDir), Model: cmp.Or(models.NewChain(o.Config).Name(), compaction.Builtin),
 		NextRun: o.Schedule.Next(now).UTC(), Schedule: o.Schedule.Words(), ScheduledBy: append([]install.Method{}, install.Find(ctx, o.Config)...),
 		Database: Database{Path: o.DatabasePath, Largest: []Context{}}, Memory: upkeep.New(o.Config, o.State).Status(),
 	}
 	runs, err := o.State.Runs()
-	held, heldErr := o.State.Marked(state.Held, "")
-	damaged, damagedErr := o.State.Marked(state.Damaged, "")
-	if err := errors.Join(err, heldErr, damagedErr); err != nil {
+	if err != nil {
 		return s, err
 	}
-	s.Held = held
 	o.judgeRuns(&s, runs, now)
-	for _, subject := range damaged {
-		s.warn("%s is damaged, and runs leave it alone; see `lcmd doctor`", subject.Session)
-	}
 	if o.Model.Err != nil {
 		s.warn("%v", o.Model.Err)
 	}
@@ -108,7 +108,7 @@ func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 		s.Database.Error = err.Error()
 	}
 	o.judgeIngestion(&s, now)
-	return s, nil
+	return s, o.judgeBacklog(&s, runs)
 }
 
 func (o Operator) judgeRuns(s *Status, runs []state.Run, now time.Time) {
@@ -151,14 +151,23 @@ func (o Operator) survey(ctx context.Context, s *Status) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	if err := o.readMarks(ctx, db, s); err != nil {
+		return err
+	}
 	survey, err := db.Survey(ctx, o.Compaction.FreshTailCount, time.Now().Add(measuringTime))
 	d := &s.Database
 	d.Found, d.Bytes, d.WALBytes = true, sizeOf(db.Path()), sizeOf(db.Path()+"-wal")
 	d.Conversations, d.Unmeasured, d.LastIngested = survey.Conversations, survey.Unmeasured, survey.LastIngested
 	for i, size := range survey.Sizes {
-		c := Context{ID: size.ID, Session: size.Name(), Tokens: size.Tokens, Budget: o.Compaction.Budget(size.Debt)}
-		if o.isBacklog(size, db.Path(), s.Held) {
-			c.Backlog, d.Backlog, d.Backlogged = size.Backlog, d.Backlog+size.Backlog, d.Backlogged+1
+		c := Context{
+			ID: size.ID, Session: size.Name(), Tokens: size.Tokens,
+			Budget: o.Compaction.Budget(size.Debt), BudgetIsGuess: o.Compaction.GuessesBudget(size.Debt),
+		}
+		if o.isBacklog(size, s.Held) {
+			c.Backlog = size.Backlog
+			d.Backlog += size.Backlog
+			d.Backlogged++
+			s.backlogged = append(s.backlogged, c)
 		}
 		if i < largestListed || 2*c.Tokens >= c.Budget {
 			d.Largest = append(d.Largest, c)
@@ -167,9 +176,19 @@ func (o Operator) survey(ctx context.Context, s *Status) (err error) {
 	return err
 }
 
-func (o Operator) isBacklog(size store.Size, database string, held []state.Subject) bool {
+func (o Operator) readMarks(ctx context.Context, db *store.Store, s *Status) error {
+	held, heldErr := nightly.Marked(ctx, db, o.State, state.Held)
+	damaged, damagedErr := nightly.Marked(ctx, db, o.State, state.Damaged)
+	s.Held = append(s.Held, held...)
+	for _, subject := range damaged {
+		s.warn("%s is damaged, and runs leave it alone; see `lcmd doctor`", subject.Session)
+	}
+	return errors.Join(heldErr, damagedErr)
+}
+
+func (o Operator) isBacklog(size store.Size, held []state.Subject) bool {
 	return size.Backlog >= max(o.Compaction.MinBacklog, 1) && o.Compaction.Covers(size.Conversation) &&
-		!slices.ContainsFunc(held, func(s state.Subject) bool { return s.Conversation == size.ID && s.Database == database })
+		!slices.ContainsFunc(held, func(s state.Subject) bool { return s.Conversation == size.ID })
 }
 
 func sizeOf(path string) int64 {

@@ -122,6 +122,8 @@ type Subject struct {
 	Database     string `json:"database"`
 	Conversation int64  `json:"id"`
 	Session      string `json:"session"`
+	// CreatedAt is the conversation's own time, if a mark has it. Another database may have the same number and session.
+	CreatedAt string `json:"-"`
 }
 
 // SaveEdit keeps what it takes to undo a change that is about to be made, and marks the conversation for an audit.
@@ -134,7 +136,7 @@ func (s *State) SaveEdit(run int64, subject Subject, edit any) error {
 		_, err := tx.Exec(`INSERT INTO edits (run, database, conversation, session, record) VALUES (?, ?, ?, ?, ?)`,
 			run, subject.Database, subject.Conversation, subject.Session, packed)
 		if err == nil {
-			_, err = tx.Exec(markQuery, Watched, subject.Database, subject.Conversation, subject.Session)
+			_, err = tx.Exec(markQuery, Watched, subject.Database, subject.Conversation, subject.Session, subject.CreatedAt)
 		}
 		return err
 	})
@@ -142,7 +144,7 @@ func (s *State) SaveEdit(run int64, subject Subject, edit any) error {
 
 // Edited lists the conversations in which a run's work can be taken back.
 func (s *State) Edited(run int64) ([]Subject, error) {
-	return s.subjects(`SELECT DISTINCT database, conversation, session FROM edits WHERE run = ? ORDER BY 2`, run)
+	return s.subjects(`SELECT DISTINCT database, conversation, session, '' FROM edits WHERE run = ? ORDER BY 2`, run)
 }
 
 // Edits returns what SaveEdit kept of a run's work on a conversation, oldest first.

@@ -39,7 +39,7 @@ func TestTheJournalIsBounded(t *testing.T) {
 	s, err := Open(t.Context(), t.TempDir())
 	testkit.Must(t, err)
 	defer s.Close()
-	subject := Subject{"/db", 1, "agent:main:main"}
+	subject := Subject{Database: "/db", Conversation: 1, Session: "agent:main:main"}
 	run := func(start time.Time, bytes int) (kept int) {
 		id, err := s.BeginRun(Night, start)
 		testkit.Must(t, errors.Join(err, s.SaveEdit(id, subject, rand.Text())))

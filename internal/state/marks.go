@@ -14,11 +14,14 @@ const (
 	Damaged Mark = "damaged"
 )
 
-const markQuery = `REPLACE INTO marks (mark, database, conversation, session) VALUES (?, ?, ?, ?)`
+const markQuery = `REPLACE INTO marks (mark, database, conversation, session, created_at) VALUES (?, ?, ?, ?, ?)`
+
+// The format in which marks got the time of their conversation.
+const datedMarksFormat = 3
 
 // Mark sets a mark.
 func (s *State) Mark(mark Mark, subject Subject) error {
-	return s.exec(markQuery, mark, subject.Database, subject.Conversation, subject.Session)
+	return s.exec(markQuery, mark, subject.Database, subject.Conversation, subject.Session, subject.CreatedAt)
 }
 
 // Unmark removes a mark.
@@ -33,7 +36,13 @@ func (s *State) UnmarkAll(mark Mark, database string) error {
 
 // Marked lists the conversations with a mark in one database or, with "", in all.
 func (s *State) Marked(mark Mark, database string) ([]Subject, error) {
-	return s.subjects(`SELECT database, conversation, session FROM marks WHERE mark = ? AND ?2 IN ('', database) ORDER BY 1, 2`, mark, database)
+	createdAt := "created_at"
+	if s.format < datedMarksFormat {
+		createdAt = "''"
+	}
+	return s.subjects(`
+		SELECT database, conversation, session, `+createdAt+` FROM marks
+		WHERE mark = ? AND ?2 IN ('', database) ORDER BY 1, 2`, mark, database)
 }
 
 func (s *State) subjects(query string, args ...any) ([]Subject, error) {
@@ -42,6 +51,6 @@ func (s *State) subjects(query string, args ...any) ([]Subject, error) {
 		return all, nil
 	}
 	var one Subject
-	err := sqlite.Each(s.db, query, args, []any{&one.Database, &one.Conversation, &one.Session}, func() { all = append(all, one) })
+	err := sqlite.Each(s.db, query, args, []any{&one.Database, &one.Conversation, &one.Session, &one.CreatedAt}, func() { all = append(all, one) })
 	return all, s.explain(err)
 }

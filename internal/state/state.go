@@ -39,6 +39,8 @@ var migrations = []string{
 	CREATE INDEX edits_by_run ON edits (run, conversation);
 	CREATE TABLE marks (mark TEXT NOT NULL, database TEXT NOT NULL, conversation INTEGER NOT NULL, session TEXT NOT NULL,
 		PRIMARY KEY (mark, database, conversation))`,
+
+	`ALTER TABLE marks ADD COLUMN created_at TEXT NOT NULL DEFAULT ''`,
 }
 
 // ErrRunning means that another process holds the lock.

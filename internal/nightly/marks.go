@@ -1,0 +1,38 @@
+package nightly
+
+import (
+	"context"
+
+	"lcmd/internal/state"
+	"lcmd/store"
+)
+
+// Hold keeps runs away from a conversation until it is released.
+func Hold(ctx context.Context, db *store.Store, st *state.State, subject state.Subject) error {
+	identity, err := db.Identify(ctx, subject.Conversation)
+	if err != nil {
+		return err
+	}
+	subject.Session, subject.CreatedAt = identity.Name, identity.CreatedAt
+	return st.Mark(state.Held, subject)
+}
+
+// Marked lists the conversations of db that have a mark. It leaves out the marks that were set when another database had its path.
+func Marked(ctx context.Context, db *store.Store, st *state.State, mark state.Mark) ([]state.Subject, error) {
+	marked, err := st.Marked(mark, db.Path())
+	if err != nil {
+		return nil, err
+	}
+	present := []state.Subject{}
+	for _, subject := range marked {
+		identity, err := db.Identify(ctx, subject.Conversation)
+		if err != nil {
+			return nil, err
+		}
+		isSameAge := subject.CreatedAt == "" || subject.CreatedAt == identity.CreatedAt
+		if subject.Session == identity.Name && isSameAge {
+			present = append(present, subject)
+		}
+	}
+	return present, nil
+}
