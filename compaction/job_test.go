@@ -150,6 +150,7 @@ func TestWhichConversationsAreDue(t *testing.T) {
 		"a turn left telemetry":          {sql(`INSERT INTO conversation_compaction_telemetry (conversation_id) VALUES (1)`), "compacted"},
 		"a turn recorded debt": {sql(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending, requested_at)
 			VALUES (1, 1, datetime('now', '-1 minute'))`), "compacted"},
+		"a turn gave up a batch":    {sql(`INSERT INTO pending_compaction_batches VALUES ('b', 1, 'stale', datetime('now', '-1 minute'))`), "compacted"},
 		"in use, with no idle time": {func(n *night) { n.Settings.IdleAfter, n.TurnTime = 0, time.Minute; turn(0, "Well?")(n) }, "skipped busy"},
 		"a clock a little ahead":    {turn(-5*time.Minute, "Good night."), "skipped active"},
 		"a message from next year":  {turn(-365*24*time.Hour, "Good night."), "compacted"},

@@ -84,14 +84,15 @@ func TestCommitWritesTheGraphInEveryRelease(t *testing.T) {
 
 func TestCommitWritesNothingIfThePlanNoLongerHolds(t *testing.T) {
 	for name, change := range map[string]string{
-		"a message is stored":      `INSERT INTO messages (conversation_id, seq, role, content, token_count) VALUES (1, 99, 'user', 'hi', 1)`,
-		"/new":                     `DELETE FROM context_items`,
-		"an item is pruned":        `DELETE FROM context_items WHERE ordinal = 7`,
-		"an item moves":            `UPDATE context_items SET ordinal = 50 WHERE ordinal = 7`,
-		"it is archived":           `UPDATE conversations SET active = 0`,
-		"it is deleted":            `DELETE FROM context_items; DELETE FROM summary_messages; DELETE FROM conversations`,
-		"a drain starts":           `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at) VALUES (1, 1, '2020-01-01')`,
-		"a batch is planned":       `INSERT INTO pending_compaction_batches VALUES ('b', 1, 'planning', datetime('now'))`,
+		"a message is stored": `INSERT INTO messages (conversation_id, seq, role, content, token_count) VALUES (1, 99, 'user', 'hi', 1)`,
+		"/new":                `DELETE FROM context_items`,
+		"an item is pruned":   `DELETE FROM context_items WHERE ordinal = 7`,
+		"an item moves":       `UPDATE context_items SET ordinal = 50 WHERE ordinal = 7`,
+		"it is archived":      `UPDATE conversations SET active = 0`,
+		"it is deleted":       `DELETE FROM context_items; DELETE FROM summary_messages; DELETE FROM conversations`,
+		"a drain starts":      `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at) VALUES (1, 1, '2020-01-01')`,
+		"a lease is taken": `INSERT INTO pending_compaction_batches VALUES ('b', 1, 'planning', '2020-01-01');
+			INSERT INTO pending_summary_nodes VALUES ('n', 'b', 1, 'running', 'w', datetime('now', '+1 minute'), '2020-01-01')`,
 		"a focus brief is made":    `INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`,
 		"a source text is revised": `UPDATE summaries SET content = 'Repaired by the doctor.'`,
 	} {
@@ -164,8 +165,8 @@ func TestOpenBatchesGoStaleAndOurWritesAreNotActivity(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	after := snapshot(t, s, id)
-	if time.Since(after.Presence.LastWrite) < time.Hour || after.Items[0].TouchedAt != 0 {
-		t.Errorf("our own commit shows as a write, at %v or %v", after.Presence.LastWrite, after.Items[0].TouchedAt)
+	if time.Since(after.Presence.LastWrite) < time.Hour || time.Since(after.Presence.LastTurn) < time.Hour || after.Items[0].TouchedAt != 0 {
+		t.Errorf("our own commit shows as a write, in %+v or at %v", after.Presence, after.Items[0].TouchedAt)
 	}
 }
 

@@ -18,7 +18,7 @@ type Presence struct {
 	LastSeq int64
 	// LastTurn is when the gateway last noted a turn. A heartbeat is one too, though it may store no message.
 	LastTurn time.Time
-	// LastWrite is when another program last wrote or prepared a summary or a focus brief.
+	// LastWrite is when another program last wrote a summary or a focus brief.
 	LastWrite time.Time
 	// LeaseUntil is the end of the longest lease on a 1.0 background summary.
 	LeaseUntil time.Time
@@ -35,7 +35,8 @@ type clock struct {
 	shared bool
 }
 
-// turnClocks may move with every turn. A context that is over its threshold has its debt recorded, and perhaps drained, each time.
+// turnClocks may move with every turn. While the gateway's own summarizer fails, each turn records the debt again,
+// or plans and gives up a batch. Work in progress shows as a lease or a drain.
 var turnClocks = []clock{
 	{"conversations", "updated_at", false},
 	{bootstrapTable, "updated_at", false},
@@ -45,17 +46,14 @@ var turnClocks = []clock{
 	{debtTable, "last_started_at", false},
 	{debtTable, "last_finished_at", true},
 	{debtTable, "updated_at", true},
-}
-
-// writeClocks move while summaries are being made.
-var writeClocks = []clock{
 	{batchTable, "updated_at", true},
 	{nodeTable, "updated_at", true},
-	{"focus_briefs", "updated_at", false},
 }
 
+var focusClock = clock{"focus_briefs", "updated_at", false}
+
 // readings returns a query for each clock that the schema has, about conversation ?1.
-func (sc schema) readings(clocks []clock) (queries []string) {
+func (sc schema) readings(clocks ...clock) (queries []string) {
 	ourTimes := `SELECT unixepoch(created_at) FROM summaries WHERE conversation_id = ?1 AND ` + isOurs("summary_id")
 	for _, c := range clocks {
 		if !sc.has(c.table, c.column) {
@@ -76,7 +74,7 @@ func latestOf(queries ...string) string {
 }
 
 func (sc schema) lastTurn() string {
-	queries := sc.readings(turnClocks)
+	queries := sc.readings(turnClocks...)
 	if sc.hasTable("turn_advancements") {
 		queries = append(queries, `SELECT committed_at FROM turn_advancements
 			WHERE session_id = (SELECT session_id FROM conversations WHERE conversation_id = ?1)`)
@@ -86,7 +84,7 @@ func (sc schema) lastTurn() string {
 
 func (sc schema) lastWrite() string {
 	theirSummaries := `SELECT created_at AS clock FROM summaries WHERE conversation_id = ?1 AND NOT ` + isOurs("summary_id")
-	return latestOf(append(sc.readings(writeClocks), theirSummaries)...)
+	return latestOf(append(sc.readings(focusClock), theirSummaries)...)
 }
 
 // readPresence returns sql.ErrNoRows if the conversation has been deleted.
