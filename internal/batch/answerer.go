@@ -14,6 +14,14 @@ import (
 
 var errNoModel = errors.New("map needs a model; set LCM_SUMMARY_MODEL, for example to ollama/<model>, or give --agent")
 
+// noModel adds why OpenClaw's default model does not serve, if there is one.
+func noModel(declined string) error {
+	if declined == "" {
+		return errNoModel
+	}
+	return fmt.Errorf("%w. %s", errNoModel, strings.TrimSuffix(declined, "."))
+}
+
 // Answerer is who answers the lines: the configured models, or an agent.
 type Answerer struct {
 	// identity differs between any two that may answer differently. name is that of the one to try first.
@@ -37,7 +45,7 @@ func Agent(agent *llm.Agent) Answerer {
 func Models(cfg config.Config) (Answerer, error) {
 	switch {
 	case cfg.Model.IsBuiltin():
-		return Answerer{}, errNoModel
+		return Answerer{}, noModel(cfg.Model.Declined)
 	case cfg.Model.Err != nil && cfg.Fallbacks == nil:
 		return Answerer{}, cfg.Model.Err
 	}
@@ -47,7 +55,7 @@ func Models(cfg config.Config) (Answerer, error) {
 		identity: cfg.Model.Provider + "/" + cfg.Model.Model, name: cfg.Model.Name(),
 		connect: func(ctx context.Context) (all []pool.Model, err error) {
 			if clients, err = chain.Connect(ctx); clients == nil && err == nil {
-				return nil, errNoModel
+				return nil, noModel(chain.NotInherited())
 			}
 			for _, client := range clients {
 				all = append(all, client)
@@ -57,6 +65,9 @@ func Models(cfg config.Config) (Answerer, error) {
 		notes: func(schema *Schema) (notes []string) {
 			if clients == nil {
 				return nil
+			}
+			for _, note := range chain.Notes() {
+				notes = append(notes, strings.TrimSuffix(note, "."))
 			}
 			for _, err := range chain.Unusable() {
 				notes = append(notes, fmt.Sprintf("One of the configured models was passed over: %v", err))

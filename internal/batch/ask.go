@@ -62,7 +62,7 @@ func (r *run) ask(ctx context.Context, model *pool.Member, text string) (result 
 		const leastRoom = 64
 		room := model.Window() - request.Tokens()
 		if room < leastRoom {
-			return nil, cmp.Or(failure, tooLong(model)), nil
+			return nil, cmp.Or(failure, tooLong(model.Model)), nil
 		}
 		request.MaxTokens = min(limit, max(room-request.Tokens()/4, leastRoom))
 		reply, spent, err := r.workers.Call(ctx, model, request)
@@ -71,7 +71,7 @@ func (r *run) ask(ctx context.Context, model *pool.Member, text string) (result 
 		case err != nil:
 			return nil, "", err
 		case reply.Overflow:
-			return nil, cmp.Or(failure, tooLong(model)), nil
+			return nil, cmp.Or(failure, tooLong(model.Model)), nil
 		case reply.Failure != "":
 			return nil, strings.TrimPrefix(failure+"; then "+reply.Failure, "; then "), nil
 		case reply.CutOff && request.MaxTokens == limit && limit < mostAnswerTokens:
@@ -94,5 +94,8 @@ func (r *run) ask(ctx context.Context, model *pool.Member, text string) (result 
 }
 
 func tooLong(model pool.Model) string {
+	if client, ok := model.(*llm.Client); ok && client.CutAt() > 0 {
+		return fmt.Sprintf("the line is too long for the server, which cuts a prompt to %d tokens; split it, or give the server a larger context", client.CutAt())
+	}
 	return fmt.Sprintf("the line is too long for a context of %d tokens; split it, or raise LCMD_CONTEXT_WINDOW", model.Window())
 }

@@ -53,6 +53,9 @@ type Config struct {
 	MaxRunTime  time.Duration
 	// MaxTokens is 0 for no limit.
 	MaxTokens int
+	// UnknownServerTokens takes the place of no limit if a server does not show
+	// itself to be a local engine. It is 0 if the user has set the limit.
+	UnknownServerTokens int
 
 	Schedule scheduler.Schedule
 	StateDir string
@@ -137,8 +140,11 @@ func load(home string) (Config, error) {
 	c.MetricsFile, c.WebhookURL, c.HealthCheckURL = expandHome(string(v.MetricsFile), home), string(v.WebhookURL), string(v.HealthCheckURL)
 	c.Fallbacks = h.fallbacks(v, plugin, c.Model)
 	c.Concurrency = cmp.Or(c.Concurrency, c.Model.concurrency())
-	if isBlank(os.Getenv("LCMD_MAX_TOKENS")) && (c.Model.isPaid() || slices.ContainsFunc(c.Fallbacks, Model.isPaid)) {
-		c.MaxTokens = paidMaxTokens
+	if isBlank(os.Getenv("LCMD_MAX_TOKENS")) {
+		c.UnknownServerTokens = paidMaxTokens
+	}
+	if slices.ContainsFunc(c.models(), Model.isPaid) {
+		c.MaxTokens = cmp.Or(c.MaxTokens, c.UnknownServerTokens)
 	}
 	if c.Memory, err = h.memory(v); err != nil {
 		return c, err

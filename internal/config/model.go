@@ -27,12 +27,43 @@ type Model struct {
 	Origin string
 	// Err says why the model that was chosen cannot be used.
 	Err error
+	// Declined says why builtin serves in the place of OpenClaw's default model, and how to choose that.
+	Declined string
+	// ref is the value of LCM_SUMMARY_MODEL that chooses it.
+	ref string
 	// relayed marks a server, perhaps a local one, that passes calls on to a paid model.
 	relayed bool
 }
 
 // IsBuiltin reports whether the extractive summarizer serves.
 func (m Model) IsBuiltin() bool { return m.Provider == compaction.Builtin }
+
+// Decline returns builtin in the place of m, which is OpenClaw's default model.
+func (m Model) Decline(why string) Model {
+	builtin := Model{Options: llm.Options{Provider: compaction.Builtin, Window: m.Window, Timeout: m.Timeout}}
+	builtin.Declined = fmt.Sprintf("OpenClaw's default model, %s, is not used, as %s.", m.ref, why)
+	if llm.CheckProvider(m.Provider) == nil {
+		builtin.Declined += fmt.Sprintf(" To use it all the same, set %s=%s.", modelVariable, m.ref)
+	}
+	return builtin
+}
+
+// whyNotInherited is empty for a model of which only its server can tell whether it runs locally.
+func (m Model) whyNotInherited() string {
+	switch {
+	case llm.CheckProvider(m.Provider) != nil:
+		return "lcmd cannot call its provider"
+	case m.IsHosted():
+		return m.WhyHosted()
+	case m.relayed:
+		return "it has a price or its provider is a proxy"
+	case m.Err != nil:
+		return "its settings in openclaw.json are not complete"
+	case m.Provider != llm.Ollama && m.Provider != llm.OpenAI:
+		return "its server speaks the API of a hosted service"
+	}
+	return ""
+}
 
 // isPaid reports whether a call may cost money.
 func (m Model) isPaid() bool {
@@ -63,8 +94,11 @@ func (h host) chooseModel(v variables, plugin object) Model {
 	block := h.parseChoice(dig[string](plugin, "summaryProvider"), modelRef(plugin["summaryModel"]), h.fromPlugin())
 	chosen := env.completedBy(block)
 	localOnly := chosen.provider == ""
-	// Only Ollama itself can tell whether its model is local, so that is left to llm.Connect.
-	if agent := h.resolve(agentModel, "summary", v); agent.Err == nil && (agent.Provider == llm.Ollama || agent.Provider == llm.OpenAI && !agent.isPaid()) {
+	agent := h.resolve(agentModel, "summary", v)
+	switch why := agent.whyNotInherited(); {
+	case why != "" && chosen == choice{} && !agent.IsBuiltin():
+		return agent.Decline(why)
+	case why == "", agent.Provider == llm.Ollama && agent.Err == nil:
 		chosen = chosen.completedBy(agentModel)
 	}
 	m := h.resolve(chosen, "summary", v)
@@ -100,7 +134,7 @@ func (h host) fallbacks(v variables, plugin object, primary Model) (models []Mod
 
 // resolve finds out how to call a choice. The role names it in an error.
 func (h host) resolve(c choice, role string, v variables) Model {
-	m := Model{Origin: c.origin, Options: llm.Options{
+	m := Model{Origin: c.origin, ref: strings.TrimPrefix(c.provider+"/"+c.model, "/"), Options: llm.Options{
 		Provider: c.provider, Model: c.model, Window: int(v.ContextWindow), Timeout: time.Duration(v.CallTimeout),
 	}}
 	switch {

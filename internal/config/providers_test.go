@@ -117,3 +117,16 @@ func TestAScratchHomeKeepsNoProvidersVariable(t *testing.T) {
 		}
 	}
 }
+
+func TestADefaultModelThatIsDeclinedComesWithItsReasonAndItsLine(t *testing.T) {
+	for why, file := range map[string]string{
+		"a.example, is outside": withEntry("x", `baseUrl: "https://a.example", apiKey: "k"`),
+		"has a price":           withEntry("x", `baseUrl: "http://127.0.0.1:1", models: [{id: "m", cost: {input: 3}}]`),
+	} {
+		c, err := loadWith(t, given{"openclaw.json": file})
+		testkit.Must(t, err)
+		if note := c.Model.Declined; !strings.Contains(note, why) || !strings.Contains(note, "LCM_SUMMARY_MODEL=x/m") {
+			t.Errorf("got %q, want %q", note, why)
+		}
+	}
+}

@@ -82,6 +82,8 @@ type Listing struct {
 	// Schedule is in words.
 	Schedule string   `json:"schedule"`
 	Warnings []string `json:"warnings"`
+	// Notes explain the model and the ceiling.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Listing has every setting.

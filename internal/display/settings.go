@@ -25,6 +25,7 @@ func (s Style) Settings(l config.Listing) string {
 		p.linef("%-*s  %s%*s  %s", names, setting.Name, value, max(values-uniseg.StringWidth(value), 0), "", setting.Origin)
 	}
 	p.paragraph("The schedule is %s.", l.Schedule)
+	p.paragraphs(l.Notes)
 	for _, warning := range l.Warnings {
 		p.paragraph("Warning: %s", warning)
 	}

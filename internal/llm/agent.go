@@ -53,7 +53,7 @@ func (a *Agent) Window() int { return math.MaxInt32 }
 func (a *Agent) Complete(ctx context.Context, request Request) (Reply, error) {
 	limited, cancel := context.WithTimeout(ctx, a.timeout)
 	defer cancel()
-	got, err := a.program.run(limited, request, largestAgentOutput)
+	got, err := a.program.run(limited, request, escapedAt, largestAgentOutput)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return Reply{}, context.Cause(ctx)

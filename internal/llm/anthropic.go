@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"strings"
@@ -22,7 +23,7 @@ func newAnthropic(opts Options, base *url.URL, g *gate) anthropic {
 	return anthropic{newEndpoint(opts, base, g, "X-Api-Key", map[string]string{"Anthropic-Version": "2023-06-01"})}
 }
 
-func (a anthropic) inspect(ctx context.Context) (limits, error) {
+func (a anthropic) inspect(ctx context.Context) (limits, standing, error) {
 	var model struct {
 		Input        int `json:"max_input_tokens"`
 		Output       int `json:"max_tokens"`
@@ -34,7 +35,14 @@ func (a anthropic) inspect(ctx context.Context) (limits, error) {
 	}
 	err := a.describe(ctx, "models/"+url.PathEscape(a.opts.Model), &model)
 	// Only models that choose when to think may do so unasked.
-	return limits{model.Input, model.Output, model.Capabilities.Thinking.Types.Adaptive.Supported}, err
+	found := limits{model.Input, model.Output, model.Capabilities.Thinking.Types.Adaptive.Supported}
+	if err != nil || a.opts.IsHosted() {
+		return found, standing{}, err
+	}
+	// Several local engines speak this API too.
+	listed, shown, err := a.survey(ctx)
+	found.context = cmp.Or(found.context, listed.context)
+	return found, shown, err
 }
 
 // send sets neither temperature nor thinking: the values that are allowed differ by model.

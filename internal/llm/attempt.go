@@ -83,6 +83,9 @@ func (c *Client) ask(ctx context.Context, request Request, used *usage) (Reply, 
 			got, err = c.attempt(ctx, sent, used)
 			return err
 		})
+		if err == nil && got.failure == "" {
+			err = c.checkWhole(ctx, sent, got.usage.prompt, used)
+		}
 		switch {
 		case errors.Is(err, errOverflow):
 			return Reply{Overflow: true}, nil
@@ -101,11 +104,16 @@ func (c *Client) ask(ctx context.Context, request Request, used *usage) (Reply, 
 }
 
 // attempt makes one call within the budget, and adds its cost to used.
-func (c *Client) attempt(ctx context.Context, request Request, used *usage) (got answer, err error) {
+func (c *Client) attempt(ctx context.Context, request Request, used *usage) (answer, error) {
 	reserved := 0
 	if c.opts.Budget != nil {
 		reserved = worstCase(request)
 	}
+	return c.attemptWithin(ctx, request, reserved, used)
+}
+
+// attemptWithin is attempt for a request whose worst case is known.
+func (c *Client) attemptWithin(ctx context.Context, request Request, reserved int, used *usage) (got answer, err error) {
 	if err := c.opts.Budget.reserve(ctx, reserved); err != nil {
 		return got, err
 	}

@@ -41,7 +41,7 @@ func TestRetriesAndProbesCount(t *testing.T) {
 	if err != nil || reply != (Reply{OverBudget: true, PromptTokens: 2 * small.Tokens()}) || len(s.calls()) != 2 {
 		t.Errorf("got %+v, %v", reply, err)
 	}
-	opts = serve(t, nil, page{status: 400}, finished(OpenAI)).options(OpenAI)
+	opts = serve(t, nil, page{status: 400}, page{status: 400}, finished(OpenAI)).options(OpenAI)
 	opts.Budget = NewBudget(1000)
 	if reply, err = complete(t, opts); err != nil || reply.Failure == "" || reply.PromptTokens != 10 || opts.Budget.spent != 15 {
 		t.Errorf("got %+v, %v", reply, err)

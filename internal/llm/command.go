@@ -21,12 +21,15 @@ func newCommand(opts Options) (backend, error) {
 	return command{words, opts.Name()}, err
 }
 
-func (c command) inspect(context.Context) (limits, error) { return limits{}, c.explain(c.find()) }
+func (c command) inspect(context.Context) (limits, standing, error) {
+	return limits{}, standing{}, c.explain(c.find())
+}
 
 func (c command) send(ctx context.Context, request Request) (answer, error) {
 	// A program cannot be told the limit, so it is stopped once it is surely past it.
 	const mostBytesPerToken = 16
-	got, err := c.run(ctx, withSchemaInPrompt(request), max(mostBytesPerToken*request.MaxTokens, keptBytes))
+	request = withSchemaInPrompt(request)
+	got, err := c.run(ctx, request, lookAlikeOfAt(request), max(mostBytesPerToken*request.MaxTokens, keptBytes))
 	if err != nil {
 		return answer{}, c.explain(err)
 	}

@@ -75,17 +75,11 @@ func (e endpoint) exchange(ctx context.Context, path string, body any) (response
 // describe fills in what the server says about a model. A compatible server
 // need not say anything, and a key may be good for nothing but calls.
 func (e endpoint) describe(ctx context.Context, path string, into any) error {
-	r, err := e.exchange(ctx, path, nil)
-	switch {
-	case errors.Is(err, errRedirect):
-	case err != nil:
-		return e.unreachable(err)
-	case r.status == http.StatusOK:
-		_ = json.Unmarshal(r.body, into) // what does not fit stays unknown
-	case e.makers && (r.status == http.StatusNotFound || r.isBadKey() && !r.mentions("scope")):
+	r, err := e.inquire(ctx, path, nil, into)
+	if e.makers && (r.status == http.StatusNotFound || r.isBadKey() && !r.mentions("scope")) {
 		return e.explain(r)
 	}
-	return nil
+	return err
 }
 
 // post decodes a good response into into. It returns any response, for a backend that can learn from it.

@@ -25,13 +25,13 @@ func newGoogle(opts Options, base *url.URL, g *gate) google {
 	return google{newEndpoint(opts, base, g, "X-Goog-Api-Key", nil), g, "models/" + url.PathEscape(strings.TrimPrefix(opts.Model, "models/"))}
 }
 
-func (g google) inspect(ctx context.Context) (limits, error) {
+func (g google) inspect(ctx context.Context) (limits, standing, error) {
 	var model struct {
 		InputTokenLimit, OutputTokenLimit int
 		Thinking                          bool
 	}
 	err := g.describe(ctx, g.path, &model)
-	return limits{model.InputTokenLimit, model.OutputTokenLimit, model.Thinking}, err
+	return limits{model.InputTokenLimit, model.OutputTokenLimit, model.Thinking}, standing{doubt: g.fail("speaks the API of a hosted service")}, err
 }
 
 type generatedContent struct {
@@ -45,7 +45,7 @@ type generatedContent struct {
 		}
 	}
 	PromptFeedback struct{ BlockReason string }
-	UsageMetadata  struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount int }
+	UsageMetadata  struct{ PromptTokenCount, CachedContentTokenCount, CandidatesTokenCount, ThoughtsTokenCount int }
 }
 
 func (g google) send(ctx context.Context, request Request) (answer, error) {
@@ -63,7 +63,8 @@ func (g google) send(ctx context.Context, request Request) (answer, error) {
 		return answer{}, err
 	}
 	counted := generated.UsageMetadata
-	got := answer{usage: usage{counted.PromptTokenCount, counted.CandidatesTokenCount + counted.ThoughtsTokenCount}, reasoned: counted.ThoughtsTokenCount > 0}
+	prompt := withCached(counted.PromptTokenCount, counted.CachedContentTokenCount)
+	got := answer{usage: usage{prompt, counted.CandidatesTokenCount + counted.ThoughtsTokenCount}, reasoned: counted.ThoughtsTokenCount > 0}
 	if reason := generated.PromptFeedback.BlockReason; reason != "" {
 		got.failure = stoppedBy(reason)
 		return got, nil

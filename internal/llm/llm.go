@@ -28,7 +28,7 @@ type Options struct {
 	Window int
 	// Timeout limits one call, including its wait in the server's queue.
 	Timeout time.Duration
-	// LocalOnly refuses, with ErrHosted, a model that would run elsewhere.
+	// LocalOnly refuses, with a NotLocalError, a model whose server does not show itself to be a local engine.
 	LocalOnly bool
 	// RetryFor is how long a failing server is tried again; 0 means 6 seconds.
 	RetryFor time.Duration
@@ -39,9 +39,6 @@ type Options struct {
 	Budget *Budget
 }
 
-// ErrHosted is returned by Connect for a model that Options.LocalOnly rules out.
-var ErrHosted = errors.New("the model does not run locally")
-
 type (
 	// Request is one prompt.
 	Request = pool.Request
@@ -51,8 +48,8 @@ type (
 
 // backend is one provider's protocol.
 type backend interface {
-	// inspect learns what it can about the model, free of charge.
-	inspect(context.Context) (limits, error)
+	// inspect learns what it can about the model and its server, free of charge.
+	inspect(context.Context) (limits, standing, error)
 	// send makes one attempt.
 	send(context.Context, Request) (answer, error)
 }
@@ -78,6 +75,11 @@ type Client struct {
 	window  int
 	gate    gate
 
+	standing standing
+	// refusesLongPrompts is set for a maker's own server, which never cuts one.
+	refusesLongPrompts bool
+	readings           readings
+
 	failuresInARow atomic.Int32
 	// room is added to each request's limit, for the model's reasoning.
 	room atomic.Int64
@@ -91,7 +93,7 @@ func Connect(ctx context.Context, opts Options) (_ *Client, err error) {
 		return nil, err
 	}
 	if opts.LocalOnly && opts.IsHosted() {
-		return nil, ErrHosted
+		return nil, NotLocalError{opts.WhyHosted()}
 	}
 	opts.RetryFor = cmp.Or(opts.RetryFor, 6*time.Second)
 	c := &Client{opts: opts}
@@ -100,6 +102,12 @@ func Connect(ctx context.Context, opts Options) (_ *Client, err error) {
 	}
 	if err := c.retry(ctx, func() error { return c.inspect(ctx) }); err != nil {
 		return nil, err
+	}
+	if opts.LocalOnly && c.Doubt() != "" {
+		return nil, NotLocalError{c.Doubt()}
+	}
+	if base, err := opts.base(); err == nil {
+		c.refusesLongPrompts = opts.isMakers(base)
 	}
 	if c.window = atMost(opts.Window, c.limits.context); c.window < smallestWindow {
 		return nil, fmt.Errorf("%s has a context of %d tokens; set LCM_SUMMARY_MODEL to a model with %d or more", c.Name(), c.window, smallestWindow)
@@ -112,10 +120,28 @@ func Connect(ctx context.Context, opts Options) (_ *Client, err error) {
 
 func (c *Client) inspect(ctx context.Context) error {
 	return c.send(ctx, inspectTimeout, "check that its server is running and not overloaded", func(ctx context.Context) (err error) {
-		c.limits, err = c.backend.inspect(ctx)
+		c.limits, c.standing, err = c.backend.inspect(ctx)
+		if c.opts.LocalOnly && c.standing.unsettled {
+			// An engine that is down tonight must not pass for a proxy.
+			return callError{message: c.standing.doubt + "; see its log, and run again later", mayPass: true}
+		}
 		return err
 	})
 }
+
+// Doubt says why the model may cost money. It is empty if its server has shown itself to be a local engine.
+func (c *Client) Doubt() string { return cmp.Or(c.opts.WhyHosted(), c.standing.doubt) }
+
+// Engine names the local engine that runs the model, if there is no Doubt.
+func (c *Client) Engine() string {
+	if c.Doubt() != "" {
+		return ""
+	}
+	return c.standing.engine
+}
+
+// SetBudget replaces Options.Budget. It must come before the first request.
+func (c *Client) SetBudget(budget *Budget) { c.opts.Budget = budget }
 
 // atMost applies a limit, unless that is 0.
 func atMost(n, limit int) int {
@@ -135,6 +161,9 @@ func (c *Client) Window() int { return c.window }
 // use for any request; what went wrong with this one alone is in the Reply.
 // The Reply's token counts hold even with an error.
 func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
+	if c.wouldBeCut(request) {
+		return Reply{Overflow: true, Unsent: true}, nil
+	}
 	var used usage
 	reply, err := c.askInFormat(ctx, request, &used)
 	if err == nil {

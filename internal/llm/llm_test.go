@@ -147,7 +147,7 @@ func TestAModelThatRunsElsewhereIsNotLocal(t *testing.T) {
 		t.Errorf("a model that the user chose gave %v", err)
 	}
 	opts.LocalOnly = true
-	if _, err := Connect(t.Context(), opts); !errors.Is(err, ErrHosted) {
+	if _, err := Connect(t.Context(), opts); !errors.As(err, &NotLocalError{}) {
 		t.Errorf("got %v", err)
 	}
 	for host, want := range map[string]bool{"localhost": true, "::1": true, "192.168.1.9": true, "gpu.local": true, "ollama.com": false, "203.0.113.9": false} {

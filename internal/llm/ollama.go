@@ -33,19 +33,17 @@ func newOllama(opts Options, base *url.URL, g *gate) *ollama {
 }
 
 // inspect fixes the window: Ollama would lower too large a num_ctx without a word.
-func (o *ollama) inspect(ctx context.Context) (limits, error) {
+func (o *ollama) inspect(ctx context.Context) (limits, standing, error) {
 	shown, err := o.client.Show(ctx, &api.ShowRequest{Model: o.opts.Model})
 	switch {
 	case err != nil:
-		return limits{}, o.explain(err)
-	case o.opts.LocalOnly && shown.RemoteHost != "":
-		return limits{}, ErrHosted
+		return limits{}, standing{}, o.explain(err)
 	case shown.Capabilities != nil && !slices.Contains(shown.Capabilities, model.CapabilityCompletion):
-		return limits{}, fmt.Errorf("%s cannot write text; set LCM_SUMMARY_MODEL to a chat model", o.opts.Model)
+		return limits{}, standing{}, fmt.Errorf("%s cannot write text; set LCM_SUMMARY_MODEL to a chat model", o.opts.Model)
 	}
 	most, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64)
 	o.window = atMost(o.opts.Window, int(most))
-	return limits{context: o.window}, nil
+	return limits{context: o.window}, ollamaStanding(shown, origin(o.base)), nil
 }
 
 func (o *ollama) send(ctx context.Context, request Request) (answer, error) {
@@ -86,6 +84,9 @@ func (o *ollama) send(ctx context.Context, request Request) (answer, error) {
 	got := answer{
 		text: text.String(), cutOff: last.DoneReason != "stop", reasoned: reasoned,
 		usage: usage{last.PromptEvalCount, last.EvalCount},
+	}
+	if cached := last.PromptEvalCachedCount; cached != nil {
+		got.usage.prompt = withCached(got.usage.prompt, *cached)
 	}
 	got.dropThoughts()
 	return got, nil

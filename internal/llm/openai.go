@@ -17,6 +17,8 @@ type openAI struct {
 	endpoint
 	// modern is set for a server that wants max_completion_tokens, which many others ignore.
 	modern atomic.Bool
+	// Once a call has been answered, one of these says whether the server knows the field "store".
+	takesStore, refusesStore atomic.Bool
 }
 
 func newOpenAI(opts Options, base *url.URL, g *gate) *openAI {
@@ -26,44 +28,13 @@ func newOpenAI(opts Options, base *url.URL, g *gate) *openAI {
 	return o
 }
 
-func (o *openAI) inspect(ctx context.Context) (limits, error) {
-	if o.makers {
-		// OpenAI tells nothing but that the model exists.
-		older := mentions(o.opts.Model, "gpt-3", "gpt-4")
-		return limits{reasons: !older}, o.describe(ctx, "models/"+url.PathEscape(o.opts.Model), &struct{}{})
+func (o *openAI) inspect(ctx context.Context) (limits, standing, error) {
+	if !o.makers {
+		return o.survey(ctx)
 	}
-	var list struct {
-		Data []struct {
-			ID         string
-			Owner      string `json:"owned_by"`
-			VLLM       int    `json:"max_model_len"`
-			OpenRouter int    `json:"context_length"`
-			Top        struct {
-				Output int `json:"max_completion_tokens"`
-			} `json:"top_provider"`
-		}
-	}
-	err := o.describe(ctx, "models", &list)
-	for _, model := range list.Data {
-		switch {
-		case model.Owner == "llamacpp":
-			return o.inspectLlamaCpp(ctx)
-		case model.ID == o.opts.Model:
-			return limits{context: cmp.Or(model.VLLM, model.OpenRouter), output: model.Top.Output}, nil
-		}
-	}
-	return limits{}, err
-}
-
-// inspectLlamaCpp reads the context of one slot, which is often far less than the model's.
-func (o *openAI) inspectLlamaCpp(ctx context.Context) (limits, error) {
-	var props struct {
-		Slot struct {
-			Context int `json:"n_ctx"`
-		} `json:"default_generation_settings"`
-	}
-	err := o.describe(ctx, "../props", &props)
-	return limits{context: props.Slot.Context}, err
+	// OpenAI tells nothing but that the model exists.
+	older := mentions(o.opts.Model, "gpt-3", "gpt-4")
+	return limits{reasons: !older}, standing{}, o.describe(ctx, "models/"+url.PathEscape(o.opts.Model), &struct{}{})
 }
 
 func (o *openAI) body(request Request, modern bool) object {
@@ -107,6 +78,13 @@ type chatCompletion struct {
 		Details    struct {
 			Reasoning int `json:"reasoning_tokens"`
 		} `json:"completion_tokens_details"`
+		PromptDetails struct {
+			Cached int `json:"cached_tokens"`
+		} `json:"prompt_tokens_details"`
+	}
+	// Timings are llama.cpp's.
+	Timings struct {
+		Cached int `json:"cache_n"`
 	}
 }
 
@@ -122,17 +100,56 @@ func (c *chatContent) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*[]struct{ Type, Text string })(c))
 }
 
+// postUnstored asks that the request not be kept, which OpenAI, also behind a proxy, may do otherwise.
+// A compatible server that refuses the field is asked without it.
+func (o *openAI) postUnstored(ctx context.Context, body object, into *chatCompletion) (response, error) {
+	const path = "chat/completions"
+	if o.refusesStore.Load() {
+		return o.post(ctx, path, body, into)
+	}
+	body["store"] = false
+	r, err := o.post(ctx, path, body, into)
+	if err == nil {
+		o.takesStore.Store(true)
+	}
+	if o.makers || o.takesStore.Load() || !r.mayRefuseStore() {
+		return r, err
+	}
+	delete(body, "store")
+	r, err = o.post(ctx, path, body, into)
+	if err == nil {
+		o.refusesStore.Store(true)
+	}
+	return r, err
+}
+
+// mayRefuseStore reports whether a request was rejected for no other reason that we know. Not every server names the field.
+func (r response) mayRefuseStore() bool {
+	if r.status != http.StatusBadRequest && r.status != http.StatusUnprocessableEntity {
+		return false
+	}
+	// An error may quote the whole request, so only its first words count.
+	hasOtherCause := isOverflow(r.said) || isSchemaRefusal(r.said) || r.isBadKey() || r.wantsModernLimit() || r.isFiltered()
+	return !hasOtherCause || mentions(r.said, "store")
+}
+
+func (r response) wantsModernLimit() bool { return r.mentions("use 'max_completion_tokens'") }
+
+func (r response) isFiltered() bool {
+	return r.mentions(`"content_filter"`, `"content_policy_violation"`, `"invalid_prompt"`)
+}
+
 func (o *openAI) send(ctx context.Context, request Request) (answer, error) {
 	var completion chatCompletion
 	modern := o.modern.Load()
-	r, err := o.post(ctx, "chat/completions", o.body(request, modern), &completion)
+	r, err := o.postUnstored(ctx, o.body(request, modern), &completion)
 	rejected := r.status == http.StatusBadRequest
 	switch {
-	case rejected && !modern && r.mentions("use 'max_completion_tokens'"):
+	case rejected && !modern && r.wantsModernLimit():
 		// A proxy stands before OpenAI.
 		o.modern.Store(true)
 		return answer{}, callError{message: err.Error(), mayPass: true}
-	case rejected && r.mentions(`"content_filter"`, `"content_policy_violation"`, `"invalid_prompt"`):
+	case rejected && r.isFiltered():
 		return answer{failure: "the server's filter refused the prompt: " + r.said}, nil
 	case err != nil:
 		return answer{}, err
@@ -140,9 +157,10 @@ func (o *openAI) send(ctx context.Context, request Request) (answer, error) {
 		return answer{}, o.noAnswer()
 	}
 	choice, counted := completion.Choices[0], completion.Usage
+	prompt := withCached(counted.Prompt, max(counted.PromptDetails.Cached, completion.Timings.Cached))
 	got := answer{
 		// Some servers count reasoning only in the total.
-		usage:    usage{counted.Prompt, max(counted.Completion, counted.Total-cmp.Or(counted.Prompt, counted.Total))},
+		usage:    usage{prompt, max(counted.Completion, counted.Total-cmp.Or(prompt, counted.Total))},
 		reasoned: counted.Details.Reasoning > 0 || choice.Message.Reasoning+choice.Message.ReasoningContent != "",
 	}
 	for _, part := range choice.Message.Content {

@@ -37,14 +37,17 @@ func (e exit) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("%v: %s", e.err, quote(e.said, secretsInEnvironment()...)), ": ")
 }
 
-// run pipes a request to the program, and takes its output for the answer. When
-// ctx ends, or the output reaches limit bytes, its whole process group is killed.
-func (p program) run(ctx context.Context, request Request, limit int) (answer, error) {
+// run pipes a request to the program, with each @ of its data in disguise, and takes the output
+// for the answer. When ctx ends, or the output reaches limit bytes, its whole process group is killed.
+func (p program) run(ctx context.Context, request Request, at disguise, limit int) (answer, error) {
+	p = p.withoutTranscript()
+	data := strings.ReplaceAll(request.User, "@", at.sign)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout, stderr := &head{limit: limit, whenFull: stop}, &tail{limit: keptBytes}
 	process := exec.CommandContext(ctx, p[0], p[1:]...)
-	process.Stdin = strings.NewReader(strings.TrimLeft(request.System+"\n\n"+request.User, "\n") + "\n")
+	process.Env = append(os.Environ(), claudeSwitches...)
+	process.Stdin = strings.NewReader(strings.TrimLeft(request.System+"\n\n"+data, "\n") + "\n")
 	process.Stdout, process.Stderr, process.WaitDelay = stdout, stderr, time.Second
 	cancelAsGroup(process)
 	if err := process.Start(); err != nil {
@@ -58,6 +61,9 @@ func (p program) run(ctx context.Context, request Request, limit int) (answer, e
 	output := strings.TrimSpace(string(stdout.data))
 	if !stdout.full && (err != nil || output == "") {
 		return answer{}, exit{cmp.Or(err, errors.New("no output")), lastLine(string(stderr.data)) + " " + lastLine(output)}
+	}
+	if data != request.User {
+		output = at.undo.Replace(output)
 	}
 	return answer{text: output, cutOff: stdout.full}, nil
 }

@@ -95,9 +95,21 @@ func (o Options) Name() string {
 
 // IsHosted reports whether the model may run outside this machine and its
 // private network, as far as the options tell. A command may call anything.
-func (o Options) IsHosted() bool {
+func (o Options) IsHosted() bool { return o.WhyHosted() != "" }
+
+// WhyHosted gives the reason for IsHosted, or is empty.
+func (o Options) WhyHosted() string {
 	base, err := o.base()
-	return err != nil || !isLocal(base.Hostname()) || strings.HasSuffix(o.Model, ":cloud") || strings.HasSuffix(o.Model, "-cloud")
+	name := strings.ToLower(o.Model)
+	switch {
+	case err != nil:
+		return "it has no address on this machine or its private network"
+	case !isLocal(strings.ToLower(base.Hostname())):
+		return "its server, " + base.Hostname() + ", is outside this machine and its private network"
+	case strings.HasSuffix(name, ":cloud") || strings.HasSuffix(name, "-cloud"):
+		return "its name has Ollama's tag for a cloud model"
+	}
+	return ""
 }
 
 // isLocal reports whether host is this machine or one on a private network.

@@ -176,7 +176,7 @@ func TestAMakersOwnServerMustKnowTheModel(t *testing.T) {
 	testkit.Must(t, err)
 	own := newOpenAI(s.options(OpenAI), base, &gate{})
 	own.makers = true
-	if got, err := own.inspect(t.Context()); !got.reasons || err == nil || !strings.Contains(err.Error(), `no model "small"`) {
+	if got, _, err := own.inspect(t.Context()); !got.reasons || err == nil || !strings.Contains(err.Error(), `no model "small"`) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -190,7 +190,7 @@ func TestWhatConnectRefuses(t *testing.T) {
 	opts.APIKey += "\nmore"
 	reply, err = complete(t, opts)
 	expectOutcome(t, reply, err, "outage: .*line break")
-	if _, err := Connect(t.Context(), Options{Provider: Command, Model: "cat", LocalOnly: true}); !errors.Is(err, ErrHosted) {
+	if _, err := Connect(t.Context(), Options{Provider: Command, Model: "cat", LocalOnly: true}); !errors.As(err, &NotLocalError{}) {
 		t.Errorf("got %v", err)
 	}
 }

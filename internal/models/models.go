@@ -13,7 +13,9 @@ import (
 // Chain is the chosen model and its fallbacks, which share one token budget.
 type Chain struct {
 	configured []config.Model
-	budget     *llm.Budget
+	// maxTokens is the ceiling, or 0. Connect lowers none to unknownServerTokens if a server calls for that.
+	maxTokens, unknownServerTokens int
+	ceilingNote                    string
 
 	connecting sync.Once
 	clients    []*llm.Client
@@ -22,7 +24,10 @@ type Chain struct {
 
 // NewChain makes no call; Connect does.
 func NewChain(cfg config.Config) *Chain {
-	return &Chain{configured: append([]config.Model{cfg.Model}, cfg.Fallbacks...), budget: llm.NewBudget(cfg.MaxTokens)}
+	return &Chain{
+		configured: append([]config.Model{cfg.Model}, cfg.Fallbacks...),
+		maxTokens:  cfg.MaxTokens, unknownServerTokens: cfg.UnknownServerTokens,
+	}
 }
 
 // With changes the options of every model. It must come before Connect.
@@ -45,30 +50,39 @@ func (c *Chain) Name() string {
 // the order in which to try them. It returns an error only if some were
 // configured and none can be used.
 func (c *Chain) Connect(ctx context.Context) ([]*llm.Client, error) {
-	c.connecting.Do(func() {
-		if c.configured[0].IsBuiltin() {
-			return
-		}
-		clients, errs := make([]*llm.Client, len(c.configured)), make([]error, len(c.configured))
-		var all sync.WaitGroup
-		for i, model := range c.configured {
-			if model.Budget, errs[i] = c.budget, model.Err; model.Err == nil && !model.IsBuiltin() {
-				all.Go(func() { clients[i], errs[i] = llm.Connect(ctx, model.Options) })
-			}
-		}
-		all.Wait()
-		for i, err := range errs {
-			if err == nil && clients[i] != nil {
-				c.clients = append(c.clients, clients[i])
-			} else if err != nil && !errors.Is(err, llm.ErrHosted) {
-				c.unusable = append(c.unusable, err)
-			}
-		}
-	})
+	c.connecting.Do(func() { c.connect(ctx) })
 	if c.clients == nil {
 		return nil, errors.Join(c.unusable...)
 	}
 	return c.clients, nil
+}
+
+func (c *Chain) connect(ctx context.Context) {
+	if c.configured[0].IsBuiltin() {
+		return
+	}
+	clients, errs := make([]*llm.Client, len(c.configured)), make([]error, len(c.configured))
+	var all sync.WaitGroup
+	for i, model := range c.configured {
+		errs[i] = model.Err
+		if model.Err == nil && !model.IsBuiltin() {
+			all.Go(func() { clients[i], errs[i] = llm.Connect(ctx, model.Options) })
+		}
+	}
+	all.Wait()
+	if refusal, isRefused := errors.AsType[llm.NotLocalError](errs[0]); isRefused {
+		// With no model chosen, there is none for the fallbacks to stand in for.
+		c.configured[0] = c.configured[0].Decline(refusal.Why)
+		return
+	}
+	for i, err := range errs {
+		if err != nil {
+			c.unusable = append(c.unusable, err)
+		} else if clients[i] != nil {
+			c.clients = append(c.clients, clients[i])
+		}
+	}
+	c.settleCeiling()
 }
 
 // Unusable says why Connect passed over each of the other models.

@@ -33,6 +33,8 @@ type Reply struct {
 	Text string
 	// CutOff marks an answer that did not reach its end, and Overflow a prompt that did not fit.
 	CutOff, Overflow bool
+	// Unsent marks an Overflow that was foreseen, so that no call was made.
+	Unsent bool
 	// Failure is any other reason.
 	Failure string
 	// OverBudget means that the limit on tokens had no room, so no further call was made.

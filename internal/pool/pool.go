@@ -62,7 +62,7 @@ func (p *Pool) Call(ctx context.Context, model *Member, request Request) (Reply,
 	case reply.OverBudget:
 		p.overBudget.Store(true)
 		err = ErrTokenLimit
-	case err == nil:
+	case err == nil && !reply.Unsent:
 		spent.Calls = 1
 	}
 	return reply, spent, err
