@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +23,11 @@ type agentHome struct {
 }
 
 func newAgentHome(t *testing.T, settings string) agentHome {
-	a := agentHome{openclawtest.Start(t, settings), t}
+	return withRepeatedBullet(t, openclawtest.Start(t, settings))
+}
+
+func withRepeatedBullet(t *testing.T, gateway *openclawtest.Gateway) agentHome {
+	a := agentHome{gateway, t}
 	a.Session(t, openclawtest.Write("MEMORY.md", agentMemory+agentRepeated))
 	a.expect(agentMemory+agentRepeated, openclaw.Trusted)
 	return a
@@ -104,4 +110,27 @@ func TestRealOpenClawThatRefusesKeepsItsFile(t *testing.T) {
 		t.Error("the report does not give OpenClaw's reason")
 	}
 	a.expect(agentMemory+agentRepeated, openclaw.Trusted)
+}
+
+func TestRealOpenClawInAContainerStillLoadsItsFile(t *testing.T) {
+	const first, second = "- The gate code changes monthly.\n", "- Lunch is at noon.\n"
+	a := withRepeatedBullet(t, openclawtest.StartInContainer(t, `{}`))
+	// lcmd runs on the host, with further variables.
+	onHost := func(variables ...string) agentHome {
+		return agentHome{&openclawtest.Gateway{Env: slices.Concat(a.Env, variables)}, t}
+	}
+
+	if output := onHost("PATH="+t.TempDir()).lcmd("--run-now", "--only", "memory"); !strings.Contains(output, "container") {
+		t.Error("with no openclaw command, the report does not give the cure")
+	}
+	a.expect(agentMemory+agentRepeated, openclaw.Trusted)
+
+	// The host's own openclaw command reaches the published port.
+	onHost().lcmd("--run-now", "--only", "memory")
+	a.expect(agentMemory, openclaw.Trusted)
+	a.expectBoats(a.note(first), 1)
+
+	onHost("OPENCLAW_CONTAINER=gateway", "PATH="+a.Docker(t)+":"+os.Getenv("PATH")).lcmd("memory", "revert")
+	a.expect(withNote(agentMemory+agentRepeated, first), openclaw.Trusted)
+	a.expectBoats(a.note(second), 2)
 }

@@ -15,6 +15,8 @@ type Memory struct {
 	// Files may name one file twice, and files that do not exist.
 	Files       []MemoryFile
 	MaxRemovals int
+	// Agents has the file of each OpenClaw agent, whether or not it is among Files.
+	Agents []MemoryFile
 	// OpenClaw's own files.
 	StateDir, ConfigPath string
 }
@@ -26,6 +28,8 @@ type MemoryFile struct {
 	Named bool
 	// Agent is the OpenClaw agent whose workspace holds it, if any.
 	Agent string
+	// Configured is set if OpenClaw's settings give that workspace's path, so that a missing folder is worth a warning.
+	Configured bool
 	// MaxChars and TotalChars are OpenClaw's limits on one file and on all that start a session.
 	MaxChars, TotalChars int
 }
@@ -33,6 +37,7 @@ type MemoryFile struct {
 func (h host) memory(v variables) (Memory, error) {
 	m := Memory{MaxRemovals: int(v.MaxRemovals), StateDir: h.stateDir, ConfigPath: h.configPath}
 	agents := h.agentFiles()
+	m.Agents = agents
 	if len(v.MemoryFiles) == 0 {
 		m.Files = agents
 	}
@@ -70,6 +75,11 @@ func isSameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(x, y)
 }
 
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // agentFiles lists MEMORY.md in each agent's workspace, by the rules of OpenClaw 2026.9.
 func (h host) agentFiles() (files []MemoryFile) {
 	roster := map[string]any{}
@@ -83,16 +93,21 @@ func (h host) agentFiles() (files []MemoryFile) {
 		roster["main"] = nil
 	}
 	base := expandHome(strings.TrimSpace(dig[string](h.config, "agents", "defaults", "workspace")), h.home)
-	shared := cmp.Or(base, strings.TrimSpace(os.Getenv("OPENCLAW_WORKSPACE_DIR")), filepath.Join(h.stateDir, "workspace"))
+	given := cmp.Or(base, strings.TrimSpace(os.Getenv("OPENCLAW_WORKSPACE_DIR")))
+	shared := cmp.Or(given, filepath.Join(h.stateDir, "workspace"))
 	ids := slices.Sorted(maps.Keys(roster))
 	// Older rosters give the shared workspace to the agent marked as default, or to the first.
-	owner := cmp.Or(strings.ToLower(dig[string](append(dig[[]any](h.config, "agents", "list"), nil)[0], "id")), "main")
+	owner := "main"
+	if list := dig[[]any](h.config, "agents", "list"); len(list) > 0 {
+		owner = cmp.Or(strings.ToLower(dig[string](list[0], "id")), owner)
+	}
 	if i := slices.IndexFunc(ids, func(id string) bool { return dig[bool](roster[id], "default") }); i >= 0 {
 		owner = ids[i]
 	}
 	for _, id := range ids {
 		workspaces := []string{filepath.Join(h.stateDir, "workspace-"+id)}
-		switch own := strings.TrimSpace(dig[string](roster[id], "workspace")); {
+		own := strings.TrimSpace(dig[string](roster[id], "workspace"))
+		switch {
 		case own != "":
 			workspaces = []string{expandHome(own, h.home)}
 		case len(ids) == 1:
@@ -110,7 +125,11 @@ func (h host) agentFiles() (files []MemoryFile) {
 			_, err := os.Lstat(filepath.Join(dir, "MEMORY.md"))
 			return err == nil
 		}), 0)]
-		files = append(files, h.withLimits(MemoryFile{Path: filepath.Join(workspace, "MEMORY.md"), Agent: id}, roster[id]))
+		file := MemoryFile{Path: filepath.Join(workspace, "MEMORY.md"), Agent: id}
+		// An agent that has never run has no folder under the base yet, which is no fault.
+		isUnderLostBase := base != "" && workspace == filepath.Join(base, id) && !isFolder(base)
+		file.Configured = own != "" || workspace == given || isUnderLostBase
+		files = append(files, h.withLimits(file, roster[id]))
 	}
 	return files
 }

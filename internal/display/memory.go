@@ -25,6 +25,8 @@ func trustWarning(s upkeep.Standing) string {
 		return fmt.Sprintf("WARNING: OpenClaw has marked %s as untrusted, and leaves it out of every new session.", s.Path)
 	case s.AtRisk:
 		return fmt.Sprintf("Warning: %s has changed since the agent last wrote it. After the agent's next write, OpenClaw will mark it untrusted and stop loading it.", s.Path)
+	case s.Warning != "":
+		return fmt.Sprintf("Warning: %s.", s.Warning)
 	}
 	return ""
 }

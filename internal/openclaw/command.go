@@ -36,6 +36,12 @@ type reply struct {
 	Error  struct{ Message string }
 }
 
+// HasCommand reports whether the openclaw command is on the PATH.
+func HasCommand() bool {
+	_, err := exec.LookPath("openclaw")
+	return err == nil
+}
+
 // automations runs one subcommand. Its error is short and meant for the user.
 func (h Host) automations(ctx context.Context, stdin []byte, args ...string) (reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)

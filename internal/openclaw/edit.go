@@ -161,7 +161,7 @@ func (c change) look() (now []byte, trust Trust, err error) {
 		if now, err = os.ReadFile(c.at.path()); err == nil {
 			trust, err = c.host.Trust(c.at.workspace, c.at.name, now)
 		}
-		if err != nil || trust != Stale || try == 4 {
+		if err != nil || trust != Stale && trust != Unsure || try == 4 {
 			return now, trust, err
 		}
 		time.Sleep(100 * time.Millisecond)

@@ -26,7 +26,7 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	dir := t.TempDir()
-	f := fixture{Host{dir, dir + "/other.json"}, standIn{dir: dir}, dir + "/workspace"}
+	f := fixture{Host{StateDir: dir, ConfigPath: dir + "/other.json"}, standIn{dir: dir}, dir + "/workspace"}
 	f.write(twoTeas)
 	bin := t.TempDir()
 	testkit.Must(t, os.Symlink(check(os.Executable()), bin+"/openclaw"))

@@ -8,27 +8,70 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
+	"time"
 )
 
-// Promoting reports whether OpenClaw holds its lock for promoting memories into
-// the workspace's MEMORY.md. A lock whose process is provably dead does not count.
+const (
+	lockPrefix, lockSuffix = "memory-promotion-", ".lock"
+	// longestPromotion is how long a lock counts whose process we cannot see. A promotion holds it for seconds.
+	longestPromotion = 10 * time.Minute
+)
+
+// Promoting reports whether OpenClaw holds its lock for promoting memories into the workspace's MEMORY.md.
+// A lock under a path that we cannot place may be this workspace's, as a gateway in a container sees it.
 func (h Host) Promoting(workspace string) (bool, error) {
 	workspace, err := recordedPath(workspace)
 	if err != nil {
 		return false, fmt.Errorf("find OpenClaw's promotion lock: %w", err)
 	}
-	text, err := os.ReadFile(filepath.Join(h.StateDir, "locks", "memory-promotion-"+digest(workspace)+".lock"))
-	if errors.Is(err, fs.ErrNotExist) {
+	dir := filepath.Join(h.StateDir, "locks")
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, fmt.Errorf("find OpenClaw's promotion lock: %w", err)
+	}
+	for _, entry := range entries {
+		held, err := h.holds(filepath.Join(dir, entry.Name()), workspace)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return false, fmt.Errorf("read OpenClaw's promotion lock: %w", err)
+		}
+		if held {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// holds reports whether the file at path is a live promotion lock that can be the workspace's.
+func (h Host) holds(path, workspace string) (bool, error) {
+	rest, hasPrefix := strings.CutPrefix(filepath.Base(path), lockPrefix)
+	key, hasSuffix := strings.CutSuffix(rest, lockSuffix)
+	if !hasPrefix || !hasSuffix {
 		return false, nil
-	} else if err != nil {
-		return false, fmt.Errorf("read OpenClaw's promotion lock: %w", err)
+	}
+	if key == digest(workspace) {
+		return hasLiveOwner(path)
+	}
+	isTheirs := func(other folder) bool { return key == other.key || key == other.containerKey && other.hash != "" }
+	if slices.ContainsFunc(h.neighbours(workspace, "MEMORY.md"), isTheirs) {
+		return false, nil
+	}
+	// A container has process numbers of its own, so only age shows that its lock is dead.
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) < longestPromotion, err
+}
+
+func hasLiveOwner(path string) (bool, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return false, err
 	}
 	// A lock that does not parse may be half written, so it is held.
 	var owner lockOwner
-	dead := json.Unmarshal(text, &owner) == nil && owner.dead()
-	return !dead, nil
+	return json.Unmarshal(text, &owner) != nil || !owner.dead(), nil
 }
 
 type lockOwner struct {

@@ -24,7 +24,7 @@ func startReal(t *testing.T, settings string) realHost {
 	g.Adopt(t)
 	// Edit has to point the command at its host by itself.
 	t.Setenv("OPENCLAW_STATE_DIR", "")
-	return realHost{g, Host{g.StateDir, g.ConfigPath}}
+	return realHost{g, Host{StateDir: g.StateDir, ConfigPath: g.ConfigPath}}
 }
 
 // seed prepares a file, and returns the agent's call that leaves it with this text and a record.

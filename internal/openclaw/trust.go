@@ -7,23 +7,19 @@
 package openclaw
 
 import (
+	"cmp"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/hex"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
-	"time"
-
-	"lcmd/internal/sqlite"
+	"slices"
 )
 
 // Host is one installation of OpenClaw. Its openclaw command comes from PATH.
-type Host struct{ StateDir, ConfigPath string }
+type Host struct {
+	StateDir, ConfigPath string
+	// Workspaces tell this file's records and locks from those of its neighbours.
+	Workspaces []Workspace
+}
 
 // Trust is what OpenClaw's provenance record says about a file.
 type Trust int
@@ -34,6 +30,7 @@ const (
 	Trusted                // an agent wrote exactly this content
 	Stale                  // changed from outside; the agent's next write makes it Untrusted
 	Untrusted              // left out of new sessions
+	Unsure                 // a record under another path may be this file's, or may not
 )
 
 func (t Trust) String() string {
@@ -46,93 +43,91 @@ func (t Trust) String() string {
 		return "stale"
 	case Untrusted:
 		return "untrusted"
+	case Unsure:
+		return "unsure"
 	}
 	return fmt.Sprintf("Trust(%d)", int(t))
 }
 
-// Each try waits out SQLite's busy timeout.
-const busyTries = 8
-
-var hexDigest = regexp.MustCompile(`^[0-9a-f]{64}$`)
+// Verdict is what the records say about a file.
+type Verdict struct {
+	Trust Trust
+	// Elsewhere is set if the record is under another path than ours, as that of a gateway in a container is.
+	Elsewhere bool
+	// Agent is the one whose configured workspace has the record's path, if any.
+	Agent string
+}
 
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
 }
 
-// Trust says what OpenClaw makes of content as the file name, a slash path in
-// the folder workspace. It changes nothing. A record that cannot be read or
-// understood is an error.
+// Trust is the Trust of Judge's verdict.
 func (h Host) Trust(workspace, name string, content []byte) (Trust, error) {
-	trust, err := h.trust(workspace, name, content)
-	if err != nil {
-		return Untrusted, fmt.Errorf("read OpenClaw's record of %s: %w", name, err)
-	}
-	return trust, nil
+	verdict, err := h.Judge(workspace, name, content)
+	return verdict.Trust, err
 }
 
-func (h Host) trust(workspace, name string, content []byte) (Trust, error) {
+// Judge says what OpenClaw makes of content as the file name, a slash path in
+// the folder workspace. It changes nothing. A record of this file that cannot be
+// read or understood is an error.
+func (h Host) Judge(workspace, name string, content []byte) (Verdict, error) {
+	verdict, err := h.judge(workspace, name, digest(string(content)))
+	if err != nil {
+		return Verdict{Trust: Untrusted}, fmt.Errorf("read OpenClaw's record of %s: %w", name, err)
+	}
+	return verdict, nil
+}
+
+func (h Host) judge(workspace, name, hash string) (Verdict, error) {
 	at, err := locate(workspace, name)
 	if err != nil {
-		return 0, err
+		return Verdict{}, err
 	}
-	workspaceKey := digest(at.workspace)
-	values, err := h.lookUp(workspaceKey + ":" + digest(at.name))
-	if err != nil || len(values) == 0 {
-		return NoRecord, err
+	records, err := h.records(at.name)
+	if err != nil || len(records) == 0 {
+		return Verdict{}, err
 	}
-	var record struct {
-		Version                                           int
-		WorkspaceKey, RelativePath, FileHash, OriginClass string
+	own, others := h.folderAt(at.workspace), h.neighbours(at.workspace, at.name)
+	records = slices.DeleteFunc(records, func(r record) bool {
+		return !own.hasKey(r.key) && slices.ContainsFunc(others, func(other folder) bool { return other.accountsFor(r, hash) })
+	})
+	if len(records) == 0 {
+		return Verdict{}, nil
 	}
-	if err := json.Unmarshal([]byte(values[0]), &record); err != nil {
-		return 0, err
+	hasTwin := slices.ContainsFunc(others, func(other folder) bool { return other.hash == hash })
+	r, isCertain := choose(records, own, hash, hasTwin)
+	if !isCertain {
+		return Verdict{Trust: Unsure, Elsewhere: true}, nil
 	}
-	switch {
-	case record.Version != 1:
-		return 0, fmt.Errorf("unknown version %d", record.Version)
-	case record.WorkspaceKey != workspaceKey || record.RelativePath != at.name:
-		return 0, errors.New("it names another file")
-	case !hexDigest.MatchString(record.FileHash):
-		return 0, errors.New("it has no valid hash")
-	case record.OriginClass == "untrusted":
-		return Untrusted, nil
-	case record.OriginClass != "agent":
-		return 0, fmt.Errorf("unknown class %q", record.OriginClass)
-	case record.FileHash != digest(string(content)):
-		return Stale, nil
-	}
-	return Trusted, nil
+	return Verdict{Trust: r.trust(hash), Elsewhere: r.key != own.key, Agent: h.agentOf(r.key)}, r.err
 }
 
-// lookUp returns the record under key, if there is one.
-func (h Host) lookUp(key string) ([]string, error) {
-	path := filepath.Join(h.StateDir, "state", "openclaw.sqlite")
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	db, err := sqlite.Open(path, sqlite.Read)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	for try := 1; ; try++ {
-		values, err := queryRecord(db, key)
-		if sqlite.CodeOf(err) != sqlite.Busy || try == busyTries {
-			return values, err
+// choose finds the record that the gateway goes by, among those that can be this file's.
+// hasTwin says that another workspace holds the same text, so that a matching hash proves less.
+func choose(records []record, own folder, hash string, hasTwin bool) (r record, isCertain bool) {
+	// A folder that has moved into or out of a container has a record under each path, and the newer is in use.
+	rank := func(r record) int {
+		switch {
+		case r.FileHash == hash:
+			return 2
+		case r.key == own.key:
+			return 1
 		}
+		return 0
 	}
-}
-
-func queryRecord(db *sql.DB, key string) ([]string, error) {
-	tables, err := sqlite.Column[string](db, `SELECT name FROM sqlite_schema WHERE name = 'plugin_state_entries'`)
-	if err != nil || len(tables) == 0 {
-		return nil, err
+	slices.SortFunc(records, func(a, b record) int { return cmp.Or(cmp.Compare(b.ObservedAt, a.ObservedAt), rank(b)-rank(a)) })
+	i := slices.IndexFunc(records, func(r record) bool { return own.hasKey(r.key) || r.FileHash == hash })
+	if i < 0 {
+		return record{}, false
 	}
-	return sqlite.Column[string](db, `
-		SELECT value_json FROM plugin_state_entries
-		WHERE plugin_id = 'core:memory-artifact-provenance' AND namespace = 'workspace-files'
-			AND entry_key = ? AND (expires_at IS NULL OR expires_at > ?)`, key, time.Now().UnixMilli())
+	r = records[i]
+	if own.hasKey(r.key) {
+		return r, true
+	}
+	isDisputed := slices.ContainsFunc(records, func(other record) bool {
+		return (hasTwin || other.FileHash == hash) && other.trust(hash) != r.trust(hash)
+	})
+	return r, !isDisputed
 }

@@ -35,7 +35,7 @@ func New(cfg config.Config, st *state.State) *Keeper {
 	}
 	return &Keeper{
 		settings: cfg.Memory, state: st,
-		host: openclaw.Host{StateDir: cfg.Memory.StateDir, ConfigPath: cfg.Memory.ConfigPath},
+		host: hostOf(cfg.Memory),
 		history: gitfile.Keeper{
 			AuditDir: filepath.Join(cfg.StateDir, "audit"),
 			Secrets:  func(content []byte) []string { return secrets.Find(string(content)) },
@@ -96,6 +96,8 @@ type opened struct {
 	*Keeper
 	content []byte
 	record  record
+	// isReverting is set while a rewrite is taken back.
+	isReverting bool
 }
 
 func (k *Keeper) open(f file) (*opened, error) {
@@ -167,12 +169,4 @@ func (f file) limit() (string, memoryfile.Limit) {
 		left = 0
 	}
 	return "OpenClaw", memoryfile.Limit{Units: min(f.MaxChars, left)}
-}
-
-func (o *opened) trust() (openclaw.Trust, error) {
-	trust, err := o.host.Trust(o.workspace(), filepath.Base(o.Path), o.content)
-	if err != nil {
-		err = fmt.Errorf("cannot tell whether OpenClaw trusts it: %w", err)
-	}
-	return trust, err
 }

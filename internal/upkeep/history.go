@@ -109,6 +109,7 @@ func (k *Keeper) revert(ctx context.Context, c *Commit) (*Commit, error) {
 		lost = memoryfile.ArchivedIDs(before, lost)
 	}
 	o.protect(lost)
+	o.isReverting = true
 	restored := memoryfile.Revert(before, after, o.content)
 	if bytes.Equal(restored, o.content) {
 		return nil, errors.Join(errors.New("it already has every line that this rewrite removed"), o.save())

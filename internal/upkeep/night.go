@@ -93,6 +93,8 @@ func (k *Keeper) Run(ctx context.Context, opts Options) Report {
 		case err == nil:
 		case errors.Is(err, openclaw.ErrRefused):
 			outcome.Status, outcome.Detail = Proposed, fmt.Sprintf("an outside edit would get it dropped from the agent's sessions, and %v", err)
+		case errors.Is(err, errElsewhere):
+			outcome.Status, outcome.Detail = Proposed, err.Error()
 		case isConflict(err), errors.Is(err, errPromoting), ctx.Err() != nil && errors.Is(err, ctx.Err()):
 			outcome.Status, outcome.Detail, outcome.Changes = Skipped, fmt.Sprintf("%v; the next run tries again", err), nil
 		default:
@@ -108,6 +110,10 @@ func (k *Keeper) Run(ctx context.Context, opts Options) Report {
 		}
 		opts.Log.Log(ctx, level, "memory file", "path", f.Path, "status", outcome.Status, "changes", len(outcome.Changes), "detail", outcome.Detail+outcome.ModelError)
 		report.Files = append(report.Files, outcome)
+	}
+	for _, lost := range k.lostWorkspaces() {
+		opts.Log.Warn("memory file", "path", lost.Path, "status", Skipped, "detail", lost.Warning)
+		report.Files = append(report.Files, Outcome{Standing: lost, Status: Skipped, Detail: "its workspace cannot be found"})
 	}
 	report.Usage = n.usage
 	return report
@@ -142,6 +148,9 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 	outcome.Changes = masked(result.Changes, mask)
 	if n.DryRun {
 		outcome.Status, outcome.Diff = Planned, maskedDiff(o.content, result.Content)
+		if verdict, err := o.verdict(); err == nil {
+			return outcome, o.obstacle(verdict)
+		}
 		return outcome, nil
 	}
 	if len(o.record.Reviewed) > 0 && o.record.Reviewed[0] == n.fingerprint(byRules.Content) {

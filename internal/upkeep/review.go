@@ -37,7 +37,7 @@ func (o *opened) proposals(withCleanUp bool) (all []memoryfile.Proposal) {
 	_, limit := o.limit()
 	if move, ok := memoryfile.ProposeArchive(o.content, limit, o.record.Protected); ok {
 		// OpenClaw trusts a new file, so a move out of an untrusted one would launder its text.
-		if trust, err := o.trust(); err == nil && trust != openclaw.Untrusted {
+		if trust, err := o.trust(); err == nil && trust != openclaw.Untrusted && trust != openclaw.Unsure {
 			all = append(all, move)
 		}
 	}

@@ -1,6 +1,8 @@
 package upkeep
 
 import (
+	"fmt"
+
 	"lcmd/internal/gitfile"
 	"lcmd/internal/openclaw"
 	"lcmd/memoryfile"
@@ -15,7 +17,9 @@ type Standing struct {
 	// AtRisk if it will do so after the agent's next write.
 	Untrusted bool `json:"untrusted,omitempty"`
 	AtRisk    bool `json:"at_risk,omitempty"`
-	Proposals int  `json:"proposals"`
+	// Warning says what else keeps lcmd from the file, with the cure.
+	Warning   string `json:"warning,omitempty"`
+	Proposals int    `json:"proposals"`
 	// Error says why the file, or OpenClaw's record of it, could not be read.
 	Error string `json:"error,omitempty"`
 }
@@ -26,7 +30,7 @@ func (k *Keeper) Status() []Standing {
 	for _, f := range k.files() {
 		all = append(all, k.standing(f, true))
 	}
-	return all
+	return append(all, k.lostWorkspaces()...)
 }
 
 // standing counts a clean-up that is due as a proposal only if mayBeDue is set.
@@ -45,11 +49,18 @@ func (k *Keeper) standing(f file, mayBeDue bool) Standing {
 			s.Load.Cut[i].Text = mask(line.Text)
 		}
 	}
-	trust, err := o.trust()
+	verdict, err := o.verdict()
 	if err != nil {
 		s.Error = err.Error()
 	}
-	s.Untrusted, s.AtRisk = trust == openclaw.Untrusted, trust == openclaw.Stale
+	s.Untrusted, s.AtRisk = verdict.Trust == openclaw.Untrusted, verdict.Trust == openclaw.Stale
+	switch {
+	case verdict.Trust == openclaw.Unsure:
+		s.Warning = fmt.Sprintf("OpenClaw has a trust record under another path that may be that of %s, so lcmd does not edit it. "+
+			"If the gateway runs in a container, run lcmd there (docs/docker.md). If not, this ends with the agent's next write", f.Path)
+	case verdict.Trust == openclaw.Trusted && verdict.Elsewhere && !openclaw.HasCommand():
+		s.Warning = fmt.Sprintf("OpenClaw trusts %s under another path, so only its gateway may edit it; %s", f.Path, containerCure)
+	}
 	return s
 }
 

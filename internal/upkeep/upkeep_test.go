@@ -235,12 +235,7 @@ func TestWithTheModelFailingTheRulesStillRun(t *testing.T) {
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 func (h *home) setRecord(name, class, content string) {
-	path := filepath.Join(h.cfg.Memory.StateDir, "state", "openclaw.sqlite")
-	h.put(path, "")
-	testkit.OpenDB(h.t, path).Do(`CREATE TABLE plugin_state_entries (plugin_id, namespace, entry_key, value_json, created_at, expires_at);
-		INSERT INTO plugin_state_entries VALUES ('core:memory-artifact-provenance', 'workspace-files', ?1 || ':' || ?2,
-			json_object('version', 1, 'workspaceKey', ?1, 'relativePath', ?3, 'fileHash', ?4, 'originClass', ?5), 0, NULL)`,
-		digest(h.workspace), digest(name), name, digest(content), class)
+	h.addRecord(name, seen{"own", class, content, 1})
 }
 
 func TestOpenClawsRecordChoosesTheRoute(t *testing.T) {

@@ -7,18 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"time"
 
 	"lcmd/internal/gitfile"
-	"lcmd/internal/openclaw"
 	"lcmd/memoryfile"
 )
-
-// OpenClaw holds its lock only while it writes.
-const promotionWait = 5 * time.Second
-
-var errPromoting = errors.New("OpenClaw is promoting memories into it")
 
 // rewrite is one commit's worth of edits, the memory file's first. Its JSON form is stored.
 type rewrite struct {
@@ -33,7 +25,7 @@ var afterStep = func(string) {}
 // archived is not empty, that is first added to the archive.
 func (o *opened) write(ctx context.Context, message string, after []byte, archived string) (gitfile.Commit, error) {
 	r := rewrite{message, []gitfile.Edit{{Path: o.real, Before: o.content, After: after}}}
-	replace, err := o.route(ctx)
+	verdict, err := o.route(ctx)
 	if err != nil {
 		return gitfile.Commit{}, err
 	}
@@ -63,51 +55,13 @@ func (o *opened) write(ctx context.Context, message string, after []byte, archiv
 		afterStep("archive")
 	}
 	if err == nil {
-		err = replace(after)
+		err = o.replace(ctx, verdict, after)
 		afterStep("replace")
 	}
 	if err != nil {
 		return gitfile.Commit{}, errors.Join(err, o.recover())
 	}
 	return o.finish()
-}
-
-// route picks the way to write that keeps the file in the agent's sessions.
-// OpenClaw drops a file that it has a matching record of and that is then edited from outside.
-func (o *opened) route(ctx context.Context) (func(after []byte) error, error) {
-	if err := memoryfile.Writable(o.real); err != nil {
-		return nil, err
-	}
-	if err := o.giveWay(ctx); err != nil {
-		return nil, err
-	}
-	trust, err := o.trust()
-	switch {
-	case err != nil:
-		return nil, err
-	case trust == openclaw.Trusted && o.Agent == "":
-		return nil, fmt.Errorf("%w: no agent in its config has this workspace", openclaw.ErrRefused)
-	}
-	return func(after []byte) error {
-		if err := o.giveWay(ctx); err != nil {
-			return err
-		}
-		if trust == openclaw.Trusted {
-			return o.host.Edit(ctx, o.Agent, o.workspace(), filepath.Base(o.Path), o.content, after)
-		}
-		return memoryfile.Replace(o.real, o.content, after)
-	}, nil
-}
-
-func (o *opened) giveWay(ctx context.Context) error {
-	for deadline := time.Now().Add(promotionWait); ; time.Sleep(100 * time.Millisecond) {
-		if promoting, err := o.host.Promoting(o.workspace()); err != nil || !promoting {
-			return err
-		}
-		if ctx.Err() != nil || time.Now().After(deadline) {
-			return errPromoting
-		}
-	}
 }
 
 func (o *opened) archiveEdit(text string) (gitfile.Edit, error) {

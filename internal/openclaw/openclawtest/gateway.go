@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -29,17 +30,24 @@ type Gateway struct {
 	Stop func()
 
 	model model
+	// inside is the path of the state folder for a gateway in a container.
+	inside string
 }
 
 // Start starts a gateway, or skips the test unless scripts/with-openclaw.sh runs it.
 // The sections of settings, a JSON object, replace those of the usual config.
 func Start(t testing.TB, settings string) *Gateway {
 	t.Helper()
+	return start(t, settings, "")
+}
+
+func start(t testing.TB, settings, inside string) *Gateway {
+	t.Helper()
 	if os.Getenv("TEST_OPENCLAW") == "" {
 		t.Skip("needs a real OpenClaw; run `make test-openclaw`")
 	}
 	home := t.TempDir()
-	g := &Gateway{StateDir: filepath.Join(home, "state")}
+	g := &Gateway{StateDir: filepath.Join(home, "state"), inside: inside}
 	g.ConfigPath, g.Workspace = filepath.Join(g.StateDir, "openclaw.json"), filepath.Join(g.StateDir, "workspace")
 	g.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "OPENCLAW_STATE_DIR=" + g.StateDir,
@@ -128,7 +136,8 @@ func (g *Gateway) serve(t testing.TB, address string) {
 }
 
 func (g *Gateway) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "openclaw", args...)
+	words := slices.Concat(g.entry(), []string{"openclaw"}, args)
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Env, cmd.Dir = append(cmd.Env, g.Env...), g.Workspace
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
