@@ -49,6 +49,18 @@ func TestRealOllamaProtocol(t *testing.T) {
 	}
 }
 
+func TestRealOllamaBehindV1ShowsItselfAndItsCuts(t *testing.T) {
+	opts := realOllama(t)
+	opts.Provider, opts.BaseURL, opts.LocalOnly = llm.OpenAI, opts.BaseURL+"/v1", true
+	client, err := llm.Connect(t.Context(), opts)
+	testkit.Must(t, err)
+	// This is more than the model's largest context, whichever the server has given it.
+	reply, err := client.Complete(t.Context(), llm.Request{User: strings.Repeat("A ship sailed past the old harbour. ", 1200), MaxTokens: 16})
+	if err != nil || !reply.Overflow {
+		t.Errorf("a prompt larger than the context gave %+v, %v", reply, err)
+	}
+}
+
 func TestRealOllamaCompactsAConversation(t *testing.T) {
 	opts := realOllama(t)
 	m := newMachine(t, testkit.NewDB(t, "0.15"), "LCM_FRESH_TAIL_COUNT=2", "LCMD_MIN_BACKLOG=400", "LCM_LEAF_CHUNK_TOKENS=2400", "LCMD_CONTEXT_WINDOW=4096")

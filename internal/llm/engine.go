@@ -20,8 +20,8 @@ type standing struct {
 	engine string
 	// doubt says why there is no engine.
 	doubt string
-	// unsettled is set if the server was too busy or broken to tell.
-	unsettled bool
+	// cure is set if the server is in no state to tell, and says what to do about that.
+	cure string
 }
 
 // NotLocalError is returned by Connect for a model that Options.LocalOnly rules out.
@@ -86,11 +86,12 @@ func (e endpoint) survey(ctx context.Context) (limits, standing, error) {
 	if listing.isBadKey() {
 		return found, standing{doubt: e.fail("does not say what it is without a valid key in %s", e.opts.keySetting())}, nil
 	}
-	return found, e.askNatively(ctx, model), nil
+	shown := e.askNatively(ctx, model, &found)
+	return found, shown, nil
 }
 
-// askNatively tries the engines' own APIs, which lie beside /v1.
-func (e endpoint) askNatively(ctx context.Context, model listedModel) standing {
+// askNatively tries the engines' own APIs, which lie beside /v1, and adds what they tell to found.
+func (e endpoint) askNatively(ctx context.Context, model listedModel, found *limits) standing {
 	unknown := standing{doubt: e.fail("does not show itself to be a local engine, and may pass calls on to a hosted model")}
 	// Any other server may hang up on a path that it lacks, so an error here tells nothing.
 	var ollama struct{ Version string }
@@ -100,11 +101,14 @@ func (e endpoint) askNatively(ctx context.Context, model listedModel) standing {
 		r, _ := e.inquire(ctx, "../api/show", object{"model": e.opts.Model}, &shown)
 		switch {
 		case r.status == http.StatusOK:
+			found.context = cmp.Or(found.context, trainedContext(&shown))
 			return ollamaStanding(&shown, origin(e.base))
 		case r.isTrouble():
 			return e.troubled(r)
 		case r.status == http.StatusNotFound && strings.Contains(r.said, "model '"):
-			return standing{doubt: e.fail("has no model %q", e.opts.Model), unsettled: true}
+			return standing{doubt: e.fail("has no model %q", e.opts.Model), cure: "run `ollama pull " + e.opts.Model + "`"}
+		case r.status == http.StatusForbidden:
+			return standing{doubt: e.fail("will not describe it (%s)", r.said)}
 		}
 		return unknown
 	}
@@ -164,5 +168,5 @@ func (r response) isTrouble() bool {
 }
 
 func (e endpoint) troubled(r response) standing {
-	return standing{doubt: e.fail("cannot say now what it is (%d: %s)", r.status, r.said), unsettled: true}
+	return standing{doubt: e.fail("cannot say now what it is (%d: %s)", r.status, r.said), cure: "see its log, and run again later"}
 }

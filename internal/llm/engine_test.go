@@ -39,8 +39,8 @@ func TestOnlyAnEngineThatShowsItselfIsLocal(t *testing.T) {
 			server := serve(t, c.pages, page{status: http.StatusNotFound})
 			opts := server.options(c.provider)
 			chosen := connect(t, opts)
-			if chosen.Engine() != c.engine || (chosen.Doubt() == "") != (c.engine != "") {
-				t.Errorf("got engine %q and doubt %q", chosen.Engine(), chosen.Doubt())
+			if chosen.standing.engine != c.engine || (chosen.Doubt() == "") != (c.engine != "") {
+				t.Errorf("got engine %q and doubt %q", chosen.standing.engine, chosen.Doubt())
 			}
 			opts.LocalOnly = true
 			_, err := Connect(t.Context(), opts)

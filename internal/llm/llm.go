@@ -121,9 +121,9 @@ func Connect(ctx context.Context, opts Options) (_ *Client, err error) {
 func (c *Client) inspect(ctx context.Context) error {
 	return c.send(ctx, inspectTimeout, "check that its server is running and not overloaded", func(ctx context.Context) (err error) {
 		c.limits, c.standing, err = c.backend.inspect(ctx)
-		if c.opts.LocalOnly && c.standing.unsettled {
+		if c.opts.LocalOnly && c.standing.cure != "" {
 			// An engine that is down tonight must not pass for a proxy.
-			return callError{message: c.standing.doubt + "; see its log, and run again later", mayPass: true}
+			return callError{message: c.standing.doubt + "; " + c.standing.cure, mayPass: true}
 		}
 		return err
 	})
@@ -131,14 +131,6 @@ func (c *Client) inspect(ctx context.Context) error {
 
 // Doubt says why the model may cost money. It is empty if its server has shown itself to be a local engine.
 func (c *Client) Doubt() string { return cmp.Or(c.opts.WhyHosted(), c.standing.doubt) }
-
-// Engine names the local engine that runs the model, if there is no Doubt.
-func (c *Client) Engine() string {
-	if c.Doubt() != "" {
-		return ""
-	}
-	return c.standing.engine
-}
 
 // SetBudget replaces Options.Budget. It must come before the first request.
 func (c *Client) SetBudget(budget *Budget) { c.opts.Budget = budget }

@@ -41,9 +41,14 @@ func (o *ollama) inspect(ctx context.Context) (limits, standing, error) {
 	case shown.Capabilities != nil && !slices.Contains(shown.Capabilities, model.CapabilityCompletion):
 		return limits{}, standing{}, fmt.Errorf("%s cannot write text; set LCM_SUMMARY_MODEL to a chat model", o.opts.Model)
 	}
-	most, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64)
-	o.window = atMost(o.opts.Window, int(most))
+	o.window = atMost(o.opts.Window, trainedContext(shown))
 	return limits{context: o.window}, ollamaStanding(shown, origin(o.base)), nil
+}
+
+// trainedContext is the largest context that the model can have, or 0 if that is not shown.
+func trainedContext(shown *api.ShowResponse) int {
+	most, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64)
+	return int(most)
 }
 
 func (o *ollama) send(ctx context.Context, request Request) (answer, error) {
