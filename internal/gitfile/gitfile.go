@@ -19,7 +19,8 @@ import (
 type Keeper struct {
 	// AuditDir holds the private audit repositories. It is made only when needed.
 	AuditDir string
-	// Secrets returns the secret-looking values in a text; nil finds none.
+	// Secrets returns the lines of a text that may hold a secret; nil finds none.
+	// No commit of ours is the first to put such a line in the workspace's repository.
 	Secrets func(content []byte) []string
 }
 

@@ -145,17 +145,29 @@ func (v *view) checkFile(name string, old version, edit Edit, secrets func([]byt
 	if err := v.checkConversion(name, crlf); err != nil || secrets == nil {
 		return err
 	}
-	committed, err := v.objects.blob(old.ID)
+	return v.checkSecrets(name, old, slices.Concat(secrets(edit.Before), secrets(edit.After)))
+}
+
+// checkSecrets compares whole lines: a value that stands somewhere in HEAD may not be known there as a password.
+func (v *view) checkSecrets(name string, old version, suspect []string) error {
+	if len(suspect) == 0 {
+		return nil
+	}
+	content, err := v.objects.blob(old.ID)
 	if err != nil {
 		return err
 	}
-	for _, secret := range slices.Concat(secrets(edit.Before), secrets(edit.After)) {
-		if !bytes.Contains(committed, []byte(secret)) {
-			return refusal(name + " seems to hold a secret that is not yet committed")
-		}
+	committed := map[string]bool{}
+	for line := range strings.Lines(string(content)) {
+		committed[bare(line)] = true
+	}
+	if slices.ContainsFunc(suspect, func(line string) bool { return !committed[bare(line)] }) {
+		return refusal(name + " has a line that may hold a secret and is not yet committed")
 	}
 	return nil
 }
+
+func bare(line string) string { return strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF")) }
 
 func (v *view) checkIndex(name string, old version) error {
 	e, found := v.index.find(name)

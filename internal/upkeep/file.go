@@ -15,7 +15,6 @@ import (
 	"lcmd/internal/files"
 	"lcmd/internal/gitfile"
 	"lcmd/internal/openclaw"
-	"lcmd/internal/secrets"
 	"lcmd/internal/state"
 	"lcmd/memoryfile"
 )
@@ -35,11 +34,8 @@ func New(cfg config.Config, st *state.State) *Keeper {
 	}
 	return &Keeper{
 		settings: cfg.Memory, state: st,
-		host: hostOf(cfg.Memory),
-		history: gitfile.Keeper{
-			AuditDir: filepath.Join(cfg.StateDir, "audit"),
-			Secrets:  func(content []byte) []string { return secrets.Find(string(content)) },
-		},
+		host:    hostOf(cfg.Memory),
+		history: gitfile.Keeper{AuditDir: filepath.Join(cfg.StateDir, "audit")},
 	}
 }
 
@@ -86,6 +82,8 @@ type record struct {
 	// Spent counts the changes made on a model's word in the night of SpentAt.
 	Spent   int       `json:"spent,omitempty"`
 	SpentAt time.Time `json:"spent_at,omitzero"`
+	// Withheld has the digests of the lines that have been suspect at a rewrite.
+	Withheld map[string]bool `json:"withheld,omitempty"`
 	// Pending is a rewrite that has begun and is not yet committed.
 	Pending *rewrite `json:"pending,omitempty"`
 }

@@ -144,8 +144,7 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 	if result.Changes == nil {
 		return outcome, nil
 	}
-	mask := o.masker()
-	outcome.Changes = masked(result.Changes, mask)
+	outcome.Changes = masked(result.Changes, o.masker())
 	if n.DryRun {
 		outcome.Status, outcome.Diff = Planned, maskedDiff(o.content, result.Content)
 		if verdict, err := o.verdict(); err == nil {
@@ -159,9 +158,10 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 	}
 	var doubts []memoryfile.Change
 	for _, p := range memoryfile.Doubts(result.Content, o.record.Findings, o.record.Protected) {
-		doubts = append(doubts, masked(p.Changes, mask)...)
+		doubts = append(doubts, p.Changes...)
 	}
-	commit, err := o.write(ctx, o.commitMessage("Clean", outcome.Changes, doubts), result.Content, "")
+	message := o.commitMessage("Clean", o.quotable(result.Changes, result.Content), o.quotable(doubts, result.Content))
+	commit, err := o.write(ctx, message, result.Content, "")
 	if err != nil {
 		return outcome, err
 	}

@@ -89,7 +89,8 @@ func (k *Keeper) Accept(ctx context.Context, id string) (*Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	commit, err := o.write(ctx, o.commitMessage("Apply a reviewed edit to", masked(p.Changes, o.masker()), nil), p.Content, p.Archive)
+	message := o.commitMessage("Apply a reviewed edit to", o.quotable(p.Changes, p.Content), nil)
+	commit, err := o.write(ctx, message, p.Content, p.Archive)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Path, err)
 	}

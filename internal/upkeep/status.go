@@ -76,7 +76,7 @@ func (k *Keeper) Destinations() (all []Destination) {
 	for _, f := range k.files() {
 		if o, err := k.open(f); err == nil {
 			d := Destination{Path: f.Path}
-			d.Destination, d.Err = k.history.Destination(f.real, o.content)
+			d.Destination, d.Err = o.committer().Destination(f.real, o.content)
 			all = append(all, d)
 		}
 	}

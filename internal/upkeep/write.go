@@ -36,7 +36,8 @@ func (o *opened) write(ctx context.Context, message string, after []byte, archiv
 		}
 		r.Edits = append(r.Edits, edit)
 	}
-	if err := o.history.Preserve(r.Edits); err != nil {
+	o.withhold()
+	if err := o.committer().Preserve(r.Edits); err != nil {
 		return gitfile.Commit{}, fmt.Errorf("cannot commit the original, so it was left alone: %w", err)
 	}
 	afterStep("preserve")
@@ -81,7 +82,7 @@ func (o *opened) archiveEdit(text string) (gitfile.Edit, error) {
 
 // finish commits the pending rewrite, which is on the disk.
 func (o *opened) finish() (gitfile.Commit, error) {
-	commit, err := o.history.Record(o.record.Pending.Message, o.record.Pending.Edits)
+	commit, err := o.committer().Record(o.record.Pending.Message, o.record.Pending.Edits)
 	if err != nil {
 		return commit, fmt.Errorf("it was rewritten, and the next run will try again to commit that: %w", err)
 	}
