@@ -23,6 +23,9 @@ var (
 
 const header = "# Written by `lcmd install`, which replaces it. Make changes with `systemctl --user edit`.\n\n"
 
+// IsGenerated reports whether a unit's text is of this package's making.
+func IsGenerated(unit string) bool { return strings.Contains(unit, strings.TrimSpace(header)) }
+
 // UserService returns a service that runs command with the NAME=value pairs of env.
 // It leaves out what needs privileges, for lack of which a user's unit would not start.
 func UserService(command, env []string) string {

@@ -74,7 +74,7 @@ func newUninstallCommand() *cobra.Command {
 		Use:   "uninstall",
 		Short: "Stop the nightly runs, and keep the data",
 		Long: "uninstall removes the timer and the settings that `lcmd install` wrote, and lcmd's guard trigger from the database.\n" +
-			"Summaries, memory files and lcmd's state folder stay as they are.",
+			"Your own settings, summaries, memory files and lcmd's state folder stay as they are.",
 		Example: "  lcmd uninstall",
 		Args:    arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {

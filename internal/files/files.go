@@ -1,4 +1,4 @@
-// Package files follows the links in the paths that users give.
+// Package files follows the links in the paths that users give, and keeps files with the user whose folder they are in.
 package files
 
 import (
@@ -31,10 +31,7 @@ func Replace(path string, content []byte, mode fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("cannot write %s: it is not a plain file", path)
 	}
-	target := path
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		target = resolved
-	}
+	target := linkTarget(path)
 	err := renameio.WriteFile(target, content, mode, renameio.WithStaticPermissions(mode), renameio.WithTempDir(filepath.Dir(target)))
 	if err == nil {
 		return nil
@@ -44,4 +41,21 @@ func Replace(path string, content []byte, mode fs.FileMode) error {
 		err = cause
 	}
 	return fmt.Errorf("cannot write %s: %w", path, err)
+}
+
+// linkTarget follows links to their end, even if no file is there yet.
+func linkTarget(path string) string {
+	const mostLinks = 40
+	for range mostLinks {
+		path = Resolve(path)
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(path), target)
+		}
+		path = target
+	}
+	return path
 }

@@ -20,6 +20,7 @@ import (
 
 	"lcmd/internal/config"
 	"lcmd/internal/files"
+	"lcmd/systemd"
 )
 
 // Method is a way in which lcmd is started each night.
@@ -70,9 +71,15 @@ func timerFor(m Method, places config.Places) timer {
 	case Cron:
 		return crontab{places.Home}
 	case Launchd:
-		return launchAgent(filepath.Join(places.Home, "Library", "LaunchAgents", launchdLabel+".plist"))
+		return agentOf(places)
 	}
 	return userUnits{places}
+}
+
+// Paths lists the files that an installation writes, by any method.
+func Paths(places config.Places) []string {
+	units := userUnits{places}
+	return []string{places.EnvFile, units.path(systemd.Service), units.path(systemd.Timer), units.link(), string(agentOf(places))}
 }
 
 // job is what a timer is to start.
@@ -125,8 +132,11 @@ func NewPlan(ctx context.Context, cfg config.Config, method Method) (*Plan, erro
 	if strings.Contains(program, "/go-build") {
 		p.obstacle = errors.New("this lcmd was started by `go run`, and will be gone by tonight; use `make install` or `go install` first")
 	}
+	if unit := (userUnits{cfg.Places}).handWritten(); unit != "" && p.Method == Systemd {
+		p.obstacle = fmt.Errorf("%s was not written by `lcmd install`, and would be lost; move it away first", unit)
+	}
 	var masked string
-	if p.settings, masked, err = cfg.Saved(); err != nil {
+	if p.settings, masked, err = cfg.Installed(); err != nil {
 		return nil, err
 	}
 	timerFiles, err := timerFor(p.Method, cfg.Places).files(p.job)
@@ -188,7 +198,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 	p.Replaced, err = removeTimers(ctx, p.job.Places, p.Method)
 	p.Notes = p.advice()
 	for _, other := range Find(ctx, p.job.Config) {
-		if !slices.Contains(Methods, other) {
+		if other != p.Method {
 			p.Notes = append(p.Notes, fmt.Sprintf("There is also %s. Runs never overlap, but one of the two is enough.", other.Words()))
 		}
 	}

@@ -7,12 +7,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"lcmd/internal/config"
 )
 
 const launchdLabel = "lcmd.nightly"
 
 // launchAgent is the path of the agent's property list. Like cron, launchd knows only the host's zone.
 type launchAgent string
+
+func agentOf(places config.Places) launchAgent {
+	return launchAgent(filepath.Join(places.Home, "Library", "LaunchAgents", launchdLabel+".plist"))
+}
 
 const propertyList = `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">

@@ -40,6 +40,19 @@ func (u userUnits) files(j job) ([]File, error) {
 	}, nil
 }
 
+// handWritten returns the path of a unit that has one of our names and that install did not write, if there is one.
+func (u userUnits) handWritten() string {
+	for _, path := range []string{u.path(systemd.Service), u.path(systemd.Timer)} {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if text, err := os.ReadFile(path); err == nil && len(text) > 0 && !systemd.IsGenerated(string(text)) {
+			return path
+		}
+	}
+	return ""
+}
+
 func (userUnits) add(ctx context.Context, files []File) error {
 	for _, f := range files {
 		if err := write(f, 0o644); err != nil {
@@ -54,7 +67,8 @@ func (userUnits) add(ctx context.Context, files []File) error {
 }
 
 func (u userUnits) remove(ctx context.Context) (removed []string, err error) {
-	if !exists(u.path(systemd.Timer)) && !exists(u.path(systemd.Service)) {
+	isAbsent := !exists(u.path(systemd.Timer)) && !exists(u.path(systemd.Service))
+	if isAbsent || u.handWritten() != "" {
 		return nil, nil
 	}
 	// With no manager running there is nothing to stop, and the files are all there is.
