@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"lcmd/internal/display"
+	"lcmd/internal/files"
 	"lcmd/internal/state"
 )
 
@@ -37,7 +41,13 @@ func execute() int {
 	// The first signal lets finished work be stored; a second ends the process.
 	context.AfterFunc(ctx, stop)
 
-	err := newRootCommand().ExecuteContext(ctx)
+	root, handover := newRootCommand(), files.Watch()
+	root.PersistentPreRun = func(cmd *cobra.Command, args []string) { handover = files.Watch(placesWritten(cmd, args)...) }
+	err := root.ExecuteContext(ctx)
+	if failure := handover.Close(); failure != nil {
+		fmt.Fprintln(os.Stderr, "lcmd:", display.Safe(failure.Error()))
+		err = cmp.Or(err, errReported)
+	}
 	if err != nil && !errors.Is(err, errReported) {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			fmt.Fprintln(os.Stderr, "lcmd:", display.Safe(line))

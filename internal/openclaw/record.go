@@ -61,9 +61,12 @@ func parseRecord(entryKey, value, name string) record {
 	return r
 }
 
+// Database is the path of the gateway's own database, which holds the records.
+func (h Host) Database() string { return filepath.Join(h.StateDir, "state", "openclaw.sqlite") }
+
 // records returns the records of the files with this name, in all workspaces.
 func (h Host) records(name string) ([]record, error) {
-	path := filepath.Join(h.StateDir, "state", "openclaw.sqlite")
+	path := h.Database()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lcmd/internal/config"
+	"lcmd/internal/files"
 	"lcmd/internal/openclaw"
 	"lcmd/memoryfile"
 )
@@ -60,11 +61,20 @@ func (o *opened) replace(ctx context.Context, verdict openclaw.Verdict, after []
 	if verdict.Trust != openclaw.Trusted {
 		return memoryfile.Replace(o.real, o.content, after)
 	}
-	err := o.host.Edit(ctx, cmp.Or(o.Agent, verdict.Agent), o.workspace(), filepath.Base(o.Path), o.content, after)
+	err := o.editThroughGateway(ctx, cmp.Or(o.Agent, verdict.Agent), after)
 	if verdict.Elsewhere && errors.Is(err, openclaw.ErrRefused) {
 		return fmt.Errorf("%w. Its trust record is under another path, as in a container: %s", err, containerCure)
 	}
 	return err
+}
+
+func (o *opened) editThroughGateway(ctx context.Context, agent string, after []byte) (err error) {
+	// The openclaw command writes in the state folder, as whoever runs it.
+	if !files.IsRoots(o.host.Database()) {
+		handover := files.Watch(o.host.StateDir)
+		defer func() { err = errors.Join(err, handover.Close()) }()
+	}
+	return o.host.Edit(ctx, agent, o.workspace(), filepath.Base(o.Path), o.content, after)
 }
 
 // route waits for a promotion to end, and returns the verdict that picks the way to write, or why there is none.
