@@ -89,6 +89,10 @@ func (s *server) run(_ context.Context, isRetry bool) (retry scheduler.Retry, er
 			return retry, nil
 		}
 	}
+	if cfg.UnknownServerTokens > 0 {
+		// 0 would be no limit.
+		cfg.UnknownServerTokens = max(cfg.UnknownServerTokens-s.nightTokens, 1)
+	}
 	s.notify("STATUS=Running")
 	report, err := watchRun(s.cmd, cfg, nightly.Options{Retry: isRetry})
 	if err != nil {

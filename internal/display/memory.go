@@ -36,6 +36,7 @@ func (p *page) memory(m *nightly.MemoryReport, dryRun bool) {
 		p.paragraph("Memory was skipped: %s.", m.Detail)
 		return
 	}
+	p.paragraphs(m.Notes)
 	for _, f := range m.Files {
 		p.paragraph("Memory file %s: %s", f.Path, memoryVerdict(f))
 		p.changes(f.Changes)
