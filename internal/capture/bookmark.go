@@ -13,9 +13,13 @@ import (
 	"lcmd/store"
 )
 
+// readerVersion goes up whenever the same file would give more than before, or be judged otherwise.
+const readerVersion = 1
+
 // bookmark says how far a transcript has been imported. It only saves time: one
 // that does not fit the file and the database is passed over.
 type bookmark struct {
+	Reader     int    `json:"reader"`
 	Transcript string `json:"transcript"`
 	Database   string `json:"database"`
 	Size       int64  `json:"size"`
@@ -67,7 +71,10 @@ func (n notes) all() (paths []string) {
 // bookmarkOf returns the zero bookmark unless the database has what the saved one claims.
 func (r *run) bookmarkOf(ctx context.Context, s *source) bookmark {
 	var b bookmark
-	if !r.Resume || r.db == nil || !s.info.Mode().IsRegular() || !readNote(r.bookmarks().path(s.Transcript), &b) || b.Database != r.db.Path() {
+	if !r.Resume || r.db == nil || !s.info.Mode().IsRegular() {
+		return bookmark{}
+	}
+	if !readNote(r.bookmarks().path(s.Transcript), &b) || b.Reader != readerVersion || b.Database != r.db.Path() {
 		return bookmark{}
 	}
 	if b.Last != "" {

@@ -159,13 +159,11 @@ func (r *run) readAll(ctx context.Context, sources []*source) error {
 		if _, isFatal := errors.AsType[fatal](err); isFatal || ctx.Err() != nil {
 			return cmp.Or(err, context.Cause(ctx))
 		}
-		switch isOther := errors.Is(err, errNotTranscript) || errors.Is(err, errOtherDatabase); {
+		switch {
 		case err == nil:
 			s.isRead = true
 			r.report.Files++
-		case isOther && !s.isNamed:
-			s.isRead = true
-		default:
+		case s.isNamed || !isOtherData(err):
 			r.fault(s.Transcript, err)
 		}
 	}

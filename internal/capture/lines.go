@@ -58,6 +58,8 @@ type position struct {
 type lineReader struct {
 	file   *io.SectionReader
 	buffer *bufio.Reader
+	// skips, if set, picks lines that are not wanted, before they are checked. It must not keep the text.
+	skips func(text string) bool
 	// position moves past each line that has its line end.
 	position
 }
@@ -82,6 +84,7 @@ func (r *lineReader) next() (l line, err error) {
 	text = bytes.Trim(text, filler)
 	switch {
 	case l.fault != nil || len(text) == 0:
+	case r.isSkipped(text):
 	case text[0] == '{' && json.Valid(text):
 		if !isLong {
 			text = bytes.Clone(text)
@@ -93,6 +96,11 @@ func (r *lineReader) next() (l line, err error) {
 	}
 	l.isTorn = l.fault != nil && err != nil && bytes.HasPrefix(text, []byte("{"))
 	return l, err
+}
+
+// isSkipped is false where a carriage return may part several records.
+func (r *lineReader) isSkipped(text []byte) bool {
+	return r.skips != nil && bytes.IndexByte(text, '\r') < 0 && r.skips(unsafe.String(&text[0], len(text)))
 }
 
 // salvage finds the whole records in a line. After a writer is cut off, the next goes on in the same line.

@@ -15,18 +15,15 @@ import (
 )
 
 const (
-	// A file whose first lines are all damaged is something else.
-	mostBadLinesFirst = 20
 	// The gateway stores a turn when it ends, and knows it again only by its ids.
 	longestTurn = 10 * time.Minute
 	// Claude Code keeps the subagents of SESSION.jsonl in SESSION/subagents.
 	subagentsFolder = "subagents"
+	// It keeps the large results of their tools in SESSION/tool-results.
+	resultsFolder = "tool-results"
 )
 
-var (
-	errEnough        = errors.New("no more messages are wanted")
-	errNotTranscript = errors.New("it is not a transcript of Claude Code or OpenClaw, which has one JSON record on each line")
-)
+var errEnough = errors.New("no more messages are wanted")
 
 // messages visits those of a session, from the start each time. Damage is reported only on the last pass.
 type messages func(isLastPass bool, visit func(*entry) error) error
@@ -66,9 +63,6 @@ func (t *transcriptFile) each(isLastPass bool, visit func(*entry) error) error {
 	if t.lines.seek(t.from.position); t.from.Offset > 0 {
 		t.parser.format = claudeCode
 	}
-	// Damage is reported once the file has turned out to be a transcript.
-	var damage []Problem
-	hasRecords := false
 	for isLast := false; !isLast; {
 		number := t.lines.Lines + 1
 		l, err := t.lines.next()
@@ -78,18 +72,10 @@ func (t *transcriptFile) each(isLastPass bool, visit func(*entry) error) error {
 		var entries []entry
 		for _, record := range l.records {
 			found, err := t.parser.parse(record, l.long)
-			entries, l.fault, hasRecords = append(entries, found...), cmp.Or(l.fault, err), true
+			entries, l.fault = append(entries, found...), cmp.Or(l.fault, err)
 		}
-		if l.fault != nil && !l.isTorn {
-			damage = append(damage, Problem{Line: number, Error: l.fault.Error()})
-		}
-		if t.parser.typed > 0 || t.from.Offset > 0 {
-			for i := 0; i < len(damage) && isLastPass; i++ {
-				t.damaged(t.source, damage[i])
-			}
-			damage = nil
-		} else if len(damage) >= mostBadLinesFirst || isLast && (hasRecords || damage != nil) {
-			return errNotTranscript
+		if l.fault != nil && !l.isTorn && isLastPass {
+			t.damaged(t.source, Problem{Line: number, Error: l.fault.Error()})
 		}
 		for i := range entries {
 			// A hook writes nothing outside the projects.
@@ -117,7 +103,12 @@ func (r *run) peek(s *source) []entry {
 	if file.isDatabase {
 		return nil
 	}
-	first, _ := messages(r.transcriptFile(s, file).each).opening(1) // reading it will report any fault
+	// Reading it will report any fault.
+	t := r.transcriptFile(s, file)
+	if t.recognize(context.Background(), true) != nil {
+		return nil
+	}
+	first, _ := messages(t.each).opening(1)
 	return first
 }
 
@@ -150,7 +141,10 @@ func (r *run) read(ctx context.Context, s *source) error {
 	if !file.isCopy && s.mark.fits(file.SectionReader) {
 		t.from = s.mark
 	}
-	s.mark = bookmark{Transcript: s.Transcript, Size: s.info.Size(), Modified: s.info.ModTime().UnixNano(), Last: t.from.Last}
+	if err := t.recognize(ctx, false); err != nil {
+		return err
+	}
+	s.mark = bookmark{Reader: readerVersion, Transcript: s.Transcript, Size: s.info.Size(), Modified: s.info.ModTime().UnixNano(), Last: t.from.Last}
 	to := &router{run: r, source: s, workplace: t.from.workplace}
 	// A subagent starts wherever its session has gone by then.
 	if i := strings.LastIndex(s.Transcript, "/"+subagentsFolder+"/"); i >= 0 && to.Dir == "" {

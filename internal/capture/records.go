@@ -29,8 +29,8 @@ type parser struct {
 	folder string
 	// format is that of the first message, and holds for the file.
 	format format
-	// typed counts the records that may be a host's, and unknown those of an unknown type that hold a message.
-	typed, unknown int
+	// unknown counts the records of an unknown type that hold a message.
+	unknown int
 
 	tools map[string]string
 	// seen holds the messages that have no id of their own, by their identity.
@@ -46,7 +46,7 @@ type sighting struct {
 // parse returns the messages in a record. One of an unknown type has none.
 func (p *parser) parse(text string, long longStrings) (entries []entry, err error) {
 	record := objectOf(gjson.Parse(text))
-	kind := strings.ToLower(strings.TrimSpace(record.get("type").Str))
+	kind := kindOf(record)
 	switch mayBeOpenClaw := p.format != claudeCode && (kind == "" || kind == "message"); {
 	case p.format != openClaw && (kind == "user" || kind == "assistant" || kind == "attachment"):
 		entries, err = p.claudeCode(kind, record)
@@ -58,9 +58,6 @@ func (p *parser) parse(text string, long longStrings) (entries []entry, err erro
 		entries, err = p.openClaw(record, objectOf(record.get("message")))
 	case record.get("message").Get("role").Exists():
 		p.unknown++
-	}
-	if kind != "" || entries != nil {
-		p.typed++
 	}
 	for i := range entries {
 		e := &entries[i]

@@ -89,7 +89,7 @@ func (f *finder) add(s Session, isNamed bool) {
 			f.fault(s.Transcript, err)
 		}
 		for _, entry := range entries {
-			if entry.IsDir() || entry.Type() == fs.ModeSymlink || mayHoldMessages(entry.Name()) {
+			if mayBeWanted(entry) {
 				f.add(Session{filepath.Join(s.Transcript, entry.Name()), s.Dir}, false)
 			}
 		}
@@ -99,6 +99,30 @@ func (f *finder) add(s Session, isNamed bool) {
 		}
 	case isNamed || info.Mode().IsRegular() && mayHoldMessages(info.Name()):
 		f.sources = append(f.sources, &source{Session: s, info: info, isNamed: isNamed, started: info.ModTime()})
+	case !f.Resume && info.Mode().IsRegular() && isJSONName(info.Name()):
+		f.checkDocument(s.Transcript)
+	}
+}
+
+func mayBeWanted(entry fs.DirEntry) bool {
+	// What a tool printed is no transcript, whatever it looks like.
+	if entry.Name() == resultsFolder {
+		return false
+	}
+	return entry.IsDir() || entry.Type() == fs.ModeSymlink || mayHoldMessages(entry.Name()) || isJSONName(entry.Name())
+}
+
+func isJSONName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
+
+// checkDocument names a conversation that another agent keeps as one JSON document, lest its folder pass for empty.
+func (f *finder) checkDocument(path string) {
+	file, err := os.Open(path)
+	if err != nil {
+		return // nobody asked for this file
+	}
+	defer file.Close()
+	if startsWithTalk(headOf(file)) {
+		f.fault(path, unreadable{what: "it is a conversation in a .json file, and a transcript is a .jsonl file"})
 	}
 }
 
