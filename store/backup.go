@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -12,36 +11,20 @@ import (
 )
 
 // Backup writes a consistent copy of the database, which only its owner can read, to a new file, and returns its size.
-// It takes no write lock, and nothing is at path until the copy is whole.
+// It takes no write lock. After an error the file may be there in part.
 func (s *Store) Backup(ctx context.Context, path string) (size int64, err error) {
-	if _, err := os.Lstat(path); err == nil {
-		return 0, fmt.Errorf("%s: %w, and a backup never replaces one", path, fs.ErrExist)
+	if path, err = filepath.Abs(path); err != nil {
+		return 0, err
 	}
 	// SQLite would make the file readable by all, but it accepts an empty one.
-	copied, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.partial")
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return 0, fmt.Errorf("cannot write %s: %w", path, failure.Err)
-	} else if err != nil {
-		return 0, err
-	}
-	defer func() {
-		if err = errors.Join(err, copied.Close()); err != nil {
-			_ = os.Remove(copied.Name())
-		}
-	}()
-	target, err := filepath.Abs(copied.Name())
+	copied, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil {
 		return 0, err
 	}
-	conn, err := s.reader.Conn(ctx)
-	if err != nil {
-		return 0, s.explain(err)
-	}
-	defer conn.Close()
-	// query_only also refuses to write to another file.
-	defer conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA query_only = 1`) //nolint:errcheck // a connection that fails here is of no further use
-	if _, err = conn.ExecContext(ctx, `PRAGMA query_only = 0`); err == nil {
-		_, err = conn.ExecContext(ctx, `VACUUM INTO ?`, target)
+	defer func() { err = errors.Join(err, copied.Close()) }()
+	err = s.vacuumInto(ctx, path)
+	if err == nil {
+		err = s.copyJournalMode(path)
 	}
 	switch code := sqlite.CodeOf(err); {
 	case code == sqlite.Full, code == sqlite.IOErr:
@@ -50,8 +33,37 @@ func (s *Store) Backup(ctx context.Context, path string) (size int64, err error)
 		return 0, s.explain(err)
 	}
 	info, err := copied.Stat()
-	if err = errors.Join(err, copied.Sync()); err != nil {
+	if err != nil {
 		return 0, err
 	}
-	return info.Size(), os.Rename(target, path)
+	return info.Size(), copied.Sync()
+}
+
+func (s *Store) vacuumInto(ctx context.Context, path string) error {
+	conn, err := s.reader.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// query_only also refuses to write to another file.
+	defer conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA query_only = 1`) //nolint:errcheck // a connection that fails here is of no further use
+	if _, err := conn.ExecContext(ctx, `PRAGMA query_only = 0`); err != nil {
+		return err
+	}
+	_, err = conn.ExecContext(ctx, `VACUUM INTO ?`, path)
+	return err
+}
+
+// copyJournalMode makes up for VACUUM INTO, which never writes a file in WAL mode. Without it, a reader blocks every writer.
+func (s *Store) copyJournalMode(path string) error {
+	var mode string
+	if err := s.reader.QueryRow(`PRAGMA journal_mode`).Scan(&mode); err != nil || mode != "wal" {
+		return err
+	}
+	db, err := sqlite.Open(path, sqlite.Write)
+	if err != nil {
+		return err
+	}
+	_, err = db.Exec(`PRAGMA journal_mode = WAL`)
+	return errors.Join(err, db.Close())
 }

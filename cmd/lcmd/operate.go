@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/operate"
+	"lcmd/internal/payloads"
 	"lcmd/internal/state"
 	"lcmd/store"
 )
@@ -59,7 +61,7 @@ func newDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Audit the database, the model, git and file permissions",
-		Long: "doctor audits lineage, contexts, counters and search rows, and checks the model, git and file permissions.\n" +
+		Long: "doctor audits lineage, contexts, counters, search rows and large files, and checks the model, git and file permissions.\n" +
 			"It exits with 1 on damage. Without --fix it writes nothing.",
 		Example: "  lcmd doctor\n  lcmd doctor --fix    mend what lineage proves; `lcmd undo` takes it back",
 		Args:    arguments(cobra.NoArgs),
@@ -80,8 +82,9 @@ func newDoctorCommand() *cobra.Command {
 func newBackupCommand() *cobra.Command {
 	return withJSON(&cobra.Command{
 		Use:   "backup PATH",
-		Short: "Copy the database, while the gateway runs",
+		Short: "Copy the database and its large files, while the gateway runs",
 		Long: "backup writes a consistent copy of the database to a new file with mode 0600, or into a folder under a dated name.\n" +
+			"The large files that it names go to a folder beside it, COPY.lcm-files.\n" +
 			"The copy holds every message, and so every secret that was ever said in one.",
 		Example: "  lcmd backup ~/lcm-copy.db\n  lcmd backup ~/backups/",
 		Args:    arguments(cobra.ExactArgs(1)),
@@ -95,13 +98,28 @@ func newBackupCommand() *cobra.Command {
 			if info, err := os.Stat(path); err == nil && info.IsDir() {
 				path = filepath.Join(path, time.Now().UTC().Format("lcm-20060102-150405.db"))
 			}
-			size, err := db.Backup(cmd.Context(), path)
+			copied, err := payloads.Backup(cmd.Context(), db, cfg.LargeFilesDir, path)
 			if err != nil {
 				return err
 			}
-			return show(cmd, map[string]any{"path": path, "bytes": size}, func(display.Style) string {
-				return display.Safe(fmt.Sprintf("Copied %s to %s (%s).", db.Path(), path, humanize.Bytes(uint64(size)))) + "\n"
-			})
+			return showVerdict(cmd, copied.IsWhole(), copied, func(display.Style) string { return describeBackup(db.Path(), copied) })
 		}),
 	})
+}
+
+func describeBackup(database string, c payloads.Copy) string {
+	text := display.Safe(fmt.Sprintf("Copied %s to %s (%s).", database, c.Path, humanize.Bytes(uint64(c.Bytes)))) + "\n"
+	if c.Files > 0 {
+		files := english.Plural(c.Files, "large file", "")
+		text += display.Safe(fmt.Sprintf("Copied %s to %s (%s). Keep the two together.", files, c.Folder, humanize.Bytes(uint64(c.FileBytes)))) + "\n"
+	}
+	if faults := len(c.Lost) + len(c.Damaged); faults > 0 {
+		text += fmt.Sprintf("The backup is not whole: %s lost or damaged. `lcmd doctor` names the cure.\n",
+			english.Plural(faults, "large file is", "large files are"))
+	}
+	if c.Unseen > 0 {
+		text += fmt.Sprintf("It lacks %s of the gateway's, whose folder was not found. LCM_LARGE_FILES_DIR names it.\n",
+			english.Plural(c.Unseen, "large file", ""))
+	}
+	return text
 }

@@ -35,6 +35,38 @@ type bookmark struct {
 	Check string `json:"check,omitempty"`
 	workplace
 	LastAt time.Time `json:"last_at,omitzero"`
+
+	// Payloads has the size of each file that the transcript could restore, by its path.
+	Payloads map[string]int64 `json:"payloads,omitempty"`
+	// Results says of each tool's result that the transcript names whether it was in the SessionFolder.
+	Results       map[string]bool `json:"results,omitempty"`
+	SessionFolder string          `json:"session_folder,omitempty"`
+}
+
+func (b *bookmark) notePayload(path string, size int64) {
+	if b.Payloads == nil {
+		b.Payloads = map[string]int64{}
+	}
+	b.Payloads[path] = size
+}
+
+// hidesFiles reports whether reading the transcript again would restore a payload, or find a result that was missing.
+func (b bookmark) hidesFiles() bool {
+	for path, size := range b.Payloads {
+		if info, err := os.Stat(path); err != nil || info.Size() != size {
+			return true
+		}
+	}
+	for name, wasFound := range b.Results {
+		if wasFound {
+			continue
+		}
+		if file := openResult(b.SessionFolder, name); file != nil {
+			_ = file.Close() // nothing was read
+			return true
+		}
+	}
+	return false
 }
 
 // notes is a folder of small JSON files, one for each transcript.
@@ -74,7 +106,7 @@ func (r *run) bookmarkOf(ctx context.Context, s *source) bookmark {
 	if !r.Resume || r.db == nil || !s.info.Mode().IsRegular() {
 		return bookmark{}
 	}
-	if !readNote(r.bookmarks().path(s.Transcript), &b) || b.Reader != readerVersion || b.Database != r.db.Path() {
+	if !readNote(r.bookmarks().path(s.Transcript), &b) || b.Reader != readerVersion || b.Database != r.db.Path() || b.hidesFiles() {
 		return bookmark{}
 	}
 	if b.Last != "" {

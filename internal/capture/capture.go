@@ -63,6 +63,7 @@ type run struct {
 	projects    projects
 	sessionKeys sessionKeys
 	holders     []store.Holder
+	storedFiles map[string]store.File
 }
 
 func newRun(opts Options) *run {

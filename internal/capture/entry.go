@@ -53,6 +53,9 @@ type entry struct {
 	// Claude Code says where it was at work.
 	dir, branch string
 	bySubagent  bool
+	// results name the files that hold the whole of a tool's output, and isPreview is set if the message says so.
+	results   []string
+	isPreview bool
 }
 
 type modelOrigin struct {
@@ -70,6 +73,8 @@ type block struct {
 	quoted string
 	// isRest is set for the blocks after the first mostParts, which raw then holds as they stand in their list.
 	isRest bool
+	// isReference is set for a block that lcmd adds to name a file.
+	isReference bool
 	// A tool call has these. input is JSON.
 	callID, tool, input string
 }

@@ -90,6 +90,8 @@ func (r *row) resembles(p fingerprint) bool {
 // custody is what other programs have stored of a session.
 type custody struct {
 	rows []row
+	// files has the ids of the payloads that a row names, by its index.
+	files map[int][]string
 	// holder is the conversation that has the most recent of it, and lastSeq its end.
 	holder  store.Titled
 	lastSeq int64
@@ -104,7 +106,7 @@ type custody struct {
 
 // custodyOf returns nil for a session of which no other program has stored anything.
 func (r *run) custodyOf(ctx context.Context, opening []entry, fileName string) (*custody, error) {
-	c := &custody{isCurrent: true}
+	c := &custody{isCurrent: true, files: map[int][]string{}}
 	names := []string{opening[0].session}
 	if opening[0].format == openClaw && fileName != names[0] {
 		names = append(names, fileName)
@@ -168,6 +170,11 @@ func (c *custody) read(ctx context.Context, db *store.Store, conversation store.
 		r := rowOf(f)
 		r.ofSession = f.SessionID == "" || slices.Contains(sessions, f.SessionID) || f.SessionID == conversation.SessionID && c.isCurrent
 		r.isLast = f.IsLast && before == 0
+		if r.isStub {
+			var named store.FileIDs
+			named.Scan(f.Content)
+			c.files[len(c.rows)] = named.List()
+		}
 		c.rows = append(c.rows, r)
 	})
 	if before == 0 {
@@ -236,6 +243,9 @@ func (c *custody) align(messages []fingerprint) {
 
 // holds reports whether the session's message number m is stored.
 func (c *custody) holds(m int) bool { return c != nil && m < len(c.matches) && c.matches[m] >= 0 }
+
+// filesOf returns the ids of the payloads of a message that is held.
+func (c *custody) filesOf(m int) []string { return c.files[c.matches[m]] }
 
 // continuesWith reports whether message number m can follow what the holder has.
 func (c *custody) continuesWith(m int, e *entry) bool {

@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
 
+	"lcmd/internal/payloads"
 	"lcmd/internal/tokens"
 	"lcmd/store"
 )
@@ -57,7 +58,7 @@ func (f payloadFolder) isLarge(text string) bool {
 // payloadOf returns the payload of a block that is too large for the threshold or for room bytes, or holds an image.
 func (f payloadFolder) payloadOf(e *entry, b block, room int) (p payload, ok bool) {
 	if b.isRest {
-		return payload{e.role, "application/json", []string{"[", b.raw, "]"}, jsonText}, true
+		return restOf(e, b), true
 	}
 	if b.partType == "file" || b.rawType == "document" {
 		if p, ok = mediaOf(e, b); ok {
@@ -76,6 +77,10 @@ func (f payloadFolder) payloadOf(e *entry, b block, room int) (p payload, ok boo
 		return payload{cmp.Or(e.tool, e.role), "text/plain", []string{b.text}, plainText}, true
 	}
 	return payload{cmp.Or(e.tool, e.role), "application/json", []string{b.raw}, jsonText}, true
+}
+
+func restOf(e *entry, b block) payload {
+	return payload{e.role, "application/json", []string{"[", b.raw, "]"}, jsonText}
 }
 
 // mediaOf returns the data of an image or document, if it is sound base64.
@@ -116,39 +121,65 @@ func (p payload) copyTo(w io.Writer, long longStrings) error {
 	return out.Flush()
 }
 
-// write stores the payload of a message's block. Its id follows from the
-// message, so a second process, or a run after a crash, writes the same file.
+// content writes the bytes of a payload, each time that it is called.
+type content func(io.Writer) error
+
+func (p payload) content(e *entry) content {
+	return func(w io.Writer) error { return p.copyTo(w, e.long) }
+}
+
+// fileID follows from the message, so a second process, or a run after a crash, writes the same file.
+func fileID(identity, part string) string { return "file_" + digest(identity, part)[:16] }
+
+func extensionOf(mimeType string) string { return cmp.Or(extensions[mimeType], ".bin") }
+
+// write stores the payload of a message's block.
 func (f payloadFolder) write(e *entry, block int, p payload) (store.NewFile, error) {
-	extension := cmp.Or(extensions[p.mimeType], ".bin")
-	file := store.NewFile{ID: "file_" + digest(e.identity, strconv.Itoa(block))[:16], Name: label(p.name) + extension, MimeType: label(p.mimeType)}
-	var seen glimpse
-	var err error
-	if file.Path, err = filepath.Abs(filepath.Join(f.dir, "imported", file.ID+extension)); err != nil {
+	file := store.NewFile{ID: fileID(e.identity, strconv.Itoa(block)), Name: label(p.name) + extensionOf(p.mimeType), MimeType: label(p.mimeType)}
+	return f.save(file, p.encoding != base64Text, p.content(e))
+}
+
+// save writes a file, and fills in the rest of its record.
+func (f payloadFolder) save(file store.NewFile, isText bool, from content) (store.NewFile, error) {
+	dir, err := filepath.Abs(filepath.Join(f.dir, payloads.Imported))
+	if err != nil {
 		return file, err
 	}
-	err = replaceFile(file.Path, func(out *os.File) error {
-		return errors.Join(p.copyTo(io.MultiWriter(out, &seen), e.long), out.Sync())
+	var seen glimpse
+	var sum payloads.Sum
+	err = placeFile(dir, func(out *os.File) (string, error) {
+		err := writeSynced(out, func(w io.Writer) error { return from(io.MultiWriter(w, &seen, &sum)) })
+		file.Path = filepath.Join(dir, sum.FileName(file.ID, extensionOf(file.MimeType)))
+		return file.Path, err
 	})
 	if err != nil {
 		return file, fmt.Errorf("cannot store a large payload: %w", err)
 	}
 	file.Bytes, file.Summary = seen.bytes, fmt.Sprintf("An attachment of the type %s.", file.MimeType)
-	if p.encoding != base64Text {
+	if isText {
 		file.Lines, file.Summary = seen.lines(), seen.describe()
 	}
 	return file, nil
 }
 
+func writeSynced(out *os.File, from content) error { return errors.Join(from(out), out.Sync()) }
+
 // replaceFile gives path its whole content at once, and keeps it private.
 func replaceFile(path string, write func(*os.File) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	return placeFile(filepath.Dir(path), func(file *os.File) (string, error) { return path, write(file) })
+}
+
+// placeFile is replaceFile for a file in dir whose path is known only once it is written.
+func placeFile(dir string, write func(*os.File) (path string, err error)) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-")
+	file, err := os.CreateTemp(dir, ".partial-")
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(file), file.Close()); err == nil {
+	path, err := write(file)
+	if err = errors.Join(err, file.Close()); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

@@ -34,6 +34,9 @@ type queue struct {
 	waiting []store.NewMessage
 	sources []*source
 	weight  int
+	// attachments are files of messages that are stored, each read for the source at its index in attachedFor.
+	attachments []store.Attachment
+	attachedFor []*source
 	// wouldAdd holds what a dry run has counted.
 	wouldAdd map[string]bool
 }
@@ -70,6 +73,11 @@ func (r *run) sift(ctx context.Context) (err error) {
 		switch c := &candidates[i]; {
 		case known[i] || r.wouldAdd[c.identity]:
 			r.report.AlreadyStored, c.source.mark.Last = r.report.AlreadyStored+1, c.identity
+			if !r.DryRun {
+				if err := r.complete(ctx, c); err != nil {
+					return fatal{err}
+				}
+			}
 			c.source.queued--
 		case r.DryRun:
 			r.report.Imported, r.wouldAdd[c.identity] = r.report.Imported+1, true
@@ -79,6 +87,9 @@ func (r *run) sift(ctx context.Context) (err error) {
 			}
 		}
 	}
+	if err := r.commitAttachments(ctx); err != nil {
+		return fatal{err}
+	}
 	return nil
 }
 
@@ -86,7 +97,11 @@ func (r *run) enqueue(ctx context.Context, c *candidate) error {
 	if err := r.openForWriting(ctx); err != nil {
 		return err
 	}
-	m, err := payloadFolder{r.FilesDir, r.LargeTokens}.rows(&c.entry)
+	results, err := r.storeResults(c)
+	if err != nil {
+		return err
+	}
+	m, err := payloadFolder{r.FilesDir, r.LargeTokens}.rows(&c.entry, results...)
 	if err != nil {
 		return err
 	}
@@ -103,7 +118,10 @@ func (r *run) drain(ctx context.Context) (err error) {
 	for len(r.waiting) > 0 && err == nil {
 		err = r.commit(ctx)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.commitAttachments(ctx)
 }
 
 // commit does one transaction.
@@ -116,7 +134,12 @@ func (r *run) commit(ctx context.Context) error {
 		case store.Added:
 			s.mark.Last = m.Identity
 			r.report.add(receipt.Conversation, m)
+			for _, file := range m.Files {
+				s.mark.notePayload(file.Path, file.Bytes)
+			}
 		case store.AlreadyStored:
+			// The copy that came first, in a forked session, may have had no results beside it.
+			r.attach(s, m.Identity, m.Files)
 			// With no message of its own in the database, a bookmark has no proof.
 			if r.report.AlreadyStored++; s.mark.Last == "" {
 				s.mark.Last = m.Identity

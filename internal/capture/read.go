@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -144,11 +143,14 @@ func (r *run) read(ctx context.Context, s *source) error {
 	if err := t.recognize(ctx, false); err != nil {
 		return err
 	}
-	s.mark = bookmark{Reader: readerVersion, Transcript: s.Transcript, Size: s.info.Size(), Modified: s.info.ModTime().UnixNano(), Last: t.from.Last}
+	s.mark = bookmark{
+		Reader: readerVersion, Transcript: s.Transcript, Size: s.info.Size(), Modified: s.info.ModTime().UnixNano(),
+		Last: t.from.Last, Payloads: t.from.Payloads, Results: t.from.Results, SessionFolder: t.from.SessionFolder,
+	}
 	to := &router{run: r, source: s, workplace: t.from.workplace}
 	// A subagent starts wherever its session has gone by then.
-	if i := strings.LastIndex(s.Transcript, "/"+subagentsFolder+"/"); i >= 0 && to.Dir == "" {
-		to.Dir = r.firstDir(s.Transcript[:i] + ".jsonl")
+	if parent, isSubagent := s.parentSession(); isSubagent && to.Dir == "" {
+		to.Dir = r.firstDir(parent + ".jsonl")
 	}
 	if err := r.readSession(ctx, to, t.each, t.from.Offset == 0); err != nil {
 		return err
@@ -175,11 +177,13 @@ func (r *run) readSession(ctx context.Context, to *router, each messages, isFrom
 		switch destination := to.route(number, e); {
 		case to.custody.holds(number):
 			r.report.AlreadyStored++
+			return cmp.Or(r.completeForeign(ctx, to.source, e, to.custody.filesOf(number)), context.Cause(ctx))
 		case destination == nil:
 			r.report.Ignored, to.source.isLeft = r.report.Ignored+1, true
 		case destination.Watched != 0 && e.id == "" && time.Since(e.at).Abs() < longestTurn:
 			r.report.Waiting, to.source.isLeft = r.report.Waiting+1, true
 		default:
+			to.source.claimResults(e)
 			return r.offer(ctx, candidate{*e, destination, to.source})
 		}
 		return context.Cause(ctx)

@@ -50,6 +50,9 @@ func (p *parser) parse(text string, long longStrings) (entries []entry, err erro
 	switch mayBeOpenClaw := p.format != claudeCode && (kind == "" || kind == "message"); {
 	case p.format != openClaw && (kind == "user" || kind == "assistant" || kind == "attachment"):
 		entries, err = p.claudeCode(kind, record)
+		if kind != "assistant" && strings.Contains(text, resultsFolder) {
+			noteResults(record, entries)
+		}
 	case p.format != claudeCode && kind == "session":
 		p.session, p.folder = cmp.Or(record.name("id"), p.session), ""
 	case mayBeOpenClaw && record.get("role").Exists():

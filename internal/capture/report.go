@@ -31,7 +31,11 @@ type Report struct {
 	Unknown int `json:"unknown_records,omitempty"`
 
 	// Payloads were stored outside the database.
-	Payloads      int       `json:"large_files"`
+	Payloads int `json:"large_files"`
+	// Restored payloads had been lost or damaged. MissingResults are tools' outputs of which only the preview is left.
+	Restored       int `json:"restored_files,omitempty"`
+	MissingResults int `json:"missing_tool_results,omitempty"`
+
 	Conversations []Grown   `json:"conversations"`
 	Problems      []Problem `json:"problems,omitempty"`
 	// MoreProblems counts the damaged lines that Problems leaves out.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
 
@@ -123,29 +122,13 @@ func (known projects) of(s Session, w workplace) project.Project {
 		p.Branch = cmp.Or(w.Branch, project.NoBranch)
 		return p
 	}
-	if here := known.find(s.Dir); here.Root != p.Root && !isFiledUnder(s.Transcript, w.Dir) {
+	if here := known.find(s.Dir); here.Root != p.Root && !project.IsFiledUnder(s.Transcript, w.Dir) {
 		if p = here; here.Branch != project.NoBranch {
 			return here
 		}
 	}
 	p.Branch = cmp.Or(w.Branch, p.Branch)
 	return p
-}
-
-// isFiledUnder reports whether a transcript lies in the folder that Claude Code keeps for a directory.
-func isFiledUnder(transcript, dir string) bool {
-	const longestFolder = 200
-	var name []byte
-	for _, unit := range utf16.Encode([]rune(dir)) {
-		if unit < '0' || unit > '9' && unit < 'A' || unit > 'Z' && unit < 'a' || unit > 'z' {
-			unit = '-'
-		}
-		name = append(name, byte(unit))
-	}
-	if len(name) > longestFolder {
-		return strings.Contains(transcript, "/"+string(name[:longestFolder]))
-	}
-	return strings.Contains(transcript, "/"+string(name)+"/")
 }
 
 // openSession makes the destinations of a session that has a conversation to itself.

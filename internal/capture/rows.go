@@ -2,6 +2,7 @@ package capture
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"lcmd/internal/tokens"
@@ -28,13 +29,18 @@ type metadata struct {
 	RawType    string `json:"rawType,omitempty"`
 }
 
-// rows turns a message into what is stored, and writes its large payloads to their files.
-func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
+// rows turns a message into what is stored, and writes its large payloads to their files. Its results have been written.
+func (f payloadFolder) rows(e *entry, results ...store.NewFile) (m store.NewMessage, err error) {
 	m = store.NewMessage{Identity: e.identity, SessionID: e.session, EntryID: e.id, Sender: e.sender, Role: e.role, At: e.at}
 	blocks := e.blocks
 	if blocks == nil {
 		blocks = []block{textBlock("")}
 	}
+	// Among the user's words, the description of an output would pass for more of them.
+	for i := 0; i < len(results) && e.role == store.RoleTool; i++ {
+		blocks = append(slices.Clip(blocks), block{partType: "text", rawType: "text", text: reference(e, results[i]), isReference: true})
+	}
+	m.Files = results
 	var texts []string
 	room := largestMessage
 	for i, b := range blocks {
@@ -46,7 +52,7 @@ func (f payloadFolder) rows(e *entry) (m store.NewMessage, err error) {
 		if i == 0 {
 			about.modelOrigin = e.origin
 		}
-		if p, isPayload := f.payloadOf(e, b, room); isPayload {
+		if p, isPayload := f.payloadOf(e, b, room); isPayload && !b.isReference {
 			file, err := f.write(e, i, p)
 			if err != nil {
 				return m, err

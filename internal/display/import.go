@@ -59,6 +59,8 @@ func (p *page) imported(r capture.Report) {
 	}{
 		{r.AlreadyStored, "message was", "messages were", "already stored."},
 		{r.Payloads, "large payload or image is", "large payloads or images are", "kept outside the database; `lcmd describe FILE_ID` shows one."},
+		{r.Restored, "lost or damaged payload was", "lost or damaged payloads were", "restored."},
+		{r.MissingResults, "large tool result is", "large tool results are", "not in the session's tool-results folder; only the preview is stored."},
 		{r.Ignored, "message was", "messages were", "left out by LCM_IGNORE_SESSION_PATTERNS."},
 		{r.Unknown, "record that may hold a message was", "records that may hold messages were", "passed over, being of an unknown type."},
 		{r.Waiting, "message was", "messages were", "left for later, as the gateway is still writing that session."},

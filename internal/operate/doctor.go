@@ -64,7 +64,7 @@ func (c *Checkup) count(level Level) (n int) {
 	return n
 }
 
-// Doctor checks the database, the model, the memory files' repositories and file modes. With fix it mends what lineage proves.
+// Doctor checks the database, its large files, the model, the memory files' repositories and file modes. With fix it mends what lineage proves.
 func (o Operator) Doctor(ctx context.Context, fix bool) (c Checkup, err error) {
 	start := time.Now()
 	if err := o.checkDatabase(ctx, &c, fix); err != nil {
@@ -107,11 +107,18 @@ func (o Operator) checkDatabase(ctx context.Context, c *Checkup, fix bool) (err 
 	}
 	for _, a := range audits {
 		for _, f := range a.Findings {
-			c.addAudited(a, f, map[bool]Level{true: Warning, false: Damage}[f.IsWarning])
+			level := Damage
+			if f.IsWarning {
+				level = Warning
+			}
+			c.addAudited(a, f, level)
 		}
 	}
 	if c.count(Damage) == 0 {
 		c.add("database", Sound, "%s: pages, lineage, contexts, counters and search rows of %s", db.Path(), english.Plural(conversations, "conversation", ""))
+	}
+	if err := o.checkPayloads(ctx, c, db); err != nil {
+		return err
 	}
 	return o.checkTexts(ctx, c, db)
 }
@@ -244,7 +251,10 @@ func (o Operator) checkModes(c *Checkup) {
 	before := len(c.Findings)
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
-			private := map[bool]fs.FileMode{true: 0o700, false: 0o600}[info.IsDir()]
+			private := fs.FileMode(0o600)
+			if info.IsDir() {
+				private = 0o700
+			}
 			c.add("permissions", Warning, "%s may hold secrets, and has mode %04o; chmod it to %04o", path, info.Mode().Perm(), private)
 		}
 	}

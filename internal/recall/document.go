@@ -2,63 +2,29 @@ package recall
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"lcmd/internal/payloads"
 	"lcmd/internal/project"
 	"lcmd/store"
 )
 
-// A pipe in a file's place must not make us wait.
-const readAtOnce = os.O_RDONLY | syscall.O_NONBLOCK
+const readAtOnce = payloads.ReadAtOnce
 
-// openFile finds an externalized file, also after its folder has moved. The
-// database says where it is, so that place is believed only if it lies in the
-// folder of such files, or bears the file's id and is no link.
+var regular = payloads.Regular
+
 func (l *Library) openFile(f store.File) (*os.File, error) {
-	path := strings.TrimPrefix(f.Location, "file://")
-	for _, root := range l.fileRoots() {
-		relative, err := filepath.Rel(root, path)
-		if err != nil || !filepath.IsLocal(relative) {
-			relative = filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
-		}
-		dir, err := os.OpenRoot(root)
-		if err != nil {
-			continue
-		}
-		file, err := regular(dir.OpenFile(relative, readAtOnce, 0))
-		if dir.Close(); err == nil {
-			return file, nil
-		}
-	}
-	if strings.HasPrefix(f.ID, "file_") && strings.HasPrefix(filepath.Base(path), f.ID) {
-		if file, err := regular(os.OpenFile(path, readAtOnce|syscall.O_NOFOLLOW, 0)); !errors.Is(err, fs.ErrNotExist) {
-			return file, err
-		}
-	}
-	return nil, fmt.Errorf("%s is not in %s (it was stored as %s); LCM_LARGE_FILES_DIR names that folder", f.ID, l.cfg.LargeFilesDir, f.Location)
-}
-
-func regular(file *os.File, err error) (*os.File, error) {
-	if err != nil {
-		return nil, err
-	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.Join(fmt.Errorf("%s is not a regular file", file.Name()), file.Close())
-	}
-	return file, nil
+	return payloads.FoldersOf(l.cfg.LargeFilesDir, l.db.Path()).Open(f)
 }
 
 func isMedia(f store.File) bool {
@@ -111,7 +77,7 @@ func decoded(r io.Reader) io.Reader {
 // noteRoots are files, and folders of them. A project sees only what Claude Code remembers about it.
 func (l *Library) noteRoots() (roots []string) {
 	if l.Project != nil {
-		return []string{autoMemory(l.cfg.Home, *l.Project)}
+		return []string{filepath.Join(project.ClaudeFolder(l.cfg.Home, l.Project.Root), "memory")}
 	}
 	for _, file := range l.cfg.Memory.Files {
 		dir := filepath.Dir(file.Path)
@@ -121,17 +87,6 @@ func (l *Library) noteRoots() (roots []string) {
 		roots = append(roots, file.Path, dir)
 	}
 	return roots
-}
-
-// autoMemory is the folder in which Claude Code keeps a project's notes.
-func autoMemory(home string, p project.Project) string {
-	name := strings.Map(func(r rune) rune {
-		if r < 0x80 && isWordRune(r) {
-			return r
-		}
-		return '-'
-	}, p.Root)
-	return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "projects", name, "memory")
 }
 
 // notes lists each note once. Links are followed to a root, but not below it.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -267,9 +266,4 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 		err = badRequest("the budget is too small for even a part of the newest message")
 	}
 	return c, err
-}
-
-// fileRoots are the folders of externalized files: the configured one, and the one beside a database that was moved.
-func (l *Library) fileRoots() []string {
-	return slices.Compact([]string{l.cfg.LargeFilesDir, filepath.Join(filepath.Dir(l.db.Path()), "lcm-files")})
 }
