@@ -74,6 +74,7 @@ func TestImportingAgainRestoresPayloads(t *testing.T) {
 					testkit.Must(t, os.Rename(path, plain))
 					b.Do(`UPDATE large_files SET storage_uri = ? WHERE file_id = ?`, plain, id)
 				}
+				b.night()
 			}
 			if report := b.night(); report.Unchanged != 1 {
 				t.Fatalf("%+v", report)

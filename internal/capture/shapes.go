@@ -123,6 +123,7 @@ func holdsTalk(value gjson.Result, depth int) bool {
 	return false
 }
 
+// startsWithTalk closes the string in which the head of a file may end, which would otherwise not count.
 func startsWithTalk(head string) bool {
-	return holdsTalk(gjson.Parse(strings.TrimLeft(head, filler)), deepestTalk)
+	return holdsTalk(gjson.Parse(strings.TrimLeft(head, filler)+`"`), deepestTalk)
 }
