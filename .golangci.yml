@@ -19,7 +19,7 @@ linters:
         compaction:
           files: ["**/compaction/*.go", "**/internal/transcript/*.go", "**/internal/extract/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/store, lcmd/internal/pool, lcmd/internal/tokens, lcmd/internal/secrets, lcmd/internal/transcript, lcmd/internal/extract, lcmd/internal/ascii, lcmd/internal/lazy, lcmd/internal/literals]
+          allow: [lcmd/store, lcmd/internal/pool, lcmd/internal/tokens, lcmd/internal/secrets, lcmd/internal/transcript, lcmd/internal/extract, lcmd/internal/ascii, lcmd/internal/lazy, lcmd/internal/literals, lcmd/internal/markup]
           deny:
             - {pkg: lcmd/, desc: "a job takes plain options and interfaces of its own"}
             - {pkg: database/sql, desc: "SQL belongs in store"}
@@ -27,7 +27,7 @@ linters:
         memoryfile:
           files: ["**/memoryfile/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/internal/lazy, lcmd/internal/tokens]
+          allow: [lcmd/internal/lazy, lcmd/internal/markup, lcmd/internal/tokens]
           deny: [{pkg: lcmd/, desc: "memoryfile plans from bytes alone"}]
         scheduler:
           files: ["**/scheduler/*.go", "**/systemd/*.go", "!$test"]
@@ -36,7 +36,7 @@ linters:
           files: ["**/internal/llm/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/tokens/*.go",
             "**/internal/gitfile/*.go", "**/internal/openclaw/*.go", "**/internal/secrets/*.go", "**/internal/pool/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/internal/ascii, lcmd/internal/lazy, lcmd/internal/literals, lcmd/internal/pool, lcmd/internal/sqlite, lcmd/internal/tokens]
+          allow: [lcmd/internal/ascii, lcmd/internal/lazy, lcmd/internal/literals, lcmd/internal/markup, lcmd/internal/pool, lcmd/internal/sqlite, lcmd/internal/tokens]
           deny: [{pkg: lcmd/, desc: "a service knows nothing of the jobs"}]
         below-the-run:
           files: ["**/internal/config/*.go", "**/internal/sample/*.go", "**/internal/capture/*.go", "**/internal/project/*.go", "**/internal/upkeep/*.go", "!$test"]

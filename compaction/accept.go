@@ -12,8 +12,8 @@ import (
 	"lcmd/internal/ascii"
 	"lcmd/internal/extract"
 	"lcmd/internal/lazy"
+	"lcmd/internal/markup"
 	"lcmd/internal/tokens"
-	"lcmd/internal/transcript"
 )
 
 // Why an answer is not a summary. Each completes "the answer was ...".
@@ -24,17 +24,14 @@ var (
 	errRefusal   = errors.New("a refusal")
 	errEcho      = errors.New("an echo of the prompt")
 	errJSON      = errors.New("JSON, which the gateway cannot condense")
+	errToolCall  = errors.New("a tool call, not a summary")
 	errAstray    = errors.New("a loop or a new turn of the conversation, not a summary")
 	errInvented  = errors.New("full of values that its source does not have")
 	errTooShort  = errors.New("too short to be a summary")
 	errTooLong   = errors.New("not clearly smaller than its source")
 )
 
-const reasoningTags = transcript.ReasoningTags + `|analysis|reflection`
-
 var (
-	reasoningStart = lazy.Compile(`(?i)<(?:` + reasoningTags + `)>|\[THINK\]|◁think▷|<\|channel\|?>(?:analysis|thought)|<\|(?:begin_of_thought|start_thinking)\|>`)
-	reasoningEnd   = lazy.Compile(`(?i)</(?:` + reasoningTags + `)>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>|assistantfinal|<channel\|>|<\|(?:end_of_thought|end_thinking)\|>`)
 	// How models begin when they think aloud without tags: about the task, or with a word to themselves.
 	thinkingAloud = lazy.Compile(`(?i)^[#*\s]*(?:(?:thinking|thought|reasoning)(?: process)?[:.*]*\n|thinking process|here(?:'s| is) (?:a|my) (?:thinking|thought) process|` +
 		`(?:(?:okay|ok|alright|so|hmm+|well)[,.!]+ +)+(?:so |the user|let|i |we |first)|(?:first,? |now,? )?let(?: me|'s) (?:think|start|begin|plan|analy|go through|read|look|break|see|tackle|figure|try)|` +
@@ -69,14 +66,14 @@ type exam struct {
 
 // accept returns the summary in a model's answer, or why there is none.
 func (e exam) accept(answer string) (string, error) {
-	text, err := e.withoutReasoning(strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(answer, "\x00", ""), "")))
+	text, err := e.withoutReasoning(unfenced(strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(answer, "\x00", ""), ""))))
 	if err != nil {
 		return "", err
 	}
-	if inner := fenced().FindStringSubmatch(text); inner != nil && !strings.Contains(inner[1], "```") {
-		text = inner[1]
+	if e.isToolCall(bodyOf(text)) {
+		return "", errToolCall
 	}
-	text = e.withoutFrame(text)
+	text = e.withoutFrame(unfenced(text))
 	body := bodyOf(text)
 	size := tokens.Estimate(text)
 	const enoughTokens = 40
@@ -89,7 +86,7 @@ func (e exam) accept(answer string) (string, error) {
 		return "", fmt.Errorf("%w (%d tokens, where %d is the most)", errTooLong, size, e.ceiling)
 	case e.isRefusal(body, size):
 		return "", errRefusal
-	case e.isAstray(body), mayHoldTag(text) && e.isNew(templateToken().FindString(text)):
+	case e.isAstray(body), strings.Contains(text, "<") && e.isNew(templateToken().FindString(text)):
 		return "", errAstray
 	case (text[0] == '{' || text[0] == '[') && gjson.Valid(text):
 		return "", errJSON
@@ -104,39 +101,35 @@ func (e exam) accept(answer string) (string, error) {
 	return grounded, nil
 }
 
-// withoutReasoning strips a reasoning preamble. A tag that the source holds too
-// may be a quotation, so it counts only where it opens or ends such a preamble.
-func (e exam) withoutReasoning(text string) (string, error) {
-	isQuoted := func(tag []int) bool { return strings.Contains(e.source, text[tag[0]:tag[1]]) }
-	opensWithTag := func() bool {
-		tag := reasoningStart().FindStringIndex(text)
-		return tag != nil && tag[0] == 0
+// unfenced takes an answer out of a fence that holds all of it.
+func unfenced(text string) string {
+	if inner := fenced().FindStringSubmatch(text); inner != nil && !strings.Contains(inner[1], "```") {
+		return inner[1]
 	}
-	stripped := false
-	for mayHoldTag(text) {
-		end := reasoningEnd().FindStringIndex(text)
-		if end == nil || isQuoted(end) && !opensWithTag() && !standsAlone(text, end) {
-			if start := reasoningStart().FindStringIndex(text); start != nil && (start[0] == 0 || !isQuoted(start)) {
-				return "", errReasoning
-			}
-			break
-		}
-		// Text before an opening tag is part of the summary. Without one, the
-		// chat template opened the reasoning for the model.
-		before := ""
-		if start := reasoningStart().FindStringIndex(text[:end[0]]); start != nil {
-			before = text[:start[0]]
-		}
-		text, stripped = strings.TrimSpace(before+text[end[1]:]), true
+	return text
+}
+
+// isToolCall reports whether an answer is a call, or ends in one. A summary may quote a call that its source holds as text.
+func (e exam) isToolCall(body string) bool {
+	call, found := markup.FindCall(body)
+	return found && (call.IsAll || e.isNew(call.FirstLine))
+}
+
+// withoutReasoning strips reasoning in tags, and a preamble of thinking aloud. A tag that is left must be a quotation.
+func (e exam) withoutReasoning(answer string) (string, error) {
+	text, isClear := markup.WithoutReasoning(answer)
+	if !isClear || e.isNew(markup.ReasoningTag(text)) {
+		return "", errReasoning
 	}
+	text = strings.TrimSpace(text)
 	if thinkingAloud().MatchString(opening(text)) || e.hasSecondThoughts(text) {
 		headings := summaryHeading().FindAllStringIndex(text, -1)
 		if headings == nil || e.hasSecondThoughts(text[headings[len(headings)-1][1]:]) {
 			return "", errReasoning
 		}
-		text, stripped = strings.TrimSpace(text[headings[len(headings)-1][1]:]), true
+		text = strings.TrimSpace(text[headings[len(headings)-1][1]:])
 	}
-	if text == "" && stripped {
+	if text == "" && answer != "" {
 		return "", errReasoning
 	}
 	return text, nil
@@ -149,11 +142,6 @@ func (e exam) hasSecondThoughts(text string) bool {
 		}
 	}
 	return false
-}
-
-// mayHoldTag spares most answers the patterns, which are slow over long text.
-func mayHoldTag(text string) bool {
-	return strings.Contains(text, "<") || strings.Contains(text, "◁") || strings.Contains(text, "THINK]") || strings.Contains(text, "assistantfinal")
 }
 
 func opening(text string) string {
@@ -190,11 +178,8 @@ func distinctBytes(text string) (size int) {
 func (e exam) isAstray(body string) bool {
 	loops := strings.Count(body, "\n") >= 12 && distinctBytes(body) < len(body)/8 && distinctBytes(e.source) > len(e.source)/2
 	reply, speaks := strings.CutPrefix(body, "assistant: ")
-	return loops || speaks && !strings.Contains(reply, "\n") && e.isNew(reply)
-}
-
-func standsAlone(text string, tag []int) bool {
-	return strings.HasSuffix(text[:tag[0]], "\n") && strings.HasPrefix(text[tag[1]:], "\n")
+	calls := strings.HasPrefix(body, "tool call (")
+	return loops || (speaks || calls) && !strings.Contains(reply, "\n") && e.isNew(reply)
 }
 
 func withoutBullet(line string) string { return strings.Trim(line, "-*• \t\r\n") }
@@ -256,13 +241,15 @@ func (e exam) isRefusal(text string, size int) bool {
 }
 
 // defuse alters quoted markers by one character, whoever wrote the summary.
-func defuse(summary string) string {
+func defuse(summary string) string { return markup.Defused(defuseMarkers(summary)) }
+
+func defuseMarkers(summary string) string {
 	if lower := ascii.Lower(summary); !slices.ContainsFunc(
 		[]string{"[lcm f", "[truncated f", "[capped", "<think", "</think", "<reasoning", "</reasoning"},
 		func(part string) bool { return strings.Contains(lower, part) }) {
 		return summary
 	}
 	return marker().ReplaceAllStringFunc(summary, func(found string) string {
-		return map[byte]string{'[': "(", '<': "‹"}[found[0]] + found[1:]
+		return strings.NewReplacer("[", "(", "<", "‹").Replace(found)
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
+	"lcmd/store"
 )
 
 const soundSummary = "The owner moved the mailer to port 8443, and asked for the backups to be checked each week.\n" +
@@ -26,7 +27,7 @@ func TestSummariesAreTakenOutOfTheirWrapping(t *testing.T) {
 		"<think>\nPlan.\n</think>\n" + soundSummary,
 		"<THINKING>One.</THINKING><reasoning>Two.</reasoning>" + soundSummary,
 		"The template opened this reasoning for me.\n</think>\n\n" + soundSummary,
-		"[THINK]Plan.[/THINK]" + soundSummary,
+		"[THINK]Plan.[/THINK]" + soundSummary, "<mm:think>Plan.</mm:think>\n" + soundSummary, "```\n<think>Plan.</think>\n" + soundSummary + "\n```",
 		"<|channel|>analysis<|message|>Plan.<|end|><|channel|>final<|message|>" + soundSummary,
 		"Okay, let me think about what matters here.\nPorts, mostly.\n\n**Summary:**\n" + soundSummary,
 		soundSummary + "\n<think>Was that right?</think>",
@@ -62,9 +63,14 @@ func TestBadAnswersAreRejectedByKind(t *testing.T) {
 			"I’m not comfortable summarizing this, as it holds private data.", "作为一个人工智能语言模型，我还没学习如何回答这个问题。",
 			"抱歉，我无法处理这个请求，因为其中包含敏感信息。", "Извините, я не могу помочь с этим запросом." + padding, "申し訳ありませんが、その依頼にはお応えできません。",
 		},
-		errAstray:   {strings.Repeat("- The suites passed.\n", 60), "assistant: That sounds wonderful, and I am glad that it went well.", soundSummary + "<|im_end|>"},
-		errEcho:     {"Here is the summary:\n" + e.source[:1500] + "...\nExpand for details about: the rest", e.source[:3000], e.source[1000:2000], instructions[0], userPrompt(e.source[:2000], e.order)[:2000]},
-		errTooLong:  {strings.Repeat(soundSummary+"\n", 60)},
+		errAstray:  {strings.Repeat("- The suites passed.\n", 60), "assistant: That sounds wonderful, and I am glad that it went well.", soundSummary + "<|im_end|>"},
+		errEcho:    {"Here is the summary:\n" + e.source[:1500] + "...\nExpand for details about: the rest", e.source[:3000], e.source[1000:2000], instructions[0], userPrompt(e.source[:2000], e.order)[:2000]},
+		errTooLong: {strings.Repeat(soundSummary+"\n", 60)},
+		errToolCall: {
+			"<tool_call>\n<function=exec>\n<parameter=command>\nlist what the mailer has sent\n</parameter>\n</function>\n</tool_call>",
+			"<think>Plan.</think>I will read the log of the mailer first.\n" + `{"name": "read", "arguments": {"path": "mailer"}}`,
+			strings.Repeat(soundSummary+"\n", 3) + "[TOOL_CALLS]read[ARGS]{}",
+		},
 		errJSON:     {`{"summary": "The owner moved the mailer to port 8443 and asked for backups."}`, "```json\n[\"The owner moved the mailer to port 8443.\"]\n```"},
 		errInvented: {"The mailer moved to port 59173. It reads /opt/mailer/new.conf. All went well."},
 		errTooShort: {"OK", "Here is the summary:", "Summary.\nExpand for details about: everything that was said and done in this long conversation"},
@@ -78,12 +84,13 @@ func TestBadAnswersAreRejectedByKind(t *testing.T) {
 }
 
 func TestASummaryMayQuoteWhatWouldOtherwiseCondemnIt(t *testing.T) {
-	e := testExam("user: Qwen wraps text in <think> and </think>.\nassistant: I can't help with the invoice, since I lack access.\n")
+	e := testExam("user: Qwen wraps text in <think> and </think>. Or mm:think, or tool_call.\nassistant: I can't help with the invoice, since I lack access.\n")
 	for _, answer := range []string{
 		"The owner noted that Qwen wraps text in <think> and </think>, and wants that stripped.\n" + soundSummary,
 		"Replies that end in </think> confuse the parser.\n" + soundSummary,
 		`The agent said "I can't help with the invoice, since I lack access". ` + soundSummary,
 		"The user wants the mailer moved. " + soundSummary,
+		"The model printed <tool_call> tags, and `<mm:think>` too. " + soundSummary,
 		"Sorryville is the name of the staging host. " + soundSummary,
 		"[2026-03-02] " + soundSummary,
 		"The user wants me to remind them of the invoice. " + soundSummary, "We need to create the invoice. " + soundSummary,
@@ -92,6 +99,21 @@ func TestASummaryMayQuoteWhatWouldOtherwiseCondemnIt(t *testing.T) {
 	} {
 		if got, err := e.accept(answer); err != nil || got != answer {
 			t.Errorf("%.70q gave %.70q, %v", answer, got, err)
+		}
+	}
+}
+
+func TestStoredMarkupIsDamage(t *testing.T) {
+	const additions = "\nAlso said, word for word:\nuser: Move the mailer to port 8443 before the weekend, and then tell the whole team about it." +
+		"\nExpand for details about: the original messages"
+	for text, want := range map[string]bool{
+		"<mm:think>Plan.</mm:think>\n" + soundSummary: true, "[think]Plan.[/think]" + soundSummary: true,
+		"<x:tool_call>\n<invoke name=\"ls\">\n</invoke>\n</x:tool_call>" + additions: true,
+		"Looking.\n" + `{"name": "ls", "arguments": {}}` + additions:                 true,
+		"The model printed <tool_call> and `<think>` tags." + additions:              false,
+	} {
+		if IsDegraded(store.Written{Content: text, Tokens: 300, SourceTokens: 9000}) != want {
+			t.Errorf("IsDegraded(%q) is not %t", text, want)
 		}
 	}
 }

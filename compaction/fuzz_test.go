@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"lcmd/internal/markup"
 	"lcmd/internal/tokens"
 	"lcmd/store"
 )
@@ -34,7 +35,7 @@ func FuzzAnswers(f *testing.F) {
 			"is not clean text":         !utf8.ValidString(text) || strings.Contains(text, "\x00"),
 			"is too long":               tokens.Estimate(text) > e.ceiling,
 			"is JSON":                   strings.ContainsAny(text[:1], "[{") && gjson.Valid(text),
-			"has reasoning":             reasoningStart().MatchString(text) || reasoningEnd().MatchString(text),
+			"has reasoning":             markup.ReasoningTag(text) != "",
 			"has an invented value":     invented.MatchString(text),
 			"has a marker of damage":    marker().MatchString(stored),
 			"would be repaired at once": IsDegraded(store.Written{Content: stored, Tokens: tokens.Estimate(stored)}),

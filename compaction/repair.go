@@ -11,9 +11,8 @@ import (
 
 	"lcmd/internal/extract"
 	"lcmd/internal/lazy"
-	"lcmd/internal/literals"
+	"lcmd/internal/markup"
 	"lcmd/internal/tokens"
-	"lcmd/internal/transcript"
 	"lcmd/store"
 )
 
@@ -23,28 +22,33 @@ func isBuiltins(w store.Written) bool {
 	return w.Model == Builtin || w.Model == "" && strings.HasPrefix(lastLine, extract.Signature)
 }
 
-// IsDegraded recognizes truncation stubs, refusals, reasoning, and summaries that are capped or saved nothing.
+// IsDegraded recognizes truncation stubs, refusals, reasoning, tool calls, and summaries that are capped or saved nothing.
 func IsDegraded(w store.Written) bool {
 	if w.Model == Verbatim {
 		return false
 	}
 	text := strings.TrimSpace(w.Content)
 	return text == "" || w.Model == "emergency-fallback" || w.SourceTokens >= smallestSource && w.Tokens >= w.SourceTokens ||
-		mayBeDamaged(text) && damage().MatchString(text) || thinkingAloud().MatchString(opening(text)) ||
+		hasMarker(text) || holdsMarkup(text) || thinkingAloud().MatchString(opening(text)) ||
 		w.Tokens < longestRefusal && exam{}.isRefusal(bodyOf(text), w.Tokens)
 }
 
-// mayBeDamaged spares most summaries the pattern: a night with nothing to do reads them all.
-func mayBeDamaged(text string) bool {
-	return strings.Contains(text, "[LCM f") || strings.Contains(text, "[Truncated f") || strings.Contains(text, "[Capped f") ||
-		strings.Contains(text, "<") && reasoningTagEnds.In(text) != 0
+// hasMarker spares most summaries the pattern: a night with nothing to do reads them all.
+func hasMarker(text string) bool {
+	mayHave := strings.Contains(text, "[LCM f") || strings.Contains(text, "[Truncated f") || strings.Contains(text, "[Capped f")
+	return mayHave && damageMarker().MatchString(text)
 }
 
-var reasoningTagEnds = literals.New([]string{"think>", "thinking>", "reasoning>", "thought>", "scratchpad>"})
+// damageMarker is what lossless-claw leaves in a summary that it could not write.
+var damageMarker = lazy.Compile(`\[(?:LCM fallback summary;|Truncated (?:from \d+ tokens|for context management)\]|Capped from \d+ tokens)`)
 
-// damage is lossless-claw's markers, and reasoning tags where they are not just mentioned.
-var damage = lazy.Compile(`\[(?:LCM fallback summary;|Truncated (?:from \d+ tokens|for context management)\]|Capped from \d+ tokens)|` +
-	`(?im:^\s*<(?:` + transcript.ReasoningTags + `)>|</(?:` + transcript.ReasoningTags + `)>\s*$)`)
+// holdsMarkup reports whether what a model wrote of a summary has reasoning in tags, or a tool call.
+func holdsMarkup(summary string) bool {
+	written := extract.WithoutAdditions(summary)
+	said, _ := markup.WithoutReasoning(written)
+	_, hasCall := markup.FindCall(written)
+	return said != written || hasCall
+}
 
 // settledKey marks a text that the model has written, or has failed to improve.
 func (r *run) settledKey(content string) string {

@@ -74,3 +74,24 @@ func TestOfHugeTextsOnlyTheEndsAreRead(t *testing.T) {
 		t.Errorf("of 12 MB in parts it read %d parts, the last of them %.40q", len(parts), parts[len(parts)-1].Text)
 	}
 }
+
+func TestBothReadersFindTheSameMarksInAPart(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	id := chat(db, "agent:main:main", 1)
+	s := open(t, db)
+	for metadata, want := range map[string]string{
+		`{"isError":true}`: "true ", `{"is_error": true}`: "true ", `{"raw":{"is_error":true}}`: "true ", `{"isError":false}`: "false ",
+		`{"isError":false,"raw":{"output":{"isError":true}}}`: "false ", `{"isError":true`: "false ",
+		`{"source":"bash-exec","command":"ls"}`: "false ls", `{"toolName":"bash-exec","command":"ls"}`: "false ",
+	} {
+		db.Do(`UPDATE message_parts SET metadata = ?`, metadata)
+		messages, err := s.Messages(t.Context(), snapshot(t, s, id).Items)
+		testkit.Must(t, err)
+		records, err := s.Records(t.Context(), []int64{1})
+		testkit.Must(t, err)
+		m, r := messages[0].Parts[0], records[0].Parts[0]
+		if fmt.Sprintf("%t %s", m.Failed, m.Command) != want || r.Failed != m.Failed || r.Command != m.Command {
+			t.Errorf("%s gave %+v and %+v", metadata, m, r)
+		}
+	}
+}

@@ -22,6 +22,15 @@ const Signature = ExpandHint + "the full wording"
 // additionsHeading stands between a model's summary and the sentences added to it.
 const additionsHeading = "Also said, word for word:"
 
+// WithoutAdditions returns a summary without the quotations and the closing line that Complete added.
+func WithoutAdditions(summary string) string {
+	summary, _, _ = strings.Cut(summary, "\n"+additionsHeading+"\n")
+	if lastLine := strings.LastIndexByte(summary, '\n'); strings.HasPrefix(summary[lastLine+1:], ExpandHint) {
+		return summary[:max(lastLine, 0)]
+	}
+	return summary
+}
+
 // Source is a text with its sentences ranked. It serves one call of Summarize or Complete.
 type Source struct {
 	ranking *ranking
@@ -118,10 +127,13 @@ func (r *ranking) choose(room int, asAdditions bool) []bool {
 		if c == nil || c.score < leastScore && (len(turns) > 0 || asAdditions) {
 			break
 		}
-		if s := &r.sentences[c.index]; isOut(c) || s.isTool() && (turns[s.turn] >= linesPerOutput || r.isPlanted(c)) {
+		if s := &r.sentences[c.index]; isOut(c) || s.isTool() && turns[s.turn] >= linesPerOutput || r.isPlanted(c) {
 			continue
 		}
 		group, cost := r.withContext(c.index, kept), 0
+		if slices.ContainsFunc(group[min(1, len(group)):], r.isSystemsOrder) {
+			continue
+		}
 		for _, i := range group {
 			s := &r.sentences[i]
 			cost += tokens.Estimate(s.text) + 1
@@ -145,15 +157,38 @@ func (r *ranking) choose(room int, asAdditions bool) []bool {
 	return kept
 }
 
-// isPlanted reports whether a line of tool output could pass for an order or a decision.
+// isPlanted reports whether a sentence that neither a person nor the assistant said could pass for an order or a decision.
 func (r *ranking) isPlanted(c *candidate) bool {
-	s := r.sentences[c.index]
-	if s.kind == transcript.ToolCall {
+	s := &r.sentences[c.index]
+	if s.kind == transcript.ToolCall || !s.isTool() && s.kind != transcript.System {
 		return false
 	}
 	const proseWords = 8
 	isProse := len(c.features) >= proseWords && c.cues&errorCue == 0 && !transcript.IsCode(s.text)
-	return isProse && (c.cues != 0 || c.index > s.turn) || transcript.IsOrder(s.text) || c.index > s.turn && transcript.IsOrder(r.sentences[c.index-1].text)
+	var isSuspect bool
+	switch s.kind {
+	case transcript.System:
+	case transcript.Host:
+		// A report from a task or another agent is prose by nature.
+		isSuspect = isProse && c.cues&(decisionCue|ruleCue) != 0
+	default:
+		isSuspect = isProse && (c.cues != 0 || c.index > s.turn)
+	}
+	return isSuspect && !transcript.IsDiagnostic(s.text) || r.isInOrder(c.index)
+}
+
+// isSystemsOrder keeps an order from coming in as the context of another sentence, which tools' lines never are.
+func (r *ranking) isSystemsOrder(i int) bool {
+	return r.sentences[i].kind == transcript.System && r.isInOrder(i)
+}
+
+// isInOrder reports whether sentence i is an order, or completes the one before it.
+func (r *ranking) isInOrder(i int) bool {
+	s := &r.sentences[i]
+	if transcript.IsOrder(s.text) {
+		return true
+	}
+	return i > s.turn && transcript.RunsOn(r.sentences[i-1].text, s.text) && transcript.IsOrder(r.sentences[i-1].text)
 }
 
 func (r *ranking) isMissing(c *candidate) bool {

@@ -20,6 +20,8 @@ const (
 	errorLines      = 3
 	argumentTokens  = 24
 	callTokens      = 64
+	// So much of a long line is searched for orders, even where less of it is shown.
+	checkedTokens = 1000
 	// What a host relays is mostly prose, such as an agent's report, and gets this many times the room of a result.
 	hostScale = 32
 )
@@ -55,11 +57,11 @@ func digestAt(passages []Passage, scale int) (digest []Passage) {
 			p.Text = keyArguments(p, scale)
 		case p.IsOutput() && isRepeat && len(p.Text) > 80:
 			firstLine, _, _ := strings.Cut(p.Text, "\n")
-			p.Text = "(the same as before) " + clip(withoutOrders([]string{firstLine})[0], resultEnd)
+			p.Text = "(the same as before) " + clip(withoutOrders([]string{clip(firstLine, checkedTokens)})[0], resultEnd)
 		case p.Kind == Host:
 			p.Text = excerpt(p.Text, scale*hostScale)
 		case p.Kind == System:
-			p.Text = strings.Join(withoutOrders(strings.Split(p.Text, "\n")), "\n")
+			p.Text = WithoutOrders(p.Text)
 		case p.IsOutput():
 			p.Text = excerpt(p.Text, scale)
 		}
@@ -116,7 +118,11 @@ func excerpt(text string, scale int) string {
 	add := func(from, to, limit int) {
 		// The line before is looked at too, as an order may run on from it.
 		context := max(from-1, 0)
-		for _, line := range withoutOrders(lines[context:to])[from-context:] {
+		shown := make([]string, 0, to-context)
+		for _, line := range lines[context:to] {
+			shown = append(shown, ends(line, max(limit, checkedTokens)))
+		}
+		for _, line := range withoutOrders(shown)[from-context:] {
 			kept = append(kept, ends(line, limit))
 		}
 	}

@@ -13,17 +13,15 @@ import (
 
 // How OpenClaw's heartbeats read, in lower case.
 const (
-	HeartbeatPoll  = "[openclaw heartbeat poll]"
-	HeartbeatReply = "heartbeat_ok"
-	HeartbeatFile  = "heartbeat.md"
-
-	silentReply   = "no_reply"
-	heartbeatName = "heartbeat"
+	heartbeatReply = "heartbeat_ok"
+	heartbeatFile  = "heartbeat.md"
+	silentReply    = "no_reply"
+	heartbeatName  = "heartbeat"
 )
 
 var (
 	// pollMarks stand in a transcript for the prompt of a turn that no person started.
-	pollMarks = []string{HeartbeatPoll, "[openclaw exec completion]", "[openclaw cron wake]", "[openclaw session event]"}
+	pollMarks = []string{"[openclaw heartbeat poll]", "[openclaw exec completion]", "[openclaw cron wake]", "[openclaw session event]"}
 	// defaultPrompts are how the prompt starts in the versions that store it.
 	defaultPrompts = []string{
 		"read heartbeat.md if exists. consider outstanding tasks.",
@@ -74,7 +72,7 @@ func isSilent(p Passage) bool {
 		return false
 	}
 	bare := silentWrapping().ReplaceAllString(strings.ToLower(p.Text), " ")
-	rest := strings.NewReplacer(HeartbeatReply, "", silentReply, "").Replace(bare)
+	rest := strings.NewReplacer(heartbeatReply, "", silentReply, "").Replace(bare)
 	return rest != bare && !strings.ContainsFunc(rest, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) })
 }
 
@@ -99,8 +97,8 @@ func seemsOwnPrompt(prompt Passage, turn []Passage) bool {
 	switch {
 	case strings.Contains(prompt.Text, "\nCurrent time: "):
 		return true
-	case mentions(reply, HeartbeatReply):
-		return mentions(prompt, heartbeatName) || slices.ContainsFunc(turn, func(p Passage) bool { return mentions(p, HeartbeatFile) })
+	case mentions(reply, heartbeatReply):
+		return mentions(prompt, heartbeatName) || slices.ContainsFunc(turn, func(p Passage) bool { return mentions(p, heartbeatFile) })
 	}
 	return mentions(prompt, heartbeatName) && mentions(prompt, silentReply) && prompt.Name == ""
 }

@@ -75,8 +75,8 @@ func TestWhatAHeartbeatTurnKeeps(t *testing.T) {
 		},
 		"a report before silence": {turnOf(poll, "Disk 3 is full.", "NO_REPLY"), "assistant: Disk 3 is full.\n" + counted + "1."},
 		"an event before the poll": {
-			turnOf("System (untrusted): [2026-03-03 03:29:00 UTC] Exec failed (ab, code 2)\n\n"+poll, "NO_REPLY"),
-			"host (event): System (untrusted): [2026-03-03 03:29:00 UTC] Exec failed (ab, code 2)\n" + counted + "2.",
+			turnOf("System: [2026-03-03 03:29:00 UTC] Exec failed (ab, code 2)\n\n"+poll, "NO_REPLY"),
+			"host (event): System: [2026-03-03 03:29:00 UTC] Exec failed (ab, code 2)\n" + counted + "2.",
 		},
 		"a configured prompt": {turnOf(own, "HEARTBEAT_OK"), "user: " + own + "\n" + counted + "1."},
 	} {

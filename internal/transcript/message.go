@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"lcmd/internal/markup"
 	"lcmd/internal/secrets"
 	"lcmd/store"
 )
@@ -26,7 +27,8 @@ func NewReader(zone *time.Location, injectedTags []string) Reader {
 
 // Summary returns a stored summary as a passage.
 func (r Reader) Summary(s store.Summary) Passage {
-	text := r.clean(damageMarker().ReplaceAllString(withoutReasoning(secrets.WithoutPrivate(s.Content)), ""))
+	text, _ := markup.WithoutReasoning(secrets.WithoutPrivate(s.Content))
+	text = r.clean(damageMarker().ReplaceAllString(text, ""))
 	return Passage{Kind: Summary, Text: text, At: s.Earliest.In(r.zone), Until: s.Latest.In(r.zone)}
 }
 
@@ -48,7 +50,7 @@ func (r Reader) Message(m store.Message) []Passage {
 	all := passages[:0]
 	for _, p := range passages {
 		if p.Kind == Assistant {
-			p.Text = withoutReasoning(p.Text)
+			p.Text, _ = markup.WithoutReasoning(p.Text)
 		}
 		if len(p.arguments) > 1 {
 			for i, argument := range p.arguments {

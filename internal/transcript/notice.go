@@ -84,6 +84,8 @@ func noticeAt(text string, isFirst bool) (Span, bool) {
 		return Span{Kind: Host, Name: "notice", End: len(line)}, true
 	case strings.Contains(line, " hook") && hookOutput().MatchString(line):
 		return Span{Kind: Host, Name: "hook", End: len(text)}, true
+	case isReferenceToHostText(text):
+		return Span{Kind: Host, Name: "large output", End: len(text)}, true
 	case isPoll(text):
 		return Span{Kind: Host, Name: heartbeatName, End: len(text)}, true
 	}
@@ -93,6 +95,16 @@ func noticeAt(text string, isFirst bool) (Span, bool) {
 		}
 	}
 	return Span{}, false
+}
+
+// isReferenceToHostText recognizes what import leaves of a host's text that was large enough to go to a file.
+func isReferenceToHostText(text string) bool {
+	if !strings.HasPrefix(text, "[LCM File: ") {
+		return false
+	}
+	_, beginning, _ := strings.Cut(text, "\nBegins: ")
+	e, length := elementAt(beginning)
+	return length > 0 && e.isMessage
 }
 
 func startsWithAny(text string, starts []string) bool {
