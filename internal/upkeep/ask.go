@@ -74,14 +74,17 @@ func (n *night) askAll(ctx context.Context, model *llm.Client, questions []memor
 		}
 		const attempts = 2
 		for range attempts {
-			var reply llm.Reply
-			if reply, n.outages[model] = model.Complete(ctx, request); n.outages[model] != nil || reply.Overflow {
-				return nil, reply.Overflow, n.outages[model]
+			reply, outage := model.Complete(ctx, request)
+			n.outages[model] = outage
+			n.usage.PromptTokens += reply.PromptTokens
+			n.usage.ReplyTokens += reply.ReplyTokens
+			if outage != nil || reply.Overflow {
+				return nil, reply.Overflow, outage
 			}
 			if reply.OverBudget {
 				return nil, false, errLimit
 			}
-			n.usage = Usage{n.usage.Calls + 1, n.usage.PromptTokens + reply.PromptTokens, n.usage.ReplyTokens + reply.ReplyTokens}
+			n.usage.Calls++
 			if reply.Failure != "" {
 				return nil, false, errors.New(reply.Failure)
 			}
