@@ -56,9 +56,10 @@ func withoutInjected(text string, tags []string) string {
 	return text
 }
 
-// clean removes injected blocks, binary data, control characters and blank lines.
-func (r Reader) clean(text string) string {
-	text = withoutInjected(text, r.injectedTags)
+func (r Reader) clean(text string) string { return Clean(withoutInjected(text, r.injectedTags)) }
+
+// Clean removes binary data, control characters and blank lines.
+func Clean(text string) string {
 	if strings.Contains(text, ";base64,") {
 		text = dataURL().ReplaceAllString(text, " "+binaryOmitted)
 	}
