@@ -51,7 +51,7 @@ func TestTalkAboutTagsStays(t *testing.T) {
 
 func TestDataAfterReasoningIsUnchanged(t *testing.T) {
 	const data = `{"reply":"Hi. <think>A plan.</think>Yes."}`
-	for _, text := range []string{data, "[THINK]Hm.[/THINK]\n" + data, "Hm.\n</think>\n" + data} {
+	for _, text := range []string{data, "[THINK]Hm.[/THINK]\n" + data, "Hm.\n</think>\n" + data, "so be it </think>" + data} {
 		if got := AfterReasoning(text); got != data {
 			t.Errorf("%q gave %q", text, got)
 		}

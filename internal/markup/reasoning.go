@@ -132,7 +132,8 @@ func isJSON(text string) bool {
 // isMentioned reports whether a tag is a word in a sentence.
 func isMentioned(t tag, before, after string) bool {
 	if t.closes {
-		return leadsWord(after) && !isBlank(before) || followsWord(before) && (strings.HasSuffix(before, " ") || endsClause(after))
+		isSetOff := strings.HasSuffix(before, " ") && !isJSON(after) || endsClause(after)
+		return leadsWord(after) && !isBlank(before) || followsWord(before) && isSetOff
 	}
 	if followsWord(before) {
 		return strings.HasPrefix(after, " ") || endsClause(after) || leadsWord(after) || placeholder().MatchString(after)
