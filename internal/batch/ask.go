@@ -95,7 +95,8 @@ func (r *run) ask(ctx context.Context, model *pool.Member, text string) (result 
 
 func tooLong(model pool.Model) string {
 	if client, ok := model.(*llm.Client); ok && client.CutAt() > 0 {
-		return fmt.Sprintf("the line is too long for the server, which cuts a prompt to %d tokens; split it, or give the server a larger context", client.CutAt())
+		return fmt.Sprintf("the line is too long for the server, which cuts a prompt to %d tokens; "+
+			"split it, or give the server a larger context", client.CutAt())
 	}
 	return fmt.Sprintf("the line is too long for a context of %d tokens; split it, or raise LCMD_CONTEXT_WINDOW", model.Window())
 }

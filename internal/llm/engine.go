@@ -131,7 +131,8 @@ func (e endpoint) askNatively(ctx context.Context, model listedModel, found *lim
 func ollamaStanding(shown *api.ShowResponse, server string) standing {
 	switch {
 	case shown.RemoteHost != "" || shown.RemoteModel != "":
-		return standing{doubt: fmt.Sprintf("Ollama at %s passes its calls on to %s", server, cmp.Or(quote(shown.RemoteHost), "another host"))}
+		remote := cmp.Or(quote(shown.RemoteHost), "another host")
+		return standing{doubt: fmt.Sprintf("Ollama at %s passes its calls on to %s", server, remote)}
 	case len(shown.ModelInfo) == 0 && shown.Details.Format == "":
 		return standing{doubt: fmt.Sprintf("the server at %s shows no weights for it, and may pass calls on to a hosted model", server)}
 	}

@@ -9,15 +9,16 @@ import (
 )
 
 func TestOnlyAnEngineThatShowsItselfIsLocal(t *testing.T) {
+	type pages = map[string]string
 	const weights = `{"model_info":{"general.architecture":"llama"}}`
 	listing := func(entries ...string) string { return `{"data":[` + strings.Join(entries, ",") + `]}` }
 	owned := func(id, owner string) string { return `{"id":"` + id + `","owned_by":"` + owner + `"}` }
-	ollama := func(description string) map[string]string {
-		return map[string]string{"/v1/models": listing(owned("small", "me")), "/api/version": `{"version":"0.24.0"}`, "/api/show": description}
+	ollama := func(description string) pages {
+		return pages{"/v1/models": listing(owned("small", "me")), "/api/version": `{"version":"0.24.0"}`, "/api/show": description}
 	}
 	for name, c := range map[string]struct {
 		provider, engine string
-		pages            map[string]string
+		pages            pages
 	}{
 		"Ollama":                  {Ollama, "Ollama", ollama(weights)},
 		"Ollama behind /v1":       {OpenAI, "Ollama", ollama(weights)},
@@ -25,14 +26,14 @@ func TestOnlyAnEngineThatShowsItselfIsLocal(t *testing.T) {
 		"a remote model":          {Ollama, "", ollama(`{"remote_host":"https://a.example",` + weights[1:])},
 		"a remote one behind /v1": {OpenAI, "", ollama(`{"remote_host":"https://a.example",` + weights[1:])},
 		"an imitation of Ollama":  {Ollama, "", ollama(`{"capabilities":["completion"]}`)},
-		"llama.cpp by any name":   {OpenAI, "llama.cpp", map[string]string{"/v1/models": listing(owned("a.gguf", "llamacpp"))}},
-		"vLLM":                    {OpenAI, "vLLM", map[string]string{"/v1/models": listing(owned("small", "vllm"))}},
-		"LM Studio":               {OpenAI, "LM Studio", map[string]string{"/v1/models": listing(owned("small", "organization_owner"))}},
-		"LM Studio's own API":     {OpenAI, "LM Studio", map[string]string{"/api/v0/models": listing(`{"id":"small","compatibility_type":"gguf"}`)}},
-		"LiteLLM":                 {OpenAI, "", map[string]string{"/v1/models": listing(owned("small", "openai"))}},
-		"a router with an engine": {OpenAI, "", map[string]string{"/v1/models": listing(owned("a", "llamacpp"), owned("small", "anthropic"))}},
-		"a router's other models": {OpenAI, "", map[string]string{"/v1/models": listing(owned("a", "vllm"), owned("b", "google"))}},
-		"a web page":              {OpenAI, "", map[string]string{"/v1/models": "<html>", "/api/version": "<html>"}},
+		"llama.cpp by any name":   {OpenAI, "llama.cpp", pages{"/v1/models": listing(owned("a.gguf", "llamacpp"))}},
+		"vLLM":                    {OpenAI, "vLLM", pages{"/v1/models": listing(owned("small", "vllm"))}},
+		"LM Studio":               {OpenAI, "LM Studio", pages{"/v1/models": listing(owned("small", "organization_owner"))}},
+		"LM Studio's own API":     {OpenAI, "LM Studio", pages{"/api/v0/models": listing(`{"id":"small","compatibility_type":"gguf"}`)}},
+		"LiteLLM":                 {OpenAI, "", pages{"/v1/models": listing(owned("small", "openai"))}},
+		"a router with an engine": {OpenAI, "", pages{"/v1/models": listing(owned("a", "llamacpp"), owned("small", "anthropic"))}},
+		"a router's other models": {OpenAI, "", pages{"/v1/models": listing(owned("a", "vllm"), owned("b", "google"))}},
+		"a web page":              {OpenAI, "", pages{"/v1/models": "<html>", "/api/version": "<html>"}},
 		"a proxy for Google":      {Google, "", nil},
 	} {
 		t.Run(name, func(t *testing.T) {

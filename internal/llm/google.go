@@ -31,7 +31,8 @@ func (g google) inspect(ctx context.Context) (limits, standing, error) {
 		Thinking                          bool
 	}
 	err := g.describe(ctx, g.path, &model)
-	return limits{model.InputTokenLimit, model.OutputTokenLimit, model.Thinking}, standing{doubt: g.fail("speaks the API of a hosted service")}, err
+	found := limits{model.InputTokenLimit, model.OutputTokenLimit, model.Thinking}
+	return found, standing{doubt: g.fail("speaks the API of a hosted service")}, err
 }
 
 type generatedContent struct {

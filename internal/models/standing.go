@@ -14,6 +14,9 @@ import (
 
 var errSlow = errors.New("it gave no answer within a second")
 
+const cutNote = "The server of %s cuts a long prompt to %s tokens without saying so. No answer to a cut prompt was kept. " +
+	"Give the server a larger context, or set LCMD_CONTEXT_WINDOW to the one that it has."
+
 // NotInherited says why OpenClaw's default model does not serve, and how to choose it. It is
 // empty if there is no such model, if it serves, or if only its server can tell and was not asked.
 func (c *Chain) NotInherited() string { return c.configured[0].Declined }
@@ -25,8 +28,7 @@ func (c *Chain) Notes() (notes []string) {
 	}
 	for _, client := range c.clients {
 		if client.CutAt() > 0 {
-			notes = append(notes, fmt.Sprintf("The server of %s cuts a long prompt to %s tokens without saying so. No answer to a cut prompt was kept. "+
-				"Give the server a larger context, or set LCMD_CONTEXT_WINDOW to the one that it has.", client.Name(), humanize.Comma(int64(client.CutAt()))))
+			notes = append(notes, fmt.Sprintf(cutNote, client.Name(), humanize.Comma(int64(client.CutAt()))))
 		}
 	}
 	return notes
@@ -63,7 +65,8 @@ func Settle(ctx context.Context, cfg config.Config) (config.Config, []string) {
 	_, err := chain.Connect(ctx)
 	switch {
 	case err != nil && cfg.Model.LocalOnly:
-		return cfg, []string{fmt.Sprintf("OpenClaw's default model serves only if its server shows itself to be a local engine, but %v.", err)}
+		note := fmt.Sprintf("OpenClaw's default model serves only if its server shows itself to be a local engine, but %v.", err)
+		return cfg, []string{note}
 	case err != nil:
 		return cfg, []string{fmt.Sprintf("A run ends at %s tokens unless the model's server shows itself to be a local engine, but %v.",
 			humanize.Comma(int64(cfg.UnknownServerTokens)), err)}

@@ -10,7 +10,7 @@ import (
 type Model interface {
 	// Name is the model's name without its provider.
 	Name() string
-	// Window is the size of its context, for prompt and answer together.
+	// Window is the size of its context, for prompt and answer together, as far as is known.
 	Window() int
 	// Complete makes one call. An error means that the model cannot be used at
 	// all. Trouble with this one request is told in the Reply.
