@@ -11,7 +11,8 @@ import (
 
 // The comments by which the settings file tells the lines of `lcmd install` from the user's.
 const (
-	installedHeader = "# Saved by `lcmd install`. You may edit it; install again if you change LCMD_SCHEDULE. `lcmd uninstall` keeps your own lines."
+	installedHeader = "# Saved by `lcmd install`. You may edit it; install again if you change LCMD_SCHEDULE. " +
+		"`lcmd uninstall` keeps your own lines."
 	// The checksums of the added lines follow this, so a line that the user has edited becomes the user's.
 	addedMark = "# Checksums of the lines that `lcmd install` added:"
 	// A line of the user's follows this, while a saved value stands in its place.

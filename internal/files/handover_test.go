@@ -50,7 +50,8 @@ func TestOnlyWhatRootHasJustMadeIsHandedOver(t *testing.T) {
 			t.Errorf("%s is still root's", name)
 		}
 	}
-	for _, path := range []string{dir + "/data/locked", dir + "/unrelated", dir + "/data/moved", roots, roots + "/own/file", roots + "/secret"} {
+	kept := []string{dir + "/data/locked", dir + "/unrelated", dir + "/data/moved", roots, roots + "/own/file", roots + "/secret"}
+	for _, path := range kept {
 		if !IsRoots(path) {
 			t.Errorf("%s was given away", path)
 		}

@@ -71,7 +71,8 @@ func hasLiveOwner(path string) (bool, error) {
 	}
 	// A lock that does not parse may be half written, so it is held.
 	var owner lockOwner
-	return json.Unmarshal(text, &owner) != nil || !owner.dead(), nil
+	isDead := json.Unmarshal(text, &owner) == nil && owner.dead()
+	return !isDead, nil
 }
 
 type lockOwner struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lcmd/internal/config"
+	"lcmd/internal/files"
 	"lcmd/internal/testkit"
 )
 
@@ -167,4 +168,23 @@ func TestALockUnderAnotherPath(t *testing.T) {
 		testkit.Must(t, err)
 		h.expect(fmt.Sprint(c.path, " ", c.age), held, c.want)
 	}
+}
+
+func TestWhatTheOpenClawCommandLeavesAsRootIsHandedOver(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("needs root")
+	}
+	h := newHome(t, rotten)
+	h.setRecord("MEMORY.md", "agent", rotten)
+	stateDir := h.cfg.Memory.StateDir
+	command := filepath.Join(stateDir, "openclaw")
+	testkit.Must(t, os.WriteFile(command, []byte("#!/bin/sh\n: >\"$OPENCLAW_STATE_DIR/state/device.json\"\nexit 1\n"), 0o700))
+	for _, name := range []string{".", "state", "state/openclaw.sqlite"} {
+		testkit.Must(t, os.Chown(filepath.Join(stateDir, name), 65534, 65534))
+	}
+	h.expect("status", h.night().Status, Proposed)
+	left := filepath.Join(stateDir, "state", "device.json")
+	_, err := os.Stat(left)
+	testkit.Must(t, err)
+	h.expect("root's", files.IsRoots(left), false)
 }
