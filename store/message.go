@@ -33,6 +33,8 @@ type Part struct {
 	Failed bool
 	// Command is set if Text is a command that the user ran in pi, followed by its output.
 	Command string
+	// ByHost is set if the transcript said that no person wrote the message, though it has the user's role.
+	ByHost bool
 
 	ordinal int64
 	// isContent marks a text that is the message's content, and so was not read again.
@@ -82,6 +84,9 @@ var partFailed = metadataIf(`metadata GLOB '*rror":*true*'`, `(metadata ->> '$.i
 // partCommand is SQL for the command of a part that lossless-claw made from pi's bashExecution.
 var partCommand = metadataIf(`instr(metadata, '"bash-exec"')`,
 	`iif(metadata ->> '$.source' = 'bash-exec', coalesce(metadata ->> '$.command', ''), '')`, "''")
+
+// partMarks is SQL for a part's Failed, Command and ByHost.
+var partMarks = partFailed + ", " + partCommand + ", " + metadataIf(`instr(metadata, '"byHost"')`, `metadata ->> '$.byHost' IS 1`, "0")
 
 // metadataIf is SQL for a value in a part's metadata, which is parsed only if a cheap hint holds.
 func metadataIf(hint, value, otherwise string) string {
@@ -141,11 +146,11 @@ func (r *messageReader) read(ids []int64) error {
 				WHEN NOT `+isHuge("content")+` THEN nullif(text_content, content) END,
 			coalesce(tool_call_id, ''), coalesce(tool_name, ''), `+textOrSize("tool_input")+`, `+textOrSize("tool_output")+`,
 			CASE WHEN part_type IN ('text', 'reasoning') OR `+isHuge("metadata")+` THEN '' ELSE coalesce(metadata, '') END,
-			`+partFailed+`, `+partCommand+`
+			`+partMarks+`
 		FROM json_each(?) wanted CROSS JOIN messages m ON m.message_id = wanted.value LEFT JOIN message_parts p ON p.message_id = m.message_id`,
 		[]any{jsonArray(ids)},
 		[]any{&m.ID, &m.Role, timeFrom(&m.At), &m.Sender, &content,
-			&p.Type, &p.ordinal, &text, &p.ToolCallID, &p.ToolName, &input, &output, &p.Metadata, &p.Failed, &p.Command},
+			&p.Type, &p.ordinal, &text, &p.ToolCallID, &p.ToolName, &input, &output, &p.Metadata, &p.Failed, &p.Command, &p.ByHost},
 		func() {
 			if r.found == 0 || r.message.ID != m.ID {
 				r.finish()

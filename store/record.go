@@ -126,9 +126,10 @@ type RecordPart struct {
 	Text, Input, Output        Text
 	// Metadata is read only for a part that has none of those three.
 	Metadata Text
-	// Failed and Command are as in Part.
+	// Failed, Command and ByHost are as in Part.
 	Failed  bool
 	Command string
+	ByHost  bool
 }
 
 func (p *RecordPart) texts() []*Text { return []*Text{&p.Text, &p.Input, &p.Output, &p.Metadata} }
@@ -179,7 +180,7 @@ func (sc schema) readRecords(tx *sql.Tx, ids []int64) (records []Record, err err
 	}
 	var p RecordPart
 	var row int64
-	dest := []any{&at, &row, &p.Type, &p.ToolCallID, &p.ToolName, &p.Failed, &p.Command}
+	dest := []any{&at, &row, &p.Type, &p.ToolCallID, &p.ToolName, &p.Failed, &p.Command, &p.ByHost}
 	texts := p.texts()
 	for i, column := range []string{"text_content", "tool_input", "tool_output", "metadata"} {
 		*texts[i] = Text{table: "message_parts", column: column}
@@ -187,7 +188,7 @@ func (sc schema) readRecords(tx *sql.Tx, ids []int64) (records []Record, err err
 	}
 	err = sqlite.Each(tx, `
 		SELECT wanted.key, p.rowid, part_type, coalesce(tool_call_id, ''), coalesce(tool_name, ''),
-			`+partFailed+`, `+partCommand+`,
+			`+partMarks+`,
 			`+shortAndSize("text_content")+`, `+shortAndSize("tool_input")+`, `+shortAndSize("tool_output")+`,
 			CASE WHEN `+onlyMetadata+` AND octet_length(metadata) <= `+fmt.Sprint(HeadBytes)+` THEN CAST(metadata AS BLOB) ELSE '' END,
 			CASE WHEN `+onlyMetadata+` THEN coalesce(octet_length(metadata), 0) ELSE 0 END

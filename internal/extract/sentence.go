@@ -171,8 +171,14 @@ func appendSummary(all []sentence, base sentence, p transcript.Passage) []senten
 	if until := p.Until.Format(time.DateOnly); !p.Until.IsZero() && until != base.day {
 		base.day += " to " + until
 	}
+	// speaker has the label of the last line that had one. A text that was kept whole goes on in indented lines.
+	var speaker sentence
 	for line := range strings.Lines(p.Text) {
-		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "\t") && speaker.label != "" {
+			all = appendTurn(all, speaker, line)
+			continue
+		}
+		line, speaker = strings.TrimSpace(line), sentence{}
 		if strings.HasPrefix(line, ExpandHint) || line == additionsHeading {
 			section, base.label = "", ""
 			continue
@@ -190,6 +196,7 @@ func appendSummary(all []sentence, base sentence, p transcript.Passage) []senten
 		line, isFirstUnder = strings.TrimPrefix(line, "- "), false
 		if kind, label := labelOf(line); label != "" {
 			s.kind, s.label, line = kind, label, line[len(label)+len(": "):]
+			speaker = s
 		} else if heading != nil {
 			if base.label, isFirstUnder = strings.Join(heading[1:], ""), true; heading[1] != "" {
 				section = base.label

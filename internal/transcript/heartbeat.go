@@ -78,7 +78,7 @@ func isSilent(p Passage) bool {
 
 // promptOfHeartbeat returns the place of the prompt among a turn's passages, if the turn is a heartbeat.
 func promptOfHeartbeat(turn []Passage) (prompt int, isHeartbeat bool) {
-	prompt = slices.IndexFunc(turn, func(p Passage) bool { return p.isPoll() || p.Kind == User })
+	prompt = slices.IndexFunc(turn, func(p Passage) bool { return p.isPoll() || p.Kind == User || p.Kind == Host && p.Name == "" })
 	if prompt < 0 || slices.ContainsFunc(turn[prompt+1:], func(p Passage) bool { return p.Kind == User }) {
 		return 0, false
 	}

@@ -45,7 +45,7 @@ func (r Reader) Message(m store.Message) []Passage {
 		for i := range passages {
 			passages[i].Text = withoutInjected(passages[i].Text, r.injectedTags)
 		}
-		passages = byAuthor(passages, secrets.WithoutPrivate(command))
+		passages = byAuthor(passages, command)
 	}
 	all := passages[:0]
 	for _, p := range passages {
@@ -86,7 +86,7 @@ func withholdPrivate(passages []Passage) {
 // passagesOf reads a message's parts, and its content for whatever they lack.
 // The owner derives content from the parts and often loses some of them.
 func passagesOf(m store.Message) []Passage {
-	speaker := Passage{Kind: Kind(m.Role), Name: m.Sender}
+	speaker := Passage{Kind: Kind(RoleOf(m.Role, m.Parts)), Name: m.Sender}
 	if m.Role == store.RoleTool {
 		speaker.Kind = ToolResult
 	}

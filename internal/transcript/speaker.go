@@ -24,13 +24,24 @@ const shellName = "shell"
 func Authors(role, text, command string, isCut bool) []Span {
 	d := division{text: text, own: Kind(role), isCut: isCut}
 	switch {
-	case command != "" && strings.HasPrefix(text, command):
+	case command != "" && strings.HasPrefix(text, "$ "):
+		if !strings.HasPrefix(text, command) {
+			command = lineAt(text, 0) // a secret in it has been masked
+		}
 		d.own = User
 		d.add(Span{Kind: ToolResult, Name: shellName, Start: len(command), End: len(text)})
-	case d.own == User || d.own == System:
+	case d.own == User || d.own == System || d.own == Host:
 		d.findHostText()
 	}
 	return d.finish()
+}
+
+// RoleOf returns the role to give Authors: that of the message, unless its transcript marked it as the host's.
+func RoleOf(role string, parts []store.Part) string {
+	if role == store.RoleUser && len(parts) > 0 && parts[0].ByHost {
+		return string(Host)
+	}
+	return role
 }
 
 // ShellCommand returns the line "$ command" if a message is a command that the user ran in pi, followed by its output.

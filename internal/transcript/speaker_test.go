@@ -84,6 +84,20 @@ func TestACommandIsTheUsersAndItsOutputIsNot(t *testing.T) {
 	}
 }
 
+func TestOutputStaysOutputAfterAMaskedCommand(t *testing.T) {
+	got := Authors("user", "$ login [secret]\nWelcome", "$ login 7f3a", false)
+	if len(got) != 2 || got[0].Kind != User || got[1].Kind != ToolResult {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAMessageThatImportMarkedIsTheHosts(t *testing.T) {
+	m := store.Message{Role: "user", Content: relayed, Parts: []store.Part{{Type: "text", Text: relayed, ByHost: true}}}
+	if got := Format(reader.Message(m)); got != "host: "+relayed+"\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestMetadataNamesTheSender(t *testing.T) {
 	const history = "Chat history since last reply (untrusted, for context):\n#7 B: Noon?\n\n"
 	m := store.Message{Role: "user", Content: "Sender (untrusted metadata):\n```json\n{\"name\": \"A\"}\n```\n\n" + history + typed}
