@@ -142,11 +142,7 @@ func (b *batch) addDetails(m *NewMessage, id, conversation int64) error {
 		}
 	}
 	for _, f := range m.Files {
-		_, err := b.insertFields("large_files", " ON CONFLICT DO NOTHING",
-			field{"file_id", f.ID}, field{"conversation_id", conversation}, field{"file_name", f.Name}, field{"mime_type", f.MimeType},
-			field{"byte_size", f.Bytes}, field{"line_count", f.Lines}, field{"storage_uri", f.Path},
-			field{"exploration_summary", f.Summary}, field{"created_at", rowTime(m.At)})
-		if err != nil {
+		if _, err := b.insertFile(f, conversation, rowTime(m.At)); err != nil {
 			return err
 		}
 	}

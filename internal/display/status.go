@@ -50,6 +50,9 @@ func (s Style) Status(status operate.Status, now time.Time) string {
 	}
 	p.runs(status, now)
 	p.linef("Model     %s", status.Model)
+	for _, note := range status.ModelNotes {
+		p.linef("          %s", note)
+	}
 	p.database(status.Database, now)
 	if len(status.Memory) > 0 {
 		p.paragraph("Memory files")

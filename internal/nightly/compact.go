@@ -33,7 +33,7 @@ func (r *run) compact(ctx context.Context) *CompactionReport {
 	default:
 		report.Status = Done
 	}
-	if report.Model == compaction.Builtin && report.Provider == compaction.Builtin && r.Model.Origin == "" {
+	if report.Model == compaction.Builtin && report.Provider == compaction.Builtin && (r.Model.Origin == "" || r.Model.LocalOnly) {
 		report.Notes = append(report.Notes, "No summary model is set, so builtin quoted the key sentences. "+switchToModel)
 	}
 	for _, outage := range report.Outages {
@@ -93,7 +93,6 @@ func (r *run) summaryModels(ctx context.Context, report *CompactionReport) (mode
 		return nil, err
 	case clients == nil && !r.Model.IsBuiltin():
 		report.Provider = compaction.Builtin
-		report.Notes = append(report.Notes, "OpenClaw's default model does not run locally, so builtin quoted the key sentences. "+switchToModel)
 	}
 	for _, err := range r.models.Unusable() {
 		report.Notes = append(report.Notes, fmt.Sprintf("One of the configured models was passed over: %v.", err))

@@ -66,6 +66,7 @@ func Run(ctx context.Context, cfg config.Config, opts Options) (report Report, e
 	}
 	report.Run = r.id
 	r.work(ctx, &report)
+	r.explainModels(&report)
 	report.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
 	if !r.DryRun {
 		interrupted := ctx.Err() != nil

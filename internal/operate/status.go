@@ -42,6 +42,8 @@ type Status struct {
 	Model       string            `json:"model"`
 	Database    Database          `json:"database"`
 	Memory      []upkeep.Standing `json:"memory"`
+	// ModelNotes say why OpenClaw's default model does not serve, or why a run has a ceiling.
+	ModelNotes []string `json:"model_notes,omitempty"`
 	// Held are the conversations that were undone and not yet released.
 	Held []state.Subject `json:"held"`
 
@@ -90,9 +92,11 @@ func (s *Status) warn(format string, args ...any) {
 // Status reads how things stand. It writes nothing and asks no model.
 func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 	o.Schedule = install.ScheduleInForce(o.Config)
+	settled, modelNotes := models.Settle(ctx, o.Config)
 	s := Status{
-		Warnings: []string{}, Held: []state.Subject{},
-		Running: state.IsRunning(o.StateDir), Model: cmp.Or(models.NewChain(o.Config).Name(), compaction.Builtin),
+		ModelNotes: modelNotes,
+		Warnings:   []string{}, Held: []state.Subject{},
+		Running: state.IsRunning(o.StateDir), Model: cmp.Or(models.NewChain(settled).Name(), compaction.Builtin),
 		NextRun: o.Schedule.Next(now).UTC(), Schedule: o.Schedule.Words(), ScheduledBy: append([]install.Method{}, install.Find(ctx, o.Config)...),
 		Database: Database{Path: o.DatabasePath, Largest: []Context{}}, Memory: upkeep.New(o.Config, o.State).Status(),
 	}
