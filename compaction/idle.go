@@ -37,6 +37,10 @@ func (r *run) reasonToWait(ctx context.Context, snap *store.Snapshot) (skip, err
 	}
 	presence := snap.Presence
 	presence.LastWrite = later(presence.LastWrite, lastTouch(snap.Items, isSummary))
+	// A heartbeat can set off the gateway's preparation at the same time every night. That work checks its plan before it writes.
+	if now.Sub(lastTouch(snap.Items, isMessage)) < quietTime {
+		presence.LeaseUntil = time.Time{}
+	}
 	return gatewayAtWork(presence, quietTime, now), nil
 }
 

@@ -175,9 +175,13 @@ func TestWhichConversationsAreDue(t *testing.T) {
 			n.Age(time.Hour)
 			n.Do(`INSERT INTO context_items SELECT 1, -message_id, 'message', message_id, NULL, '2020-01-01' FROM summary_messages`)
 		}, "skipped damaged"},
-		"a drain is running":   {sql(debt + `datetime('now', '-20 minutes'))`), "skipped busy"},
-		"a drain died":         {sql(debt + `datetime('now', '-2 hours'))`), "compacted"},
-		"a live lease":         {sql(lease + `+5 minutes'), '2020-01-01')`), "skipped busy"},
+		"a drain is running": {sql(debt + `datetime('now', '-20 minutes'))`), "skipped busy"},
+		"a drain died":       {sql(debt + `datetime('now', '-2 hours'))`), "compacted"},
+		"a live lease":       {sql(lease + `+5 minutes'), '2020-01-01')`), "skipped busy"},
+		"a lease that a heartbeat set off": {func(n *night) {
+			turn(time.Minute, "[OpenClaw heartbeat poll]", "NO_REPLY")(n)
+			n.Do(lease + `+1 minute'), '2020-01-01')`)
+		}, "compacted"},
 		"an expired lease":     {sql(lease + `-5 minutes'), '2020-01-01')`), "compacted"},
 		"a focus brief":        {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`), "skipped focus_brief"},
 		"an old focus brief":   {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'inactive', '2020-01-01')`), "compacted"},
