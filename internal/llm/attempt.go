@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
+	"lcmd/internal/markup"
 	"lcmd/internal/tokens"
 )
 
@@ -27,9 +27,8 @@ func stoppedBy(reason string) string {
 
 // dropThoughts removes reasoning that a server or program has left at the start of the text.
 func (a *answer) dropThoughts() {
-	if rest, ok := strings.CutPrefix(strings.TrimSpace(a.text), "<think>"); ok {
-		_, rest, _ = strings.Cut(rest, "</think>")
-		a.text, a.reasoned = strings.TrimSpace(rest), true
+	if rest := markup.AfterReasoning(a.text); rest != a.text {
+		a.text, a.reasoned = rest, true
 	}
 }
 
