@@ -14,13 +14,8 @@ import (
 	"lcmd/internal/llm"
 )
 
+// savedHeader is the first release's. Installed puts its own in its place.
 const savedHeader = "# Saved by `lcmd install`, and removed by `lcmd uninstall`. You may edit it; install again if you change LCMD_SCHEDULE."
-
-// IsSaved reports whether `lcmd install` has written the settings file.
-func (p Places) IsSaved() bool {
-	lines, _ := readEnvFile(p.EnvFile)
-	return slices.Contains(lines, fileLine{text: savedHeader})
-}
 
 // Saved returns a settings file under which a timer's run sees the settings now
 // in force, and the same with its secrets masked. The file's own lines are kept.
