@@ -16,7 +16,10 @@ var announcements = []struct {
 	name   string
 	starts []string
 }{
-	{"other session", []string{"[Inter-session message]", "The coordinator sent a message while you were working:"}},
+	{"other session", []string{
+		"[Inter-session message]",
+		"The coordinator sent a message while you were working:", "A peer session sent a message while you were working:",
+	}},
 	{"task notification", []string{
 		"[Internal task completion event]", "A background agent completed a task:",
 		`A background task "`, `A subagent task "`, `A cron job "`,
