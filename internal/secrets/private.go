@@ -78,7 +78,14 @@ func merged(spans []Span) []Span {
 // PrivateSpans returns, in order, where text is private. A tag that is never closed hides the rest,
 // unless it is only being talked about.
 func PrivateSpans(text string) []Span {
-	var spans []Span
+	spans, _ := readPrivate(text)
+	return spans
+}
+
+const openingTag = "<private>"
+
+// readPrivate also counts the tags that are open at the end of text, and so hide what follows it.
+func readPrivate(text string) (spans []Span, stillOpen int) {
 	var open []tag
 	for _, t := range privateTags(text) {
 		switch {
@@ -95,13 +102,16 @@ func PrivateSpans(text string) []Span {
 		if t.isMention(text) {
 			continue
 		}
-		end := endOfUnclosed(text, t)
-		spans = append(spans, Span{t.Start, end})
-		if end == len(text) {
-			break
+		end := len(text)
+		if stillOpen == 0 {
+			end = endOfUnclosed(text, t)
 		}
+		if end == len(text) {
+			stillOpen++
+		}
+		spans = append(spans, Span{t.Start, end})
 	}
-	return merged(spans)
+	return merged(spans), stillOpen
 }
 
 // openerAmong picks the tag that a closing one belongs to: the last that is surely meant, or else the first.

@@ -1,86 +1,100 @@
-// Package secrets finds keys, tokens and passwords in text.
+// Package secrets finds and masks keys, tokens, passwords and private text.
+//
+// A value is a secret by its format, by its place in an address or a command, or by its name.
+// The less a name or a place says, the more the value must look like a secret.
 package secrets
 
 import (
-	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
-	"lcmd/internal/lazy"
 	"lcmd/internal/literals"
-)
-
-var privateKey = lazy.Compile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s*(.+?)\s*(?:-----END|\z)`)
-
-var (
-	// A heading or a lead-in that announces secrets, and a value on a line under it.
-	secretsHeading = lazy.Compile(`(?i)(?:` + names + `|logins)s?(?: (?:for|of|and|&|/) [^.:]*| ?[(（].*[)）]|\p{Han}{1,4})?[^\pL\d]*$`)
-	prose          = lazy.Compile(`^\pL+(?: [^\s:=]+){4}`)
-	listedValue    = lazy.Compile(`(?:[:：=|]|^\s*[-*+])[*\s]*["'\x60]?([^\s"'\x60|*]{6,})["'\x60]?[\s|]*$`)
 )
 
 // Find returns the values in text that look like secrets, each once.
 func Find(text string) []string {
-	found := map[string]bool{}
-	if strings.Contains(text, "PRIVATE KEY") {
-		for _, key := range privateKey().FindAllStringSubmatch(text, -1) {
-			for line := range strings.FieldsSeq(key[1]) {
-				found[line] = len(line) > 8
-			}
-		}
+	var values []string
+	for _, s := range locate(text) {
+		// A copy does not keep a long text alive.
+		values = append(values, strings.Clone(text[s.Start:s.End]))
 	}
-	add := func(p pattern, line string) {
-		for _, m := range p.re().FindAllStringSubmatch(line, -1) {
-			if value := strings.TrimRight(m[1], "."); value != "" && !isReference(value) && (!p.mayBeWord || !isWord(value)) && (!p.mayBeProse || !remark().MatchString(value)) {
-				found[value] = true
-			}
-		}
-	}
-	announced := false
-	for line := range strings.Lines(text) {
-		var hints literals.Groups
-		for stretch := range stretches(line) {
-			here := hinted.In(stretch)
-			if hints |= here; here == 0 {
-				continue
-			}
-			for i, start := range mayMatch(stretch) {
-				add(patterns[i], stretch[start:])
-			}
-		}
-		switch {
-		case hints.Has(len(patterns)) && isHeading(line) && secretsHeading().MatchString(line):
-			announced = true
-		case !announced:
-		case strings.HasPrefix(line, "#"), prose().MatchString(line):
-			announced = false
-		default:
-			add(pattern{re: listedValue, mayBeWord: true}, line)
-		}
-	}
-	maps.DeleteFunc(found, func(_ string, isSecret bool) bool { return !isSecret })
-	return slices.Sorted(maps.Keys(found))
+	slices.Sort(values)
+	return slices.Compact(values)
 }
 
-func isHeading(line string) bool {
-	line = strings.TrimRight(line, "* \t\r\n")
-	return strings.HasPrefix(line, "#") || strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")
+// scanner collects the places of the secrets in a text.
+type scanner struct {
+	text  string
+	found []Span
+	// listedUpTo is the end of the last list or table that was read.
+	listedUpTo int
 }
 
-var remark = lazy.Compile(`(?i)^(?:required|needed|stored|saved|kept|hidden|unknown|unchanged|changed|wrong|incorrect|invalid|expired|correct|valid|missing|empty|reset|rotated|none|string|same|ask|see|use|from|true|false|null)(?:$|\W*$| (?:in|as|at|on|by|the|for|every|me)\b)|[(){};]$`)
+// The groups of hints. Each command has one more.
+const (
+	nameHint = iota
+	privateKeyHint
+	firstCommandHint
+)
 
-// isReference recognizes where a secret is kept, as opposed to the secret.
-func isReference(value string) bool {
-	return slices.ContainsFunc([]string{"${", "~/", "/", "./", "<", "op://", "http", Masked},
-		func(prefix string) bool { return strings.HasPrefix(value, prefix) }) || variableName().MatchString(value)
+var hints = literals.New(slices.Concat([][]string{nameStems(), privateKeyStarts}, commandHints())...)
+
+func locate(text string) []Span {
+	s := scanner{text: withoutEscapes(text)}
+	for field := range longFields(s.text) {
+		s.readField(field)
+	}
+	nameEnd := 0
+	for end, groups := range hints.Ends(s.text) {
+		if groups.Has(nameHint) && end > nameEnd {
+			if n := nameAt(s.text, end); n.kind != noName {
+				nameEnd = n.End
+				s.readNamed(n)
+			}
+		}
+		if groups.Has(privateKeyHint) {
+			s.readPrivateKey(end)
+		}
+		if groups>>firstCommandHint != 0 {
+			s.readCommands(end, groups>>firstCommandHint)
+		}
+	}
+	return s.found
 }
 
-var variableName = lazy.Compile(`^(?:\$[A-Z_]+|[A-Z]+(?:_[A-Z]+)+|\d{4}-\d\d-\d\d|v?\d+(?:\.\d+)+)$`)
+func (s *scanner) add(secret Span) {
+	if secret.End > secret.Start {
+		s.found = append(s.found, secret)
+	}
+}
 
-const longestWord = 19
+func (s *scanner) at(part Span) string { return s.text[part.Start:part.End] }
 
-func isWord(value string) bool {
-	isPlain := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-':", r) })
-	return isPlain && len([]rune(value)) <= longestWord
+// withoutEscapes makes JSON inside JSON, and the lines of a JSON string, read as plain text. Every byte keeps its place.
+func withoutEscapes(text string) string {
+	if !strings.Contains(text, `\`) || !strings.Contains(text, `"`) {
+		return text
+	}
+	plain := []byte(text)
+	for i := 0; i < len(text); i++ {
+		next := strings.IndexByte(text[i:], '\\')
+		if next < 0 {
+			break
+		}
+		start := i + next
+		i = skip(text, start, `\`)
+		if i == len(text) || !strings.Contains(`"nrt`, text[i:i+1]) {
+			continue
+		}
+		for at := start; at <= i; at++ {
+			plain[at] = ' '
+		}
+		switch text[i] {
+		case '"':
+			plain[i] = '"'
+		case 'n':
+			plain[i] = '\n'
+		}
+	}
+	return string(plain)
 }

@@ -73,7 +73,7 @@ func TestANumberIsMaskedRightAfterItsFlagOrName(t *testing.T) {
 }
 
 func TestAQuotedSecretIsFoundHoweverLongItIs(t *testing.T) {
-	secret := strings.Repeat("Ab3+/", longestWhole)
+	secret := strings.Repeat("Ab3+/", 4000)
 	for _, text := range []string{`password: "` + secret + `"`, `{"apiKey":"` + secret + `"}`} {
 		if found := Find(text); !slices.Contains(found, secret) {
 			t.Errorf("found %.20q in %.40q", found, text)

@@ -1,0 +1,69 @@
+package secrets
+
+import (
+	"strings"
+
+	"lcmd/internal/lazy"
+	"lcmd/internal/literals"
+)
+
+// command is a program or a statement that takes a password in a place that does not name it.
+type command struct {
+	hints []string
+	// pattern is tried on a line with one of the hints. Its group is the password, perhaps in quotes.
+	pattern lazy.Regexp
+}
+
+const (
+	argument       = `("[^"]+"|'[^']+'|[^\s"'\x60;|-][^\s"'\x60;|]*)`
+	otherArguments = `(?: [^|;]*?)? `
+)
+
+func newCommand(hints, pattern string) command { return command{list(hints), lazy.Compile(pattern)} }
+
+var commands = []command{
+	newCommand("mysql mariadb 7z· 7za· rar·", `(?:mysql|mariadb|\b7za?|rar)[\w-]*`+otherArguments+`-p`+argument),
+	newCommand("sshpass mongo ·login·", `(?:sshpass|\bmongo\w*|(?:docker|podman|helm registry|oc|az|cf|skopeo) login)`+otherArguments+`-p ?`+argument),
+	newCommand("sqlcmd zip· mosquitto_ ipmitool", `(?:sqlcmd|zip|mosquitto_\w+|ipmitool)`+otherArguments+`-P ?`+argument),
+	newCommand("redis-cli valkey-cli", `(?:redis|valkey)-cli`+otherArguments+`(?:-a|AUTH|auth) `+argument),
+	newCommand("ldapsearch ldapadd ldapmodify ldapwhoami add-generic-", `(?:ldap\w+|add-generic-password)`+otherArguments+`-w ?`+argument),
+	newCommand("·-u· --user· -user· http·-a --auth·", `(?:curl|https?|^\s*)(?: [^|;]*?)? (?:-u|-a|--(?:proxy-)?user|--auth) ["']?[^\s:]*:([^\s"']+)`),
+	newCommand("smbclient lftp", `smbclient`+otherArguments+`-U ?["']?[^\s%]+%([^\s"']+)|lftp`+otherArguments+`-u ["']?[^\s,]+,([^\s"']+)`),
+	newCommand("chpasswd", `echo ["']?\w+:([^\s"']+)["']? *\| *(?:sudo )?chpasswd`),
+	newCommand("sudo·-s -stdin --with-token", `(?:echo|printf)(?: -n)? `+argument+` *\|.*(?:sudo -S|-stdin|--with-token)`),
+	newCommand("htpasswd·- wpa_passphrase· net·user· add_user·",
+		`(?:htpasswd -\w*b\w*(?: -\w+)* \S+ \S+|wpa_passphrase \S+|^\s*net user \S+|rabbitmqctl add_user \S+) `+argument),
+	newCommand("identified·", `(?i)identified (?:with \w+ )?by ("[^"]+"|'[^']+')`),
+	newCommand("-securestring", `(?i)ConvertTo-SecureString (?:-String )?("[^"]+"|'[^']+')`),
+	newCommand("auth( auth=( credential( credentials(", `(?i)(?:auth=?|credentials?)\(["'][^"']*["'], ?("[^"]+"|'[^']+')`),
+	newCommand("sqlplus", `sqlplus(?: -\w+)* \w+/([^\s@]+)`),
+}
+
+func commandHints() [][]string {
+	groups := make([][]string, len(commands))
+	for i, c := range commands {
+		groups[i] = c.hints
+	}
+	return groups
+}
+
+// readCommands tries the commands whose hints end at at.
+func (s *scanner) readCommands(at int, hinted literals.Groups) {
+	line := Span{at - len(lineBefore(s.text, at)), at + len(lineAfter(s.text, at))}
+	for i, c := range commands {
+		if !hinted.Has(i) {
+			continue
+		}
+		password, found := s.group(c.pattern, line)
+		if !found {
+			continue
+		}
+		password = trimmed(s.text, password, `"' `)
+		if strings.HasSuffix(s.at(password), ".") {
+			password.End--
+		}
+		if isPlacedPassword(s.at(password)) {
+			s.add(password)
+		}
+	}
+}

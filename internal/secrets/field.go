@@ -1,0 +1,147 @@
+package secrets
+
+import (
+	"iter"
+	"strings"
+
+	"lcmd/internal/lazy"
+)
+
+// longFields yields the stretches without a space that are long enough to give a secret away by themselves.
+func longFields(text string) iter.Seq[Span] {
+	const shortest = 14
+	return func(yield func(Span) bool) {
+		for start := 0; start+shortest <= len(text); {
+			// Looking from the far end passes over most words unread.
+			space := start + shortest - 1
+			for space >= start && text[space] > ' ' {
+				space--
+			}
+			if space >= start {
+				start = space + 1
+				continue
+			}
+			end := start + shortest
+			for end < len(text) && text[end] > ' ' {
+				end++
+			}
+			if !yield(Span{start, end}) {
+				return
+			}
+			start = end + 1
+		}
+	}
+}
+
+func (s *scanner) readField(field Span) {
+	text := s.at(field)
+	s.readTokens(field)
+	if !strings.Contains(text, ":") {
+		return
+	}
+	for at := range occurrences(text, "://") {
+		s.readAddress(field.Start + at + len("://"))
+	}
+	if len(text) <= reach && !strings.Contains(text, "://") && (strings.ContainsAny(text, "@$") || strings.Count(text, ":") >= 4) {
+		s.readRecord(field)
+	}
+}
+
+// readAddress reads the address whose host, or user, starts at at.
+func (s *scanner) readAddress(at int) {
+	const longestAddress = 1000
+	address := s.text[at:min(at+longestAddress, len(s.text))]
+	if end := strings.IndexAny(address, " \t\r\n\"'`"); end >= 0 {
+		address = address[:end]
+	}
+	s.readUserInfo(at, address)
+	host, path, _ := strings.Cut(address, "/")
+	path, _, _ = strings.Cut(path, "?")
+	if !isCapability(host, "/"+path) {
+		return
+	}
+	start := at + len(host) + 1
+	for segment := range runs(s.text, Span{start, min(start+len(path), at+len(address))}, isInToken) {
+		if (value{text: s.at(segment)}).isOpaque() {
+			s.add(segment)
+		}
+	}
+}
+
+func (s *scanner) readUserInfo(at int, address string) {
+	authority, _, _ := strings.Cut(address, "/")
+	end := strings.LastIndexByte(authority, '@')
+	user, afterColon, hasColon := strings.Cut(authority, ":")
+	if end < 0 && hasColon && afterColon != "" && !isDigit(rune(afterColon[0])) && !strings.HasPrefix(user, "[") {
+		// What follows the colon is no port, so it may be a password with a slash in it.
+		end = strings.IndexByte(address, '@')
+	}
+	if end < 0 {
+		return
+	}
+	user, password, _ := strings.Cut(address[:end], ":")
+	if (value{text: user}).isOpaque() {
+		s.add(Span{at, at + len(user)})
+	} else if isPlacedPassword(password) {
+		s.add(Span{at + end - len(password), at + end})
+	}
+	if (value{text: password}).isOpaque() {
+		s.add(Span{at + end - len(password), at + end})
+	}
+}
+
+// isPlacedPassword judges a value that stands where only a password can.
+func isPlacedPassword(text string) bool {
+	shape := shapeOf(text)
+	return shape >= number || shape != harmless && !isNamedSecret(text)
+}
+
+// isCapability reports whether knowing an address is all that it takes to use it.
+func isCapability(host, path string) bool {
+	if strings.Contains(path, "/commit/") || strings.Contains(path, "/blob/") || strings.Contains(path, "/tree/") {
+		return false
+	}
+	for _, part := range []string{"hook", "hc-ping.", "infura.io", "alchemy.com", "quiknode.", "/with/key/", "/api/push/"} {
+		if strings.Contains(host, part) || strings.Contains(path, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// record matches the lines and words in which a password has a fixed place.
+var record = lazy.Compile(`^["'\x60]?(?:` +
+	`[\w.*-]+:(?:\d{4,5}|\*):[A-Za-z_*][\w-]*:[A-Za-z_*][\w.@-]*:([^"'\x60]+)|` + // .pgpass
+	`(?:\w+=["']?)?\w+:(\S+)@(?:tcp|unix)\(.*|` + // MySQL for Go
+	`.*oracle:thin:\w+/([^@]+)@.*|` +
+	`[\w.-]+:(\$(?:2[aby]|apr1|[156y]|argon2id?)\$[^:"']{20,}).*` + // htpasswd and shadow
+	`)["'\x60]?$`)
+
+// These have the form of other things too.
+var looseRecord = lazy.Compile(`^(?:[\w.+-]+@[\w.-]+\.[a-z]+:([^/]+)|[\w.-]+:([^@/]+)@[\w.-]+(?:[:/].*)?)$`)
+
+func (s *scanner) readRecord(field Span) {
+	if isIPv6 := strings.Trim(s.at(field), "0123456789abcdefABCDEF:") == ""; isIPv6 {
+		return
+	}
+	if password, ok := s.group(record, field); ok && isPlacedPassword(s.at(password)) {
+		s.add(password)
+	}
+	if password, ok := s.group(looseRecord, field); ok {
+		password.End = password.Start + len(withoutPunctuation(s.at(password)))
+		if (value{text: s.at(password)}).mayBePassword() {
+			s.add(password)
+		}
+	}
+}
+
+// group returns the first group of pattern that matches in part.
+func (s *scanner) group(pattern lazy.Regexp, part Span) (Span, bool) {
+	m := pattern().FindStringSubmatchIndex(s.at(part))
+	for i := 2; i < len(m); i += 2 {
+		if m[i] >= 0 {
+			return Span{part.Start + m[i], part.Start + m[i+1]}, true
+		}
+	}
+	return Span{}, false
+}
