@@ -32,6 +32,8 @@ type task struct {
 	scope  string
 	// files are the externalized files that the source names.
 	files []string
+	// secrets gives those of the whole conversation.
+	secrets func() (*secrets.Known, error)
 
 	mu      sync.Mutex
 	usage   Usage
@@ -52,25 +54,44 @@ func sizeFor(target, sourceTokens int) size {
 
 // summarize returns a summary, with no secret in it, that replaces items of the given size in the context.
 func (t *task) summarize(ctx context.Context, passages []transcript.Passage, depth, replaced int) (string, error) {
-	sourceTokens, spoken := 0, []string{}
-	for _, p := range passages {
-		if sourceTokens += tokens.Estimate(p.Text) + tokensPerLabel; !p.IsOutput() {
-			spoken = append(spoken, p.Text)
-		}
+	known, err := t.secretsFor(passages, depth)
+	if err != nil {
+		return "", err
+	}
+	// Passages are masked before anything is cut from them, so that half a secret never shows.
+	sourceTokens := 0
+	for i, p := range passages {
+		sourceTokens += tokens.Estimate(p.Text) + tokensPerLabel
+		passages[i] = p.Masked(known.Mask)
 	}
 	smaller := min(sourceTokens, max(replaced, smallestSource))
 	want := sizeFor(t.limits.target(depth, smaller), smaller)
 	var text string
-	var err error
 	switch {
 	case sourceTokens <= wholeSourceTokens:
 		text = t.keepWhole(transcript.Digest(passages))
 	case t.models == nil:
 		text, err = t.fit(ctx, passages, transcript.Format(passages), depth, want)
 	default:
-		return t.withModel(ctx, passages, depth, want, spoken)
+		text, err = t.withModel(ctx, passages, depth, want)
 	}
-	return secrets.Masker(append(spoken, text)...)(text), err
+	return known.With(secrets.Find(text)).Mask(text), err
+}
+
+// secretsFor returns the secrets to mask in passages. The conversation's messages have been searched already, but no summary has.
+func (t *task) secretsFor(passages []transcript.Passage, depth int) (known *secrets.Known, err error) {
+	known = new(secrets.Known)
+	if t.secrets != nil {
+		known, err = t.secrets()
+		if err != nil || depth == 0 {
+			return known, err
+		}
+	}
+	var values []string
+	for _, p := range passages {
+		values = append(values, secrets.Find(p.Text)...)
+	}
+	return known.With(values), nil
 }
 
 func (t *task) keepWhole(passages []transcript.Passage) string {
@@ -79,17 +100,8 @@ func (t *task) keepWhole(passages []transcript.Passage) string {
 }
 
 // withModel has a model summarize the digest, and adds what it left out.
-func (t *task) withModel(ctx context.Context, passages []transcript.Passage, depth int, want size, spoken []string) (string, error) {
+func (t *task) withModel(ctx context.Context, passages []transcript.Passage, depth int, want size) (string, error) {
 	digest := transcript.Digest(passages)
-	for _, p := range digest {
-		if p.IsOutput() {
-			spoken = append(spoken, p.Text)
-		}
-	}
-	mask := secrets.Masker(spoken...)
-	for i := range digest {
-		digest[i].Text = mask(digest[i].Text)
-	}
 	formatted := transcript.Format(digest)
 	digestTokens := tokens.Estimate(formatted)
 	if digestTokens <= wholeSourceTokens {
@@ -109,12 +121,11 @@ func (t *task) withModel(ctx context.Context, passages []transcript.Passage, dep
 		standIn, _ := tokens.Cut(formatted, want.target)
 		return standIn, nil
 	case slices.Equal(t.authors, []string{Builtin}):
-		text = t.rank(passages, want).Summarize(want.target)
-		return secrets.Masker(append(spoken, text)...)(text), nil
+		return t.rank(passages, want).Summarize(want.target), nil
 	}
 	// A long answer does not push out the exact values.
 	written := tokens.Estimate(text)
-	return mask(source.Complete(text, min(max(want.target-written, want.target/2), want.ceiling-written))), nil
+	return source.Complete(text, min(max(want.target-written, want.target/2), want.ceiling-written)), nil
 }
 
 // rank bounds its memory: of a very large source, as one message can be, it ranks extracts of the pieces.

@@ -217,6 +217,7 @@ func newContextCommand() *cobra.Command {
 		Use:   "context [SESSION]",
 		Short: "Print a session's summaries and fresh tail, to resume from",
 		Long: "Print the summaries and newest messages of a session, in the form in which lossless-claw gives them to a model.\n" +
+			"Secrets are masked, and private text is left out.\n" +
 			"With no session, it is that of the Claude Code project in this folder, or else the one that was last used.",
 		Example: "  lcmd context agent:main:main\n  lcmd context --max-tokens 8000 > checkpoint.txt",
 		Args:    arguments(cobra.MaximumNArgs(1)),
@@ -227,7 +228,7 @@ func newContextCommand() *cobra.Command {
 		if len(args) > 0 {
 			s.Session = args[0]
 		}
-		c, err := l.Context(cmd.Context(), s, ".", opts)
+		c, err := l.Masked(nil).Context(cmd.Context(), s, ".", opts)
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,9 @@ import (
 	"unicode/utf16"
 
 	"lcmd/compaction"
+	"lcmd/internal/config"
 	"lcmd/internal/recall"
+	"lcmd/internal/secrets"
 	"lcmd/store"
 )
 
@@ -34,6 +36,9 @@ type Injection struct {
 	Include   []compaction.Pattern
 	FreshTail int
 	Zone      *time.Location
+
+	// secrets are those of all the conversations that are given.
+	secrets *secrets.Known
 }
 
 // Recent returns the recent history of a session's project, within the host's limit. It is empty if there is none.
@@ -58,12 +63,18 @@ func Recent(ctx context.Context, opts Options, in Injection) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	own = own[:min(len(own), mostInjected)]
+	folders := config.Config{StateDir: opts.StateDir, LargeFilesDir: opts.FilesDir}
+	in.secrets, err = recall.SecretsAtOnce(ctx, db, folders, slices.Concat(own, included))
+	if err != nil {
+		return "", err
+	}
 	room := hostLimit - len(preamble) - 1
 	asked, used, err := in.assemble(ctx, db, included, room/min(len(own)+1, 2), len(included))
 	if err != nil {
 		return "", err
 	}
-	text, _, err := in.assemble(ctx, db, own[:min(len(own), mostInjected)], room-used, 1)
+	text, _, err := in.assemble(ctx, db, own, room-used, 1)
 	if text += asked; text == "" || err != nil {
 		return "", err
 	}
@@ -94,7 +105,8 @@ func (in Injection) assemble(ctx context.Context, db *store.Store, conversations
 		if share < leastRoom/max(sharing, 1) {
 			break
 		}
-		history, err := recall.Dialogue(ctx, db, c, recall.ContextOptions{MaxChars: share, FreshTail: cmp.Or(in.FreshTail, 1), Zone: in.Zone})
+		opts := recall.ContextOptions{MaxChars: share, FreshTail: cmp.Or(in.FreshTail, 1), Zone: in.Zone, Secrets: in.secrets}
+		history, err := recall.Dialogue(ctx, db, c, opts)
 		if err != nil {
 			return "", 0, err
 		}

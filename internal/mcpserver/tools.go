@@ -67,7 +67,7 @@ type grepArguments struct {
 	Where
 }
 
-func grep(ctx context.Context, l *recall.Library, in grepArguments) (string, error) {
+func grep(ctx context.Context, l *recall.Masked, in grepArguments) (string, error) {
 	found, err := l.Grep(ctx, recall.Query{
 		Selection: in.during(in.Period), Pattern: in.Pattern, Mode: in.Mode, Scope: in.Scope, Sort: in.Sort, Limit: min(in.Limit, mostHits), FileIDs: in.FileIDs,
 	})
@@ -100,7 +100,7 @@ type describeArguments struct {
 	Where
 }
 
-func (s *server) describe(ctx context.Context, l *recall.Library, in describeArguments) (string, error) {
+func (s *server) describe(ctx context.Context, l *recall.Masked, in describeArguments) (string, error) {
 	// The tree and a file's content need room too.
 	const share = mostTokens / 3
 	where := in.during(Period{})
@@ -138,7 +138,7 @@ type expandArguments struct {
 	Where
 }
 
-func (s *server) expand(ctx context.Context, l *recall.Library, in expandArguments) (string, error) {
+func (s *server) expand(ctx context.Context, l *recall.Masked, in expandArguments) (string, error) {
 	page, err := l.Expand(ctx, recall.Expansion{
 		Selection: in.during(Period{}), IDs: slices.DeleteFunc(append(in.SummaryIDs, in.ID), func(id string) bool { return id == "" }),
 		Query: in.Query, MaxDepth: in.MaxDepth, SummariesOnly: in.IncludeMessages != nil && !*in.IncludeMessages,
@@ -158,7 +158,7 @@ type askArguments struct {
 	Where
 }
 
-func (s *server) ask(ctx context.Context, l *recall.Library, in askArguments) (string, error) {
+func (s *server) ask(ctx context.Context, l *recall.Masked, in askArguments) (string, error) {
 	// Clients commonly give up on a call after a minute.
 	const patience = 50_000
 	a, err := l.Ask(ctx, recall.Question{
@@ -172,7 +172,7 @@ func (s *server) ask(ctx context.Context, l *recall.Library, in askArguments) (s
 	return plain.Answer(a), err
 }
 
-func stats(ctx context.Context, l *recall.Library, in Where) (string, error) {
+func stats(ctx context.Context, l *recall.Masked, in Where) (string, error) {
 	counted, err := l.Stats(ctx, in.during(Period{}))
 	return plain.Stats(counted), err
 }

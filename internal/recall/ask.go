@@ -56,7 +56,14 @@ type Answer struct {
 }
 
 // Ask searches, follows the hits through the graph, and has the configured model answer from what it found.
+// All of that is masked.
 func (l *Library) Ask(ctx context.Context, q Question) (Answer, error) {
+	return l.Masked(nil).Ask(ctx, q)
+}
+
+// Ask is Library.Ask.
+func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
+	l := m.library
 	const longestQuestion = 16_000
 	switch {
 	case strings.TrimSpace(q.Prompt) == "":
@@ -67,7 +74,7 @@ func (l *Library) Ask(ctx context.Context, q Question) (Answer, error) {
 		return Answer{}, badRequest("a number of tokens cannot be negative")
 	}
 	q.SourceTokens, q.AnswerTokens = cmp.Or(q.SourceTokens, l.cfg.MaxExpandTokens), cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
-	found, mask, err := l.gather(ctx, q, q.SourceTokens)
+	found, err := l.gather(ctx, m, q, q.SourceTokens)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -83,7 +90,12 @@ func (l *Library) Ask(ctx context.Context, q Question) (Answer, error) {
 		a.Note = "No model is configured (LCM_SUMMARY_MODEL), so these are the best passages."
 		return a, nil
 	}
-	if q.Prompt = mask(q.Prompt); q.Patience > 0 {
+	known, err := m.secretsAmong(ctx, found)
+	if err != nil {
+		return Answer{}, err
+	}
+	q.Prompt = known.Hide(q.Prompt)
+	if q.Patience > 0 {
 		var stop func()
 		ctx, stop = context.WithTimeoutCause(ctx, q.Patience, fmt.Errorf("it gave no answer within %v", q.Patience))
 		defer stop()

@@ -27,6 +27,8 @@ type block struct {
 	isContent          bool
 	// isJSON is set for a tool's payload whose strings are escaped.
 	isJSON bool
+	// long is set if text has only the masked head of a long text.
+	long *longText
 }
 
 // blocksOf returns everything that a message holds, each thing once and as it was stored.

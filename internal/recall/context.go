@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/internal/secrets"
 	"lcmd/store"
 )
 
@@ -21,6 +22,11 @@ type ContextOptions struct {
 	FreshTail int
 	// Zone is that of the times; nil means UTC.
 	Zone *time.Location
+	// Secrets, if set, are masked, as are those that a text names itself, and private text is withheld.
+	Secrets *secrets.Known
+
+	// masked gives Secrets once the conversation has been chosen.
+	masked *Masked
 }
 
 // MostTokens is the size of the largest result.
@@ -71,7 +77,11 @@ func Assemble(ctx context.Context, db *store.Store, c store.Conversation, opts C
 	if err != nil {
 		return Context{}, err
 	}
-	a := assembly{db: db, zone: cmp.Or(opts.Zone, time.UTC), kept: map[store.Ref]ContextItem{}}
+	known, err := opts.masked.secretsOf(ctx, c.ID)
+	if err != nil {
+		return Context{}, err
+	}
+	a := assembly{db: db, zone: cmp.Or(opts.Zone, time.UTC), known: cmp.Or(opts.Secrets, known), kept: map[store.Ref]ContextItem{}}
 	a.room = whole.minus(sizeOf(omitted(window.Summaries, "summaries") + omitted(window.Messages, "messages")))
 	a.longest = whole.over(longMessageShare).atLeast(longMessage)
 	var summaryIDs []string
@@ -93,6 +103,7 @@ func Assemble(ctx context.Context, db *store.Store, c store.Conversation, opts C
 			return Context{}, err
 		}
 		for _, n := range nodes {
+			n.Content = hidden(a.known, n.Content)
 			summaries, reserved = append(summaries, n), reserved.plus(sizeOf(a.summary(n, len(n.Content))))
 		}
 	}
@@ -112,6 +123,7 @@ func Assemble(ctx context.Context, db *store.Store, c store.Conversation, opts C
 type assembly struct {
 	db            *store.Store
 	zone          *time.Location
+	known         *secrets.Known
 	room, longest size
 	kept          map[store.Ref]ContextItem
 	// The messages that are not yet kept, newest first.
@@ -177,7 +189,12 @@ func (a *assembly) addMessages(ctx context.Context, count int, reserved size) (e
 			a.unread = a.unread[n:]
 		}
 		r := a.waiting[0]
-		blocks, bytes := withoutReasoning(blocksOf(r)), 0
+		blocks, err := hiddenBlocks(ctx, a.db, a.known, blocksOf(r))
+		if err != nil {
+			return err
+		}
+		blocks = withoutReasoning(blocks)
+		bytes := 0
 		for _, b := range blocks {
 			bytes += b.text.Size
 		}

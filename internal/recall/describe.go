@@ -63,7 +63,11 @@ const (
 )
 
 // Describe tells what an id names. Its text is cut to maxTokens, or with 0 to the configured cap.
-func (l *Library) Describe(ctx context.Context, s Selection, id string, maxTokens int) (d Description, err error) {
+func (l *Library) Describe(ctx context.Context, s Selection, id string, maxTokens int) (Description, error) {
+	return l.describe(ctx, nil, s, id, maxTokens)
+}
+
+func (l *Library) describe(ctx context.Context, masked *Masked, s Selection, id string, maxTokens int) (d Description, err error) {
 	f, err := l.filter(ctx, s)
 	if err != nil {
 		return d, err
@@ -73,18 +77,14 @@ func (l *Library) Describe(ctx context.Context, s Selection, id string, maxToken
 		return d, err
 	}
 	room := min(cmp.Or(max(maxTokens, 0), l.cfg.MaxExpandTokens), MostTokens)
-	p := pager{Library: l, filter: f, cap: room, room: room}
+	p := pager{Library: l, masked: masked, filter: f, cap: room, room: room}
 	ref := it.target().Ref
 	var self *Branch
 	switch {
 	case it.record != nil:
-		self, d.Seq, d.Tokens = l.messageBranch(*it.record), it.record.Seq, it.record.Tokens
-		d.Lineage, err = self, p.takeMessages(ctx, []int64{ref.MessageID}, "")
+		self, err = p.describeMessage(ctx, &d, *it.record)
 	case it.node != nil:
-		self, d.Tokens, d.Model, d.SourceTokens = l.summaryBranch(*it.node), it.node.Tokens, it.node.Model, it.node.SourceTokens
-		if d.Lineage, err = self, p.take(ctx, step{target: it.target()}); err == nil {
-			d.Sources, err = l.growDown(ctx, f, self, *it.node)
-		}
+		self, err = p.describeSummary(ctx, &d, *it.node)
 	default:
 		self = &Branch{Type: TypeFile, ID: it.file.ID, Kind: head(it.file.Name, longestName)}
 		ref, err = p.describeFile(ctx, &d, self, *it.file)
@@ -104,12 +104,34 @@ func (l *Library) Describe(ctx context.Context, s Selection, id string, maxToken
 		named.Scan(b.Text)
 	}
 	d.Files = named.List()
-	if err := l.growUp(ctx, &d, ref); err != nil {
+	if err := p.growUp(ctx, &d, ref); err != nil {
 		return d, err
 	}
 	names, err := l.sessionNames(ctx, d.Conversation)
 	d.Session = names[d.Conversation]
 	return d, err
+}
+
+func (p *pager) describeMessage(ctx context.Context, d *Description, r store.Record) (self *Branch, err error) {
+	self, err = p.messageBranch(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	d.Lineage, d.Seq, d.Tokens = self, r.Seq, r.Tokens
+	return self, p.addMessage(ctx, r, "")
+}
+
+func (p *pager) describeSummary(ctx context.Context, d *Description, n store.Node) (self *Branch, err error) {
+	self, err = p.summaryBranch(ctx, n)
+	if err != nil {
+		return nil, err
+	}
+	d.Lineage, d.Tokens, d.Model, d.SourceTokens = self, n.Tokens, n.Model, n.SourceTokens
+	if err := p.take(ctx, step{target: target{Ref: store.Ref{SummaryID: n.ID}}}); err != nil {
+		return nil, err
+	}
+	d.Sources, err = p.growDown(ctx, self, n)
+	return self, err
 }
 
 // describeFile hangs a file below the message that names it, and returns that message.
@@ -125,10 +147,11 @@ func (p *pager) describeFile(ctx context.Context, d *Description, self *Branch, 
 	}
 	r, err := first(p.records(ctx, p.filter, mentions[f.ID]))
 	if r != nil {
-		ref.MessageID, d.Lineage = r.ID, p.messageBranch(*r)
+		ref.MessageID = r.ID
+		d.Lineage, err = p.messageBranch(ctx, *r)
 		d.Lineage.Sources = []*Branch{self}
 	}
-	return ref, cmp.Or(err, p.add(fileEntry(f), contentOnly(f.Overview), p.stored(ctx)))
+	return ref, cmp.Or(err, p.addText(ctx, fileEntry(f), f.Overview))
 }
 
 func preview(text string) string {
@@ -136,34 +159,40 @@ func preview(text string) string {
 	return text
 }
 
-func (l *Library) messageBranch(r store.Record) *Branch {
-	at := r.At.In(l.zone())
+func (p *pager) messageBranch(ctx context.Context, r store.Record) (*Branch, error) {
+	at := r.At.In(p.zone())
 	b := &Branch{Type: TypeMessage, ID: messageID(r.ID), Kind: r.Role, Tokens: r.Tokens, Earliest: at, Latest: at}
-	if shown := withoutReasoning(blocksOf(r)); len(shown) > 0 {
+	blocks, err := p.masked.blocks(ctx, r)
+	if shown := withoutReasoning(blocks); len(shown) > 0 {
 		b.Preview = preview(shown[0].tool + " " + head(shown[0].text.Head, 8*previewBytes))
 	}
-	return b
+	return b, err
 }
 
-func (l *Library) summaryBranch(n store.Node) *Branch {
+func (p *pager) summaryBranch(ctx context.Context, n store.Node) (*Branch, error) {
+	text, err := p.masked.text(ctx, n.Conversation, n.Content)
 	return &Branch{
-		Type: TypeSummary, ID: n.ID, Kind: n.Kind, Depth: n.Depth, Tokens: n.Tokens, Earliest: n.Earliest.In(l.zone()), Latest: n.Latest.In(l.zone()),
-		Preview: preview(n.Content), OtherSummaries: len(n.Sources), OtherMessages: n.Messages,
-	}
+		Type: TypeSummary, ID: n.ID, Kind: n.Kind, Depth: n.Depth, Tokens: n.Tokens,
+		Earliest: n.Earliest.In(p.zone()), Latest: n.Latest.In(p.zone()),
+		Preview: preview(text), OtherSummaries: len(n.Sources), OtherMessages: n.Messages,
+	}, err
 }
 
 // growUp puts the summaries above ref on top of d's lineage.
-func (l *Library) growUp(ctx context.Context, d *Description, ref store.Ref) error {
-	above, err := l.db.Consumers(ctx, []store.Ref{ref}, l.visible)
+func (p *pager) growUp(ctx context.Context, d *Description, ref store.Ref) error {
+	above, err := p.db.Consumers(ctx, []store.Ref{ref}, p.visible)
 	chain := ancestors(above, ref)
 	if err != nil || chain == nil {
 		return err
 	}
 	d.Summary, d.CoveredBy = chain[0], chain[len(chain)-1]
 	skipped := max(len(chain)-mostAbove, 0)
-	nodes, err := l.nodes(ctx, l.visible, append(chain[:len(chain)-1-skipped], d.CoveredBy)...)
+	nodes, err := p.nodes(ctx, p.visible, append(chain[:len(chain)-1-skipped], d.CoveredBy)...)
 	for _, n := range nodes {
-		b := l.summaryBranch(n)
+		b, err := p.summaryBranch(ctx, n)
+		if err != nil {
+			return err
+		}
 		if d.Lineage.Type == TypeMessage {
 			b.OtherMessages--
 		} else {
@@ -176,7 +205,7 @@ func (l *Library) growUp(ctx context.Context, d *Description, ref store.Ref) err
 }
 
 // growDown adds the sources of a summary level by level, and returns the ids of its own.
-func (l *Library) growDown(ctx context.Context, f store.Filter, root *Branch, node store.Node) (ids []string, err error) {
+func (p *pager) growDown(ctx context.Context, root *Branch, node store.Node) (ids []string, err error) {
 	type open struct {
 		*Branch
 		sources []string
@@ -189,12 +218,15 @@ func (l *Library) growDown(ctx context.Context, f store.Filter, root *Branch, no
 		if o.level == mostLevels || o.level > 0 && len(o.sources) > room {
 			break
 		}
-		nodes, err := l.nodes(ctx, f, o.sources[:min(len(o.sources), room)]...)
+		nodes, err := p.nodes(ctx, p.filter, o.sources[:min(len(o.sources), room)]...)
 		if err != nil {
 			return nil, err
 		}
 		for _, n := range nodes {
-			b := l.summaryBranch(n)
+			b, err := p.summaryBranch(ctx, n)
+			if err != nil {
+				return nil, err
+			}
 			if b.Repeated = seen[n.ID]; !b.Repeated {
 				queue = append(queue, open{b, n.Sources, o.level + 1})
 			}
@@ -205,16 +237,20 @@ func (l *Library) growDown(ctx context.Context, f store.Filter, root *Branch, no
 			}
 		}
 	}
-	messages, err := l.db.Summarized(ctx, node.ID)
+	messages, err := p.db.Summarized(ctx, node.ID)
 	if err == nil {
-		messages, err = l.db.Sift(ctx, messages, store.Filter{Conversations: f.Conversations}, store.BestFirst, -1)
+		messages, err = p.db.Sift(ctx, messages, store.Filter{Conversations: p.filter.Conversations}, store.BestFirst, -1)
 	}
 	if err != nil {
 		return nil, err
 	}
-	records, err := l.records(ctx, f, messages[:min(len(messages), mostMessages)]...)
+	records, err := p.records(ctx, p.filter, messages[:min(len(messages), mostMessages)]...)
 	for _, r := range records {
-		root.Sources = append(root.Sources, l.messageBranch(r))
+		b, err := p.messageBranch(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		root.Sources = append(root.Sources, b)
 		root.OtherMessages--
 	}
 	for _, id := range messages {

@@ -26,7 +26,10 @@ func Dialogue(ctx context.Context, db *store.Store, c store.Conversation, opts C
 		return Context{}, err
 	}
 	// The summaries keep the room that they have won.
-	a := assembly{db: db, zone: cmp.Or(opts.Zone, time.UTC), kept: map[store.Ref]ContextItem{}, longest: longMessage, room: size{math.MaxInt32, opts.MaxChars}}
+	a := assembly{
+		db: db, zone: cmp.Or(opts.Zone, time.UTC), known: opts.Secrets, kept: map[store.Ref]ContextItem{},
+		longest: longMessage, room: size{math.MaxInt32, opts.MaxChars},
+	}
 	a.room.chars -= len(omitted(window.Summaries, "summaries") + omitted(window.Messages, "messages"))
 	for _, item := range whole.Items {
 		if item.Type != TypeMessage {

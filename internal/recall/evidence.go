@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"lcmd/internal/secrets"
 	"lcmd/store"
 )
 
@@ -88,7 +87,7 @@ func (s *search) weigh(ctx context.Context, q *fullText) error {
 
 const (
 	passageBytes = 900
-	// A secret is recognized by what stands around it, so this much is read for each passage.
+	// This much is read for each passage, of which a summary that was asked for by name may show a long start.
 	surroundingBytes = 12 << 10
 	passageOverhead  = 24
 	usualPassage     = 60
@@ -96,39 +95,42 @@ const (
 )
 
 // gather returns the passages that bear on a question, the best first, with secrets masked.
-func (l *Library) gather(ctx context.Context, question Question, budget int) (_ []Hit, mask func(string) string, err error) {
+func (l *Library) gather(ctx context.Context, masked *Masked, question Question, budget int) ([]Hit, error) {
 	q, err := parseQuestion(cmp.Or(strings.TrimSpace(question.Query), question.Prompt))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	f, err := l.filter(ctx, question.Selection)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	types, err := Query{Selection: question.Selection}.types()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	find := func(f store.Filter, limit int, types ...string) *search {
-		return &search{Library: l, pattern: q, filter: f, types: types, sort: SortRelevance, limit: limit, width: surroundingBytes, isQuestion: true}
+		return &search{
+			Library: l, masked: masked, pattern: q, filter: f, types: types,
+			sort: SortRelevance, limit: limit, width: surroundingBytes, isQuestion: true,
+		}
 	}
 	var named []Hit
 	if len(question.SummaryIDs) > 0 {
 		if f, named, err = l.below(ctx, f, question.SummaryIDs); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		types = []string{TypeMessage, TypeSummary}
 	}
 	s := find(f, min(budget/usualPassage+1, mostPassages), types...)
 	if err := s.weigh(ctx, q); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	found, err := s.run(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if named, err = s.present(ctx, named); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var hits []Hit
 	const leading = 5
@@ -148,20 +150,18 @@ func (l *Library) gather(ctx context.Context, question Question, budget int) (_ 
 			related = best.Hits
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		hits = append(hits, related...)
 	}
 	// The summaries that were named count even if they use other words.
 	hits = slices.Insert(hits, min(len(hits), 3*leading), named...)
-	texts := []string{question.Prompt}
-	for _, h := range hits {
-		if text := cmp.Or(h.surroundings, h.Snippet); !slices.Contains(texts, text) {
-			texts = append(texts, text)
-		}
+	// A secret of one passage's conversation may stand in another's with nothing to give it away.
+	known, err := masked.secretsAmong(ctx, hits)
+	if err != nil {
+		return nil, err
 	}
-	mask = secrets.Masker(texts...)
-	return passages(q.matcher(ctx), hits, mask), mask, nil
+	return passages(q.matcher(ctx), hits, known.Mask), nil
 }
 
 // below narrows f to the given summaries and all that they stand for, and returns them as hits.

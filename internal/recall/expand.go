@@ -65,6 +65,10 @@ const (
 
 // Expand returns a page of what the given ids stand for, in order and word for word.
 func (l *Library) Expand(ctx context.Context, e Expansion) (Page, error) {
+	return l.expand(ctx, nil, e)
+}
+
+func (l *Library) expand(ctx context.Context, masked *Masked, e Expansion) (Page, error) {
 	f, err := l.filter(ctx, e.Selection)
 	switch {
 	case err != nil:
@@ -79,11 +83,11 @@ func (l *Library) Expand(ctx context.Context, e Expansion) (Page, error) {
 		return Page{}, badRequest("the last line, %d, comes before the first, %d", e.EndLine, e.StartLine)
 	}
 	if len(e.IDs) == 0 {
-		if e.IDs, err = l.findToExpand(ctx, e); err != nil {
+		if e.IDs, err = l.findToExpand(ctx, masked, e); err != nil {
 			return Page{}, err
 		}
 	}
-	p := pager{Library: l, filter: f, request: e, page: Page{IDs: []string{}, Items: []Entry{}}}
+	p := pager{Library: l, masked: masked, filter: f, request: e, page: Page{IDs: []string{}, Items: []Entry{}}}
 	steps, err := p.plan(ctx)
 	if err != nil {
 		return Page{}, err
@@ -110,9 +114,10 @@ func (l *Library) Expand(ctx context.Context, e Expansion) (Page, error) {
 }
 
 // findToExpand returns the summaries that match best, or else the messages: a summary may have left the words out.
-func (l *Library) findToExpand(ctx context.Context, e Expansion) (ids []string, err error) {
+func (l *Library) findToExpand(ctx context.Context, masked *Masked, e Expansion) (ids []string, err error) {
 	for _, scope := range []string{ScopeSummaries, ScopeMessages} {
-		found, err := l.Grep(ctx, Query{Selection: e.Selection, Pattern: e.Query, Mode: ModeFullText, Scope: scope, Limit: summariesToOpen})
+		query := Query{Selection: e.Selection, Pattern: e.Query, Mode: ModeFullText, Scope: scope, Limit: summariesToOpen}
+		found, err := l.grep(ctx, masked, query)
 		for _, h := range found.Hits {
 			ids = append(ids, h.ID)
 		}

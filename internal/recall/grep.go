@@ -69,8 +69,6 @@ type Hit struct {
 	Score     float64 `json:"score,omitempty"`
 
 	file *store.File
-	// surroundings are the lines around that of a file or note, which may show it to be a secret.
-	surroundings string
 }
 
 // Hits is the result of a search.
@@ -143,8 +141,10 @@ func (q Query) types() (types []string, err error) {
 const snippetBytes = 240
 
 // Grep searches all of history.
-func (l *Library) Grep(ctx context.Context, q Query) (result Hits, err error) {
-	s := search{Library: l, limit: min(cmp.Or(q.Limit, DefaultLimit), MostHits), width: snippetBytes}
+func (l *Library) Grep(ctx context.Context, q Query) (Hits, error) { return l.grep(ctx, nil, q) }
+
+func (l *Library) grep(ctx context.Context, masked *Masked, q Query) (result Hits, err error) {
+	s := search{Library: l, masked: masked, limit: min(cmp.Or(q.Limit, DefaultLimit), MostHits), width: snippetBytes}
 	if s.pattern, s.sort, err = q.parse(); err != nil {
 		return result, err
 	}
@@ -214,32 +214,49 @@ func (s *search) present(ctx context.Context, hits []Hit) (shown []Hit, err erro
 			return nil, err
 		}
 		for _, h := range some {
+			matches := true
 			switch {
 			case h.Type == TypeMessage && len(records) > 0 && records[0].ID == h.MessageID:
-				if err := s.quote(ctx, m, records[0], &h); err != nil {
-					return nil, err
-				}
+				matches, err = s.quote(ctx, m, records[0], &h)
 				records = records[1:]
 			case h.Type == TypeSummary && len(nodes) > 0 && nodes[0].ID == h.ID:
-				start, end, _ := m.locate(nodes[0].Content)
-				h.Snippet, h.Start, h.End = excerpt(nodes[0].Content, start, end, s.width)
-				h.Conversation, h.Kind, nodes = nodes[0].Conversation, nodes[0].Kind, nodes[1:]
+				matches, err = s.quoteSummary(ctx, m, nodes[0], &h)
+				nodes = nodes[1:]
 			case h.Type == TypeMessage, h.Type == TypeSummary:
 				continue
 			}
-			shown = append(shown, h)
+			if err != nil {
+				return nil, err
+			}
+			// A question's passages include those around its hits, which need not match.
+			if matches || s.masked == nil || s.isQuestion {
+				shown = append(shown, h)
+			}
 		}
 	}
 	return shown, s.cover(ctx, shown)
 }
 
-// quote describes a message, and takes its snippet from the block that matches best.
-func (s *search) quote(ctx context.Context, m matcher, r store.Record, h *Hit) error {
+// quoteSummary describes a summary, and reports whether what may be shown of it matches.
+func (s *search) quoteSummary(ctx context.Context, m matcher, n store.Node, h *Hit) (matches bool, err error) {
+	text, err := s.masked.text(ctx, n.Conversation, n.Content)
+	start, end, strength := m.locate(text)
+	h.Snippet, h.Start, h.End = excerpt(text, start, end, s.width)
+	h.Conversation, h.Kind = n.Conversation, n.Kind
+	return strength > 0, err
+}
+
+// quote does so for a message, and takes its snippet from the block that matches best.
+func (s *search) quote(ctx context.Context, m matcher, r store.Record, h *Hit) (matches bool, err error) {
 	h.ID, h.MessageID, h.Conversation, h.Role, h.At = messageID(r.ID), r.ID, r.Conversation, r.Role, r.At
-	blocks := s.blocks(r)
+	blocks, err := s.masked.blocks(ctx, r)
+	if err != nil {
+		return false, err
+	}
+	blocks = s.searchable(blocks)
 	// What was said is a better witness than what was thought.
 	slices.SortStableFunc(blocks, func(a, b block) int {
-		return strings.Count(a.kind, KindReasoning) - strings.Count(b.kind, KindReasoning)
+		return cmp.Compare(witnessRank(a), witnessRank(b))
 	})
 	best := -1.0
 	for _, b := range blocks {
@@ -251,10 +268,17 @@ func (s *search) quote(ctx context.Context, m matcher, r store.Record, h *Hit) e
 			return best < 1
 		})
 		if err != nil || best >= 1 {
-			return err
+			return best > 0, err
 		}
 	}
-	return nil
+	return best > 0, nil
+}
+
+func witnessRank(b block) int {
+	if b.kind == KindReasoning {
+		return 1
+	}
+	return 0
 }
 
 // cover names each hit's session, and the summaries above it.
@@ -286,8 +310,10 @@ func (l *Library) cover(ctx context.Context, hits []Hit) error {
 		h := &hits[i]
 		h.Session, h.At = names[h.Conversation], h.At.In(l.zone())
 		if h.Summary = above[refs[i]]; h.Summary != "" && tops[h.Summary] == "" {
-			chain := ancestors(above, refs[i])
-			tops[h.Summary] = cmp.Or(append([]string{""}, chain...)[len(chain)], h.Summary)
+			tops[h.Summary] = h.Summary
+			if chain := ancestors(above, refs[i]); len(chain) > 0 {
+				tops[h.Summary] = chain[len(chain)-1]
+			}
 		}
 		h.CoveredBy = tops[h.Summary]
 	}

@@ -99,18 +99,22 @@ func (l *Library) readIndex(ctx context.Context) index {
 }
 
 // TendIndex brings the search index up to date if it is in use: if a search has started one, or if
-// Claude Code's conversations alone need one, as their MCP server writes nothing. What it has done stands if ctx ends first.
+// Claude Code's conversations alone need one, as their MCP server writes nothing. For that reason it also
+// searches those for secrets. What it has done stands if ctx ends first.
 func (l *Library) TendIndex(ctx context.Context) error {
+	f, err := l.filter(ctx, Selection{Prefix: "cc:"})
+	if err != nil {
+		return err
+	}
+	if err := l.tendFindings(ctx, f.Conversations); err != nil {
+		return err
+	}
 	if _, err := os.Stat(l.indexPath()); err != nil {
-		f, err := l.filter(ctx, Selection{Prefix: "cc:"})
-		if err != nil {
-			return err
-		}
 		if n, err := l.db.Count(ctx, f, smallestIndexed); n < smallestIndexed || err != nil {
 			return err
 		}
 	}
-	_, err := l.updateIndex(ctx, l.readIndex(ctx))
+	_, err = l.updateIndex(ctx, l.readIndex(ctx))
 	return err
 }
 

@@ -72,6 +72,8 @@ func cost(text string) int {
 // pager fills one page.
 type pager struct {
 	*Library
+	// masked is nil if the page is to be exact.
+	masked    *Masked
 	filter    store.Filter
 	request   Expansion
 	page      Page
@@ -106,7 +108,27 @@ func (p *pager) take(ctx context.Context, s step) error {
 		p.damaged(n.ID + " has no sources, so its own text is given")
 	}
 	entry := Entry{Type: TypeSummary, ID: n.ID, Conversation: n.Conversation, Kind: n.Kind, At: n.Latest}
-	return p.add(entry, contentOnly(n.Content), p.stored(ctx))
+	return p.addText(ctx, entry, n.Content)
+}
+
+func (p *pager) addText(ctx context.Context, entry Entry, text string) error {
+	text, err := p.masked.text(ctx, entry.Conversation, text)
+	if err != nil {
+		return err
+	}
+	return p.add(entry, contentOnly(text), p.stored(ctx))
+}
+
+func (p *pager) addMessage(ctx context.Context, r store.Record, summary string) error {
+	blocks, err := p.masked.blocks(ctx, r)
+	if err != nil {
+		return err
+	}
+	entry := Entry{
+		Type: TypeMessage, ID: messageID(r.ID), MessageID: r.ID, Conversation: r.Conversation,
+		Role: r.Role, Name: r.Sender, At: r.At, Summary: summary,
+	}
+	return p.add(entry, blocks, p.stored(ctx))
 }
 
 func (p *pager) takeMessages(ctx context.Context, ids []int64, summary string) error {
@@ -119,9 +141,7 @@ func (p *pager) takeMessages(ctx context.Context, ids []int64, summary string) e
 			if len(records) == 0 || records[0].ID != id {
 				p.damaged(summary + " names a message that is missing")
 			} else {
-				r := records[0]
-				entry := Entry{Type: TypeMessage, ID: messageID(id), MessageID: id, Conversation: r.Conversation, Role: r.Role, Name: r.Sender, At: r.At, Summary: summary}
-				if err := p.add(entry, blocksOf(r), p.stored(ctx)); err != nil || p.page.Truncated {
+				if err := p.addMessage(ctx, records[0], summary); err != nil || p.page.Truncated {
 					return err
 				}
 				records = records[1:]
@@ -144,6 +164,16 @@ func (p *pager) takeFile(ctx context.Context, id string) error {
 	defer file.Close()
 	if isMedia(*it.file) {
 		return fmt.Errorf("%s is %s, not text; it is stored at %s", id, it.file.Type, file.Name())
+	}
+	known, err := p.masked.secretsOf(ctx, it.file.Conversation)
+	if err != nil {
+		return err
+	}
+	if known != nil {
+		// What is hidden in a line depends on those before it, so the file is read from its start.
+		return p.add(fileEntry(*it.file), contentOnly(""), func(_ block, from int) source {
+			return slicesOf(decoded(file)).through(known.Stream(0)).lines(p.request.StartLine, p.request.EndLine).from(from)
+		})
 	}
 	start, end := 0, math.MaxInt
 	if start, err = lineStart(io.NewSectionReader(file, 0, math.MaxInt), p.request.StartLine); err == nil && p.request.EndLine > 0 {
@@ -168,9 +198,7 @@ func contentOnly(text string) []block {
 
 // stored reads blocks from the store.
 func (l *Library) stored(ctx context.Context) func(block, int) source {
-	return func(b block, from int) source {
-		return func(visit func(string) bool) error { return l.db.Slices(ctx, b.text, from, visit) }
-	}
+	return func(b block, from int) source { return l.source(ctx, b, from) }
 }
 
 // add puts an entry on the page from the cursor on. One that would fit on a page of its own is not split.

@@ -5,10 +5,57 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"lcmd/internal/secrets"
 )
 
 // source passes a text to visit in slices that may end anywhere, until visit returns false.
 type source func(visit func(slice string) bool) error
+
+// through returns the text as stream hides it.
+func (s source) through(stream *secrets.Stream) source {
+	return func(visit func(string) bool) error {
+		more := true
+		err := s(func(slice string) bool {
+			more = visit(stream.Write(slice))
+			return more
+		})
+		if err == nil && more {
+			visit(stream.Close())
+		}
+		return err
+	}
+}
+
+// from returns the text without its first bytes.
+func (s source) from(offset int) source {
+	return func(visit func(string) bool) error {
+		left := offset
+		return s(func(slice string) bool {
+			skipped := min(left, len(slice))
+			left -= skipped
+			return skipped == len(slice) || visit(slice[skipped:])
+		})
+	}
+}
+
+// lines returns the text from its line first to its line last. They count from 1, and 0 sets no bound.
+func (s source) lines(first, last int) source {
+	return func(visit func(string) bool) error {
+		line := 1
+		isPast := func() bool { return last > 0 && line > last }
+		return s(func(slice string) bool {
+			var wanted strings.Builder
+			for text := range strings.Lines(slice) {
+				if line >= first && !isPast() {
+					wanted.WriteString(text)
+				}
+				line += strings.Count(text, "\n")
+			}
+			return visit(wanted.String()) && !isPast()
+		})
+	}
+}
 
 // A long text is searched in pieces, which overlap so that a match of up to this size is never cut.
 const overlap = 4 << 10
@@ -64,7 +111,7 @@ func (l *Library) eachText(ctx context.Context, b block, visit func(string) bool
 		read(b.text.Head, 1)
 		return nil
 	}
-	return eachPiece(ctx, func(visit func(string) bool) error { return l.db.Slices(ctx, b.text, 0, visit) }, read)
+	return eachPiece(ctx, l.source(ctx, b, 0), read)
 }
 
 // unescape undoes the escapes in a piece of JSON, so that commands and code are found as they were typed.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ import (
 // search is one pass over history.
 type search struct {
 	*Library
+	// masked is nil if the hits are to be exact.
+	masked  *Masked
 	pattern pattern
 	filter  store.Filter
 	types   []string
@@ -172,11 +175,11 @@ func (s *search) scan(ctx context.Context, m matcher, span store.Span, f store.F
 	return found, err
 }
 
-func (s *search) blocks(r store.Record) []block {
+func (s *search) searchable(blocks []block) []block {
 	if s.isQuestion {
-		return withoutReasoning(blocksOf(r))
+		return withoutReasoning(blocks)
 	}
-	return blocksOf(r)
+	return blocks
 }
 
 // feed has m judge a message.
@@ -194,7 +197,7 @@ func (s *search) feed(ctx context.Context, m sink, row *store.Scanned) error {
 		}
 	}
 	done := false
-	for _, b := range s.blocks(*record) {
+	for _, b := range s.searchable(blocksOf(*record)) {
 		if err := s.eachText(ctx, b, func(text string) bool { done = m.feed(text); return !done }); err != nil || done {
 			return err
 		}
@@ -261,15 +264,47 @@ func (s *search) document(about Hit, open func() (*os.File, error)) task {
 			return nil
 		}
 		defer file.Close()
-		if err := s.searchLines(ctx, m, about, decoded(file)); err != nil {
+		if err := s.searchDocument(ctx, m, about, file); err != nil {
 			s.skip(fmt.Errorf("%s: %w", about.ID, err))
 		}
 		return nil
 	}
 }
 
+func (s *search) searchDocument(ctx context.Context, m matcher, about Hit, file *os.File) error {
+	text := func() source { return slicesOf(decoded(io.NewSectionReader(file, 0, math.MaxInt))) }
+	if s.masked == nil {
+		return s.searchLines(ctx, m, about, text())
+	}
+	// Masking is slower than searching, and most documents have no match.
+	matches := false
+	err := eachPiece(ctx, text(), func(piece string, _ int) bool {
+		m.reset()
+		m.feed(withPlainLineEnds(piece, about))
+		matches = m.score() > 0
+		return !matches
+	})
+	if err != nil || !matches {
+		return err
+	}
+	known, err := s.masked.secretsOf(ctx, about.Conversation)
+	if err != nil {
+		return err
+	}
+	return s.searchLines(ctx, m, about, text().through(known.Stream(0)))
+}
+
+// withPlainLineEnds leaves a CR by itself in a file: in a log, it redraws a line.
+func withPlainLineEnds(piece string, of Hit) string {
+	piece = strings.ReplaceAll(piece, "\r\n", "\n")
+	if of.Type == TypeNote {
+		return strings.ReplaceAll(piece, "\r", "\n")
+	}
+	return piece
+}
+
 // searchLines offers each line that matches. A match that is spread over lines is one hit.
-func (s *search) searchLines(ctx context.Context, m matcher, about Hit, r io.Reader) error {
+func (s *search) searchLines(ctx context.Context, m matcher, about Hit, text source) error {
 	room := s.limit + 1
 	isCapped := about.Type == TypeFile && len(s.types) > 1 && !s.isQuestion
 	if isCapped {
@@ -294,17 +329,11 @@ func (s *search) searchLines(ctx context.Context, m matcher, about Hit, r io.Rea
 	}
 	// In order of time the first lines win, so the rest need not be read.
 	isFull := func() bool { return room <= 0 && (s.sort == SortRecency || about.Type == TypeFile && !s.isQuestion) }
-	return eachPiece(ctx, slicesOf(r), func(piece string, first int) bool {
-		// In a log, a CR by itself redraws a line.
-		if piece = strings.ReplaceAll(piece, "\r\n", "\n"); about.Type == TypeNote {
-			piece = strings.ReplaceAll(piece, "\r", "\n")
-		}
+	return eachPiece(ctx, text, func(piece string, first int) bool {
+		piece = withPlainLineEnds(piece, about)
 		whole, line, spread := judge(piece), first, true
 		if whole == 0 {
 			return true
-		}
-		if s.isQuestion {
-			about.surroundings = piece
 		}
 		for text := range strings.SplitSeq(strings.TrimSuffix(piece, "\n"), "\n") {
 			if score := judge(text); score > 0 && !isFull() {

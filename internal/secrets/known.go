@@ -38,6 +38,15 @@ func (k *Known) With(values []string) *Known {
 	return &Known{append(sets, newValueSet(added)), k.isWary}
 }
 
+// Values returns the secrets.
+func (k *Known) Values() []string {
+	var values []string
+	for _, set := range k.sets {
+		values = append(values, set.values...)
+	}
+	return values
+}
+
 // Wary returns k for a conversation that has not been read to its end, where any value may have been named as a secret.
 func (k *Known) Wary() *Known { return &Known{k.sets, true} }
 

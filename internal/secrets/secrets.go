@@ -8,8 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/lazy"
 	"lcmd/internal/literals"
 )
+
+// Version must be raised when Find comes to find more, so that conversations are searched again.
+const Version = 1
 
 // Find returns the values in text that look like secrets, each once.
 func Find(text string) []string {
@@ -40,7 +44,7 @@ const (
 var hints = literals.New(slices.Concat([][]string{nameStems(), privateKeyStarts}, commandHints())...)
 
 func locate(text string) []Span {
-	s := scanner{text: withoutEscapes(text)}
+	s := scanner{text: withoutEscapes(withoutColours(text))}
 	for field := range longFields(s.text) {
 		s.readField(field)
 	}
@@ -69,6 +73,16 @@ func (s *scanner) add(secret Span) {
 }
 
 func (s *scanner) at(part Span) string { return s.text[part.Start:part.End] }
+
+var colour = lazy.Compile(`\x1b\[[\d;]*m`)
+
+// withoutColours puts spaces in the place of a terminal's colour codes.
+func withoutColours(text string) string {
+	if !strings.Contains(text, "\x1b") {
+		return text
+	}
+	return colour().ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat(" ", len(code)) })
+}
 
 // withoutEscapes makes JSON inside JSON, and the lines of a JSON string, read as plain text. Every byte keeps its place.
 func withoutEscapes(text string) string {

@@ -29,6 +29,14 @@ func (s *Stream) Write(slice string) string {
 	if len(s.pending) < 8*lookAhead {
 		return ""
 	}
+	return s.Certain()
+}
+
+// Certain returns all of the pending text that no later slice can change.
+func (s *Stream) Certain() string {
+	if len(s.pending) < 2*lookAhead {
+		return ""
+	}
 	return s.release(len(s.pending) - lookAhead)
 }
 

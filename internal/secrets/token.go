@@ -91,8 +91,9 @@ func isToken(text string) bool {
 
 // hasDenseRun reports whether text has a long stretch of letters and digits that is no identifier.
 func hasDenseRun(text string) bool {
+	const longName = 30
 	for run := range runs(text, Span{0, len(text)}, isAlphanumeric) {
-		if run.End-run.Start >= shortestRandom && !isCamelCase(text[run.Start:run.End]) {
+		if part := text[run.Start:run.End]; len(part) >= shortestRandom && (!isCamelCase(part) || len(part) >= longName && isScrambled(part)) {
 			return true
 		}
 	}

@@ -1,0 +1,68 @@
+package recall
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"lcmd/internal/files"
+	"lcmd/internal/secrets"
+	"lcmd/store"
+)
+
+// findings say how far a conversation has been searched for secrets, and where they are named.
+// They hold no secret and nothing derived from one: the values are read from those places again.
+type findings struct {
+	// Rules is the secrets.Version that did the search.
+	Rules int `json:"rules"`
+	// Reached are the places at which recent searches ended, the newest last.
+	// An older one serves when the newest message has been pruned, or a backup has been restored.
+	Reached []store.Position `json:"reached"`
+	// Messages are those that are the first to name some secret, in order.
+	Messages []int64 `json:"messages"`
+	// Files has each file that has been searched, with the offsets of its stretches that do so.
+	Files map[string][]int64 `json:"files"`
+}
+
+// Findings keeps what the searches for secrets have found, so that each message is searched once.
+// Its zero value starts from what the state folder has, and keeps the rest in memory.
+type Findings struct {
+	// Save writes them to the state folder instead.
+	Save bool
+
+	byPath sync.Map
+}
+
+func (l *Library) findingsPath(conversation int64) string {
+	database := sha256.Sum256([]byte(l.db.Path()))
+	return filepath.Join(l.cfg.StateDir, "masking", fmt.Sprintf("%x-%d.json", database[:6], conversation))
+}
+
+// load returns empty findings if those at path are missing, damaged or made by other rules.
+func (f *Findings) load(path string) findings {
+	var content []byte
+	if kept, ok := f.byPath.Load(path); ok {
+		content = kept.([]byte)
+	} else {
+		content, _ = os.ReadFile(path) // without the file, all is searched
+	}
+	var found findings
+	if json.Unmarshal(content, &found) != nil || found.Rules != secrets.Version || found.Files == nil {
+		return noFindings()
+	}
+	return found
+}
+
+func noFindings() findings { return findings{Rules: secrets.Version, Files: map[string][]int64{}} }
+
+// keep falls back on memory if the state folder cannot be written, which costs the next process only time.
+func (f *Findings) keep(path string, found findings) {
+	content, _ := json.Marshal(found) // it has only numbers and strings
+	if f.Save && os.MkdirAll(filepath.Dir(path), 0o700) == nil && files.Replace(path, content, 0o600) == nil {
+		return
+	}
+	f.byPath.Store(path, content)
+}
