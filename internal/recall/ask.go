@@ -102,7 +102,7 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 	}
 	clients, err := chain.Connect(ctx)
 	if err == nil && len(clients) == 0 {
-		a.Note = "The default model does not run locally, and none was chosen (LCM_SUMMARY_MODEL), so these are the best passages."
+		a.Note = "No model was chosen, so these are the best passages. " + chain.NotInherited()
 	}
 	for _, client := range clients {
 		if err = a.consult(ctx, client, q, found); err == nil {
