@@ -44,3 +44,28 @@ func (sc schema) readTitled(tx *sql.Tx, condition string, args ...any) (all []Ti
 		func() { all = append(all, c) })
 	return all, err
 }
+
+// Retitle gives conversations new titles, by their ids.
+func (s *Store) Retitle(ctx context.Context, titles map[int64]string) error {
+	if s.schema.columnOr("conversations", "title", "") == "" {
+		return nil
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		for id, title := range titles {
+			if _, err := tx.Exec(`UPDATE conversations SET title = ? WHERE conversation_id = ?`, title, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// KeyOf returns the session key of the conversation that holds an imported message. It is empty if there is none.
+func (s *Store) KeyOf(ctx context.Context, identity string) (key string, err error) {
+	err = s.read(ctx, func(tx *sql.Tx) error {
+		return sqlite.Each(tx, `
+			SELECT coalesce(session_key, '') FROM message_parts JOIN messages USING (message_id) JOIN conversations USING (conversation_id)
+			WHERE part_id = ?`, []any{partID(identity, 0)}, []any{&key}, func() {})
+	})
+	return key, err
+}

@@ -144,6 +144,7 @@ func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include 
 	if err != nil || history == "" {
 		return err
 	}
+	_ = capture.NoteProject(cmd.Context(), capture.OptionsFrom(cfg), in.Session) // the end of the session does it too
 	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": history}})

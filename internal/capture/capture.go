@@ -21,6 +21,7 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/config"
+	"lcmd/internal/project"
 	"lcmd/store"
 )
 
@@ -59,8 +60,12 @@ type run struct {
 	// turn is held by one bulk import at a time. Two would fill each other's pauses, and starve the gateway.
 	turn *flock.Flock
 
-	buffer      *bufio.Reader
-	projects    projects
+	buffer   *bufio.Reader
+	projects projects
+	// catalog has the projects that were stored when the run began, and visited the roots that its transcripts name.
+	catalog     project.Catalog
+	disk        project.Disk
+	visited     map[string]bool
 	sessionKeys sessionKeys
 	holders     []store.Holder
 	storedFiles map[string]store.File
@@ -69,6 +74,7 @@ type run struct {
 func newRun(opts Options) *run {
 	return &run{
 		Options: opts, projects: projects{}, sessionKeys: sessionKeys{}, queue: queue{wouldAdd: map[string]bool{}},
+		disk: project.Disk{}, visited: map[string]bool{},
 		report: Report{Database: opts.Database, DryRun: opts.DryRun, Conversations: []Grown{}, grown: map[int64]int{}},
 	}
 }
@@ -117,11 +123,17 @@ func (r *run) importSources(ctx context.Context, sources []*source) (err error) 
 			err = errors.Join(err, r.db.Close())
 		}
 	}()
+	if err := r.readCatalog(ctx); err != nil {
+		return err
+	}
 	sources = r.changed(ctx, sources)
 	err = r.readAll(ctx, sources)
 	// What has been read is worth storing after an interrupt too.
 	if _, isFatal := errors.AsType[fatal](err); !isFatal {
 		err = cmp.Or(r.drain(ctx), err)
+	}
+	if err == nil {
+		err = r.recordProjects(ctx)
 	}
 	for _, s := range sources {
 		// For a small file, a bookmark pays off only if it is used again and again.

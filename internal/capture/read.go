@@ -111,15 +111,18 @@ func (r *run) peek(s *source) []entry {
 	return first
 }
 
-// firstDir returns the working directory in which a transcript begins, if it tells.
-func (r *run) firstDir(transcript string) string {
+// firstMessage returns the zero entry for a transcript that has none, or cannot be read.
+func (r *run) firstMessage(transcript string) entry {
 	if info, err := os.Stat(transcript); err == nil {
 		if first := r.peek(&source{Session: Session{Transcript: transcript}, info: info}); first != nil {
-			return first[0].dir
+			return first[0]
 		}
 	}
-	return ""
+	return entry{}
 }
+
+// firstDir returns the working directory in which a transcript begins, if it tells.
+func (r *run) firstDir(transcript string) string { return r.firstMessage(transcript).dir }
 
 // read puts the new messages of a file into the queue, and moves its bookmark.
 func (r *run) read(ctx context.Context, s *source) error {
@@ -174,7 +177,7 @@ func (r *run) readSession(ctx context.Context, to *router, each messages, isFrom
 	number := -1
 	err = each(true, func(e *entry) error {
 		number++
-		switch destination := to.route(number, e); {
+		switch destination := to.route(ctx, number, e); {
 		case to.custody.holds(number):
 			r.report.AlreadyStored++
 			return cmp.Or(r.completeForeign(ctx, to.source, e, to.custody.filesOf(number)), context.Cause(ctx))

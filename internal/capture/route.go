@@ -2,6 +2,7 @@ package capture
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,12 +42,14 @@ type router struct {
 	// The destinations so far. Claude Code's last for one turn, of the agent and of its subagents.
 	own, side *store.Destination
 	isIgnored bool
+	// joins is the key of the conversation that holds the session's start. It is nil until that is asked for.
+	joins *string
 }
 
 // route returns nil for a message whose session key is ignored.
-func (r *router) route(number int, e *entry) *store.Destination {
+func (r *router) route(ctx context.Context, number int, e *entry) *store.Destination {
 	if e.format == claudeCode {
-		return r.routeToProject(e)
+		return r.routeToProject(ctx, e)
 	}
 	if r.own == nil {
 		r.openSession(e)
@@ -60,7 +63,7 @@ func (r *router) route(number int, e *entry) *store.Destination {
 	return r.own
 }
 
-func (r *router) routeToProject(e *entry) *store.Destination {
+func (r *router) routeToProject(ctx context.Context, e *entry) *store.Destination {
 	r.Dir = cmp.Or(r.Dir, e.dir)
 	// A turn stays in one conversation, even if it checks out another branch.
 	if e.isPrompt() && !e.bySubagent || r.Branch == "" && e.branch != "" {
@@ -71,9 +74,7 @@ func (r *router) routeToProject(e *entry) *store.Destination {
 		to, suffix = &r.side, subagentsSuffix
 	}
 	if *to == nil {
-		p := r.projects.of(r.source.Session, r.workplace)
-		r.isIgnored = slices.ContainsFunc(p.Keys(), r.ignores)
-		*to = projectDestination(p, suffix, e.session, e.at)
+		*to = r.projectDestination(r.turnOf(ctx, e), suffix, e.session)
 	}
 	if r.isIgnored {
 		return nil
@@ -81,22 +82,50 @@ func (r *router) routeToProject(e *entry) *store.Destination {
 	return *to
 }
 
-func projectDestination(p project.Project, suffix, session string, at time.Time) *store.Destination {
-	return &store.Destination{KeyPrefix: p.Prefix(), Choose: func(known []store.Titled) store.Titled {
-		find := func(key string) store.Titled {
-			c := store.Titled{Conversation: store.Conversation{SessionID: session, SessionKey: key}}
-			if i := slices.IndexFunc(known, func(c store.Titled) bool { return c.SessionKey == key && !c.Archived }); i >= 0 {
-				c = known[i]
-			}
-			c.Title = p.Root
-			return c
+func (r *router) turnOf(ctx context.Context, e *entry) project.Turn {
+	turn := project.Turn{Project: r.projects.of(r.source.Session, r.workplace), At: e.at, Written: r.source.info.ModTime()}
+	r.visited[turn.Root] = true
+	if r.joins == nil {
+		r.joins = new("")
+		if r.catalog.IsContested(turn.Root) {
+			r.joins = new(r.sessionStart(ctx, r.source))
 		}
-		c := find(p.Key(known) + suffix)
-		if suffix == "" && c.ID != 0 && c.Started.Sub(at) > lateArrival && c.LastSaid.Sub(at) > lateArrival {
-			return find(c.SessionKey + earlierSuffix)
+	}
+	turn.Joins = *r.joins
+	return turn
+}
+
+func (r *router) projectDestination(turn project.Turn, suffix, session string) *store.Destination {
+	namespace, title, isKnown := r.catalog.Namespace(turn)
+	r.isIgnored = slices.ContainsFunc(append(turn.Keys(), namespace+turn.Branch), r.ignores)
+	if isKnown {
+		return &store.Destination{KeyPrefix: namespace, Choose: func(known []store.Titled) store.Titled {
+			return chooseConversation(known, namespace+turn.Branch, suffix, session, title, turn.At)
+		}}
+	}
+	// A new project gets its keys under the write lock, as another may be after the same ones.
+	return &store.Destination{KeyPrefix: turn.Prefix(), Choose: func(known []store.Titled) store.Titled {
+		namespace, title, _ := r.disk.Catalog(known).Namespace(turn)
+		return chooseConversation(known, namespace+turn.Branch, suffix, session, title, turn.At)
+	}}
+}
+
+func chooseConversation(known []store.Titled, key, suffix, session, title string, at time.Time) store.Titled {
+	find := func(key string) store.Titled {
+		c := store.Titled{Conversation: store.Conversation{SessionID: session, SessionKey: key}}
+		if i := slices.IndexFunc(known, func(c store.Titled) bool { return c.SessionKey == key && !c.Archived }); i >= 0 {
+			c = known[i]
+		}
+		if !project.IsAbsolute(c.Title) {
+			c.Title = title
 		}
 		return c
-	}}
+	}
+	c := find(key + suffix)
+	if suffix == "" && c.ID != 0 && c.Started.Sub(at) > lateArrival && c.LastSaid.Sub(at) > lateArrival {
+		return find(c.SessionKey + earlierSuffix)
+	}
+	return c
 }
 
 // projects remembers the project of each directory.

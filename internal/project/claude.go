@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf16"
 )
 
@@ -41,5 +42,21 @@ func IsFiledUnder(transcript, dir string) bool {
 
 // ClaudeFolder is the path of that folder.
 func ClaudeFolder(home, dir string) string {
-	return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "projects", ClaudeName(dir))
+	return filepath.Join(claudeProjects(home), ClaudeName(dir))
+}
+
+func claudeProjects(home string) string {
+	return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "projects")
+}
+
+// lastWritten looks for a session's transcript in every folder, as it may have begun in a subfolder or a worktree.
+func lastWritten(session string) (at time.Time, isThere bool) {
+	home, _ := os.UserHomeDir() // with no home or no folder, no transcript is found
+	folders, _ := os.ReadDir(claudeProjects(home))
+	for _, folder := range folders {
+		if info, err := os.Stat(filepath.Join(claudeProjects(home), folder.Name(), session+".jsonl")); err == nil {
+			return info.ModTime(), true
+		}
+	}
+	return time.Time{}, false
 }

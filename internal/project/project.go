@@ -1,8 +1,8 @@
 // Package project says which conversations belong to a Claude Code project.
 //
-// A session key holds only the directory's name, so the conversation's title
-// holds its whole path. The first project of a name has the keys
-// cc:<name>:<branch>, and any other cc:<name>~<hash of its path>:<branch>.
+// A session key holds only the name that the directory had at first, so the
+// conversation's title holds what else is known of it. The first project of a
+// name has the keys cc:<name>:<branch>, and any other cc:<name>~<hash>:<branch>.
 package project
 
 import (
@@ -12,10 +12,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"lcmd/internal/files"
+	"lcmd/internal/gitfile"
 	"lcmd/store"
 )
 
@@ -66,10 +66,7 @@ func isWindowsPath(dir string) bool {
 
 // repositoryAt reads the files that gitrepository-layout(5) describes.
 func repositoryAt(dir string) (Project, bool) {
-	gitDir := filepath.Join(dir, ".git")
-	if target, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
-		gitDir = resolve(dir, target)
-	}
+	gitDir := gitDirOf(dir)
 	head := firstLine(filepath.Join(gitDir, "HEAD"))
 	p := Project{Root: dir, Branch: NoBranch}
 	// With reftables, HEAD names the branch .invalid.
@@ -82,6 +79,14 @@ func repositoryAt(dir string) (Project, bool) {
 	return p, head != ""
 }
 
+func gitDirOf(dir string) string {
+	gitDir := filepath.Join(dir, ".git")
+	if target, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
+		return resolve(dir, target)
+	}
+	return gitDir
+}
+
 func resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -91,8 +96,7 @@ func resolve(dir, path string) string {
 
 // firstLine is empty for what cannot be read.
 func firstLine(path string) string {
-	text, _ := os.ReadFile(path)
-	line, _, _ := strings.Cut(string(text), "\n")
+	line, _, _ := strings.Cut(gitfile.ReadStart(path), "\n")
 	return strings.TrimSpace(line)
 }
 
@@ -105,45 +109,50 @@ func (p Project) Name() string {
 	return strings.ReplaceAll(root[strings.LastIndexAny(root, `/\`)+1:], ":", "_")
 }
 
-// Prefix starts the key of each of the project's conversations, and of some others.
-func (p Project) Prefix() string { return "cc:" + p.Name() }
+// Prefix starts the keys that a new project of this name is given, and some others.
+func (p Project) Prefix() string { return KeyPrefix + p.Name() }
 
-// Key returns the session key of the project's branch, given the conversations whose keys start with Prefix.
-func (p Project) Key(known []store.Titled) string { return p.namespace(known) + p.Branch }
-
-// Keys returns both keys that the project's branch can have.
+// Keys returns the keys that the project's branch would have under its present name.
 func (p Project) Keys() []string {
-	plain, marked := p.namespaces()
-	return []string{plain + p.Branch, marked + p.Branch}
+	return []string{p.plainNamespace() + p.Branch, p.markedNamespace(0) + p.Branch}
 }
 
-func (p Project) namespaces() (plain, marked string) {
-	hash := sha256.Sum256([]byte(p.Root))
-	return p.Prefix() + ":", fmt.Sprintf("%s~%x:", p.Prefix(), hash[:4])
-}
+func (p Project) plainNamespace() string { return p.Prefix() + ":" }
 
-func (p Project) namespace(known []store.Titled) string {
-	plain, marked := p.namespaces()
-	if slices.ContainsFunc(known, func(c store.Titled) bool {
-		return strings.HasPrefix(c.SessionKey, marked) || strings.HasPrefix(c.SessionKey, plain) && hasOwner(c) && c.Title != p.Root
-	}) {
-		return marked
-	}
-	return plain
+// markedNamespace is for a project whose name is taken. Later attempts are for those whose path is taken too.
+func (p Project) markedNamespace(attempt int) string {
+	hash := sha256.Sum256([]byte(p.Root + strings.Repeat("\x00", attempt)))
+	return fmt.Sprintf("%s~%x:", p.Prefix(), hash[:4])
 }
-
-// hasOwner is false for the conversations of other importers, which record no path.
-func hasOwner(c store.Titled) bool { return IsAbsolute(c.Title) }
 
 // Conversations returns the project's conversations on all branches, the most
 // recent first, and the key of its present branch. There may be none.
 func (p Project) Conversations(ctx context.Context, db *store.Store) (own []store.Conversation, key string, err error) {
-	known, err := db.Titles(ctx, p.Prefix())
-	namespace := p.namespace(known)
-	for _, c := range known {
-		if c.Title == p.Root || !hasOwner(c) && strings.HasPrefix(c.SessionKey, namespace) {
-			own = append(own, c.Conversation)
+	known, err := db.Titles(ctx, KeyPrefix)
+	catalog := Disk{}.Catalog(known)
+	h := catalog.historyOf(p.Root)
+	if h == nil {
+		return nil, catalog.freeNamespace(p) + p.Branch, err
+	}
+	for _, c := range h.conversations {
+		own = append(own, c.Conversation)
+	}
+	return own, h.namespace + p.Branch, err
+}
+
+// Strangers returns the conversations that must not stand in for those of a project that has none:
+// those of an earlier project at its path and, in a repository, those of every other project.
+func (p Project) Strangers(ctx context.Context, db *store.Store) (ids []int64, err error) {
+	known, err := db.Titles(ctx, KeyPrefix)
+	catalog := Disk{}.Catalog(known)
+	strangers := catalog.predecessors(p.Root)
+	if catalog.disk.at(p.Root).kind == repository {
+		strangers = catalog.histories
+	}
+	for _, h := range strangers {
+		for _, c := range h.conversations {
+			ids = append(ids, c.ID)
 		}
 	}
-	return own, namespace + p.Branch, err
+	return ids, err
 }

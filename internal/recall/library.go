@@ -239,17 +239,13 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 	if err != nil {
 		return Context{}, err
 	}
+	var all []store.Activity
 	key := ""
-	if !s.namesSessions() {
-		var own []store.Conversation
-		if own, key, err = project.Find(dir).Conversations(ctx, l.db); err != nil {
-			return Context{}, err
-		}
-		if own != nil && f.Conversations == nil {
-			f.Conversations = idsOf(own)
-		}
+	if s.namesSessions() {
+		all, err = l.db.Activities(ctx, f)
+	} else {
+		all, key, err = l.activitiesAt(ctx, f, project.Find(dir))
 	}
-	all, err := l.db.Activities(ctx, f)
 	if err != nil {
 		return Context{}, err
 	}
@@ -266,4 +262,25 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 		err = badRequest("the budget is too small for even a part of the newest message")
 	}
 	return c, err
+}
+
+// activitiesAt lists a project's conversations with the key of its present branch or, if it has none, those that may stand in.
+func (l *Library) activitiesAt(ctx context.Context, f store.Filter, p project.Project) (all []store.Activity, key string, err error) {
+	own, key, err := p.Conversations(ctx, l.db)
+	if err != nil {
+		return nil, "", err
+	}
+	if own != nil && f.Conversations == nil {
+		f.Conversations = idsOf(own)
+	}
+	all, err = l.db.Activities(ctx, f)
+	if err != nil || own != nil || len(all) == 0 {
+		return all, key, err
+	}
+	strangers, err := p.Strangers(ctx, l.db)
+	all = slices.DeleteFunc(all, func(a store.Activity) bool { return slices.Contains(strangers, a.ID) })
+	if err == nil && len(all) == 0 {
+		err = fmt.Errorf("the project %s has no conversation yet; --session names another's", p.Root)
+	}
+	return all, key, err
 }
