@@ -31,6 +31,8 @@ type parser struct {
 	format format
 	// unknown counts the records of an unknown type that hold a message.
 	unknown int
+	// inOwnCall is set from a prompt of lcmd's until the next one of anybody else's.
+	inOwnCall bool
 
 	tools map[string]string
 	// seen holds the messages that have no id of their own, by their identity.
@@ -49,6 +51,10 @@ func (p *parser) parse(text string, long longStrings) (entries []entry, err erro
 	kind := kindOf(record)
 	switch mayBeOpenClaw := p.format != claudeCode && (kind == "" || kind == "message"); {
 	case p.format != openClaw && (kind == "user" || kind == "assistant" || kind == "attachment"):
+		p.followOwnCall(kind, record)
+		if p.inOwnCall {
+			return nil, nil
+		}
 		entries, err = p.claudeCode(kind, record)
 		if kind != "assistant" && strings.Contains(text, resultsFolder) {
 			noteResults(record, entries)

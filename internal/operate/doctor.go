@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -205,10 +206,15 @@ func (o Operator) checkModel(ctx context.Context, c *Checkup) {
 	case err != nil:
 		c.add("model", Damage, "%v", err)
 		return
+	case chain.NotInherited() != "":
+		c.add("model", Sound, "builtin serves. %s", strings.TrimSuffix(chain.NotInherited(), "."))
 	case clients == nil:
 		c.add("model", Sound, "builtin needs none")
 	default:
 		c.add("model", Sound, "%s answers, with a window of %d tokens", clients[0].Name(), clients[0].Window())
+	}
+	for _, note := range chain.Notes() {
+		c.add("model", Sound, "%s", strings.TrimSuffix(note, "."))
 	}
 	for _, err := range chain.Unusable() {
 		c.add("model", Warning, "%v", err)
@@ -223,6 +229,10 @@ func (o Operator) checkMemory(c *Checkup) {
 			c.add("memory", Damage, "%s: %s", f.Path, f.Error)
 		case f.Untrusted:
 			c.add("memory", Warning, "OpenClaw has marked %s as untrusted, and no longer loads it", f.Path)
+		case f.AtRisk:
+			c.add("memory", Warning, "%s has changed since the agent last wrote it, so OpenClaw will stop trusting it at the next write", f.Path)
+		case f.Warning != "":
+			c.add("memory", Warning, "%s", f.Warning)
 		case f.Load.Size > f.Load.Limit:
 			c.add("memory", Warning, "%s loads only part of %s; see `lcmd memory status`", f.Host, f.Path)
 		}
@@ -249,6 +259,7 @@ func (o Operator) checkModes(c *Checkup) {
 		paths = append([]string{database, database + "-wal"}, paths...)
 	}
 	before := len(c.Findings)
+	o.checkOwners(c)
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
 			private := fs.FileMode(0o600)
