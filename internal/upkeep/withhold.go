@@ -23,7 +23,7 @@ func (o *opened) committer() gitfile.Keeper {
 // suspectLines returns the lines that may hold a secret, and those that once seemed to.
 // What gave a line away, such as the heading above it, may since have been moved or removed.
 func (o *opened) suspectLines(content []byte) []string {
-	lines := secrets.Suspect(string(content))
+	lines := suspectsIn(content)
 	if len(o.record.Withheld) == 0 {
 		return lines
 	}
@@ -35,12 +35,17 @@ func (o *opened) suspectLines(content []byte) []string {
 	return lines
 }
 
+func suspectsIn(content []byte) []string {
+	text := string(content)
+	return append(secrets.Suspect(text), secrets.Placed(text)...)
+}
+
 // withhold remembers which lines of the file are suspect now.
 func (o *opened) withhold() {
 	if o.record.Withheld == nil {
 		o.record.Withheld = map[string]bool{}
 	}
-	for _, line := range secrets.Suspect(string(o.content)) {
+	for _, line := range suspectsIn(o.content) {
 		if strings.TrimSpace(line) != "" {
 			o.record.Withheld[lineDigest(line)] = true
 		}
