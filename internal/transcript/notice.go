@@ -9,7 +9,10 @@ import (
 	"lcmd/internal/lazy"
 )
 
-const metadataName = "metadata"
+const (
+	metadataName = "metadata"
+	summaryName  = "compaction summary"
+)
 
 // announcements are how the messages start that a host writes whole, and without tags.
 var announcements = []struct {
@@ -30,7 +33,7 @@ var announcements = []struct {
 		"[cron:", "A scheduled reminder has been triggered.", "A scheduled cron event was triggered",
 		"A scheduled automation delivered this message", "A scheduled automation attempted to deliver",
 	}},
-	{"compaction summary", []string{
+	{summaryName, []string{
 		"This session is being continued from a previous conversation",
 		"The conversation history before this point was compacted into the following summary:",
 		"The following is a summary of a branch that this conversation came back from:",

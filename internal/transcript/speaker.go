@@ -100,6 +100,10 @@ func (d *division) hostTextIn(line string, at int) (Span, bool) {
 	start := at + len(line) - len(withoutStamp(line))
 	if span, found := noticeAt(d.text[start:], !d.hasSpoken); found {
 		span.Start, span.End = at, start+span.End
+		// Nobody takes this for the user's, and it holds their earlier decisions, which must not rank as output.
+		if d.own == System && span.Name == summaryName {
+			span.Kind, span.Name = System, ""
+		}
 		return span, true
 	}
 	span, found := d.elementIn(start, at+len(line))

@@ -98,6 +98,16 @@ func TestAMessageThatImportMarkedIsTheHosts(t *testing.T) {
 	}
 }
 
+func TestASystemMessageKeepsItsSummaryButNotAHooksOutput(t *testing.T) {
+	for text, want := range map[string]string{
+		"This session is being continued from a previous conversation.": "system", "Stop hook feedback:\nfailed": "host (hook)",
+	} {
+		if got := reader.Message(store.Message{Role: "system", Content: text}); got[0].Label() != want {
+			t.Errorf("got %q", Format(got))
+		}
+	}
+}
+
 func TestMetadataNamesTheSender(t *testing.T) {
 	const history = "Chat history since last reply (untrusted, for context):\n#7 B: Noon?\n\n"
 	m := store.Message{Role: "user", Content: "Sender (untrusted metadata):\n```json\n{\"name\": \"A\"}\n```\n\n" + history + typed}
