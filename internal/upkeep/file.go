@@ -94,12 +94,14 @@ type opened struct {
 	*Keeper
 	content []byte
 	record  record
+	// suspects has the suspect lines of each text that has been scanned.
+	suspects map[string][]string
 	// isReverting is set while a rewrite is taken back.
 	isReverting bool
 }
 
 func (k *Keeper) open(f file) (*opened, error) {
-	o := &opened{file: f, Keeper: k}
+	o := &opened{file: f, Keeper: k, suspects: map[string][]string{}}
 	err := f.err
 	if err == nil {
 		o.content, err = memoryfile.Read(f.real)

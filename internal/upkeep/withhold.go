@@ -23,7 +23,7 @@ func (o *opened) committer() gitfile.Keeper {
 // suspectLines returns the lines that may hold a secret, and those that once seemed to.
 // What gave a line away, such as the heading above it, may since have been moved or removed.
 func (o *opened) suspectLines(content []byte) []string {
-	lines := suspectsIn(content)
+	lines := o.suspectsIn(content)
 	if len(o.record.Withheld) == 0 {
 		return lines
 	}
@@ -35,9 +35,14 @@ func (o *opened) suspectLines(content []byte) []string {
 	return lines
 }
 
-func suspectsIn(content []byte) []string {
+// suspectsIn scans each text once, as the message and both commits of a rewrite ask about the same two.
+func (o *opened) suspectsIn(content []byte) []string {
+	if lines, isScanned := o.suspects[string(content)]; isScanned {
+		return lines
+	}
 	text := string(content)
-	return append(secrets.Suspect(text), secrets.Placed(text)...)
+	o.suspects[text] = slices.Clip(append(secrets.Suspect(text), secrets.Placed(text)...))
+	return o.suspects[text]
 }
 
 // withhold remembers which lines of the file are suspect now.
@@ -45,7 +50,7 @@ func (o *opened) withhold() {
 	if o.record.Withheld == nil {
 		o.record.Withheld = map[string]bool{}
 	}
-	for _, line := range suspectsIn(o.content) {
+	for _, line := range o.suspectsIn(o.content) {
 		if strings.TrimSpace(line) != "" {
 			o.record.Withheld[lineDigest(line)] = true
 		}
@@ -60,6 +65,9 @@ func lineDigest(line string) string {
 // quotable returns changes as a commit message may have them. It quotes no suspect line, even one that
 // is committed: a user who purges a secret from the file's history would not look for it in our messages.
 func (o *opened) quotable(changes []memoryfile.Change, after []byte) []memoryfile.Change {
+	if len(changes) == 0 {
+		return nil
+	}
 	suspect := slices.Concat(o.suspectLines(o.content), o.suspectLines(after))
 	mask := o.masker()
 	return masked(changes, func(quote string) string {
