@@ -12,6 +12,8 @@ type command struct {
 	hints []string
 	// pattern is tried on a line with one of the hints. Its group is the password, perhaps in quotes.
 	pattern lazy.Regexp
+	// isLoose marks a place in which other things may stand, so that the value must look like a password.
+	isLoose bool
 }
 
 const (
@@ -19,7 +21,14 @@ const (
 	otherArguments = `(?: [^|;]*?)? `
 )
 
-func newCommand(hints, pattern string) command { return command{list(hints), lazy.Compile(pattern)} }
+func newCommand(hints, pattern string) command {
+	return command{hints: list(hints), pattern: lazy.Compile(pattern)}
+}
+
+func (c command) loose() command {
+	c.isLoose = true
+	return c
+}
 
 var commands = []command{
 	newCommand("mysql mariadb 7z· 7za· rar·", `(?:mysql|mariadb|\b7za?|rar)[\w-]*`+otherArguments+`-p`+argument),
@@ -36,6 +45,11 @@ var commands = []command{
 	newCommand("identified·", `(?i)identified (?:with \w+ )?by ("[^"]+"|'[^']+')`),
 	newCommand("-securestring", `(?i)ConvertTo-SecureString (?:-String )?("[^"]+"|'[^']+')`),
 	newCommand("auth( auth=( credential( credentials(", `(?i)(?:auth=?|credentials?)\(["'][^"']*["'], ?("[^"]+"|'[^']+')`),
+	newCommand("xfreerdp ;p:", `xfreerdp.* /p:`+argument+`|WIFI:.*;P:([^;]+)`),
+	newCommand("/user:", `/user:\S+ `+argument).loose(),
+	newCommand("·-b·", `curl.* -b ["']?\w+=([^\s"';]+)`).loose(),
+	newCommand("connect( connection( .begin( client( authenticate(",
+		`(?i)(?:connect|connection|begin|client|authenticate)\([^()]*?["'], ?["']([^"' ]*\d[^"' ]*)["']`).loose(),
 	newCommand("sqlplus", `sqlplus(?: -\w+)* \w+/([^\s@]+)`),
 }
 
@@ -62,7 +76,8 @@ func (s *scanner) readCommands(at int, hinted literals.Groups) {
 		if strings.HasSuffix(s.at(password), ".") {
 			password.End--
 		}
-		if isPlacedPassword(s.at(password)) {
+		v := value{text: s.at(password), isQuoted: true}
+		if isPlacedPassword(v.text) && (!c.isLoose || v.mayBePassword() || v.isOpaque()) {
 			s.add(password)
 		}
 	}

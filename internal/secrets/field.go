@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"lcmd/internal/lazy"
@@ -56,17 +57,44 @@ func (s *scanner) readAddress(at int) {
 	}
 	s.readUserInfo(at, address)
 	host, path, _ := strings.Cut(address, "/")
-	path, _, _ = strings.Cut(path, "?")
-	if !isCapability(host, "/"+path) {
+	path, query, _ := strings.Cut(path, "?")
+	s.readQuery(Span{at + len(address) - len(query), at + len(address)}, strings.Contains(host+path, "api"))
+	if path == "" {
 		return
 	}
+	// Whoever knows the address of a hook can use it.
+	isHook := slices.ContainsFunc(hookHosts, func(part string) bool { return strings.Contains(host, part) })
 	start := at + len(host) + 1
-	for segment := range runs(s.text, Span{start, min(start+len(path), at+len(address))}, isInToken) {
-		if (value{text: s.at(segment)}).isOpaque() {
+	for segment := range runs(s.text, Span{start, start + len(path)}, isInToken) {
+		text := s.at(segment)
+		if isHook && (value{text: text}).isOpaque() {
 			s.add(segment)
+		}
+		isHook = (isHook || hookSegments.has(text)) && text != "commit" && text != "blob" && text != "tree"
+	}
+}
+
+var (
+	hookHosts    = []string{"hook", "hc-ping.", "infura.io", "alchemy.com", "quiknode."}
+	hookSegments = newWordSet("hook hooks webhook webhooks incomingwebhook key push ping ical")
+)
+
+// readQuery takes an OAuth code and, since an API may call its key anything, any opaque value that is not named as something else.
+func (s *scanner) readQuery(query Span, isAPI bool) {
+	for parameter := range runs(s.text, query, func(r rune) bool { return r != '&' }) {
+		name, _, hasValue := strings.Cut(s.at(parameter), "=")
+		isOther := labels.isIn(name) || otherQualifiers.isIn(name) || searchParameters.has(name)
+		if !hasValue || isOther || !isAPI && name != "code" {
+			continue
+		}
+		v := s.valueAt(parameter.Start + len(name) + 1)
+		if v.isOpaque() && consistsOf(v.text, isAlphanumeric) {
+			s.add(v.Span)
 		}
 	}
 }
+
+var searchParameters = newWordSet("q query search filter v state after before since until from to")
 
 func (s *scanner) readUserInfo(at int, address string) {
 	authority, _, _ := strings.Cut(address, "/")
@@ -94,19 +122,6 @@ func (s *scanner) readUserInfo(at int, address string) {
 func isPlacedPassword(text string) bool {
 	shape := shapeOf(text)
 	return shape >= number || shape != harmless && !isNamedSecret(text)
-}
-
-// isCapability reports whether knowing an address is all that it takes to use it.
-func isCapability(host, path string) bool {
-	if strings.Contains(path, "/commit/") || strings.Contains(path, "/blob/") || strings.Contains(path, "/tree/") {
-		return false
-	}
-	for _, part := range []string{"hook", "hc-ping.", "infura.io", "alchemy.com", "quiknode.", "/with/key/", "/api/push/"} {
-		if strings.Contains(host, part) || strings.Contains(path, part) {
-			return true
-		}
-	}
-	return false
 }
 
 // record matches the lines and words in which a password has a fixed place.

@@ -24,7 +24,7 @@ func (s *scanner) readLinesBelow(n name) {
 		}
 		v := s.valueAt(line.Start)
 		isAlone := strings.Trim(s.text[min(v.next, line.End):line.End], ",.") == ""
-		isEntry := startsWithAny(text, "- ", "* ", "+ ", "|") || isDigit(rune(text[0]))
+		isEntry := startsWithAny(text, "- ", "* ", "+ ", "|") || isNumbered(text)
 		isNested := len(lineBefore(s.text, line.Start)) > indent
 		count++
 		switch {
@@ -35,13 +35,17 @@ func (s *scanner) readLinesBelow(n name) {
 			return
 		case isSetting && !isEntry && !isNested && text != "data:" && text != "stringData:":
 			return
-		case isEntry || isAlone || strings.ContainsAny(text, ":：="):
+		case isEntry || isAlone || strings.ContainsAny(text, ":：=") && !strings.ContainsAny(text[len(text)-1:], "{(;"):
 			s.readEntry(n, line)
 		default:
 			return
 		}
 		s.listedUpTo = line.End
 	}
+}
+
+func isNumbered(line string) bool {
+	return startsWithAny(strings.TrimLeftFunc(line, isDigit), ". ", ") ")
 }
 
 func indentOf(line string) int { return skip(line, 0, " \t") }
@@ -64,7 +68,7 @@ func (s *scanner) announces(n name) bool {
 		return false
 	}
 	isMarked := strings.ContainsAny(after, ":：=>?？") || strings.HasPrefix(before, "#") || strings.HasSuffix(after, " is")
-	isLabel := len(strings.Fields(before)) <= 2
+	isLabel := len(strings.Fields(before)) <= 2 && !strings.ContainsAny(before+after, `"./(`)
 	return (isMarked || isLabel) && announcement().MatchString(after)
 }
 
@@ -91,12 +95,12 @@ func (s *scanner) readEntry(n name, line Span) {
 		label = s.at(line)[:at+len("：")]
 	}
 	v := s.valueAt(line.Start + len(label))
-	if labels.isIn(label) || isProse(label) || isPrefixedID(v.text) {
+	if labels.isIn(label) || isProse(label) || isPrefixedID(v.text) || v.isIdentifier() {
 		return
 	}
 	isPassword := n.kind == passwordName && v.isMachineMade() && v.shape() == mixed
 	isToken := n.kind != keyName && v.isMachineMade() && (isStrong(v.text) || isScrambled(v.text))
-	if isPassword || isToken || v.shape() == random {
+	if isPassword || isToken || v.shape() == random && v.isOpaque() {
 		s.add(v.Span)
 	}
 }

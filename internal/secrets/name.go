@@ -55,30 +55,35 @@ func list(names string) []string {
 var vocabularies = []vocabulary{
 	{
 		kind: phraseName, words: list("mnemonic seed"),
-		anywhere: list("seed·phrase seed·words recovery·phrase recovery·words backup·phrase secret·phrase 助记词 助記詞 сид-фраза シードフレーズ"),
+		anywhere: list(`seed·phrase seed·words recovery·phrase recovery·words backup·phrase secret·phrase wallet·words wallet·phrase
+			wallet·backup 助记词 助記詞 сид-фраза シードフレーズ`),
 	},
 	{kind: codesName, anywhere: list("backup·code recovery·code scratch·code backup_code recovery_code 恢复码 备用码")},
 	{
 		kind: pinName, words: list("pin pincode puk cvv cvc otp geheimzahl"),
 		anywhere: list(`door·code alarm·code gate·code safe·code lock·code lockbox·code garage·code access·code security·code entry·code
-			unlock·code verification·code 2fa·code keypad·code türcode пин-код 暗証番号 验证码`),
+			unlock·code verification·code 2fa·code keypad·code safe·combination lock·combination türcode пин-код 暗証番号 验证码`),
 	},
 	{
 		kind:  passwordName,
-		words: list("pass pw pwd psk pword pswd passwords passwörter clave senha senhas parola heslo sandi şifre sifre lozinka geslo"),
+		words: list("pass pw pwd mdp psk pword pswd passwords passwörter clave senha senhas parola heslo sandi şifre sifre lozinka geslo"),
 		ends: list(`password passwd passphrase passcode passwort kennwort wachtwoord requirepass masterauth dbpass storepass keypass
 			userpass rootpass adminpass sshpass bindpw rootpw dbpwd`),
-		anywhere: list(`mot·de·passe mdp contraseña contrasena palavra-passe hasło haslo lösenord passord adgangskode kodeord salasana
-			jelszó jelszav şifre parolă mật·khẩu kata·sandi парол κωδικός كلمة·المرور كلمة·السر رمز·عبور סיסמ पासवर्ड পাসওয়ার্ড รหัสผ่าน
-			密码 密碼 口令 授权码 パスワード 비밀번호 비번 패스워드`),
+		anywhere: list(`p/w wifi·key wi-fi·key wlan·key network·key snmp-server·community mot·de·passe contraseña contrasena palavra-passe hasło haslo lösenord passord adgangskode kodeord salasana
+			jelszó jelszav şifre parolası parolam parolă mật·khẩu kata·sandi парол κωδικός كلمة·المرور كلمة·السر رمز·عبور סיסמ पासवर्ड পাসওয়ার্ড รหัสผ่าน
+			密码 密碼 口令 授权码 パスワード 비밀번호 비번 패스워드 암호는 암호:`),
 	},
 	{
 		kind:     tokenName,
 		words:    list("secrets bearer authorization jeton geheimnis secreto segredo"),
-		ends:     list("token secret apikey accesskey secretkey privatekey authkey appkey licensekey privkey"),
+		ends:     list("token secret apikey accesskey secretkey privatekey authkey appkey licensekey privkey dockerconfigjson"),
 		anywhere: list("токен секрет 密钥 密鑰 秘钥 金鑰 私钥 令牌 トークン シークレット 秘密鍵 토큰 시크릿"),
 	},
-	{kind: loginName, words: list("login logins creds credential credentials zugangsdaten identifiants credenciales"), anywhere: list("log·in sign·in логин 账号")},
+	{
+		kind:     loginName,
+		words:    list("login logins creds credential credentials wifi wlan zugangsdaten identifiants credenciales"),
+		anywhere: list("log·in sign·in ssh·in логин 账号"),
+	},
 	{kind: cookieName, words: list("cookie cookies")},
 	{
 		kind:  keyName,
@@ -148,7 +153,7 @@ func nameAt(text string, end int) name {
 			qualifier = words[i-1]
 		}
 		n.isCompound = len(words) > 1
-		n.isAmbiguous = ambiguousNames[word] && !n.isCompound
+		n.isAmbiguous = ambiguousNames[word] && (!n.isCompound || !strings.ContainsAny(text[n.Start:n.End], "_-"))
 		n.kind = n.kind.between(qualifier, words[i+1:])
 		break
 	}
@@ -170,7 +175,10 @@ func stemKind(text string) (kind, int) {
 	lower := strings.ToLower(text[max(len(text)-longestStem, 0):])
 	for _, v := range vocabularies {
 		for _, stem := range v.anywhere {
-			if strings.HasSuffix(lower, stem) {
+			rest, endsInStem := strings.CutSuffix(lower, stem)
+			// "Design in" is no sign-in.
+			isInsideWord := strings.Contains(stem, " ") && rest != "" && isLower(rune(rest[len(rest)-1]))
+			if endsInStem && !isInsideWord {
 				return v.kind, min(len(stem), len(text))
 			}
 		}

@@ -35,8 +35,35 @@ func (s *scanner) readNamed(n name) {
 	if !isAssigned && s.readArgument(n) {
 		return
 	}
-	s.readSentence(n)
+	if s.isInProse(n, at, isAssigned) {
+		s.readSentence(n)
+	} else {
+		s.readFallback(n)
+	}
 	s.readLinesBelow(n)
+}
+
+// isInProse reports whether a sentence may go on after n. at is where its value would start.
+func (s *scanner) isInProse(n name, at int, isAssigned bool) bool {
+	after := s.text[n.End:]
+	if isAssigned && strings.ContainsAny(s.text[n.End:at], `="'`) {
+		return false
+	}
+	isMember := len(after) > 1 && after[0] == '.' && isCased(rune(after[1]))
+	return !isMember && !startsWithAny(after, "(", "[", "{", "@", "$", "#", "/", "|", "\\", `"`, ">", "}", "',", "')")
+}
+
+// readFallback takes the string in env.TOKEN || "x".
+func (s *scanner) readFallback(n name) {
+	after := lineAfter(s.text, n.End)
+	for _, operator := range []string{" || ", " ?? ", " or "} {
+		if at := strings.Index(after, operator); at >= 0 {
+			v := s.valueAt(n.End + at + len(operator))
+			if v.isQuoted && v.isMachineMade() && s.fitsAssignment(n, v) {
+				s.add(v.Span)
+			}
+		}
+	}
 }
 
 // isInReference reports whether n is a part of the address of a secret in some store.
@@ -73,6 +100,9 @@ func (s *scanner) assignedAt(n name) (at int, isAssigned bool) {
 	if operator == "" || startsWithAny(s.text[at:], "==", "::", "||") {
 		return at, false
 	}
+	if operator == "|" && (n.isAmbiguous || !strings.HasPrefix(strings.TrimSpace(lineBefore(s.text, n.Start)), "|")) {
+		return at, false
+	}
 	if operator == ">" && !strings.Contains(lineAfter(s.text, at), "</") {
 		return at, false
 	}
@@ -94,20 +124,37 @@ var schemes = newWordSet("bearer basic token bot apikey ssws oauth")
 
 // readAssigned judges the value that an operator ties to n.
 func (s *scanner) readAssigned(n name, at int) bool {
+	if startsWithAny(s.text[at:], `["`, `['`) {
+		return s.readArray(n, at+1)
+	}
 	v := s.valueAt(at)
 	if scheme, _, _ := strings.Cut(v.text, " "); schemes.has(scheme) && strings.HasPrefix(s.text[v.Start+len(scheme):], " ") {
 		v = s.valueAt(v.Start + len(scheme) + 1)
 		n.kind = tokenName
 	}
+	if s.isShellAssignment(n, v) && strings.ContainsFunc(v.text, isDigit) && !startsWithAny(v.text, "(", "[", "+") {
+		v.isQuoted = true
+	}
 	switch {
-	case n.kind == passwordName && !v.isQuoted && s.readPassphrase(v):
+	case n.kind == passwordName && !n.isAmbiguous && !v.isQuoted && s.readPassphrase(v):
 		return true
-	case !s.fitsAssignment(n, v):
+	case !s.fitsAssignment(n, v), s.isInCode(n, v):
 		return false
 	}
 	s.add(v.Span)
 	s.readFormerValue(v)
 	return true
+}
+
+// readArray judges each string of an array that starts at at.
+func (s *scanner) readArray(n name, at int) (found bool) {
+	for v := s.valueAt(at); v.isQuoted; v = s.valueAt(skip(s.text, v.next, ", \r\n")) {
+		if v.isMachineMade() && s.fitsAssignment(n, v) {
+			s.add(v.Span)
+			found = true
+		}
+	}
+	return found
 }
 
 func (s *scanner) fitsAssignment(n name, v value) bool {
@@ -123,7 +170,7 @@ func (s *scanner) fitsAssignment(n name, v value) bool {
 	case loginName:
 		return v.mayBePassword() && !strings.ContainsAny(v.text, ":/@")
 	}
-	return v.isOpaque() && !isNamedHash(v.text)
+	return v.isSalt() || v.isOpaque() && !isNamedHash(v.text)
 }
 
 // isNamedHash recognizes a hash with a word in front, as the keys of caches are.
@@ -138,12 +185,14 @@ func (s *scanner) isAssignedPassword(n name, v value) bool {
 	case shape == harmless:
 		return false
 	case v.isQuoted && strings.Contains(v.text, " "):
-		return !readsAsSentence(v.text)
+		return !n.isAmbiguous && !readsAsSentence(v.text)
 	case shape >= number:
 		return !n.isAmbiguous || shape != number && !strings.Contains(v.text, "/")
 	case isRemark(v.text), isNamedSecret(v.text):
 		return false
-	case v.isQuoted, s.isShellAssignment(n, v):
+	case v.isQuoted:
+		return !n.isAmbiguous || s.text[v.Start-1] != '`'
+	case s.isShellAssignment(n, v):
 		return true
 	case n.isAmbiguous:
 		return false
@@ -152,14 +201,15 @@ func (s *scanner) isAssignedPassword(n name, v value) bool {
 	rest := strings.TrimLeft(lineAfter(s.text, v.End), " \t.*")
 	endsHere := rest == "" || startsWithAny(rest, "#", "(", "</") || strings.HasPrefix(rest, ";") && s.text[v.Start-1] == '='
 	isVariable := shape == severalWords && !strings.Contains(v.text, "-") && !strings.ContainsFunc(v.text, isDigit)
-	return endsHere && !isVariable
+	isIndentedStatement := strings.Contains(s.text[n.End:v.Start], " = ") && startsWithAny(lineBefore(s.text, n.Start), "    ", "\t")
+	return endsHere && !isVariable && !isIndentedStatement
 }
 
 // isShellAssignment reports whether v is set as in NAME=value, or by a flag or a parameter, where it cannot be a variable.
 func (s *scanner) isShellAssignment(n name, v value) bool {
 	written := s.at(n.Span)
 	isParameter := n.Start > 0 && strings.Contains("?&;", s.text[n.Start-1:n.Start])
-	isTight := strings.TrimRight(s.text[n.End:v.Start], `"'`) == "="
+	isTight := v.Start > n.End && strings.TrimRight(s.text[n.End:v.Start], `"'`) == "="
 	return isTight && (written == strings.ToUpper(written) || strings.HasPrefix(written, "-") || isParameter)
 }
 
@@ -168,8 +218,8 @@ func (s *scanner) isPIN(n name, v value) bool {
 	if strings.HasPrefix(strings.ToLower(s.at(n.Span)), "cv") {
 		fewest = 3
 	}
-	digits := strings.TrimRight(v.text, "#*!")
-	return consistsOf(digits, isDigit) && fewest <= len(digits) && len(digits) <= most
+	digits := strings.ReplaceAll(strings.TrimRight(v.text, "#*!"), "-", "")
+	return consistsOf(digits, isDigit) && !isTerm(v.text) && fewest <= len(digits) && len(digits) <= most
 }
 
 // readAttachedPIN takes the number in "PIN4821".
@@ -206,8 +256,9 @@ func (s *scanner) readFormerValue(v value) {
 // readArgument judges what follows n with no operator: the argument of a flag, a directive or a call.
 func (s *scanner) readArgument(n name) bool {
 	at := skip(s.text, n.End, " \t")
+	isInCapitals := !strings.ContainsFunc(s.at(n.Span), unicode.IsLower)
 	isCall := startsWithAny(s.text[n.End:], `("`, `('`)
-	isNextArgument := n.isCompound && startsWithAny(s.text[at:], `",`, `',`)
+	isNextArgument := (n.isCompound || isInCapitals || n.kind == passwordName) && startsWithAny(s.text[at:], `",`, `',`)
 	switch {
 	case isCall:
 		at++
@@ -218,12 +269,12 @@ func (s *scanner) readArgument(n name) bool {
 	}
 	v := s.valueAt(at)
 	before := lineBefore(s.text, n.Start)
-	isFlag := strings.HasPrefix(s.at(n.Span), "-")
+	isFlag := strings.HasPrefix(s.at(n.Span), "-") && !isProse(lineAfter(s.text, v.Start)) && !functionWords[lastWord(before)]
 	isNetrc := strings.Contains(before, "machine ") && strings.Contains(before, "login ")
-	isLiteral := v.isQuoted && !isCall && !isNextArgument && s.text[at] != '`' && !strings.ContainsFunc(s.at(n.Span), unicode.IsLower)
-	if n.kind == passwordName && (isFlag && !isProse(lineAfter(s.text, v.Start)) || isNetrc || isLiteral) {
+	isLiteral := v.isQuoted && !isCall && !isNextArgument && s.text[at] != '`' && isInCapitals
+	if n.kind == passwordName && (isFlag || isNetrc || isLiteral) {
 		v.isQuoted = v.shape() != harmless
-	} else if !v.isQuoted || n.kind == loginName || !v.isMachineMade() {
+	} else if isNextArgument && v.isIdentifier() || !v.isQuoted || n.kind == loginName || !v.isMachineMade() {
 		return false
 	}
 	if !s.fitsAssignment(n, v) {

@@ -80,7 +80,9 @@ func (s *scanner) sentence(at int) iter.Seq[word] {
 	}
 }
 
-func endsSentence(rest string) bool { return rest == "." || startsWithAny(rest, ". ", "。", "; ") }
+func endsSentence(rest string) bool {
+	return rest == "." || startsWithAny(rest, ". ", "。", "; ", `",`, `"}`)
+}
 
 func (s *scanner) startsValue(at int, r rune) bool {
 	if _, isQuote := closingQuotes[r]; isQuote {
@@ -104,16 +106,20 @@ func signOr(r rune, previous string) string {
 
 // readSentence looks for n's value among the words around it.
 func (s *scanner) readSentence(n name) {
-	isAboutIt := true
+	isAboutIt, isFirst := true, true
+	hasValue := false
 	for w := range s.sentence(n.End) {
-		if !labels.isIn(w.previous) && s.fitsSentence(n, w, isAboutIt) {
+		// A second value, such as the new password after the old one, must look the part.
+		mayFit := !labels.isIn(w.previous) && (!hasValue || (w.mayBePassword() || w.isOpaque()) && copulas.has(w.previous))
+		if mayFit && s.fitsSentence(n, w, isAboutIt) && !s.isInCode(n, w.value) {
 			s.add(w.Span)
-			return
+			hasValue = true
 		}
 		// In "the password for the NAS is" the subject stays, and in "the password policy is" it changes.
-		if w.Start <= n.End+2 && !prepositions.has(w.text) && !copulas.has(w.text) && !verbsOfChange.has(w.text) && !strings.HasPrefix(s.text[n.End:], " (") {
-			isAboutIt = false
+		if isFirst {
+			isAboutIt = prepositions.has(w.text) || copulas.has(w.text) || verbsOfChange.has(w.text) || strings.HasPrefix(s.text[n.End:], " (")
 		}
+		isFirst = false
 	}
 	if n.kind == passwordName || n.kind == tokenName {
 		s.readValueBefore(n)
@@ -125,6 +131,9 @@ var verbsOfChange = newWordSet("changed set reset has will code number")
 func (s *scanner) fitsSentence(n name, w word, isAboutIt bool) bool {
 	isNext := w.previous == ""
 	isStated := isAboutIt && copulas.has(w.previous)
+	if !isStated && w.isIdentifier() {
+		return false
+	}
 	switch n.kind {
 	case pinName:
 		return (isStated || isNext) && s.isPIN(n, w.value)
@@ -145,11 +154,16 @@ func (s *scanner) fitsSentence(n name, w word, isAboutIt bool) bool {
 func (s *scanner) isPasswordInSentence(n name, w word, isAboutIt bool) bool {
 	const shortest = 6
 	shape := w.shape()
+	isVerb := n.isAmbiguous && strings.HasSuffix(strings.ToLower(s.at(n.Span)), "pass")
 	isNext := w.previous == ""
 	isStated := isAboutIt && copulas.has(w.previous)
 	switch {
-	case n.isAmbiguous && !isNext && !isStated:
+	case w.text == "":
 		return false
+	case isVerb && (!isNext && !isStated || isNext && isLower(rune(w.text[0])) && countWords(w.text) > 0):
+		return false
+	case n.isAmbiguous && !isNext && !isStated:
+		return w.mayBePassword()
 	case w.mayBePassword():
 		return isAboutIt || !prepositions.has(w.previous)
 	case shape == harmless, len(w.text) < shortest:
@@ -183,13 +197,19 @@ func (s *scanner) hasSecondClause(n name, w word) bool {
 func (s *scanner) readValueBefore(n name) {
 	const mostWordsBetween = 3
 	before := lineBefore(s.text, n.Start)
-	verb := max(strings.LastIndex(before, " is "), strings.LastIndex(before, " as "))
-	if verb < 0 || strings.Count(before[verb+len(" is "):], " ") > mostWordsBetween {
+	verb := max(strings.LastIndex(before, " is "), strings.LastIndex(before, " as "), strings.LastIndex(before, " for "))
+	if verb < 0 || len(strings.Fields(before[verb:])) > 1+mostWordsBetween {
 		return
 	}
 	start := n.Start - len(before) + strings.LastIndexByte(before[:verb], ' ') + 1
 	v := s.valueAt(start)
-	if v.mayBePassword() || v.isOpaque() || n.kind == passwordName && !n.isAmbiguous && v.shape() == mixed && v.isMachineMade() {
+	isStated := !strings.HasPrefix(before[verb:], " for ")
+	isPassword := n.kind == passwordName && !n.isAmbiguous && v.shape() == mixed && v.isMachineMade()
+	// In "x is the password policy" the name only qualifies another noun.
+	next, _, _ := strings.Cut(strings.TrimLeft(lineAfter(s.text, n.End), " "), " ")
+	endsPhrase := !consistsOf(strings.TrimRight(next, "."), isLower) || prepositions.has(next) || functionWords[next] || copulas[next]
+	fits := v.mayBePassword() && !v.isIdentifier() || isStated && (isPassword || v.isOpaque())
+	if fits && endsPhrase && !s.isInCode(n, v) {
 		s.add(v.Span)
 	}
 }

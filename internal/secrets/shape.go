@@ -33,7 +33,7 @@ const (
 
 func shapeOf(value string) shape {
 	switch {
-	case utf8.RuneCountInString(value) < shortestValue, isReference(value), isBlanked(value):
+	case utf8.RuneCountInString(value) < shortestValue, isReference(value), isBlanked(value), isPattern(value):
 		return harmless
 	case consistsOf(value, isDigit):
 		return number
@@ -73,7 +73,7 @@ func isRandom(value string) bool {
 		}
 		odd += oddCharacters(segment)
 	}
-	return odd >= 10 && odd*5 >= all*2
+	return odd >= 10 && odd*2 > all
 }
 
 // oddCharacters counts those that make no word. Among many numbers or short pieces, what looks like a word is chance.
@@ -206,14 +206,20 @@ func isLocation(value string) bool {
 	if pathStart().MatchString(value) {
 		return true
 	}
-	return dottedName().MatchString(value) || strings.Count(value, "/") > 1 && isJoinedWords(value)
+	return dottedName().MatchString(value) || isWordyPath(value)
+}
+
+// isWordyPath recognizes a relative path, or a package with its version.
+func isWordyPath(value string) bool {
+	isVersioned := strings.Contains(value, "/") && strings.Contains(value, "@")
+	return (isVersioned || strings.Count(value, "/") > 1) && isJoinedWords(strings.ReplaceAll(value, "@", "/"))
 }
 
 // term matches what has digits and is no password: an algorithm, a type, a product, a version, an amount, a ticket, a time.
 var term = lazy.Compile(`^(?:(?i:(?:sha|md|aes|rsa|[hrep]s|ed|x|base|utf|u?int|float|argon|pbkdf|blake|chacha|oauth|auth|fido|pkcs|ipv|tls|` +
 	`http|wpa|rfc|iso|python|java|node|win|windows|ios|iphone|ubuntu|arm|amd|sqlite|log|gpt|v)\d+(?:[a-z]{1,2})?|1password|` +
-	`\d+(?:\.\d+)?(?:[kmgt]i?b?|m?s|h|d|px|st|nd|rd|th|bits?|bytes?|chars?|min|hours?|days?)|v?\d+(?:\.\d+)+(?:-\w+)?)|` +
-	`[A-Z]{2,10}[-#]\d{1,6}|#\d+|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?)$`)
+	`\d+(?:[.,]\d+)?(?:[kmgt]i?b?|m?s|h|d|px|st|nd|rd|th|bits?|bytes?|chars?|min|hours?|days?)|v?\d+(?:\.\d+)+(?:-\w+)?)|` +
+	`-?0x[\da-fA-F]{1,8}|[A-Z]{2,10}[-#]\d{1,6}|#\d+|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?)$`)
 
 func isTerm(value string) bool {
 	const longestTerm = 32

@@ -116,11 +116,15 @@ func (s *scanner) readBotToken(run Span) bool {
 	return true
 }
 
-// readBareToken takes a random value with no name, if it has a line to itself or follows the id of an AWS key.
+// readBareToken takes a random value with no name, if it is a variable's, has a line to itself or follows the id of an AWS key.
 func (s *scanner) readBareToken(run Span) bool {
 	const shortest, longest, awsLength = 24, 100, 40
 	text := s.at(run)
 	hasBothCases := strings.ContainsFunc(text, isUpper) && strings.ContainsFunc(text, isLower)
+	if len(text) >= shortest && s.isUnlabelledVariable(run) {
+		s.add(Span{run.Start, skip(s.text, run.End, "=")})
+		return true
+	}
 	if len(text) < shortest || len(text) > longest || !hasBothCases || !isRandom(text) || shapeOf(text) != random || isPrefixedID(text) {
 		return false
 	}
@@ -131,6 +135,20 @@ func (s *scanner) readBareToken(run Span) bool {
 	}
 	s.add(Span{run.Start, skip(s.text, run.End, "=")})
 	return true
+}
+
+// isUnlabelledVariable reports whether run is the opaque value of an environment variable that is not named as an id or a hash.
+func (s *scanner) isUnlabelledVariable(run Span) bool {
+	const commitLength = 40
+	before, isAssigned := strings.CutSuffix(strings.TrimRight(s.text[:run.Start], `"'`), "=")
+	if !isAssigned {
+		return false
+	}
+	name := before[len(strings.TrimRightFunc(before, func(r rune) bool { return isUpper(r) || isDigit(r) || r == '_' })):]
+	v := value{text: s.at(run)}
+	isID := v.shape() == hexadecimal && (len(v.text) == commitLength || strings.Contains(v.text, "-") || strings.HasPrefix(v.text, "0x"))
+	isLabelled := labels.isIn(name) || otherQualifiers.isIn(name) || strings.HasSuffix(name, "ID")
+	return len(name) >= shortestValue && !isLabelled && !isID && v.isOpaque() && !strings.Contains(v.text, ".")
 }
 
 // standsAlone reports whether run fills its line, is no part of a block of data, and has no label above it.

@@ -4,14 +4,13 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"lcmd/internal/lazy"
 )
 
 // value is what may be a secret.
 type value struct {
 	Span
-	text     string
+	text string
+	// isQuoted is set where a value cannot be code or the start of a sentence, as in quotes.
 	isQuoted bool
 	// next is where the text goes on, after any closing quote.
 	next int
@@ -30,7 +29,8 @@ func (s *scanner) valueAt(at int) value {
 		if isClosed && !strings.Contains(inside, "\n") {
 			end := at + size + len(inside)
 			span := trimmed(s.text, Span{at + size, end}, " ")
-			return value{span, s.at(span), true, end + len(closing)}
+			isInlineCode := opening == '`' && isCode(s.at(span))
+			return value{span, s.at(span), !isInlineCode, end + len(closing)}
 		}
 		at, rest = at+size, rest[size:]
 	}
@@ -95,48 +95,32 @@ func (v value) shape() shape {
 	return shapeOf(v.text)
 }
 
-var (
-	// A call, an index, a generic type or a member, as in get(x), env["X"], List<T> and cfg.secret.
-	expression = lazy.Compile(`^[*&!@$(\[\]{.]*([A-Za-z_]\w*)(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?:[(\[{<].*|[!?]?)$`)
-	assignment = lazy.Compile(`^(?:--[a-z][a-z-]*(?:=.*)?|-[a-z]\w*|[A-Za-z_][A-Za-z_.]{2,}=[^=].*)$`)
-)
-
-func isCode(word string) bool {
-	const longestCode = 200
-	if len(word) > longestCode || !strings.ContainsAny(word, "*&([{<.:>-=") {
-		return false
-	}
-	if assignment().MatchString(word) {
-		return true
-	}
-	if word[0] == '>' {
-		return true
-	}
-	m := expression().FindStringSubmatch(word)
-	if m == nil || m[1] == word {
-		return false
-	}
-	names, _, _ := strings.Cut(word, "(")
-	isName := consistsOf(strings.TrimRightFunc(m[1], isDigit), isLower) || isJoinedWords(m[1])
-	return isName && !isRandom(names)
-}
-
 // isMachineMade reports whether v can be a token, given that a name says so.
 func (v value) isMachineMade() bool {
 	const shortest = 8
 	shape := v.shape()
 	hasDigit := strings.ContainsFunc(v.text, isDigit)
 	if isBase32 := len(v.text) >= shortestRandom && strings.Trim(v.text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""; isBase32 {
-		return shape != harmless
+		return shape != harmless && (hasDigit || !isPronounceable(v.text))
 	}
-	return shape >= hexadecimal || shape == mixed && len(v.text) >= shortest && !strings.Contains(v.text, " ") && (hasDigit || isScrambled(v.text))
+	return v.isSalt() || shape >= hexadecimal || shape == mixed && len(v.text) >= shortest && !strings.Contains(v.text, " ") && (hasDigit || isScrambled(v.text))
+}
+
+// isSalt recognizes a long string drawn from all the printable characters, the space among them.
+func (v value) isSalt() bool {
+	const shortest = 32
+	if !v.isQuoted || len(v.text) < shortest || isPattern(v.text) || isReference(v.text) || strings.Count(v.text, " ") >= len(v.text)/10 {
+		return false
+	}
+	return strings.ContainsAny(v.text, "!#^*|<>") && isRandom(strings.ReplaceAll(v.text, " ", ""))
 }
 
 // isOpaque reports whether v is long, and has no word in it that would make it a name.
 func (v value) isOpaque() bool {
 	shape := v.shape()
-	isLongAndScrambled := shape == mixed && len(v.text) >= shortestRandom && isScrambled(v.text) && consistsOf(v.text, isAlphanumeric)
-	return shape == hexadecimal || shape == random && !isPrefixedID(v.text) || isLongAndScrambled
+	isLongAndScrambled := shape == mixed && len(v.text) >= shortestRandom && isScrambled(v.text) && consistsOf(v.text, isAlphanumeric) && countWords(v.text) == 0
+	isEncoded := consistsOf(v.text, func(r rune) bool { return isInLongToken(r) || strings.ContainsRune("=%:~|", r) })
+	return shape == hexadecimal || shape == random && isEncoded && !isPrefixedID(v.text) || isLongAndScrambled
 }
 
 // isPrefixedID recognizes the ids that services give their objects, and labelled hashes.
