@@ -38,6 +38,8 @@ var errNotTranscript = unreadable{"it is not a transcript of Claude Code or Open
 type survey struct {
 	// format is that of the first message or header.
 	format format
+	// hasMessages is not set by a header alone, which other programs write too.
+	hasMessages bool
 	// hasBookkeeping is set by a record that a host writes beside its messages.
 	hasBookkeeping bool
 	// hasStrangeTalk is set by a record of no known format that holds a turn of a conversation.
@@ -51,7 +53,7 @@ type survey struct {
 func (t *transcriptFile) recognize(ctx context.Context, isBrief bool) error {
 	var s survey
 	if t.from.Offset > 0 {
-		s.format = claudeCode
+		s.format, s.hasMessages = claudeCode, true
 	}
 	head := headOf(t.lines.file)
 	if isContainer(head) {
@@ -73,16 +75,16 @@ func (t *transcriptFile) recognize(ctx context.Context, isBrief bool) error {
 		if err := s.add(l, number); err != nil {
 			return err
 		}
-		if isBrief && s.format != 0 {
+		if isBrief && s.hasMessages {
 			return nil
 		}
 	}
 	switch {
-	case s.format != 0:
+	case s.hasMessages:
 		return nil
 	case s.hasStrangeTalk:
 		return unreadable{what: "it is " + otherAgents}
-	case s.hasBookkeeping, s.strange+s.damaged == 0:
+	case s.format != 0, s.hasBookkeeping, s.strange+s.damaged == 0:
 		return nil
 	case s.strange > 0 && s.damaged == 0:
 		return errNotTranscript
@@ -99,7 +101,7 @@ func (s *survey) isHopeless() bool {
 
 // isRoutine spares the lines that only confirm the format from being checked twice.
 func (s *survey) isRoutine(text string) bool {
-	return s.format != 0 && hostOf(objectOf(gjson.Parse(text))) == s.format
+	return s.hasMessages && hostOf(objectOf(gjson.Parse(text))) == s.format
 }
 
 func (s *survey) add(l line, number int) error {
@@ -118,15 +120,16 @@ func (s *survey) addRecord(value gjson.Result, number int) error {
 	record := objectOf(value)
 	host := hostOf(record)
 	switch {
-	case host != 0 && s.format == 0:
+	case host != 0 && (s.format == 0 || s.format == host):
 		s.format = host
-	case host == s.format && host != 0:
+		s.hasMessages = s.hasMessages || kindOf(record) != "session"
 	case host != 0:
 		// With no time, it is more likely a new type of record under the same name than a part of another session.
 		if record.get("timestamp").Exists() || kindOf(record) == "session" {
 			return unreadable{what: fmt.Sprintf("it mixes Claude Code's and OpenClaw's records, from line %d on; import each part by itself", number)}
 		}
 	case s.format == openClaw && isBareMessage(record):
+		s.hasMessages = true
 	case isTrace(record) && s.format == 0:
 		return errNotTranscript
 	case foreignFormat(record) != "":
@@ -135,7 +138,7 @@ func (s *survey) addRecord(value gjson.Result, number int) error {
 		s.hasBookkeeping = true
 	default:
 		s.strange++
-		s.hasStrangeTalk = s.hasStrangeTalk || s.format == 0 && holdsTalk(value, deepestTalk)
+		s.hasStrangeTalk = s.hasStrangeTalk || !s.hasMessages && holdsTalk(value, deepestTalk)
 	}
 	return nil
 }

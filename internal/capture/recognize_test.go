@@ -39,6 +39,8 @@ func TestAnUnreadableFileIsNamedAndLeavesNoTrace(t *testing.T) {
 		"events":             {jsonLines(`{"type":"session.start","data":{}}`, `{"type":"user.message","data":{"content":"Hi."}}`), otherAgents},
 		"another reply":      {jsonLines(`{"type":"user","message":"Hi."}`, `{"type":"bot","message":"Hello."}`), "line 2"},
 		"whole chats":        {jsonLines(`{"conversations":[{"from":"human","value":"Hi."}]}`), otherAgents},
+		"another header":     {jsonLines(`{"type":"session","id":"1"}`, `{"type":"turn","role":"user","text":"Hi."}`), otherAgents},
+		"another content":    {jsonLines(`{"type":"message","message":{"role":"user","text":"Hi."}}`), "a plain chat log"},
 		"pairs":              {jsonLines(`{"prompt":"Hi.","response":"Hello."}`), otherAgents},
 		"roles":              {plain, "a plain chat log"},
 		"roles and messages": {jsonLines(`{"role":"user","message":{"content":[{"type":"text","text":"Hi."}]}}`), "a plain chat log"},

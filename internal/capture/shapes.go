@@ -43,7 +43,8 @@ func hostOf(record object) format {
 			return openClaw
 		}
 	case "message":
-		if message.Get("role").Exists() && !message.Get("parts").Exists() {
+		inner := objectOf(message)
+		if inner.get("role").Exists() && (inner.get("content").Exists() || !hasContent(inner)) {
 			return openClaw
 		}
 	}
