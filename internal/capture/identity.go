@@ -53,7 +53,17 @@ func NoteProject(ctx context.Context, opts Options, s Session) error {
 	return r.withDatabase(ctx, store.Options{}, r.recordProjects)
 }
 
-// withDatabase makes one try for a lock, as a session is waiting to start.
+// NoteProjects records what lies at the path of each project that is known by nothing else. It is for a night with nothing to import.
+func NoteProjects(ctx context.Context, opts Options) error {
+	r := newRun(opts)
+	err := r.withDatabase(ctx, store.Options{ReadOnly: true}, r.readCatalog)
+	if err != nil || r.DryRun || len(r.catalog.Retitlings(nil)) == 0 {
+		return err
+	}
+	return r.withDatabase(ctx, store.Options{}, r.recordProjects)
+}
+
+// withDatabase makes one try for a lock, as the record can wait and a session that is starting cannot.
 func (r *run) withDatabase(ctx context.Context, opts store.Options, use func(context.Context) error) (err error) {
 	opts.LockWait = time.Millisecond
 	if r.db, err = store.Open(ctx, r.Database, opts); err != nil {

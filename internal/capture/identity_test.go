@@ -189,6 +189,7 @@ func TestACopiedTranscriptGoesByItsTimes(t *testing.T) {
 func TestAHistoryWithNoIdentity(t *testing.T) {
 	for name, learn := range map[string]func(d desk, transcript string){
 		"by an import": func(d desk, transcript string) { d.store(transcript) },
+		"at night":     func(d desk, _ string) { testkit.Must(d.t, NoteProjects(d.t.Context(), d.opts)) },
 		"at a session's start": func(d desk, _ string) {
 			testkit.Must(d.t, NoteProject(d.t.Context(), d.opts, Session{Dir: d.home + "/app"}))
 		},
