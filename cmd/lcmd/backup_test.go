@@ -14,7 +14,8 @@ import (
 func withPayloads(t *testing.T) (m *machine, folder, transcript string) {
 	m, folder = newMachine(t, testkit.NewDB(t, "0.15")), t.TempDir()
 	m.env = append(m.env, "LCM_LARGE_FILES_DIR="+folder)
-	long := sample.Message{Role: "user", Text: strings.Repeat("It rained.\n", 9000) + "needle ours\n" + strings.Repeat("It snowed.\n", 900), At: testkit.Yesterday}
+	text := strings.Repeat("It rained.\n", 9000) + "needle ours\n" + strings.Repeat("It snowed.\n", 900)
+	long := sample.Message{Role: "user", Text: text, At: testkit.Yesterday}
 	transcript = writeTranscript(t, shopSession.Transcript(0, []sample.Message{long}))
 	m.start("lcmd", "import", transcript).succeed()
 	theirs := filepath.Join(folder, "1", "file_00000000000000aa.txt")

@@ -110,8 +110,8 @@ func newBackupCommand() *cobra.Command {
 func describeBackup(database string, c payloads.Copy) string {
 	text := display.Safe(fmt.Sprintf("Copied %s to %s (%s).", database, c.Path, humanize.Bytes(uint64(c.Bytes)))) + "\n"
 	if c.Files > 0 {
-		files := english.Plural(c.Files, "large file", "")
-		text += display.Safe(fmt.Sprintf("Copied %s to %s (%s). Keep the two together.", files, c.Folder, humanize.Bytes(uint64(c.FileBytes)))) + "\n"
+		files, size := english.Plural(c.Files, "large file", ""), humanize.Bytes(uint64(c.FileBytes))
+		text += display.Safe(fmt.Sprintf("Copied %s to %s (%s). Keep the two together.", files, c.Folder, size)) + "\n"
 	}
 	if faults := len(c.Lost) + len(c.Damaged); faults > 0 {
 		text += fmt.Sprintf("The backup is not whole: %s lost or damaged. `lcmd doctor` names the cure.\n",

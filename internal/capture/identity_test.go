@@ -51,7 +51,8 @@ func (d desk) shell(commands string) {
 // talk writes the transcript of a session in a folder, whose id is also its first message.
 func (d desk) talk(dir string, texts ...string) string {
 	session := testkit.Session{ID: texts[0], Dir: filepath.Join(d.home, dir), Branch: "main"}
-	return d.write(filepath.Join("projects", project.ClaudeName(session.Dir), texts[0]+".jsonl"), session.Transcript(0, chat(noon, texts...)))
+	path := filepath.Join("projects", project.ClaudeName(session.Dir), texts[0]+".jsonl")
+	return d.write(path, session.Transcript(0, chat(noon, texts...)))
 }
 
 func (d desk) store(transcripts ...string) {
@@ -99,7 +100,9 @@ func TestWhichRepositoryGetsAHistory(t *testing.T) {
 		"a folder in its place":      {own, `mv app old; mkdir app`, "old", "app"},
 		"a first commit":             {`git init -q app`, `commit app; mv app old`, "old", ""},
 		"two with no commit":         {`git init -q app`, `rm -rf app; git init -q app`, "", "app"},
-		"an amended root":            {own, `git -C app commit -q --amend --allow-empty -m x; git -C app reflog expire --expire=all --all`, "app", ""},
+		"an amended root": {
+			own, `git -C app commit -q --amend --allow-empty -m x; git -C app reflog expire --expire=all --all`, "app", "",
+		},
 		"an orphan branch":           {own, `git -C app checkout -q --orphan pages; commit app; mv app old`, "old", ""},
 		"worktrees":                  {own, `mv app old; git -C old worktree add -q ../tree`, "old tree", ""},
 		"a second clone":             {cloned, `git clone -q up second`, "app", "second up"},
@@ -110,9 +113,11 @@ func TestWhichRepositoryGetsAHistory(t *testing.T) {
 		"a re-clone":                 {cloned, `rm -rf app; git clone -q up app`, "app", ""},
 		"a shallow re-clone":         {cloned, `rm -rf app; commit up; git clone -q --depth 1 "file://$HOME/up/" app`, "app", ""},
 		"a clone of what was pushed": {own, `git clone -q --bare app up; rm -rf app; git clone -q --no-local up app`, "app", ""},
-		"a deepened clone":           {`new up; commit up; git clone -q --depth 1 "file://$HOME/up" app`, `git -C app fetch -q --unshallow; mv app old`, "old", ""},
-		"a folder":                   {`mkdir app`, `rmdir app; mkdir app other`, "app", "other"},
-		"a folder's git init":        {`mkdir app`, `new app`, "app", ""},
+		"a deepened clone": {
+			`new up; commit up; git clone -q --depth 1 "file://$HOME/up" app`, `git -C app fetch -q --unshallow; mv app old`, "old", "",
+		},
+		"a folder":            {`mkdir app`, `rmdir app; mkdir app other`, "app", "other"},
+		"a folder's git init": {`mkdir app`, `new app`, "app", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
@@ -133,7 +138,8 @@ func TestWhichRepositoryGetsAHistory(t *testing.T) {
 			if len(heirs) > 0 {
 				d.store(first, d.talk(heirs[0], "second"))
 				d.sees(heirs[0], "first second")
-				d.want(`SELECT session_key FROM messages JOIN conversations USING (conversation_id) WHERE content = 'second'`, "cc:app:main")
+				d.want(`SELECT session_key FROM messages JOIN conversations USING (conversation_id) WHERE content = 'second'`,
+					"cc:app:main")
 			}
 		})
 	}
@@ -207,7 +213,9 @@ func TestAHistoryWithNoIdentity(t *testing.T) {
 			d.sees("app", "")
 		})
 	}
-	for commands, want := range map[string]string{`rm -rf app; new app`: "", `mv app up; git clone -q up app`: "first", `rm -rf app`: "first"} {
+	for commands, want := range map[string]string{
+		`rm -rf app; new app`: "", `mv app up; git clone -q up app`: "first", `rm -rf app`: "first",
+	} {
 		t.Run(commands, func(t *testing.T) {
 			d := newDesk(t)
 			d.shell(`new app`)

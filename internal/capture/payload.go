@@ -135,7 +135,8 @@ func extensionOf(mimeType string) string { return cmp.Or(extensions[mimeType], "
 
 // write stores the payload of a message's block.
 func (f payloadFolder) write(e *entry, block int, p payload) (store.NewFile, error) {
-	file := store.NewFile{ID: fileID(e.identity, strconv.Itoa(block)), Name: label(p.name) + extensionOf(p.mimeType), MimeType: label(p.mimeType)}
+	id := fileID(e.identity, strconv.Itoa(block))
+	file := store.NewFile{ID: id, Name: label(p.name) + extensionOf(p.mimeType), MimeType: label(p.mimeType)}
 	return f.save(file, p.encoding != base64Text, p.content(e))
 }
 

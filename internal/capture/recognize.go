@@ -126,7 +126,8 @@ func (s *survey) addRecord(value gjson.Result, number int) error {
 	case host != 0:
 		// With no time, it is more likely a new type of record under the same name than a part of another session.
 		if record.get("timestamp").Exists() || kindOf(record) == "session" {
-			return unreadable{what: fmt.Sprintf("it mixes Claude Code's and OpenClaw's records, from line %d on; import each part by itself", number)}
+			const mixed = "it mixes Claude Code's and OpenClaw's records, from line %d on; import each part by itself"
+			return unreadable{what: fmt.Sprintf(mixed, number)}
 		}
 	case s.format == openClaw && isBareMessage(record):
 		s.hasMessages = true
@@ -162,8 +163,10 @@ var packings = []struct {
 	offset int
 	magic  string
 }{
-	{"gzip", 0, "\x1f\x8b"}, {"xz", 0, "\xfd7zXZ\x00"}, {"zstd", 0, "\x28\xb5\x2f\xfd"}, {"bzip2", 0, "BZh"}, {"lz4", 0, "\x04\x22\x4d\x18"},
-	{"zip", 0, "PK\x03\x04"}, {"7z", 0, "7z\xbc\xaf\x27\x1c"}, {"tar", 257, "ustar\x00"}, {"tar", 257, "ustar  \x00"},
+	{"gzip", 0, "\x1f\x8b"}, {"xz", 0, "\xfd7zXZ\x00"}, {"zstd", 0, "\x28\xb5\x2f\xfd"},
+	{"bzip2", 0, "BZh"}, {"lz4", 0, "\x04\x22\x4d\x18"},
+	{"zip", 0, "PK\x03\x04"}, {"7z", 0, "7z\xbc\xaf\x27\x1c"},
+	{"tar", 257, "ustar\x00"}, {"tar", 257, "ustar  \x00"},
 }
 
 func packingOf(head string) string {

@@ -33,10 +33,10 @@ func TestAnUnreadableFileIsNamedAndLeavesNoTrace(t *testing.T) {
 	plain := jsonLines(`{"role":"user","content":"Hi."}`, `{"role":"assistant","content":"Hello."}`)
 	for name, c := range map[string]struct{ text, says string }{
 		"codex":              {codexSession, "a Codex session"},
-		"gemini":             {jsonLines(`{"sessionId":"g","projectHash":"ab"}`, `{"type":"user","content":[{"text":"Hi."}]}`), "a Gemini session"},
-		"a headless gemini":  {jsonLines(`{"id":"1","type":"user","content":"Hi."}`, `{"id":"2","type":"gemini","content":"Hello."}`), otherAgents},
-		"parts":              {jsonLines(`{"uuid":"1","sessionId":"q","type":"user","message":{"role":"user","parts":[{"text":"Hi."}]}}`), otherAgents},
-		"events":             {jsonLines(`{"type":"session.start","data":{}}`, `{"type":"user.message","data":{"content":"Hi."}}`), otherAgents},
+		"gemini":             {jsonLines(`{"projectHash":"ab"}`, `{"type":"user","content":[{"text":"Hi."}]}`), "a Gemini session"},
+		"a headless gemini":  {jsonLines(`{"type":"user","content":"Hi."}`, `{"type":"gemini","content":"Hello."}`), otherAgents},
+		"parts":              {jsonLines(`{"uuid":"1","type":"user","message":{"role":"user","parts":[{"text":"Hi."}]}}`), otherAgents},
+		"events":             {jsonLines(`{"type":"session.start"}`, `{"type":"user.message","data":{"content":"Hi."}}`), otherAgents},
 		"another reply":      {jsonLines(`{"type":"user","message":"Hi."}`, `{"type":"bot","message":"Hello."}`), "line 2"},
 		"whole chats":        {jsonLines(`{"conversations":[{"from":"human","value":"Hi."}]}`), otherAgents},
 		"another header":     {jsonLines(`{"type":"session","id":"1"}`, `{"type":"turn","role":"user","text":"Hi."}`), otherAgents},
@@ -77,7 +77,7 @@ func TestAnUnreadableFileIsNamedAndLeavesNoTrace(t *testing.T) {
 func TestASessionWithNoMessagesIsNoError(t *testing.T) {
 	for _, text := range []string{
 		"", "\ufeff\r\n\r\n", `{"type":"us`,
-		jsonLines(`{"type":"summary","summary":"Tea","leafUuid":"1"}`, `{"type":"file-history-snapshot","snapshot":{}}`, `{"type":"novel"}`),
+		jsonLines(`{"type":"summary","summary":"Tea"}`, `{"type":"file-history-snapshot","snapshot":{}}`, `{"type":"novel"}`),
 		jsonLines(`{"type":"queue-operation","operation":"enqueue","content":"Hi."}`),
 		jsonLines(`{"type":"novel","sessionId":"s"}`),
 		jsonLines(`{"type":"session","id":"o"}`, `{"type":"model_change"}`),
@@ -87,7 +87,8 @@ func TestASessionWithNoMessagesIsNoError(t *testing.T) {
 }
 
 func TestNewRecordTypesRefuseNothing(t *testing.T) {
-	novel := jsonLines(`{"type":"novel","payload":{"role":"user","content":"x"}}`, `{"type":"novel","role":"user","content":"x"}`, `{"size":1}`)
+	novel := jsonLines(
+		`{"type":"novel","payload":{"role":"user","content":"x"}}`, `{"type":"novel","role":"user","content":"x"}`, `{"size":1}`)
 	newBench(t, "0.15").load("s.jsonl", novel+shop.Transcript(0, chat(noon, "a"))+novel, 1)
 	newBench(t, "0.15").load("s.jsonl", testkit.SessionFile("o", chat(noon, "a"))+novel, 1)
 }
@@ -101,7 +102,8 @@ func TestAWalkNamesOnlyConversations(t *testing.T) {
 	b.write("o.trajectory.jsonl", jsonLines(`{"traceSchema":"openclaw-trajectory","data":{"messages":[{"role":"user","content":"Hi."}]}}`))
 	b.write("o.jsonl.sha256", "0a1b  o.jsonl\n")
 	b.write("thumbs.db", "\x01\x00\x02")
-	chats := b.write("chats/session.json", "{\n \"messages\": [\n  {\"type\": \"user\", \"content\": \""+strings.Repeat("Hi. ", 9000)+"\"}]}")
+	turn := `{"type": "user", "content": "` + strings.Repeat("Hi. ", 9000) + `"}`
+	chats := b.write("chats/session.json", jsonLines("{", `"messages": [`, turn, "]}"))
 	report, err := Import(t.Context(), b.opts, []string{b.dir})
 	if err != nil || len(report.Problems) != 1 || report.Problems[0].File != chats {
 		t.Errorf("%v, %v", report.Problems, err)
@@ -115,7 +117,9 @@ func TestAnOlderReadersBookmarkHidesNothing(t *testing.T) {
 	testkit.Must(t, err)
 	database, err := filepath.EvalSymlinks(b.Path)
 	testkit.Must(t, err)
-	old, err := json.Marshal(map[string]any{"transcript": path, "database": database, "size": info.Size(), "modified": info.ModTime().UnixNano()})
+	old, err := json.Marshal(map[string]any{
+		"transcript": path, "database": database, "size": info.Size(), "modified": info.ModTime().UnixNano(),
+	})
 	testkit.Must(t, err)
 	testkit.Must(t, newRun(b.opts).bookmarks().save(path, json.RawMessage(old)))
 	if report, err := Nightly(t.Context(), b.opts, []string{b.dir}); err != nil || len(report.Problems) != 1 {

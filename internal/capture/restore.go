@@ -68,7 +68,11 @@ func (r *run) completeForeign(ctx context.Context, s *source, e *entry, ids []st
 // formsOf returns all that may have been stored for a block. Which it was depended on the settings of that day.
 func (e *entry) formsOf(b block) (forms []content) {
 	b = b.unquoted()
-	all := []payload{{pieces: []string{b.text}}, {pieces: []string{b.input}, encoding: jsonText}, {pieces: []string{b.raw}, encoding: jsonText}}
+	all := []payload{
+		{pieces: []string{b.text}},
+		{pieces: []string{b.input}, encoding: jsonText},
+		{pieces: []string{b.raw}, encoding: jsonText},
+	}
 	if b.isRest {
 		all = []payload{restOf(e, b)}
 	} else if media, isMedia := mediaOf(e, b); isMedia {

@@ -49,7 +49,8 @@ func TestImportingAgainRestoresPayloads(t *testing.T) {
 	long := strings.Repeat("It rained.\n", 200_000)
 	image := base64.StdEncoding.EncodeToString([]byte("\x89PNG"))
 	text := record("1", "user", encode(long)) +
-		record("2", "assistant", `[{"type":"thinking","thinking":`+encode(long[:200_000])+`},{"type":"tool_use","id":"a","input":{"x":`+encode(long)+`}}]`) +
+		record("2", "assistant", `[{"type":"thinking","thinking":`+encode(long[:200_000])+`},`+
+			`{"type":"tool_use","id":"a","input":{"x":`+encode(long)+`}}]`) +
 		record("3", "user", `[{"type":"image","source":{"media_type":"image/png","data":"`+image+`"}}]`)
 	overwrite := func(path string) error {
 		return os.WriteFile(path, []byte(strings.Repeat("x", len(readFile(t, path)))), 0o600)
@@ -108,7 +109,8 @@ func TestAPayloadOfTheGatewaysIsRestoredOnlyFromItsOwnText(t *testing.T) {
 	b.Add("agent:a", messages)
 	const id = "file_00000000000000aa"
 	path := filepath.Join(b.opts.FilesDir, "1", id+".txt")
-	b.Do(`UPDATE conversations SET session_id = 's1'; UPDATE messages SET content = '[LCM Tool Output: ` + id + ` | tool=exec]' WHERE role = 'tool'`)
+	b.Do(`UPDATE conversations SET session_id = 's1'`)
+	b.Do(`UPDATE messages SET content = '[LCM Tool Output: ` + id + ` | tool=exec]' WHERE role = 'tool'`)
 	b.Do(`INSERT INTO large_files (file_id, conversation_id, byte_size, storage_uri) VALUES (?, 1, ?, ?)`, id, len(long), path)
 	b.load("s1.jsonl", strings.Replace(testkit.SessionFile("s1", messages), `row\n`, "", 1), 0)
 	if !isGone(path) {
@@ -123,7 +125,8 @@ func resultRecord(text string, more ...string) string {
 }
 
 func preview(path string) string {
-	return "<persisted-output>\nOutput too large (70KB). Full output saved to: " + path + "\n\nPreview (first 2KB):\nstart\n</persisted-output>"
+	return "<persisted-output>\nOutput too large (70KB). Full output saved to: " + path +
+		"\n\nPreview (first 2KB):\nstart\n</persisted-output>"
 }
 
 const (
@@ -135,7 +138,7 @@ func TestEveryFormOfALargeResultIsStored(t *testing.T) {
 	bySubagent := []string{`"isSidechain":true`, `"sessionId":"s1"`}
 	for name, c := range map[string]struct{ transcript, text string }{
 		"a preview":     {"s1.jsonl", resultRecord(preview(resultPath))},
-		"a server's":    {"s1.jsonl", resultRecord("Error: result exceeds maximum allowed tokens. Output has been saved to " + resultPath + ".\nFormat: JSON")},
+		"a server's":    {"s1.jsonl", resultRecord("Error: too many tokens. Output has been saved to " + resultPath + ".\nFormat: JSON")},
 		"a download":    {"s1.jsonl", resultRecord("A page.\n\n[Binary content (text/plain, 1KB) also saved to " + resultPath + "]")},
 		"a field":       {"s1.jsonl", resultRecord("start", `"toolUseResult":{"persistedOutputPath":"`+resultPath+`"}`)},
 		"from Windows":  {"s1.jsonl", resultRecord(preview(`C:\Users\me\.claude\projects\C--shop\s1\tool-results\b1.txt`))},
@@ -192,9 +195,12 @@ func TestResultsComeOnlyFromTheSessionsFolder(t *testing.T) {
 	testkit.Must(t, os.Symlink("../../s2/tool-results", filepath.Join(folder, "door")))
 	testkit.Must(t, syscall.Mkfifo(filepath.Join(folder, "pipe.txt"), 0o600))
 	testkit.Must(t, os.Symlink("s2", filepath.Join(b.dir, "s3")))
-	for i, path := range []string{private, folder + "/../../s2/tool-results/b1.txt", folder + "/link.txt", folder + "/door/b1.txt", folder + "/pipe.txt"} {
+	for i, path := range []string{
+		private, folder + "/../../s2/tool-results/b1.txt", folder + "/link.txt", folder + "/door/b1.txt", folder + "/pipe.txt",
+	} {
 		for _, name := range []string{"s1", "s3", "s4"} {
-			text := resultRecord(fmt.Sprint(preview(path), name, i), `"sessionId":"s2"`, `"toolUseResult":{"persistedOutputPath":"`+path+`"}`)
+			text := resultRecord(fmt.Sprint(preview(path), name, i), `"sessionId":"s2"`,
+				`"toolUseResult":{"persistedOutputPath":"`+path+`"}`)
 			b.load(name+".jsonl", text, 1)
 		}
 	}

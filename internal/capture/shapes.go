@@ -19,8 +19,9 @@ var (
 	contentKeys = strings.Fields("content text message parts value data payload")
 
 	// bookkeeping lists the hosts' record types that may come with no session id.
-	bookkeeping = strings.Fields(`summary file-history-snapshot file-history-delta attribution-snapshot queue-operation custom-title ai-title
-		last-prompt tag progress attachment model_change thinking_level_change compaction branch_summary custom label session_info`)
+	bookkeeping = strings.Fields(`summary file-history-snapshot file-history-delta attribution-snapshot queue-operation
+		custom-title ai-title last-prompt tag progress attachment
+		model_change thinking_level_change compaction branch_summary custom label session_info`)
 )
 
 func kindOf(record object) string { return strings.ToLower(strings.TrimSpace(record.get("type").Str)) }

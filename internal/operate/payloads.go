@@ -47,13 +47,15 @@ func (o Operator) checkPayloads(ctx context.Context, c *Checkup, db *store.Store
 	}
 	c.addPayloadFaults(faults, o.LargeFilesDir)
 	if unseen != nil {
-		c.add(payloadCheck, Warning, "%s of the gateway's cannot be found, such as %s; set LCM_LARGE_FILES_DIR to that folder as lcmd sees it, "+
-			"or restore it from a backup", english.Plural(len(unseen), "large file", ""), unseen[0].Location)
+		c.add(payloadCheck, Warning, "%s of the gateway's cannot be found, such as %s; "+
+			"set LCM_LARGE_FILES_DIR to that folder as lcmd sees it, or restore it from a backup",
+			english.Plural(len(unseen), "large file", ""), unseen[0].Location)
 	}
 	if moved != nil {
-		c.add(payloadCheck, Warning, "lcmd finds %s that the gateway will look for in %s; unless it runs in a container, "+
-			"make that path a link to %s", english.Plural(len(moved), "large file", ""), filepath.Dir(filepath.Dir(payloads.Recorded(moved[0]))),
-			o.LargeFilesDir)
+		former := filepath.Dir(filepath.Dir(payloads.Recorded(moved[0])))
+		c.add(payloadCheck, Warning, "lcmd finds %s that the gateway will look for in %s; "+
+			"unless it runs in a container, make that path a link to %s",
+			english.Plural(len(moved), "large file", ""), former, o.LargeFilesDir)
 	}
 	if faults == nil && unseen == nil {
 		c.add(payloadCheck, Sound, "%s whole", english.Plural(len(files), "large file is", "large files are"))
@@ -78,7 +80,8 @@ func (c *Checkup) addPayloadFaults(faults []Finding, folder string) {
 		return
 	}
 	c.Findings = append(c.Findings, faults[:min(len(faults), mostPayloadsNamed)]...)
-	c.add(payloadCheck, Damage, "%s lost or damaged; run `lcmd import` on the transcripts again, or copy a backup's .lcm-files folder into %s",
+	c.add(payloadCheck, Damage, "%s lost or damaged; run `lcmd import` on the transcripts again, "+
+		"or copy a backup's .lcm-files folder into %s",
 		english.Plural(len(faults), "large file is", "large files are"), folder)
 }
 

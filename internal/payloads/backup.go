@@ -91,7 +91,7 @@ func (c *Copy) copyPayload(f store.File, from Folders, path string) error {
 	}
 	if err != nil {
 		c.Lost = append(c.Lost, f.ID)
-		return nil //nolint:nilerr // the rest is still worth saving
+		return nil // the rest is still worth saving
 	}
 	defer original.Close()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

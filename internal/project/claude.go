@@ -31,7 +31,8 @@ func ClaudeName(dir string) string {
 	return string(name[:longestClaudeName]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
 }
 
-// IsFiledUnder reports whether a transcript lies in that folder. The hash of a long name is not compared, as it is no promise of the host's.
+// IsFiledUnder reports whether a transcript lies in that folder.
+// The hash of a long name is not compared, as it is no promise of the host's.
 func IsFiledUnder(transcript, dir string) bool {
 	name := ClaudeName(dir)
 	if len(name) > longestClaudeName {
