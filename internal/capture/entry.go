@@ -46,6 +46,8 @@ type entry struct {
 	// A tool's result has these.
 	callID, tool string
 	failed       bool
+	// byHost is no part of the identity, unlike role.
+	byHost bool
 	// sender is JSON, and origin names the model that wrote the message.
 	sender string
 	origin modelOrigin

@@ -114,6 +114,7 @@ func (p *parser) claudeCode(kind string, record object) ([]entry, error) {
 		at: timeOf(record.get("timestamp")), dir: record.name("cwd"), branch: record.name("gitBranch"), bySubagent: record.get("isSidechain").Bool(),
 	}
 	// The host's own words are not the user's.
+	e.byHost = isByHost(record) || isByHost(objectOf(record.get("attachment")))
 	if kind == store.RoleUser && (record.get("isMeta").Bool() || record.get("isCompactSummary").Bool()) {
 		e.role = roleSystem
 	}
@@ -170,6 +171,7 @@ func (p *parser) openClaw(record, message object) ([]entry, error) {
 		e.failed = message.get("isError", "is_error").Bool()
 	case store.RoleUser:
 		e.sender = senderOf(objectOf(message.get("__openclaw")))
+		e.byHost = isByHost(message)
 	case store.RoleAssistant:
 		e.origin = modelOrigin{message.name("provider"), message.name("api"), message.name("model")}
 	}

@@ -24,6 +24,7 @@ type metadata struct {
 	ToolCallID string `json:"toolCallId,omitempty"`
 	ToolName   string `json:"toolName,omitempty"`
 	IsError    bool   `json:"isError,omitempty"`
+	ByHost     bool   `json:"byHost,omitempty"`
 	FileID     string `json:"externalizedFileId,omitempty"`
 	FileBytes  int64  `json:"originalByteSize,omitempty"`
 	RawType    string `json:"rawType,omitempty"`
@@ -45,7 +46,7 @@ func (f payloadFolder) rows(e *entry, results ...store.NewFile) (m store.NewMess
 	room := largestMessage
 	for i, b := range blocks {
 		b = b.unquoted()
-		about := metadata{OriginalRole: e.role, ToolCallID: e.callID, ToolName: e.tool, IsError: e.failed}
+		about := metadata{OriginalRole: e.role, ToolCallID: e.callID, ToolName: e.tool, IsError: e.failed, ByHost: e.byHost}
 		if e.role == store.RoleTool {
 			about.OriginalRole = "toolResult"
 		}
