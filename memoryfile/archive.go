@@ -4,43 +4,81 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // ProposeArchive plans to move the oldest dated and promoted sections out of a
 // file that is over its limit, word for word, until it has a tenth to spare.
-// Rules and open tasks stay, under their headings. Nothing but the user's word applies it.
+// Rules, open tasks and what is yet to come stay, under their headings. Nothing but the user's word applies it.
 func ProposeArchive(content []byte, limit Limit, protected Protected) (Proposal, bool) {
+	return proposeArchive(content, limit, protected, time.Now())
+}
+
+func proposeArchive(content []byte, limit Limit, protected Protected, now time.Time) (Proposal, bool) {
 	load, _ := limit.measure(readSource(content))
 	if load.Size <= load.Limit {
 		return Proposal{}, false
 	}
 	d := parse(content)
-	e, excess := d.newEdit(nil), load.Size-load.Limit*9/10
-	var archive []string
-	var protects []string
+	e, excess := d.newEdit(nil), limit.excessOf(d.source)
+	var archive, protects []string
 	for _, s := range d.datedSections() {
-		if excess <= 0 {
+		if excess.isGone() {
 			break
 		}
-		moved, copied := map[int]bool{}, map[int]bool{}
-		d.sortForArchive(s, moved, copied)
-		for i := range moved {
-			excess -= map[string]int{"characters": units(d.lines[i]), "bytes": len(d.lines[i]), "lines": 1}[load.Unit]
+		m := move{document: d, calendar: calendarAt(now), moved: map[int]bool{}, copied: map[int]bool{}}
+		if !m.isUnderLiveHeading(s) {
+			m.sort(s)
 		}
 		// A section that the user kept still counts, so that a newer one is not offered in its place.
-		if id := "archive:" + s.id(); len(moved) > 0 && !protected[id] {
-			protects, archive = append(protects, id), append(archive, d.excerpt(s, copied)...)
-			for i := range moved {
-				e.drop[i] = true
-			}
-			e.changes = append(e.changes, Change{Reason: Archived, Removed: d.quote(s), Lines: len(moved), Survivor: "the archive"})
+		for i := range m.moved {
+			excess.remove(i)
 		}
+		id := "archive:" + s.id()
+		if len(m.moved) == 0 || protected[id] {
+			continue
+		}
+		protects, archive = append(protects, id), append(archive, d.excerpt(s, m.copied)...)
+		for i := range m.moved {
+			e.drop[i] = true
+		}
+		e.changes = append(e.changes, Change{Reason: Archived, Removed: d.quote(s), Lines: len(m.moved), Survivor: "the archive"})
 	}
 	if protects == nil || e.apply() == nil {
 		return Proposal{}, false
 	}
 	return Proposal{Result{e.result(), e.changes}, strings.Join(archive, ""), protects}, true
 }
+
+// excess is how much must go for a file to have a tenth of each limit to spare.
+type excess struct {
+	units, lines int
+	// counted has the part of each line that the host counts.
+	counted []string
+}
+
+func (l Limit) excessOf(s source) *excess {
+	x := &excess{units: -l.Units * 9 / 10, lines: -l.Lines * 9 / 10, counted: s.lines}
+	if l.Lines > 0 {
+		x.counted = countedByClaudeCode(s.lines)
+	}
+	for _, line := range x.counted {
+		x.units += units(line)
+		if l.Lines > 0 && line != "" {
+			x.lines++
+		}
+	}
+	return x
+}
+
+func (x *excess) remove(line int) {
+	if x.counted[line] != "" {
+		x.units -= units(x.counted[line])
+		x.lines--
+	}
+}
+
+func (x *excess) isGone() bool { return x.units <= 0 && x.lines <= 0 }
 
 // ArchivedIDs returns the ids that keep content's dated sections from being offered for the archive.
 func ArchivedIDs(content []byte, lost []string) (ids []string) {
@@ -65,53 +103,6 @@ func (d *document) datedSections() []*node {
 	}
 	slices.SortStableFunc(sections, func(a, b *node) int { return cmp.Compare(dates[a], dates[b]) })
 	return sections
-}
-
-func (d *document) mustStay(n *node) bool {
-	return n.isRule() || strings.HasPrefix(n.text, "[ ]") || d.managed[n.first] || d.isComment(n)
-}
-
-// sortForArchive marks the lines under n that move, and those that the archive
-// gets: the same, and the headings over them. It reports whether any stay.
-func (d *document) sortForArchive(n *node, moved, copied map[int]bool) (stays bool) {
-	mark := func(set map[int]bool, end int) {
-		for i := n.start; i < end; i++ {
-			set[i] = true
-		}
-	}
-	if n.level == 0 {
-		if stays = n.any(d.mustStay); !stays {
-			mark(moved, n.end)
-			mark(copied, n.end)
-		}
-		return stays
-	}
-	before := len(moved)
-	stays = d.managed[n.first] || ruleWords.in(n.text)
-	for i := 0; i < len(n.children); i++ {
-		// A rule keeps the code or list that it introduces, and a comment the line under it.
-		child := n.children[i]
-		if steps := n.children[i:]; child.kind == step && (i == 0 || n.children[i-1].kind != step) {
-			// A procedure moves or stays whole.
-			steps = steps[:slices.IndexFunc(append(slices.Clone(steps), n), func(s *node) bool { return s.kind != step })]
-			if slices.ContainsFunc(steps, func(s *node) bool { return s.any(d.mustStay) }) {
-				stays, i = true, i+len(steps)-1
-				continue
-			}
-		}
-		childStays := d.sortForArchive(child, moved, copied)
-		for stays = stays || childStays; childStays && (child.leads || d.isComment(child)) && i+1 < len(n.children) && n.children[i+1].level == 0; {
-			i++
-		}
-	}
-	if len(moved) > before {
-		mark(copied, n.ownEnd)
-	}
-	if !stays {
-		mark(moved, n.end)
-		mark(copied, n.end)
-	}
-	return stays
 }
 
 // excerpt returns a section's copied lines under its outer headings, and a blank line.

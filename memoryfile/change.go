@@ -30,6 +30,9 @@ const (
 	Struck          Reason = "struck out and replaced"
 	NamedAsOld      Reason = "named as the old value"
 	Archived        Reason = "moved to the archive"
+	// These two are only ever proposed.
+	MaybeDuplicate Reason = "possible duplicate"
+	MaybeReplaced  Reason = "possibly replaced"
 
 	SaidAgain     Reason = "said again"
 	Outdated      Reason = "outdated"
@@ -77,6 +80,8 @@ type edit struct {
 	drop      []bool
 	needed    map[*node]bool
 	rewritten map[int]string
+	// doubts are the removals that the rules could not prove.
+	doubts []doubt
 }
 
 func (d *document) newEdit(protected Protected) *edit {
@@ -94,6 +99,19 @@ func (e *edit) remove(n, survivor *node, reason Reason) bool {
 	e.note(n, survivor, reason)
 	e.dropLines(n.start, n.end)
 	return true
+}
+
+// settle removes n if that is proven right, and otherwise leaves it for the user to decide.
+func (e *edit) settle(n, survivor *node, reason Reason, isProven bool) bool {
+	if isProven {
+		return e.remove(n, survivor, reason)
+	}
+	doubted := MaybeDuplicate
+	if reason == Struck || reason == NamedAsOld {
+		doubted = MaybeReplaced
+	}
+	e.doubts = append(e.doubts, doubt{n, survivor, doubted})
+	return false
 }
 
 func (e *edit) note(n, survivor *node, reason Reason) {

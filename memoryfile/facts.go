@@ -22,6 +22,8 @@ type facts struct {
 	leads bool
 	// holds remembers which vocabularies its text has been searched for.
 	holds map[*vocabulary]bool
+	// reading is set by read.
+	reading *reading
 }
 
 // hash is FNV-1a. Identities are stored, so it must not change.
@@ -40,34 +42,84 @@ func mix(h, next uint64) uint64 {
 
 // describe fills in the text and facts of all that is under parent.
 func (d *document) describe(parent *node) {
-	childrenInLog := parent.inLog || parent != d.root && len(parent.children) > 0 && d.introducesLog(parent)
+	inLog := parent.inLog || parent != d.root && len(parent.children) > 0 && d.introducesLog(parent)
 	for i, n := range parent.children {
-		n.parent, d.nodes = parent, append(d.nodes, n)
-		n.inLog = childrenInLog
-		n.frozen = parent.frozen && parent.kind != section || n.kind == opaque || n.kind == step || d.managed[n.first] ||
-			i > 0 && n.kind != section && d.isCommentAbove(parent.children[i-1], n)
-		if i+1 < len(parent.children) {
-			next := parent.children[i+1]
-			isExhibit := next.kind == step || next.kind == opaque && !d.isComment(next)
-			n.leads = isExhibit || n.kind == paragraph && next.kind == item
-		}
-		n.text = d.textOf(n)
-		if n.kind == item && len(n.children) == 0 && !n.isPromoted() && isLabel(withoutBullet(d.lines[n.ownEnd-1])) {
-			// A rule in bold is only stressed.
-			n.leads = n.leads || strings.HasSuffix(n.text, ":") || !n.has(ruleWords)
-		}
-		childrenInLog = childrenInLog || n.kind == paragraph && n.leads && n.has(logHeadings)
+		d.nodes = append(d.nodes, n)
+		n.parent, n.inLog, n.text = parent, inLog, d.textOf(n)
 		n.identity = hash(parent.identity, n.text)
-		n.whole = hash(uint64(n.kind)<<8|uint64(n.level), n.text)
-		if n.frozen || n.inLog || n.isPromoted() {
-			n.whole = hash(n.whole, d.verbatim(n.start, n.ownEnd))
+		n.frozen = d.isFrozen(n) || d.hasCommentAbove(parent.children, i)
+		n.leads = d.leadsNextBlock(parent.children, i) || d.isLabelBullet(n)
+		if n.kind == paragraph && n.leads && n.has(logHeadings) {
+			inLog = true
 		}
-		n.holdsFrozen = n.frozen
 		d.describe(n)
+		n.whole, n.holdsFrozen = d.ownHash(n), n.frozen
 		for _, child := range withoutClosingDividers(n.children) {
 			n.whole, n.holdsFrozen = mix(n.whole, child.whole), n.holdsFrozen || child.holdsFrozen
 		}
 	}
+}
+
+func (d *document) isFrozen(n *node) bool {
+	return n.kind == opaque || n.kind == step || d.managed[n.first] || n.parent.frozen && n.parent.kind != section
+}
+
+// A comment that we do not know may belong to the line under it.
+func (d *document) hasCommentAbove(siblings []*node, i int) bool {
+	if i == 0 || siblings[i].kind == section {
+		return false
+	}
+	above := siblings[i-1]
+	return above.end == siblings[i].start && d.isComment(above) && !d.managed[above.start]
+}
+
+// leadsNextBlock reports whether steps or code follow the block at index i, or a list follows its prose.
+func (d *document) leadsNextBlock(siblings []*node, i int) bool {
+	if i+1 == len(siblings) {
+		return false
+	}
+	next := siblings[i+1]
+	return next.kind == step || next.kind == opaque && !d.isComment(next) || siblings[i].kind == paragraph && next.kind == item
+}
+
+// isLabelBullet recognizes a bullet that heads those after it. A rule in bold is only stressed.
+func (d *document) isLabelBullet(n *node) bool {
+	if n.kind != item || len(n.children) > 0 || n.isPromoted() || !isLabel(withoutBullet(d.lines[n.ownEnd-1])) {
+		return false
+	}
+	return strings.HasSuffix(n.text, ":") || !n.has(ruleWords)
+}
+
+// ownHash is equal for two blocks only if their own texts differ in nothing that could matter.
+func (d *document) ownHash(n *node) uint64 {
+	h := hash(uint64(n.kind)<<8|uint64(n.level), n.text)
+	if n.frozen || n.inLog || n.isPromoted() {
+		return hash(h, d.verbatim(n.start, n.ownEnd))
+	}
+	if d.hasPlusMarker(n) {
+		h = hash(h, "+")
+	}
+	if strings.HasSuffix(trimEnd(d.lines[n.ownEnd-1]), ".") && endsInExactValue(n.text) {
+		h = hash(h, ".")
+	}
+	return h
+}
+
+// Beside a minus, a plus means "for" or "added". Before a key and its value it is only a bullet.
+func (d *document) hasPlusMarker(n *node) bool {
+	return n.kind == item && strings.HasPrefix(strings.TrimSpace(d.lines[n.first]), "+") && !strings.Contains(n.text, ": ")
+}
+
+var secretKey = lazy.Compile(`(?i)pass|secret|token|kennwort|пароль|密码`)
+
+// endsInExactValue reports whether a dot after text could be part of a host, a path, a pattern or a secret.
+func endsInExactValue(text string) bool {
+	last := text[strings.LastIndexByte(text, ' ')+1:]
+	if strings.ContainsAny(last, `./\@=_*$^`) {
+		return true
+	}
+	key, _, isPair := keyValue(text)
+	return isPair && secretKey().MatchString(key)
 }
 
 func withoutClosingDividers(nodes []*node) []*node {
@@ -104,11 +156,6 @@ func (d *document) isComment(n *node) bool {
 	return n.kind == opaque && strings.HasPrefix(strings.TrimSpace(d.lines[n.start]), "<!--")
 }
 
-// A comment that we do not know may belong to the line under it.
-func (d *document) isCommentAbove(above, n *node) bool {
-	return above.end == n.start && d.isComment(above) && !d.managed[above.start]
-}
-
 func (d *document) introducesLog(n *node) bool {
 	return !d.isTitle(n) && !n.isPromotedSection() &&
 		(startsWithTime(n.text) || n.has(logHeadings) || n.has(stepsHeadings) || n.kind == label && strings.HasPrefix(n.text, "To "))
@@ -139,7 +186,7 @@ var datedAmount = lazy.Compile(`\d.* \(\d{4}-\d\d-\d\d\)$`)
 // isEvent reports whether a second copy of n could mean that it happened again.
 func (n *node) isEvent() bool {
 	const longestEntry = 4
-	if n.inLog || startsWithTime(n.text) || strings.HasPrefix(strings.ToLower(n.text[:min(len(n.text), 3)]), "[x]") {
+	if n.inLog || startsWithTime(n.text) || n.isTicked() {
 		return true
 	}
 	if _, _, isPair := keyValue(n.text); isPair {
@@ -147,6 +194,13 @@ func (n *node) isEvent() bool {
 	}
 	return eventStarts.starts(n.text) || n.has(eventWords) || datedAmount().MatchString(n.text) ||
 		strings.Count(n.text, " ") < longestEntry && n.parent.level > 1 && dateIn(n.parent.text[:min(len(n.parent.text), 200)]) != ""
+}
+
+func (n *node) isOpenTask() bool { return strings.HasPrefix(n.text, "[ ]") }
+
+// isTicked reports whether n has a checkbox with any mark in it.
+func (n *node) isTicked() bool {
+	return strings.HasPrefix(n.text, "[") && !n.isOpenTask() && checkbox().MatchString(n.text+" ")
 }
 
 func (n *node) has(v *vocabulary) bool {

@@ -25,7 +25,7 @@ func isSubsequence(short, long []string) bool {
 }
 
 func FuzzPlanning(f *testing.F) {
-	for _, c := range append(readCases(f, "rot.cases"), readCases(f, "traps.cases")...) {
+	for _, c := range allCases(f) {
 		f.Add(c.input)
 	}
 	f.Add("## Kitchen\n- Flour is kept in the cellar\n- Oven: gas\n- Flour is kept in the cellar\n-")

@@ -96,26 +96,57 @@ var addition = lazy.Compile(`^(?: with | v?\d[\d.]*(?: on |, |$))`)
 
 // saysNoMore removes needless if survivor, on the same subject, starts with all its details.
 func (e *edit) saysNoMore(needless, survivor *node) bool {
-	const fewestDetails = 3
-	short, long := details(needless.statement()), details(survivor.statement())
-	rest, holdsAll := strings.CutPrefix(strings.Join(long, " "), strings.Join(short, " "))
-	switch {
-	case !holdsAll, len(short) < fewestDetails, needless.isEvent(), needless.isImperative(), eventStarts.starts(needless.statement()), survivor.isEvent(),
-		strings.Contains(needless.text+survivor.text, "~~"), strings.ContainsAny(rest, `?"“`), backReferences.starts(needless.statement()),
-		rest != "" && (!addition().MatchString(rest) || hedges.in(rest) || oldValueWords.in(rest) || changeVerb().MatchString(rest)),
-		rest != "" && strings.ContainsFunc(short[len(short)-1], unicode.IsDigit) && strings.ContainsFunc(rest[:min(len(rest), 2)], unicode.IsDigit):
+	if !saysAllOf(survivor, needless) || !e.isStandingFact(needless) || survivor.isEvent() {
 		return false
-	case needless.isPromoted():
-		// A promoted entry has no heading of its own. OpenClaw may evict it, so it is never the survivor.
-		return !survivor.isPromoted() && needless.project() == survivor.project() && !survivor.under(hedges) && e.remove(needless, survivor, SaidAgain)
 	}
-	for _, l := range e.listsIn(needless.parent.children) {
-		if i, j := slices.Index(l.nodes, needless), slices.Index(l.nodes, survivor); i >= 0 && j >= 0 {
-			isOneGroup := !slices.ContainsFunc(e.lines[min(needless.start, survivor.start):max(needless.start, survivor.start)], isBlank)
-			return isOneGroup && !needsNeighbour(needless) && l.isOneSubject(i, j, topic(needless)) && e.remove(needless, survivor, SaidAgain)
-		}
+	isProven := e.isInOneRecord
+	if needless.isPromoted() {
+		isProven = e.isPromotedCopy
 	}
-	return false
+	return isProven(needless, survivor) && e.remove(needless, survivor, SaidAgain)
+}
+
+// saysAllOf reports whether long starts with all the details of short, and adds nothing that could narrow them.
+func saysAllOf(long, short *node) bool {
+	const fewestDetails = 3
+	words := details(short.statement())
+	rest, holdsAll := strings.CutPrefix(strings.Join(details(long.statement()), " "), strings.Join(words, " "))
+	if !holdsAll || len(words) < fewestDetails || strings.Contains(short.text+long.text, "~~") || differInCase(long, short) {
+		return false
+	}
+	if rest == "" {
+		return true
+	}
+	lengthensNumber := strings.ContainsFunc(words[len(words)-1], unicode.IsDigit) && strings.ContainsFunc(rest[:min(len(rest), 2)], unicode.IsDigit)
+	qualifies := strings.ContainsAny(rest, `?"“`) || hedges.in(rest) || oldValueWords.in(rest) || changeVerb().MatchString(rest)
+	return addition().MatchString(rest) && !lengthensNumber && !qualifies
+}
+
+// differInCase reports whether two lines start with one word in two spellings, which may be two names.
+func differInCase(a, b *node) bool {
+	x, _, _ := strings.Cut(a.statement(), " ")
+	y, _, _ := strings.Cut(b.statement(), " ")
+	return x != y && strings.EqualFold(x, y) && !isDeterminer(x)
+}
+
+func (d *document) isStandingFact(n *node) bool {
+	text := n.statement()
+	return !n.isEvent() && !n.isImperative() && !eventStarts.starts(text) && !backReferences.starts(text) && !d.mayCount(n) && d.isStatement(n)
+}
+
+// A promoted entry has no heading of its own, so its words must give the subject. OpenClaw may evict it, so it is never the survivor.
+func (d *document) isPromotedCopy(needless, survivor *node) bool {
+	return !survivor.isPromoted() && needless.project() == survivor.project() && !survivor.under(hedges) && d.read(needless).anchor >= definite
+}
+
+func (d *document) isInOneRecord(needless, survivor *node) bool {
+	l, i := d.listOf(needless)
+	if l == nil {
+		return false
+	}
+	j := slices.Index(l.nodes, survivor)
+	hasGap := slices.ContainsFunc(d.lines[min(needless.start, survivor.start):max(needless.start, survivor.start)], isBlank)
+	return j >= 0 && !hasGap && !needsNeighbour(needless) && d.hasPlusMarker(needless) == d.hasPlusMarker(survivor) && l.isSameFact(i, j)
 }
 
 // areRelated is the least that a finding needs to be worth a person's time.

@@ -29,7 +29,7 @@ func TestWhatCodeCanJustify(t *testing.T) {
 		"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n":                           "## Wiki\n- Host: 192.0.2.7 (2026-02-01)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n",
 		"- The digest is sent at 06:00.\n- 2026-02-03: moved the digest to 06:45.\n- 2026-04-11: digest moved to 08:15.\n":                          "- The digest is sent at 08:15. (2026-04-11)\n",
 		"- Rent is 900\n## Rent history\n- 2025-01-01: rent raised to 900\n- 2026-01-01: rent raised to 950\n":                                      "- Rent is 950 (2026-01-01)\n## Rent history\n- 2025-01-01: rent raised to 900\n- 2026-01-01: rent raised to 950\n",
-		"- The shop uses MariaDB.\n- Open daily\n- The shop uses MariaDB 11 on port 3307.\n":                                                        "- Open daily\n- The shop uses MariaDB 11 on port 3307.\n",
+		"- The shop uses MariaDB.\n- Orders are packed daily\n- The shop uses MariaDB 11 on port 3307.\n":                                           "- Orders are packed daily\n- The shop uses MariaDB 11 on port 3307.\n",
 		"## Farm\n- Pears are pressed at the mill.\n" + promoted + "- - The pears get pressed at the mill. [score=0.8 recalls=1]\n":                 "## Farm\n- Pears are pressed at the mill.\n",
 	} {
 		if got := justified(input); got != want {
@@ -62,8 +62,19 @@ func TestWhatNoModelCanHaveRemoved(t *testing.T) {
 	} {
 		files = append(files, "- The dog's name is John.\n- "+news+"\n")
 	}
+	files = append(files,
+		"- ledger-db\n- Port: 5432\n- search-db\n- 2026-03-08: port changed to 5433.\n",
+		"- The shop is hosted at home.\n- The port is 80\n- A friend hosts the blog.\n- 2026-03-08: port changed to 81.\n",
+		"## Greta\n- Phone: 5550101\n## Tobias\n- Likes jazz\n## Updates\n- 2026-03-08: phone changed to 5550177.\n",
+		"- Greta, my aunt\n- The dog's name is Rex.\n- Tobias, her lodger\n- 2026-03-08: dog renamed to Tom.\n",
+		"- The shop is in Leeds\n- The app uses Redis\n- The depot is in York\n- The app uses Redis 7\n",
+		"- The shop uses MariaDB.\n- Open daily\n- The shop uses MariaDB 11.\n",
+		"- Ramipril 5 mg daily\n- Ramipril 5 mg daily with food\n",
+		"- Makefile builds every target\n- makefile builds every target\n",
+		"## Staging\n- Logs are kept a month\n## Promoted From Short-Term Memory (2026-06-02)\n<!-- openclaw-memory-promotion:k -->\n- Logs are kept a month\n",
+	)
 	files = append(files, "- The dog's name is John.\n\n> 2026-03-08: dog renamed to Tom.\n")
-	for _, c := range readCases(t, "traps.cases") {
+	for _, c := range append(readCases(t, "traps.cases"), readCases(t, "doubts.cases")...) {
 		files = append(files, c.input)
 	}
 	for _, file := range files {

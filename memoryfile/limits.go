@@ -4,19 +4,20 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 )
 
 // Limit is how much of a file its host loads at the start of a session.
 type Limit struct {
-	// Units is OpenClaw's limit in UTF-16 units. It keeps both ends of a longer file.
+	// Units is a length in UTF-16 units, which is how both hosts count.
 	Units int
-	// Lines and Bytes are Claude Code's. It keeps the start.
-	Lines, Bytes int
+	// Lines is set for Claude Code, which keeps the start of a longer file. OpenClaw keeps both ends.
+	Lines int
 }
 
 // ClaudeCode is the limit on Claude Code's memory index.
-var ClaudeCode = Limit{Lines: 200, Bytes: 25_000}
+var ClaudeCode = Limit{Lines: 200, Units: 25_000}
 
 // Units returns the length of a file as OpenClaw counts it.
 func Units(content []byte) int { return units(trimEnd(string(content))) }
@@ -30,7 +31,7 @@ func units(text string) (n int) {
 
 // Load is what a host makes of a file.
 type Load struct {
-	// Size and Limit are in Unit: characters, lines or bytes, whichever is nearest its limit.
+	// Size and Limit are in Unit: characters (UTF-16 units) or lines, whichever is nearer its limit.
 	Size  int    `json:"size"`
 	Limit int    `json:"limit"`
 	Unit  string `json:"unit"`
@@ -102,25 +103,69 @@ func keptEnds(size, limit int) (head, tail int) {
 	return head, tail
 }
 
-// measureStart leaves out front matter and comments, which Claude Code does not count.
+// measureStart counts as Claude Code does: without front matter, comments, or the space around the rest.
 func (l Limit) measureStart(s source) (Load, []bool) {
+	counted := countedByClaudeCode(s.lines)
 	isCut := make([]bool, len(s.lines))
-	lines, bytes, inComment := 0, 0, false
-	end := len(s.lines)
-	for end > 0 && isBlank(s.lines[end-1]) {
-		end--
-	}
-	for i := frontMatterEnd(s.lines); i < end; i++ {
-		line := strings.TrimSpace(s.lines[i])
-		if inComment || strings.HasPrefix(line, "<!--") {
-			inComment = !strings.Contains(line, "-->")
+	lines, size := 0, 0
+	for i, line := range counted {
+		if line == "" {
 			continue
 		}
-		lines, bytes = lines+1, bytes+len(s.lines[i])
-		isCut[i] = lines > l.Lines || bytes > l.Bytes
+		// A lone CR ends no line there.
+		if !s.usesCR || lines == 0 {
+			lines++
+		}
+		size += units(line)
+		// It cuts at a line feed, which need not fit itself.
+		isCut[i] = lines > l.Lines || size-strings.Count(line, "\n") > l.Units
 	}
-	if bytes*l.Lines > lines*l.Bytes {
-		return Load{Size: bytes, Limit: l.Bytes, Unit: "bytes"}, isCut
+	if size*l.Lines > lines*l.Units {
+		return Load{Size: size, Limit: l.Units, Unit: "characters"}, isCut
 	}
 	return Load{Size: lines, Limit: l.Lines, Unit: "lines"}, isCut
+}
+
+// countedByClaudeCode returns the part of each line that counts, which may be none.
+func countedByClaudeCode(lines []string) []string {
+	counted := slices.Clone(lines)
+	clear(counted[:frontMatterEnd(lines)])
+	clearComments(counted)
+	for i := range counted {
+		counted[i] = strings.TrimLeftFunc(counted[i], unicode.IsSpace)
+		if counted[i] != "" {
+			break
+		}
+	}
+	for i := range slices.Backward(counted) {
+		counted[i] = trimEnd(counted[i])
+		if counted[i] != "" {
+			break
+		}
+	}
+	return counted
+}
+
+// clearComments empties the comments that are blocks of their own, and the blank lines after them.
+func clearComments(lines []string) {
+	inCode := false
+	for i := 0; i < len(lines); i++ {
+		if strings.HasPrefix(lines[i], "```") || strings.HasPrefix(lines[i], "~~~") {
+			inCode = !inCode
+		}
+		if inCode || !strings.HasPrefix(strings.TrimLeft(lines[i], " "), "<!--") {
+			continue
+		}
+		length := slices.IndexFunc(lines[i:], func(line string) bool { return strings.Contains(line, "-->") })
+		if length < 0 {
+			return
+		}
+		last := i + length
+		_, rest, _ := strings.Cut(lines[last], "-->")
+		clear(lines[i:last])
+		lines[last], i = rest, last
+		for ; last < len(lines) && isBlank(lines[last]); last++ {
+			lines[last] = ""
+		}
+	}
 }

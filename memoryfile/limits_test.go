@@ -31,8 +31,30 @@ func TestClaudeCodeStopsAt200LinesAndSkipsComments(t *testing.T) {
 	if got := fmt.Sprintf("%d %s %d %d", load.Size, load.Unit, len(load.Cut), load.Cut[0].Number); got != "203 lines 3 207" {
 		t.Errorf("got %s", got)
 	}
-	if load := ClaudeCode.Measure([]byte(strings.Repeat(strings.Repeat("x", 999)+"\n", 30))); load.Unit != "bytes" || len(load.Cut) != 5 {
+	if load := ClaudeCode.Measure([]byte(strings.Repeat(strings.Repeat("x", 999)+"\n", 30))); load.Unit != "characters" || len(load.Cut) != 5 {
 		t.Errorf("got %s and %d lines cut", load.Unit, len(load.Cut))
+	}
+}
+
+func TestClaudeCodeCountsUTF16Units(t *testing.T) {
+	half := strings.Repeat("字", 12_499)
+	for _, c := range []struct {
+		name, content string
+		size, cut     int
+	}{
+		{"Han at the limit", half + "\n字" + half + "\n", 25_000, 0},
+		{"one more", half + "\n字字" + half + "\n", 25_001, 1},
+		{"emoji count twice", "a\n" + strings.Repeat("😀", 12_500), 25_002, 1},
+		{"a CR counts", half + "\r\n字" + half + "\r\n", 25_001, 1},
+		{"the space around it does not", bom + "\n\n  " + half + "\n字" + half + " \r\n\n", 25_000, 0},
+		{"nor a comment with its blank lines", half + "\n<!-- a\nb -->\n\n\n字" + half, 25_000, 0},
+		{"text after a comment does", half + "\n<!-- a -->字字" + half, 25_001, 1},
+		{"and a comment in code", half + "\n```\n<!-- a -->\n```\n" + half, 25_018, 1},
+		{"a line that ends at the limit is kept", half + "\n字" + half + "\nx", 25_002, 1},
+	} {
+		if load := ClaudeCode.Measure([]byte(c.content)); load.Size != c.size || load.Unit != "characters" || len(load.Cut) != c.cut {
+			t.Errorf("%s: %d %s, and %d lines cut", c.name, load.Size, load.Unit, len(load.Cut))
+		}
 	}
 }
 

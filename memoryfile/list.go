@@ -3,22 +3,19 @@ package memoryfile
 import (
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
-// list is a run of adjacent statements of one kind, with nothing between them
-// that could give them another subject.
+// list is a run of adjacent statements of one kind.
 type list struct {
 	nodes []*node
-	// turns[i] counts the turning lines before index i, and turnsOf lists those of each topic.
-	turns   []int
-	turnsOf map[string][]int
-	// subjects[i] counts the lines before index i that name a new subject, and breaks those that end one.
-	subjects, breaks []int
-	// updatesOf lists the lines that name their topic's old value.
-	updatesOf map[string][]int
-	doc       *document
+	doc   *document
+	// hasLeadIn is set if other blocks stand between the heading and the list. One of them may be its subject.
+	hasLeadIn bool
+
+	// The rest is worked out when first needed.
+	changing *turns
+	opening  *openers
+	firstAt  map[uint64]int
 }
 
 func (d *document) listsIn(siblings []*node) (lists []*list) {
@@ -28,11 +25,21 @@ func (d *document) listsIn(siblings []*node) (lists []*list) {
 			end++
 		}
 		if end-start > 1 {
-			lists = append(lists, &list{nodes: siblings[start:end], doc: d})
+			lists = append(lists, &list{nodes: siblings[start:end], doc: d, hasLeadIn: start > 0})
 		}
 		start = end
 	}
 	return lists
+}
+
+// listOf returns the list that n is in, and its index there, or nil.
+func (d *document) listOf(n *node) (*list, int) {
+	for _, l := range d.listsIn(n.parent.children) {
+		if i := slices.Index(l.nodes, n); i >= 0 {
+			return l, i
+		}
+	}
+	return nil, 0
 }
 
 func continuesList(previous, n *node) bool {
@@ -51,24 +58,32 @@ func topic(n *node) string {
 	return strings.Join(polarityWords.strip(n.text), " ")
 }
 
-// findTurns finds the lines whose topic has several values in this list. They
-// start another record, or turn a setting over, so equal lines on either side
-// of one need not be the same fact.
-func (l *list) findTurns() {
+// turns are the lines whose topic has several values in a list. They start another record, or
+// turn a setting over, so equal lines on either side of one need not be the same fact.
+type turns struct {
+	all tally
+	// breaks counts the lines after which the subject may be another.
+	breaks tally
+	// ofTopic lists the turns of each topic, and updates the lines that name its old value.
+	ofTopic, updates map[string][]int
+	// ofStem lists the lines that differ in their last word at most.
+	ofStem map[string][]int
+}
+
+func (l *list) turns() *turns {
+	if l.changing != nil {
+		return l.changing
+	}
+	t := &turns{ofTopic: map[string][]int{}, updates: map[string][]int{}, ofStem: map[string][]int{}}
 	topics := make([]string, len(l.nodes))
 	firstText, varies := map[string]string{}, map[string]bool{}
-	l.subjects, l.breaks, l.updatesOf = []int{0}, []int{0}, map[string][]int{}
-	count := func(counts []int, is bool) []int {
-		if is {
-			return append(counts, counts[len(counts)-1]+1)
-		}
-		return append(counts, counts[len(counts)-1])
-	}
 	for i, n := range l.nodes {
-		l.subjects, l.breaks = count(l.subjects, l.doc.namesSubject(n)), count(l.breaks, l.endsSubject(i))
 		if hasNoteOnOldValue(n) {
-			l.updatesOf[topic(n)] = append(l.updatesOf[topic(n)], i)
+			t.updates[topic(n)] = append(t.updates[topic(n)], i)
 			continue // it explains its own difference
+		}
+		if stem := stemOf(n); stem != "" {
+			t.ofStem[stem] = append(t.ofStem[stem], i)
 		}
 		topics[i] = topic(n)
 		if text, seen := firstText[topics[i]]; !seen {
@@ -77,40 +92,45 @@ func (l *list) findTurns() {
 			varies[topics[i]] = true
 		}
 	}
-	l.turns, l.turnsOf = make([]int, len(l.nodes)+1), map[string][]int{}
-	for i, t := range topics {
-		if l.turns[i+1] = l.turns[i]; varies[t] {
-			l.turns[i+1]++
-			l.turnsOf[t] = append(l.turnsOf[t], i)
+	for i, name := range topics {
+		if varies[name] {
+			t.ofTopic[name] = append(t.ofTopic[name], i)
 		}
 	}
+	t.all = tallyOf(len(l.nodes), func(i int) bool { return varies[topics[i]] })
+	t.breaks = tallyOf(len(l.nodes), l.endsSubject)
+	l.changing = t
+	return t
 }
 
-// turnsBetween counts the turning lines strictly between two indexes, but for those of one topic.
-func (l *list) turnsBetween(i, j int, except string) int {
-	if l.turns == nil {
-		l.findTurns()
+// stemOf returns "Farid lives in" for "Farid lives in Lyon", and "" where the last word is no single value.
+func stemOf(n *node) string {
+	end := strings.LastIndexByte(n.text, ' ')
+	if end < 0 || strings.Contains(n.text, ": ") {
+		return ""
 	}
-	i, j = min(i, j), max(i, j)
-	from, _ := slices.BinarySearch(l.turnsOf[except], i+1)
-	to, _ := slices.BinarySearch(l.turnsOf[except], j)
-	return l.turns[j] - l.turns[i+1] - (to - from)
+	stem := n.text[:end]
+	if manyValuedKeys.is(stem[strings.LastIndexByte(stem, ' ')+1:]) {
+		return ""
+	}
+	return stem
 }
 
-// namesSubject recognizes a line that the next ones may be about: a name, a question, "Son: Leo".
-func (d *document) namesSubject(n *node) bool {
-	const longestName = 3
-	if key, _, isPair := keyValue(n.text); isPair {
-		return subjectKeys.is(key)
-	}
-	words, raw := strings.Fields(n.text), withoutBullet(d.lines[n.first])
-	if len(words) == 0 || strings.HasSuffix(n.text, "?") || strings.HasSuffix(n.text, "？") {
-		return true
-	}
-	first, _ := utf8.DecodeRuneInString(raw)
-	isName := !slices.ContainsFunc(words, func(word string) bool { return strings.IndexFunc(word, unicode.IsUpper) != 0 }) &&
-		(len(words) == 1 || !strings.HasSuffix(words[0], "s"))
-	return len(words) <= longestName && (isName || !isWordRune(first) && first != '[' || isUnspaced(first) && utf8.RuneCountInString(n.text) <= longestName)
+// within returns those of some ascending indexes that lie strictly between two places.
+func within(indexes []int, s stretch) []int {
+	from, _ := slices.BinarySearch(indexes, s.first+1)
+	to, _ := slices.BinarySearch(indexes, s.second)
+	return indexes[from:max(from, to)]
+}
+
+// turnsBetween reports whether a topic takes another value between two places. One topic may be left aside.
+func (l *list) turnsBetween(s stretch, except string) bool {
+	t := l.turns()
+	return t.all[s.second]-t.all[s.first+1] > len(within(t.ofTopic[except], s))
+}
+
+func (l *list) breaksBetween(s stretch) bool {
+	return l.turns().breaks[s.second] > l.turns().breaks[s.first]
 }
 
 // endsSubject reports whether what follows the line at index i may be about
@@ -119,23 +139,29 @@ func (l *list) endsSubject(i int) bool {
 	indent := func(line int) int { return len(l.doc.lines[line]) - len(strings.TrimLeft(l.doc.lines[line], " \t")) }
 	n := l.nodes[i]
 	_, _, isPair := keyValue(n.text)
-	return n.kind == item && n.ownEnd > n.first+1 && indent(n.ownEnd-1) <= indent(n.first) ||
-		i+1 < len(l.nodes) && indent(l.nodes[i+1].first) != indent(n.first) || !isPair && changeVerb().MatchString(n.text) && !hasNoteOnOldValue(n)
+	runsOn := n.kind == item && n.ownEnd > n.first+1 && indent(n.ownEnd-1) <= indent(n.first)
+	shifts := i+1 < len(l.nodes) && indent(l.nodes[i+1].first) != indent(n.first)
+	return runsOn || shifts || !isPair && changeVerb().MatchString(n.text) && !hasNoteOnOldValue(n)
 }
 
-// isOneSubject reports whether the lines at two indexes are about the same thing, as far as the list shows.
-func (l *list) isOneSubject(i, j int, exceptTopic string) bool {
-	turns := l.turnsBetween(i, j, exceptTopic)
-	i, j = min(i, j), max(i, j)
-	isName := l.subjects[j+1] > l.subjects[j]
-	return turns == 0 && l.breaks[j] == l.breaks[i] && (isName || l.subjects[i] == 0 || l.subjects[j] == l.subjects[i+1])
+// isUpdatedBetween reports whether a line between two copies names their value as the old one.
+func (l *list) isUpdatedBetween(s stretch) bool {
+	return len(within(l.turns().updates[topic(l.nodes[s.first])], s)) > 0
 }
 
-// isUpdatedBetween reports whether a line between two indexes gives their topic another value.
-func (l *list) isUpdatedBetween(i, j int) bool {
-	updates := l.updatesOf[topic(l.nodes[i])]
-	at, _ := slices.BinarySearch(updates, i+1)
-	return at < len(updates) && updates[at] < j
+// isRestatedBetween reports whether a line between two copies says the same of another value. The copy may then be the last word.
+func (l *list) isRestatedBetween(s stretch) bool {
+	n := l.nodes[s.first]
+	return slices.ContainsFunc(within(l.turns().ofStem[stemOf(n)], s), func(i int) bool { return l.nodes[i].text != n.text })
+}
+
+// isSameFact reports whether the line at index gone and its survivor are proven to give one topic of one subject.
+func (l *list) isSameFact(gone, survivor int) bool {
+	s, n := stretchOf(gone, survivor), l.nodes[gone]
+	if l.turnsBetween(s, topic(l.nodes[survivor])) || l.breaksBetween(s) || l.strands(gone, survivor) {
+		return false
+	}
+	return s.second-s.first == 1 || !needsNeighbour(n) && l.isOneSubject(s, l.read(gone))
 }
 
 // isImperative recognizes a step, which may come twice in one procedure.
@@ -148,25 +174,4 @@ func (n *node) isImperative() bool {
 func needsNeighbour(n *node) bool {
 	key, _, _ := keyValue(n.text)
 	return backReferences.starts(n.text) || genericKeys.is(key) || genericKeys.is(n.text) || len(lowerWords(n.text)) == 0
-}
-
-// duplicates removes later copies of a statement with its children.
-func (e *edit) duplicates(l *list) {
-	latest := map[uint64]int{}
-	// A group after a blank line that opens with a line of its own may be about something else.
-	groupStart, newSubject := 0, 0
-	for i, n := range l.nodes {
-		if i > 0 && l.nodes[i-1].end < n.start {
-			groupStart = i
-		}
-		j, seen := latest[n.whole]
-		if seen && !e.isDropped(n) && (j >= newSubject || newSubject != groupStart) && !n.leads && e.isCopy(l.nodes[j], n) &&
-			!needsNeighbour(n) && !n.isImperative() && l.isOneSubject(j, i, "") && !l.isUpdatedBetween(j, i) &&
-			(i+1 == len(l.nodes) || !backReferences.starts(l.nodes[i+1].text)) {
-			e.remove(n, l.nodes[j], Duplicate)
-		}
-		if !e.isDropped(n) {
-			latest[n.whole], newSubject = i, groupStart
-		}
-	}
 }

@@ -51,6 +51,8 @@ type document struct {
 	managed []bool
 	// byID is filled when it is first needed.
 	byID map[string][]*node
+	// spellings holds the words whose case tells if they are names. It too is filled when first needed.
+	spellings map[string]bool
 }
 
 // Inline syntax does not matter to lines, and would only cost time.

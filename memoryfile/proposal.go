@@ -1,8 +1,10 @@
 package memoryfile
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -25,21 +27,76 @@ func Propose(content []byte, result Result) Proposal {
 	return Proposal{Result: result, Protects: Lost(content, result.Content)}
 }
 
-// Doubts returns a proposal for each finding that still applies and is not absurd.
+// doubt is a removal that code cannot prove right.
+type doubt struct {
+	line, survivor *node
+	reason         Reason
+}
+
+// Doubts returns a proposal for each finding that still applies and is not absurd, and for each removal that the rules could not prove.
 func Doubts(content []byte, findings []Finding, protected Protected) (proposals []Proposal) {
-	const most = 50
-	if len(findings) == 0 {
-		return nil
-	}
-	d, seen := parse(content), map[string]bool{}
-	for _, f := range findings {
-		needless, survivor := d.locate(f)
-		if needless == nil || seen[f.Remove] || needless.inLog || !areRelated(needless, survivor) || len(proposals) == most {
+	// Each proposal is parsed and held as a whole file, so a large file gets few at a time.
+	const most, mostBytes = 50, 1 << 20
+	room := min(most, 1+mostBytes/(len(content)+1))
+	d, offered := parse(content), map[string]bool{}
+	for _, group := range slices.Concat(d.doubtedFindings(findings), d.doubtedByRules(protected)) {
+		e := d.newEdit(protected)
+		var ids []string
+		for _, doubt := range group {
+			if !offered[doubt.line.id()] && e.remove(doubt.line, doubt.survivor, doubt.reason) {
+				ids = append(ids, doubt.line.id())
+			}
+		}
+		if ids == nil || e.apply() == nil {
 			continue
 		}
-		if e := d.newEdit(protected); e.remove(needless, survivor, f.Reason) && e.apply() != nil {
-			proposals, seen[f.Remove] = append(proposals, Proposal{Result: Result{e.result(), e.changes}, Protects: []string{f.Remove}}), true
+		slices.Sort(ids)
+		for _, id := range ids {
+			offered[id] = true
+		}
+		proposals = append(proposals, Proposal{Result: Result{e.result(), e.changes}, Protects: slices.Compact(ids)})
+		if len(proposals) == room {
+			break
 		}
 	}
 	return proposals
+}
+
+func (d *document) doubtedFindings(findings []Finding) (groups [][]doubt) {
+	for _, f := range findings {
+		needless, survivor := d.locate(f)
+		if needless != nil && !needless.inLog && areRelated(needless, survivor) {
+			groups = append(groups, []doubt{{needless, survivor, f.Reason}})
+		}
+	}
+	return groups
+}
+
+// doubtedByRules groups the copies of one line, which share an id, and the lines of a repeated run.
+func (d *document) doubtedByRules(protected Protected) (groups [][]doubt) {
+	e := d.newEdit(protected)
+	e.applyRules()
+	doubts := slices.DeleteFunc(e.doubts, func(x doubt) bool { return e.isDropped(x.line) || protected.covers(x.line) })
+	slices.SortStableFunc(doubts, func(a, b doubt) int { return a.line.start - b.line.start })
+	doubts = slices.CompactFunc(doubts, func(a, b doubt) bool { return a.line == b.line })
+	groupOf, originalOf := map[uint64]int{}, map[*node]*node{}
+	for i, x := range doubts {
+		group, isKnown := groupOf[x.line.identity]
+		switch {
+		case isKnown:
+		case i > 0 && d.isNext(doubts[i-1].line, x.line) && d.isNext(doubts[i-1].survivor, x.survivor):
+			group = groupOf[doubts[i-1].line.identity]
+		default:
+			group, groups = len(groups), append(groups, nil)
+		}
+		x.survivor = cmp.Or(originalOf[x.survivor], x.survivor)
+		groupOf[x.line.identity], originalOf[x.line] = group, x.survivor
+		groups[group] = append(groups[group], x)
+	}
+	return groups
+}
+
+// isNext reports whether only blank lines lie between two blocks.
+func (d *document) isNext(a, b *node) bool {
+	return a.end <= b.start && all(d.lines[a.end:b.start], isBlank)
 }

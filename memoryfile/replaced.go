@@ -25,24 +25,36 @@ func (e *edit) replaced(l *list) {
 		}
 		return nil
 	}
-	mayGo := func(old, current int) bool {
-		n := l.nodes[current]
-		return isExpendable(l.nodes[old]) && l.isOneSubject(old, current, topic(n)) && (!needsNeighbour(n) || max(old-current, current-old) == 1)
-	}
 	for i, n := range l.nodes {
 		if text, isStruck := struckText(n); isStruck {
 			// A subject with two live values is a list, from which the struck one was taken.
-			if live := alike(text); len(live) == 1 && replaces(l.nodes[live[0]].text, text) && !n.under(tasksHeadings) && mayGo(i, live[0]) {
-				e.remove(n, l.nodes[live[0]], Struck)
+			if live := alike(text); len(live) == 1 && replaces(l.nodes[live[0]].text, text) && !n.under(tasksHeadings) {
+				e.supersede(l, i, live[0], Struck)
 			}
 		} else if hasNoteOnOldValue(n) {
 			// An old value that stands twice may have come back.
-			named := slices.DeleteFunc(slices.Clone(alike(n.text)), func(j int) bool { return j == i || !namesAsOld(n.text, l.nodes[j].text) })
-			if len(named) == 1 && mayGo(named[0], i) {
-				e.remove(l.nodes[named[0]], n, NamedAsOld)
+			old := slices.DeleteFunc(slices.Clone(alike(n.text)), func(j int) bool { return j == i || !namesAsOld(n.text, l.nodes[j].text) })
+			if len(old) == 1 {
+				e.supersede(l, old[0], i, NamedAsOld)
 			}
 		}
 	}
+}
+
+func (e *edit) supersede(l *list, old, current int, reason Reason) {
+	if isExpendable(l.nodes[old]) {
+		e.settle(l.nodes[old], l.nodes[current], reason, l.isSameFact(old, current) && !l.headsOldRecord(old, current))
+	}
+}
+
+// headsOldRecord reports whether the line after an old value may tell of it, as a deposit does of a former tenant.
+func (l *list) headsOldRecord(old, current int) bool {
+	next := old + 1
+	if next == len(l.nodes) || next == current || strings.Contains(l.nodes[next].text, "~~") || l.read(next).anchor > generic {
+		return false
+	}
+	key, _, _ := keyValue(strings.ReplaceAll(l.nodes[old].text, "~~", ""))
+	return isRole(key) || len(l.turns().ofTopic[topic(l.nodes[next])]) > 0
 }
 
 // isExpendable reports whether a line may go although no other has the same text.

@@ -22,10 +22,11 @@ var savedAs = map[string]func(string) string{
 	"no final newline": func(s string) string { return strings.TrimSuffix(strings.ReplaceAll(s, "\n", "\r\n"), "\r\n") },
 }
 
-type memoryCase struct{ name, input, want string }
+// memoryCase is a file, what the rules leave of it, and what is left if every proposal is accepted too.
+type memoryCase struct{ name, input, want, reviewed string }
 
 func readCases(t testing.TB, file string) (cases []memoryCase) {
-	data, err := os.ReadFile(filepath.Join(testkit.Root(), "testdata", "memory", file))
+	data, err := os.ReadFile(filepath.Join("..", "testdata", "memory", file))
 	testkit.Must(t, err)
 	for line := range strings.Lines(string(data)) {
 		if name, ok := strings.CutPrefix(line, "=== "); ok {
@@ -35,15 +36,44 @@ func readCases(t testing.TB, file string) (cases []memoryCase) {
 		c := &cases[len(cases)-1]
 		if rest, isDropped := strings.CutPrefix(line, "DROP"); isDropped {
 			c.input += strings.TrimPrefix(rest, " ")
+		} else if rest, isProposed := strings.CutPrefix(line, "MAYBE "); isProposed {
+			c.input, c.want = c.input+rest, c.want+rest
 		} else {
-			c.input, c.want = c.input+line, c.want+line
+			c.input, c.want, c.reviewed = c.input+line, c.want+line, c.reviewed+line
 		}
 	}
 	return cases
 }
 
+func allCases(t testing.TB) []memoryCase {
+	return slices.Concat(readCases(t, "rot.cases"), readCases(t, "traps.cases"), readCases(t, "doubts.cases"))
+}
+
+func TestWhatTheRulesCannotProveIsProposed(t *testing.T) {
+	for _, c := range readCases(t, "doubts.cases") {
+		for way, save := range savedAs {
+			content, rejected := []byte(save(c.input)), Protected{}
+			for _, p := range Doubts(content, nil, nil) {
+				for _, id := range p.Protects {
+					rejected[id] = true
+				}
+			}
+			if again := Doubts(content, nil, rejected); again != nil {
+				t.Errorf("%s: a rejected proposal came back: %v", c.name, again[0].Changes)
+			}
+			for waiting := Doubts(content, nil, nil); waiting != nil; waiting = Doubts(content, nil, nil) {
+				content = waiting[0].Content
+			}
+			if string(content) != save(c.reviewed) {
+				t.Errorf("%s, %s, with all accepted:\n%s", c.name, way, Diff([]byte(save(c.reviewed)), content))
+				break
+			}
+		}
+	}
+}
+
 func TestRules(t *testing.T) {
-	for _, c := range append(readCases(t, "rot.cases"), readCases(t, "traps.cases")...) {
+	for _, c := range allCases(t) {
 		for way, save := range savedAs {
 			result := Clean([]byte(save(c.input)), nil)
 			if got := string(result.Content); got != save(c.want) || (result.Changes == nil) != (c.input == c.want) {

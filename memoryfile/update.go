@@ -145,45 +145,114 @@ func (u news) changes(n *node) (value, bool) {
 // update acts on survivor if it is the newest word on the fact that stale gives.
 func (e *edit) update(stale, survivor *node, now time.Time) bool {
 	u, ok := readNews(survivor, now)
-	if !ok || !e.reaches(u, survivor, stale) {
+	if !ok || !e.reaches(u, survivor, stale) || !e.isNewsOf(u, survivor, stale) {
 		return false
 	}
-	if earlier, ok := readNews(stale, now); ok {
-		// Without a fact that they lead up to, the entries are a history of their own.
-		hasFact := slices.ContainsFunc(stale.parent.children, func(n *node) bool { _, ok := u.changes(n); return ok })
-		return hasFact && stale.parent == survivor.parent && !stale.inLog && !earlier.saysMore && earlier.date != "" && earlier.date < u.date &&
-			slices.Equal(earlier.subject, u.subject) && typeOf(earlier.value) == typeOf(u.value) && e.remove(stale, survivor, Outdated)
+	if earlier, isNews := readNews(stale, now); isNews {
+		return u.overtakes(earlier) && u.leadsUpToFact(stale, survivor) && e.remove(stale, survivor, Outdated)
 	}
 	v, ok := u.changes(stale)
-	// A fact below the entry may have been written after it.
-	mayBeNewer := u.old == "" && survivor.start < stale.start && (u.date == "" || stale.parent == survivor.parent)
-	if !ok || mayBeNewer || !isExpendable(stale) || stale.end != stale.first+1 || e.protected.covers(stale) || v.text == u.value ||
-		u.old != "" && u.old != v.text || v.date != "" && v.date >= u.date || e.isDisputed(u, stale, survivor, v) {
+	if !ok || !u.supersedes(v) || u.mayPrecede(stale, survivor) || !e.isRewritable(stale) || e.isDisputed(u, stale, survivor, v) {
 		return false
 	}
-	line := e.lines[stale.first]
-	at := strings.LastIndex(line, v.text)
-	if at < 0 || strings.Count(line, v.text) > 1 {
+	updated, ok := e.withValue(stale, v, u)
+	if !ok {
 		return false
-	}
-	ending := line[len(trimEnd(line)):]
-	updated := line[:at] + u.value + asOf().ReplaceAllString(trimEnd(line[at+len(v.text):]), "")
-	if date := cmp.Or(u.writtenDate, u.date); date != "" && strings.Contains(string(e.with(e.lines)), date) {
-		updated += " (" + date + ")"
 	}
 	e.note(stale, survivor, Outdated)
-	e.rewritten[stale.first] = updated + ending
-	// The entry goes only if the fact now says all that it did, and is no part of a
-	// log that is kept as such. Nor may an older entry be left to look like the last.
-	hasOlder := slices.ContainsFunc(e.nodes, func(n *node) bool {
-		other, ok := readNews(n, now)
-		return ok && n != survivor && slices.Equal(other.subject, u.subject)
-	})
-	if !u.saysMore && !hasOlder && !survivor.under(logHeadings) && !survivor.isRule() && !survivor.isPromoted() && e.remove(survivor, stale, Merged) {
-		e.changes[len(e.changes)-1].Survivor = strings.TrimSpace(updated)
+	e.rewritten[stale.first] = updated
+	if e.isSpent(u, survivor, now) {
+		e.remove(survivor, stale, Merged)
 	}
-	e.changes[0].Survivor = strings.TrimSpace(updated)
+	for i := range e.changes {
+		e.changes[i].Survivor = strings.TrimSpace(updated)
+	}
 	return true
+}
+
+// isNewsOf reports whether nothing around the two lines could give them different subjects.
+func (d *document) isNewsOf(u news, survivor, stale *node) bool {
+	anchor := d.read(stale).anchor
+	if anchor == named {
+		return true
+	}
+	if stale.parent == survivor.parent {
+		return !d.hasSubjectLine(stale.parent, min(stale.start, survivor.start)+1, max(stale.start, survivor.start), u)
+	}
+	if d.hasSubjectLine(stale.parent, 0, stale.start, u) || d.hasSubjectLine(survivor.parent, 0, survivor.start, u) {
+		return false
+	}
+	// "Phone changed" does not say whose, so it is not about the one under "Anna".
+	namesHeading := slices.ContainsFunc(stems(stale.parent.text), func(stem string) bool { return slices.Contains(u.subject, stem) })
+	isOwners := stale.parent == d.root || d.isTitle(stale.parent) || stale.parent.has(factsHeadings)
+	return anchor >= definite || namesHeading || isOwners
+}
+
+// hasSubjectLine reports whether a child of parent in lines [start, end) may open a record that u does not name.
+func (d *document) hasSubjectLine(parent *node, start, end int, u news) bool {
+	// "Port changed" could be about anything that was mentioned, but "dog renamed" only about another's dog.
+	isVague := all(u.subject, attributes.is)
+	return slices.ContainsFunc(parent.children, func(n *node) bool {
+		if n.start < start || n.start >= end || !n.isFact() || startsWithTime(n.text) || changeVerb().MatchString(n.text) {
+			return false
+		}
+		r := d.read(n)
+		return r.form == caption || n.leads || isVague && !r.isAttribute() || r.anchor == named && r.form == sentence
+	})
+}
+
+// overtakes reports whether u is later news of the same fact, and earlier says nothing besides.
+func (u news) overtakes(earlier news) bool {
+	return !earlier.saysMore && earlier.date != "" && earlier.date < u.date &&
+		slices.Equal(earlier.subject, u.subject) && typeOf(earlier.value) == typeOf(u.value)
+}
+
+// leadsUpToFact reports whether two entries stand beside the fact that they change. Without one, they are a history of their own.
+func (u news) leadsUpToFact(earlier, later *node) bool {
+	return earlier.parent == later.parent && !earlier.inLog && slices.ContainsFunc(earlier.parent.children, func(n *node) bool {
+		_, isFact := u.changes(n)
+		return isFact
+	})
+}
+
+// supersedes reports whether v is the value from before u.
+func (u news) supersedes(v value) bool {
+	return v.text != u.value && (u.old == "" || u.old == v.text) && (v.date == "" || v.date < u.date)
+}
+
+// mayPrecede reports whether the fact stands below the entry, and may have been written after it.
+func (u news) mayPrecede(fact, entry *node) bool {
+	return u.old == "" && entry.start < fact.start && (u.date == "" || fact.parent == entry.parent)
+}
+
+func (e *edit) isRewritable(n *node) bool {
+	return isExpendable(n) && n.end == n.first+1 && !e.protected.covers(n)
+}
+
+// withValue returns the fact's line with the value and the date of u, if the old value has one place in it.
+func (d *document) withValue(fact *node, v value, u news) (string, bool) {
+	line := d.lines[fact.first]
+	if strings.Count(line, v.text) != 1 {
+		return "", false
+	}
+	before, after, _ := strings.Cut(trimEnd(line), v.text)
+	updated := before + u.value + asOf().ReplaceAllString(after, "")
+	if date := cmp.Or(u.writtenDate, u.date); date != "" && strings.Contains(string(d.with(d.lines)), date) {
+		updated += " (" + date + ")"
+	}
+	return updated + line[len(trimEnd(line)):], true
+}
+
+// isSpent reports whether the updated fact says all that the entry did, and the entry is no
+// part of a log that is kept as such. Nor may an older entry be left to look like the last.
+func (d *document) isSpent(u news, entry *node, now time.Time) bool {
+	if u.saysMore || entry.under(logHeadings) || entry.isRule() || entry.isPromoted() {
+		return false
+	}
+	return !slices.ContainsFunc(d.nodes, func(n *node) bool {
+		other, isNews := readNews(n, now)
+		return isNews && n != entry && slices.Equal(other.subject, u.subject)
+	})
 }
 
 var asOf = lazy.Compile(` \((?:as of )?` + anyDate + `\)`)

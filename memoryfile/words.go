@@ -6,8 +6,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"lcmd/internal/lazy"
 )
 
 //go:embed words.txt
@@ -58,6 +56,21 @@ var (
 	polarityWords   = readVocabulary("polarity")
 	oldValueWords   = readVocabulary("old value")
 	hedges          = readVocabulary("hedge")
+
+	sequenceHeadings = readVocabulary("sequence heading")
+	factsHeadings    = readVocabulary("facts heading")
+	articles         = readVocabulary("article")
+	ownWords         = readVocabulary("own")
+	indefinites      = readVocabulary("indefinite")
+	vagueSubjects    = readVocabulary("vague subject")
+	prepositions     = readVocabulary("preposition")
+	objectPronouns   = readVocabulary("object pronoun")
+	verbs            = readVocabulary("verb")
+	personVerbs      = readVocabulary("person verb")
+	directives       = readVocabulary("directive")
+	titles           = readVocabulary("title")
+	roles            = readVocabulary("role")
+	attributes       = readVocabulary("attribute")
 )
 
 func isUnspaced(r rune) bool {
@@ -130,44 +143,4 @@ func (v *vocabulary) is(text string) bool {
 	words := lowerWords(text)
 	return len(words) == 1 && slices.Contains(v.unspaced, words[0]) ||
 		len(words) > 0 && slices.ContainsFunc(v.byFirstWord[words[0]], func(entry []string) bool { return slices.Equal(entry, words) })
-}
-
-const months = `jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?`
-
-var (
-	numericDate = lazy.Compile(`\b((?:19|20)\d\d)(?:[-/.]|年 ?|년 ?)(\d\d?)(?:(?:[-/.]|月 ?|월 ?)(\d\d?)|月|\b)`)
-	dottedDate  = lazy.Compile(`\b(\d\d?)\.(\d\d?)\.((?:19|20)\d\d)\b`)
-	writtenDate = lazy.Compile(`(?i)\b(?:(\d\d?)(?:st|nd|rd|th)? )?(` + months + `)\.? (?:(\d\d?)(?:st|nd|rd|th)?,? )?((?:19|20)\d\d)\b`)
-	timeAtStart = lazy.Compile(`(?i)^[^\pL\d]*(?:\d{4}[-.年년]|\d{4}/\d\d?/|\d\d?[-/]\d\d?(?:$|[-/:,])|\d\d?\.\d\d?\.\d{4}|\d\d?[月월]|\d\d?:\d\d|\d\d? ?[ap]m\b|\d+[、）]|` +
-		`\d\d?(?:st|nd|rd|th|\.)? (?:(?:` + months + `)\b|(?:de )?\pL+(?:$|:))|(?:` + months + `)\.? \d|(?:day|week) \d)`)
-)
-
-// startsWithTime reports whether text opens with a date, a weekday, a time of day or a step's number.
-func startsWithTime(text string) bool {
-	head := text[:min(len(text), 40)]
-	if at := strings.IndexAny(head, ":,("); at >= 0 {
-		head = head[:at]
-	}
-	return weekdays.is(head) || timeAtStart().MatchString(text[:min(len(text), 40)])
-}
-
-// dateIn returns the first date in text as YYYY-MM-DD, with day 00 if it has none, or "".
-func dateIn(text string) string {
-	if !strings.Contains(text, "20") && !strings.Contains(text, "19") {
-		return ""
-	}
-	var year, month, day string
-	if m := numericDate().FindStringSubmatch(text); m != nil {
-		year, month, day = m[1], m[2], m[3]
-	} else if m := dottedDate().FindStringSubmatch(text); m != nil {
-		year, month, day = m[3], m[2], m[1]
-	} else if m := writtenDate().FindStringSubmatch(text); m != nil {
-		n := strings.Index("janfebmaraprmayjunjulaugsepoctnovdec", strings.ToLower(m[2][:3]))/3 + 1
-		year, month, day = m[4], string(rune('0'+n/10))+string(rune('0'+n%10)), m[1]+m[3]
-	}
-	twoDigits := func(s string) string { return ("00" + s)[len(s):] }
-	if month = twoDigits(month); month < "01" || month > "12" {
-		return ""
-	}
-	return year + "-" + month + "-" + twoDigits(day)
 }

@@ -1,0 +1,164 @@
+package memoryfile
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"lcmd/internal/lazy"
+)
+
+// isCopy reports whether n repeats original, and is of a kind that the rules may take.
+func (e *edit) isCopy(original, n *node) bool {
+	return original.whole == n.whole && n.isFact() && n.text != "" &&
+		!n.holdsFrozen && !n.isPromoted() && !n.any((*node).isEvent) && !e.protected.covers(n)
+}
+
+// isStatement reports whether n asserts something, which is no truer for being said twice.
+// A name or a thing is an entry instead: twice on a rota, a set list or an inventory means two.
+func (d *document) isStatement(n *node) bool {
+	if n.isOpenTask() {
+		return n.under(tasksHeadings)
+	}
+	r := d.read(n)
+	switch r.form {
+	case pair, predicate, sentence:
+		return true
+	case unknownForm:
+		return !slices.ContainsFunc(r.words[:min(len(r.words), 2)], isPastTense) || n.parent.has(factsHeadings)
+	}
+	return n.isRule() || n.parent.has(factsHeadings)
+}
+
+func isPastTense(word string) bool { return strings.HasSuffix(word, "ed") }
+
+var (
+	dose   = lazy.Compile(`(?i)\d ?(?:(?:mg|mcg|µg|ml|iu|units?|drops?|puffs?)\b|мг|мл|毫克|毫升|片|粒|錠)|\b(?:doses?|pills?|tablets?)\b|[一两半]片`)
+	amount = lazy.Compile(`(?:^|[ $€£¥])\d+(?:[.,]\d+)?(?:[x×]\d+|\pL{1,3})?(?: |$)|\d[个件次本杯]`)
+)
+
+// mayCount reports whether a second n could mean one more: a dose, an amount, or a place in a sequence.
+func (d *document) mayCount(n *node) bool {
+	return n.parent.has(sequenceHeadings) && !d.isTitle(n.parent) || n.any(d.givesAmount)
+}
+
+func (d *document) givesAmount(n *node) bool {
+	if !n.isFact() {
+		return false
+	}
+	text := n.statement()
+	if dose().MatchString(text) {
+		return true
+	}
+	if key, value, isPair := keyValue(text); isPair {
+		return amount().MatchString(value) && !attributes.in(key)
+	}
+	form := d.read(n).form
+	return form != sentence && form != predicate && amount().MatchString(text)
+}
+
+// repeatedRuns removes statements that repeat, one for one, those just before them.
+func (e *edit) repeatedRuns(siblings []*node) {
+	last := map[uint64]int{}
+	varies := sync.OnceValue(func() map[string]bool { return varyingKeys(siblings) })
+	// kept is the run as it will remain, so that a third copy is compared with the first.
+	var kept []*node
+	for i := 0; i < len(siblings); {
+		j, seen := last[siblings[i].whole]
+		if !seen || !e.startsWithRun(siblings[i:], kept[j:]) {
+			last[siblings[i].whole], kept = len(kept), append(kept, siblings[i])
+			i++
+			continue
+		}
+		run := kept[j:]
+		isProven := e.isWrittenTwice(run, varies())
+		for k, original := range run {
+			e.settle(siblings[i+k], original, Duplicate, isProven)
+		}
+		i += len(run)
+	}
+}
+
+func (e *edit) startsWithRun(nodes, run []*node) bool {
+	if len(nodes) < len(run) || !slices.EqualFunc(run, nodes[:len(run)], e.isCopy) {
+		return false
+	}
+	isProcedure := len(run) > 1 && slices.ContainsFunc(run, (*node).isImperative)
+	return !isProcedure && !nodes[len(run)-1].introduces()
+}
+
+// isWrittenTwice reports whether a run that follows itself can only be a repeated write. The subject is the same in any case.
+func (d *document) isWrittenTwice(run []*node, varies map[string]bool) bool {
+	// "Cover: Ola" beside "Cover: Siv" is a slot in a sequence.
+	key, _, _ := keyValue(run[0].text)
+	isSlots := varies[key] && all(run, func(n *node) bool { return strings.HasPrefix(n.text, key+": ") })
+	return !isSlots && slices.ContainsFunc(run, d.isStatement) && !slices.ContainsFunc(run, d.mayCount)
+}
+
+// varyingKeys returns the keys that have several values among nodes, and would normally have one.
+func varyingKeys(nodes []*node) map[string]bool {
+	values, varies := map[string]string{}, map[string]bool{}
+	for _, n := range nodes {
+		key, value, isPair := keyValue(n.text)
+		earlier, seen := values[key]
+		if isPair && seen && earlier != value && !attributes.in(key) && !manyValuedKeys.is(key) {
+			varies[key] = true
+		}
+		values[key] = value
+	}
+	return varies
+}
+
+// introduces reports whether n is a bullet that labels the bullets after it.
+func (n *node) introduces() bool { return n.leads && n.kind == item && isLabel(n.text) }
+
+// duplicates removes later copies of a statement with its children, where other lines lie between.
+func (e *edit) duplicates(l *list) {
+	latest := map[uint64]int{}
+	// A group after a blank line that opens with a line of its own may be about something else.
+	groupStart, lastOwnGroup := 0, 0
+	// previous is the index of the line of which the one above was a copy, or -1.
+	previous := -1
+	for i, n := range l.nodes {
+		if i > 0 && l.nodes[i-1].end < n.start {
+			groupStart = i
+		}
+		j, seen := latest[n.whole]
+		if seen && j < i-1 && e.mayBeDuplicate(l, stretch{j, i}) {
+			isInNewGroup := j < groupStart && lastOwnGroup == groupStart && l.read(i).anchor < named
+			e.settle(n, l.nodes[j], Duplicate, !isInNewGroup && l.isDuplicate(stretch{j, i}, previous))
+		}
+		previous = -1
+		if !e.isDropped(n) {
+			latest[n.whole], lastOwnGroup = i, groupStart
+		} else if seen {
+			previous = j
+		}
+	}
+}
+
+// mayBeDuplicate rules out the copies that the list shows to be facts of their own, and which are not worth the user's time.
+func (e *edit) mayBeDuplicate(l *list, s stretch) bool {
+	n := l.nodes[s.second]
+	if e.isDropped(n) || n.leads || !e.isCopy(l.nodes[s.first], n) || n.isImperative() || l.isUpdatedBetween(s) {
+		return false
+	}
+	return !l.turnsBetween(s, "") || l.read(s.second).anchor > generic
+}
+
+// isDuplicate reports whether the second of two equal lines is proven to add nothing.
+// If the line above it was a copy too, previous is the index of that one's original.
+func (l *list) isDuplicate(s stretch, previous int) bool {
+	n, r := l.nodes[s.second], l.read(s.second)
+	if !l.doc.isStatement(n) || l.doc.mayCount(n) || needsNeighbour(n) {
+		return false
+	}
+	if l.turnsBetween(s, "") || l.breaksBetween(s) || l.isRestatedBetween(s) || l.strands(s.second, s.first) {
+		return false
+	}
+	// Copies of a list's opening lines, one after another, are all about its heading.
+	if previous >= 0 && l.opensWith(min(previous, s.first)) && l.isOneSubject(stretchOf(previous, s.first), r) {
+		return true
+	}
+	return l.isOneSubject(s, r)
+}

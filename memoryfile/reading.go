@@ -1,0 +1,318 @@
+package memoryfile
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"lcmd/internal/lazy"
+)
+
+// form is the grammatical shape of a line.
+type form uint8
+
+const (
+	unknownForm form = iota // four words or more, in which we find no verb
+	pair                    // "Port: 22"
+	predicate               // "Likes tea", "Never restart it": the subject is left out
+	sentence                // "The gate is blue"
+	caption                 // "Ms. Lind (optician)", "edge-1": a name and no statement
+	fragment                // "front bedroom"
+)
+
+// anchor says how firmly a line's own words fix what it is about. A line that we cannot read has the weakest.
+type anchor uint8
+
+const (
+	dependent anchor = iota // "Port: 22", "She likes tea"
+	generic                 // "The port is 22", "Logs are kept": anything may have one
+	definite                // "The canoe is red"
+	specific                // "The fuse box is in the hall", "My bicycle is green"
+	named                   // "Rafael's birthday is in June", "edge-1 is down"
+)
+
+// reading is what the words of one line show about its subject.
+type reading struct {
+	form   form
+	anchor anchor
+	// introduces is set if the line mentions someone or something that later lines could be about.
+	introduces bool
+	words      []string
+	headShape  valueShape
+}
+
+// isAttribute reports whether the line can only say more about a subject that is already there.
+func (r reading) isAttribute() bool { return r.form == predicate || r.form == pair && !r.introduces }
+
+const (
+	longestFragment = 3
+	longestSubject  = 6
+)
+
+var (
+	checkbox   = lazy.Compile(`^\[[^\]]\] `)
+	indexEntry = lazy.Compile(`^\[[^\]]+\]\([^)]+\.md\)`)
+	// A host, an address or a name in code: "edge-1", "example.org".
+	identifier = lazy.Compile("^`|^\\pL[\\pL_-]*\\d|^[\\w-]{2,}[.@][\\w.-]*[a-z]{2}$")
+	// A name and what it stands for: "Greta, my aunt".
+	apposition = lazy.Compile(`^\S+(?: \S+){0,2}(?:, | \(| [-–—] )`)
+)
+
+// read returns n's reading, which is worked out only for the few lines that need one.
+func (d *document) read(n *node) *reading {
+	if n.reading != nil {
+		return n.reading
+	}
+	r := d.readText(strings.ReplaceAll(n.statement(), "~~", ""))
+	switch {
+	case len(n.children) > 0:
+		// Its children say what there is to say of it, so it is no caption for its siblings.
+		r.form, r.anchor = sentence, max(r.anchor, definite)
+	case r.form == predicate && n.under(rulesHeadings):
+		r.anchor = specific
+	}
+	r.headShape = headShapeOf(n)
+	n.reading = &r
+	return n.reading
+}
+
+func (d *document) readText(text string) reading {
+	r := reading{words: bareWords(text)}
+	if key, value, isPair := keyValue(text); isPair {
+		return readPair(r.words, key, value)
+	}
+	r.introduces = mentionsSomeone(text, r.words)
+	switch {
+	case len(r.words) == 0, strings.HasSuffix(text, "?"), strings.HasSuffix(text, "？"):
+		r.form = caption
+	case strings.HasPrefix(text, "[") && indexEntry().MatchString(text):
+		r.form, r.anchor = sentence, named
+	case isPredicate(text, r.words) && bringsAnother(r.words):
+		r.form = sentence
+	case isPredicate(text, r.words):
+		r.form = predicate
+	case isWrittenUnspaced(text):
+		r.form, r.anchor = readUnspaced(text)
+	default:
+		r.form, r.anchor = d.readSpaced(text, r.words)
+	}
+	if r.anchor > generic && objectPronouns.in(text) {
+		r.anchor = generic
+	}
+	r.introduces = r.introduces || r.form == caption || r.anchor == named
+	return r
+}
+
+// bareWords splits text at spaces, keeps the case, and drops the punctuation around each word.
+func bareWords(text string) []string {
+	var words []string
+	for word := range strings.FieldsSeq(strings.ReplaceAll(text, "’", "'")) {
+		word = strings.TrimFunc(word, func(r rune) bool { return !isWordRune(r) && r != '`' })
+		if word != "" {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func readPair(words []string, key, value string) reading {
+	keyWords := bareWords(key)
+	r := reading{form: pair, words: words}
+	if len(keyWords) > 1 && (isNamesPossessive(keyWords[0]) || isIdentifier(keyWords[0])) {
+		r.anchor = named
+	}
+	r.introduces = r.anchor == named || isRole(key) || roles.in(value) || titles.in(key) || titles.in(value) ||
+		startsWithTime(key) || slices.ContainsFunc(keyWords, isIdentifier)
+	return r
+}
+
+func isPredicate(text string, words []string) bool {
+	if ruleWords.starts(text) && len(words) > 1 || strings.HasPrefix(text, "[") && checkbox().MatchString(text) {
+		return true
+	}
+	if isWrittenUnspaced(text) {
+		return personVerbs.starts(text)
+	}
+	if len(words) < 2 || isRole(words[0]) || isVerb(words[1]) {
+		return false
+	}
+	return isVerb(words[0]) || len(words) > 2 && (imperatives.is(words[0]) || directives.is(words[0]))
+}
+
+// bringsAnother recognizes a predicate after which the subject may be its object: "Has a son", "Owns a Volvo".
+func bringsAnother(words []string) bool {
+	if ruleWords.starts(strings.Join(words, " ")) {
+		return false
+	}
+	for i := 1; i < len(words); i++ {
+		if roles.is(words[i]) || indefinites.is(words[i-1]) && (isRole(words[i]) || isCapitalized(words[i])) {
+			return true
+		}
+	}
+	return false
+}
+
+// isWrittenUnspaced reports whether text is in a script whose words we cannot tell apart.
+func isWrittenUnspaced(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return isUnspaced(r) && !unicode.Is(unicode.Hangul, r) })
+}
+
+func readUnspaced(text string) (form, anchor) {
+	const longestName = 6
+	runes := []rune(text)
+	switch {
+	case len(runes) <= longestName, !isWordRune(runes[0]):
+		return caption, dependent
+	case backReferences.starts(text):
+		return sentence, dependent
+	case verbs.in(text) && titles.in(string(runes[:longestName])) && !isRole(text):
+		return sentence, named
+	case verbs.in(text):
+		return sentence, generic
+	}
+	return unknownForm, dependent
+}
+
+func (d *document) readSpaced(text string, words []string) (form, anchor) {
+	isShort := len(words) <= longestFragment
+	verb := verbIndex(words)
+	switch {
+	case backReferences.starts(text), indefinites.is(words[0]) && !isShort:
+		return sentence, dependent
+	case vagueSubjects.is(words[0]) && len(words) > 2:
+		return sentence, generic
+	case verb > 0:
+		return sentence, d.anchorOf(words[:verb], words[verb:])
+	case isCaption(text, words):
+		return caption, dependent
+	case isShort:
+		return fragment, dependent
+	case isDeterminer(words[0]):
+		return sentence, d.anchorOf(words[:2], nil)
+	}
+	return unknownForm, dependent
+}
+
+// verbIndex returns where the subject ends, or 0 if no verb follows one.
+func verbIndex(words []string) int {
+	candidates := words[:min(len(words)-1, longestSubject+1)]
+	for i := 1; i < len(candidates); i++ {
+		if isVerb(words[i]) && !isCapitalized(words[i]) && !isDeterminer(words[i-1]) {
+			return i
+		}
+	}
+	// Any other English verb shows by its ending, where a noun phrase must come first.
+	opensWithNoun := isDeterminer(words[0]) || titles.is(words[0]) || isNamesPossessive(words[0])
+	for i := 1; i < len(candidates) && (i == 1 || opensWithNoun); i++ {
+		followsNoun := !isDeterminer(words[i-1]) && !endsInS(words[i-1])
+		if followsNoun && endsInS(words[i]) && !isCapitalized(words[i]) && !isDeterminer(words[i]) && mayBeObject(words[i+1]) {
+			return i
+		}
+	}
+	return 0
+}
+
+// mayBeObject tells the verb in "Petra signs cheques" from the plurals in "Free returns by post" and "Minor updates enabled".
+func mayBeObject(word string) bool { return !prepositions.is(word) && !isModifier(word) }
+
+func isModifier(word string) bool { return isPastTense(word) || strings.HasSuffix(word, "ly") }
+
+// isCommonplace reports whether word names what many subjects have, such as a port or a landlord.
+func isCommonplace(word string) bool {
+	singular := strings.TrimSuffix(word, "s")
+	return attributes.is(word) || attributes.is(singular) || isRole(word) || isRole(singular)
+}
+
+// anchorOf judges the words before a sentence's verb. The rest begins with the verb, if we found one.
+func (d *document) anchorOf(subject, rest []string) anchor {
+	switch {
+	case isTheUser(subject, rest):
+		return named
+	case len(subject) == 1 && isIdentifier(subject[0]):
+		return named
+	case len(subject) == 1:
+		return d.anchorOfWord(subject[0], rest)
+	case isNamesPossessive(subject[0]), isProperName(subject):
+		return named
+	case isDeterminer(subject[0]):
+		return anchorOfNouns(subject)
+	case len(subject) > 2, isModifier(subject[0]), endsInS(subject[0]):
+		// In "Billed yearly and renews in May" they are no subject at all.
+		return dependent
+	case slices.ContainsFunc(subject, isCommonplace):
+		return generic
+	}
+	return definite
+}
+
+// isTheUser recognizes the one person whom every memory file is about. In "User is root" it is a login.
+func isTheUser(subject, rest []string) bool {
+	if articles.is(subject[0]) && len(subject) > 1 {
+		subject = subject[1:]
+	}
+	isPerson := len(rest) > 0 && !verbs.is(rest[0])
+	return strings.EqualFold(subject[0], "user's") || len(subject) == 1 && strings.EqualFold(subject[0], "user") && isPerson
+}
+
+// anchorOfNouns judges a subject that starts with "the" or "my".
+func anchorOfNouns(subject []string) anchor {
+	nouns := subject[1:]
+	switch {
+	case holdsName(subject):
+		return named
+	case ownWords.is(subject[0]), len(nouns) > 1 && isRole(nouns[0]):
+		return specific
+	case all(nouns, isCommonplace):
+		return generic
+	case len(nouns) == 1, isCommonplace(nouns[len(nouns)-1]):
+		return definite
+	}
+	return specific
+}
+
+// anchorOfWord tells "Imran is" from "Parking is" and "Logs are". The capital at the start of a line shows nothing.
+func (d *document) anchorOfWord(word string, rest []string) anchor {
+	isAboutPerson := personVerbs.is(rest[0]) || personVerbs.is(rest[1])
+	switch {
+	case !isCapitalized(word) && strings.Contains(word, "-"):
+		return specific
+	case !isCapitalized(word), isCommonplace(word), isModifier(word), strings.HasSuffix(word, "ing"):
+		return generic
+	case isAbbreviation(word):
+		return definite
+	case isAboutPerson, !verbs.is(rest[0]), d.isKnownName(word):
+		return named
+	case endsInS(word):
+		return generic
+	case indefinites.is(rest[1]), isDeterminer(rest[1]):
+		return specific
+	}
+	return definite
+}
+
+func isCaption(text string, words []string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	names := 0
+	for _, word := range words {
+		if isCapitalized(word) || isIdentifier(word) {
+			names++
+		}
+	}
+	isMostlyNames := names > 1 && 5*names >= 3*len(words)
+	return len(words) == 1 || !isWordRune(first) || isMostlyNames || isIdentifier(words[0]) ||
+		apposition().MatchString(text) || len(words) <= longestFragment && startsWithTime(text)
+}
+
+func isVerb(word string) bool { return verbs.is(word) || personVerbs.is(word) }
+
+func isDeterminer(word string) bool { return articles.is(word) || ownWords.is(word) }
+
+func endsInS(word string) bool {
+	const shortest = 4
+	return len(word) >= shortest && word[len(word)-1] == 's' && !strings.ContainsAny(word[len(word)-2:len(word)-1], "su'")
+}
+
+func all[T any](items []T, test func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
+}
