@@ -126,6 +126,14 @@ func TestAnAnswerBecomesProposalsOnlyWhereItIsNotAbsurd(t *testing.T) {
 	}
 }
 
+func TestPrivateLinesAreNotAsked(t *testing.T) {
+	mask := strings.NewReplacer("Owes Greta money", "[private]").Replace
+	q := Questions([]byte("- Likes tea\n- Owes Greta money\n- Likes jazz\n"), 1000, mask)[0]
+	if want := "[1] Likes tea\n[3] Likes jazz\n"; q.Text != want {
+		t.Errorf("asked %q", q.Text)
+	}
+}
+
 func TestALargeFileIsAskedInPartsThatEachHoldTheUpdates(t *testing.T) {
 	var file string
 	for i := range 300 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/markup"
 	"lcmd/internal/tokens"
 )
 
@@ -42,6 +43,9 @@ type Question struct {
 // isAddressable reports whether a model may point at n.
 func (n *node) isAddressable() bool { return n.isFact() && !n.frozen && n.text != "" }
 
+// withheld is what a mask leaves of private text.
+const withheld = "[private]"
+
 // Questions divides a file into parts of at most limit tokens. The file's
 // updates stand in every part, since the facts that they change can be anywhere.
 func Questions(content []byte, limit int, mask func(string) string) []Question {
@@ -59,11 +63,16 @@ func Questions(content []byte, limit int, mask func(string) string) []Question {
 		}
 		return tokens.Estimate(texts[n]) + 3
 	}
+	// Two private lines look alike to the model, though they differ.
+	isWithheld := func(n *node) bool {
+		cost(n)
+		return strings.Contains(texts[n], withheld)
+	}
 	var updates, others []*node
 	room := limit
 	for _, n := range slices.Backward(d.nodes) {
 		switch {
-		case !n.isAddressable():
+		case !n.isAddressable(), isWithheld(n):
 		case room > limit*2/3 && (changeVerb().MatchString(n.text) || n.under(updatesHeadings)):
 			updates, room = append(updates, n), room-cost(n)-cost(n.parent)
 		default:
@@ -121,9 +130,7 @@ func newQuestion(shown map[*node]bool, texts map[*node]string) Question {
 
 // Findings reads a model's answer. It drops findings that point at no numbered line.
 func (q Question) Findings(answer string) ([]Finding, error) {
-	if at := strings.LastIndex(answer, "</think>"); at >= 0 {
-		answer = answer[at:]
-	}
+	answer = markup.AfterReasoning(answer)
 	var parsed struct {
 		Findings *[]struct {
 			Remove, Keep int
