@@ -170,7 +170,7 @@ func (r *ranking) isPlanted(c *candidate) bool {
 	case transcript.System:
 	case transcript.Host:
 		// A report from a task or another agent is prose by nature.
-		isSuspect = isProse && c.cues&(decisionCue|ruleCue) != 0
+		isSuspect = c.cues&(decisionCue|ruleCue) != 0
 	default:
 		isSuspect = isProse && (c.cues != 0 || c.index > s.turn)
 	}
