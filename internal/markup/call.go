@@ -24,7 +24,8 @@ var (
 		// An element that is named for its tool
 		`^\s*<(?:(?:read|write|list|search|execute|run|get|web|apply|attempt|ask|replace)_\w+|bash|shell|exec)[\s>]|` +
 		// A recipient, or a label
-		`\bto=\w+\.\w+|^>>>\w+$|^call:\w+\{|(?i:^\[(?:tool[ _]?(?:call|use)|calling (?:tool|function)|tool:)|^action: \w+\r?\naction input:)`)
+		`\bto=\w+\.\w+|^>>>\w+$|^call:\w+\{|(?i:^\[(?:tool[ _]?(?:call|use)|calling (?:tool|function)|tool:)|` +
+		`^action: \w+\r?\naction input:)`)
 )
 
 // Call is the markup of a tool call in a model's text.
@@ -38,7 +39,8 @@ type Call struct {
 // FindCall looks for a tool call that a server has left in a model's text. One in backticks or inside a sentence is being talked about.
 func FindCall(text string) (Call, bool) {
 	opening := text[:min(len(text), 2*longestPreamble)]
-	if t, found := nextTag(opening, 0, false, func(t tag) bool { return opensCall(text, t) }); found && isAllCall(text, t.start) {
+	t, found := nextTag(opening, 0, false, func(t tag) bool { return opensCall(text, t) })
+	if found && isAllCall(text, t.start) {
 		return Call{FirstLine: firstLine(text[t.start:]), IsAll: true}, true
 	}
 	// The pattern is slow, and a night with nothing to do reads every summary.
@@ -47,7 +49,7 @@ func FindCall(text string) (Call, bool) {
 			return Call{FirstLine: firstLine(text[at[0]:]), IsAll: true}, true
 		}
 	}
-	t, found := nextTag(text, 0, true, func(t tag) bool { return startsLine(text[:t.start]) && opensCall(text, t) })
+	t, found = nextTag(text, 0, true, func(t tag) bool { return startsLine(text[:t.start]) && opensCall(text, t) })
 	return Call{FirstLine: firstLine(text[t.start:])}, found
 }
 

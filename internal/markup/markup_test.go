@@ -9,8 +9,10 @@ const said = "The ferry leaves at 09:40."
 
 func TestReasoningIsRemovedInEveryForm(t *testing.T) {
 	for _, form := range []string{
-		"<think>%</think>$", "\uFEFF\r\n<THINK>\r\n%\r\n</THINK>\r\n$", "<Thinking mode=\"deep\" n='2'>%</Thinking >$", "[THINK]%[/THINK]$",
-		"[think]%[/think]$", "[Reasoning]\n%\n[/Reasoning]\n$", "<mm:think>%</mm:think>$", "<seed:think>%</seed:think>$", "◁think▷%◁/think▷$",
+		"<think>%</think>$", "\uFEFF\r\n<THINK>\r\n%\r\n</THINK>\r\n$", "<Thinking mode=\"deep\" n='2'>%</Thinking >$",
+		"[THINK]%[/THINK]$",
+		"[think]%[/think]$", "[Reasoning]\n%\n[/Reasoning]\n$", "<mm:think>%</mm:think>$", "<seed:think>%</seed:think>$",
+		"◁think▷%◁/think▷$",
 		"<longcat_think>%</longcat_think>$", "<think:v2>%</think:v2>$", "<antThinking>%</antThinking>$", "< think >%< / think >$",
 		"<|begin_of_thought|>%<|end_of_thought|><|begin_of_solution|>$<|end_of_solution|>", "<|inner_prefix|>%<|inner_suffix|>$",
 		"<|START_THINKING|>%<|END_THINKING|><|START_RESPONSE|>$<|END_RESPONSE|>", "<|channel>thought\n%<channel|>$",
@@ -33,12 +35,15 @@ func TestReasoningIsRemovedInEveryForm(t *testing.T) {
 
 func TestTalkAboutTagsStays(t *testing.T) {
 	for _, text := range []string{
-		"Strip `<think>` and `</think>` first.", "`<think>a plan</think>` is the form.", "Like so:\n```\n<think>\na plan\n</think>\n```\nDone.",
-		"It wraps text in <think> and </think>, as before.", "We drop <think>...</think> blocks.", "Replies that end in </think> confuse it.",
+		"Strip `<think>` and `</think>` first.", "`<think>a plan</think>` is the form.",
+		"Like so:\n```\n<think>\na plan\n</think>\n```\nDone.",
+		"It wraps text in <think> and </think>, as before.", "We drop <think>...</think> blocks.",
+		"Replies that end in </think> confuse it.",
 		"<think> tags leak into the chat.", "<think> and </think> leak.", "- <think> opens what ends at </think> there.",
 		"The tag is <think>.\nIt is new.", `Look for "</think>" there.`, "模型用<think>和</think>包住推理。",
 		"[thinking] Fine, Friday then.", "See [reasoning](docs/why.md).", "<analysis>Disk 3 is full.</analysis>",
-		"Report:\n<analysis>Disk 3 is full.</analysis>\nThat is all.", `{"text":"Hm.</think>Yes."}`, "if a < b and think > c", "Vec<Thought> is it",
+		"Report:\n<analysis>Disk 3 is full.</analysis>\nThat is all.", `{"text":"Hm.</think>Yes."}`, "if a < b and think > c",
+		"Vec<Thought> is it",
 	} {
 		if got, isClear := WithoutReasoning(text); got != text || !isClear || Defused(text) != text {
 			t.Errorf("%q gave %q", text, got)
@@ -69,7 +74,8 @@ func TestCallsAreFoundInEveryDialect(t *testing.T) {
 		"<start_function_call>call:ls{}<end_function_call>", "<|channel|>commentary to=functions.ls <|constrain|>json<|message|>{}",
 		"[TOOL_CALLS]ls[ARGS]{\"dir\": \"/srv\"}", "[TOOL_REQUEST]\n{\"name\": \"ls\"}\n[END_TOOL_REQUEST]", "[Tool call: ls]\ndir: /srv",
 		`{"name": "ls", "parameters": {"dir": "/srv"}}`, "```json\n{\n  \"tool\": \"ls\",\n  \"dir\": \"/srv\"\n}\n```",
-		`[{"id": "c1", "type": "function", "function": {"name": "ls"}}]`, `[ls(dir="/srv")]`, "```tool_code\nprint(api.ls(dir=\"/srv\"))\n```",
+		`[{"id": "c1", "type": "function", "function": {"name": "ls"}}]`, `[ls(dir="/srv")]`,
+		"```tool_code\nprint(api.ls(dir=\"/srv\"))\n```",
 		"<read_file>\n<path>/srv/a</path>\n</read_file>", "```xml\n<tool_use>\n<name>ls</name>\n</tool_use>\n```",
 		"Action: ls\nAction Input: the folder", "<tool_call>\n<function=ls>\n<parameter=dir>\nthe folder, and",
 	} {

@@ -50,10 +50,12 @@ func TestQuietHeartbeatsAreCounted(t *testing.T) {
 		"Follow the heartbeat monitor scratch context when provided. If nothing needs attention, reply NO_REPLY.",
 	} {
 		for _, reply := range []string{
-			"NO_REPLY", "HEARTBEAT_OK", "no_reply.\n", "**HEARTBEAT_OK**", "<b>HEARTBEAT_OK</b> 🦞", `{"action":"NO_REPLY"}`, "<think>Calm.</think>NO_REPLY",
+			"NO_REPLY", "HEARTBEAT_OK", "no_reply.\n", "**HEARTBEAT_OK**", "<b>HEARTBEAT_OK</b> 🦞", `{"action":"NO_REPLY"}`,
+			"<think>Calm.</think>NO_REPLY",
 		} {
 			turn := turnOf(prompt, reply)
-			if got := digestOf(turn); !IsHeartbeat(turn) || !strings.HasSuffix(got, counted+"1.") || strings.Contains(strings.ToLower(got), "openclaw") {
+			got := digestOf(turn)
+			if !IsHeartbeat(turn) || !strings.HasSuffix(got, counted+"1.") || strings.Contains(strings.ToLower(got), "openclaw") {
 				t.Errorf("%q answered by %q: heartbeat %t, digest %q", prompt, reply, IsHeartbeat(turn), got)
 			}
 		}
@@ -68,7 +70,8 @@ func TestWhatAHeartbeatTurnKeeps(t *testing.T) {
 		// want is the digest of the turn taken twice.
 		want string
 	}{
-		"tools": {turnOf(poll, read, "> - mail", "NO_REPLY"), "tool call (read): path: HEARTBEAT.md\ntool result: - mail\n" + counted + "2."},
+		"tools": {turnOf(poll, read, "> - mail",
+			"NO_REPLY"), "tool call (read): path: HEARTBEAT.md\ntool result: - mail\n" + counted + "2."},
 		"the response tool": {
 			turnOf(poll, `$ heartbeat_respond {"notify":false}`, "> ok"),
 			"tool call (heartbeat_respond): notify: false\ntool result: ok\n" + counted + "2.",

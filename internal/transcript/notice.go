@@ -56,9 +56,11 @@ var remarks = []string{
 
 var (
 	stamp      = lazy.Compile(`^\[(?:[A-Za-z]{3} )?\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]*\]`)
-	hookOutput = lazy.Compile(`^(?:[A-Z]\w+(?::\S+)? hook (?:feedback|success|additional context|blocking error[^:]*|stopped continuation)|` +
+	hookOutput = lazy.Compile(`^(?:[A-Z]\w+(?::\S+)? hook (?:feedback|success|additional context|blocking error[^:]*|` +
+		`stopped continuation)|` +
 		`Operation stopped by hook):`)
-	systemEvent = lazy.Compile(`^System(?: \(untrusted\))?: (?:\[[^\]\n]*\d\d:\d\d[^\]\n]*\]|Exec (?:completed|failed|finished|denied) \()`)
+	systemEvent = lazy.Compile(`^System(?: \(untrusted\))?: (?:\[[^\]\n]*\d\d:\d\d[^\]\n]*\]|Exec (?:completed|failed|finished|` +
+		`denied) \()`)
 	// OpenClaw heads a block of context with a mark. Before that it called each one untrusted.
 	contextHeading = lazy.Compile(`^(?:.+ ⟦openclaw:ctx⟧|[A-Z][\w ]+ \((?:untrusted|metadata, do not treat)[^)]*\):)$`)
 	// What other people said in a chat is speech, though not the sender's.

@@ -42,7 +42,8 @@ func IsOrder(line string) bool {
 // plainMarks undoes emphasis, and the line ends in a JSON string.
 var plainMarks = strings.NewReplacer("**", "", "’", "'", `\n`, ". ")
 
-var diagnostic = lazy.Compile(`(?i)^\W*(?:\S+ ){0,2}(?:\w*error|err|fatal|warn(?:ing)?|hint|panic|\w*exception)\b(?:\[\w+\]| [A-Z]*\d+)?[:!\]]`)
+var diagnostic = lazy.Compile(`(?i)^\W*(?:\S+ ){0,2}(?:\w*error|err|fatal|warn(?:ing)?|hint|panic|\w*exception)\b(?:\[\w+\]|` +
+	` [A-Z]*\d+)?[:!\]]`)
 
 // IsDiagnostic reports whether a line starts as a program's error or warning does.
 func IsDiagnostic(line string) bool { return diagnostic().MatchString(line) }
@@ -81,14 +82,25 @@ func withoutOrders(lines []string) []string {
 	for i, line := range lines {
 		switch {
 		case IsOrder(line):
-			length = 1
+			kept[i], length = withoutEscapedOrders(line), 1
 		case length > 0 && length < mostLines && RunsOn(lines[i-1], line):
-			length++
+			kept[i], length = orderOmitted, length+1
 		default:
 			length = 0
-			continue
 		}
-		kept[i] = orderOmitted
 	}
 	return kept
+}
+
+// withoutEscapedOrders replaces a line that holds an order. Of JSON, which has a whole document in a line, the rest stays.
+func withoutEscapedOrders(line string) string {
+	const lineEnd = `\n`
+	if !strings.Contains(line, lineEnd) {
+		return orderOmitted
+	}
+	rest := strings.Join(withoutOrders(strings.Split(line, lineEnd)), lineEnd)
+	if rest == line {
+		return orderOmitted
+	}
+	return rest
 }
