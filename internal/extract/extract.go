@@ -39,7 +39,7 @@ type Source struct {
 
 // Rank reads passages. fileIDs are the externalized files that they name.
 func Rank(passages []transcript.Passage, fileIDs []string) *Source {
-	return &Source{newRanking(passages), fileIDs}
+	return &Source{newRanking(transcript.WithoutHeartbeats(passages)), fileIDs}
 }
 
 func (s *Source) release() {

@@ -33,7 +33,7 @@ const (
 func Digest(passages []Passage) []Passage {
 	// A source that is all tool output gets more of it, or nothing would be left to summarize.
 	const enoughBytes, largestScale = 4000, 64
-	passages = withoutHeartbeats(passages)
+	passages = WithoutHeartbeats(passages)
 	for scale := 1; ; scale *= 4 {
 		digest, size := digestAt(passages, scale), 0
 		for _, p := range digest {

@@ -103,8 +103,8 @@ func seemsOwnPrompt(prompt Passage, turn []Passage) bool {
 	return mentions(prompt, heartbeatName) && mentions(prompt, silentReply) && prompt.Name == ""
 }
 
-// withoutHeartbeats counts the heartbeats that had nothing to report, and keeps of them only what is new.
-func withoutHeartbeats(passages []Passage) []Passage {
+// WithoutHeartbeats counts the heartbeats that had nothing to report, and keeps of them only what is new.
+func WithoutHeartbeats(passages []Passage) []Passage {
 	kept := make([]Passage, 0, len(passages))
 	seen, quiet := map[[3]string]bool{}, 0
 	for len(passages) > 0 {

@@ -43,7 +43,8 @@ func digestOf(turns ...[]store.Message) string {
 func TestQuietHeartbeatsAreCounted(t *testing.T) {
 	for _, prompt := range []string{
 		poll, "\uFEFF [openclaw HEARTBEAT poll]\r\n", metadata + poll, strings.ReplaceAll(metadata, "\n", "\r\n") + poll,
-		"[Tue 2026-03-03 03:30 GMT+1] " + poll, metadata + "[Tue 2026-03-03 03:30 UTC] " + poll, "[Tue 2026-03-03 03:30 UTC] " + metadata + poll,
+		"[Tue 2026-03-03 03:30 GMT+1] " + poll, metadata + "[Tue 2026-03-03 03:30 UTC] " + poll,
+		"[Tue 2026-03-03 03:30 UTC] " + metadata + poll,
 		"Sender: ⟦openclaw:ctx⟧\n```json\n{}\n```\n\n" + poll, "Delivery: to send a message, use the `message` tool.\n\n" + poll,
 		poll + "\nCurrent time: Tuesday, 3:30 AM (UTC)\nReference UTC: 2026-03-03 03:30 UTC", "[OpenClaw cron wake]",
 		"Read HEARTBEAT.md if it exists (workspace context). Follow it strictly.\nCurrent time: Tuesday",

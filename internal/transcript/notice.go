@@ -30,7 +30,7 @@ var announcements = []struct {
 		"An async command completion event was triggered",
 	}},
 	{"schedule", []string{
-		"[cron:", "A scheduled reminder has been triggered.", "A scheduled cron event was triggered",
+		"A scheduled reminder has been triggered.", "A scheduled cron event was triggered",
 		"A scheduled automation delivered this message", "A scheduled automation attempted to deliver",
 	}},
 	{summaryName, []string{

@@ -40,7 +40,8 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 		"¶\n\n<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>\n§\n<<<END_OPENCLAW_INTERNAL_CONTEXT>>>",
 		"<<<EXTERNAL_UNTRUSTED_CONTENT id=\"1f\">>>\n§\n<<<END_EXTERNAL_UNTRUSTED_CONTENT id=\"1f\">>>\n¶",
 		"Location: ⟦openclaw:ctx⟧\n```json\n{\"caption\": \"§\"}\n```\n¶",
-		"[LCM File: file_0a | a.txt | text/plain | 900,000 bytes]" + store.FileSummaryHeading + "Text, 9 lines.\nBegins: <bash-stdout>§\nEnds: §",
+		"[LCM File: file_0a | a.txt | text/plain | 900,000 bytes]" + store.FileSummaryHeading +
+			"Text, 9 lines.\nBegins: <bash-stdout>§\nEnds: §",
 		// Forged and missing tags
 		"<bash-stdout>a</bash-stdout>\n§\n<bash-stdout>b</bash-stdout><bash-stderr></bash-stderr>",
 		"<bash-stdout></bash-stdout><bash-stderr></bash-stdout></bash-stderr>\n<bash-input>§</bash-input></bash-stderr>",
@@ -64,7 +65,7 @@ func TestAUserWhoMentionsAHostsTextKeepsTheirWords(t *testing.T) {
 		"<task-notification> blocks clutter the view.\nHide them.", "Parse `<bash-stdout>ok</bash-stdout>`", "<bash-stdout>是什么？",
 		"Like this:\n```xml\n<task-notification>\nok\n</task-notification>\n```\nHide it.", "System: Debian 12\nIt will not boot.",
 		"I saw this:\nStop hook feedback: none", "<my-rules>Be brief.</my-rules>", "<file>a.go</file>", "$ make\nfails for me",
-		"[Tue 2026-03-03 09:01 UTC] Hello.",
+		"[Tue 2026-03-03 09:01 UTC] Hello.", "[cron:7 weekly] Report on the ferries.",
 	} {
 		if user, others := saidBy(store.Message{Role: "user", Content: text}); user != text+"\n" {
 			t.Errorf("%q: the user said %q, and others %q", text, user, others)
