@@ -111,7 +111,11 @@ func (s Style) Expansion(page recall.Page) string {
 		}
 		through = e.Summary
 		continued := map[bool]string{true: "continued"}[e.Continued]
-		p.linef("--- %s ---", listed("  ", e.ID, cmp.Or(e.Role, e.Kind), e.Name, when(e.At), continued))
+		origin := cmp.Or(e.Role, e.Kind)
+		if e.ByHost {
+			origin = recall.KindHost
+		}
+		p.linef("--- %s ---", listed("  ", e.ID, origin, e.Name, when(e.At), continued))
 		p.blocks(e)
 	}
 	if len(page.IDs) == 0 {

@@ -13,9 +13,9 @@ import (
 
 	"lcmd/internal/extract"
 	"lcmd/internal/llm"
+	"lcmd/internal/markup"
 	"lcmd/internal/models"
 	"lcmd/internal/transcript"
-	"lcmd/store"
 )
 
 //go:embed instructions.txt
@@ -153,7 +153,8 @@ func prompt(question string, given []Hit) string {
 
 // accept keeps of a reply what its source bears out: no id that the model was not given, and no value that it did not read.
 func (a *Answer) accept(reply llm.Reply, source string, given []Hit) {
-	said := transcript.NewReader(time.UTC, nil).Summary(store.Summary{Content: reply.Text}).Text
+	said, _ := markup.WithoutReasoning(reply.Text)
+	said = transcript.Clean(said)
 	text := extract.WithoutInventions(withCheckedIDs(said, given), source)
 	var cited []Hit
 	for _, p := range given {

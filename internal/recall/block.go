@@ -29,6 +29,8 @@ type block struct {
 	isJSON bool
 	// long is set if text has only the masked head of a long text.
 	long *longText
+	// byHost is set for a block that attributed has taken out of the content.
+	byHost bool
 }
 
 // blocksOf returns everything that a message holds, each thing once and as it was stored.

@@ -193,7 +193,7 @@ func (a *assembly) addMessages(ctx context.Context, count int, reserved size) (e
 		if err != nil {
 			return err
 		}
-		blocks = withoutReasoning(blocks)
+		blocks = screened(attributed(r, withoutReasoning(blocks)))
 		bytes := 0
 		for _, b := range blocks {
 			bytes += b.text.Size
@@ -253,7 +253,7 @@ func omitted(n int, what string) string {
 var (
 	xmlText      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	xmlAttribute = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "\n", "&#10;")
-	ourTags      = regexp.MustCompile(`(?i)<(/?(?:summary|message|omitted|tool_call|tool_result|tool_error)\b)`)
+	ourTags      = regexp.MustCompile(`(?i)<(/?(?:summary|message|omitted|host|tool_call|tool_result|tool_error)\b)`)
 )
 
 // attribute is empty for an empty value.
@@ -297,7 +297,7 @@ func (a *assembly) summary(node store.Node, n int) string {
 func (a *assembly) message(r store.Record, blocks []block, n int) string {
 	id := messageID(r.ID)
 	var b strings.Builder
-	b.WriteString("<message" + attribute("id", id) + attribute("role", r.Role) + attribute("from", r.Sender) + attribute("at", a.stamp(r.At)) + ">\n")
+	b.WriteString("<message" + attribute("id", id) + attribute("role", authorOf(r, blocks)) + attribute("from", r.Sender) + attribute("at", a.stamp(r.At)) + ">\n")
 	for _, bl := range blocks {
 		text := head(bl.text.Head, n)
 		isCut := len(text) < bl.text.Size

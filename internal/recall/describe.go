@@ -161,9 +161,10 @@ func preview(text string) string {
 
 func (p *pager) messageBranch(ctx context.Context, r store.Record) (*Branch, error) {
 	at := r.At.In(p.zone())
-	b := &Branch{Type: TypeMessage, ID: messageID(r.ID), Kind: r.Role, Tokens: r.Tokens, Earliest: at, Latest: at}
 	blocks, err := p.masked.blocks(ctx, r)
-	if shown := withoutReasoning(blocks); len(shown) > 0 {
+	shown := attributed(r, withoutReasoning(blocks))
+	b := &Branch{Type: TypeMessage, ID: messageID(r.ID), Kind: authorOf(r, shown), Tokens: r.Tokens, Earliest: at, Latest: at}
+	if len(shown) > 0 {
 		b.Preview = preview(shown[0].tool + " " + head(shown[0].text.Head, 8*previewBytes))
 	}
 	return b, err

@@ -53,7 +53,7 @@ func Dialogue(ctx context.Context, db *store.Store, c store.Conversation, opts C
 		}
 		for _, r := range records {
 			if len(a.waiting) >= latestSteps {
-				r.Parts = nil
+				r = onlySpeech(r)
 			}
 			if isSpeaker := r.Role == store.RoleUser || r.Role == store.RoleAssistant; isSpeaker && strings.TrimSpace(r.Content.Head) != "" ||
 				len(a.waiting) < latestSteps && (isSpeaker || r.Role == store.RoleTool) {

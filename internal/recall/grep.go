@@ -254,7 +254,22 @@ func (s *search) quote(ctx context.Context, m matcher, r store.Record, h *Hit) (
 		return false, err
 	}
 	blocks = s.searchable(blocks)
-	// What was said is a better witness than what was thought.
+	divided := attributed(r, blocks)
+	matches, err = s.quoteBest(ctx, m, divided, r.Sender, h)
+	if matches || err != nil || !slices.ContainsFunc(divided, isByHost) {
+		return matches, err
+	}
+	// A pattern may run from the user's words into the host's.
+	across := *h
+	matches, err = s.quoteBest(ctx, m, blocks, r.Sender, &across)
+	if matches {
+		*h = across
+	}
+	return matches, err
+}
+
+func (s *search) quoteBest(ctx context.Context, m matcher, blocks []block, sender string, h *Hit) (matches bool, err error) {
+	// What was said is a better witness than what the host added, or what was thought.
 	slices.SortStableFunc(blocks, func(a, b block) int {
 		return cmp.Compare(witnessRank(a), witnessRank(b))
 	})
@@ -263,7 +278,7 @@ func (s *search) quote(ctx context.Context, m matcher, r store.Record, h *Hit) (
 		err := s.eachText(ctx, b, func(text string) bool {
 			if start, end, strength := m.locate(text); strength > best {
 				h.Snippet, h.Start, h.End = excerpt(text, start, end, s.width)
-				best, h.Kind, h.Name = strength, b.kind, cmp.Or(b.tool, r.Sender)
+				best, h.Kind, h.Name = strength, b.kind, cmp.Or(b.tool, sender)
 			}
 			return best < 1
 		})
@@ -275,7 +290,10 @@ func (s *search) quote(ctx context.Context, m matcher, r store.Record, h *Hit) (
 }
 
 func witnessRank(b block) int {
-	if b.kind == KindReasoning {
+	switch {
+	case b.kind == KindReasoning:
+		return 2
+	case b.byHost:
 		return 1
 	}
 	return 0

@@ -26,6 +26,8 @@ type Entry struct {
 	Kind         string    `json:"kind,omitempty"`
 	Name         string    `json:"name,omitempty"`
 	At           time.Time `json:"created_at,omitzero"`
+	// ByHost is set if the host wrote all of a message, whatever its role.
+	ByHost bool `json:"by_host,omitempty"`
 	// Summary is the one that it was reached through.
 	Summary string `json:"summary_id,omitempty"`
 	Content string `json:"content"`
@@ -127,6 +129,7 @@ func (p *pager) addMessage(ctx context.Context, r store.Record, summary string) 
 	entry := Entry{
 		Type: TypeMessage, ID: messageID(r.ID), MessageID: r.ID, Conversation: r.Conversation,
 		Role: r.Role, Name: r.Sender, At: r.At, Summary: summary,
+		ByHost: authorOf(r, attributed(r, blocks)) == KindHost,
 	}
 	return p.add(entry, blocks, p.stored(ctx))
 }
