@@ -19,10 +19,6 @@ import (
 	"lcmd/store"
 )
 
-const readAtOnce = payloads.ReadAtOnce
-
-var regular = payloads.Regular
-
 func (l *Library) openFile(f store.File) (*os.File, error) {
 	return payloads.FoldersOf(l.cfg.LargeFilesDir, l.db.Path()).Open(f)
 }

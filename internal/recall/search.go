@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lcmd/internal/payloads"
 	"lcmd/store"
 )
 
@@ -246,7 +247,7 @@ func (s *search) planNotes(context.Context) (tasks []task, _ error) {
 	for _, n := range notes {
 		if !n.at.Before(s.filter.Since) && (s.filter.Before.IsZero() || n.at.Before(s.filter.Before)) {
 			tasks = append(tasks, s.document(Hit{Type: TypeNote, ID: n.path, At: n.at},
-				func() (*os.File, error) { return regular(os.OpenFile(n.path, readAtOnce, 0)) }))
+				func() (*os.File, error) { return payloads.Regular(os.OpenFile(n.path, payloads.ReadAtOnce, 0)) }))
 		}
 	}
 	return tasks, nil
