@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
@@ -24,12 +25,16 @@ const (
 type glimpse struct {
 	head, tail      []byte
 	bytes, lineEnds int64
+	hasPrivate      bool
 }
 
 func (s *glimpse) Write(piece []byte) (int, error) {
 	s.bytes += int64(len(piece))
 	s.lineEnds += int64(bytes.Count(piece, []byte("\n")))
 	s.head = append(s.head, piece[:min(len(piece), longString-len(s.head))]...)
+	// A tag may start in the piece before.
+	const longestTag = 400
+	s.hasPrivate = s.hasPrivate || secrets.MayHoldPrivate(string(s.tail[max(len(s.tail)-longestTag, 0):])+string(piece))
 	s.tail = append(s.tail, piece[max(len(piece)-surroundings, 0):]...)
 	s.tail = s.tail[max(len(s.tail)-surroundings, 0):]
 	return len(piece), nil
@@ -44,7 +49,7 @@ func (s *glimpse) lines() int64 {
 
 // describe says in a few lines what a text is and how it is built.
 func (s *glimpse) describe() string {
-	head := strings.TrimSpace(strings.TrimPrefix(string(s.head), "\ufeff"))
+	head := strings.TrimSpace(strings.TrimPrefix(secrets.WithoutPrivate(string(s.head)), "\ufeff"))
 	isWhole := int64(len(s.head)) == s.bytes
 	size := counted(s.lines(), "line")
 	first, rest, _ := strings.Cut(head, "\n")
@@ -63,8 +68,46 @@ func (s *glimpse) describe() string {
 			what += " Headings and definitions: " + list(names) + "."
 		}
 	}
-	tail := masked(string(s.tail))
-	return what + "\nBegins: " + excerpt(masked(head), excerptLength) + "\nEnds: " + excerpt(tail[max(len(tail)-excerptLength, 0):], excerptLength)
+	what += "\nBegins: " + excerpt(masked(head), excerptLength)
+	tail := string(s.tail)
+	if s.hasPrivate {
+		if !isWhole {
+			// The end may lie in a tag that opens in the part that was not kept.
+			return what
+		}
+		tail = head[max(len(head)-surroundings, 0):]
+	}
+	return what + "\nEnds: " + excerpt(ending(masked(tail), excerptLength), excerptLength)
+}
+
+// A cut moves this far to fall between words. The conversation may name a word as a secret, but not half of one.
+const longestWord = 100
+
+func isInWord(r rune) bool { return r > ' ' && r < utf8.RuneSelf && !strings.ContainsRune(`"',`, r) }
+
+// beginning returns up to length bytes from the start of text.
+func beginning(text string, length int) string {
+	if len(text) <= length {
+		return text
+	}
+	words := strings.TrimRightFunc(text[:length], isInWord)
+	if !isInWord(rune(text[length])) || words == "" || length-len(words) > longestWord {
+		return text[:length]
+	}
+	return words
+}
+
+// ending returns up to length bytes from the end of text.
+func ending(text string, length int) string {
+	start := len(text) - length
+	if start <= 0 {
+		return text
+	}
+	words := strings.TrimLeftFunc(text[start:], isInWord)
+	if !isInWord(rune(text[start-1])) || length-len(words) > longestWord {
+		return text[start:]
+	}
+	return words
 }
 
 // masked returns the start of text without its secrets. Once one is cut in half, nothing that reads the description could tell it.
@@ -160,6 +203,6 @@ func list(names []string) string {
 
 // excerpt returns the first bytes of text on one line.
 func excerpt(text string, length int) string {
-	text = strings.ToValidUTF8(text[:min(len(text), length)], "")
+	text = strings.ToValidUTF8(beginning(text, length), "")
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' }), " ")
 }

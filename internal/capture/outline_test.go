@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -40,6 +41,23 @@ func TestAnOutlineShowsNoPartOfASecret(t *testing.T) {
 	} {
 		if got := outlineOf(text); strings.Contains(got, piece) {
 			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
+
+func TestADescriptionHasNothingPrivateAndNoHalfWord(t *testing.T) {
+	lines := func(count int) string { return strings.Repeat("# a diagnosis\n", count) }
+	for name, text := range map[string]string{
+		"a short private part":     "Notes\n<private>\n" + lines(100) + "</private>\nDone.",
+		"a tag that is not kept":   strings.Repeat("Notes\n", longString) + "<private>\n" + lines(2000) + "</private>",
+		"a word across either cut": strings.Repeat(". ", 116) + "diagnosis4471 " + strings.Repeat(". ", 300) + "4471diagnosis" + strings.Repeat(" .", 116),
+	} {
+		var s glimpse
+		for piece := range slices.Chunk([]byte(text), 997) {
+			_, _ = s.Write(piece)
+		}
+		if got := s.describe(); strings.Contains(got, "agnosi") || !strings.Contains(got, "Begins: ") {
+			t.Errorf("%s: got %q", name, got)
 		}
 	}
 }

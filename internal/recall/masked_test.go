@@ -1,0 +1,175 @@
+package recall
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"lcmd/internal/sample"
+	"lcmd/internal/testkit"
+	"lcmd/store"
+)
+
+const password = "Otter4471mango"
+
+func chatter(count int) []sample.Message {
+	return said(slices.Repeat([]string{"We went on with the screens."}, count)...)
+}
+
+func (h *home) secretsOf(conversation int64, kept *Findings) (values []string, searched int) {
+	h.t.Helper()
+	values, left, err := h.library(Options{}).secretsOf(h.t.Context(), kept, conversation, unlimited)
+	testkit.Must(h.t, err)
+	slices.Sort(values)
+	return values, unlimited - left
+}
+
+// joinedPages joins the pages of an expansion.
+func joinedPages(t *testing.T, m *Masked, e Expansion) string {
+	t.Helper()
+	var text strings.Builder
+	for {
+		page, err := m.Expand(t.Context(), e)
+		testkit.Must(t, err)
+		for _, item := range page.Items {
+			for _, b := range item.Blocks {
+				text.WriteString(b.Text)
+			}
+		}
+		if !page.Truncated {
+			return text.String()
+		}
+		e.Cursor = page.Next
+	}
+}
+
+func TestAModelIsShownNoSecretAndNothingPrivate(t *testing.T) {
+	const again = "The walrus keeps " + password + " and <private>a diagnosis</private> too."
+	for where, name := range map[string]func(h *home, id int64){
+		"a later message": func(h *home, id int64) { h.Say(id, "The password is "+password, testkit.Yesterday) },
+		"an answer": func(h *home, id int64) {
+			testkit.Must(t, h.Append(id, said("What is the admin password?", password)...))
+		},
+		"a call": func(h *home, id int64) {
+			call := sample.Message{Role: "assistant", Tool: "exec", CallID: "c", Arguments: `{"run":"cd x\nPGPASSWORD=` + password + `\nmake"}`}
+			testkit.Must(t, h.Append(id, call))
+		},
+		"a payload": func(h *home, id int64) {
+			h.addFile(id, "file_b", h.write("files/1/file_b.txt", strings.Repeat("a line\n", 30_000)+"DB_PASS="+password+"\n"))
+		},
+	} {
+		h := newHome(t, "1.0")
+		id := h.Add("agent:zoo:main", said(again, "Fine.", again))
+		summarize(h.DB, id, "sum_a", again, 0, 1)
+		h.addFile(id, "file_a", h.write("files/1/file_a.txt", again))
+		h.write("workspace/MEMORY.md", again)
+		name(h, id)
+
+		ctx, m := t.Context(), h.library(Options{}).Masked(nil)
+		shown := func(result any, err error) {
+			t.Helper()
+			text := asJSON(t, result)
+			if err != nil || !strings.Contains(text, "keeps [secret] and [private] too") || strings.Contains(text, "4471") || strings.Contains(text, "diagn") {
+				t.Errorf("named in %s: got %s, %v", where, text, err)
+			}
+		}
+		for _, scope := range []string{ScopeMessages, ScopeSummaries, ScopeFiles, ScopeMemory} {
+			shown(m.Grep(ctx, Query{Pattern: "walrus", Scope: scope}))
+		}
+		for _, id := range []string{"1", "sum_a"} {
+			shown(m.Describe(ctx, Selection{}, id, 0))
+		}
+		shown(m.Expand(ctx, Expansion{IDs: []string{"sum_a"}}))
+		shown(m.Expand(ctx, Expansion{IDs: []string{"sum_a"}, SummariesOnly: true}))
+		shown(m.Expand(ctx, Expansion{IDs: []string{"file_a"}}))
+		shown(m.Ask(ctx, Question{Prompt: "walrus?"}))
+		shown(m.Context(ctx, Selection{Conversation: id}, ".", ContextOptions{FreshTail: 1}))
+
+		if hits, err := m.Grep(ctx, Query{Pattern: "Otter4|diagnosis"}); err != nil || len(hits.Hits) > 0 {
+			t.Errorf("a search tells what is hidden: %+v, %v", hits, err)
+		}
+		if exact, err := h.library(Options{}).Expand(ctx, Expansion{IDs: []string{"1"}}); err != nil || exact.Items[0].Content != again {
+			t.Errorf("the owner is shown %+v, %v", exact, err)
+		}
+	}
+}
+
+func TestPagesOfALongTextAddUpToTheMaskedText(t *testing.T) {
+	const line = "keep " + password + " here\n"
+	private := "<private>\n" + strings.Repeat("a diagnosis\n", 30_000) + "</private>"
+	text := strings.Repeat(line, 9000) + private + strings.Repeat(line, 9000)
+	masked := strings.Repeat("keep [secret] here\n", 9000)
+	h := newHome(t, "1.0")
+	id := h.Add("agent:zoo:main", said(text, "password: "+password))
+	h.addFile(id, "file_a", h.write("files/1/file_a.txt", text))
+	m := h.library(Options{}).Masked(nil)
+	for _, id := range []string{"1", "file_a"} {
+		got := joinedPages(t, m, Expansion{IDs: []string{id}, MaxTokens: 20_011})
+		before, rest, _ := strings.Cut(got, "[private]")
+		if after := strings.TrimLeft(strings.ReplaceAll(rest, "[private]", ""), "\n"); before != masked || after != masked {
+			t.Errorf("%s: got %d bytes before and %d after the private text, want %d", id, len(before), len(after), len(masked))
+		}
+	}
+	if got := joinedPages(t, m, Expansion{IDs: []string{"file_a"}, StartLine: 39_001, EndLine: 39_003}); got != "\n"+masked[:2*19] {
+		t.Errorf("the lines around the closing tag are %q", got)
+	}
+}
+
+func TestAConversationIsSearchedOnceAndNoSecretIsKept(t *testing.T) {
+	h := newHome(t, "1.0")
+	id := h.Add("agent:zoo:main", slices.Concat(chatter(5), said("password: "+password), chatter(1000)))
+	_, whole := h.secretsOf(id, &Findings{Save: true})
+	h.Say(id, "token: Zq81LmXv72Ka", testkit.Yesterday)
+	values, searched := h.secretsOf(id, &Findings{Save: true})
+	if !slices.Equal(values, []string{password, "Zq81LmXv72Ka"}) || searched > whole/50 {
+		t.Errorf("found %q in %d of %d bytes", values, searched, whole)
+	}
+	paths, _ := filepath.Glob(filepath.Join(h.cfg.StateDir, "*", "*"))
+	content, err := os.ReadFile(paths[0])
+	if err != nil || len(paths) != 1 || strings.Contains(string(content), "Otter") {
+		t.Errorf("%q hold %s, %v", paths, content, err)
+	}
+}
+
+func TestFindingsAreNotBelievedOnceTheyWouldMissASecret(t *testing.T) {
+	const forget = `DELETE FROM context_items WHERE message_id %s; DELETE FROM messages WHERE message_id %[1]s`
+	for change, do := range map[string]func(h *home, id int64){
+		"the first to name it is pruned": func(h *home, _ int64) { h.Do(fmt.Sprintf(forget, "= 1")) },
+		"a backup is restored, and the ids are used again": func(h *home, id int64) {
+			h.Do(`DELETE FROM message_parts; DELETE FROM messages_fts; ` + fmt.Sprintf(forget, "> 0") + `; DELETE FROM sqlite_sequence`)
+			testkit.Must(t, h.Append(id, slices.Concat(chatter(9), said("pw: "+password), said(slices.Repeat([]string{"Other."}, 700)...))...))
+		},
+		"the file is damaged": func(h *home, id int64) {
+			testkit.Must(t, os.WriteFile(h.library(Options{}).findingsPath(id), []byte(`{"rules":`), 0o600))
+		},
+	} {
+		h := newHome(t, "1.0")
+		id := h.Add("agent:zoo:main", slices.Concat(said("password: "+password, "Yes.", "password: "+password), chatter(600)))
+		h.secretsOf(id, &Findings{Save: true})
+		do(h, id)
+		if values, _ := h.secretsOf(id, &Findings{Save: true}); !slices.Equal(values, []string{password}) {
+			t.Errorf("%s: found %q", change, values)
+		}
+	}
+}
+
+func TestASessionStartThatCannotSearchAllMasksWhatLooksLikeAPassword(t *testing.T) {
+	const text = "Keep " + password + " for build 3fa9c1d7 of Violin2048x on db-07."
+	h := newHome(t, "1.0")
+	id := h.Add("cc:zoo:main", slices.Concat(chatter(3000), said("password: "+password), chatter(3000)))
+	masked := func() string {
+		known, err := SecretsAtOnce(t.Context(), open(t, h.DB), h.cfg, []store.Conversation{{ID: id}})
+		testkit.Must(t, err)
+		return known.Mask(text)
+	}
+	if got := masked(); got != "Keep [secret] for build 3fa9c1d7 of [secret] on db-07." {
+		t.Errorf("at first: %q", got)
+	}
+	testkit.Must(t, h.library(Options{KeepIndex: true}).TendIndex(t.Context()))
+	if got := masked(); got != "Keep [secret] for build 3fa9c1d7 of Violin2048x on db-07." {
+		t.Errorf("after a night: %q", got)
+	}
+}
