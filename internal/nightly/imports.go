@@ -18,6 +18,7 @@ func (r *run) importTranscripts(ctx context.Context) *ImportReport {
 	opts := capture.OptionsFrom(r.Config)
 	opts.DryRun = r.DryRun
 	if len(r.ImportPaths) == 0 && capture.Owed(opts) == nil {
+		_ = capture.NoteProjects(ctx, opts) // compaction reports any fault of the database
 		return nil
 	}
 	ctx, cancel := context.WithDeadline(ctx, r.deadline)
