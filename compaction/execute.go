@@ -219,6 +219,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 		result
 	}
 	finished := make(chan finish)
+	known := r.secretsOf(ctx, p.snap.Conversation.ID)
 	for running := 0; ; {
 		for {
 			group, ok := p.nextGroup(prefix)
@@ -243,7 +244,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 			n := waiting[0]
 			waiting, running = waiting[1:], running+1
 			go func() {
-				outcome := r.write(ctx, p.limits, r.scope(p.snap.Conversation), n)
+				outcome := r.write(ctx, p.limits, r.scope(p.snap.Conversation), known, n)
 				<-r.workers.Tasks
 				finished <- finish{n, outcome}
 			}()
@@ -262,7 +263,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 }
 
 // write reads a node's sources and summarizes them.
-func (r *run) write(ctx context.Context, l limits, scope string, n *node) result {
+func (r *run) write(ctx context.Context, l limits, scope string, known knownSecrets, n *node) result {
 	if err := context.Cause(ctx); err != nil {
 		return result{err: err}
 	}
@@ -275,7 +276,7 @@ func (r *run) write(ctx context.Context, l limits, scope string, n *node) result
 	if err != nil {
 		return result{err: err}
 	}
-	t := &task{run: r, limits: l, scope: scope, files: res.summary.FileIDs}
+	t := &task{run: r, limits: l, scope: scope, secrets: known, files: res.summary.FileIDs}
 	text, err := t.summarize(ctx, passages, n.depth, n.sourceTokens)
 	if err != nil {
 		return result{usage: t.usage, err: err}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"lcmd/internal/pool"
+	"lcmd/internal/secrets"
 	"lcmd/internal/transcript"
 	"lcmd/store"
 )
@@ -26,6 +27,8 @@ type Job struct {
 	Store    *store.Store
 	Settings Settings
 	Ledger   Ledger
+	// Secrets returns those that a conversation names anywhere. Without it, a summary's source gives only its own.
+	Secrets func(ctx context.Context, conversation int64) (*secrets.Known, error)
 	// Connect is called if there is work to do. It returns the models in
 	// the order in which to try them, and none to select builtin.
 	Connect func(context.Context) ([]Model, error)

@@ -122,6 +122,7 @@ func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
 		return skip{}, err
 	}
 	m := &mending{run: r, limits: r.limitsFor(snap), scope: "repair " + r.scope(c.Conversation), old: map[string]store.Written{}, nodes: map[string]*node{}}
+	m.secrets = r.secretsOf(ctx, c.ID)
 	m.limits.FallBackToBuiltin = false // it would be no repair
 	if err := r.Store.EachSummary(ctx, c.ID, true, func(w store.Written) { m.old[w.ID] = w }); err != nil {
 		return skip{}, err
@@ -151,9 +152,10 @@ func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
 // mending is the repair of one conversation.
 type mending struct {
 	*run
-	limits limits
-	scope  string
-	old    map[string]store.Written
+	limits  limits
+	scope   string
+	secrets knownSecrets
+	old     map[string]store.Written
 	// nodes holds the summaries that are being written anew.
 	nodes map[string]*node
 }
@@ -184,7 +186,7 @@ func (m *mending) writeAll(ctx context.Context, graph []*store.Lineage) (tried [
 		m.advance(0, 1)
 		m.workers.Go(&running, func() {
 			defer m.advance(1, 0)
-			if n.result, n.state = m.write(ctx, m.limits, m.scope, n), failed; n.err == nil {
+			if n.result, n.state = m.write(ctx, m.limits, m.scope, m.secrets, n), failed; n.err == nil {
 				n.state, n.tokens = written, tokens.Estimate(n.summary.Content)
 			}
 		})

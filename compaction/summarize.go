@@ -31,15 +31,25 @@ type task struct {
 	limits limits
 	scope  string
 	// files are the externalized files that the source names.
-	files []string
-	// secrets gives those of the whole conversation.
-	secrets func() (*secrets.Known, error)
+	files   []string
+	secrets knownSecrets
 
 	mu      sync.Mutex
 	usage   Usage
 	authors []string
 	// stoodIn is set if builtin wrote any of it in the model's place.
 	stoodIn bool
+}
+
+// knownSecrets gives the secrets of a whole conversation.
+type knownSecrets func() (*secrets.Known, error)
+
+// secretsOf searches the conversation when the first summary needs it, which is after its snapshot was taken.
+func (r *run) secretsOf(ctx context.Context, conversation int64) knownSecrets {
+	if r.Secrets == nil {
+		return nil
+	}
+	return sync.OnceValues(func() (*secrets.Known, error) { return r.Secrets(ctx, conversation) })
 }
 
 // size is the length to ask for, and the most that is acceptable.

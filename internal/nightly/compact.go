@@ -9,6 +9,7 @@ import (
 	"lcmd/compaction"
 	"lcmd/internal/config"
 	"lcmd/internal/llm"
+	"lcmd/internal/recall"
 	"lcmd/store"
 )
 
@@ -70,6 +71,7 @@ func (r *run) compactInto(ctx context.Context, report *CompactionReport) (err er
 	report.Report, err = compaction.Job{
 		Store: db, Settings: r.Compaction, Ledger: r.state,
 		Connect:     func(ctx context.Context) ([]compaction.Model, error) { return r.summaryModels(ctx, report) },
+		Secrets:     recall.SecretsIn(db, r.Config, &recall.Findings{Save: !r.DryRun}),
 		ModelName:   r.models.Name(),
 		Concurrency: r.Concurrency, Deadline: r.deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
