@@ -149,9 +149,9 @@ func TestClaudeCodeRecords(t *testing.T) {
 func TestEqualMessagesAreKeptAndCopiesAreNot(t *testing.T) {
 	b := newBench(t, "0.15")
 	bare := `{"role":"user","content":"ok"}` + "\n"
-	header := `{"type":"session","id":"bare"}` + "\n"
-	b.load("bare.jsonl", header+bare+bare, 2)
-	b.load("bare.jsonl", header+bare+bare+bare, 1)
+	b.load("bare.jsonl", bare+bare, 2)
+	b.load("bare.jsonl", bare+bare+bare, 1)
+	b.load("prompted.jsonl", `{"role":"system","content":"Be brief."}`+"\n"+bare, 2)
 	noID := `{"type":"user","message":{"content":"ok"}}` + "\n"
 	b.load("noid.jsonl", noID+noID, 2)
 	b.load("noid.jsonl", noID+noID, 0)
@@ -516,7 +516,7 @@ func TestNoMessageEndsTheInjectedHistory(t *testing.T) {
 func TestBareRecordsInOtherFoldersAreOtherMessages(t *testing.T) {
 	for _, bare := range []string{
 		`{"type":"user","message":{"content":"Go on."}}`, `{"type":"user","uuid":"1","message":{"content":"Go on."}}`,
-		`{"type":"message","message":{"role":"user","content":"Go on."}}`,
+		`{"type":"message","message":{"role":"user","content":"Go on."}}`, `{"role":"user","content":"Go on."}`,
 	} {
 		b := newBench(t, "0.15")
 		b.load("shop/s.jsonl", bare, 1)

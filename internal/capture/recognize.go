@@ -40,6 +40,8 @@ type survey struct {
 	format format
 	// hasMessages is not set by a header alone, which other programs write too.
 	hasMessages bool
+	// hasHeader is set by the record that opens one of OpenClaw's sessions.
+	hasHeader bool
 	// hasBookkeeping is set by a record that a host writes beside its messages.
 	hasBookkeeping bool
 	// hasStrangeTalk is set by a record of no known format that holds a turn of a conversation.
@@ -122,6 +124,7 @@ func (s *survey) addRecord(value gjson.Result, number int) error {
 	switch {
 	case host != 0 && (s.format == 0 || s.format == host):
 		s.format = host
+		s.hasHeader = s.hasHeader || kindOf(record) == "session"
 		s.hasMessages = s.hasMessages || kindOf(record) != "session"
 	case host != 0:
 		// With no time, it is more likely a new type of record under the same name than a part of another session.
@@ -129,8 +132,8 @@ func (s *survey) addRecord(value gjson.Result, number int) error {
 			const mixed = "it mixes Claude Code's and OpenClaw's records, from line %d on; import each part by itself"
 			return unreadable{what: fmt.Sprintf(mixed, number)}
 		}
-	case s.format == openClaw && isBareMessage(record):
-		s.hasMessages = true
+	case s.format != claudeCode && isOpenClawsBareMessage(record), s.hasHeader && isBareMessage(record):
+		s.format, s.hasMessages = openClaw, true
 	case isTrace(record) && s.format == 0:
 		return errNotTranscript
 	case foreignFormat(record) != "":

@@ -58,6 +58,18 @@ func isBareMessage(record object) bool {
 	return (kind == "" || kind == "message") && (record.get("role").Exists() || record.get("message").Get("role").Exists())
 }
 
+// isOpenClawsBareMessage reports whether a bare message is one that the gateway, too, would read whole from a session file.
+func isOpenClawsBareMessage(record object) bool {
+	message := record
+	if !record.get("role").Exists() {
+		message = objectOf(record.get("message"))
+	}
+	isReadWhole := message.get("content").Exists() || !hasContent(message)
+	role := message.get("role").Str
+	hasKnownRole := openClawRoles[role] != "" || role == roleSystem
+	return isBareMessage(record) && hasKnownRole && isReadWhole
+}
+
 // isBookkeeping reports whether a record is one that a host writes beside its messages.
 func isBookkeeping(record object) bool {
 	kind := kindOf(record)
