@@ -2,6 +2,7 @@ package memoryfile
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,25 +36,29 @@ type date struct {
 	start, end int
 }
 
-// datesIn returns the dates in text, format by format.
-func datesIn(text string) (dates []date) {
-	if !strings.Contains(text, "20") && !strings.Contains(text, "19") {
-		return nil
-	}
-	for _, format := range []struct {
-		pattern     lazy.Regexp
-		toYearFirst string
-	}{{numericDate, "$1 $2 $3"}, {dottedDate, "$3 $2 $1"}, {writtenDate, "$4 $2 $1$3"}} {
-		for _, at := range format.pattern().FindAllStringSubmatchIndex(text, -1) {
-			parts := strings.Split(string(format.pattern().ExpandString(nil, format.toYearFirst, text, at)), " ")
-			month := monthNumber(parts[1])
-			day, _ := strconv.Atoi(parts[2]) // a missing day is 0
-			if month >= 1 && month <= 12 {
-				dates = append(dates, date{fmt.Sprintf("%s-%02d-%02d", parts[0], month, day), at[0], at[1]})
+// dateFormats says how to put the parts of each format in the order year, month, day.
+var dateFormats = []struct {
+	pattern lazy.Regexp
+	order   string
+}{{numericDate, "$1 $2 $3"}, {dottedDate, "$3 $2 $1"}, {writtenDate, "$4 $2 $1$3"}}
+
+// datesIn yields the dates in text, format by format.
+func datesIn(text string) iter.Seq[date] {
+	return func(yield func(date) bool) {
+		if !strings.Contains(text, "20") && !strings.Contains(text, "19") {
+			return
+		}
+		for _, format := range dateFormats {
+			for _, at := range format.pattern().FindAllStringSubmatchIndex(text, -1) {
+				parts := strings.Split(string(format.pattern().ExpandString(nil, format.order, text, at)), " ")
+				month := monthNumber(parts[1])
+				day, _ := strconv.Atoi(parts[2]) // a missing day is 0
+				if month >= 1 && month <= 12 && !yield(date{fmt.Sprintf("%s-%02d-%02d", parts[0], month, day), at[0], at[1]}) {
+					return
+				}
 			}
 		}
 	}
-	return dates
 }
 
 func monthNumber(month string) int {
@@ -65,11 +70,10 @@ func monthNumber(month string) int {
 
 // dateIn returns the first date in text, or "".
 func dateIn(text string) string {
-	dates := datesIn(text)
-	if len(dates) == 0 {
-		return ""
+	for d := range datesIn(text) {
+		return d.day
 	}
-	return dates[0].day
+	return ""
 }
 
 // calendar tells what is over from what is not.
@@ -84,9 +88,18 @@ var (
 	bareYear  = lazy.Compile(`\b20\d\d\b`)
 )
 
+func holdsYearFrom(text string, earliest int) bool {
+	isLateEnough := func(year string) bool { return year >= strconv.Itoa(earliest) }
+	return strings.Contains(text, "20") && slices.ContainsFunc(bareYear().FindAllString(text, -1), isLateEnough)
+}
+
 // holdsComingDate reports whether text has a date, a month or a range that is not over.
 func (c calendar) holdsComingDate(text string) bool {
-	return slices.ContainsFunc(datesIn(text), func(d date) bool {
+	// Most lines are too old to be worth reading.
+	if !holdsYearFrom(text, c.today.Year()-1) {
+		return false
+	}
+	return slices.ContainsFunc(slices.Collect(datesIn(text)), func(d date) bool {
 		earliest := c.today
 		if openRange().MatchString(text[d.end:]) {
 			earliest = earliest.AddDate(0, -2, 0)
@@ -100,11 +113,12 @@ func (c calendar) holdsComingDate(text string) bool {
 
 // holdsComingYear finds what may be a coming date in a format or a language that we cannot read.
 func (c calendar) holdsComingYear(text string) bool {
-	if !strings.Contains(text, "20") {
+	if !holdsYearFrom(text, c.today.Year()) {
 		return false
 	}
+	dates, thisYear := slices.Collect(datesIn(text)), c.today.Format("2006")
 	return slices.ContainsFunc(bareYear().FindAllStringIndex(text, -1), func(at []int) bool {
 		isPartOf := func(d date) bool { return d.start <= at[0] && at[1] <= d.end }
-		return text[at[0]:at[1]] >= c.today.Format("2006") && !slices.ContainsFunc(datesIn(text), isPartOf)
+		return text[at[0]:at[1]] >= thisYear && !slices.ContainsFunc(dates, isPartOf)
 	})
 }

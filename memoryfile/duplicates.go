@@ -33,7 +33,9 @@ func (d *document) isStatement(n *node) bool {
 func isPastTense(word string) bool { return strings.HasSuffix(word, "ed") }
 
 var (
-	dose   = lazy.Compile(`(?i)\d ?(?:(?:mg|mcg|µg|ml|iu|units?|drops?|puffs?)\b|мг|мл|毫克|毫升|片|粒|錠)|\b(?:doses?|pills?|tablets?)\b|[一两半]片`)
+	dose = lazy.Compile(`(?i)\d ?(?:(?:mg|mcg|µg|ml|iu|units?|drops?|puffs?)\b|мг|мл|毫克|毫升|片|粒|錠)|` +
+		`\b(?:doses?|pills?|tablets?)\b|tablette|capsul|comprim[éi]|pastilla|таблет|[一两半]片`)
+	money  = lazy.Compile(`(?i)[$€£¥] ?\d|\d ?(?:[$€£¥]|(?:eur|usd|gbp|euros?|dollars?|pounds?)\b)`)
 	amount = lazy.Compile(`(?:^|[ $€£¥])\d+(?:[.,]\d+)?(?:[x×]\d+|\pL{1,3})?(?: |$)|\d[个件次本杯]`)
 )
 
@@ -53,8 +55,12 @@ func (d *document) givesAmount(n *node) bool {
 	if key, value, isPair := keyValue(text); isPair {
 		return amount().MatchString(value) && !attributes.in(key)
 	}
-	form := d.read(n).form
-	return form != sentence && form != predicate && amount().MatchString(text)
+	r := d.read(n)
+	if r.form == sentence || r.form == predicate {
+		// "The fee is 5 euros" holds once, but "Tom owes me 5 euros" can hold twice.
+		return money().MatchString(text) && !slices.ContainsFunc(r.words, verbs.is)
+	}
+	return amount().MatchString(text)
 }
 
 // repeatedRuns removes statements that repeat, one for one, those just before them.
@@ -150,15 +156,13 @@ func (e *edit) mayBeDuplicate(l *list, s stretch) bool {
 // If the line above it was a copy too, previous is the index of that one's original.
 func (l *list) isDuplicate(s stretch, previous int) bool {
 	n, r := l.nodes[s.second], l.read(s.second)
-	if !l.doc.isStatement(n) || l.doc.mayCount(n) || needsNeighbour(n) {
+	// Copies of a list's opening lines, one after another, are all about its heading.
+	followsCopy := previous >= 0 && l.opensWith(min(previous, s.first)) && l.isOneSubject(stretchOf(previous, s.first), r)
+	if !followsCopy && !l.isOneSubject(s, r) {
 		return false
 	}
 	if l.turnsBetween(s, "") || l.breaksBetween(s) || l.isRestatedBetween(s) || l.strands(s.second, s.first) {
 		return false
 	}
-	// Copies of a list's opening lines, one after another, are all about its heading.
-	if previous >= 0 && l.opensWith(min(previous, s.first)) && l.isOneSubject(stretchOf(previous, s.first), r) {
-		return true
-	}
-	return l.isOneSubject(s, r)
+	return l.doc.isStatement(n) && !l.doc.mayCount(n) && !needsNeighbour(n)
 }

@@ -134,14 +134,14 @@ func (l *list) breaksBetween(s stretch) bool {
 }
 
 // endsSubject reports whether what follows the line at index i may be about
-// something else: a label runs on from it, the indent changes, or it tells of a change.
+// something else: a label runs on from it, the indent changes, or it tells of a change or a finished task.
 func (l *list) endsSubject(i int) bool {
 	indent := func(line int) int { return len(l.doc.lines[line]) - len(strings.TrimLeft(l.doc.lines[line], " \t")) }
 	n := l.nodes[i]
 	_, _, isPair := keyValue(n.text)
 	runsOn := n.kind == item && n.ownEnd > n.first+1 && indent(n.ownEnd-1) <= indent(n.first)
 	shifts := i+1 < len(l.nodes) && indent(l.nodes[i+1].first) != indent(n.first)
-	return runsOn || shifts || !isPair && changeVerb().MatchString(n.text) && !hasNoteOnOldValue(n)
+	return runsOn || shifts || n.isTicked() || !isPair && changeVerb().MatchString(n.text) && !hasNoteOnOldValue(n)
 }
 
 // isUpdatedBetween reports whether a line between two copies names their value as the old one.
@@ -152,7 +152,9 @@ func (l *list) isUpdatedBetween(s stretch) bool {
 // isRestatedBetween reports whether a line between two copies says the same of another value. The copy may then be the last word.
 func (l *list) isRestatedBetween(s stretch) bool {
 	n := l.nodes[s.first]
-	return slices.ContainsFunc(within(l.turns().ofStem[stemOf(n)], s), func(i int) bool { return l.nodes[i].text != n.text })
+	// An earlier one would have kept the copy after it, so the last few are enough.
+	alike := within(l.turns().ofStem[stemOf(n)], s)
+	return slices.ContainsFunc(alike[max(0, len(alike)-reach):], func(i int) bool { return l.nodes[i].text != n.text })
 }
 
 // isSameFact reports whether the line at index gone and its survivor are proven to give one topic of one subject.

@@ -49,9 +49,10 @@ type document struct {
 	nodes []*node
 	// managed marks the lines of other tools' blocks.
 	managed []bool
-	// byID is filled when it is first needed.
-	byID map[string][]*node
-	// spellings holds the words whose case tells if they are names. It too is filled when first needed.
+	// The maps are filled when they are first needed.
+	byID         map[string][]*node
+	parentsByKey map[string]int
+	// spellings holds the words whose case tells if they are names.
 	spellings map[string]bool
 }
 

@@ -33,7 +33,8 @@ type doubt struct {
 	reason         Reason
 }
 
-// Doubts returns a proposal for each finding that still applies and is not absurd, and for each removal that the rules could not prove.
+// Doubts returns a proposal for each finding that still applies and is not absurd,
+// and for each removal that the rules could not prove.
 func Doubts(content []byte, findings []Finding, protected Protected) (proposals []Proposal) {
 	// Each proposal is parsed and held as a whole file, so a large file gets few at a time.
 	const most, mostBytes = 50, 1 << 20
@@ -47,15 +48,18 @@ func Doubts(content []byte, findings []Finding, protected Protected) (proposals 
 				ids = append(ids, doubt.line.id())
 			}
 		}
-		if ids == nil || e.apply() == nil {
+		if ids == nil {
 			continue
 		}
 		slices.Sort(ids)
 		for _, id := range ids {
 			offered[id] = true
 		}
-		proposals = append(proposals, Proposal{Result: Result{e.result(), e.changes}, Protects: slices.Compact(ids)})
-		if len(proposals) == room {
+		if e.apply() != nil {
+			proposals = append(proposals, Proposal{Result: Result{e.result(), e.changes}, Protects: slices.Compact(ids)})
+		}
+		room--
+		if room == 0 {
 			break
 		}
 	}

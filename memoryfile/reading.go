@@ -13,12 +13,13 @@ import (
 type form uint8
 
 const (
-	unknownForm form = iota // four words or more, in which we find no verb
+	unknownForm form = iota // four words or more, in a language whose verbs we cannot find
 	pair                    // "Port: 22"
 	predicate               // "Likes tea", "Never restart it": the subject is left out
 	sentence                // "The gate is blue"
 	caption                 // "Ms. Lind (optician)", "edge-1": a name and no statement
 	fragment                // "front bedroom"
+	phrase                  // "Soup with bread rolls": longer, and with no verb where we would know one
 )
 
 // anchor says how firmly a line's own words fix what it is about. A line that we cannot read has the weakest.
@@ -44,6 +45,17 @@ type reading struct {
 
 // isAttribute reports whether the line can only say more about a subject that is already there.
 func (r reading) isAttribute() bool { return r.form == predicate || r.form == pair && !r.introduces }
+
+// mayStartWithName recognizes "Noa is in", "Noa looks after" and "Noa started".
+func (r reading) mayStartWithName() bool {
+	if len(r.words) < 2 || !isCapitalized(r.words[0]) || isDeterminer(r.words[0]) {
+		return false
+	}
+	if r.form == phrase && endsInS(r.words[1]) {
+		return true
+	}
+	return r.anchor >= definite && isVerb(r.words[1]) || r.form != predicate && isPastTense(r.words[1])
+}
 
 const (
 	longestFragment = 3
@@ -71,6 +83,9 @@ func (d *document) read(n *node) *reading {
 		r.form, r.anchor = sentence, max(r.anchor, definite)
 	case r.form == predicate && n.under(rulesHeadings):
 		r.anchor = specific
+	case (r.form == phrase || r.form == fragment) && endsInS(r.words[0]) && n.parent.has(factsHeadings):
+		// Under "Owner", the first word of "Cycles to work" is a verb.
+		r.form = predicate
 	}
 	r.headShape = headShapeOf(n)
 	n.reading = &r
@@ -100,7 +115,10 @@ func (d *document) readText(text string) reading {
 	if r.anchor > generic && objectPronouns.in(text) {
 		r.anchor = generic
 	}
-	r.introduces = r.introduces || r.form == caption || r.anchor == named
+	if r.form == fragment && r.introduces {
+		r.form = caption
+	}
+	r.introduces = r.introduces || r.form == caption || r.anchor == named || r.mayStartWithName()
 	return r
 }
 
@@ -128,7 +146,8 @@ func readPair(words []string, key, value string) reading {
 }
 
 func isPredicate(text string, words []string) bool {
-	if ruleWords.starts(text) && len(words) > 1 || strings.HasPrefix(text, "[") && checkbox().MatchString(text) {
+	isOrder := len(words) > 1 && (ruleWords.starts(text) || words[0] == "No")
+	if isOrder || strings.HasPrefix(text, "[") && checkbox().MatchString(text) {
 		return true
 	}
 	if isWrittenUnspaced(text) {
@@ -178,8 +197,10 @@ func (d *document) readSpaced(text string, words []string) (form, anchor) {
 	isShort := len(words) <= longestFragment
 	verb := verbIndex(words)
 	switch {
-	case backReferences.starts(text), indefinites.is(words[0]) && !isShort:
+	case backReferences.starts(text), indefinites.is(words[0]) && verb > 0:
 		return sentence, dependent
+	case indefinites.is(words[0]) && !isShort:
+		return phrase, dependent
 	case vagueSubjects.is(words[0]) && len(words) > 2:
 		return sentence, generic
 	case verb > 0:
@@ -190,6 +211,10 @@ func (d *document) readSpaced(text string, words []string) (form, anchor) {
 		return fragment, dependent
 	case isDeterminer(words[0]):
 		return sentence, d.anchorOf(words[:2], nil)
+	case isNamesPossessive(words[0]):
+		return sentence, named
+	case slices.ContainsFunc(words, englishWords.is):
+		return phrase, dependent
 	}
 	return unknownForm, dependent
 }
@@ -257,15 +282,18 @@ func isTheUser(subject, rest []string) bool {
 
 // anchorOfNouns judges a subject that starts with "the" or "my".
 func anchorOfNouns(subject []string) anchor {
-	nouns := subject[1:]
+	nouns, head, isOwn := subject[1:], subject[len(subject)-1], ownWords.is(subject[0])
+	owner, isPossessive := strings.CutSuffix(nouns[0], "'s")
 	switch {
-	case holdsName(subject):
+	case holdsName(subject), isPossessive && subjectKeys.is(owner), isOwn && !isCommonplace(head):
 		return named
-	case ownWords.is(subject[0]), len(nouns) > 1 && isRole(nouns[0]):
+	case isOwn, len(nouns) > 1 && isRole(nouns[0]):
 		return specific
+	case subjectKeys.is(head):
+		return definite
 	case all(nouns, isCommonplace):
 		return generic
-	case len(nouns) == 1, isCommonplace(nouns[len(nouns)-1]):
+	case len(nouns) == 1, isCommonplace(head):
 		return definite
 	}
 	return specific
@@ -273,22 +301,35 @@ func anchorOfNouns(subject []string) anchor {
 
 // anchorOfWord tells "Imran is" from "Parking is" and "Logs are". The capital at the start of a line shows nothing.
 func (d *document) anchorOfWord(word string, rest []string) anchor {
-	isAboutPerson := personVerbs.is(rest[0]) || personVerbs.is(rest[1])
 	switch {
-	case !isCapitalized(word) && strings.Contains(word, "-"):
+	case !isCapitalized(word) && strings.Contains(word, "-"), subjectKeys.is(word):
 		return specific
 	case !isCapitalized(word), isCommonplace(word), isModifier(word), strings.HasSuffix(word, "ing"):
 		return generic
 	case isAbbreviation(word):
 		return definite
-	case isAboutPerson, !verbs.is(rest[0]), d.isKnownName(word):
+	case isSaidOfPerson(rest), d.isKnownName(word):
 		return named
-	case endsInS(word):
+	case endsInS(word) && !strings.HasSuffix(rest[0], "s"):
 		return generic
-	case indefinites.is(rest[1]), isDeterminer(rest[1]):
+	case rest[0] == "is" && articles.is(rest[1]):
+		// "Mark is the manager" leaves open of what.
 		return specific
+	case indefinites.is(rest[1]), isDeterminer(rest[1]):
+		return named
 	}
 	return definite
+}
+
+// isSaidOfPerson reports whether a verb and what follows it are what one says of a person rather than of a thing.
+func isSaidOfPerson(rest []string) bool {
+	const longestPreposition = 4
+	if placeVerbs.is(rest[0]) {
+		// Files live in folders, and a job works every night.
+		namesPlace := utf8.RuneCountInString(rest[1]) <= longestPreposition || isModifier(rest[1]) || endsInS(rest[1])
+		return namesPlace && !slices.ContainsFunc(rest, func(word string) bool { return isIdentifier(word) || strings.ContainsAny(word, `/\`) })
+	}
+	return !verbs.is(rest[0]) || personVerbs.is(rest[1])
 }
 
 func isCaption(text string, words []string) bool {

@@ -102,7 +102,7 @@ func (d *document) isSameSection(siblings []*node, s stretch, n *node) bool {
 	if a < 0 || namesItself(n) {
 		return true
 	}
-	return !d.areTwinSections(siblings[a], siblings[b], n) && d.standsByItself(n)
+	return !d.areTwinSections(siblings[a], siblings[b], n) && d.standsByItself(n, siblings[a], siblings[b])
 }
 
 // mayBeAnotherRound reports whether n, which has no date, holds only amounts or has a place in a sequence.
@@ -127,10 +127,13 @@ func namesItself(n *node) bool {
 }
 
 // standsByItself reports whether a line of n gives a subject, or n is too long to be equal by chance.
-func (d *document) standsByItself(n *node) bool {
+// Length shows nothing where the blocks above both copies are shorter, and may only introduce it.
+func (d *document) standsByItself(n, aboveOne, aboveOther *node) bool {
 	const fewestLines = 3
+	length := func(block *node) int { return len(d.textLines(block.ownEnd, block.end)) }
+	isIntroduced := max(length(aboveOne), length(aboveOther)) < min(length(n), fewestLines) && !aboveOne.has(factsHeadings)
 	hasSubject := func(line *node) bool { return line.isFact() && d.read(line).anchor >= definite }
-	return len(d.textLines(n.ownEnd, n.end)) >= fewestLines || n.any(hasSubject)
+	return length(n) >= fewestLines && !isIntroduced || n.any(hasSubject)
 }
 
 // areTwinSections reports whether the blocks above two copies of n look like two subjects of one kind.

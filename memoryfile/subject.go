@@ -54,7 +54,7 @@ func (l *list) openers() *openers {
 		l.opening = &openers{
 			captions:      count(func(r *reading) bool { return r.form == caption }),
 			fragments:     count(func(r *reading) bool { return r.form == fragment }),
-			introductions: count(func(r *reading) bool { return r.introduces }),
+			introductions: count(func(r *reading) bool { return r.introduces && r.form != predicate }),
 			statements:    count(func(r *reading) bool { return !r.isAttribute() }),
 			readable:      count(func(r *reading) bool { return !r.isAttribute() && r.form != unknownForm }),
 			boldStarts:    tallyOf(len(l.nodes), l.startsInBold),
@@ -79,7 +79,7 @@ func (l *list) isOneSubject(s stretch, r *reading) bool {
 	if r.anchor == named {
 		return !o.captions.aboveAndBetween(s) && !l.followTwins(s, areCloseTwins)
 	}
-	if l.showsRecords(s, r) {
+	if l.showsRecords(s) {
 		return false
 	}
 	hasTwoSubjects := o.statements.between(s) && !l.opensWith(s.first)
@@ -98,12 +98,10 @@ func (l *list) isOneSubject(s stretch, r *reading) bool {
 func (l *list) opensWith(i int) bool { return !l.hasLeadIn && l.openers().statements[i] == 0 }
 
 // showsRecords reports whether the lines around two places look like the heads of two records.
-func (l *list) showsRecords(s stretch, r *reading) bool {
+func (l *list) showsRecords(s stretch) bool {
 	o := l.openers()
-	// "Lives in Oslo" and "Likes tea" leave out the same subject.
-	isAmongItsLike := r.form == predicate && !o.statements.between(s)
 	isIntroducedTwice := o.introductions.between(s) && (l.hasLeadIn || o.introductions[s.first] > 0)
-	return o.captions.between(s) || o.fragments.aboveAndBetween(s) || isIntroducedTwice && !isAmongItsLike ||
+	return o.captions.between(s) || o.fragments.aboveAndBetween(s) || isIntroducedTwice ||
 		l.followTwins(s, areTwins) || l.followTwinPairs(s)
 }
 
@@ -149,14 +147,47 @@ func areCloseTwins(a, b *reading) bool {
 	return len(slices.DeleteFunc(sharedWords(a, b), isDeterminer)) > 1
 }
 
-// followTwinPairs recognizes records whose heads are pairs with a value of one kind: "Noa: 9" and "Eli: 6".
+// followTwinPairs recognizes records whose heads are pairs: "Noa: 9" and "Eli: 6". Any two keys that we do
+// not know may be names. Where the list seems to be of one subject, their values must be of one kind too.
 func (l *list) followTwinPairs(s stretch) bool {
+	seemsOneRecord := l.seemsOneRecord(s)
 	above := l.nodes[max(0, s.first-reach):s.first]
 	return slices.ContainsFunc(l.nodes[max(s.first+1, s.second-reach):s.second], func(n *node) bool {
 		shape := l.doc.read(n).headShape
-		isTwin := func(other *node) bool { return other.whole != n.whole && l.doc.read(other).headShape == shape }
-		return shape != noShape && slices.ContainsFunc(above, isTwin)
+		isTwin := func(other *node) bool {
+			otherShape := l.doc.read(other).headShape
+			isOfOneKind := otherShape == shape && shape != wordShape
+			return other.whole != n.whole && otherShape != noShape && (isOfOneKind || !seemsOneRecord)
+		}
+		// The heading may be the first subject, and "Leo: goes to school" the second.
+		describesSomeone := shape == phraseShape && !seemsOneRecord
+		return describesSomeone || shape != noShape && slices.ContainsFunc(above, isTwin)
 	})
+}
+
+// seemsOneRecord reports whether the heading is about the owner, the file gives each record a
+// heading, or the copy is spelt in another way, as the lines of two records would not be.
+func (l *list) seemsOneRecord(s stretch) bool {
+	const fewestRecords = 3
+	a, b := l.nodes[s.first], l.nodes[s.second]
+	key, _, isPair := keyValue(a.text)
+	isRespelt := a.whole == b.whole && l.doc.quote(a) != l.doc.quote(b)
+	return !isPair || isRespelt || a.parent.has(factsHeadings) || l.doc.headingsWith(key) >= fewestRecords
+}
+
+// headingsWith counts the headings, labels and parents under which a key stands.
+func (d *document) headingsWith(key string) int {
+	if d.parentsByKey == nil {
+		d.parentsByKey = map[string]int{}
+		lastParent := map[string]*node{}
+		for _, n := range d.nodes {
+			if key, _, isPair := keyValue(n.text); isPair && lastParent[key] != n.parent {
+				lastParent[key] = n.parent
+				d.parentsByKey[key]++
+			}
+		}
+	}
+	return d.parentsByKey[key]
 }
 
 type valueShape uint8
@@ -167,6 +198,7 @@ const (
 	numberShape
 	hostShape
 	phraseShape
+	wordShape
 )
 
 // headShapeOf returns the kind of value of a pair that could head a record.
@@ -179,14 +211,14 @@ func headShapeOf(n *node) valueShape {
 	switch {
 	case unicode.IsUpper(first):
 		return nameShape
-	case unicode.IsDigit(first):
-		return numberShape
 	case strings.Contains(value, " "):
 		return phraseShape
+	case unicode.IsDigit(first):
+		return numberShape
 	case strings.ContainsAny(value, "-.@"):
 		return hostShape
 	}
-	return noShape
+	return wordShape
 }
 
 // strands reports whether the line after index gone may be about it, and would come under another subject without it.

@@ -172,8 +172,8 @@ func (e *edit) update(stale, survivor *node, now time.Time) bool {
 
 // isNewsOf reports whether nothing around the two lines could give them different subjects.
 func (d *document) isNewsOf(u news, survivor, stale *node) bool {
-	anchor := d.read(stale).anchor
-	if anchor == named {
+	r := d.read(stale)
+	if r.anchor == named && !isDeterminer(r.words[0]) {
 		return true
 	}
 	if stale.parent == survivor.parent {
@@ -185,7 +185,7 @@ func (d *document) isNewsOf(u news, survivor, stale *node) bool {
 	// "Phone changed" does not say whose, so it is not about the one under "Anna".
 	namesHeading := slices.ContainsFunc(stems(stale.parent.text), func(stem string) bool { return slices.Contains(u.subject, stem) })
 	isOwners := stale.parent == d.root || d.isTitle(stale.parent) || stale.parent.has(factsHeadings)
-	return anchor >= definite || namesHeading || isOwners
+	return r.anchor >= definite || namesHeading || isOwners
 }
 
 // hasSubjectLine reports whether a child of parent in lines [start, end) may open a record that u does not name.
@@ -197,7 +197,7 @@ func (d *document) hasSubjectLine(parent *node, start, end int, u news) bool {
 			return false
 		}
 		r := d.read(n)
-		return r.form == caption || n.leads || isVague && !r.isAttribute() || r.anchor == named && r.form == sentence
+		return r.form == caption || n.leads || isVague && !r.isAttribute() || r.anchor == named && !isDeterminer(r.words[0])
 	})
 }
 

@@ -67,6 +67,8 @@ var (
 	objectPronouns   = readVocabulary("object pronoun")
 	verbs            = readVocabulary("verb")
 	personVerbs      = readVocabulary("person verb")
+	placeVerbs       = readVocabulary("place verb")
+	englishWords     = readVocabulary("english")
 	directives       = readVocabulary("directive")
 	titles           = readVocabulary("title")
 	roles            = readVocabulary("role")
@@ -85,6 +87,15 @@ func lowerWords(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(text, "’", "'")), func(r rune) bool { return !isWordRune(r) })
 }
 
+// isPlainWord reports whether text is one run of ASCII letters and digits, which needs no splitting.
+func isPlainWord(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII || !isWordRune(r) })
+}
+
+func (v *vocabulary) hasWord(word string) bool {
+	return slices.ContainsFunc(v.byFirstWord[strings.ToLower(word)], func(entry []string) bool { return len(entry) == 1 })
+}
+
 // entryAt returns the length of the longest entry with which words begin.
 func (v *vocabulary) entryAt(words []string) (length int) {
 	if len(words) > 0 {
@@ -99,6 +110,9 @@ func (v *vocabulary) entryAt(words []string) (length int) {
 
 // in reports whether text holds an entry.
 func (v *vocabulary) in(text string) bool {
+	if isPlainWord(text) {
+		return v.hasWord(text)
+	}
 	for words := lowerWords(text); len(words) > 0; words = words[1:] {
 		if v.entryAt(words) > 0 {
 			return true
@@ -140,6 +154,9 @@ func (v *vocabulary) starts(text string) bool {
 
 // is reports whether text is an entry, apart from case and punctuation.
 func (v *vocabulary) is(text string) bool {
+	if isPlainWord(text) {
+		return v.hasWord(text)
+	}
 	words := lowerWords(text)
 	return len(words) == 1 && slices.Contains(v.unspaced, words[0]) ||
 		len(words) > 0 && slices.ContainsFunc(v.byFirstWord[words[0]], func(entry []string) bool { return slices.Equal(entry, words) })
