@@ -102,16 +102,16 @@ func (e *edit) remove(n, survivor *node, reason Reason) bool {
 }
 
 // settle removes n if that is proven right, and otherwise leaves it for the user to decide.
-func (e *edit) settle(n, survivor *node, reason Reason, isProven bool) bool {
+func (e *edit) settle(n, survivor *node, reason Reason, isProven bool) {
 	if isProven {
-		return e.remove(n, survivor, reason)
+		e.remove(n, survivor, reason)
+		return
 	}
 	doubted := MaybeDuplicate
 	if reason == Struck || reason == NamedAsOld {
 		doubted = MaybeReplaced
 	}
 	e.doubts = append(e.doubts, doubt{n, survivor, doubted})
-	return false
 }
 
 func (e *edit) note(n, survivor *node, reason Reason) {

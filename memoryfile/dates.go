@@ -11,13 +11,15 @@ import (
 	"lcmd/internal/lazy"
 )
 
-const months = `jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?`
+const months = `jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|` +
+	`aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?`
 
 var (
 	numericDate = lazy.Compile(`\b((?:19|20)\d\d)(?:[-/.]|年 ?|년 ?)(\d\d?)(?:(?:[-/.]|月 ?|월 ?)(\d\d?)|月|\b)`)
 	dottedDate  = lazy.Compile(`\b(\d\d?)\.(\d\d?)\.((?:19|20)\d\d)\b`)
 	writtenDate = lazy.Compile(`(?i)\b(?:(\d\d?)(?:st|nd|rd|th)? )?(` + months + `)\.? (?:(\d\d?)(?:st|nd|rd|th)?,? )?((?:19|20)\d\d)\b`)
-	timeAtStart = lazy.Compile(`(?i)^[^\pL\d]*(?:\d{4}[-.年년]|\d{4}/\d\d?/|\d\d?[-/]\d\d?(?:$|[-/:,])|\d\d?\.\d\d?\.\d{4}|\d\d?[月월]|\d\d?:\d\d|\d\d? ?[ap]m\b|\d+[、）]|` +
+	timeAtStart = lazy.Compile(`(?i)^[^\pL\d]*(?:\d{4}[-.年년]|\d{4}/\d\d?/|\d\d?[-/]\d\d?(?:$|[-/:,])|\d\d?\.\d\d?\.\d{4}|` +
+		`\d\d?[月월]|\d\d?:\d\d|\d\d? ?[ap]m\b|\d+[、）]|` +
 		`\d\d?(?:st|nd|rd|th|\.)? (?:(?:` + months + `)\b|(?:de )?\pL+(?:$|:))|(?:` + months + `)\.? \d|(?:day|week) \d)`)
 )
 

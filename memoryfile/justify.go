@@ -117,7 +117,8 @@ func saysAllOf(long, short *node) bool {
 	if rest == "" {
 		return true
 	}
-	lengthensNumber := strings.ContainsFunc(words[len(words)-1], unicode.IsDigit) && strings.ContainsFunc(rest[:min(len(rest), 2)], unicode.IsDigit)
+	endsInNumber := strings.ContainsFunc(words[len(words)-1], unicode.IsDigit)
+	lengthensNumber := endsInNumber && strings.ContainsFunc(rest[:min(len(rest), 2)], unicode.IsDigit)
 	qualifies := strings.ContainsAny(rest, `?"“`) || hedges.in(rest) || oldValueWords.in(rest) || changeVerb().MatchString(rest)
 	return addition().MatchString(rest) && !lengthensNumber && !qualifies
 }
@@ -131,12 +132,14 @@ func differInCase(a, b *node) bool {
 
 func (d *document) isStandingFact(n *node) bool {
 	text := n.statement()
-	return !n.isEvent() && !n.isImperative() && !eventStarts.starts(text) && !backReferences.starts(text) && !d.mayCount(n) && d.isStatement(n)
+	mayRecur := n.isEvent() || n.isImperative() || eventStarts.starts(text) || d.mayCount(n)
+	return !mayRecur && !backReferences.starts(text) && d.isStatement(n)
 }
 
 // A promoted entry has no heading of its own, so its words must give the subject. OpenClaw may evict it, so it is never the survivor.
 func (d *document) isPromotedCopy(needless, survivor *node) bool {
-	return !survivor.isPromoted() && needless.project() == survivor.project() && !survivor.under(hedges) && d.read(needless).anchor >= definite
+	isOneSubject := needless.project() == survivor.project() && d.read(needless).anchor >= definite
+	return isOneSubject && !survivor.isPromoted() && !survivor.under(hedges)
 }
 
 func (d *document) isInOneRecord(needless, survivor *node) bool {

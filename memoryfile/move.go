@@ -21,13 +21,16 @@ func (m *move) sort(n *node) (stays bool) {
 	if m.isLiveHeading(n) || m.holdsProcedure(n) || m.holdsPlan(n) {
 		return true
 	}
+	if isBulletedProcedure(n) && slices.ContainsFunc(n.children, m.holdsWhatStays) {
+		return true
+	}
 	before := len(m.moved)
 	stays = m.managed[n.first]
 	for _, unit := range m.unitsOf(n.children) {
 		switch {
 		case len(unit) == 1 && unit[0].level > 0:
 			stays = m.sort(unit[0]) || stays
-		case slices.ContainsFunc(unit, func(block *node) bool { return block.any(m.mustStay) }):
+		case slices.ContainsFunc(unit, m.holdsWhatStays):
 			stays = true
 		default:
 			for _, block := range unit {
@@ -82,8 +85,10 @@ func (m *move) unitsOf(blocks []*node) (units [][]*node) {
 
 // governs reports whether n stays, and keeps the blocks after it up to the next heading.
 func (m *move) governs(n *node) bool {
-	return n.level == 0 && (n.leads || m.isComment(n)) && n.any(m.mustStay)
+	return n.level == 0 && (n.leads || m.isComment(n)) && m.holdsWhatStays(n)
 }
+
+func (m *move) holdsWhatStays(n *node) bool { return n.any(m.mustStay) }
 
 func (m *move) mustStay(n *node) bool {
 	if n.level > 0 {
@@ -134,6 +139,17 @@ func (m *move) holdsProcedure(n *node) bool {
 	})
 	hasSteps := slices.ContainsFunc(n.children, isStep)
 	return hasName && hasSteps && !doneMark().MatchString(n.text) && !n.isPromotedSection()
+}
+
+// isBulletedProcedure recognizes steps without numbers: a list after a colon, or several bullets that give an order.
+func isBulletedProcedure(n *node) bool {
+	orders := 0
+	for _, child := range n.children {
+		if child.kind == item && (imperatives.starts(child.text) || directives.starts(child.text)) {
+			orders++
+		}
+	}
+	return orders > 1 || n.kind == label && strings.HasSuffix(n.text, ":")
 }
 
 // holdsPlan reports whether a line right under n has a date that is yet to come. Those around it may be its details.

@@ -34,6 +34,8 @@ func TestAMoveLeavesWhatIsStillInForce(t *testing.T) {
 		"## Udgivelse 01.02.2025\n### 1. Gren\nLav en gren.\n### 2. Test\nKør alt.\n",
 		"## 2025-02-01\nFor the boiler.\n1. Drain it\n\n```sh\ndrain\n```\n\nA pause helps.\n\n2. Never refill it hot\n\n```sh\nfill\n```\n",
 		"## 2025-02-01\n- Step 1: drain it\n- Step 2: never refill it hot\n- Step 3: light it\n",
+		"## 2025-02-01\nFor the boiler:\n- Left valve\n- Never the red one\n- Right valve\n",
+		"## Boiler (2025-02-01)\n- Turn it off\n- Never touch the red valve\n- Open the left one\n",
 		"## Wedding 2027-05-08\n- Bus at noon\n", "## 2026-09-15\n- Bus at noon\n", "## Fair, 16.09.2026\n- Bus at noon\n",
 		"## Fair, Oct 2nd, 2026\n- Bus at noon\n", "## September 2026\n- Bus at noon\n", "## 旅行 2026年10月1日\n- 中午的车\n",
 		"## Tour 2026-09-01 to 2026-09-20\n- Bus at noon\n", "## Tour 2026-09-01 to 09-20\n- Bus at noon\n",

@@ -327,7 +327,8 @@ func isSaidOfPerson(rest []string) bool {
 	if placeVerbs.is(rest[0]) {
 		// Files live in folders, and a job works every night.
 		namesPlace := utf8.RuneCountInString(rest[1]) <= longestPreposition || isModifier(rest[1]) || endsInS(rest[1])
-		return namesPlace && !slices.ContainsFunc(rest, func(word string) bool { return isIdentifier(word) || strings.ContainsAny(word, `/\`) })
+		isPath := func(word string) bool { return isIdentifier(word) || strings.ContainsAny(word, `/\`) }
+		return namesPlace && !slices.ContainsFunc(rest, isPath)
 	}
 	return !verbs.is(rest[0]) || personVerbs.is(rest[1])
 }
