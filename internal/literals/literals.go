@@ -4,6 +4,7 @@ package literals
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -93,7 +94,9 @@ func newAutomaton(groups [][]string) *automaton {
 	}
 	copy(a.column['A':'Z'+1], a.column['a':])
 
-	a.table = make([]uint32, width)
+	// There is at most a state for each byte of each word, and one to start in.
+	mostStates := 1 + len(strings.Join(slices.Concat(groups...), ""))
+	a.table = make([]uint32, width, mostStates*int(width))
 	for group, words := range groups {
 		for _, word := range words {
 			state := uint32(0)

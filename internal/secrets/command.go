@@ -63,22 +63,27 @@ func commandHints() [][]string {
 
 // readCommands tries the commands whose hints end at at.
 func (s *scanner) readCommands(at int, hinted literals.Groups) {
-	line := Span{at - len(lineBefore(s.text, at)), at + len(lineAfter(s.text, at))}
+	after := lineAfter(s.text, at)
+	line := Span{at - len(lineBefore(s.text, at)), at + len(after)}
 	for i, c := range commands {
-		if !hinted.Has(i) {
+		// The try for an earlier hint has seen enough of what follows this one.
+		isTried := min(at+reach/2, line.End) <= s.triedUpTo[i]
+		if !hinted.Has(i) || isTried {
 			continue
 		}
-		password, found := s.group(c.pattern, line)
-		if !found {
-			continue
+		s.triedUpTo[i] = line.End
+		for _, password := range s.groups(c.pattern, line) {
+			s.readPlaced(c, trimmed(s.text, password, `"' `))
 		}
-		password = trimmed(s.text, password, `"' `)
-		if strings.HasSuffix(s.at(password), ".") {
-			password.End--
-		}
-		v := value{text: s.at(password), isQuoted: true}
-		if isPlacedPassword(v.text) && (!c.isLoose || v.mayBePassword() || v.isOpaque()) {
-			s.add(password)
-		}
+	}
+}
+
+func (s *scanner) readPlaced(c command, password Span) {
+	if strings.HasSuffix(s.at(password), ".") {
+		password.End--
+	}
+	v := value{text: s.at(password), isQuoted: true}
+	if isPlacedPassword(v.text) && (!c.isLoose || v.mayBePassword() || v.isOpaque()) {
+		s.add(password)
 	}
 }

@@ -136,13 +136,16 @@ var record = lazy.Compile(`^["'\x60]?(?:` +
 var looseRecord = lazy.Compile(`^(?:[\w.+-]+@[\w.-]+\.[a-z]+:([^/]+)|[\w.-]+:([^@/]+)@[\w.-]+(?:[:/].*)?)$`)
 
 func (s *scanner) readRecord(field Span) {
-	if isIPv6 := strings.Trim(s.at(field), "0123456789abcdefABCDEF:") == ""; isIPv6 {
+	isIPv6 := strings.Trim(s.at(field), "0123456789abcdefABCDEF:") == ""
+	if isIPv6 {
 		return
 	}
-	if password, ok := s.group(record, field); ok && isPlacedPassword(s.at(password)) {
-		s.add(password)
+	for _, password := range s.groups(record, field) {
+		if isPlacedPassword(s.at(password)) {
+			s.add(password)
+		}
 	}
-	if password, ok := s.group(looseRecord, field); ok {
+	for _, password := range s.groups(looseRecord, field) {
 		password.End = password.Start + len(withoutPunctuation(s.at(password)))
 		if (value{text: s.at(password)}).mayBePassword() {
 			s.add(password)
@@ -150,13 +153,15 @@ func (s *scanner) readRecord(field Span) {
 	}
 }
 
-// group returns the first group of pattern that matches in part.
-func (s *scanner) group(pattern lazy.Regexp, part Span) (Span, bool) {
-	m := pattern().FindStringSubmatchIndex(s.at(part))
-	for i := 2; i < len(m); i += 2 {
-		if m[i] >= 0 {
-			return Span{part.Start + m[i], part.Start + m[i+1]}, true
+// groups returns the places of pattern's groups in part, for each match.
+func (s *scanner) groups(pattern lazy.Regexp, part Span) []Span {
+	var found []Span
+	for _, m := range pattern().FindAllStringSubmatchIndex(s.at(part), -1) {
+		for group := range slices.Chunk(m[2:], 2) {
+			if group[0] >= 0 {
+				found = append(found, Span{part.Start + group[0], part.Start + group[1]})
+			}
 		}
 	}
-	return Span{}, false
+	return found
 }

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,15 @@ func FuzzMasking(f *testing.F) {
 		"DB_PASSWORD=postgres\nmysql -p123456", "İİ token = abcdefgh12345678", "密码是 abc12345",
 	} {
 		f.Add(text, "")
+	}
+	for _, path := range []string{"testdata/secrets.txt", "testdata/harmless.txt"} {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		for form := range strings.Lines(madeUpValue.ReplaceAllString(string(content), "Otter4471mango")) {
+			f.Add(strings.NewReplacer("«", "", "»", "", "¦", "", "⏎", "\n").Replace(form), "")
+		}
 	}
 	const key = "ghp_A1b2C3d4E5f6G7h8I9j0K1l2M3n4"
 	f.Fuzz(func(t *testing.T, before, after string) {
@@ -29,6 +39,9 @@ func FuzzMasking(f *testing.F) {
 		if left := Find(Masker(before)(before)); slices.ContainsFunc(left, func(value string) bool { return slices.Contains(found, value) }) {
 			t.Errorf("%q still has %q when it is masked", before, left)
 		}
+		Suspect(before)
+		FindInAnswer(Question(before), after)
+		new(Known).With(found).Wary().Hide(text)
 		if asSaved := Find(strings.ReplaceAll(before, "\n", "\r\n")); !strings.Contains(before, "\r") && !slices.Equal(asSaved, found) {
 			t.Errorf("%q has %q, but with CRLF %q", before, found, asSaved)
 		}

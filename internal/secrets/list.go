@@ -107,6 +107,9 @@ func (s *scanner) readEntry(n name, line Span) {
 
 // readColumn reads the cells below n, and reports whether n heads a column of a table.
 func (s *scanner) readColumn(n name) bool {
+	if s.rows.Start <= n.Start && n.Start < s.rows.End {
+		return false
+	}
 	before, after := lineBefore(s.text, n.Start), lineAfter(s.text, n.End)
 	for _, separator := range []string{"|", ",", "\t", ";"} {
 		if !strings.Contains(before, separator) && !strings.Contains(after, separator) {
@@ -139,6 +142,7 @@ func (s *scanner) readCells(n name, separator string, column, separators int) (i
 		if strings.Count(row, separator) != separators || separator == "|" && !isTable || separator != "|" && strings.HasSuffix(row, separator) {
 			break
 		}
+		s.rows = Span{n.End + len(lineAfter(s.text, n.End)), line.End}
 		cells := strings.SplitAfter(row, separator)
 		start := line.Start + len(strings.Join(cells[:column], ""))
 		cell := trimmed(s.text, Span{start, start + len(cells[column])}, separator+" `\"")

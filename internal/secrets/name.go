@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"lcmd/internal/literals"
 )
 
 // kind is what a name says of its value.
@@ -92,18 +94,25 @@ var vocabularies = []vocabulary{
 	},
 }
 
-// nameStems returns every name as it is searched for. The search itself knows the capitals of ASCII only.
-func nameStems() []string {
-	var stems []string
+// nameHints returns the groups for wordHint and stemHint.
+func nameHints() [][]string {
+	var words, stems []string
 	for _, v := range vocabularies {
-		for _, stem := range slices.Concat(v.words, v.ends, v.anywhere) {
-			_, size := utf8.DecodeRuneInString(stem)
-			for _, spelling := range []string{stem, strings.ToUpper(stem), strings.ToUpper(stem[:size]) + stem[size:]} {
-				stems = append(stems, strings.Map(lowerASCII, spelling))
-			}
+		words, stems = slices.Concat(words, v.words, v.ends), slices.Concat(stems, v.anywhere)
+	}
+	return [][]string{inEachCase(words), inEachCase(stems)}
+}
+
+// inEachCase adds the spellings with capitals outside ASCII, which the search does not know.
+func inEachCase(names []string) []string {
+	var all []string
+	for _, name := range names {
+		_, size := utf8.DecodeRuneInString(name)
+		for _, spelling := range []string{name, strings.ToUpper(name[:size]) + name[size:], strings.ToUpper(name)} {
+			all = append(all, strings.Map(lowerASCII, spelling))
 		}
 	}
-	return stems
+	return slices.Compact(all)
 }
 
 func lowerASCII(r rune) rune {
@@ -131,17 +140,23 @@ var (
 
 func isInIdentifier(r rune) bool { return isCased(r) || isDigit(r) || r == '_' || r == '-' }
 
-// nameAt reads the name in which a stem ends at end. Its kind is noName if the stem is only a part of another word.
-func nameAt(text string, end int) name {
+// nameAt reads the name in which hints end at end. Its kind is noName if they are only a part of another word.
+func nameAt(text string, end int, hinted literals.Groups) name {
 	const longest = 64
+	goesOn := end < len(text) && isLower(rune(text[end]))
+	if !hinted.Has(stemHint) && (goesOn || !hinted.Has(wordHint)) {
+		return name{}
+	}
 	before, after := text[max(end-longest, 0):end], text[end:min(end+longest, len(text))]
 	n := name{Span: Span{end - len(before) + len(strings.TrimRightFunc(before, isInIdentifier)), end}}
 	if last, _ := utf8.DecodeLastRuneInString(before); isCased(last) {
 		n.End += len(after) - len(strings.TrimLeftFunc(after, isInIdentifier))
 	}
-	if kind, length := stemKind(before); kind != noName {
-		n.Start, n.kind = min(n.Start, end-length), kind
-		return n
+	if hinted.Has(stemHint) {
+		if kind, length := stemKind(before); kind != noName {
+			n.Start, n.kind = min(n.Start, end-length), kind
+			return n
+		}
 	}
 	words := wordsOf(text[n.Start:n.End])
 	for i, word := range slices.Backward(words) {
@@ -214,10 +229,7 @@ func (k kind) between(qualifier string, following []string) kind {
 func namesIn(text string) []name {
 	var names []name
 	for end, groups := range hints.Ends(text) {
-		if !groups.Has(nameHint) {
-			continue
-		}
-		if n := nameAt(text, end); n.kind != noName {
+		if n := nameAt(text, end, groups); n.kind != noName {
 			names = append(names, n)
 		}
 	}

@@ -287,11 +287,12 @@ func (s *scanner) readArgument(n name) bool {
 // readCookies takes the opaque values of a Cookie or Set-Cookie header.
 func (s *scanner) readCookies(n name) {
 	at, isAssigned := s.assignedAt(n)
-	if !isAssigned && !strings.HasPrefix(s.at(n.Span), "--") {
+	if at < s.cookiesUpTo || !isAssigned && !strings.HasPrefix(s.at(n.Span), "--") {
 		return
 	}
 	const longestHeader = 8 << 10
 	header, _, _ := strings.Cut(s.text[at:min(at+longestHeader, len(s.text))], "\n")
+	s.cookiesUpTo = at + len(header)
 	for cookie := range runs(s.text, Span{at, at + len(header)}, func(r rune) bool { return !strings.ContainsRune("; \"'\r", r) }) {
 		cookieName, _, hasValue := strings.Cut(s.at(cookie), "=")
 		if !hasValue {

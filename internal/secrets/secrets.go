@@ -30,28 +30,34 @@ func Find(text string) []string {
 type scanner struct {
 	text  string
 	found []Span
-	// listedUpTo is the end of the last list or table that was read.
-	listedUpTo int
+
+	// These say how far the last list, cookie header and overlong word were read, and which rows of a table.
+	// A name inside them is not followed again, which would take quadratic time.
+	listedUpTo, cookiesUpTo, overlongUpTo int
+	rows                                  Span
+	// triedUpTo has the same for each command.
+	triedUpTo map[int]int
 }
 
 // The groups of hints. Each command has one more.
 const (
-	nameHint = iota
+	wordHint = iota
+	stemHint
 	privateKeyHint
 	firstCommandHint
 )
 
-var hints = literals.New(slices.Concat([][]string{nameStems(), privateKeyStarts}, commandHints())...)
+var hints = literals.New(slices.Concat(nameHints(), [][]string{privateKeyStarts}, commandHints())...)
 
 func locate(text string) []Span {
-	s := scanner{text: withoutEscapes(withoutColours(text))}
+	s := scanner{text: withoutEscapes(withoutColours(text)), triedUpTo: map[int]int{}}
 	for field := range longFields(s.text) {
 		s.readField(field)
 	}
 	nameEnd := 0
 	for end, groups := range hints.Ends(s.text) {
-		if groups.Has(nameHint) && end > nameEnd {
-			if n := nameAt(s.text, end); n.kind != noName {
+		if end > max(nameEnd, s.overlongUpTo) {
+			if n := nameAt(s.text, end, groups); n.kind != noName {
 				nameEnd = n.End
 				s.readNamed(n)
 			}

@@ -102,18 +102,19 @@ func isPronounceable(piece string) bool {
 	const mostConsonants, fewestLetters, longPiece = 4, 3, 8
 	vowels, consonants, rare := 0, 0, 0
 	for _, r := range piece {
-		if strings.ContainsRune("jkqvwxzJKQVWXZ", r) {
-			rare++
-		}
-		switch {
-		case isDigit(r):
-			return false
-		case r >= utf8.RuneSelf || strings.ContainsRune("aeiouyAEIOUY", r):
+		switch lowerASCII(r) {
+		case 'a', 'e', 'i', 'o', 'u', 'y':
 			vowels, consonants = vowels+1, 0
-		case consonants == mostConsonants:
-			return false
-		default:
+		case 'j', 'k', 'q', 'v', 'w', 'x', 'z':
+			rare, consonants = rare+1, consonants+1
+		case 'b', 'c', 'd', 'f', 'g', 'h', 'l', 'm', 'n', 'p', 'r', 's', 't':
 			consonants++
+		default:
+			// The letters of other alphabets get the benefit of the doubt.
+			vowels, consonants = vowels+1, 0
+		}
+		if isDigit(r) || consonants > mostConsonants {
+			return false
 		}
 	}
 	hasTooManyRare := len(piece) >= longPiece && rare*4 > len(piece)

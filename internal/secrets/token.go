@@ -73,7 +73,7 @@ func isToken(text string) bool {
 	if strings.HasPrefix(text, "eyJ") || startsWithAny(text, "AKIA", "ASIA") {
 		return !isBlanked(text) && tokenFormat().MatchString(text)
 	}
-	if !isRandom(text) && !hasDenseRun(text) || isBlanked(text) {
+	if !hasLongRun(text) || !isRandom(text) && !hasDenseRun(text) || isBlanked(text) {
 		return false
 	}
 	if prefix := startAmong(text, tokenPrefixes); prefix != "" {
@@ -87,6 +87,19 @@ func isToken(text string) bool {
 		}
 	}
 	return tokenFormat().MatchString(text)
+}
+
+// hasLongRun passes over the names that are short words with separators, which are most of those with a digit.
+func hasLongRun(text string) bool {
+	const shortest = 8
+	length := 0
+	for i := 0; i < len(text) && length < shortest; i++ {
+		length++
+		if !isAlphanumeric(rune(text[i])) {
+			length = 0
+		}
+	}
+	return length == shortest
 }
 
 // hasDenseRun reports whether text has a long stretch of letters and digits that is no identifier.

@@ -16,7 +16,10 @@ type value struct {
 	next int
 }
 
-const longestValue = 32 << 10
+const (
+	longestValue = 32 << 10
+	longestWord  = 4 << 10
+)
 
 var closingQuotes = map[rune]string{'"': `"`, '\'': "'", '`': "`", '“': "”", '„': "“", '‘': "’", '«': "»", '「': "」", '『': "』"}
 
@@ -35,13 +38,15 @@ func (s *scanner) valueAt(at int) value {
 		at, rest = at+size, rest[size:]
 	}
 	word := rest[:wordEnd(rest)]
+	if len(word) > longestWord {
+		s.overlongUpTo = at + longestWord - reach
+	}
 	text := withoutPunctuation(word)
 	return value{Span{at, at + len(text)}, text, false, at + len(text)}
 }
 
 // wordEnd returns where an unquoted value ends: at a space, a quote, a closing tag, another script or the next parameter.
 func wordEnd(text string) int {
-	const longestWord = 4 << 10
 	for i, r := range text {
 		switch {
 		case r <= ' ', r == '"', r == '`', i > longestWord:
