@@ -46,11 +46,12 @@ func TestAnOutlineShowsNoPartOfASecret(t *testing.T) {
 }
 
 func TestADescriptionHasNothingPrivateAndNoHalfWord(t *testing.T) {
+	dots := strings.Repeat(" .", 115) + " "
 	lines := func(count int) string { return strings.Repeat("# a diagnosis\n", count) }
 	for name, text := range map[string]string{
 		"a short private part":     "Notes\n<private>\n" + lines(100) + "</private>\nDone.",
 		"a tag that is not kept":   strings.Repeat("Notes\n", longString) + "<private>\n" + lines(2000) + "</private>",
-		"a word across either cut": strings.Repeat(". ", 116) + "diagnosis4471 " + strings.Repeat(". ", 300) + "4471diagnosis" + strings.Repeat(" .", 116),
+		"a word across either cut": dots + "diagnosis4471" + dots + dots + "4471diagnosis" + dots,
 	} {
 		var s glimpse
 		for piece := range slices.Chunk([]byte(text), 997) {

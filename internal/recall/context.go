@@ -297,7 +297,8 @@ func (a *assembly) summary(node store.Node, n int) string {
 func (a *assembly) message(r store.Record, blocks []block, n int) string {
 	id := messageID(r.ID)
 	var b strings.Builder
-	b.WriteString("<message" + attribute("id", id) + attribute("role", authorOf(r, blocks)) + attribute("from", r.Sender) + attribute("at", a.stamp(r.At)) + ">\n")
+	b.WriteString("<message" + attribute("id", id) + attribute("role", authorOf(r, blocks)))
+	b.WriteString(attribute("from", r.Sender) + attribute("at", a.stamp(r.At)) + ">\n")
 	for _, bl := range blocks {
 		text := head(bl.text.Head, n)
 		isCut := len(text) < bl.text.Size

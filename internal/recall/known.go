@@ -210,7 +210,7 @@ func (s *secretSearch) searchFile(f store.File) error {
 	}
 	file, err := s.openFile(f)
 	if err != nil {
-		return nil //nolint:nilerr // see above
+		return nil
 	}
 	defer file.Close()
 	offsets, isSearched := s.Files[f.ID]

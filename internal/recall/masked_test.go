@@ -54,7 +54,8 @@ func TestAModelIsShownNoSecretAndNothingPrivate(t *testing.T) {
 			testkit.Must(t, h.Append(id, said("What is the admin password?", password)...))
 		},
 		"a call": func(h *home, id int64) {
-			call := sample.Message{Role: "assistant", Tool: "exec", CallID: "c", Arguments: `{"run":"cd x\nPGPASSWORD=` + password + `\nmake"}`}
+			arguments := `{"run":"cd x\nPGPASSWORD=` + password + `\nmake"}`
+			call := sample.Message{Role: "assistant", Tool: "exec", CallID: "c", Arguments: arguments}
 			testkit.Must(t, h.Append(id, call))
 		},
 		"a payload": func(h *home, id int64) {
@@ -72,7 +73,8 @@ func TestAModelIsShownNoSecretAndNothingPrivate(t *testing.T) {
 		shown := func(result any, err error) {
 			t.Helper()
 			text := asJSON(t, result)
-			if err != nil || !strings.Contains(text, "keeps [secret] and [private] too") || strings.Contains(text, "4471") || strings.Contains(text, "diagn") {
+			leaks := strings.Contains(text, "Otter") || strings.Contains(text, "mango") || strings.Contains(text, "diagn")
+			if err != nil || leaks || !strings.Contains(text, "keeps [secret] and [private] too") {
 				t.Errorf("named in %s: got %s, %v", where, text, err)
 			}
 		}
@@ -140,7 +142,8 @@ func TestFindingsAreNotBelievedOnceTheyWouldMissASecret(t *testing.T) {
 		"the first to name it is pruned": func(h *home, _ int64) { h.Do(fmt.Sprintf(forget, "= 1")) },
 		"a backup is restored, and the ids are used again": func(h *home, id int64) {
 			h.Do(`DELETE FROM message_parts; DELETE FROM messages_fts; ` + fmt.Sprintf(forget, "> 0") + `; DELETE FROM sqlite_sequence`)
-			testkit.Must(t, h.Append(id, slices.Concat(chatter(9), said("pw: "+password), said(slices.Repeat([]string{"Other."}, 700)...))...))
+			others := said(slices.Repeat([]string{"Other."}, 700)...)
+			testkit.Must(t, h.Append(id, slices.Concat(chatter(9), said("pw: "+password), others)...))
 		},
 		"the file is damaged": func(h *home, id int64) {
 			testkit.Must(t, os.WriteFile(h.library(Options{}).findingsPath(id), []byte(`{"rules":`), 0o600))

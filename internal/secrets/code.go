@@ -91,7 +91,8 @@ func isCallOpen(text string) bool {
 }
 
 func startsStatement(line string) bool {
-	return startsWithAny(strings.TrimLeft(line, " \t"), "func ", "def ", "class ", "import {", "export {", "return ", "var ", "const ", "case ")
+	line = strings.TrimLeft(line, " \t")
+	return startsWithAny(line, "func ", "def ", "class ", "import {", "export {", "return ", "var ", "const ", "case ")
 }
 
 func containsAny(text string, parts ...string) bool {

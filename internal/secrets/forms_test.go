@@ -32,7 +32,8 @@ func makeUp(random *rand.Rand, kind string, length int) string {
 	case "pw":
 		return []string{word + some("num", 4), word + some("num", 2) + some("low", 3), "k7" + some("b62", 9) + "Q"}[random.IntN(3)]
 	case "sym":
-		return []string{word + some("num", 2) + "!", "q4#" + some("b62", 5) + "$Z*" + some("b62", 3), word + "@" + some("num", 3)}[random.IntN(3)]
+		generated := "q4#" + some("b62", 5) + "$Z*" + some("b62", 3)
+		return []string{word + some("num", 2) + "!", generated, word + "@" + some("num", 3)}[random.IntN(3)]
 	case "uuid":
 		return strings.Join([]string{some("hex", 8), some("hex", 4), some("hex", 4), some("hex", 4), some("hex", 12)}, "-")
 	}

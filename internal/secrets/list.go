@@ -139,7 +139,9 @@ func (s *scanner) readCells(n name, separator string, column, separators int) (i
 			continue
 		}
 		// A Markdown table has a rule under its header, and a list in code has a comma at the end.
-		if strings.Count(row, separator) != separators || separator == "|" && !isTable || separator != "|" && strings.HasSuffix(row, separator) {
+		lacksRule := separator == "|" && !isTable
+		isInCode := separator != "|" && strings.HasSuffix(row, separator)
+		if strings.Count(row, separator) != separators || lacksRule || isInCode {
 			break
 		}
 		s.rows = Span{n.End + len(lineAfter(s.text, n.End)), line.End}

@@ -46,6 +46,7 @@ type vocabulary struct {
 	words, ends, anywhere []string
 }
 
+// list splits names at spaces. A middle dot stands for a space inside one.
 func list(names string) []string {
 	all := strings.Fields(names)
 	for i := range all {
@@ -71,8 +72,10 @@ var vocabularies = []vocabulary{
 		words: list("pass pw pwd mdp psk pword pswd passwords passwörter clave senha senhas parola heslo sandi şifre sifre lozinka geslo"),
 		ends: list(`password passwd passphrase passcode passwort kennwort wachtwoord requirepass masterauth dbpass storepass keypass
 			userpass rootpass adminpass sshpass bindpw rootpw dbpwd`),
-		anywhere: list(`p/w wifi·key wi-fi·key wlan·key network·key snmp-server·community mot·de·passe contraseña contrasena palavra-passe hasło haslo lösenord passord adgangskode kodeord salasana
-			jelszó jelszav şifre parolası parolam parolă mật·khẩu kata·sandi парол κωδικός كلمة·المرور كلمة·السر رمز·عبور סיסמ पासवर्ड পাসওয়ার্ড รหัสผ่าน
+		anywhere: list(`p/w wifi·key wi-fi·key wlan·key network·key snmp-server·community
+			mot·de·passe contraseña contrasena palavra-passe hasło haslo lösenord passord adgangskode kodeord salasana
+			jelszó jelszav şifre parolası parolam parolă mật·khẩu kata·sandi
+			парол κωδικός كلمة·المرور كلمة·السر رمز·عبور סיסמ पासवर्ड পাসওয়ার্ড รหัสผ่าน
 			密码 密碼 口令 授权码 パスワード 비밀번호 비번 패스워드 암호는 암호:`),
 	},
 	{
@@ -245,4 +248,5 @@ func isNamedSecret(value string) bool {
 	return slices.ContainsFunc(words, nameWords.has)
 }
 
-var nameWords = newWordSet("password passwd pass pwd pw passphrase secret token key apikey credentials passwort kennwort contraseña senha пароль")
+var nameWords = newWordSet(`password passwd pass pwd pw passphrase secret token key apikey credentials
+	passwort kennwort contraseña senha пароль`)

@@ -97,7 +97,7 @@ func (s *scanner) assignedAt(n name) (at int, isAssigned bool) {
 	}
 	at = skip(s.text, n.End, "\"'`*]"+spaces)
 	operator := startAmong(s.text[at:], operators)
-	if operator == "" || startsWithAny(s.text[at:], "==", "::", "||") {
+	if operator == "" || startsWithAny(s.text[at:], "==", "::", ":?", "||") {
 		return at, false
 	}
 	if operator == "|" && (n.isAmbiguous || !strings.HasPrefix(strings.TrimSpace(lineBefore(s.text, n.Start)), "|")) {
@@ -117,7 +117,7 @@ func (s *scanner) assignedAt(n name) (at int, isAssigned bool) {
 
 // mayHaveValueField spares most names the pattern.
 func mayHaveValueField(tie string) bool {
-	return strings.Contains(tie, "alue") || strings.Contains(tie, "default") || strings.Contains(tie, "content") || strings.Contains(tie, "<string>")
+	return containsAny(tie, "value", "Value", "default", "content", "<string>")
 }
 
 var schemes = newWordSet("bearer basic token bot apikey ssws oauth")
@@ -208,7 +208,7 @@ func (s *scanner) isAssignedPassword(n name, v value) bool {
 // isShellAssignment reports whether v is set as in NAME=value, or by a flag or a parameter, where it cannot be a variable.
 func (s *scanner) isShellAssignment(n name, v value) bool {
 	written := s.at(n.Span)
-	isParameter := n.Start > 0 && strings.Contains("?&;", s.text[n.Start-1:n.Start])
+	isParameter := hasAt(s.text, n.Start-1, "?&;")
 	isTight := v.Start > n.End && strings.TrimRight(s.text[n.End:v.Start], `"'`) == "="
 	return isTight && (written == strings.ToUpper(written) || strings.HasPrefix(written, "-") || isParameter)
 }

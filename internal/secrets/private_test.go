@@ -36,8 +36,10 @@ func TestPrivateTextIsWithheld(t *testing.T) {
 
 func TestAMentionOfTheTagHidesNothing(t *testing.T) {
 	for _, text := range []string{
-		"Put it between `<private>` and `</private>`, then go on.", "Wrap it in <private> tags and go on.", "`strip <private> first` and go on",
-		"let key: PKey<Private> = load();", "#include <private/impl.h>\nint x;", "ssh -i <private key> host", "<private-key>a</private-key> b",
+		"Put it between `<private>` and `</private>`, then go on.",
+		"Wrap it in <private> tags and go on.", "`strip <private> first` and go on",
+		"let key: PKey<Private> = load();", "#include <private/impl.h>\nint x;", "ssh -i <private key> host",
+		"<private-key>a</private-key> b",
 		"<private/> a", "<private /> a", "a </private> b", "class A : Base<private B> {};",
 	} {
 		if got := WithoutPrivate(text); got != text {

@@ -103,7 +103,7 @@ func withoutEscapes(text string) string {
 		}
 		start := i + next
 		i = skip(text, start, `\`)
-		if i == len(text) || !strings.Contains(`"nrt`, text[i:i+1]) {
+		if !hasAt(text, i, `"nrt`) {
 			continue
 		}
 		for at := start; at <= i; at++ {

@@ -11,9 +11,11 @@ import (
 var (
 	// After one of these a sentence gives its value. The plain ones mean no more than "is".
 	plainCopulas = newWordSet("is was now : = ： lautet")
-	copulas      = newWordSet(`is was now are be to still remains s : = ： - — – → -> => ist lautet war est es é è era är er to je là adalah это είναι`)
+	copulas      = newWordSet(`is was now are be to still remains s : = ： - — – → -> =>
+		ist lautet war est es é è era är er to je là adalah это είναι`)
 	// After one of these comes what the secret is for, or where it is.
-	prepositions = newWordSet("for of on at in from with by via into and or the a an für von auf pour sur dans de del du para en для от на в")
+	prepositions = newWordSet(`for of on at in from with by via into and or the a an
+		für von auf pour sur dans de del du para en для от на в`)
 	// No passphrase has these, and nearly every sentence does.
 	functionWords = newWordSet(`the a an is are was be to of in on at for from with by as and or not no it this that you we must should
 		will can if please enter der die das nicht und le la les un une el los de en não не`)
@@ -35,7 +37,11 @@ func isRemark(word string) bool {
 // readsAsSentence tells a message or a label from a passphrase.
 func readsAsSentence(text string) bool {
 	words := strings.Fields(text)
-	if len(words) == 0 || strings.ContainsAny(text[len(text)-1:], ".?:") || remarks.has(words[0]) && len(words) < 4 && words[0] != "correct" {
+	if len(words) == 0 || hasAt(text, len(text)-1, ".?:") {
+		return true
+	}
+	const fewestInPassphrase = 4
+	if remarks.has(words[0]) && len(words) < fewestInPassphrase && words[0] != "correct" {
 		return true
 	}
 	return slices.ContainsFunc(words, func(word string) bool { return functionWords.has(word) || nameWords.has(word) })
@@ -117,7 +123,8 @@ func (s *scanner) readSentence(n name) {
 		}
 		// In "the password for the NAS is" the subject stays, and in "the password policy is" it changes.
 		if isFirst {
-			isAboutIt = prepositions.has(w.text) || copulas.has(w.text) || verbsOfChange.has(w.text) || strings.HasPrefix(s.text[n.End:], " (")
+			isAside := strings.HasPrefix(s.text[n.End:], " (")
+			isAboutIt = isAside || prepositions.has(w.text) || copulas.has(w.text) || verbsOfChange.has(w.text)
 		}
 		isFirst = false
 	}

@@ -217,8 +217,8 @@ func isWordyPath(value string) bool {
 }
 
 // term matches what has digits and is no password: an algorithm, a type, a product, a version, an amount, a ticket, a time.
-var term = lazy.Compile(`^(?:(?i:(?:sha|md|aes|rsa|[hrep]s|ed|x|base|utf|u?int|float|argon|pbkdf|blake|chacha|oauth|auth|fido|pkcs|ipv|tls|` +
-	`http|wpa|rfc|iso|python|java|node|win|windows|ios|iphone|ubuntu|arm|amd|sqlite|log|gpt|v)\d+(?:[a-z]{1,2})?|1password|` +
+var term = lazy.Compile(`^(?:(?i:(?:sha|md|aes|rsa|[hrep]s|ed|x|base|utf|u?int|float|argon|pbkdf|blake|chacha|oauth|auth|fido|pkcs|` +
+	`ipv|tls|http|wpa|rfc|iso|python|java|node|win|windows|ios|iphone|ubuntu|arm|amd|sqlite|log|gpt|v)\d+(?:[a-z]{1,2})?|1password|` +
 	`\d+(?:[.,]\d+)?(?:[kmgt]i?b?|m?s|h|d|px|st|nd|rd|th|bits?|bytes?|chars?|min|hours?|days?)|v?\d+(?:\.\d+)+(?:-\w+)?)|` +
 	`-?0x[\da-fA-F]{1,8}|[A-Z]{2,10}[-#]\d{1,6}|#\d+|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?)$`)
 

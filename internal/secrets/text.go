@@ -80,6 +80,11 @@ func runs(text string, part Span, belongs func(rune) bool) iter.Seq[Span] {
 	}
 }
 
+// hasAt reports whether text has one of chars at at, which may lie outside it.
+func hasAt(text string, at int, chars string) bool {
+	return 0 <= at && at < len(text) && strings.IndexByte(chars, text[at]) >= 0
+}
+
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 func isLower(r rune) bool { return 'a' <= r && r <= 'z' }
 func isUpper(r rune) bool { return 'A' <= r && r <= 'Z' }

@@ -17,7 +17,8 @@ var tokenPrefixes = strings.Fields(`
 	lsv2_ pcsk_ phx_ sgp_ sqp_ squ_ sqa_ CFPAT- CLOJARS_ bkua_ dt0c01. pat-na1- pat-eu1- HRKU- LTAI AKID AKCp cmVmdGtu EAAA EAAB EAAC EAAG
 	sl.u. sl.B xprv tfp_ wandb_v1_ napi_ npg_ AVNS_ ABSK`)
 
-// tokenFormat matches the tokens that more than a prefix tells: AWS's, JWTs, Discord's, Mailchimp's, Twilio's, Airtable's, Google's, Terraform's.
+// tokenFormat matches the tokens that more than a prefix tells:
+// AWS's, JWTs, Discord's, Mailchimp's, Twilio's, Airtable's, Google's, Terraform's.
 var tokenFormat = lazy.Compile(`^(?:A[KS]IA[A-Z\d]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w.-]*|[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}|` +
 	`[a-f\d]{32}-us\d\d?|SK[a-f\d]{32}|pat\w{14}\.[a-f\d]{64}|1//0[\w-]{60,}|\w{14}\.atlasv1\.[\w-]{40,})$`)
 
@@ -106,7 +107,8 @@ func hasLongRun(text string) bool {
 func hasDenseRun(text string) bool {
 	const longName = 30
 	for run := range runs(text, Span{0, len(text)}, isAlphanumeric) {
-		if part := text[run.Start:run.End]; len(part) >= shortestRandom && (!isCamelCase(part) || len(part) >= longName && isScrambled(part)) {
+		part := text[run.Start:run.End]
+		if len(part) >= shortestRandom && (!isCamelCase(part) || len(part) >= longName && isScrambled(part)) {
 			return true
 		}
 	}

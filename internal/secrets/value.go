@@ -108,7 +108,8 @@ func (v value) isMachineMade() bool {
 	if isBase32 := len(v.text) >= shortestRandom && strings.Trim(v.text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""; isBase32 {
 		return shape != harmless && (hasDigit || !isPronounceable(v.text))
 	}
-	return v.isSalt() || shape >= hexadecimal || shape == mixed && len(v.text) >= shortest && !strings.Contains(v.text, " ") && (hasDigit || isScrambled(v.text))
+	isOneLongWord := len(v.text) >= shortest && !strings.Contains(v.text, " ")
+	return v.isSalt() || shape >= hexadecimal || shape == mixed && isOneLongWord && (hasDigit || isScrambled(v.text))
 }
 
 // isSalt recognizes a long string drawn from all the printable characters, the space among them.
@@ -123,7 +124,8 @@ func (v value) isSalt() bool {
 // isOpaque reports whether v is long, and has no word in it that would make it a name.
 func (v value) isOpaque() bool {
 	shape := v.shape()
-	isLongAndScrambled := shape == mixed && len(v.text) >= shortestRandom && isScrambled(v.text) && consistsOf(v.text, isAlphanumeric) && countWords(v.text) == 0
+	isLong := len(v.text) >= shortestRandom && consistsOf(v.text, isAlphanumeric)
+	isLongAndScrambled := shape == mixed && isLong && isScrambled(v.text) && countWords(v.text) == 0
 	isEncoded := consistsOf(v.text, func(r rune) bool { return isInLongToken(r) || strings.ContainsRune("=%:~|", r) })
 	return shape == hexadecimal || shape == random && isEncoded && !isPrefixedID(v.text) || isLongAndScrambled
 }
@@ -134,8 +136,8 @@ func isPrefixedID(text string) bool {
 	return end > 0 && idPrefixes.has(text[:end]) || strings.HasPrefix(text, "AAAA")
 }
 
-var idPrefixes = newWordSet(`pk req msg toolu srvtoolu call chatcmpl resp run thread asst file org proj user usr cus sub pi pm ch in evt acct
-	price prod txn sum id sha1 sha256 sha384 sha512 md5 h1`)
+var idPrefixes = newWordSet(`pk req msg toolu srvtoolu call chatcmpl resp run thread asst file org proj user usr cus sub pi pm ch in
+	evt acct price prod txn sum id sha1 sha256 sha384 sha512 md5 h1`)
 
 // mayBePassword reports whether v looks like a password even where no more than a sentence says so.
 func (v value) mayBePassword() bool {

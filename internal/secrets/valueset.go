@@ -81,14 +81,14 @@ func (set *valueSet) in(text string) iter.Seq[Span] {
 // isPartOfMore reports whether a plain word or number is a part of a longer one, or of a name:
 // the password "postgres" must not take the host postgres.internal with it.
 func isPartOfMore(text string, found Span) bool {
-	const longestWord, longestNumber = 19, 8
+	const longestWord, longestNumber, joiners = 19, 8, "./_-"
 	value := text[found.Start:found.End]
 	isNumber := len(value) <= longestNumber && consistsOf(value, isDigit)
 	if !isNumber && (len(value) > longestWord || !consistsOf(value, isCased)) {
 		return false
 	}
 	before, after := text[:found.Start], text[found.End:]
-	if after != "" && strings.Contains("./_-", after[:1]) {
+	if hasAt(after, 0, joiners) {
 		after = after[1:]
 	}
 	if next, _ := utf8.DecodeRuneInString(after); isCased(next) || isDigit(next) {
@@ -100,7 +100,7 @@ func isPartOfMore(text string, found Span) bool {
 			return false
 		}
 	}
-	if before != "" && strings.Contains("./_-", before[len(before)-1:]) {
+	if hasAt(before, len(before)-1, joiners) {
 		before = before[:len(before)-1]
 	}
 	previous, _ := utf8.DecodeLastRuneInString(before)
