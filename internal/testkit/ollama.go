@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"lcmd/internal/tokens"
 )
 
 // Call is a chat request as it came over the wire.
@@ -27,6 +29,14 @@ type Call struct {
 
 // Prompt is the text of the last message.
 func (c Call) Prompt() string { return c.Messages[len(c.Messages)-1].Content }
+
+// tokens counts all of the messages, as a server does.
+func (c Call) tokens() (count int) {
+	for _, m := range c.Messages {
+		count += tokens.Estimate(m.Content)
+	}
+	return count
+}
 
 // Answer is a scripted reply. With a Status, Text is the whole body.
 type Answer struct {
@@ -118,6 +128,7 @@ func (o *Ollama) chat(w http.ResponseWriter, r *http.Request) {
 	stream := json.NewEncoder(w)
 	_ = stream.Encode(map[string]any{"message": map[string]string{"role": "assistant", "content": answer.Text}})
 	_ = stream.Encode(map[string]any{
-		"done": true, "done_reason": answer.DoneReason, "prompt_eval_count": len(call.Prompt()) / 4, "eval_count": len(answer.Text) / 4,
+		"done": true, "done_reason": answer.DoneReason,
+		"prompt_eval_count": call.tokens(), "eval_count": tokens.Estimate(answer.Text),
 	})
 }
