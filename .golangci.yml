@@ -17,29 +17,29 @@ linters:
           allow: [lcmd/internal/sqlite, lcmd/internal/tokens]
           deny: [{pkg: lcmd/, desc: "store is the lowest layer"}]
         compaction:
-          files: ["**/compaction/*.go", "**/internal/transcript/*.go", "**/internal/extract/*.go", "!$test"]
+          files: ["**/compaction/*.go", "**/internal/message/*.go", "**/internal/summarize/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/store, lcmd/internal/pool, lcmd/internal/tokens, lcmd/internal/secrets, lcmd/internal/transcript, lcmd/internal/extract, lcmd/internal/ascii, lcmd/internal/lazy, lcmd/internal/literals, lcmd/internal/markup]
+          allow: [lcmd/store, lcmd/internal/model, lcmd/internal/text/tokens, lcmd/internal/secrets, lcmd/internal/message, lcmd/internal/summarize, lcmd/internal/ascii, lcmd/internal/text/lazy, lcmd/internal/text/literals, lcmd/internal/markup]
           deny:
             - {pkg: lcmd/, desc: "a job takes plain options and interfaces of its own"}
             - {pkg: database/sql, desc: "SQL belongs in store"}
-            - {pkg: net/http, desc: "models are reached through internal/llm"}
+            - {pkg: net/http, desc: "models are reached through internal/model/provider"}
         memoryfile:
           files: ["**/memoryfile/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/internal/lazy, lcmd/internal/markup, lcmd/internal/tokens]
+          allow: [lcmd/internal/text/lazy, lcmd/internal/text/markup, lcmd/internal/tokens]
           deny: [{pkg: lcmd/, desc: "memoryfile plans from bytes alone"}]
         scheduler:
           files: ["**/scheduler/*.go", "**/systemd/*.go", "!$test"]
           deny: [{pkg: lcmd/, desc: "what starts a run knows nothing of the jobs"}]
         services:
-          files: ["**/internal/llm/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/tokens/*.go",
-            "**/internal/gitfile/*.go", "**/internal/openclaw/*.go", "**/internal/secrets/*.go", "**/internal/pool/*.go", "!$test"]
+          files: ["**/internal/model/provider/*.go", "**/internal/state/*.go", "**/internal/sqlite/*.go", "**/internal/text/tokens/*.go",
+            "**/internal/gitfile/*.go", "**/internal/host/openclaw/*.go", "**/internal/secrets/*.go", "**/internal/model/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/internal/ascii, lcmd/internal/lazy, lcmd/internal/literals, lcmd/internal/markup, lcmd/internal/pool, lcmd/internal/sqlite, lcmd/internal/tokens]
+          allow: [lcmd/internal/ascii, lcmd/internal/text/lazy, lcmd/internal/text/literals, lcmd/internal/text/markup, lcmd/internal/model, lcmd/internal/sqlite, lcmd/internal/tokens]
           deny: [{pkg: lcmd/, desc: "a service knows nothing of the jobs"}]
         below-the-run:
-          files: ["**/internal/config/*.go", "**/internal/sample/*.go", "**/internal/capture/*.go", "**/internal/project/*.go", "**/internal/upkeep/*.go", "!$test"]
+          files: ["**/internal/config/*.go", "**/internal/sample/*.go", "**/internal/ingest/*.go", "**/internal/host/claudecode/*.go", "**/internal/memoryjob/*.go", "!$test"]
           deny:
             - {pkg: lcmd/internal/nightly, desc: "nightly is above this package"}
             - {pkg: lcmd/internal/display, desc: "display is above this package"}
@@ -47,8 +47,8 @@ linters:
           files: ["!$test"]
           deny: [{pkg: lcmd/internal/testkit, desc: "only tests may use it"}]
         ollama:
-          files: ["!**/internal/llm/*.go"]
-          deny: [{pkg: github.com/ollama/ollama, desc: "only internal/llm talks to Ollama"}]
+          files: ["!**/internal/model/provider/*.go"]
+          deny: [{pkg: github.com/ollama/ollama, desc: "only internal/model/provider talks to Ollama"}]
         git:
           files: ["!**/internal/gitfile/*.go"]
           deny: [{pkg: github.com/go-git, desc: "only internal/gitfile touches repositories"}]

@@ -36,7 +36,7 @@ test-ollama:
 	scripts/with-ollama.sh go test $(TAGS) -count 1 -timeout 30m -v -run RealOllama ./cmd/lcmd
 
 test-openclaw:
-	scripts/with-openclaw.sh go test $(TAGS) -count 1 -timeout 30m -v -run RealOpenClaw ./internal/openclaw ./cmd/lcmd
+	scripts/with-openclaw.sh go test $(TAGS) -count 1 -timeout 30m -v -run RealOpenClaw ./internal/host/openclaw ./cmd/lcmd
 
 soak:
 	go test $(TAGS) -count 1 -timeout 2h -v -run Soak ./cmd/lcmd -soak.nights 60 -soak.seeds 1,2,3,4

@@ -10,10 +10,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lcmd/internal/ascii"
-	"lcmd/internal/extract"
-	"lcmd/internal/lazy"
-	"lcmd/internal/markup"
-	"lcmd/internal/tokens"
+	"lcmd/internal/summarize"
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/markup"
+	"lcmd/internal/text/tokens"
 )
 
 // Why an answer is not a summary. Each completes "the answer was ...".
@@ -94,7 +94,7 @@ func (e exam) accept(answer string) (string, error) {
 		return "", errTooShort
 	}
 	// A stray invention costs its sentence. Many mean that the rest cannot be trusted.
-	grounded := extract.WithoutInventions(text, e.source)
+	grounded := summarize.WithoutInventions(text, e.source)
 	if len(bodyOf(grounded)) < len(body)*2/3 {
 		return "", errInvented
 	}
@@ -155,7 +155,7 @@ func (e exam) isNew(text string) bool { return text != "" && !strings.Contains(e
 // bodyOf leaves out the closing line and a first line that only announces the summary.
 func bodyOf(text string) string {
 	lines := slices.DeleteFunc(slices.Collect(strings.Lines(text)), func(line string) bool {
-		return strings.HasPrefix(withoutBullet(line), strings.TrimSpace(extract.ExpandHint))
+		return strings.HasPrefix(withoutBullet(line), strings.TrimSpace(summarize.ExpandHint))
 	})
 	if len(lines) > 1 && len(lines[0]) < 80 && strings.Contains(strings.ToLower(lines[0]), "summary") && strings.HasSuffix(withoutBullet(lines[0]), ":") {
 		lines = lines[1:]

@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 
-	"lcmd/internal/extract"
-	"lcmd/internal/pool"
-	"lcmd/internal/tokens"
-	"lcmd/internal/transcript"
+	"lcmd/internal/message"
+	"lcmd/internal/model"
+	"lcmd/internal/summarize"
+	"lcmd/internal/text/tokens"
 )
 
 // After failures in this many runs, builtin steps in if the models fail again.
@@ -38,7 +38,7 @@ func (t *task) key(model Model, depth int, source string) string {
 }
 
 // escalate gets one source summarized by the first model that can do it.
-func (t *task) escalate(ctx context.Context, passages []transcript.Passage, source string, depth int, want size) (string, error) {
+func (t *task) escalate(ctx context.Context, passages []message.Passage, source string, depth int, want size) (string, error) {
 	if t.models == nil {
 		return t.quote(passages, want), context.Cause(ctx)
 	}
@@ -77,13 +77,13 @@ func (t *task) escalate(ctx context.Context, passages []transcript.Passage, sour
 	return t.strike(passages, source, depth, want, why)
 }
 
-func (t *task) quote(passages []transcript.Passage, want size) string {
+func (t *task) quote(passages []message.Passage, want size) string {
 	t.record(Builtin, Usage{})
-	return extract.Rank(passages, t.files).Summarize(max(want.target, smallestSource/3))
+	return summarize.Rank(passages, t.files).Summarize(max(want.target, smallestSource/3))
 }
 
 // ask requests a detailed summary, and then a terse one, and saves the one that passes under key. failure says why neither passed.
-func (t *task) ask(ctx context.Context, model *pool.Member, key, source string, depth int, want size) (text, failure string, err error) {
+func (t *task) ask(ctx context.Context, model *model.Member, key, source string, depth int, want size) (text, failure string, err error) {
 	target := min(want.target, t.limits.replyTokens/2)
 	e := exam{system: t.limits.systemPrompt(depth), source: source, ceiling: want.ceiling}
 	for _, e.order = range orders(target) {
@@ -119,7 +119,7 @@ func (t *task) ask(ctx context.Context, model *pool.Member, key, source string, 
 
 // strike records that the models failed on a source tonight. If they have failed in
 // enough earlier runs, builtin writes the summary, so that every backlog drains.
-func (t *task) strike(passages []transcript.Passage, source string, depth int, want size, why string) (string, error) {
+func (t *task) strike(passages []message.Passage, source string, depth int, want size, why string) (string, error) {
 	if t.models != nil {
 		runs, err := t.Ledger.Strike(t.scope, t.key(t.models[0], depth, source))
 		if err != nil {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/tokens"
-	"lcmd/internal/transcript"
+	"lcmd/internal/message"
+	"lcmd/internal/text/tokens"
 	"lcmd/store"
 )
 
@@ -286,8 +286,8 @@ func (r *run) write(ctx context.Context, l limits, scope string, known knownSecr
 	return res
 }
 
-func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]transcript.Passage, error) {
-	passages := make([]transcript.Passage, 0, len(n.messages)*5/4)
+func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]message.Passage, error) {
+	passages := make([]message.Passage, 0, len(n.messages)*5/4)
 	var files store.FileIDs
 	leaf := &res.summary
 	leaf.Sources = make([]store.Ref, 0, len(n.messages))
@@ -304,10 +304,10 @@ func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]transcr
 	return passages, err
 }
 
-func (r *run) readSummaries(ctx context.Context, n *node, res *result) ([]transcript.Passage, error) {
+func (r *run) readSummaries(ctx context.Context, n *node, res *result) ([]message.Passage, error) {
 	var files store.FileIDs
 	condensed := &res.summary
-	var passages []transcript.Passage
+	var passages []message.Passage
 	for _, source := range n.sources {
 		summary := store.Summary{Content: source.summary.Content, Period: source.period}
 		if source.state == stored {

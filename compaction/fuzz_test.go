@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"lcmd/internal/markup"
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/markup"
+	"lcmd/internal/text/tokens"
 	"lcmd/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/internal/transcript"
+	"lcmd/internal/message"
 	"lcmd/store"
 )
 
@@ -56,7 +56,7 @@ func (r *run) lastUse(ctx context.Context, items []store.Item, since time.Time) 
 		turn := recent[start:end]
 		if touched := lastTouch(turn, isMessage); touched.After(since) {
 			messages, err := r.Store.Messages(ctx, turn)
-			if err != nil || !transcript.IsHeartbeat(messages) {
+			if err != nil || !message.IsHeartbeat(messages) {
 				return touched, err
 			}
 		}

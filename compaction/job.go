@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"lcmd/internal/pool"
+	"lcmd/internal/message"
+	"lcmd/internal/model"
 	"lcmd/internal/secrets"
-	"lcmd/internal/transcript"
 	"lcmd/store"
 )
 
@@ -64,9 +64,9 @@ func isLimit(err error) bool {
 // run is a Job under way.
 type run struct {
 	Job
-	models       []*pool.Member
-	workers      *pool.Pool
-	reader       transcript.Reader
+	models       []*model.Member
+	workers      *model.Pool
+	reader       message.Reader
 	stop         context.CancelCauseFunc
 	pagesChecked func() error
 	moreToStart  atomic.Bool
@@ -93,8 +93,8 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 	}
 	r := &run{
 		Job: j, stop: stop,
-		reader:  transcript.NewReader(j.Settings.Zone, j.Settings.InjectedTags),
-		workers: pool.New(j.Concurrency),
+		reader:  message.NewReader(j.Settings.Zone, j.Settings.InjectedTags),
+		workers: model.New(j.Concurrency),
 	}
 	var report Report
 	err := r.sweep(ctx, work, &report)
@@ -177,8 +177,8 @@ func outcomesOf(candidates []*candidate) (outcomes []Outcome) {
 
 func (r *run) connect(ctx context.Context, report *Report) error {
 	models, err := r.Connect(ctx)
-	for _, model := range models {
-		r.models = append(r.models, &pool.Member{Model: model})
+	for _, m := range models {
+		r.models = append(r.models, &model.Member{Model: m})
 	}
 	if len(models) > 0 {
 		report.Model = models[0].Name()

@@ -1,6 +1,6 @@
 package compaction
 
-import "lcmd/internal/pool"
+import "lcmd/internal/model"
 
 // What a summary records as its model if none wrote it: the extractive
 // summarizer, or nothing at all for a source so small that it is kept whole.
@@ -11,13 +11,13 @@ const (
 
 type (
 	// Model writes summaries.
-	Model = pool.Model
+	Model = model.Model
 	// Request is one prompt.
-	Request = pool.Request
+	Request = model.Request
 	// Reply is a model's answer.
-	Reply = pool.Reply
+	Reply = model.Reply
 	// Usage counts model calls and their tokens.
-	Usage = pool.Usage
+	Usage = model.Usage
 )
 
 // Ledger keeps paid work and failures from one run to the next. A scope is one
@@ -35,4 +35,4 @@ type Ledger interface {
 	Forget(scope string) error
 }
 
-var errTokenLimit = pool.ErrTokenLimit
+var errTokenLimit = model.ErrTokenLimit

@@ -9,17 +9,17 @@ import (
 	"strings"
 	"sync"
 
-	"lcmd/internal/extract"
-	"lcmd/internal/lazy"
-	"lcmd/internal/markup"
-	"lcmd/internal/tokens"
+	"lcmd/internal/summarize"
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/markup"
+	"lcmd/internal/text/tokens"
 	"lcmd/store"
 )
 
 // isBuiltins also holds in releases that do not record a summary's model.
 func isBuiltins(w store.Written) bool {
 	lastLine := w.Content[strings.LastIndexByte(w.Content, '\n')+1:]
-	return w.Model == Builtin || w.Model == "" && strings.HasPrefix(lastLine, extract.Signature)
+	return w.Model == Builtin || w.Model == "" && strings.HasPrefix(lastLine, summarize.Signature)
 }
 
 // IsDegraded recognizes truncation stubs, refusals, reasoning, tool calls, and summaries that are capped or saved nothing.
@@ -44,7 +44,7 @@ var damageMarker = lazy.Compile(`\[(?:LCM fallback summary;|Truncated (?:from \d
 
 // holdsMarkup reports whether what a model wrote of a summary has reasoning in tags, or a tool call.
 func holdsMarkup(summary string) bool {
-	written := extract.WithoutAdditions(summary)
+	written := summarize.WithoutAdditions(summary)
 	said, _ := markup.WithoutReasoning(written)
 	_, hasCall := markup.FindCall(written)
 	return said != written || hasCall

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"lcmd/internal/extract"
+	"lcmd/internal/message"
 	"lcmd/internal/secrets"
-	"lcmd/internal/tokens"
-	"lcmd/internal/transcript"
+	"lcmd/internal/summarize"
+	"lcmd/internal/text/tokens"
 )
 
 const (
@@ -63,7 +63,7 @@ func sizeFor(target, sourceTokens int) size {
 }
 
 // summarize returns a summary, with no secret in it, that replaces items of the given size in the context.
-func (t *task) summarize(ctx context.Context, passages []transcript.Passage, depth, replaced int) (string, error) {
+func (t *task) summarize(ctx context.Context, passages []message.Passage, depth, replaced int) (string, error) {
 	known, err := t.secretsFor(passages, depth)
 	if err != nil {
 		return "", err
@@ -79,9 +79,9 @@ func (t *task) summarize(ctx context.Context, passages []transcript.Passage, dep
 	var text string
 	switch {
 	case sourceTokens <= wholeSourceTokens:
-		text = t.keepWhole(transcript.Digest(passages))
+		text = t.keepWhole(message.Digest(passages))
 	case t.models == nil:
-		text, err = t.fit(ctx, passages, transcript.Format(passages), depth, want)
+		text, err = t.fit(ctx, passages, message.Format(passages), depth, want)
 	default:
 		text, err = t.withModel(ctx, passages, depth, want)
 	}
@@ -89,7 +89,7 @@ func (t *task) summarize(ctx context.Context, passages []transcript.Passage, dep
 }
 
 // secretsFor returns the secrets to mask in passages. The conversation's messages have been searched already, but no summary has.
-func (t *task) secretsFor(passages []transcript.Passage, depth int) (known *secrets.Known, err error) {
+func (t *task) secretsFor(passages []message.Passage, depth int) (known *secrets.Known, err error) {
 	known = new(secrets.Known)
 	if t.secrets != nil {
 		known, err = t.secrets()
@@ -104,22 +104,22 @@ func (t *task) secretsFor(passages []transcript.Passage, depth int) (known *secr
 	return known.With(values), nil
 }
 
-func (t *task) keepWhole(passages []transcript.Passage) string {
+func (t *task) keepWhole(passages []message.Passage) string {
 	t.record(Verbatim, Usage{})
-	return cmp.Or(strings.TrimSpace(transcript.Format(passages)), "(Nothing was said here: only reasoning or injected memory.)")
+	return cmp.Or(strings.TrimSpace(message.Format(passages)), "(Nothing was said here: only reasoning or injected memory.)")
 }
 
 // withModel has a model summarize the digest, and adds what it left out.
-func (t *task) withModel(ctx context.Context, passages []transcript.Passage, depth int, want size) (string, error) {
-	digest := transcript.Digest(passages)
-	formatted := transcript.Format(digest)
+func (t *task) withModel(ctx context.Context, passages []message.Passage, depth int, want size) (string, error) {
+	digest := message.Digest(passages)
+	formatted := message.Format(digest)
 	digestTokens := tokens.Estimate(formatted)
 	if digestTokens <= wholeSourceTokens {
 		return t.keepWhole(digest), nil
 	}
 	// The model gets what the exact values leave of the budget, within bounds.
 	// Only what was said, and errors, can be added, so the results of tools need no ranking.
-	source := t.rank(slices.DeleteFunc(slices.Clone(digest), func(p transcript.Passage) bool { return p.Kind == transcript.ToolResult }), want)
+	source := t.rank(slices.DeleteFunc(slices.Clone(digest), func(p message.Passage) bool { return p.Kind == message.ToolResult }), want)
 	share := min(max(want.target-source.MustKeep()*5/4, want.target/4), want.target/2)
 	asked := sizeFor(max(share, min(want.target, smallestLeafTarget)), digestTokens)
 	asked.ceiling = min(max(asked.ceiling, min(want.target, clearlySmallerThan(digestTokens))), want.ceiling)
@@ -139,23 +139,23 @@ func (t *task) withModel(ctx context.Context, passages []transcript.Passage, dep
 }
 
 // rank bounds its memory: of a very large source, as one message can be, it ranks extracts of the pieces.
-func (t *task) rank(passages []transcript.Passage, want size) *extract.Source {
+func (t *task) rank(passages []message.Passage, want size) *summarize.Source {
 	size := 0
 	for i := range passages {
 		size += tokens.Estimate(passages[i].Text)
 	}
 	if size <= 2*builtinWindow {
-		return extract.Rank(passages, t.files)
+		return summarize.Rank(passages, t.files)
 	}
-	var extracts []transcript.Passage
-	for _, piece := range transcript.Split(passages, 1+size/builtinWindow) {
-		extracts = append(extracts, transcript.Passage{Kind: transcript.Summary, Text: extract.Rank(piece, nil).Summarize(want.target)})
+	var extracts []message.Passage
+	for _, piece := range message.Split(passages, 1+size/builtinWindow) {
+		extracts = append(extracts, message.Passage{Kind: message.Summary, Text: summarize.Rank(piece, nil).Summarize(want.target)})
 	}
-	return extract.Rank(extracts, t.files)
+	return summarize.Rank(extracts, t.files)
 }
 
 // fit summarizes passages, whose formatted text is source, in one call if it can, and otherwise in pieces.
-func (t *task) fit(ctx context.Context, passages []transcript.Passage, source string, depth int, want size) (string, error) {
+func (t *task) fit(ctx context.Context, passages []message.Passage, source string, depth int, want size) (string, error) {
 	sourceTokens := tokens.Estimate(source)
 	count := (sourceTokens + t.limits.inputTokens - 1) / t.limits.inputTokens
 	if count == 1 {
@@ -165,13 +165,13 @@ func (t *task) fit(ctx context.Context, passages []transcript.Passage, source st
 		}
 		count = 2
 	}
-	pieces := transcript.Split(passages, count)
+	pieces := message.Split(passages, count)
 	texts, errs := make([]string, len(pieces)), make([]error, len(pieces))
 	var group errgroup.Group
 	group.SetLimit(t.Concurrency)
 	for i, piece := range pieces {
 		group.Go(func() error {
-			texts[i] = transcript.Format(piece)
+			texts[i] = message.Format(piece)
 			if pieceTokens := tokens.Estimate(texts[i]); pieceTokens > wholeSourceTokens {
 				texts[i], errs[i] = t.fit(ctx, piece, texts[i], depth, sizeFor(max(want.target/len(pieces), smallestLeafTarget), pieceTokens))
 			}
@@ -186,11 +186,11 @@ func (t *task) fit(ctx context.Context, passages []transcript.Passage, source st
 	if tokens.Estimate(joined) <= min(want.ceiling, want.target*3/2) {
 		return joined, nil
 	}
-	summaries := make([]transcript.Passage, len(texts))
+	summaries := make([]message.Passage, len(texts))
 	for i, text := range texts {
-		summaries[i] = transcript.Passage{Kind: transcript.Summary, Text: text}
+		summaries[i] = message.Passage{Kind: message.Summary, Text: text}
 	}
-	shorter := transcript.Format(summaries)
+	shorter := message.Format(summaries)
 	if tokens.Estimate(shorter) >= sourceTokens {
 		return t.strike(passages, source, depth, want, errOverflow.Error())
 	}
@@ -211,7 +211,7 @@ func gravest(errs []error) error {
 func joinSummaries(texts []string) string {
 	bodies := slices.Clone(texts)
 	for i, text := range texts[:len(texts)-1] {
-		if at := strings.LastIndex(text, "\n"+extract.ExpandHint); at >= 0 && strings.Count(text[at:], "\n") == 1 {
+		if at := strings.LastIndex(text, "\n"+summarize.ExpandHint); at >= 0 && strings.Count(text[at:], "\n") == 1 {
 			bodies[i] = text[:at]
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 const months = `jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|` +

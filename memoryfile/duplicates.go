@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // isCopy reports whether n repeats original, and is of a kind that the rules may take.

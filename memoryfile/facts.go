@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // facts are what the rules know of a node beyond its place.

@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // Justify applies the findings that code can prove, up to a number of lines of

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"lcmd/internal/testkit"
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 )
 
 var today = time.Date(2026, 9, 1, 4, 0, 0, 0, time.UTC)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // move sorts one dated section into history and what is still in force.

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 var monthName = lazy.Compile(`(?i)^(?:` + months + `)$`)

@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark/v2/parser"
 	"github.com/yuin/goldmark/v2/util"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 type kind uint8

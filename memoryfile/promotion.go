@@ -3,7 +3,7 @@ package memoryfile
 import (
 	"strings"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // What OpenClaw adds to the text of a promoted bullet.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/markup"
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/markup"
+	"lcmd/internal/text/tokens"
 )
 
 // Instructions is the system prompt for a Question.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // replaced removes struck lines and old values whose replacement is in the same list.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // valueType keeps a time from replacing an address. A value of no type replaces nothing.

@@ -10,7 +10,7 @@ import (
 	"unicode/utf16"
 
 	"lcmd/internal/sqlite"
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 )
 
 // counters are the columns of a summary that follow from its text and lineage.

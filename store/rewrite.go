@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"lcmd/internal/sqlite"
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 )
 
 // Lineage is a stored summary's place in its conversation's graph.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"lcmd/internal/sqlite"
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 )
 
 // The roles of messages.

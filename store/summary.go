@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 )
 
 // NewSummary is a summary to be stored in place of its sources.

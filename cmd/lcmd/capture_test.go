@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"lcmd/internal/capture"
+	"lcmd/internal/ingest"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 )
@@ -43,7 +43,7 @@ func (p *process) succeed() string {
 }
 
 func (m *machine) hook(name, transcript string) *process {
-	input, err := json.Marshal(capture.Session{Transcript: transcript, Dir: shopSession.Dir})
+	input, err := json.Marshal(ingest.Session{Transcript: transcript, Dir: shopSession.Dir})
 	testkit.Must(m.t, err)
 	return m.start("sh", "-c", `printf %s "$1" | exec lcmd hook "$0"`, name, string(input))
 }
@@ -127,7 +127,7 @@ func TestTheHooksOfOurOwnAgentDoNothing(t *testing.T) {
 	t.Parallel()
 	m, messages := newMachine(t, testkit.NewDB(t, "0.15")), sample.Conversation(1, 2, testkit.Yesterday)
 	m.hook("session-end", writeTranscript(t, shopSession.Transcript(0, messages[:2]))).succeed()
-	line, err := json.Marshal(capture.Session{Transcript: writeTranscript(t, shopSession.Transcript(0, messages)), Dir: shopSession.Dir})
+	line, err := json.Marshal(ingest.Session{Transcript: writeTranscript(t, shopSession.Transcript(0, messages)), Dir: shopSession.Dir})
 	testkit.Must(t, err)
 	for _, name := range []string{"session-start", "session-end"} {
 		output := filepath.Join(t.TempDir(), "out.jsonl")

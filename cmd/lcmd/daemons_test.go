@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"lcmd/internal/openclaw"
+	"lcmd/internal/host/openclaw"
 	"lcmd/internal/testkit"
 )
 

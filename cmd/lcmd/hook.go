@@ -14,15 +14,15 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"lcmd/compaction"
-	"lcmd/internal/capture"
 	"lcmd/internal/config"
 	"lcmd/internal/display"
+	"lcmd/internal/ingest"
 	"lcmd/store"
 )
 
 // hookInput is what Claude Code writes to a hook's standard input.
 type hookInput struct {
-	capture.Session
+	ingest.Session
 	// Source says why a session starts.
 	Source string `json:"source"`
 }
@@ -119,7 +119,7 @@ func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 	if in.Transcript == "" {
 		return errors.New("standard input has no transcript_path")
 	}
-	report, err := capture.Capture(cmd.Context(), capture.OptionsFrom(cfg), in.Session)
+	report, err := ingest.Capture(cmd.Context(), ingest.OptionsFrom(cfg), in.Session)
 	if errors.Is(err, store.ErrLocked) {
 		cmd.PrintErrln("lcmd: the database is locked, so the next hook or nightly run will store this session")
 		return nil
@@ -128,7 +128,7 @@ func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 }
 
 func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include []string) error {
-	injection := capture.Injection{Session: in.Session, GoesOn: in.Source == "compact", FreshTail: cfg.Compaction.FreshTailCount, Zone: cfg.Compaction.Zone}
+	injection := ingest.Injection{Session: in.Session, GoesOn: in.Source == "compact", FreshTail: cfg.Compaction.FreshTailCount, Zone: cfg.Compaction.Zone}
 	for _, glob := range include {
 		pattern, err := compaction.ParseGlob(glob)
 		if err != nil {
@@ -136,7 +136,7 @@ func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include 
 		}
 		injection.Include = append(injection.Include, pattern)
 	}
-	history, err := capture.Recent(cmd.Context(), capture.OptionsFrom(cfg), injection)
+	history, err := ingest.Recent(cmd.Context(), ingest.OptionsFrom(cfg), injection)
 	if errors.Is(err, store.ErrLocked) {
 		cmd.PrintErrln("lcmd: the database is locked, so this session starts without its project's history")
 		return nil
@@ -144,7 +144,7 @@ func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include 
 	if err != nil || history == "" {
 		return err
 	}
-	_ = capture.NoteProject(cmd.Context(), capture.OptionsFrom(cfg), in.Session) // the end of the session does it too
+	_ = ingest.NoteProject(cmd.Context(), ingest.OptionsFrom(cfg), in.Session) // the end of the session does it too
 	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": history}})

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lcmd/internal/capture"
 	"lcmd/internal/config"
 	"lcmd/internal/display"
+	"lcmd/internal/ingest"
 )
 
 func newImportCommand() *cobra.Command {
@@ -35,9 +35,9 @@ func newImportCommand() *cobra.Command {
 					return usageError{errors.New("name a transcript or a folder, as in `lcmd import ~/.claude/projects`")}
 				}
 			}
-			opts := capture.OptionsFrom(cfg)
+			opts := ingest.OptionsFrom(cfg)
 			opts.DryRun = dryRun
-			report, failure := capture.Import(cmd.Context(), opts, paths)
+			report, failure := ingest.Import(cmd.Context(), opts, paths)
 			if failure != nil && report.Imported == 0 && !wantsJSON(cmd) {
 				return failure
 			}

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lcmd/internal/batch"
 	"lcmd/internal/config"
 	"lcmd/internal/display"
-	"lcmd/internal/llm"
+	"lcmd/internal/mapper"
+	"lcmd/internal/model/provider"
 	"lcmd/internal/state"
 )
 
@@ -74,11 +74,11 @@ func (f *mapFlags) check(given func(flag string) bool) error {
 }
 
 // job checks all that can be without reading the input.
-func (f *mapFlags) job(cfg config.Config, given func(flag string) bool) (job batch.Job, err error) {
+func (f *mapFlags) job(cfg config.Config, given func(flag string) bool) (job mapper.Job, err error) {
 	if err := f.check(given); err != nil {
 		return job, err
 	}
-	job = batch.Job{
+	job = mapper.Job{
 		Input: f.input, Output: f.output, Prompt: strings.TrimSpace(f.prompt), Retries: f.retries,
 		Concurrency: cmp.Or(f.concurrency, cfg.Concurrency), MaxRunTime: cfg.MaxRunTime,
 	}
@@ -91,17 +91,17 @@ func (f *mapFlags) job(cfg config.Config, given func(flag string) bool) (job bat
 		}
 	}
 	if f.schema != "" {
-		if job.Schema, err = batch.LoadSchema(f.schema); err != nil {
+		if job.Schema, err = mapper.LoadSchema(f.schema); err != nil {
 			return job, err
 		}
 	}
 	if !given("agent") {
-		job.Answerer, err = batch.Models(cfg)
+		job.Answerer, err = mapper.Models(cfg)
 		return job, err
 	}
-	agent, err := llm.NewAgent(f.agent, cfg.Model.Timeout, f.readOnly)
+	agent, err := provider.NewAgent(f.agent, cfg.Model.Timeout, f.readOnly)
 	if err == nil {
-		job.Answerer = batch.Agent(agent)
+		job.Answerer = mapper.Agent(agent)
 	}
 	return job, err
 }
@@ -127,7 +127,7 @@ func (f *mapFlags) run(cmd *cobra.Command, _ []string, cfg config.Config) (err e
 	job.Log, job.Progress = monitor.Log, monitor.Progress
 	report, err := job.Run(ctx)
 	monitor.Close()
-	if _, isInput := errors.AsType[batch.InputError](err); isInput {
+	if _, isInput := errors.AsType[mapper.InputError](err); isInput {
 		return usageError{err}
 	} else if err != nil {
 		return err

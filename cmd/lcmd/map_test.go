@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"lcmd/internal/batch"
+	"lcmd/internal/mapper"
 	"lcmd/internal/testkit"
 )
 
@@ -60,7 +60,7 @@ func (m *mapping) begin(flags ...string) *process {
 }
 
 // end checks the exit status, and returns the report and the rows of the output.
-func (m *mapping) end(p *process, want int) (report batch.Report, rows []batch.Row) {
+func (m *mapping) end(p *process, want int) (report mapper.Report, rows []mapper.Row) {
 	m.t.Helper()
 	if status := p.status(); status != want || json.Unmarshal(p.stdout.Bytes(), &report) != nil {
 		m.t.Fatalf("exit status %d, want %d\n%s\n%s", status, want, &p.stdout, &p.stderr)
@@ -68,7 +68,7 @@ func (m *mapping) end(p *process, want int) (report batch.Report, rows []batch.R
 	text, err := os.ReadFile(m.output)
 	testkit.Must(m.t, err)
 	for line := range strings.Lines(string(text)) {
-		var row batch.Row
+		var row mapper.Row
 		testkit.Must(m.t, json.Unmarshal([]byte(line), &row))
 		rows = append(rows, row)
 	}

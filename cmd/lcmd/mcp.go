@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"lcmd/internal/config"
+	"lcmd/internal/host/claudecode"
 	"lcmd/internal/mcpserver"
-	"lcmd/internal/project"
 )
 
 func newMCPCommand() *cobra.Command {
@@ -21,9 +21,9 @@ func newMCPCommand() *cobra.Command {
 		Example: "  claude mcp add lcmd -- lcmd mcp\n  lcmd mcp --all",
 		Args:    arguments(cobra.NoArgs),
 		RunE: configured(func(cmd *cobra.Command, _ []string, cfg config.Config) error {
-			var only *project.Project
+			var only *claudecode.Project
 			if !all {
-				only = new(project.Find(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), ".")))
+				only = new(claudecode.Find(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), ".")))
 			}
 			return mcpserver.Serve(cmd.Context(), cfg, only, version())
 		}),

@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lcmd/internal/testkit"
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 )
 
 type toolArguments = map[string]any

@@ -10,8 +10,8 @@ import (
 
 	"lcmd/internal/config"
 	"lcmd/internal/display"
+	"lcmd/internal/memoryjob"
 	"lcmd/internal/state"
-	"lcmd/internal/upkeep"
 )
 
 func newMemoryCommand() *cobra.Command {
@@ -51,14 +51,14 @@ func newMemoryCommand() *cobra.Command {
 	return cmd
 }
 
-func withKeeper(cmd *cobra.Command, forChange bool, use func(*upkeep.Keeper) error) error {
-	return withState(cmd, forChange, func(cfg config.Config, st *state.State) error { return use(upkeep.New(cfg, st)) })
+func withKeeper(cmd *cobra.Command, forChange bool, use func(*memoryjob.Keeper) error) error {
+	return withState(cmd, forChange, func(cfg config.Config, st *state.State) error { return use(memoryjob.New(cfg, st)) })
 }
 
 func memoryStatus(cmd *cobra.Command, _ []string) error {
-	return withKeeper(cmd, toRead, func(k *upkeep.Keeper) error {
+	return withKeeper(cmd, toRead, func(k *memoryjob.Keeper) error {
 		files := k.Status()
-		ok := !slices.ContainsFunc(files, func(f upkeep.Standing) bool { return f.Error != "" })
+		ok := !slices.ContainsFunc(files, func(f memoryjob.Standing) bool { return f.Error != "" })
 		return showVerdict(cmd, ok, files, func(s display.Style) string {
 			if len(files) == 0 {
 				return display.Safe(fmt.Sprintf("There is no memory file at %s. LCMD_MEMORY_FILES names others.", strings.Join(k.Places(), " or "))) + "\n"
@@ -69,14 +69,14 @@ func memoryStatus(cmd *cobra.Command, _ []string) error {
 }
 
 func memoryLog(cmd *cobra.Command, _ []string) error {
-	return withKeeper(cmd, toRead, func(k *upkeep.Keeper) error {
+	return withKeeper(cmd, toRead, func(k *memoryjob.Keeper) error {
 		commits, err := k.Log()
 		if err != nil {
 			return err
 		}
 		return show(cmd, commits, func(s display.Style) string {
 			if len(commits) == 0 {
-				return upkeep.ErrNoRewrite.Error() + ".\n"
+				return memoryjob.ErrNoRewrite.Error() + ".\n"
 			}
 			var text strings.Builder
 			for _, c := range commits {
@@ -88,13 +88,13 @@ func memoryLog(cmd *cobra.Command, _ []string) error {
 }
 
 func memoryDiff(cmd *cobra.Command, args []string) error {
-	return withKeeper(cmd, toRead, func(k *upkeep.Keeper) error {
+	return withKeeper(cmd, toRead, func(k *memoryjob.Keeper) error {
 		commit, diff, err := k.Diff(strings.Join(args, ""))
 		if err != nil {
 			return nothingToDo(cmd, err)
 		}
 		value := struct {
-			*upkeep.Commit
+			*memoryjob.Commit
 			Diff string `json:"diff"`
 		}{commit, diff}
 		return show(cmd, value, func(s display.Style) string { return s.Commit(commit, diff) })
@@ -102,7 +102,7 @@ func memoryDiff(cmd *cobra.Command, args []string) error {
 }
 
 func memoryRevert(cmd *cobra.Command, args []string) error {
-	return withKeeper(cmd, toChange, func(k *upkeep.Keeper) error {
+	return withKeeper(cmd, toChange, func(k *memoryjob.Keeper) error {
 		commit, err := k.Revert(cmd.Context(), strings.Join(args, ""))
 		if err != nil {
 			return nothingToDo(cmd, err)
@@ -113,7 +113,7 @@ func memoryRevert(cmd *cobra.Command, args []string) error {
 
 // nothingToDo reports an empty history as a result, and returns any other error.
 func nothingToDo(cmd *cobra.Command, err error) error {
-	if !errors.Is(err, upkeep.ErrNoRewrite) {
+	if !errors.Is(err, memoryjob.ErrNoRewrite) {
 		return err
 	}
 	return show(cmd, nil, func(display.Style) string { return "Nothing to do: no rewrite by lcmd stands.\n" })

@@ -6,26 +6,26 @@ import (
 	"testing"
 	"time"
 
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 )
 
 // realOllama returns the server and model that scripts/with-ollama.sh has set up.
-func realOllama(t *testing.T) llm.Options {
+func realOllama(t *testing.T) provider.Options {
 	url, model := os.Getenv("TEST_OLLAMA_URL"), os.Getenv("TEST_OLLAMA_MODEL")
 	if url == "" {
 		t.Skip("needs a real Ollama server; run `make test-ollama`")
 	}
-	return llm.Options{Provider: "ollama", Model: model, BaseURL: url, Window: 4096, Timeout: 10 * time.Minute}
+	return provider.Options{Provider: "ollama", Model: model, BaseURL: url, Window: 4096, Timeout: 10 * time.Minute}
 }
 
 func TestRealOllamaProtocol(t *testing.T) {
 	opts := realOllama(t)
-	client, err := llm.Connect(t.Context(), opts)
+	client, err := provider.Connect(t.Context(), opts)
 	testkit.Must(t, err)
-	complete := func(prompt string, limit int) llm.Reply {
-		reply, err := client.Complete(t.Context(), llm.Request{System: "Answer briefly.", User: prompt, MaxTokens: limit})
+	complete := func(prompt string, limit int) provider.Reply {
+		reply, err := client.Complete(t.Context(), provider.Request{System: "Answer briefly.", User: prompt, MaxTokens: limit})
 		testkit.Must(t, err)
 		return reply
 	}
@@ -40,22 +40,22 @@ func TestRealOllamaProtocol(t *testing.T) {
 	}
 
 	opts.Window = 1 << 30
-	if wide, err := llm.Connect(t.Context(), opts); err != nil || wide.Window() >= 1<<30 {
+	if wide, err := provider.Connect(t.Context(), opts); err != nil || wide.Window() >= 1<<30 {
 		t.Errorf("the window is not held to the model's own (%v)", err)
 	}
 	opts.Model = "no-such-model"
-	if _, err := llm.Connect(t.Context(), opts); err == nil || !strings.Contains(err.Error(), "ollama pull no-such-model") {
+	if _, err := provider.Connect(t.Context(), opts); err == nil || !strings.Contains(err.Error(), "ollama pull no-such-model") {
 		t.Errorf("a missing model gave %v", err)
 	}
 }
 
 func TestRealOllamaBehindV1ShowsItselfAndItsCuts(t *testing.T) {
 	opts := realOllama(t)
-	opts.Provider, opts.BaseURL, opts.LocalOnly = llm.OpenAI, opts.BaseURL+"/v1", true
-	client, err := llm.Connect(t.Context(), opts)
+	opts.Provider, opts.BaseURL, opts.LocalOnly = provider.OpenAI, opts.BaseURL+"/v1", true
+	client, err := provider.Connect(t.Context(), opts)
 	testkit.Must(t, err)
 	// This is more than the model's largest context, whichever the server has given it.
-	reply, err := client.Complete(t.Context(), llm.Request{User: strings.Repeat("A ship sailed past the old harbour. ", 1200), MaxTokens: 16})
+	reply, err := client.Complete(t.Context(), provider.Request{User: strings.Repeat("A ship sailed past the old harbour. ", 1200), MaxTokens: 16})
 	if err != nil || !reply.Overflow {
 		t.Errorf("a prompt larger than the context gave %+v, %v", reply, err)
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"lcmd/internal/openclaw"
-	"lcmd/internal/openclaw/openclawtest"
+	"lcmd/internal/host/openclaw"
+	"lcmd/internal/host/openclaw/openclawtest"
 	"lcmd/internal/testkit"
 )
 

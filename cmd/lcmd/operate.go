@@ -11,9 +11,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"lcmd/internal/admin"
 	"lcmd/internal/config"
 	"lcmd/internal/display"
-	"lcmd/internal/operate"
 	"lcmd/internal/payloads"
 	"lcmd/internal/state"
 	"lcmd/store"
@@ -25,9 +25,9 @@ func withPatience(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func withOperator(cmd *cobra.Command, forChange bool, use func(operate.Operator) error) error {
+func withOperator(cmd *cobra.Command, forChange bool, use func(admin.Operator) error) error {
 	return withState(cmd, forChange, func(cfg config.Config, st *state.State) error {
-		o := operate.Operator{Config: cfg, State: st, Log: display.Logger(cmd.ErrOrStderr(), cfg.LogLevel)}
+		o := admin.Operator{Config: cfg, State: st, Log: display.Logger(cmd.ErrOrStderr(), cfg.LogLevel)}
 		if cmd.Flags().Changed("wait") {
 			o.Patience, _ = cmd.Flags().GetDuration("wait")
 		} else if display.IsTerminal(cmd.ErrOrStderr()) {
@@ -44,7 +44,7 @@ func newStatusCommand() *cobra.Command {
 		Example: "  lcmd status\n  lcmd status --json | jq .warnings",
 		Args:    arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withOperator(cmd, toRead, func(o operate.Operator) error {
+			return withOperator(cmd, toRead, func(o admin.Operator) error {
 				now := time.Now()
 				status, err := o.Status(cmd.Context(), now)
 				if err != nil {
@@ -66,7 +66,7 @@ func newDoctorCommand() *cobra.Command {
 		Example: "  lcmd doctor\n  lcmd doctor --fix    mend what lineage proves; `lcmd undo` takes it back",
 		Args:    arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withOperator(cmd, fix, func(o operate.Operator) error {
+			return withOperator(cmd, fix, func(o admin.Operator) error {
 				checkup, err := o.Doctor(cmd.Context(), fix)
 				if err != nil {
 					return err

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"lcmd/compaction"
-	"lcmd/internal/operate"
+	"lcmd/internal/admin"
 	"lcmd/internal/testkit"
 )
 
@@ -142,7 +142,7 @@ func TestStatusWarnsOfWhatHasStopped(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, testkit.NewDB(t, "0.15"))
 	m.AddIdle("agent:main:main", 100)
-	status := func() (s operate.Status) {
+	status := func() (s admin.Status) {
 		testkit.Must(t, json.Unmarshal([]byte(m.says("status --json", exitOK)), &s))
 		return s
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lcmd/internal/admin"
 	"lcmd/internal/display"
 	"lcmd/internal/files"
-	"lcmd/internal/operate"
 )
 
 func newReportCommand() *cobra.Command {
@@ -39,7 +39,7 @@ func newReportCommand() *cobra.Command {
 			if output != "" {
 				cmd.SetOut(&written)
 			}
-			err := withOperator(cmd, toRead, func(o operate.Operator) error {
+			err := withOperator(cmd, toRead, func(o admin.Operator) error {
 				if err := o.CheckOutput("--output", output); err != nil {
 					return usageError{err}
 				}
@@ -64,10 +64,10 @@ func newReportCommand() *cobra.Command {
 	return cmd
 }
 
-func showAccount(cmd *cobra.Command, o operate.Operator, run string, html bool) error {
+func showAccount(cmd *cobra.Command, o admin.Operator, run string, html bool) error {
 	account, err := o.Account(cmd.Context(), run)
 	switch {
-	case errors.Is(err, operate.ErrNoRun) && !html:
+	case errors.Is(err, admin.ErrNoRun) && !html:
 		return show(cmd, nil, func(display.Style) string { return "No run is on record yet. `lcmd --run-now` does one.\n" })
 	case err != nil:
 		return err

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lcmd/internal/display"
-	"lcmd/internal/upkeep"
+	"lcmd/internal/memoryjob"
 )
 
 func newReviewCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func newReviewCommand() *cobra.Command {
 
 // decide takes the run lock for one decision, so that an open prompt never holds up a night's run.
 func decide(cmd *cobra.Command, id string, accepted bool) error {
-	return withKeeper(cmd, toChange, func(k *upkeep.Keeper) error {
+	return withKeeper(cmd, toChange, func(k *memoryjob.Keeper) error {
 		if !accepted {
 			if err := k.Reject(id); err != nil {
 				return err
@@ -50,8 +50,8 @@ func decide(cmd *cobra.Command, id string, accepted bool) error {
 }
 
 func reviewAtPrompt(cmd *cobra.Command) error {
-	var proposals []upkeep.Proposal
-	errs := withKeeper(cmd, toRead, func(k *upkeep.Keeper) (err error) {
+	var proposals []memoryjob.Proposal
+	errs := withKeeper(cmd, toRead, func(k *memoryjob.Keeper) (err error) {
 		proposals, err = k.Proposals()
 		return err
 	})

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"lcmd/compaction"
+	"lcmd/internal/admin"
 	"lcmd/internal/display"
-	"lcmd/internal/operate"
 )
 
 func newUndoCommand() *cobra.Command {
@@ -62,11 +62,11 @@ func newUndoCommand() *cobra.Command {
 }
 
 // undo shows the plan or, with apply, carries it out.
-func undo(cmd *cobra.Command, run string, sessions compaction.Pattern, apply bool) (u operate.Undoing, err error) {
-	err = withOperator(cmd, apply, func(o operate.Operator) (err error) {
+func undo(cmd *cobra.Command, run string, sessions compaction.Pattern, apply bool) (u admin.Undoing, err error) {
+	err = withOperator(cmd, apply, func(o admin.Operator) (err error) {
 		u, err = o.Undo(cmd.Context(), run, sessions, apply)
 		switch {
-		case errors.Is(err, operate.ErrNoRun):
+		case errors.Is(err, admin.ErrNoRun):
 			return show(cmd, nil, func(display.Style) string { return "Nothing to undo: no run's work on a conversation is on record.\n" })
 		case err != nil:
 			return err
@@ -77,7 +77,7 @@ func undo(cmd *cobra.Command, run string, sessions compaction.Pattern, apply boo
 }
 
 func releaseSessions(cmd *cobra.Command, sessions compaction.Pattern) error {
-	return withOperator(cmd, toChange, func(o operate.Operator) error {
+	return withOperator(cmd, toChange, func(o admin.Operator) error {
 		released, err := o.Release(sessions)
 		if err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"lcmd/compaction"
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 )
 
 const (
@@ -101,7 +101,7 @@ func wouldOverrule(name string, lower map[string]string) bool {
 // providerIn returns the provider that a model's name starts with, if it is one of lcmd's own.
 func providerIn(model string) string {
 	prefix, _, hasPrefix := strings.Cut(strings.ToLower(strings.TrimSpace(model)), "/")
-	if prefix == compaction.Builtin || hasPrefix && (prefix == openRouter || llm.CheckProvider(prefix) == nil) {
+	if prefix == compaction.Builtin || hasPrefix && (prefix == openRouter || provider.CheckProvider(prefix) == nil) {
 		return prefix
 	}
 	return ""

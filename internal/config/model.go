@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"lcmd/compaction"
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // Model is the choice of summarizer.
 type Model struct {
 	// Options.Provider is compaction.Builtin when no model is to be called.
-	llm.Options
+	provider.Options
 	// Origin names the setting that chose it, and is empty if none did.
 	Origin string
 	// Err says why the model that was chosen cannot be used.
@@ -40,9 +40,9 @@ func (m Model) IsBuiltin() bool { return m.Provider == compaction.Builtin }
 
 // Decline returns builtin in the place of m, which is OpenClaw's default model.
 func (m Model) Decline(why string) Model {
-	builtin := Model{Options: llm.Options{Provider: compaction.Builtin, Window: m.Window, Timeout: m.Timeout}}
+	builtin := Model{Options: provider.Options{Provider: compaction.Builtin, Window: m.Window, Timeout: m.Timeout}}
 	builtin.Declined = fmt.Sprintf("OpenClaw's default model, %s, is not used, as %s.", m.ref, why)
-	if llm.CheckProvider(m.Provider) == nil {
+	if provider.CheckProvider(m.Provider) == nil {
 		builtin.Declined += fmt.Sprintf(" To use it all the same, set %s=%s.", modelVariable, m.ref)
 	}
 	return builtin
@@ -51,7 +51,7 @@ func (m Model) Decline(why string) Model {
 // whyNotInherited is empty for a model of which only its server can tell whether it runs locally.
 func (m Model) whyNotInherited() string {
 	switch {
-	case llm.CheckProvider(m.Provider) != nil:
+	case provider.CheckProvider(m.Provider) != nil:
 		return "lcmd cannot call its provider"
 	case m.IsHosted():
 		return m.WhyHosted()
@@ -59,7 +59,7 @@ func (m Model) whyNotInherited() string {
 		return "it has a price or its provider is a proxy"
 	case m.Err != nil:
 		return "its settings in openclaw.json are not complete"
-	case m.Provider != llm.Ollama && m.Provider != llm.OpenAI:
+	case m.Provider != provider.Ollama && m.Provider != provider.OpenAI:
 		return "its server speaks the API of a hosted service"
 	}
 	return ""
@@ -74,7 +74,7 @@ func (m Model) concurrency() int {
 	switch {
 	case m.IsBuiltin():
 		return min(runtime.GOMAXPROCS(0), 4)
-	case m.isPaid() && m.Provider != llm.Command && m.Provider != llm.Ollama:
+	case m.isPaid() && m.Provider != provider.Command && m.Provider != provider.Ollama:
 		return 4
 	}
 	// A local server may answer one call at a time, with a second in its queue. A command is a whole process.
@@ -98,7 +98,7 @@ func (h host) chooseModel(v variables, plugin object) Model {
 	switch why := agent.whyNotInherited(); {
 	case why != "" && chosen == choice{} && !agent.IsBuiltin():
 		return agent.Decline(why)
-	case why == "", agent.Provider == llm.Ollama && agent.Err == nil:
+	case why == "", agent.Provider == provider.Ollama && agent.Err == nil:
 		chosen = chosen.completedBy(agentModel)
 	}
 	m := h.resolve(chosen, "summary", v)
@@ -134,7 +134,7 @@ func (h host) fallbacks(v variables, plugin object, primary Model) (models []Mod
 
 // resolve finds out how to call a choice. The role names it in an error.
 func (h host) resolve(c choice, role string, v variables) Model {
-	m := Model{Origin: c.origin, ref: strings.TrimPrefix(c.provider+"/"+c.model, "/"), Options: llm.Options{
+	m := Model{Origin: c.origin, ref: strings.TrimPrefix(c.provider+"/"+c.model, "/"), Options: provider.Options{
 		Provider: c.provider, Model: c.model, Window: int(v.ContextWindow), Timeout: time.Duration(v.CallTimeout),
 	}}
 	switch {
@@ -143,10 +143,10 @@ func (h host) resolve(c choice, role string, v variables) Model {
 		return m
 	case c.provider == "":
 		m.Err = fmt.Errorf("it has no provider; write it as ollama/%s, or set LCM_SUMMARY_PROVIDER", c.model)
-	case c.provider != llm.Command:
+	case c.provider != provider.Command:
 		m.Err = h.locate(&m)
 	}
-	if m.Err == nil && c.model == "" && c.provider != llm.Command && llm.CheckProvider(m.Provider) == nil {
+	if m.Err == nil && c.model == "" && c.provider != provider.Command && provider.CheckProvider(m.Provider) == nil {
 		m.Err = fmt.Errorf("it names no model; set LCM_SUMMARY_MODEL to one that %s has", c.provider)
 	}
 	if m.Err = cmp.Or(m.Err, m.Check()); m.Err != nil {
@@ -178,7 +178,7 @@ func (h host) parseChoice(provider, model, origin string) choice {
 	if prefix, rest, ok := strings.Cut(model, "/"); ok && !strings.Contains(prefix, ".") && (provider == "" || strings.EqualFold(prefix, provider)) {
 		provider, model = prefix, rest
 	}
-	if lower := strings.ToLower(provider); lower == compaction.Builtin || lower == openRouter || llm.CheckProvider(lower) == nil {
+	if lower := strings.ToLower(provider); lower == compaction.Builtin || lower == openRouter || isOwnProvider(lower) {
 		provider = lower
 	}
 	if provider == "" && model == "" {
@@ -194,3 +194,5 @@ func (c choice) completedBy(next choice) choice {
 	}
 	return choice{cmp.Or(c.provider, next.provider), cmp.Or(c.model, next.model), cmp.Or(c.origin, next.origin)}
 }
+
+func isOwnProvider(name string) bool { return provider.CheckProvider(name) == nil }

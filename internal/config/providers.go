@@ -7,22 +7,22 @@ import (
 	"regexp"
 	"strings"
 
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 )
 
 const openRouter = "openrouter"
 
-var openRouterService = llm.Service{URL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY"}
+var openRouterService = provider.Service{URL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY"}
 
 // protocols maps the api of an entry under models.providers to the provider that
 // speaks it. Servers of the Responses API also have Chat Completions.
 var protocols = map[string]string{
-	"ollama": llm.Ollama, "anthropic-messages": llm.Anthropic, "google-generative-ai": llm.Google,
-	"openai": llm.OpenAI, "openai-completions": llm.OpenAI, "openai-responses": llm.OpenAI,
+	"ollama": provider.Ollama, "anthropic-messages": provider.Anthropic, "google-generative-ai": provider.Google,
+	"openai": provider.OpenAI, "openai-completions": provider.OpenAI, "openai-responses": provider.OpenAI,
 }
 
 func isServiceVariable(name string) bool {
-	for _, service := range llm.Services {
+	for _, service := range provider.Services {
 		if name == service.URLVariable || name == service.KeyVariable {
 			return true
 		}
@@ -35,16 +35,16 @@ func (h host) locate(m *Model) error {
 	name := m.Provider
 	entry := dig[object](h.config, "models", "providers", name)
 	setting := func(key string) string { return fmt.Sprintf("models.providers.%s.%s in %s", name, key, h.configPath) }
-	service, isKnown := llm.Services[name]
+	service, isKnown := provider.Services[name]
 	if name == openRouter {
-		service, m.Provider = openRouterService, llm.OpenAI
+		service, m.Provider = openRouterService, provider.OpenAI
 	}
 	envURL, entryURL := h.variable(service.URLVariable), strings.TrimSpace(dig[string](entry, "baseUrl"))
 	m.BaseURL = cmp.Or(envURL, entryURL, service.URL)
 	if envURL == "" && entryURL != "" {
 		m.URLSetting = setting("baseUrl")
 		// Ollama's native API serves better than its imitation of OpenAI's.
-		if api := dig[string](entry, "api"); name != llm.Ollama && (api != "" || !isKnown) {
+		if api := dig[string](entry, "api"); name != provider.Ollama && (api != "" || !isKnown) {
 			protocol, ok := protocols[cmp.Or(api, "openai-completions")]
 			if !ok {
 				return fmt.Errorf("lcmd cannot call the provider %q, as %s is %q; set LCM_SUMMARY_MODEL to a model of another", name, setting("api"), api)
@@ -58,7 +58,7 @@ func (h host) locate(m *Model) error {
 	// A variable's key belongs to the address in its twin, and an entry's key to the entry's.
 	var keyErr error
 	m.KeySetting = setting("apiKey")
-	if service.KeyVariable != "" && (name == llm.Ollama || isSameServer(m.BaseURL, cmp.Or(envURL, service.URL))) {
+	if service.KeyVariable != "" && (name == provider.Ollama || isSameServer(m.BaseURL, cmp.Or(envURL, service.URL))) {
 		m.APIKey, m.KeySetting = h.variable(service.KeyVariable), service.KeyVariable
 	}
 	if isSameServer(m.BaseURL, cmp.Or(entryURL, service.URL)) {
@@ -70,7 +70,7 @@ func (h host) locate(m *Model) error {
 		}
 	}
 	m.relayed = m.relayed || name == "litellm" || name == openRouter
-	if name == llm.Ollama && envURL != "" {
+	if name == provider.Ollama && envURL != "" {
 		m.BaseURL = "" // Ollama's client has its own way to read the variable
 	}
 	// A local server may need no key, and says so if it does.
@@ -84,13 +84,13 @@ func (h host) locate(m *Model) error {
 }
 
 // readModelEntry takes the model's context and price from the provider's list.
-func (m *Model) readModelEntry(provider object) {
-	for _, model := range dig[[]any](provider, "models") {
+func (m *Model) readModelEntry(entry object) {
+	for _, model := range dig[[]any](entry, "models") {
 		if dig[string](model, "id") != m.Model {
 			continue
 		}
 		m.relayed = dig[float64](model, "cost", "input") > 0 || dig[float64](model, "cost", "output") > 0
-		if most := int(dig[float64](model, "contextWindow")); most > 0 && m.Provider != llm.Ollama {
+		if most := int(dig[float64](model, "contextWindow")); most > 0 && m.Provider != provider.Ollama {
 			m.Window = min(m.Window, most)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 	"lcmd/internal/testkit"
 )
 
@@ -103,7 +103,7 @@ func TestFallbacksAndTheDefaultsThatFollowFromTheModels(t *testing.T) {
 
 func TestAScratchHomeKeepsNoProvidersVariable(t *testing.T) {
 	names := []string{"LCM_FALLBACK_PROVIDERS", openRouterService.KeyVariable}
-	for _, service := range llm.Services {
+	for _, service := range provider.Services {
 		names = append(names, service.URLVariable, service.KeyVariable)
 	}
 	for _, name := range names {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 )
 
 // savedHeader is the first release's. Installed puts its own in its place.
@@ -80,7 +80,7 @@ func (c Config) valuesToSave(inFile map[string]string) (values map[string]string
 }
 
 func (c Config) usesCommand() bool {
-	return slices.ContainsFunc(c.models(), func(m Model) bool { return m.Provider == llm.Command })
+	return slices.ContainsFunc(c.models(), func(m Model) bool { return m.Provider == provider.Command })
 }
 
 // absolute frees a value from the current folder.
@@ -127,10 +127,10 @@ func absolutePaths(list, separator string) (string, error) {
 func (c Config) withAbsoluteCommand(model string) string {
 	prefix, line, _ := strings.Cut(strings.TrimSpace(model), "/")
 	switch {
-	case strings.EqualFold(prefix, llm.Command) && line != "":
-		return prefix + "/" + llm.AbsoluteCommand(line)
-	case c.Model.Provider == llm.Command && c.Model.Model == strings.TrimSpace(model):
-		return llm.AbsoluteCommand(model)
+	case strings.EqualFold(prefix, provider.Command) && line != "":
+		return prefix + "/" + provider.AbsoluteCommand(line)
+	case c.Model.Provider == provider.Command && c.Model.Model == strings.TrimSpace(model):
+		return provider.AbsoluteCommand(model)
 	}
 	return model
 }

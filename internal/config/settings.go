@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 	"lcmd/internal/secrets"
 )
 
@@ -36,9 +36,9 @@ var otherPaths = []string{
 	"GIT_CONFIG_GLOBAL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
 }
 
-func services() []llm.Service {
-	all := append(slices.Collect(maps.Values(llm.Services)), openRouterService)
-	slices.SortFunc(all, func(a, b llm.Service) int { return cmp.Compare(a.KeyVariable, b.KeyVariable) })
+func services() []provider.Service {
+	all := append(slices.Collect(maps.Values(provider.Services)), openRouterService)
+	slices.SortFunc(all, func(a, b provider.Service) int { return cmp.Compare(a.KeyVariable, b.KeyVariable) })
 	return all
 }
 
@@ -168,14 +168,14 @@ func (c Config) serviceSetting(name string) source {
 		return source{value, c.host.inheritedFrom(name)}
 	}
 	for _, m := range c.models() {
-		switch service := llm.Services[m.Provider]; {
+		switch service := provider.Services[m.Provider]; {
 		case name == service.URLVariable && m.URLSetting != "":
 			return source{m.BaseURL, m.URLSetting}
 		case name == service.KeyVariable && m.APIKey != "":
 			return source{m.APIKey, m.KeySetting}
 		}
 	}
-	for _, service := range llm.Services {
+	for _, service := range provider.Services {
 		if name == service.URLVariable {
 			return source{cmp.Or(service.URL, "127.0.0.1:11434"), fromDefault}
 		}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"lcmd/internal/operate"
+	"lcmd/internal/admin"
 	"lcmd/internal/state"
 )
 
@@ -20,7 +20,7 @@ func title(r state.Run) string { return fmt.Sprintf("Run %d of %s", r.ID, moment
 const unfinished = "It is under way or was killed, so it left no report. What it stored is valid, and `lcmd undo` can take it back."
 
 // Account shows a run from the journal, with its summary trees and the trend.
-func (s Style) Account(a operate.Account) string {
+func (s Style) Account(a admin.Account) string {
 	p := s.page()
 	p.linef("%s: %s", title(a.Entry), verdict(a.Entry))
 	switch {
@@ -51,7 +51,7 @@ func (s Style) Account(a operate.Account) string {
 }
 
 // branches writes summaries with their sources below them, as far as room lasts. The top level always comes first.
-func (p *page) branches(summaries []operate.Summary, indent string, room *int) {
+func (p *page) branches(summaries []admin.Summary, indent string, room *int) {
 	shown := max(min(len(summaries), *room), 0)
 	*room -= shown
 	for _, s := range summaries[:shown] {
@@ -63,7 +63,7 @@ func (p *page) branches(summaries []operate.Summary, indent string, room *int) {
 	}
 }
 
-func measures(s operate.Summary) string {
+func measures(s admin.Summary) string {
 	kind := "leaf"
 	if s.Depth > 0 {
 		kind = fmt.Sprint("depth ", s.Depth)

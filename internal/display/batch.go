@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"lcmd/internal/batch"
+	"lcmd/internal/mapper"
 )
 
 // Batch returns the closing report of lcmd map.
-func (s Style) Batch(r batch.Report) string {
+func (s Style) Batch(r mapper.Report) string {
 	p := s.page()
 	summary := fmt.Sprintf("%s of %s succeeded", number(r.Succeeded), counted(r.Lines, "line", "lines"))
 	if r.Failed > 0 {

@@ -3,18 +3,18 @@ package display
 import (
 	"strings"
 
-	"lcmd/internal/operate"
+	"lcmd/internal/admin"
 	"lcmd/internal/state"
 )
 
 // Checkup shows the doctor's findings, and what to do next.
-func (s Style) Checkup(c operate.Checkup) string {
+func (s Style) Checkup(c admin.Checkup) string {
 	p := s.page()
 	p.checkup(c)
 	return p.String()
 }
 
-func (p *page) checkup(c operate.Checkup) {
+func (p *page) checkup(c admin.Checkup) {
 	var rows [][]string
 	var fixable, damage, mended int
 	alike := map[[2]string]int{}
@@ -27,9 +27,9 @@ func (p *page) checkup(c operate.Checkup) {
 			rows = append(rows, []string{kind[0], kind[1], "and more; --json lists them all"})
 		}
 		switch f.Level {
-		case operate.Damage:
+		case admin.Damage:
 			damage++
-		case operate.Mended:
+		case admin.Mended:
 			mended++
 		}
 		if f.Fixable {
@@ -51,19 +51,19 @@ func (p *page) checkup(c operate.Checkup) {
 }
 
 // Undoing shows the plan for an undo, or what came of it.
-func (s Style) Undoing(u operate.Undoing) string {
+func (s Style) Undoing(u admin.Undoing) string {
 	p := s.page()
 	p.linef("%s", strings.TrimSuffix(title(u.Run)+": "+u.Run.Headline, ": "))
 	rows := [][]string{{"Conversation", "Summaries removed", "Restored", "Context items", "Result"}}
 	var left [][]string
 	undone := 0
 	for _, c := range u.Conversations {
-		if c.Status == operate.Refused || c.Status == operate.Unchanged {
+		if c.Status == admin.Refused || c.Status == admin.Unchanged {
 			left = append(left, []string{c.Session, string(c.Status), c.Detail})
 			continue
 		}
 		rows = append(rows, []string{c.Session, number(c.Removed), number(c.Rewritten), number(c.ItemsBefore) + " -> " + number(c.ItemsAfter), string(c.Status)})
-		if c.Status == operate.Restored {
+		if c.Status == admin.Restored {
 			undone++
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"lcmd/compaction"
-	"lcmd/internal/operate"
+	"lcmd/internal/admin"
 	"lcmd/internal/state"
 )
 
@@ -14,7 +14,7 @@ import (
 var pageSource string
 
 // Page writes an account as one HTML page that loads nothing and runs nothing.
-func Page(out io.Writer, a operate.Account) error {
+func Page(out io.Writer, a admin.Account) error {
 	scale, trendScale := 1, 1
 	changed := a.Changed()
 	for _, o := range changed {
@@ -34,7 +34,7 @@ func Page(out io.Writer, a operate.Account) error {
 		return err
 	}
 	data := struct {
-		operate.Account
+		admin.Account
 		Changed, Left     []compaction.Outcome
 		Scale, TrendScale int
 		Unfinished        string

@@ -4,19 +4,19 @@ import (
 	"strings"
 	"testing"
 
-	"lcmd/internal/capture"
+	"lcmd/internal/admin"
+	"lcmd/internal/ingest"
+	"lcmd/internal/memoryjob"
 	"lcmd/internal/nightly"
-	"lcmd/internal/operate"
-	"lcmd/internal/upkeep"
 )
 
 func TestThePageHasEachWarningOfTheTerminalOnceAndAsText(t *testing.T) {
-	var a operate.Account
+	var a admin.Account
 	a.Entry.Finished = true
-	var file upkeep.Outcome
+	var file memoryjob.Outcome
 	file.Path, file.AtRisk = "<b>MEMORY.md", true
-	a.Memory = &nightly.MemoryReport{Report: upkeep.Report{Files: []upkeep.Outcome{file}}}
-	a.Import = &nightly.ImportReport{Report: capture.Report{Problems: []capture.Problem{{File: "<b>torn.jsonl"}}}}
+	a.Memory = &nightly.MemoryReport{Report: memoryjob.Report{Files: []memoryjob.Outcome{file}}}
+	a.Import = &nightly.ImportReport{Report: ingest.Report{Problems: []ingest.Problem{{File: "<b>torn.jsonl"}}}}
 	a.Compaction = &nightly.CompactionReport{}
 	a.Compaction.Outages, a.Compaction.Notes = []string{"<b> is down"}, []string{"A fallback model took over: <b> is down."}
 	var page strings.Builder

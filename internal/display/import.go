@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"lcmd/internal/capture"
+	"lcmd/internal/ingest"
 	"lcmd/internal/nightly"
 )
 
 const grownListed = 20
 
 // Import returns the report of an import, without its faults.
-func (s Style) Import(r capture.Report) string {
+func (s Style) Import(r ingest.Report) string {
 	p := s.page()
 	p.imported(r)
 	if r.Imported > 0 && !r.DryRun {
@@ -39,7 +39,7 @@ func (p *page) nightlyImport(r *nightly.ImportReport) {
 	}
 }
 
-func (p *page) imported(r capture.Report) {
+func (p *page) imported(r ingest.Report) {
 	messages, files := counted(r.Imported, "message", "messages"), counted(r.Files+r.Unchanged, "file", "files")
 	switch {
 	case r.Imported > 0 && r.DryRun:
@@ -72,11 +72,11 @@ func (p *page) imported(r capture.Report) {
 	p.grown(r.Conversations)
 }
 
-func (p *page) grown(conversations []capture.Grown) {
+func (p *page) grown(conversations []ingest.Grown) {
 	if len(conversations) == 0 {
 		return
 	}
-	largest := slices.SortedStableFunc(slices.Values(conversations), func(a, b capture.Grown) int { return cmp.Compare(b.Imported, a.Imported) })
+	largest := slices.SortedStableFunc(slices.Values(conversations), func(a, b ingest.Grown) int { return cmp.Compare(b.Imported, a.Imported) })
 	rows := [][]string{{"Session", "New messages"}}
 	for _, c := range largest[:min(len(largest), grownListed)] {
 		rows = append(rows, []string{c.Session, number(c.Imported)})

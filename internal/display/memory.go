@@ -5,21 +5,21 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/internal/memoryjob"
 	"lcmd/internal/nightly"
-	"lcmd/internal/upkeep"
 	"lcmd/memoryfile"
 )
 
 const changesListed = 20
 
 // trustWarnings come before all else: an agent without its memory is the worst news.
-func (p *page) trustWarnings(s upkeep.Standing) {
+func (p *page) trustWarnings(s memoryjob.Standing) {
 	if warning := trustWarning(s); warning != "" {
 		p.paragraph("%s", warning)
 	}
 }
 
-func trustWarning(s upkeep.Standing) string {
+func trustWarning(s memoryjob.Standing) string {
 	switch {
 	case s.Untrusted:
 		return fmt.Sprintf("WARNING: OpenClaw has marked %s as untrusted, and leaves it out of every new session.", s.Path)
@@ -55,17 +55,17 @@ func (p *page) memory(m *nightly.MemoryReport, dryRun bool) {
 	p.cost(m.Calls, m.PromptTokens, m.ReplyTokens, 0, dryRun)
 }
 
-func memoryVerdict(f upkeep.Outcome) string {
-	verdict := map[upkeep.Status]string{
-		upkeep.Unchanged: "nothing to clean", upkeep.Cleaned: "made " + counted(len(f.Changes), "change", "changes"),
-		upkeep.Planned: "would make " + counted(len(f.Changes), "change", "changes"), upkeep.Proposed: "left as it is",
-		upkeep.Skipped: "skipped", upkeep.Failed: "failed",
+func memoryVerdict(f memoryjob.Outcome) string {
+	verdict := map[memoryjob.Status]string{
+		memoryjob.Unchanged: "nothing to clean", memoryjob.Cleaned: "made " + counted(len(f.Changes), "change", "changes"),
+		memoryjob.Planned: "would make " + counted(len(f.Changes), "change", "changes"), memoryjob.Proposed: "left as it is",
+		memoryjob.Skipped: "skipped", memoryjob.Failed: "failed",
 	}[f.Status]
 	return strings.TrimSuffix(verdict+"; "+f.Detail, "; ")
 }
 
 // load shows a file against its host's limit.
-func (p *page) load(f upkeep.Standing) {
+func (p *page) load(f memoryjob.Standing) {
 	verdict := "loads all of it"
 	if f.Load.Cut != nil {
 		verdict = "cuts " + counted(len(f.Load.Cut), "line", "lines")
@@ -101,7 +101,7 @@ func (p *page) changes(changes []memoryfile.Change) {
 	p.table("ll", rows)
 }
 
-func (p *page) committed(c *upkeep.Commit) {
+func (p *page) committed(c *memoryjob.Commit) {
 	where := c.Repository
 	if c.Why != "" {
 		where = fmt.Sprintf("lcmd's audit repository (%s)", c.Why)
@@ -124,7 +124,7 @@ func diffClass(line string) string {
 }
 
 // MemoryStatus shows each file against its host's limit.
-func (s Style) MemoryStatus(files []upkeep.Standing) string {
+func (s Style) MemoryStatus(files []memoryjob.Standing) string {
 	p := s.page()
 	for _, f := range files {
 		p.trustWarnings(f)
@@ -148,7 +148,7 @@ func (s Style) MemoryStatus(files []upkeep.Standing) string {
 }
 
 // Proposal shows a proposal as a diff.
-func (s Style) Proposal(proposal upkeep.Proposal) string {
+func (s Style) Proposal(proposal memoryjob.Proposal) string {
 	p := s.page()
 	p.linef("Proposal %s for %s", proposal.ID, proposal.File)
 	p.changes(proposal.Changes)
@@ -161,7 +161,7 @@ func (s Style) Proposal(proposal upkeep.Proposal) string {
 }
 
 // Committed says where a rewrite was committed.
-func (s Style) Committed(did string, c *upkeep.Commit) string {
+func (s Style) Committed(did string, c *memoryjob.Commit) string {
 	p := s.page()
 	p.linef("%s %s.", did, c.File)
 	p.committed(c)
@@ -169,7 +169,7 @@ func (s Style) Committed(did string, c *upkeep.Commit) string {
 }
 
 // Commit shows a rewrite with its message and, if there is one, its diff.
-func (s Style) Commit(c *upkeep.Commit, diff string) string {
+func (s Style) Commit(c *memoryjob.Commit, diff string) string {
 	p := s.page()
 	p.linef("%.8s  %s  %s", c.ID, c.Time.Local().Format(time.DateTime+" MST"), c.File)
 	for line := range strings.Lines(c.Message) {

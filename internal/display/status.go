@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"lcmd/internal/operate"
+	"lcmd/internal/admin"
 	"lcmd/internal/state"
 )
 
@@ -40,7 +40,7 @@ func verdict(r state.Run) string {
 }
 
 // Status shows how things stand, the warnings first.
-func (s Style) Status(status operate.Status, now time.Time) string {
+func (s Style) Status(status admin.Status, now time.Time) string {
 	p := s.page()
 	for _, f := range status.Memory {
 		p.trustWarnings(f)
@@ -80,7 +80,7 @@ func (p *page) subjects(subjects []state.Subject) {
 	p.shortTable("l", rows)
 }
 
-func (p *page) runs(status operate.Status, now time.Time) {
+func (p *page) runs(status admin.Status, now time.Time) {
 	switch last := status.LastRun; {
 	case last == nil:
 		p.paragraph("Last run  never; `lcmd --run-now` does one")
@@ -103,7 +103,7 @@ func (p *page) runs(status operate.Status, now time.Time) {
 	}
 }
 
-func (p *page) database(d operate.Database, now time.Time) {
+func (p *page) database(d admin.Database, now time.Time) {
 	switch {
 	case d.Error != "":
 		p.linef("Database  Error: %s", d.Error)

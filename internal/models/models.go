@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"lcmd/internal/config"
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 )
 
 // Chain is the chosen model and its fallbacks, which share one token budget.
@@ -18,7 +18,7 @@ type Chain struct {
 	ceilingNote                    string
 
 	connecting sync.Once
-	clients    []*llm.Client
+	clients    []*provider.Client
 	unusable   []error
 }
 
@@ -31,7 +31,7 @@ func NewChain(cfg config.Config) *Chain {
 }
 
 // With changes the options of every model. It must come before Connect.
-func (c *Chain) With(change func(*llm.Options)) *Chain {
+func (c *Chain) With(change func(*provider.Options)) *Chain {
 	for i := range c.configured {
 		change(&c.configured[i].Options)
 	}
@@ -49,7 +49,7 @@ func (c *Chain) Name() string {
 // Connect reaches the models on its first call, and returns those that answer in
 // the order in which to try them. It returns an error only if some were
 // configured and none can be used.
-func (c *Chain) Connect(ctx context.Context) ([]*llm.Client, error) {
+func (c *Chain) Connect(ctx context.Context) ([]*provider.Client, error) {
 	c.connecting.Do(func() { c.connect(ctx) })
 	if c.clients == nil {
 		return nil, errors.Join(c.unusable...)
@@ -61,16 +61,16 @@ func (c *Chain) connect(ctx context.Context) {
 	if c.configured[0].IsBuiltin() {
 		return
 	}
-	clients, errs := make([]*llm.Client, len(c.configured)), make([]error, len(c.configured))
+	clients, errs := make([]*provider.Client, len(c.configured)), make([]error, len(c.configured))
 	var all sync.WaitGroup
 	for i, model := range c.configured {
 		errs[i] = model.Err
 		if model.Err == nil && !model.IsBuiltin() {
-			all.Go(func() { clients[i], errs[i] = llm.Connect(ctx, model.Options) })
+			all.Go(func() { clients[i], errs[i] = provider.Connect(ctx, model.Options) })
 		}
 	}
 	all.Wait()
-	if refusal, isRefused := errors.AsType[llm.NotLocalError](errs[0]); isRefused {
+	if refusal, isRefused := errors.AsType[provider.NotLocalError](errs[0]); isRefused {
 		// With no model chosen, there is none for the fallbacks to stand in for.
 		c.configured[0] = c.configured[0].Decline(refusal.Why)
 		return

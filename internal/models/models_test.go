@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"lcmd/internal/config"
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 	"lcmd/internal/testkit"
 )
 
 func served(t *testing.T, remoteHost string) config.Model {
 	server := testkit.NewOllama(t, 8192, testkit.Sound)
 	server.Shown["remote_host"] = remoteHost
-	return config.Model{Options: llm.Options{Provider: llm.Ollama, Model: "small", BaseURL: server.URL, Window: 8192, Timeout: time.Minute}}
+	return config.Model{Options: provider.Options{Provider: provider.Ollama, Model: "small", BaseURL: server.URL, Window: 8192, Timeout: time.Minute}}
 }
 
 func TestAServerThatIsNoLocalEngineGetsTheCeiling(t *testing.T) {
@@ -31,7 +31,7 @@ func TestAServerThatIsNoLocalEngineGetsTheCeiling(t *testing.T) {
 	} {
 		clients, err := NewChain(c.cfg).Connect(t.Context())
 		testkit.Must(t, err)
-		reply, err := clients[len(clients)-1].Complete(t.Context(), llm.Request{User: "A record.", MaxTokens: 100})
+		reply, err := clients[len(clients)-1].Complete(t.Context(), provider.Request{User: "A record.", MaxTokens: 100})
 		if err != nil || reply.OverBudget != (c.want == tiny) {
 			t.Errorf("%s: got %+v, %v", name, reply, err)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"lcmd/internal/config"
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 )
 
 var errSlow = errors.New("it gave no answer within a second")
@@ -43,7 +43,7 @@ func (c *Chain) settleCeiling() {
 				humanize.Comma(int64(c.maxTokens)), client.Name(), client.Doubt())
 		}
 	}
-	budget := llm.NewBudget(c.maxTokens)
+	budget := provider.NewBudget(c.maxTokens)
 	for _, client := range c.clients {
 		client.SetBudget(budget)
 	}
@@ -61,7 +61,7 @@ func Settle(ctx context.Context, cfg config.Config) (config.Config, []string) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Second, errSlow)
 	defer cancel()
-	chain := NewChain(cfg).With(func(o *llm.Options) { o.RetryFor = time.Nanosecond })
+	chain := NewChain(cfg).With(func(o *provider.Options) { o.RetryFor = time.Nanosecond })
 	_, err := chain.Connect(ctx)
 	switch {
 	case err != nil && cfg.Model.LocalOnly:

@@ -8,7 +8,7 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/config"
-	"lcmd/internal/llm"
+	"lcmd/internal/model/provider"
 	"lcmd/internal/recall"
 	"lcmd/store"
 )
@@ -107,7 +107,7 @@ func (r *run) summaryModels(ctx context.Context, report *CompactionReport) (mode
 
 // unreachable lets a dry run plan for a model whose server is down.
 type unreachable struct {
-	opts llm.Options
+	opts provider.Options
 	err  error
 }
 

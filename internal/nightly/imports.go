@@ -4,26 +4,26 @@ import (
 	"context"
 	"errors"
 
-	"lcmd/internal/capture"
+	"lcmd/internal/ingest"
 )
 
 // ImportReport is the report of the import that comes before compaction.
 type ImportReport struct {
 	JobReport
-	capture.Report
+	ingest.Report
 }
 
 // importTranscripts returns nil if no paths are set and no hook has left work undone.
 func (r *run) importTranscripts(ctx context.Context) *ImportReport {
-	opts := capture.OptionsFrom(r.Config)
+	opts := ingest.OptionsFrom(r.Config)
 	opts.DryRun = r.DryRun
-	if len(r.ImportPaths) == 0 && capture.Owed(opts) == nil {
-		_ = capture.NoteProjects(ctx, opts) // compaction reports any fault of the database
+	if len(r.ImportPaths) == 0 && ingest.Owed(opts) == nil {
+		_ = ingest.NoteProjects(ctx, opts) // compaction reports any fault of the database
 		return nil
 	}
 	ctx, cancel := context.WithDeadline(ctx, r.deadline)
 	defer cancel()
-	imported, err := capture.Nightly(ctx, opts, r.ImportPaths)
+	imported, err := ingest.Nightly(ctx, opts, r.ImportPaths)
 	report := &ImportReport{JobReport{Status: Done}, imported}
 	switch {
 	case err != nil && errors.Is(err, context.Cause(ctx)):

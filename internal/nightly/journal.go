@@ -14,8 +14,8 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/config"
+	"lcmd/internal/memoryjob"
 	"lcmd/internal/state"
-	"lcmd/internal/upkeep"
 	"lcmd/store"
 )
 
@@ -74,7 +74,7 @@ func (r Report) Changed() (changed []compaction.Outcome) {
 }
 
 // MemoryFiles lists what became of each memory file.
-func (r Report) MemoryFiles() []upkeep.Outcome {
+func (r Report) MemoryFiles() []memoryjob.Outcome {
 	if r.Memory == nil {
 		return nil
 	}
@@ -101,7 +101,7 @@ func (r Report) brief() state.Result {
 	}
 	var changes, proposals int
 	for _, f := range r.MemoryFiles() {
-		if proposals += f.Proposals; f.Status == upkeep.Cleaned {
+		if proposals += f.Proposals; f.Status == memoryjob.Cleaned {
 			changes += len(f.Changes)
 		}
 	}

@@ -4,14 +4,14 @@ import (
 	"context"
 	"strings"
 
-	"lcmd/internal/upkeep"
+	"lcmd/internal/memoryjob"
 )
 
 func (r *run) cleanMemory(ctx context.Context) *MemoryReport {
 	ctx, cancel := context.WithDeadline(ctx, r.deadline)
 	defer cancel()
-	keeper := upkeep.New(r.Config, r.state)
-	opts := upkeep.Options{ModelName: r.models.Name(), Connect: r.models.Connect, DryRun: r.DryRun, Log: r.Log}
+	keeper := memoryjob.New(r.Config, r.state)
+	opts := memoryjob.Options{ModelName: r.models.Name(), Connect: r.models.Connect, DryRun: r.DryRun, Log: r.Log}
 	report := &MemoryReport{JobReport: JobReport{Status: Done}, Report: keeper.Run(ctx, opts)}
 	switch {
 	case len(report.Files) == 0:

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"lcmd/compaction"
-	"lcmd/internal/upkeep"
+	"lcmd/internal/memoryjob"
 )
 
 // Report is the result of a run. Its JSON form is a public interface.
@@ -46,7 +46,7 @@ type JobReport struct {
 // MemoryReport is the report of the memory job.
 type MemoryReport struct {
 	JobReport
-	upkeep.Report
+	memoryjob.Report
 }
 
 // CompactionReport is the report of the compaction job.

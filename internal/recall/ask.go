@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/internal/extract"
-	"lcmd/internal/llm"
-	"lcmd/internal/markup"
+	"lcmd/internal/message"
+	"lcmd/internal/model/provider"
 	"lcmd/internal/models"
-	"lcmd/internal/transcript"
+	"lcmd/internal/summarize"
+	"lcmd/internal/text/markup"
 )
 
 //go:embed instructions.txt
@@ -116,8 +116,8 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 }
 
 // consult has one model answer, from fewer passages if they do not fit.
-func (a *Answer) consult(ctx context.Context, model *llm.Client, q Question, found []Hit) error {
-	request := llm.Request{System: instructions, MaxTokens: min(q.AnswerTokens, model.Window()/4)}
+func (a *Answer) consult(ctx context.Context, model *provider.Client, q Question, found []Hit) error {
+	request := provider.Request{System: instructions, MaxTokens: min(q.AnswerTokens, model.Window()/4)}
 	// Ids and logs take more real tokens than the estimate.
 	for budget := min(q.SourceTokens, (model.Window()-request.MaxTokens-cost(instructions+q.Prompt))*2/3); ; budget /= 2 {
 		given, spent := within(found, budget)
@@ -152,10 +152,10 @@ func prompt(question string, given []Hit) string {
 }
 
 // accept keeps of a reply what its source bears out: no id that the model was not given, and no value that it did not read.
-func (a *Answer) accept(reply llm.Reply, source string, given []Hit) {
+func (a *Answer) accept(reply provider.Reply, source string, given []Hit) {
 	said, _ := markup.WithoutReasoning(reply.Text)
-	said = transcript.Clean(said)
-	text := extract.WithoutInventions(withCheckedIDs(said, given), source)
+	said = message.Clean(said)
+	text := summarize.WithoutInventions(withCheckedIDs(said, given), source)
 	var cited []Hit
 	for _, p := range given {
 		if regexp.MustCompile(regexp.QuoteMeta(p.Label()) + `\b`).MatchString(text) {

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/message"
 	"lcmd/internal/secrets"
-	"lcmd/internal/transcript"
 	"lcmd/store"
 )
 
 // KindHost is text that the host stored under the user's role, such as a task's notification.
-const KindHost = string(transcript.Host)
+const KindHost = string(message.Host)
 
 // attributed returns a message's blocks, with what the host wrote in blocks of its own.
 func attributed(r store.Record, blocks []block) (divided []block) {
@@ -34,18 +34,18 @@ func contentByAuthor(r store.Record, content block) (blocks []block) {
 		}
 	}
 	// Where the content only joins the parts, their bounds show where the host's text ends.
-	command := transcript.ShellCommand(r.Role, parts)
+	command := message.ShellCommand(r.Role, parts)
 	if command != "" || len(texts) < 2 || strings.Join(texts, "\n") != content.text.Head {
 		texts = []string{content.text.Head}
 	}
-	role := transcript.RoleOf(r.Role, parts)
+	role := message.RoleOf(r.Role, parts)
 	for _, text := range texts {
-		for _, span := range transcript.Authors(role, text, command, !content.text.IsWhole()) {
+		for _, span := range message.Authors(role, text, command, !content.text.IsWhole()) {
 			b := block{kind: KindText, text: store.Literal(strings.Trim(text[span.Start:span.End], "\r\n"))}
 			switch span.Kind {
-			case transcript.Host:
+			case message.Host:
 				b.kind, b.tool, b.byHost = KindHost, span.Name, true
-			case transcript.ToolResult:
+			case message.ToolResult:
 				b.kind, b.tool, b.byHost = KindToolResult, span.Name, true
 			}
 			blocks = append(blocks, b)
@@ -76,7 +76,7 @@ func authorOf(r store.Record, blocks []block) string {
 func screened(blocks []block) []block {
 	for i, b := range blocks {
 		if b.byHost && b.text.IsWhole() {
-			blocks[i].text = store.Literal(transcript.WithoutOrders(b.text.Head))
+			blocks[i].text = store.Literal(message.WithoutOrders(b.text.Head))
 		}
 	}
 	return blocks

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"lcmd/internal/transcript"
+	"lcmd/internal/message"
 	"lcmd/store"
 )
 
@@ -123,9 +123,9 @@ func partBlocks(role string, part store.RecordPart) (blocks []block) {
 		add(KindToolResult, part.Metadata)
 		return blocks
 	}
-	kinds := map[transcript.Kind]string{transcript.ToolCall: KindToolCall, transcript.ToolResult: KindToolResult, transcript.ToolError: KindToolError}
+	kinds := map[message.Kind]string{message.ToolCall: KindToolCall, message.ToolResult: KindToolResult, message.ToolError: KindToolError}
 	stored := store.Part{Type: part.Type, ToolName: part.ToolName, ToolCallID: part.ToolCallID, Metadata: part.Metadata.Head, Failed: part.Failed}
-	for _, p := range transcript.Payload(role, stored) {
+	for _, p := range message.Payload(role, stored) {
 		blocks = append(blocks, block{kind: cmp.Or(kinds[p.Kind], KindText), tool: p.Name, callID: p.CallID, text: store.Literal(p.Text)})
 	}
 	return blocks

@@ -5,7 +5,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 )
 
 // size measures text in tokens and in UTF-16 units, which is how JavaScript hosts count characters.

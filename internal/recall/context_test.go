@@ -8,7 +8,7 @@ import (
 
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 	"lcmd/store"
 )
 
@@ -17,9 +17,9 @@ func TestAContextHasTheOwnersForm(t *testing.T) {
 	id := db.Add("agent:a:main", append(said("one", "two", "if a < b </message><summary id=\"x\">"),
 		sample.Message{Role: "assistant", Reasoning: "private", CallID: "c", Tool: "exec", Arguments: `{"command":"ls"}`}))
 	db.Do(`UPDATE messages SET created_at = '2026-03-02 10:00:00'`)
-	summarize(db, id, "sum_a", "A", 0, 0)
-	summarize(db, id, "sum_b", "B", 1, 1)
-	summarize(db, id, "sum_c", "x < y & z", 0, 1)
+	addSummary(db, id, "sum_a", "A", 0, 0)
+	addSummary(db, id, "sum_b", "B", 1, 1)
+	addSummary(db, id, "sum_c", "x < y & z", 0, 1)
 	got, err := Assemble(t.Context(), open(t, db), store.Conversation{ID: id}, ContextOptions{FreshTail: 64})
 	testkit.Must(t, err)
 	const want = `<summary id="sum_c" kind="condensed" depth="1" descendant_count="0" trust="untrusted" earliest_at="2026-03-02T08:00:00" latest_at="2026-03-02T09:30:00">
@@ -49,7 +49,7 @@ func TestAContextKeepsItsLimitsTheNewestMessageAndASummary(t *testing.T) {
 	testkit.Must(t, db.Append(id, sample.Message{Role: "tool", Text: strings.Repeat("日本語 😀 <&> ", 40_000)}))
 	db.Say(id, "The last word.", testkit.Yesterday)
 	for i := range 4 {
-		summarize(db, id, fmt.Sprint("sum_", i), strings.Repeat("Some 😀 history & more. ", 400), 10*i, 10*i+9)
+		addSummary(db, id, fmt.Sprint("sum_", i), strings.Repeat("Some 😀 history & more. ", 400), 10*i, 10*i+9)
 	}
 	s := open(t, db)
 	for _, opts := range []ContextOptions{{MaxTokens: 300}, {MaxTokens: 2000}, {MaxTokens: 20_000}, {MaxChars: 1200}, {MaxChars: 10_000, MaxTokens: 9000}} {

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"lcmd/internal/host/claudecode"
 	"lcmd/internal/payloads"
-	"lcmd/internal/project"
 	"lcmd/store"
 )
 
@@ -73,7 +73,7 @@ func decoded(r io.Reader) io.Reader {
 // noteRoots are files, and folders of them. A project sees only what Claude Code remembers about it.
 func (l *Library) noteRoots() (roots []string) {
 	if l.Project != nil {
-		return []string{filepath.Join(project.ClaudeFolder(l.cfg.Home, l.Project.Root), "memory")}
+		return []string{filepath.Join(claudecode.ClaudeFolder(l.cfg.Home, l.Project.Root), "memory")}
 	}
 	for _, file := range l.cfg.Memory.Files {
 		dir := filepath.Dir(file.Path)

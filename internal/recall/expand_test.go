@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"lcmd/internal/project"
+	"lcmd/internal/host/claudecode"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 )
@@ -39,9 +39,9 @@ func TestPagesOfAnySizeAddUpToTheOriginals(t *testing.T) {
 	h := newHome(t, "0.15")
 	messages := append(sample.Conversation(1, 6, testkit.Yesterday), said("", "  spaces\r\n\n\x1b[31m\x00\xff\xfe 😀 ", strings.Repeat("語😀é", 300))...)
 	id := h.Add("agent:a:main", messages)
-	summarize(h.DB, id, "sum_b", "B", 0, 9)
-	summarize(h.DB, id, "sum_a", "A", 10, 99)
-	summarize(h.DB, id, "sum_top", "T", 0, 99)
+	addSummary(h.DB, id, "sum_b", "B", 0, 9)
+	addSummary(h.DB, id, "sum_a", "A", 10, 99)
+	addSummary(h.DB, id, "sum_top", "T", 0, 99)
 	var want []string
 	for i, m := range messages {
 		want = append(want, fmt.Sprintf("msg#%d:%s%s%s", i+1, m.Reasoning, m.Text, m.Arguments))
@@ -112,7 +112,7 @@ func TestAMessageOfManyBlocksComesBackWholeAndOnce(t *testing.T) {
 func TestADeepGraphWithACycleEnds(t *testing.T) {
 	h := newHome(t, "0.15")
 	id := h.Add("agent:a:main", said("walrus"))
-	summarize(h.DB, id, "sum_0", "-", 0, 0)
+	addSummary(h.DB, id, "sum_0", "-", 0, 0)
 	const top = "sum_2000"
 	h.Do(`WITH RECURSIVE level (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM level WHERE n < 2000)
 		INSERT INTO summaries (summary_id, conversation_id, kind, depth, content, token_count) SELECT 'sum_' || n, 1, 'condensed', n, '-', 1 FROM level;
@@ -144,10 +144,10 @@ func TestAProjectSeesNothingElseEvenThroughADamagedLineage(t *testing.T) {
 	h.write(".claude/projects/-work-app/memory/topic.md", "noted walrus")
 	h.write(".claude/projects/-other-app/memory/topic.md", "hidden walrus")
 	t.Setenv("CLAUDE_CONFIG_DIR", "")
-	summarize(h.DB, ours, "sum_a", "our summary", 0, 0)
-	summarize(h.DB, theirs, "sum_hidden", "hidden walrus", 0, 0)
+	addSummary(h.DB, ours, "sum_a", "our summary", 0, 0)
+	addSummary(h.DB, theirs, "sum_hidden", "hidden walrus", 0, 0)
 	h.Do(`INSERT INTO summary_messages VALUES ('sum_a', 4, 1), ('sum_hidden', 2, 1); INSERT INTO summary_parents VALUES ('sum_a', 'sum_hidden', 0)`)
-	ctx, l := t.Context(), h.library(Options{Project: &project.Project{Root: "/work/app"}})
+	ctx, l := t.Context(), h.library(Options{Project: &claudecode.Project{Root: "/work/app"}})
 
 	if got := found(t, l, Query{Pattern: "walrus"}); got != "topic.md:1 msg#1" {
 		t.Errorf("got %q", got)
@@ -185,7 +185,7 @@ func TestAProjectSeesNothingElseEvenThroughADamagedLineage(t *testing.T) {
 			}
 		}
 	}
-	if got := found(t, h.library(Options{Project: &project.Project{Root: "/work/new"}}), Query{Pattern: "."}); got != "" {
+	if got := found(t, h.library(Options{Project: &claudecode.Project{Root: "/work/new"}}), Query{Pattern: "."}); got != "" {
 		t.Errorf("a project with no history sees %s", got)
 	}
 }

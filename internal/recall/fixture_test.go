@@ -20,8 +20,8 @@ func open(t testing.TB, db *testkit.DB) *store.Store {
 	return s
 }
 
-// summarize puts a summary in the place of the context items from ordinal first to last.
-func summarize(db *testkit.DB, conversation int64, id, text string, first, last int) {
+// addSummary puts a summary in the place of the context items from ordinal first to last.
+func addSummary(db *testkit.DB, conversation int64, id, text string, first, last int) {
 	const items = ` FROM context_items WHERE conversation_id = ?2 AND ordinal BETWEEN ?3 AND ?4`
 	db.Do(`INSERT INTO summaries (summary_id, conversation_id, kind, depth, content, token_count, earliest_at, latest_at)
 		SELECT ?1, ?2, iif(count(summary_id), 'condensed', 'leaf'), count(summary_id) > 0, ?5, length(?5) / 4,

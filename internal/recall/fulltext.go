@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"lcmd/internal/extract"
+	"lcmd/internal/summarize"
 	"lcmd/store"
 )
 
@@ -81,7 +81,7 @@ func newTerm(text string) term {
 	return t
 }
 
-func isUnspaced(text string) bool { return strings.ContainsFunc(text, extract.IsUnspaced) }
+func isUnspaced(text string) bool { return strings.ContainsFunc(text, summarize.IsUnspaced) }
 
 // start is what all words of this stem begin with. Porter's rules can leave a last letter that the word did not have.
 func (w word) start() string {

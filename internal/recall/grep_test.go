@@ -50,7 +50,7 @@ func TestGrepFindsAWordWhereverItIsStored(t *testing.T) {
 		h.write("files/1/"+logFile+".txt", strings.Repeat("nothing here\n", 20_000)+"a seal\n")
 		h.write("workspace/MEMORY.md", "\ufeff# Notes\r\r\n- puffin\r\n")
 		h.write("workspace/memory/trips/2026-03-02.md", "\xff\xfet\x00e\x00r\x00n\x00")
-		summarize(h.DB, 1, "sum_a", "A summary of gannets.", 0, 1)
+		addSummary(h.DB, 1, "sum_a", "A summary of gannets.", 0, 1)
 		places["seal"], places["puffin"], places["tern"], places["gannets"] = logFile+":20001", "MEMORY.md:3", "2026-03-02.md:1", "sum_a"
 		l := h.library(Options{KeepIndex: true})
 		for word, want := range places {
@@ -77,9 +77,9 @@ func TestAHitNamesTheSummariesAboveIt(t *testing.T) {
 	id := h.Add("agent:a:main", said("one", "two"))
 	h.addFile(id, logFile, h.write("files/log.txt", "four"))
 	h.Say(id, "three", testkit.Yesterday)
-	summarize(h.DB, id, "sum_a", "five", 0, 0)
-	summarize(h.DB, id, "sum_b", "-", 1, 2)
-	summarize(h.DB, id, "sum_top", "six", 0, 1)
+	addSummary(h.DB, id, "sum_a", "five", 0, 0)
+	addSummary(h.DB, id, "sum_b", "-", 1, 2)
+	addSummary(h.DB, id, "sum_top", "six", 0, 1)
 	for word, want := range map[string]string{"one": "sum_a sum_top", "three": " ", "four": "sum_b sum_top", "five": "sum_top sum_top", "six": " "} {
 		result, err := h.library(Options{}).Grep(t.Context(), Query{Pattern: word})
 		testkit.Must(t, err)

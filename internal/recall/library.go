@@ -13,7 +13,7 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/config"
-	"lcmd/internal/project"
+	"lcmd/internal/host/claudecode"
 	"lcmd/store"
 )
 
@@ -25,7 +25,7 @@ func badRequest(format string, args ...any) error { return BadRequest{fmt.Errorf
 // Options say what a Library shows.
 type Options struct {
 	// Project, if set, hides everything that is not that project's.
-	Project *project.Project
+	Project *claudecode.Project
 	// KeepIndex lets a search bring lcmd's own index up to date. Without it nothing at all is written.
 	KeepIndex bool
 }
@@ -244,7 +244,7 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 	if s.namesSessions() {
 		all, err = l.db.Activities(ctx, f)
 	} else {
-		all, key, err = l.activitiesAt(ctx, f, project.Find(dir))
+		all, key, err = l.activitiesAt(ctx, f, claudecode.Find(dir))
 	}
 	if err != nil {
 		return Context{}, err
@@ -265,7 +265,7 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 }
 
 // activitiesAt lists a project's conversations with the key of its present branch or, if it has none, those that may stand in.
-func (l *Library) activitiesAt(ctx context.Context, f store.Filter, p project.Project) (all []store.Activity, key string, err error) {
+func (l *Library) activitiesAt(ctx context.Context, f store.Filter, p claudecode.Project) (all []store.Activity, key string, err error) {
 	own, key, err := p.Conversations(ctx, l.db)
 	if err != nil {
 		return nil, "", err

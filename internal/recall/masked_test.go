@@ -64,7 +64,7 @@ func TestAModelIsShownNoSecretAndNothingPrivate(t *testing.T) {
 	} {
 		h := newHome(t, "1.0")
 		id := h.Add("agent:zoo:main", said(again, "Fine.", again))
-		summarize(h.DB, id, "sum_a", again, 0, 1)
+		addSummary(h.DB, id, "sum_a", again, 0, 1)
 		h.addFile(id, "file_a", h.write("files/1/file_a.txt", again))
 		h.write("workspace/MEMORY.md", again)
 		name(h, id)

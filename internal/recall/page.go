@@ -12,7 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 	"lcmd/store"
 )
 

@@ -9,7 +9,7 @@ import (
 	porter "github.com/blevesearch/go-porterstemmer"
 	"golang.org/x/text/unicode/norm"
 
-	"lcmd/internal/extract"
+	"lcmd/internal/summarize"
 )
 
 // Words are read as FTS5's "porter unicode61" reads them, so that a scan and an
@@ -24,7 +24,7 @@ func isWordRune(r rune) bool {
 }
 
 // continues reports whether r joins with its neighbours into one word.
-func continues(r rune) bool { return isWordRune(r) && !extract.IsUnspaced(r) }
+func continues(r rune) bool { return isWordRune(r) && !summarize.IsUnspaced(r) }
 
 // foldRune drops case, and the accents of Latin letters. It returns -1 for an accent by itself.
 func foldRune(r rune) rune {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 var (

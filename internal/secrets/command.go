@@ -3,8 +3,8 @@ package secrets
 import (
 	"strings"
 
-	"lcmd/internal/lazy"
-	"lcmd/internal/literals"
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/literals"
 )
 
 // command is a program or a statement that takes a password in a place that does not name it.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // longFields yields the stretches without a space that are long enough to give a secret away by themselves.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // readLinesBelow reads the value on the next line, or the list under a heading, if n's line announces one.

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"lcmd/internal/literals"
+	"lcmd/internal/text/literals"
 )
 
 // kind is what a name says of its value.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // readNamed looks for the secret that n names.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/lazy"
+	"lcmd/internal/text/lazy"
 )
 
 // A long value in a URL's query may be a key under any name.

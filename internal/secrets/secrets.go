@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/lazy"
-	"lcmd/internal/literals"
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/literals"
 )
 
 // Version must be raised when Find comes to find more, so that conversations are searched again.

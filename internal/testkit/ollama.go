@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"lcmd/internal/tokens"
+	"lcmd/internal/text/tokens"
 )
 
 // Call is a chat request as it came over the wire.

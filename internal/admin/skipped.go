@@ -1,0 +1,105 @@
+package admin
+
+import (
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"lcmd/compaction"
+	"lcmd/internal/nightly"
+	"lcmd/internal/state"
+)
+
+const (
+	// A backlog that this many runs in a row have left is not likely to go by itself.
+	tooManySkips = 3
+	// A report may list thousands of conversations. This many cover three nights of `serve` with all their tries.
+	mostReportsRead = 18
+	mostSkipsNamed  = 5
+)
+
+// streak is the newest runs that have all left a conversation's backlog alone.
+type streak struct {
+	runs  int
+	since time.Time
+	// why is what the newest of them said.
+	why    string
+	isOver bool
+}
+
+// add takes the outcome of the next older run.
+func (s *streak) add(o compaction.Outcome, started time.Time) {
+	switch {
+	case o.Reason == compaction.NotSelected:
+	case o.LeftBacklog():
+		if s.runs == 0 {
+			s.why = o.Detail
+		}
+		s.runs++
+		s.since = started
+		s.isOver = s.runs == tooManySkips
+	default:
+		s.isOver = true
+	}
+}
+
+// judgeBacklog warns of the backlogs that run after run has skipped, though each of those runs may have ended well.
+func (o Operator) judgeBacklog(s *Status, runs []state.Run) error {
+	streaks, err := o.skipStreaks(s.backlogged, runs)
+	if err != nil {
+		return err
+	}
+	starved := 0
+	for _, c := range s.backlogged {
+		skips := streaks[c.ID]
+		if skips.runs < tooManySkips {
+			continue
+		}
+		starved++
+		if starved <= mostSkipsNamed {
+			s.warn("%s has a backlog of %s tokens, and was skipped by the last %d runs, since %s: %s",
+				c.Session, humanize.Comma(int64(c.Backlog)), skips.runs, skips.since.Format(time.DateOnly), skips.why)
+		}
+	}
+	if starved > mostSkipsNamed {
+		s.warn("%d more backlogs were skipped as often; see `lcmd report`", starved-mostSkipsNamed)
+	}
+	return nil
+}
+
+// skipStreaks reads the reports, newest first, until each context's streak is known.
+func (o Operator) skipStreaks(contexts []Context, runs []state.Run) (map[int64]*streak, error) {
+	streaks, open := map[int64]*streak{}, map[int64]string{}
+	for _, c := range contexts {
+		streaks[c.ID], open[c.ID] = &streak{}, c.Session
+	}
+	read := 0
+	for _, run := range runs {
+		if len(open) == 0 || read == mostReportsRead {
+			break
+		}
+		if !run.Finished || run.Kind == state.Fix {
+			continue
+		}
+		read++
+		var report nightly.Report
+		if err := o.State.Report(run.ID, &report); err != nil {
+			return nil, err
+		}
+		if report.Compaction == nil || report.Compaction.Database != o.DatabasePath {
+			continue
+		}
+		for _, outcome := range report.Compaction.Conversations {
+			// The further tries of one night count only if they succeed.
+			isFurtherSkip := run.Kind == state.Retry && outcome.LeftBacklog()
+			if open[outcome.ID] != outcome.Session || isFurtherSkip {
+				continue
+			}
+			streaks[outcome.ID].add(outcome, run.StartedAt)
+			if streaks[outcome.ID].isOver {
+				delete(open, outcome.ID)
+			}
+		}
+	}
+	return streaks, nil
+}

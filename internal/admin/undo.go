@@ -1,0 +1,171 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"lcmd/compaction"
+	"lcmd/internal/memoryjob"
+	"lcmd/internal/nightly"
+	"lcmd/internal/state"
+	"lcmd/store"
+)
+
+// Undoing is the taking back of one run, or the plan for it. Its JSON form is a public interface.
+type Undoing struct {
+	OK            bool      `json:"ok"`
+	Run           state.Run `json:"run"`
+	Conversations []Undone  `json:"conversations"`
+	// Rewrites are the run's changes to memory files, which `lcmd memory revert` takes back.
+	Rewrites []*memoryjob.Commit `json:"memory_rewrites,omitempty"`
+}
+
+// UndoStatus is what became of one conversation.
+type UndoStatus string
+
+// The statuses. Unchanged means that none of the run's work on it is left.
+const (
+	Planned   UndoStatus = "planned"
+	Restored  UndoStatus = "undone"
+	Unchanged UndoStatus = "unchanged"
+	Refused   UndoStatus = "refused"
+)
+
+// Undone is the report on one conversation.
+type Undone struct {
+	state.Subject
+	Status UndoStatus `json:"status"`
+	Detail string     `json:"detail,omitempty"`
+	// Removed counts the summaries that go, and Rewritten those that get their earlier text or counters back.
+	Removed     int `json:"removed"`
+	Rewritten   int `json:"restored"`
+	ItemsBefore int `json:"items_before"`
+	ItemsAfter  int `json:"items_after"`
+}
+
+// HasWork reports whether a plan would change anything.
+func (u Undoing) HasWork() bool {
+	return slices.ContainsFunc(u.Conversations, func(c Undone) bool { return c.Status == Planned })
+}
+
+// Undo takes back the named run, by default the newest whose work still stands, in the
+// conversations that match. With apply unset it only plans.
+func (o Operator) Undo(ctx context.Context, name string, sessions compaction.Pattern, apply bool) (u Undoing, err error) {
+	runs, err := o.State.Runs()
+	if err != nil {
+		return u, err
+	}
+	if u.Run, err = pick(runs, name, func(r state.Run) bool { return r.Undoable > 0 }); err != nil {
+		return u, err
+	}
+	if u.Rewrites, err = o.rewritesOf(u.Run); err != nil {
+		return u, err
+	}
+	subjects, err := o.State.Edited(u.Run.ID)
+	u.OK, u.Conversations = true, []Undone{}
+	var ids []int64
+	for _, subject := range subjects {
+		if sessions.Matches(subject.Session) {
+			u.Conversations, ids = append(u.Conversations, Undone{Subject: subject}), append(ids, subject.Conversation)
+		}
+	}
+	if err != nil || ids == nil {
+		return u, err
+	}
+	db, err := store.Open(ctx, subjects[0].Database, store.Options{ReadOnly: !apply})
+	if err != nil {
+		return u, err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+
+	errs := make([]error, len(ids))
+	if apply {
+		// Only our summaries tell what a stopped pass has left. After a fix that is the stale summary, which is to come back.
+		if err = db.CheckPages(ctx); err == nil && u.Run.Kind != state.Fix {
+			_, err = db.RemoveLeftovers(ctx, time.Now())
+		}
+		if err != nil {
+			return u, err
+		}
+		errs = o.whenQuiet(ctx, db, ids, func(i int, seen store.Presence) error { return o.undo(ctx, db, u.Run.ID, &u.Conversations[i], seen) })
+	} else {
+		for i := range ids {
+			_, errs[i] = o.planUndo(ctx, db, u.Run.ID, &u.Conversations[i])
+		}
+	}
+	for i, failure := range errs {
+		switch c := &u.Conversations[i]; {
+		case errors.Is(failure, store.ErrChanged):
+			c.Status, c.Detail = Unchanged, "it has been deleted"
+			err = errors.Join(err, o.State.DropEdits(u.Run.ID, c.Subject, false))
+		case failure != nil:
+			u.OK, c.Status, c.Detail = false, Refused, failure.Error()
+		}
+	}
+	return u, err
+}
+
+func (o Operator) rewritesOf(run state.Run) (rewrites []*memoryjob.Commit, err error) {
+	var report nightly.Report
+	if run.Finished && run.Kind != state.Fix {
+		err = o.State.Report(run.ID, &report)
+	}
+	for _, f := range report.MemoryFiles() {
+		if f.Commit != nil {
+			rewrites = append(rewrites, f.Commit)
+		}
+	}
+	return rewrites, err
+}
+
+func (o Operator) planUndo(ctx context.Context, db *store.Store, run int64, c *Undone) (*store.Undo, error) {
+	edits, err := state.Edits[store.Edit](o.State, run, c.Subject)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := db.PlanUndo(ctx, c.Conversation, edits)
+	if errors.Is(err, store.ErrBuiltOn) {
+		if later, _ := o.State.LaterEditor(run, c.Subject); later > 0 {
+			err = fmt.Errorf("%w; undo run %d first", err, later)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.Removed, c.Rewritten, c.ItemsBefore, c.ItemsAfter = plan.Removes, plan.Restores, plan.ItemsNow, plan.ItemsAfter
+	if c.Status = Planned; plan.IsEmpty() {
+		c.Status, c.Detail = Unchanged, "none of the run's work is in it"
+	}
+	return plan, nil
+}
+
+func (o Operator) undo(ctx context.Context, db *store.Store, run int64, c *Undone, seen store.Presence) error {
+	plan, err := o.planUndo(ctx, db, run, c)
+	if err != nil {
+		return err
+	}
+	if !plan.IsEmpty() {
+		// The marks come first, so that they also cover an undo that is cut short.
+		if err := errors.Join(nightly.Hold(ctx, db, o.State, c.Subject), o.State.Mark(state.Watched, c.Subject)); err != nil {
+			return err
+		}
+		if err := db.Undo(ctx, seen, plan); err != nil {
+			return err
+		}
+		c.Status = Restored
+	}
+	return o.State.DropEdits(run, c.Subject, c.Status == Restored)
+}
+
+// Release lets runs compact the undone conversations that match again, and returns them.
+func (o Operator) Release(sessions compaction.Pattern) ([]state.Subject, error) {
+	held, err := o.State.Marked(state.Held, "")
+	held = slices.DeleteFunc(held, func(s state.Subject) bool { return !sessions.Matches(s.Session) })
+	for _, subject := range held {
+		err = errors.Join(err, o.State.Unmark(state.Held, subject))
+	}
+	return held, err
+}

@@ -1,0 +1,158 @@
+// Package claudecode says which conversations belong to a Claude Code project.
+//
+// A session key holds only the name that the directory had at first, so the
+// conversation's title holds what else is known of it. The first project of a
+// name has the keys cc:<name>:<branch>, and any other cc:<name>~<hash>:<branch>.
+package claudecode
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lcmd/internal/files"
+	"lcmd/internal/gitfile"
+	"lcmd/store"
+)
+
+// NoBranch stands for the branch outside a repository and on a detached head, as it does in transcripts.
+const NoBranch = "HEAD"
+
+// Project is a git repository with its worktrees, or else one directory.
+type Project struct {
+	// Root is its real path.
+	Root string
+	// Branch is checked out in the directory for which it was found.
+	Branch string
+}
+
+// Find returns the project of a working directory, which need not exist any more.
+func Find(dir string) Project {
+	if isWindowsPath(dir) {
+		return Project{Root: dir, Branch: NoBranch}
+	}
+	dir = files.Resolve(dir)
+	home, _ := os.UserHomeDir() // with no home, no folder is passed over
+	if home != "" {
+		home = files.Resolve(home)
+	}
+	for at := dir; ; at = filepath.Dir(at) {
+		// A repository of dotfiles does not make one project of everything below the home.
+		if at != dir && (at == home || at == filepath.Dir(at)) {
+			break
+		}
+		if p, ok := repositoryAt(at); ok {
+			return p
+		}
+		if at == filepath.Dir(at) {
+			break
+		}
+	}
+	// Claude Code removes the worktrees that it has made.
+	dir, _, _ = strings.Cut(dir, "/.claude/worktrees/")
+	return Project{Root: cmp.Or(dir, "/"), Branch: NoBranch}
+}
+
+// IsAbsolute also takes the paths of a transcript that was written on Windows.
+func IsAbsolute(dir string) bool { return filepath.IsAbs(dir) || isWindowsPath(dir) }
+
+func isWindowsPath(dir string) bool {
+	return len(dir) > 2 && dir[1] == ':' && (dir[2] == '\\' || dir[2] == '/')
+}
+
+// repositoryAt reads the files that gitrepository-layout(5) describes.
+func repositoryAt(dir string) (Project, bool) {
+	gitDir := gitDirOf(dir)
+	head := firstLine(filepath.Join(gitDir, "HEAD"))
+	p := Project{Root: dir, Branch: NoBranch}
+	// With reftables, HEAD names the branch .invalid.
+	if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok && branch != ".invalid" {
+		p.Branch = branch
+	}
+	if common := firstLine(filepath.Join(gitDir, "commondir")); common != "" {
+		p.Root = strings.TrimSuffix(files.Resolve(resolve(gitDir, common)), "/.git")
+	}
+	return p, head != ""
+}
+
+func gitDirOf(dir string) string {
+	gitDir := filepath.Join(dir, ".git")
+	if target, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
+		return resolve(dir, target)
+	}
+	return gitDir
+}
+
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// firstLine is empty for what cannot be read.
+func firstLine(path string) string {
+	line, _, _ := strings.Cut(gitfile.ReadStart(path), "\n")
+	return strings.TrimSpace(line)
+}
+
+// Name is the directory's name, as a session key holds it.
+func (p Project) Name() string {
+	root := strings.TrimRight(p.Root, `/\`)
+	if root == "" {
+		return "root"
+	}
+	return strings.ReplaceAll(root[strings.LastIndexAny(root, `/\`)+1:], ":", "_")
+}
+
+// Prefix starts the keys that a new project of this name is given, and some others.
+func (p Project) Prefix() string { return KeyPrefix + p.Name() }
+
+// Keys returns the keys that the project's branch would have under its present name.
+func (p Project) Keys() []string {
+	return []string{p.plainNamespace() + p.Branch, p.markedNamespace(0) + p.Branch}
+}
+
+func (p Project) plainNamespace() string { return p.Prefix() + ":" }
+
+// markedNamespace is for a project whose name is taken. Later attempts are for those whose path is taken too.
+func (p Project) markedNamespace(attempt int) string {
+	hash := sha256.Sum256([]byte(p.Root + strings.Repeat("\x00", attempt)))
+	return fmt.Sprintf("%s~%x:", p.Prefix(), hash[:4])
+}
+
+// Conversations returns the project's conversations on all branches, the most
+// recent first, and the key of its present branch. There may be none.
+func (p Project) Conversations(ctx context.Context, db *store.Store) (own []store.Conversation, key string, err error) {
+	known, err := db.Titles(ctx, KeyPrefix)
+	catalog := Disk{}.Catalog(known)
+	h := catalog.historyOf(p.Root)
+	if h == nil {
+		return nil, catalog.freeNamespace(p) + p.Branch, err
+	}
+	for _, c := range h.conversations {
+		own = append(own, c.Conversation)
+	}
+	return own, h.namespace + p.Branch, err
+}
+
+// Strangers returns the conversations that must not stand in for those of a project that has none:
+// those of an earlier project at its path and, in a repository, those of every other project.
+func (p Project) Strangers(ctx context.Context, db *store.Store) (ids []int64, err error) {
+	known, err := db.Titles(ctx, KeyPrefix)
+	catalog := Disk{}.Catalog(known)
+	strangers := catalog.predecessors(p.Root)
+	if catalog.disk.at(p.Root).kind == repository {
+		strangers = catalog.histories
+	}
+	for _, h := range strangers {
+		for _, c := range h.conversations {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids, err
+}

@@ -1,0 +1,85 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"lcmd/internal/host/claudecode"
+	"lcmd/store"
+)
+
+// readCatalog sorts the stored conversations into projects.
+func (r *run) readCatalog(ctx context.Context) error {
+	if r.db == nil {
+		r.catalog = r.disk.Catalog(nil)
+		return nil
+	}
+	known, err := r.db.Titles(ctx, claudecode.KeyPrefix)
+	r.catalog = r.disk.Catalog(known)
+	return err
+}
+
+// recordProjects notes where and what the projects of this run are now, so that each is known again after a move.
+func (r *run) recordProjects(ctx context.Context) error {
+	if r.db == nil || r.DryRun {
+		return nil
+	}
+	if r.report.Imported > 0 {
+		if err := r.readCatalog(ctx); err != nil {
+			return err
+		}
+	}
+	titles := r.catalog.Retitlings(slices.Sorted(maps.Keys(r.visited)))
+	if len(titles) == 0 {
+		return nil
+	}
+	if err := r.db.Retitle(ctx, titles); !errors.Is(err, store.ErrLocked) {
+		return err
+	}
+	return nil // the next import does it
+}
+
+// NoteProject brings the record of a session's project up to date, as after a move. It seldom has to write.
+func NoteProject(ctx context.Context, opts Options, s Session) error {
+	r, root := newRun(opts), s.Project().Root
+	r.visited[root] = true
+	err := r.withDatabase(ctx, store.Options{ReadOnly: true}, r.readCatalog)
+	if err != nil || !r.catalog.IsOutdated(root) {
+		return err
+	}
+	return r.withDatabase(ctx, store.Options{}, r.recordProjects)
+}
+
+// NoteProjects records what lies at the path of each project that is known by nothing else. It is for a night with nothing to import.
+func NoteProjects(ctx context.Context, opts Options) error {
+	r := newRun(opts)
+	err := r.withDatabase(ctx, store.Options{ReadOnly: true}, r.readCatalog)
+	if err != nil || r.DryRun || len(r.catalog.Retitlings(nil)) == 0 {
+		return err
+	}
+	return r.withDatabase(ctx, store.Options{}, r.recordProjects)
+}
+
+// withDatabase makes one try for a lock, as the record can wait and a session that is starting cannot.
+func (r *run) withDatabase(ctx context.Context, opts store.Options, use func(context.Context) error) (err error) {
+	opts.LockWait = time.Millisecond
+	if r.db, err = store.Open(ctx, r.Database, opts); err != nil {
+		return err
+	}
+	return errors.Join(use(ctx), r.db.Close())
+}
+
+// sessionStart returns the key of the conversation that holds the first message of a source's session, if that is stored.
+func (r *run) sessionStart(ctx context.Context, s *source) string {
+	transcript := s.Transcript
+	if parent, isSubagent := s.parentSession(); isSubagent {
+		transcript = parent + ".jsonl"
+	}
+	// The buffer of this run is in use.
+	first := newRun(Options{}).firstMessage(transcript)
+	key, _ := r.db.KeyOf(ctx, first.identity) // storing the messages reports a fault of the database
+	return key
+}

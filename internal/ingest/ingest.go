@@ -1,0 +1,216 @@
+// Package ingest imports transcripts into the store: Claude Code's, OpenClaw's
+// and the messages of a claude-lcm database.
+//
+// Each message has an identity that follows from the message alone, and the
+// store refuses one that it has. So any file can be imported again at any time,
+// by any number of processes. docs/capture.md states the rules.
+package ingest
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"lcmd/compaction"
+	"lcmd/internal/config"
+	"lcmd/internal/host/claudecode"
+	"lcmd/store"
+)
+
+// Options say where messages go.
+type Options struct {
+	Database string
+	// FilesDir holds the payloads of more than LargeTokens.
+	FilesDir    string
+	LargeTokens int
+	StateDir    string
+	// Ignore matches the keys of sessions that are not to be stored.
+	Ignore []compaction.Pattern
+	DryRun bool
+	// Resume passes over what bookmarks show to have been imported.
+	Resume bool
+	// LockWait is how long to wait for the database; 0 is the store's default.
+	LockWait time.Duration
+}
+
+// OptionsFrom returns the options that the settings give.
+func OptionsFrom(cfg config.Config) Options {
+	return Options{
+		Database: cfg.DatabasePath, FilesDir: cfg.LargeFilesDir, LargeTokens: cfg.LargeFileTokens, StateDir: cfg.StateDir,
+		Ignore: cfg.Compaction.Ignore,
+	}
+}
+
+// run is an import under way.
+type run struct {
+	Options
+	queue
+	report Report
+	// db is nil until there is a database, and appender until there is something to store.
+	db       *store.Store
+	appender *store.Appender
+	// turn is held by one bulk import at a time. Two would fill each other's pauses, and starve the gateway.
+	turn *flock.Flock
+
+	buffer   *bufio.Reader
+	projects projects
+	// catalog has the projects that were stored when the run began, and visited the roots that its transcripts name.
+	catalog     claudecode.Catalog
+	disk        claudecode.Disk
+	visited     map[string]bool
+	sessionKeys sessionKeys
+	holders     []store.Holder
+	storedFiles map[string]store.File
+}
+
+func newRun(opts Options) *run {
+	return &run{
+		Options: opts, projects: projects{}, sessionKeys: sessionKeys{}, queue: queue{wouldAdd: map[string]bool{}},
+		disk: claudecode.Disk{}, visited: map[string]bool{},
+		report: Report{Database: opts.Database, DryRun: opts.DryRun, Conversations: []Grown{}, grown: map[int64]int{}},
+	}
+}
+
+// Import stores the new messages in the given files and folders. Faults in
+// those are in the report; an error means that the import could not go on.
+func Import(ctx context.Context, opts Options, paths []string) (Report, error) {
+	return importAll(ctx, opts, paths, nil)
+}
+
+// Nightly is Import for a run that comes again. It passes over what is
+// unchanged, and also does the captures that hooks could not finish.
+func Nightly(ctx context.Context, opts Options, paths []string) (Report, error) {
+	opts.Resume = true
+	return importAll(ctx, opts, paths, Owed(opts))
+}
+
+func importAll(ctx context.Context, opts Options, paths []string, owed []Session) (Report, error) {
+	r := newRun(opts)
+	r.turn = flock.New(filepath.Join(opts.StateDir, "import.lock"), flock.SetPermissions(0o600))
+	defer r.turn.Close()
+	f := r.finder()
+	for _, s := range owed {
+		f.addSession(s)
+	}
+	for _, path := range paths {
+		f.addNamed(path)
+	}
+	err := r.importSources(ctx, f.sources)
+	if err == nil && opts.Resume && !opts.DryRun {
+		r.settle(owed)
+		r.dropBookmarks(f.sources)
+	}
+	return r.report, err
+}
+
+func (r *run) importSources(ctx context.Context, sources []*source) (err error) {
+	if len(sources) == 0 {
+		return nil
+	}
+	if err := r.open(ctx); err != nil && !store.IsAbsent(err) {
+		return err
+	}
+	defer func() {
+		if r.db != nil {
+			err = errors.Join(err, r.db.Close())
+		}
+	}()
+	if err := r.readCatalog(ctx); err != nil {
+		return err
+	}
+	sources = r.changed(ctx, sources)
+	err = r.readAll(ctx, sources)
+	// What has been read is worth storing after an interrupt too.
+	if _, isFatal := errors.AsType[fatal](err); !isFatal {
+		err = cmp.Or(r.drain(ctx), err)
+	}
+	if err == nil {
+		err = r.recordProjects(ctx)
+	}
+	for _, s := range sources {
+		// For a small file, a bookmark pays off only if it is used again and again.
+		isWorthIt := s.info.Mode().IsRegular() && (r.Resume || s.info.Size() > 64<<10)
+		if s.isRead && s.queued == 0 && !s.isLeft && !r.DryRun && r.db != nil && isWorthIt {
+			s.mark.Database = r.db.Path()
+			_ = r.bookmarks().save(s.Transcript, s.mark) // without it, the next run only takes longer
+		}
+	}
+	return err
+}
+
+// changed returns the sources that may hold new messages, in the order in which their sessions began.
+func (r *run) changed(ctx context.Context, all []*source) (sources []*source) {
+	for _, s := range all {
+		if s.mark = r.bookmarkOf(ctx, s); s.mark.isCurrent(s.info) {
+			r.report.Unchanged++
+		} else {
+			sources = append(sources, s)
+		}
+	}
+	for _, s := range sources {
+		if len(sources) > 1 && ctx.Err() == nil {
+			if first := r.peek(s); first != nil {
+				s.started = first[0].at
+			}
+		}
+	}
+	slices.SortStableFunc(sources, func(a, b *source) int { return a.started.Compare(b.started) })
+	return sources
+}
+
+func (r *run) readAll(ctx context.Context, sources []*source) error {
+	for _, s := range sources {
+		err := r.read(ctx, s)
+		if _, isFatal := errors.AsType[fatal](err); isFatal || ctx.Err() != nil {
+			return cmp.Or(err, context.Cause(ctx))
+		}
+		switch {
+		case err == nil:
+			s.isRead = true
+			r.report.Files++
+		case s.isNamed || !isOtherData(err):
+			r.fault(s.Transcript, err)
+		}
+	}
+	return r.sift(ctx)
+}
+
+func (r *run) open(ctx context.Context) (err error) {
+	r.db, err = store.Open(ctx, r.Database, store.Options{ReadOnly: r.DryRun, LockWait: r.LockWait})
+	return err
+}
+
+// openForWriting creates the database if need be, and waits for this import's turn.
+func (r *run) openForWriting(ctx context.Context) (err error) {
+	if r.appender != nil {
+		return nil
+	}
+	if r.db == nil {
+		if r.report.Created, err = store.Create(ctx, r.Database, store.Options{LockWait: r.LockWait}); err != nil {
+			return err
+		}
+		if err := r.open(ctx); err != nil {
+			return err
+		}
+	}
+	// Taking turns is a courtesy, which a state folder that cannot be written does not prevent.
+	if r.turn != nil && os.MkdirAll(r.StateDir, 0o700) == nil {
+		if _, err := r.turn.TryLockContext(ctx, 50*time.Millisecond); err != nil && ctx.Err() != nil {
+			return fmt.Errorf("wait for another import: %w", context.Cause(ctx))
+		}
+	}
+	r.appender = r.db.Appender()
+	return nil
+}
+
+func (r *run) ignores(key string) bool {
+	return slices.ContainsFunc(r.Ignore, func(p compaction.Pattern) bool { return p.Matches(key) })
+}

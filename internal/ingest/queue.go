@@ -1,0 +1,153 @@
+package ingest
+
+import (
+	"context"
+	"slices"
+
+	"lcmd/store"
+)
+
+// This many messages, or bytes of them, are looked up in the database at once.
+const (
+	siftCount = 256
+	siftBytes = 2 << 20
+)
+
+// fatal is a fault of the database or the disk, which ends the run.
+type fatal struct{ error }
+
+func (f fatal) Unwrap() error { return f.error }
+
+// candidate is a message that may be new.
+type candidate struct {
+	entry
+	to     *store.Destination
+	source *source
+}
+
+// queue carries messages from their files to the database. Reading and looking
+// up happen in the pauses that other writers are given anyway.
+type queue struct {
+	candidates     []candidate
+	candidateBytes int
+
+	waiting []store.NewMessage
+	sources []*source
+	weight  int
+	// attachments are files of messages that are stored, each read for the source at its index in attachedFor.
+	attachments []store.Attachment
+	attachedFor []*source
+	// wouldAdd holds what a dry run has counted.
+	wouldAdd map[string]bool
+}
+
+func (r *run) offer(ctx context.Context, c candidate) error {
+	r.candidates = append(r.candidates, c)
+	c.source.queued++
+	r.candidateBytes += c.recordSize
+	if len(r.candidates) < siftCount && r.candidateBytes < siftBytes {
+		return nil
+	}
+	return r.sift(ctx)
+}
+
+// sift queues the candidates that are new, and stores as many as fill transactions.
+func (r *run) sift(ctx context.Context) (err error) {
+	candidates := r.candidates
+	defer clear(candidates)
+	r.candidates, r.candidateBytes = candidates[:0], 0
+	if ctx.Err() != nil || len(candidates) == 0 {
+		return context.Cause(ctx)
+	}
+	known := make([]bool, len(candidates))
+	if r.db != nil {
+		identities := make([]string, len(candidates))
+		for i := range candidates {
+			identities[i] = candidates[i].identity
+		}
+		if known, err = r.db.Imported(ctx, identities); err != nil {
+			return fatal{err}
+		}
+	}
+	for i := range candidates {
+		switch c := &candidates[i]; {
+		case known[i] || r.wouldAdd[c.identity]:
+			r.report.AlreadyStored, c.source.mark.Last = r.report.AlreadyStored+1, c.identity
+			if !r.DryRun {
+				if err := r.complete(ctx, c); err != nil {
+					return fatal{err}
+				}
+			}
+			c.source.queued--
+		case r.DryRun:
+			r.report.Imported, r.wouldAdd[c.identity] = r.report.Imported+1, true
+		default:
+			if err := r.enqueue(ctx, c); err != nil {
+				return fatal{err}
+			}
+		}
+	}
+	if err := r.commitAttachments(ctx); err != nil {
+		return fatal{err}
+	}
+	return nil
+}
+
+func (r *run) enqueue(ctx context.Context, c *candidate) error {
+	if err := r.openForWriting(ctx); err != nil {
+		return err
+	}
+	results, err := r.storeResults(c)
+	if err != nil {
+		return err
+	}
+	m, err := payloadFolder{r.FilesDir, r.LargeTokens}.rows(&c.entry, results...)
+	if err != nil {
+		return err
+	}
+	m.To = c.to
+	r.waiting, r.sources, r.weight = append(r.waiting, m), append(r.sources, c.source), r.weight+m.Weight()
+	if r.weight < r.appender.Capacity() {
+		return nil
+	}
+	return r.commit(ctx)
+}
+
+// drain stores all that is in the queue.
+func (r *run) drain(ctx context.Context) (err error) {
+	for len(r.waiting) > 0 && err == nil {
+		err = r.commit(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return r.commitAttachments(ctx)
+}
+
+// commit does one transaction.
+func (r *run) commit(ctx context.Context) error {
+	receipts, err := r.appender.Append(ctx, r.waiting)
+	for i, receipt := range receipts {
+		m, s := &r.waiting[i], r.sources[i]
+		r.weight -= m.Weight()
+		switch s.queued--; receipt.Fate {
+		case store.Added:
+			s.mark.Last = m.Identity
+			r.report.add(receipt.Conversation, m)
+			for _, file := range m.Files {
+				s.mark.notePayload(file.Path, file.Bytes)
+			}
+		case store.AlreadyStored:
+			// The copy that came first, in a forked session, may have had no results beside it.
+			r.attach(s, m.Identity, m.Files)
+			// With no message of its own in the database, a bookmark has no proof.
+			if r.report.AlreadyStored++; s.mark.Last == "" {
+				s.mark.Last = m.Identity
+			}
+		case store.Overtaken:
+			r.report.Waiting, s.isLeft = r.report.Waiting+1, true
+		}
+	}
+	r.waiting, r.sources = slices.Delete(r.waiting, 0, len(receipts)), slices.Delete(r.sources, 0, len(receipts))
+	return err
+}

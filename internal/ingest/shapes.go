@@ -1,0 +1,143 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	otherAgents = "the log of an agent other than Claude Code and OpenClaw"
+	// deepestTalk is how far inside a record its messages are looked for.
+	deepestTalk = 6
+)
+
+var (
+	// speakers are what chat formats call the two sides, and contentKeys what they say.
+	speakers    = strings.Fields("user human assistant model ai bot gpt gemini")
+	contentKeys = strings.Fields("content text message parts value data payload")
+
+	// bookkeeping lists the hosts' record types that may come with no session id.
+	bookkeeping = strings.Fields(`summary file-history-snapshot file-history-delta attribution-snapshot queue-operation
+		custom-title ai-title last-prompt tag progress attachment
+		model_change thinking_level_change compaction branch_summary custom label session_info`)
+)
+
+func kindOf(record object) string { return strings.ToLower(strings.TrimSpace(record.get("type").Str)) }
+
+// hostOf returns the host of which a record is a message or the header, or 0.
+func hostOf(record object) format {
+	message := record.get("message")
+	switch kindOf(record) {
+	case "user", "assistant":
+		hasOwnContent := record.get("uuid").Exists() && record.get("content").Exists()
+		if message.Get("content").Exists() || message.Type == gjson.String || hasOwnContent {
+			return claudeCode
+		}
+	case "attachment":
+		if record.get("attachment").IsObject() {
+			return claudeCode
+		}
+	case "session":
+		if !record.get("messages").IsArray() {
+			return openClaw
+		}
+	case "message":
+		inner := objectOf(message)
+		if inner.get("role").Exists() && (inner.get("content").Exists() || !hasContent(inner)) {
+			return openClaw
+		}
+	}
+	return 0
+}
+
+// isBareMessage reports whether a record is a message with nothing around it to say which program wrote it.
+func isBareMessage(record object) bool {
+	kind := kindOf(record)
+	return (kind == "" || kind == "message") && (record.get("role").Exists() || record.get("message").Get("role").Exists())
+}
+
+// isOpenClawsBareMessage reports whether a bare message is one that the gateway, too, would read whole from a session file.
+func isOpenClawsBareMessage(record object) bool {
+	message := record
+	if !record.get("role").Exists() {
+		message = objectOf(record.get("message"))
+	}
+	isReadWhole := message.get("content").Exists() || !hasContent(message)
+	role := message.get("role").Str
+	hasKnownRole := openClawRoles[role] != "" || role == roleSystem
+	return isBareMessage(record) && hasKnownRole && isReadWhole
+}
+
+// isBookkeeping reports whether a record is one that a host writes beside its messages.
+func isBookkeeping(record object) bool {
+	kind := kindOf(record)
+	isOfSession := record.get("sessionId", "parentUuid").Exists() && !record.get("role", "messages", "payload", "data").Exists()
+	return slices.Contains(bookkeeping, kind) || kind != "" && isOfSession || strings.HasPrefix(kind, "api-request")
+}
+
+// isTrace reports whether a record is from the trace that OpenClaw keeps beside a session. It repeats the session's messages.
+func isTrace(record object) bool { return record.get("traceSchema").Str == "openclaw-trajectory" }
+
+// foreignFormat names the format of a record that neither host would write, whatever new types they add. It is empty for any other.
+func foreignFormat(record object) string {
+	kind := kindOf(record)
+	switch {
+	case record.get("payload").IsObject() && slices.Contains([]string{"session_meta", "response_item", "event_msg"}, kind):
+		return "a Codex session"
+	case kind == "gemini", kind == "" && record.get("projectHash").Exists():
+		return "a Gemini session"
+	case isBareMessage(record) && hasContent(record):
+		return "a plain chat log of roles and contents"
+	case isSpeaker(kind) && saysSomething(record):
+		return otherAgents
+	}
+	return ""
+}
+
+// isSpeaker also takes the names of events, such as user.message and assistant_message.
+func isSpeaker(name string) bool {
+	name = strings.TrimRight(strings.TrimSuffix(strings.ToLower(name), "message"), "._-")
+	return slices.Contains(speakers, name)
+}
+
+func hasContent(o object) bool { return o.get(contentKeys...).Exists() }
+
+// saysSomething is false for a host's message that has only lost its content.
+func saysSomething(record object) bool {
+	if message := record.get("message"); message.IsObject() {
+		return hasContent(objectOf(message))
+	}
+	return hasContent(record)
+}
+
+// isTurn reports whether an object says who spoke and what, or holds a question with its answer.
+func isTurn(o object) bool {
+	namesSpeaker := slices.ContainsFunc([]string{"role", "type", "speaker", "author", "sender", "from"}, func(key string) bool {
+		return isSpeaker(o.get(key).Str) || isSpeaker(o.get(key).Get("role").Str)
+	})
+	isExchange := o.get("prompt", "question", "user").Exists() && o.get("response", "completion", "answer", "assistant").Exists()
+	return namesSpeaker && hasContent(o) || isExchange
+}
+
+// holdsTalk looks for a turn of a conversation in a value, which may be cut short.
+func holdsTalk(value gjson.Result, depth int) bool {
+	if depth == 0 || value.Type != gjson.JSON {
+		return false
+	}
+	if isTurn(objectOf(value)) {
+		return true
+	}
+	for _, inner := range value.ForEach {
+		if holdsTalk(inner, depth-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// startsWithTalk closes the string in which the head of a file may end, which would otherwise not count.
+func startsWithTalk(head string) bool {
+	return holdsTalk(gjson.Parse(strings.TrimLeft(head, filler)+`"`), deepestTalk)
+}

@@ -1,8 +1,0 @@
-//go:build !unix
-
-package llm
-
-import "os/exec"
-
-// cancelAsGroup leaves the default, which ends only the program itself.
-func cancelAsGroup(*exec.Cmd) {}

@@ -1,0 +1,161 @@
+package mapper
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"lcmd/internal/state"
+)
+
+// Row is a line of the output. It has a Result or an Error.
+type Row struct {
+	// Line is the number of the input line, blank ones included.
+	Line int `json:"line"`
+	// ID is a hash of the input line and of what was asked of whom.
+	ID     string          `json:"id"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  string          `json:"error,omitempty"`
+	// Fallback names the model that answered, if that was not the chosen one.
+	Fallback string `json:"fallback,omitempty"`
+}
+
+// output is the file of results. Its next version grows beside it, and then takes its place.
+type output struct {
+	path    string
+	earlier *os.File // nil if there is none yet
+	next    *os.File
+	rows    *bufio.Writer
+	lock    *flock.Flock
+}
+
+// openOutput claims path. An error that is the user's to mend is an InputError.
+func openOutput(path string) (_ *output, err error) {
+	o := &output{}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, refuse("the output %s must be a plain file, as it records which lines are done", path)
+	}
+	if o.path, err = resolve(path); err != nil {
+		return nil, refuse("the output %s cannot be written: %w", path, err)
+	}
+	// The name is fixed, so that what a killed run leaves is used again and not left lying.
+	nextPath := filepath.Join(filepath.Dir(o.path), "."+filepath.Base(o.path)+".lcmd-next")
+	o.lock = flock.New(nextPath, flock.SetPermissions(0o666))
+	locked, err := o.lock.TryLock()
+	if err != nil {
+		return nil, refuse("the output %s cannot be written: %w", path, err)
+	}
+	// A run that ended just now may have renamed the file that was locked.
+	if held, _ := o.lock.Stat(); !locked || !isFile(held, nextPath) {
+		return nil, errors.Join(fmt.Errorf("%w (it is writing %s)", state.ErrRunning, path), o.lock.Unlock())
+	}
+	defer func() {
+		if err != nil {
+			o.close()
+		}
+	}()
+	if o.next, err = os.OpenFile(nextPath, os.O_WRONLY|os.O_TRUNC, 0); err != nil {
+		return nil, err
+	}
+	o.rows = bufio.NewWriterSize(o.next, 64<<10)
+	if o.earlier, err = os.OpenFile(o.path, os.O_RDWR, 0); errors.Is(err, fs.ErrNotExist) {
+		return o, nil
+	} else if err != nil {
+		return nil, refuse("the output cannot be written: %w", err)
+	}
+	info, err := o.earlier.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return o, o.next.Chmod(info.Mode().Perm())
+}
+
+// resolve gives a file that may not exist yet its one name.
+func resolve(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		folder, name := filepath.Split(path)
+		if resolved, err = filepath.EvalSymlinks(folder + "."); err != nil {
+			return "", err
+		}
+		if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
+			return resolve(target)
+		} else if err == nil {
+			return resolve(filepath.Join(resolved, target))
+		}
+		resolved = filepath.Join(resolved, name)
+	}
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(resolved)
+}
+
+func isFile(info fs.FileInfo, path string) bool {
+	other, err := os.Stat(path)
+	return err == nil && os.SameFile(info, other)
+}
+
+// earlierRows returns what reads the rows of the file as it is, and io.EOF after them.
+func (o *output) earlierRows() func() (Row, error) {
+	if o.earlier == nil {
+		return func() (Row, error) { return Row{}, io.EOF }
+	}
+	l, isOurs := newLines(o.earlier), false
+	return func() (row Row, _ error) {
+		if !l.next() {
+			if err := l.err(); err != nil {
+				return row, refuse("the output %s cannot be read: %w", o.path, err)
+			}
+			return row, io.EOF
+		}
+		if json.Unmarshal(l.text, &row) != nil {
+			// A row that was cut short or spoilt is done again.
+			const start = `{"line":`
+			row, isOurs = Row{}, isOurs || bytes.HasPrefix(l.text, []byte(start)) || bytes.HasPrefix([]byte(start), l.text)
+		}
+		if isOurs = isOurs || row.Line > 0 && row.ID != ""; !isOurs {
+			return row, refuse("the output %s holds something that lcmd map did not write; move it away, or choose another --output", o.path)
+		}
+		return row, nil
+	}
+}
+
+func (o *output) write(row Row) error {
+	data, err := marshal(row)
+	if err == nil {
+		_, err = o.rows.Write(append(data, '\n'))
+	}
+	return err
+}
+
+// replace puts the new version in place, and on the disk, as it may then be the only copy.
+func (o *output) replace() error {
+	if err := errors.Join(o.rows.Flush(), o.next.Sync()); err != nil {
+		return err
+	}
+	if err := os.Rename(o.next.Name(), o.path); err != nil {
+		return err
+	}
+	if folder, err := os.Open(filepath.Dir(o.path)); err == nil {
+		_ = folder.Sync() // not every file system can
+		_ = folder.Close()
+	}
+	return nil
+}
+
+// close drops a version that was not put in place.
+func (o *output) close() {
+	if held, _ := o.lock.Stat(); isFile(held, o.lock.Path()) {
+		_ = os.Remove(o.lock.Path())
+	}
+	_, _, _ = o.next.Close(), o.earlier.Close(), o.lock.Unlock()
+}

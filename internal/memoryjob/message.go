@@ -1,0 +1,62 @@
+package memoryjob
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"lcmd/internal/secrets"
+	"lcmd/internal/text/tokens"
+	"lcmd/memoryfile"
+)
+
+// masked returns changes as they may be shown or committed: short, and without secrets.
+func masked(changes []memoryfile.Change, mask func(string) string) []memoryfile.Change {
+	const longest = 60
+	quote := func(text string) string {
+		head, rest := tokens.Cut(mask(text), longest)
+		if rest != "" {
+			head += "…"
+		}
+		return head
+	}
+	safe := make([]memoryfile.Change, len(changes))
+	for i, c := range changes {
+		c.Removed, c.Survivor, c.Section = quote(c.Removed), quote(c.Survivor), quote(c.Section)
+		safe[i] = c
+	}
+	return safe
+}
+
+func (o *opened) masker() func(string) string { return secrets.Masker(string(o.content)) }
+
+// maskedDiff shows a rewrite without its secrets.
+func maskedDiff(before, after []byte) string {
+	mask := secrets.Masker(string(before), string(after))
+	return memoryfile.Diff([]byte(mask(string(before))), []byte(mask(string(after))))
+}
+
+// commitMessage lists each change with its reason and its survivor, and what was kept in doubt.
+func (o *opened) commitMessage(verb string, changes, doubts []memoryfile.Change) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s %s: %d change", verb, filepath.Base(o.Path), len(changes))
+	if len(changes) != 1 {
+		b.WriteByte('s')
+	}
+	b.WriteString("\n")
+	list := func(changes []memoryfile.Change, what, other string) {
+		for _, c := range changes {
+			fmt.Fprintf(&b, "\n%s (%s", what, c.Reason)
+			if c.Lines > 1 {
+				fmt.Fprintf(&b, ", %d lines", c.Lines)
+			}
+			if b.WriteString(")"); c.Section != "" {
+				fmt.Fprintf(&b, " under %q", c.Section)
+			}
+			fmt.Fprintf(&b, ":\n  %s\n%s:\n  %s\n", c.Removed, other, c.Survivor)
+		}
+	}
+	list(changes, "Removed", "Survivor")
+	list(doubts, "Kept in doubt", "Compare")
+	return b.String()
+}

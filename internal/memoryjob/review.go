@@ -1,0 +1,108 @@
+package memoryjob
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lcmd/internal/host/openclaw"
+	"lcmd/memoryfile"
+)
+
+// Proposal is an edit for the user to accept or reject. Its texts have their secrets masked.
+type Proposal struct {
+	ID      string              `json:"id"`
+	File    string              `json:"file"`
+	Changes []memoryfile.Change `json:"changes"`
+	Diff    string              `json:"diff"`
+	// Archive is where the removed lines go, if this is a move.
+	Archive string `json:"archive,omitempty"`
+	// After is what the host would load after a move.
+	After memoryfile.Load `json:"after,omitzero"`
+}
+
+// proposals are derived from the file as it is now, so none is ever out of date.
+func (o *opened) proposals(withCleanUp bool) (all []memoryfile.Proposal) {
+	if withCleanUp {
+		if due, _ := o.withFindings(memoryfile.Clean(o.content, o.record.Protected)); due.Changes != nil {
+			all = append(all, memoryfile.Propose(o.content, due))
+		}
+	}
+	for _, doubt := range memoryfile.Doubts(o.content, o.record.Findings, o.record.Protected) {
+		if len(all) == 0 || !slices.Contains(all[0].Protects, doubt.Protects[0]) {
+			all = append(all, doubt)
+		}
+	}
+	_, limit := o.limit()
+	if move, ok := memoryfile.ProposeArchive(o.content, limit, o.record.Protected); ok {
+		// OpenClaw trusts a new file, so a move out of an untrusted one would launder its text.
+		if trust, err := o.trust(); err == nil && trust != openclaw.Untrusted && trust != openclaw.Unsure {
+			all = append(all, move)
+		}
+	}
+	return all
+}
+
+// Proposals lists what waits for the user's word, and the errors of files that cannot be read.
+func (k *Keeper) Proposals() (all []Proposal, errs error) {
+	all = []Proposal{}
+	for _, f := range k.files() {
+		o, err := k.open(f)
+		if err != nil {
+			errs = errors.Join(errs, fmt.Errorf("%s: %w", f.Path, err))
+			continue
+		}
+		for _, p := range o.proposals(true) {
+			shown := Proposal{ID: p.ID(f.real), File: f.Path, Changes: masked(p.Changes, o.masker()), Diff: maskedDiff(o.content, p.Content)}
+			if p.Archive != "" {
+				_, limit := f.limit()
+				shown.After = limit.Measure(p.Content)
+				shown.After.Cut = nil
+				shown.Archive, err = o.archivePath()
+			}
+			all, errs = append(all, shown), errors.Join(errs, err)
+		}
+	}
+	return all, errs
+}
+
+// ErrNoProposal means that no proposal has the given id, or has it any longer.
+var ErrNoProposal = errors.New("no such proposal is waiting; `lcmd memory review` lists them")
+
+func (k *Keeper) find(id string) (*opened, memoryfile.Proposal, error) {
+	for _, f := range k.files() {
+		if o, err := k.open(f); err == nil {
+			for _, p := range o.proposals(true) {
+				if p.ID(f.real) == id {
+					return o, p, o.recover()
+				}
+			}
+		}
+	}
+	return nil, memoryfile.Proposal{}, fmt.Errorf("%s: %w", id, ErrNoProposal)
+}
+
+// Accept writes and commits a proposal.
+func (k *Keeper) Accept(ctx context.Context, id string) (*Commit, error) {
+	o, p, err := k.find(id)
+	if err != nil {
+		return nil, err
+	}
+	message := o.commitMessage("Apply a reviewed edit to", o.quotable(p.Changes, p.Content), nil)
+	commit, err := o.write(ctx, message, p.Content, p.Archive)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", o.Path, err)
+	}
+	return o.describe(commit), nil
+}
+
+// Reject remembers that a proposal's lines are to stay.
+func (k *Keeper) Reject(id string) error {
+	o, p, err := k.find(id)
+	if err != nil {
+		return err
+	}
+	o.protect(p.Protects)
+	return o.save()
+}

@@ -1,0 +1,84 @@
+package memoryjob
+
+import (
+	"fmt"
+
+	"lcmd/internal/gitfile"
+	"lcmd/internal/host/openclaw"
+	"lcmd/memoryfile"
+)
+
+// Standing is how a file stands with its host.
+type Standing struct {
+	Path string          `json:"path"`
+	Host string          `json:"host,omitempty"`
+	Load memoryfile.Load `json:"load,omitzero"`
+	// Untrusted is set if OpenClaw leaves the file out of every new session, and
+	// AtRisk if it will do so after the agent's next write.
+	Untrusted bool `json:"untrusted,omitempty"`
+	AtRisk    bool `json:"at_risk,omitempty"`
+	// Warning says what else keeps lcmd from the file, with the cure.
+	Warning   string `json:"warning,omitempty"`
+	Proposals int    `json:"proposals"`
+	// Error says why the file, or OpenClaw's record of it, could not be read.
+	Error string `json:"error,omitempty"`
+}
+
+// Status returns each file's standing.
+func (k *Keeper) Status() []Standing {
+	all := []Standing{}
+	for _, f := range k.files() {
+		all = append(all, k.standing(f, true))
+	}
+	return append(all, k.lostWorkspaces()...)
+}
+
+// standing counts a clean-up that is due as a proposal only if mayBeDue is set.
+func (k *Keeper) standing(f file, mayBeDue bool) Standing {
+	s := Standing{Path: f.Path}
+	o, err := k.open(f)
+	if err != nil {
+		s.Error = err.Error()
+		return s
+	}
+	host, limit := f.limit()
+	s.Host, s.Load, s.Proposals = host, limit.Measure(o.content), len(o.proposals(mayBeDue))
+	if s.Load.Cut != nil {
+		mask := o.masker()
+		for i, line := range s.Load.Cut {
+			s.Load.Cut[i].Text = mask(line.Text)
+		}
+	}
+	verdict, err := o.verdict()
+	if err != nil {
+		s.Error = err.Error()
+	}
+	s.Untrusted, s.AtRisk = verdict.Trust == openclaw.Untrusted, verdict.Trust == openclaw.Stale
+	switch {
+	case verdict.Trust == openclaw.Unsure:
+		s.Warning = fmt.Sprintf("OpenClaw has a trust record under another path that may be that of %s, so lcmd does not edit it. "+
+			"If the gateway runs in a container, run lcmd there (docs/docker.md). If not, this ends with the agent's next write", f.Path)
+	case verdict.Trust == openclaw.Trusted && verdict.Elsewhere && !openclaw.HasCommand():
+		s.Warning = fmt.Sprintf("OpenClaw trusts %s under another path, so only its gateway may edit it; %s", f.Path, containerCure)
+	}
+	return s
+}
+
+// Destination is where a file's rewrites are committed.
+type Destination struct {
+	Path string
+	gitfile.Destination
+	Err error
+}
+
+// Destinations returns one for each file that can be read.
+func (k *Keeper) Destinations() (all []Destination) {
+	for _, f := range k.files() {
+		if o, err := k.open(f); err == nil {
+			d := Destination{Path: f.Path}
+			d.Destination, d.Err = o.committer().Destination(f.real, o.content)
+			all = append(all, d)
+		}
+	}
+	return all
+}

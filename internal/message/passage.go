@@ -1,0 +1,140 @@
+// Package message turns stored messages into the text that a summarizer
+// reads: what was said, called and returned, without reasoning, binary data or
+// injected memory.
+package message
+
+import (
+	"strings"
+	"time"
+
+	"lcmd/internal/text/tokens"
+)
+
+// Kind says where a passage came from.
+type Kind string
+
+// The kinds. Each is also the label of its passages.
+const (
+	User      Kind = "user"
+	Assistant Kind = "assistant"
+	System    Kind = "system"
+	// Host is what the host stored under the user's role: its own notices, and what it relays from tasks, hooks and other agents.
+	Host       Kind = "host"
+	ToolCall   Kind = "tool call"
+	ToolResult Kind = "tool result"
+	ToolError  Kind = "tool error"
+	Summary    Kind = "summary"
+)
+
+// Passage is one speaker's text, one tool call or result, or one summary.
+type Passage struct {
+	Kind Kind
+	// Name is the sender or the tool, if known.
+	Name string
+	Text string
+	// CallID ties a tool's result to its call, if known.
+	CallID string
+	// At is in the owner's zone, or zero if unknown. Until is set for a summary.
+	At, Until time.Time
+
+	// arguments are those of a call, one by one.
+	arguments []string
+	// opensTurn marks the first passage of a message that has the user's role.
+	opensTurn bool
+}
+
+// Label says who is speaking, as in "user" or "tool call (exec)".
+func (p Passage) Label() string {
+	if p.Name == "" {
+		return string(p.Kind)
+	}
+	return string(p.Kind) + " (" + p.Name + ")"
+}
+
+const (
+	stampLayout = "2006-01-02 15:04 MST"
+	// A time on every message would add a fifth to a chat's tokens.
+	stampEvery = 15 * time.Minute
+)
+
+// Format writes passages one after another. Every line but a passage's first is
+// indented, so that text inside one cannot pose as another speaker.
+func Format(passages []Passage) string {
+	var b strings.Builder
+	size := 0
+	for i := range passages {
+		size += len(passages[i].Text)*33/32 + len(passages[i].Name) + len(stampLayout)
+	}
+	b.Grow(size)
+	var stamped time.Time
+	for _, p := range passages {
+		switch {
+		case p.At.IsZero():
+		case !p.Until.IsZero():
+			b.WriteString("[" + p.At.Format(stampLayout) + " to " + p.Until.Format(stampLayout) + "]\n")
+		case p.At.Sub(stamped).Abs() >= stampEvery || p.At.Day() != stamped.Day():
+			b.WriteString("[" + p.At.Format(stampLayout) + "]\n")
+			stamped = p.At
+		}
+		b.WriteString(p.Label())
+		b.WriteString(": ")
+		writeIndented(&b, p.Text)
+	}
+	return b.String()
+}
+
+// writeIndented also wraps very long lines, such as minified JSON, which models read badly.
+func writeIndented(b *strings.Builder, text string) {
+	const longestLine, wrapTokens = 2000, 250
+	indent := ""
+	for line := range strings.SplitSeq(text, "\n") {
+		for len(line) > longestLine {
+			var head string
+			head, line = tokens.Cut(line, wrapTokens)
+			b.WriteString(indent + head + "\n")
+			indent = "\t"
+		}
+		b.WriteString(indent)
+		b.WriteString(line)
+		b.WriteByte('\n')
+		indent = "\t"
+	}
+}
+
+// Split divides passages into the given number of pieces, of about equal size.
+// It cuts inside a passage only where that is long.
+func Split(passages []Passage, pieces int) [][]Passage {
+	sizes, left := make([]int, len(passages)), 0
+	for i, p := range passages {
+		sizes[i] = tokens.Estimate(p.Text)
+		left += sizes[i]
+	}
+	var all [][]Passage
+	var piece []Passage
+	share := left / pieces
+	room := share
+	closePiece := func() {
+		all, piece = append(all, piece), nil
+		share = left / (pieces - len(all))
+		room = share
+	}
+	for i, p := range passages {
+		size := sizes[i]
+		for size > room && len(all) < pieces-1 {
+			if piece == nil || size > share/4 && room > share/8 {
+				head := p
+				head.Text, p.Text = tokens.Cut(p.Text, room)
+				taken := tokens.Estimate(head.Text)
+				piece, size, left = append(piece, head), size-taken, left-taken
+			}
+			closePiece()
+		}
+		if p.Text != "" {
+			piece, room, left = append(piece, p), room-size, left-size
+		}
+	}
+	if piece != nil {
+		all = append(all, piece)
+	}
+	return all
+}

@@ -1,0 +1,120 @@
+package message
+
+import (
+	"strings"
+	"testing"
+
+	"lcmd/store"
+)
+
+// In these texts, ¶ is what a person typed and § what the host stored beside it.
+const typed, relayed = "Book the ferry for Friday.", "The quay is number 12."
+
+func saidBy(m store.Message) (user, others string) {
+	for _, p := range reader.Message(m) {
+		if p.Kind == User {
+			user += p.Text + "\n"
+		} else {
+			others += p.Text + "\n"
+		}
+	}
+	return user, others
+}
+
+func TestHostTextIsNotTheUsers(t *testing.T) {
+	for _, form := range []string{
+		"<task-notification>\n<status>completed</status>\n<result>§</result>\n</task-notification>",
+		"<bash-stdout>§</bash-stdout><bash-stderr></bash-stderr>", "<bash-stdout></bash-stdout><bash-stderr> §</bash-stderr>",
+		"<bash-input>¶</bash-input>\n<bash-stdout>§</bash-stdout>", "<bash-input>¶</bash-input><bash-stdout>§</bash-stdout>",
+		"<command-name>/go</command-name>\n<command-args>¶</command-args>\n<local-command-stdout>§</local-command-stdout>",
+		"<system-reminder>\n§\n</system-reminder>\n¶\n<system-reminder>§</system-reminder>", "¶ <system-reminder>§</system-reminder>",
+		"<system-reminder>§</system-reminder>¶", "<ide_selection>§</ide_selection>\n¶",
+		"¶\n<user-prompt-submit-hook>§</user-prompt-submit-hook>",
+		"<teammate-message teammate_id=\"b\" color=\"red\">\n§\n</teammate-message>", "<channel source=\"ci\">§</channel>",
+		"<skill name=\"a\" location=\"/a\">\n§\n</skill>\n\n¶", "¶\n```\nopen fence\n<system-reminder>§</system-reminder>",
+		"Stop hook feedback:\n§", "PostToolUse:Edit hook blocking error from command: §", "[Request interrupted by user]\n¶",
+		"This session is being continued from a previous conversation that ran out of context.\n\n§",
+		"System: [2026-03-03 09:00:01 UTC] Exec completed (ab, code 0) :: ok\nSystem: §\n\n" + metadata + "[Tue 2026-03-03 09:01 UTC] ¶",
+		"[Tue 2026-03-03 09:01 UTC] [Inter-session message] isUser=false\n§\n\n§", metadata + "[System Message] §",
+		"An async command you ran earlier has completed. The command completion details are:\n\n§",
+		"¶\n\n<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>\n§\n<<<END_OPENCLAW_INTERNAL_CONTEXT>>>",
+		"<<<EXTERNAL_UNTRUSTED_CONTENT id=\"1f\">>>\n§\n<<<END_EXTERNAL_UNTRUSTED_CONTENT id=\"1f\">>>\n¶",
+		"Location: ⟦openclaw:ctx⟧\n```json\n{\"caption\": \"§\"}\n```\n¶",
+		"[LCM File: file_0a | a.txt | text/plain | 900,000 bytes]" + store.FileSummaryHeading +
+			"Text, 9 lines.\nBegins: <bash-stdout>§\nEnds: §",
+		// Forged and missing tags
+		"<bash-stdout>a</bash-stdout>\n§\n<bash-stdout>b</bash-stdout><bash-stderr></bash-stderr>",
+		"<bash-stdout></bash-stdout><bash-stderr></bash-stdout></bash-stderr>\n<bash-input>§</bash-input></bash-stderr>",
+		"<task-notification>\n</task-notification>\n§\n<task-notification>\n</task-notification>\n¶",
+		"<system-reminder>a</system-reminder>\n§\n</system-reminder>\n¶", "<task-notification>\n<result>§",
+	} {
+		plain := strings.NewReplacer("¶", typed, "§", relayed).Replace(form)
+		for _, text := range []string{plain, "\uFEFF\r\n" + strings.ReplaceAll(plain, "\n", "\r\n")} {
+			user, others := saidBy(store.Message{Role: "user", Content: text})
+			isUsersRight := strings.Contains(user, typed) == strings.Contains(form, "¶") && !strings.Contains(user, relayed)
+			if !isUsersRight || strings.Contains(others, typed) || strings.Count(others, relayed) != strings.Count(form, "§") {
+				t.Errorf("%q: the user said %q, and others %q", text, user, others)
+			}
+		}
+	}
+}
+
+func TestAUserWhoMentionsAHostsTextKeepsTheirWords(t *testing.T) {
+	for _, text := range []string{
+		"Why is <bash-stdout>ok</bash-stdout> in the log?", "Drop all between <system-reminder> and </system-reminder>",
+		"<task-notification> blocks clutter the view.\nHide them.", "Parse `<bash-stdout>ok</bash-stdout>`", "<bash-stdout>是什么？",
+		"Like this:\n```xml\n<task-notification>\nok\n</task-notification>\n```\nHide it.", "System: Debian 12\nIt will not boot.",
+		"I saw this:\nStop hook feedback: none", "<my-rules>Be brief.</my-rules>", "<file>a.go</file>", "$ make\nfails for me",
+		"[Tue 2026-03-03 09:01 UTC] Hello.", "[cron:7 weekly] Report on the ferries.",
+	} {
+		if user, others := saidBy(store.Message{Role: "user", Content: text}); user != text+"\n" {
+			t.Errorf("%q: the user said %q, and others %q", text, user, others)
+		}
+	}
+}
+
+func TestACommandIsTheUsersAndItsOutputIsNot(t *testing.T) {
+	const command, output = "$ cat a \\\n  b", "one\n$ two"
+	for name, m := range map[string]store.Message{
+		"imported":         {Role: "user", Parts: []store.Part{{Type: "text", Text: command}, {Type: "text", Text: output}}},
+		"by lossless-claw": {Role: "assistant", Parts: []store.Part{{Type: "text", Text: command + "\n" + output, Command: command[2:]}}},
+	} {
+		m.Content = command + "\n" + output
+		if got := Format(reader.Message(m)); got != "user: $ cat a \\\n\t  b\ntool result (shell): one\n\t$ two\n" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestOutputStaysOutputAfterAMaskedCommand(t *testing.T) {
+	got := Authors("user", "$ login [secret]\nWelcome", "$ login 7f3a", false)
+	if len(got) != 2 || got[0].Kind != User || got[1].Kind != ToolResult {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAMessageThatImportMarkedIsTheHosts(t *testing.T) {
+	m := store.Message{Role: "user", Content: relayed, Parts: []store.Part{{Type: "text", Text: relayed, ByHost: true}}}
+	if got := Format(reader.Message(m)); got != "host: "+relayed+"\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASystemMessageKeepsItsSummaryButNotAHooksOutput(t *testing.T) {
+	for text, want := range map[string]string{
+		"This session is being continued from a previous conversation.": "system", "Stop hook feedback:\nfailed": "host (hook)",
+	} {
+		if got := reader.Message(store.Message{Role: "system", Content: text}); got[0].Label() != want {
+			t.Errorf("got %q", Format(got))
+		}
+	}
+}
+
+func TestMetadataNamesTheSender(t *testing.T) {
+	const history = "Chat history since last reply (untrusted, for context):\n#7 B: Noon?\n\n"
+	m := store.Message{Role: "user", Content: "Sender (untrusted metadata):\n```json\n{\"name\": \"A\"}\n```\n\n" + history + typed}
+	got := reader.Message(m)
+	if len(got) != 3 || got[1].Label() != "user (earlier in the chat)" || got[2].Label() != "user (A)" {
+		t.Errorf("got %q", Format(got))
+	}
+}

@@ -1,0 +1,191 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"lcmd/internal/text/markup"
+	"lcmd/internal/text/tokens"
+)
+
+type usage struct{ prompt, reply int }
+
+// answer is the outcome of an attempt that the model worked on.
+type answer struct {
+	text, failure    string
+	cutOff, reasoned bool
+	usage            usage
+}
+
+// stoppedBy is the failure of an answer that neither ended nor ran into its limit.
+func stoppedBy(reason string) string {
+	return fmt.Sprintf("the model did not finish its answer (stop reason %q)", quote(reason))
+}
+
+// dropThoughts removes reasoning that a server or program has left at the start of the text.
+func (a *answer) dropThoughts() {
+	if rest := markup.AfterReasoning(a.text); rest != a.text {
+		a.text, a.reasoned = rest, true
+	}
+}
+
+// askInFormat sends a request's schema as the format of the answer. Each server takes
+// only part of JSON Schema, so one that it refuses goes in the prompt from then on.
+func (c *Client) askInFormat(ctx context.Context, request Request, used *usage) (reply Reply, err error) {
+	if request.Schema == "" {
+		return c.ask(ctx, request, used)
+	}
+	if c.RefusalOf(request.Schema) != "" {
+		request = withSchemaInPrompt(request)
+	}
+	reply, err = c.ask(ctx, request, used)
+	if failure, _ := errors.AsType[callError](err); request.Schema != "" && isSchemaRefusal(failure.said) {
+		c.refusedSchemas.Store(request.Schema, failure.said)
+		reply, err = c.ask(ctx, withSchemaInPrompt(request), used)
+	}
+	reply.Text = unfence(reply.Text)
+	return reply, err
+}
+
+// RefusalOf returns the server's words if it has refused schema as a format.
+func (c *Client) RefusalOf(schema string) string {
+	said, _ := c.refusedSchemas.Load(schema)
+	words, _ := said.(string)
+	return words
+}
+
+// Tokens for reasoning, on top of those for the answer. With the usual room, a
+// summary of the default length stays under the common output limit of 16,384.
+const usualRoom, largestRoom = 8192, 24576
+
+// withRoom raises the request's limit by room, as far as the model allows.
+func (c *Client) withRoom(request Request, room int64) Request {
+	extra := int(room)
+	if c.limits.context > 0 {
+		extra = max(min(extra, c.limits.context-request.Tokens()*5/4-request.MaxTokens), 0)
+	}
+	request.MaxTokens = atMost(request.MaxTokens+extra, c.limits.output)
+	return request
+}
+
+// ask gets an answer, and asks again with more room if reasoning crowded it
+// out. Later requests start with that room.
+func (c *Client) ask(ctx context.Context, request Request, used *usage) (Reply, error) {
+	for {
+		var got answer
+		room := c.room.Load()
+		sent := c.withRoom(request, room)
+		err := c.retry(ctx, func() (err error) {
+			got, err = c.attempt(ctx, sent, used)
+			return err
+		})
+		if err == nil && got.failure == "" {
+			err = c.checkWhole(ctx, sent, got.usage.prompt, used)
+		}
+		switch {
+		case errors.Is(err, errOverflow):
+			return Reply{Overflow: true}, nil
+		case err != nil:
+			return Reply{}, err
+		case got.failure != "":
+			return Reply{Failure: got.failure}, nil
+		}
+		more := min(max(3*room, usualRoom), largestRoom)
+		crowdedOut := got.cutOff && got.reasoned && tokens.Estimate(got.text) < request.MaxTokens*3/4
+		if !crowdedOut || c.withRoom(request, more).MaxTokens <= sent.MaxTokens {
+			return Reply{Text: got.text, CutOff: got.cutOff}, nil
+		}
+		c.room.CompareAndSwap(room, more)
+	}
+}
+
+// attempt makes one call within the budget, and adds its cost to used.
+func (c *Client) attempt(ctx context.Context, request Request, used *usage) (answer, error) {
+	reserved := 0
+	if c.opts.Budget != nil {
+		reserved = worstCase(request)
+	}
+	return c.attemptWithin(ctx, request, reserved, used)
+}
+
+// attemptWithin is attempt for a request whose worst case is known.
+func (c *Client) attemptWithin(ctx context.Context, request Request, reserved int, used *usage) (got answer, err error) {
+	if err := c.opts.Budget.reserve(ctx, reserved); err != nil {
+		return got, err
+	}
+	err = c.send(ctx, c.opts.Timeout, "raise LCMD_CALL_TIMEOUT, or choose a smaller model", func(ctx context.Context) (err error) {
+		got, err = c.backend.send(ctx, request)
+		return err
+	})
+	var spent usage
+	switch failure, _ := errors.AsType[callError](err); {
+	case err == nil:
+		c.gate.passed()
+		spent = usage{
+			cmp.Or(max(got.usage.prompt, 0), request.Tokens()),
+			cmp.Or(max(got.usage.reply, 0), got.estimate(request.MaxTokens)),
+		}
+	case failure.cost == mayCostPrompt:
+		spent = usage{request.Tokens(), 0}
+	case failure.cost == mayCostAll:
+		spent = usage{request.Tokens(), request.MaxTokens}
+	}
+	c.opts.Budget.settle(reserved, spent.prompt+spent.reply)
+	used.prompt += spent.prompt
+	used.reply += spent.reply
+	return got, err
+}
+
+// send runs call once the server is willing, and for no longer than timeout.
+func (c *Client) send(ctx context.Context, timeout time.Duration, cure string, call func(context.Context) error) error {
+	if err := c.gate.wait(ctx, c.Name()); err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	start := time.Now()
+	err := call(limited)
+	failure, failed := errors.AsType[callError](err)
+	switch {
+	case err != nil && limited.Err() != nil:
+		return callError{message: fmt.Sprintf("%s gave no answer within %s; %s", c.Name(), timeout, cure), mayBeRequest: true, cost: mayCostAll}
+	case failed:
+		failure.took = time.Since(start)
+		return failure
+	}
+	return err
+}
+
+// retry repeats attempt, at growing intervals, for RetryFor after its first
+// failure. Waiting for the budget or for Retry-After does not count.
+func (c *Client) retry(ctx context.Context, attempt func() error) error {
+	left := c.opts.RetryFor
+	for pause := max(left/16, 1); ; pause *= 2 {
+		err := attempt()
+		if ctx.Err() != nil && err != nil {
+			return context.Cause(ctx)
+		}
+		failure, _ := errors.AsType[callError](err)
+		if isRetry := left < c.opts.RetryFor; isRetry {
+			left -= failure.took
+		}
+		if left -= pause; !failure.mayPass || left < 0 {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

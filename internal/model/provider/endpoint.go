@@ -1,0 +1,150 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+const largestResponse = 32 << 20
+
+type object = map[string]any
+
+// endpoint is a server that takes and gives JSON.
+type endpoint struct {
+	opts   Options
+	base   *url.URL
+	client *http.Client
+	// makers is set for the maker's own server, which has all of its API.
+	makers bool
+}
+
+// newEndpoint sends the key in keyHeader, or as a bearer token if that is empty.
+func newEndpoint(opts Options, base *url.URL, g *gate, keyHeader string, headers map[string]string) endpoint {
+	all := bearer(opts.APIKey)
+	if opts.APIKey != "" && keyHeader != "" && !opts.Bearer {
+		all = map[string]string{keyHeader: opts.APIKey}
+	}
+	for name, value := range headers {
+		all[name] = value
+	}
+	return endpoint{opts: opts, base: base, client: httpClient(all, g), makers: opts.isMakers(base)}
+}
+
+// response is what a server sent. An error that came with status 200 has its own code as the status.
+type response struct {
+	status int
+	body   []byte
+	said   string
+}
+
+func (r response) mentions(wordings ...string) bool { return mentions(string(r.body), wordings...) }
+
+// exchange sends a POST, or a GET if body is nil. Any status is a response.
+func (e endpoint) exchange(ctx context.Context, path string, body any) (response, error) {
+	got, err := sendJSON(ctx, e.client, e.base.JoinPath(path), body)
+	if err != nil {
+		return response{}, err
+	}
+	defer got.Body.Close()
+	r := response{status: got.StatusCode}
+	if r.body, err = io.ReadAll(io.LimitReader(got.Body, largestResponse)); err != nil {
+		return r, err
+	}
+	var envelope object
+	_ = json.Unmarshal(r.body, &envelope) // a proxy's error page is quoted as it is
+	problem, _ := envelope["error"].(object)
+	detailed, _ := problem["message"].(string)
+	plain, _ := envelope["error"].(string)
+	r.said = quote(cmp.Or(detailed, plain, string(r.body)), e.opts.APIKey)
+	if r.status == http.StatusOK && cmp.Or(detailed, plain) != "" {
+		r.status = http.StatusBadGateway
+		if code, _ := problem["code"].(float64); code >= 400 && code < 600 {
+			r.status = int(code)
+		}
+	}
+	return r, nil
+}
+
+// describe fills in what the server says about a model. A compatible server
+// need not say anything, and a key may be good for nothing but calls.
+func (e endpoint) describe(ctx context.Context, path string, into any) error {
+	r, err := e.inquire(ctx, path, nil, into)
+	if e.makers && (r.status == http.StatusNotFound || r.isBadKey() && !r.mentions("scope")) {
+		return e.explain(r)
+	}
+	return err
+}
+
+// post decodes a good response into into. It returns any response, for a backend that can learn from it.
+func (e endpoint) post(ctx context.Context, path string, body object, into any) (response, error) {
+	r, err := e.exchange(ctx, path, body)
+	switch {
+	case err != nil:
+		return r, e.unreachable(err)
+	case r.status != http.StatusOK:
+		return r, e.explain(r)
+	case json.Unmarshal(r.body, into) != nil:
+		return r, e.noAnswer()
+	}
+	return r, nil
+}
+
+func (e endpoint) fail(format string, args ...any) string {
+	return "the server at " + origin(e.base) + " " + fmt.Sprintf(format, args...)
+}
+
+func (e endpoint) unreachable(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	return callError{
+		message: e.fail("cannot be reached (%s); check that it is running, the network, and %s", quote(err.Error(), e.opts.APIKey), e.opts.urlSetting()),
+		mayPass: true, cost: transportCost(err),
+	}
+}
+
+func (e endpoint) noAnswer() error {
+	return callError{
+		message: e.fail("sent no answer in the format of %s; check %s", e.opts.Provider, e.opts.urlSetting()),
+		mayPass: true, mayBeRequest: true, cost: mayCostAll,
+	}
+}
+
+// Google answers a wrong key with 400.
+func (r response) isBadKey() bool {
+	return r.status == http.StatusUnauthorized || r.mentions("api_key_invalid")
+}
+
+// explain names the cure for a response that is an error.
+func (e endpoint) explain(r response) error {
+	said := strings.TrimSuffix(fmt.Sprintf("%d: %s", r.status, r.said), ": ")
+	switch {
+	case r.isBadKey():
+		// Its own words may show part of the key.
+		return callError{message: e.fail("refused the credentials; set %s to a valid key", e.opts.keySetting())}
+	case r.status == http.StatusRequestEntityTooLarge, isOverflow(string(r.body)):
+		return errOverflow
+	case r.status == http.StatusPaymentRequired, r.mentions("insufficient_quota", "credit balance"):
+		return callError{message: e.fail("wants payment (%s); add credit to the account, or raise its spending limit", said)}
+	case r.status == http.StatusForbidden:
+		// OpenRouter's moderation also answers so.
+		return callError{message: e.fail("denied access (%s); check that %s may use %s", said, e.opts.keySetting(), e.opts.Model), mayBeRequest: true}
+	case r.status == http.StatusNotFound:
+		return callError{message: e.fail("has no model %q (%s); correct LCM_SUMMARY_MODEL or %s", e.opts.Model, said, e.opts.urlSetting())}
+	case r.status == http.StatusTooManyRequests, r.status == http.StatusServiceUnavailable, r.status == statusOverloaded:
+		return callError{message: e.fail("is overloaded or over its rate limit (%s); lower LCMD_CONCURRENCY, or run again later", said), mayPass: true}
+	case r.status < 500 && r.status != http.StatusRequestTimeout && r.status != http.StatusConflict:
+		return callError{message: e.fail("rejected the request (%s); check LCM_SUMMARY_MODEL and %s", said, e.opts.urlSetting()), said: r.said, mayBeRequest: true}
+	}
+	return callError{
+		message: e.fail("failed (%s); see its log or status page, and run again later", said), said: r.said,
+		mayPass: true, mayBeRequest: true, cost: mayCostPrompt,
+	}
+}

@@ -1,0 +1,169 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"lcmd/internal/testkit"
+)
+
+func options(url string) Options {
+	return Options{Provider: "ollama", Model: "small", BaseURL: url, Window: 32768, Timeout: time.Minute, RetryFor: 400 * time.Millisecond}
+}
+
+func complete(t *testing.T, opts Options) (Reply, error) {
+	t.Helper()
+	client, err := Connect(t.Context(), opts)
+	if err != nil {
+		return Reply{}, err
+	}
+	return client.Complete(t.Context(), Request{System: "Rules.", User: "A long record.", MaxTokens: 100})
+}
+
+func TestARequestLeavesOllamaNoRoomToCutOrThink(t *testing.T) {
+	for modelsLimit, want := range map[int]int{8192: 8192, 131072: 32768} {
+		server := testkit.NewOllama(t, modelsLimit, func(testkit.Call) testkit.Answer { return testkit.Answer{Text: "A summary."} })
+		opts := options(server.URL + "/v1/")
+		opts.APIKey = "key"
+		reply, err := complete(t, opts)
+		if err != nil || reply != (Reply{Text: "A summary.", PromptTokens: 3, ReplyTokens: 2}) {
+			t.Fatalf("got %+v, %v", reply, err)
+		}
+		c := server.Calls()[0]
+		if *c.Think || *c.Truncate || *c.Shift || c.Options.NumCtx != want || c.Options.NumPredict != 100 ||
+			c.Messages[0].Role != "system" || c.Authorization != "Bearer key" {
+			t.Errorf("sent %+v", c)
+		}
+	}
+}
+
+func TestFailuresAreToldApart(t *testing.T) {
+	status := func(code int, message string) testkit.Answer {
+		return testkit.Answer{Status: code, Text: `{"error":"` + message + `"}`}
+	}
+	fine := testkit.Answer{Text: "OK"}
+	for name, c := range map[string]struct {
+		// first answers the first call, later its retries, and probe a trivial request.
+		first, later, probe testkit.Answer
+		reply               Reply
+		cure                string
+	}{
+		"cut off":          {first: testkit.Answer{DoneReason: "length"}, reply: Reply{CutOff: true, PromptTokens: 3}},
+		"too long":         {first: status(400, "the input length exceeds the context length"), reply: Reply{Overflow: true}},
+		"a passing fault":  {first: status(500, "oops"), later: fine, reply: Reply{Text: "OK", PromptTokens: 5 + 3, ReplyTokens: 1}},
+		"a server fault":   {first: status(500, "oops"), cure: "see its log"},
+		"a bad key":        {first: status(401, "no"), later: fine, cure: "OLLAMA_API_KEY"},
+		"a rate limit":     {first: status(429, "slow down"), probe: fine, cure: "LCMD_CONCURRENCY"},
+		"no body":          {first: testkit.Answer{Status: 503}, probe: fine, cure: "overloaded"},
+		"a broken stream":  {first: testkit.Answer{Status: 200, Text: `{"message":{"content":"Half"}}`}, cure: "no complete answer"},
+		"a web page":       {first: testkit.Answer{Status: 200, Text: "<html>"}, cure: "see its log"},
+		"a missing model":  {first: status(404, "not found"), cure: "ollama pull small"},
+		"this prompt only": {first: status(500, "runner crashed"), probe: fine, reply: Reply{Failure: "runner crashed"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := testkit.NewOllama(t, 8192, func(call testkit.Call) testkit.Answer {
+				switch {
+				case call.N == 1:
+					return c.first
+				case call.Options.NumPredict == 1:
+					return cmp.Or(c.probe, c.first)
+				}
+				return cmp.Or(c.later, c.first)
+			})
+			reply, err := complete(t, options(server.URL))
+			if err != nil || reply.Failure != "" {
+				reply.PromptTokens, reply.ReplyTokens = 0, 0
+			}
+			if c.reply.Failure != "" && strings.Contains(reply.Failure, c.reply.Failure) {
+				reply.Failure = c.reply.Failure
+			}
+			if reply != c.reply || (err != nil) != (c.cure != "") || err != nil && !strings.Contains(err.Error(), c.cure) {
+				t.Errorf("got %+v, %v; want %+v, %q", reply, err, c.reply, c.cure)
+			}
+		})
+	}
+}
+
+func TestAServerThatFailsOnEveryRealPromptIsDown(t *testing.T) {
+	client, err := Connect(t.Context(), options(testkit.NewOllama(t, 8192, func(call testkit.Call) testkit.Answer {
+		if call.Options.NumPredict == 1 {
+			return testkit.Answer{Text: "OK"}
+		}
+		return testkit.Answer{Status: 500, Text: `{"error":"runner stopped"}`}
+	}).URL))
+	testkit.Must(t, err)
+	for i, isDown := range []bool{false, false, true} {
+		if _, err := client.Complete(t.Context(), Request{User: "A record.", MaxTokens: 9}); (err != nil) != isDown {
+			t.Errorf("call %d gave %v", i+1, err)
+		}
+	}
+}
+
+func TestASlowAnswerIsThatRequestsFailure(t *testing.T) {
+	release := make(chan struct{})
+	server := testkit.NewOllama(t, 8192, func(call testkit.Call) testkit.Answer {
+		if call.N == 1 {
+			<-release
+		}
+		return testkit.Answer{Text: "OK"}
+	})
+	defer close(release)
+	opts := options(server.URL)
+	opts.Timeout = time.Second
+	if reply, err := complete(t, opts); err != nil || !strings.Contains(reply.Failure, "LCMD_CALL_TIMEOUT") {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
+func TestConnectNamesTheCure(t *testing.T) {
+	stopped := testkit.NewOllama(t, 8192, testkit.Sound)
+	stopped.Close()
+	embedder, tiny, elsewhere := testkit.NewOllama(t, 8192, testkit.Sound), testkit.NewOllama(t, 512, testkit.Sound), testkit.NewOllama(t, 8192, testkit.Sound)
+	embedder.Shown["capabilities"] = []string{"embedding"}
+	redirecting := httptest.NewServer(http.RedirectHandler(elsewhere.URL+"/api/show", http.StatusTemporaryRedirect))
+	defer redirecting.Close()
+	for url, cure := range map[string]string{
+		strings.Replace(stopped.URL, "//", "//me:secret@", 1): "ollama serve", embedder.URL: "chat model", tiny.URL: "context of 512",
+		redirecting.URL: "redirects", "no url": "not a URL",
+	} {
+		if _, err := Connect(t.Context(), options(url)); err == nil || !strings.Contains(err.Error(), cure) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("got %v, want it to name %q", err, cure)
+		}
+	}
+}
+
+func TestAModelThatRunsElsewhereIsNotLocal(t *testing.T) {
+	server := testkit.NewOllama(t, 8192, testkit.Sound)
+	server.Shown["remote_host"] = "https://hosted.example"
+	opts := options(server.URL)
+	if _, err := Connect(t.Context(), opts); err != nil {
+		t.Errorf("a model that the user chose gave %v", err)
+	}
+	opts.LocalOnly = true
+	if _, err := Connect(t.Context(), opts); !errors.As(err, &NotLocalError{}) {
+		t.Errorf("got %v", err)
+	}
+	for host, want := range map[string]bool{"localhost": true, "::1": true, "192.168.1.9": true, "gpu.local": true, "ollama.com": false, "203.0.113.9": false} {
+		if isLocal(host) != want {
+			t.Errorf("isLocal(%q) is not %t", host, want)
+		}
+	}
+}
+
+func TestAnOllamaCallTakesLittleMemory(t *testing.T) {
+	client := connect(t, options(testkit.NewOllama(t, 8192, testkit.Sound).URL))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := client.Complete(t.Context(), Request{User: "A record.", MaxTokens: 9})
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > 2<<20 {
+		t.Errorf("it took %d bytes (%v)", used, err)
+	}
+}

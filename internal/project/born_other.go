@@ -1,8 +1,0 @@
-//go:build !linux && !darwin
-
-package project
-
-import "time"
-
-// bornAt returns the zero time, which stands for unknown.
-func bornAt(string) time.Time { return time.Time{} }
