@@ -78,7 +78,7 @@ func (t *task) escalate(ctx context.Context, passages []message.Passage, source 
 }
 
 func (t *task) quote(passages []message.Passage, want size) string {
-	t.record(Builtin, Usage{})
+	t.record(model.Builtin, Usage{})
 	return summarize.Rank(passages, t.files).Summarize(max(want.target, smallestSource/3))
 }
 

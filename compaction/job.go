@@ -183,7 +183,7 @@ func (r *run) connect(ctx context.Context, report *Report) error {
 	if len(models) > 0 {
 		report.Model = models[0].Name()
 	} else if err == nil {
-		report.Model = Builtin
+		report.Model = model.Builtin
 	}
 	return err
 }

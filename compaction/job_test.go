@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"lcmd/internal/sample"
+	"lcmd/internal/sessionkey"
 	"lcmd/internal/state"
 	"lcmd/internal/testkit"
 	"lcmd/store"
@@ -119,10 +120,10 @@ func TestWhichConversationsAreDue(t *testing.T) {
 		}
 	}
 	sql := func(query string) func(*night) { return func(n *night) { n.Do(query) } }
-	pattern := func(text string) []Pattern {
-		p, err := ParsePattern(text)
+	pattern := func(text string) []sessionkey.Pattern {
+		p, err := sessionkey.ParsePattern(text)
 		testkit.Must(t, err)
-		return []Pattern{p}
+		return []sessionkey.Pattern{p}
 	}
 	const debt = `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at, last_started_at) VALUES (1, 1, '2020-01-01', `
 	const lease = `INSERT INTO pending_compaction_batches VALUES ('b', 1, 'planning', '2020-01-01');

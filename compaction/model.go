@@ -2,12 +2,8 @@ package compaction
 
 import "lcmd/internal/model"
 
-// What a summary records as its model if none wrote it: the extractive
-// summarizer, or nothing at all for a source so small that it is kept whole.
-const (
-	Builtin  = "builtin"
-	Verbatim = "verbatim"
-)
+// Verbatim is what a summary records as its model if its source is so small that it is kept whole.
+const Verbatim = "verbatim"
 
 type (
 	// Model writes summaries.

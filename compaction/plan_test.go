@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"lcmd/internal/sessionkey"
 	"lcmd/internal/testkit"
 	"lcmd/store"
 )
@@ -149,7 +150,7 @@ func TestTheGraphDoesNotDependOnTheOrderInWhichAnswersArrive(t *testing.T) {
 }
 
 func TestOverrides(t *testing.T) {
-	coder, err := ParsePattern("agent:coder:**")
+	coder, err := sessionkey.ParsePattern("agent:coder:**")
 	testkit.Must(t, err)
 	settings := defaults()
 	settings.Overrides = []Override{
@@ -168,32 +169,6 @@ func TestOverrides(t *testing.T) {
 		l := settings.limitsFor(&store.Snapshot{Conversation: store.Conversation{SessionKey: c.key}, Debt: c.debt}, builtinWindow)
 		if got := fmt.Sprint(l.FreshTailCount, l.LeafChunkTokens, l.thresholdTokens, l.PrefixTargetTokens); got != c.want {
 			t.Errorf("%s with %+v: tail, chunk, threshold and prefix are %s, want %s", c.key, c.debt, got, c.want)
-		}
-	}
-}
-
-func TestPatterns(t *testing.T) {
-	for _, c := range []struct {
-		pattern, key   string
-		owners, asGlob bool
-	}{
-		{"agent:*:cron:**", "agent:main:cron:a:b", true, true},
-		{"agent:*", "agent:main:main", false, true},
-		{"agent:main", "agent:main:main", false, false},
-		{"Agent:**", "agent:main", false, false},
-		{"agents?:x", "agent:x", true, false},
-		{"a.b(c)|[d]", "a.b(c)|[d]", true, true},
-		{"a.b", "axb", false, false},
-		{"a*", "a:b\nc", false, true},
-		{"a?b", "a\nb", false, true},
-		{`a\*`, `a\b`, true, true},
-	} {
-		owners, err := ParsePattern(c.pattern)
-		testkit.Must(t, err)
-		glob, err := ParseGlob(c.pattern)
-		testkit.Must(t, err)
-		if owners.Matches(c.key) != c.owners || glob.Matches(c.key) != c.asGlob {
-			t.Errorf("%q on %q: the owner's way %t, as a glob %t", c.pattern, c.key, owners.Matches(c.key), glob.Matches(c.key))
 		}
 	}
 }

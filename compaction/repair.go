@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"lcmd/internal/model"
 	"lcmd/internal/summarize"
 	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/markup"
@@ -19,7 +20,7 @@ import (
 // isBuiltins also holds in releases that do not record a summary's model.
 func isBuiltins(w store.Written) bool {
 	lastLine := w.Content[strings.LastIndexByte(w.Content, '\n')+1:]
-	return w.Model == Builtin || w.Model == "" && strings.HasPrefix(lastLine, summarize.Signature)
+	return w.Model == model.Builtin || w.Model == "" && strings.HasPrefix(lastLine, summarize.Signature)
 }
 
 // IsDegraded recognizes truncation stubs, refusals, reasoning, tool calls, and summaries that are capped or saved nothing.
@@ -210,7 +211,7 @@ func (m *mending) commit(ctx context.Context, snap *store.Snapshot, tried []*nod
 			continue
 		}
 		old := m.old[n.id]
-		if n.summary.Model == Builtin && n.depth == 0 && isBuiltins(old) {
+		if n.summary.Model == model.Builtin && n.depth == 0 && isBuiltins(old) {
 			// The model has given up on it, and builtin has nothing new to say.
 			if err := m.Ledger.SaveAnswer("", m.settledKey(old.Content), n.id); err != nil {
 				return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"lcmd/internal/sessionkey"
 	"lcmd/store"
 )
 
@@ -22,7 +23,7 @@ type Settings struct {
 	MaxDepth          int
 	ContextThreshold  float64
 	Overrides         []Override
-	Ignore, Stateless []Pattern
+	Ignore, Stateless []sessionkey.Pattern
 	InjectedTags      []string
 	Instructions      string
 	Zone              *time.Location
@@ -32,7 +33,7 @@ type Settings struct {
 	MinBacklog      int
 	IncludeArchived bool
 	// Only, if set, limits the run to the sessions that it matches.
-	Only *Pattern
+	Only *sessionkey.Pattern
 	// Spared are conversations to leave alone, as Held or Damaged.
 	Spared map[int64]Reason
 }
@@ -40,7 +41,7 @@ type Settings struct {
 // Override is one of the owner's contextThresholdOverrides. A value of 0 is unset.
 type Override struct {
 	// Session is nil for a rule about all sessions.
-	Session *Pattern
+	Session *sessionkey.Pattern
 	// DependsOnModel marks a rule that also tests the agent's model, which only the gateway knows.
 	DependsOnModel                  bool
 	ContextThreshold                float64

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lcmd/internal/message"
+	"lcmd/internal/model"
 	"lcmd/internal/secrets"
 	"lcmd/internal/summarize"
 	"lcmd/internal/text/tokens"
@@ -130,7 +131,7 @@ func (t *task) withModel(ctx context.Context, passages []message.Passage, depth 
 	case t.DryRun:
 		standIn, _ := tokens.Cut(formatted, want.target)
 		return standIn, nil
-	case slices.Equal(t.authors, []string{Builtin}):
+	case slices.Equal(t.authors, []string{model.Builtin}):
 		return t.rank(passages, want).Summarize(want.target), nil
 	}
 	// A long answer does not push out the exact values.

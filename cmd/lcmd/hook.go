@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 
-	"lcmd/compaction"
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/ingest"
+	"lcmd/internal/sessionkey"
 	"lcmd/store"
 )
 
@@ -130,7 +130,7 @@ func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include []string) error {
 	injection := ingest.Injection{Session: in.Session, GoesOn: in.Source == "compact", FreshTail: cfg.Compaction.FreshTailCount, Zone: cfg.Compaction.Zone}
 	for _, glob := range include {
-		pattern, err := compaction.ParseGlob(glob)
+		pattern, err := sessionkey.ParseGlob(glob)
 		if err != nil {
 			return fmt.Errorf("--include: %w", err)
 		}

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lcmd/compaction"
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/nightly"
+	"lcmd/internal/sessionkey"
 )
 
 // runFlags are the flags of a nightly run.
@@ -29,7 +29,7 @@ func runNight(cmd *cobra.Command, f runFlags) error {
 		return usageError{fmt.Errorf("--only is %q, but must be compaction or memory", f.only)}
 	}
 	if cmd.Flags().Changed("session") {
-		only, err := compaction.ParseGlob(f.session)
+		only, err := sessionkey.ParseGlob(f.session)
 		if err != nil {
 			return usageError{fmt.Errorf("--session: %w", err)}
 		}

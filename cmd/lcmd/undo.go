@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lcmd/compaction"
 	"lcmd/internal/admin"
 	"lcmd/internal/display"
+	"lcmd/internal/sessionkey"
 )
 
 func newUndoCommand() *cobra.Command {
@@ -32,7 +32,7 @@ func newUndoCommand() *cobra.Command {
 			if release && len(args) > 0 {
 				session = args[0]
 			}
-			sessions, err := compaction.ParseGlob(session)
+			sessions, err := sessionkey.ParseGlob(session)
 			switch {
 			case err != nil:
 				return usageError{fmt.Errorf("--session: %w", err)}
@@ -62,7 +62,7 @@ func newUndoCommand() *cobra.Command {
 }
 
 // undo shows the plan or, with apply, carries it out.
-func undo(cmd *cobra.Command, run string, sessions compaction.Pattern, apply bool) (u admin.Undoing, err error) {
+func undo(cmd *cobra.Command, run string, sessions sessionkey.Pattern, apply bool) (u admin.Undoing, err error) {
 	err = withOperator(cmd, apply, func(o admin.Operator) (err error) {
 		u, err = o.Undo(cmd.Context(), run, sessions, apply)
 		switch {
@@ -76,7 +76,7 @@ func undo(cmd *cobra.Command, run string, sessions compaction.Pattern, apply boo
 	return u, err
 }
 
-func releaseSessions(cmd *cobra.Command, sessions compaction.Pattern) error {
+func releaseSessions(cmd *cobra.Command, sessions sessionkey.Pattern) error {
 	return withOperator(cmd, toChange, func(o admin.Operator) error {
 		released, err := o.Release(sessions)
 		if err != nil {

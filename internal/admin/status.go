@@ -11,9 +11,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"lcmd/compaction"
 	"lcmd/internal/install"
 	"lcmd/internal/memoryjob"
+	"lcmd/internal/model"
 	"lcmd/internal/models"
 	"lcmd/internal/nightly"
 	"lcmd/internal/state"
@@ -96,7 +96,7 @@ func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 	s := Status{
 		ModelNotes: modelNotes,
 		Warnings:   []string{}, Held: []state.Subject{},
-		Running: state.IsRunning(o.StateDir), Model: cmp.Or(models.NewChain(settled).Name(), compaction.Builtin),
+		Running: state.IsRunning(o.StateDir), Model: cmp.Or(models.NewChain(settled).Name(), model.Builtin),
 		NextRun: o.Schedule.Next(now).UTC(), Schedule: o.Schedule.Words(), ScheduledBy: append([]install.Method{}, install.Find(ctx, o.Config)...),
 		Database: Database{Path: o.DatabasePath, Largest: []Context{}}, Memory: memoryjob.New(o.Config, o.State).Status(),
 	}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"lcmd/compaction"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/nightly"
+	"lcmd/internal/sessionkey"
 	"lcmd/internal/state"
 	"lcmd/store"
 )
@@ -53,7 +53,7 @@ func (u Undoing) HasWork() bool {
 
 // Undo takes back the named run, by default the newest whose work still stands, in the
 // conversations that match. With apply unset it only plans.
-func (o Operator) Undo(ctx context.Context, name string, sessions compaction.Pattern, apply bool) (u Undoing, err error) {
+func (o Operator) Undo(ctx context.Context, name string, sessions sessionkey.Pattern, apply bool) (u Undoing, err error) {
 	runs, err := o.State.Runs()
 	if err != nil {
 		return u, err
@@ -161,7 +161,7 @@ func (o Operator) undo(ctx context.Context, db *store.Store, run int64, c *Undon
 }
 
 // Release lets runs compact the undone conversations that match again, and returns them.
-func (o Operator) Release(sessions compaction.Pattern) ([]state.Subject, error) {
+func (o Operator) Release(sessions sessionkey.Pattern) ([]state.Subject, error) {
 	held, err := o.State.Marked(state.Held, "")
 	held = slices.DeleteFunc(held, func(s state.Subject) bool { return !sessions.Matches(s.Session) })
 	for _, subject := range held {

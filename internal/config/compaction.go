@@ -10,6 +10,7 @@ import (
 	"github.com/kelseyhightower/envconfig"
 
 	"lcmd/compaction"
+	"lcmd/internal/sessionkey"
 )
 
 func (h host) compactionSettings(v variables, plugin object) (s compaction.Settings, err error) {
@@ -60,7 +61,7 @@ func readOverride(rule any, where string, v variables) (compaction.Override, err
 		ContextThreshold: float64(threshold), FreshTailCount: int(tail), LeafChunkTokens: int(chunk),
 	}
 	if text := dig[string](match, "sessionPattern"); text != "" {
-		pattern, err := compaction.ParsePattern(text)
+		pattern, err := sessionkey.ParsePattern(text)
 		if err != nil {
 			return o, refuse("sessionPattern"+where, text, err)
 		}

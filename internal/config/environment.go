@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/compaction"
+	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
 )
 
@@ -99,9 +99,9 @@ func wouldOverrule(name string, lower map[string]string) bool {
 }
 
 // providerIn returns the provider that a model's name starts with, if it is one of lcmd's own.
-func providerIn(model string) string {
-	prefix, _, hasPrefix := strings.Cut(strings.ToLower(strings.TrimSpace(model)), "/")
-	if prefix == compaction.Builtin || hasPrefix && (prefix == openRouter || provider.CheckProvider(prefix) == nil) {
+func providerIn(ref string) string {
+	prefix, _, hasPrefix := strings.Cut(strings.ToLower(strings.TrimSpace(ref)), "/")
+	if prefix == model.Builtin || hasPrefix && (prefix == openRouter || provider.CheckProvider(prefix) == nil) {
 		return prefix
 	}
 	return ""

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/compaction"
+	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
 )
 
@@ -21,7 +21,7 @@ const (
 
 // Model is the choice of summarizer.
 type Model struct {
-	// Options.Provider is compaction.Builtin when no model is to be called.
+	// Options.Provider is model.Builtin when no model is to be called.
 	provider.Options
 	// Origin names the setting that chose it, and is empty if none did.
 	Origin string
@@ -36,11 +36,11 @@ type Model struct {
 }
 
 // IsBuiltin reports whether the extractive summarizer serves.
-func (m Model) IsBuiltin() bool { return m.Provider == compaction.Builtin }
+func (m Model) IsBuiltin() bool { return m.Provider == model.Builtin }
 
 // Decline returns builtin in the place of m, which is OpenClaw's default model.
 func (m Model) Decline(why string) Model {
-	builtin := Model{Options: provider.Options{Provider: compaction.Builtin, Window: m.Window, Timeout: m.Timeout}}
+	builtin := Model{Options: provider.Options{Provider: model.Builtin, Window: m.Window, Timeout: m.Timeout}}
 	builtin.Declined = fmt.Sprintf("OpenClaw's default model, %s, is not used, as %s.", m.ref, why)
 	if provider.CheckProvider(m.Provider) == nil {
 		builtin.Declined += fmt.Sprintf(" To use it all the same, set %s=%s.", modelVariable, m.ref)
@@ -139,7 +139,7 @@ func (h host) resolve(c choice, role string, v variables) Model {
 	}}
 	switch {
 	case c == choice{}, m.IsBuiltin():
-		m.Provider, m.Model = compaction.Builtin, ""
+		m.Provider, m.Model = model.Builtin, ""
 		return m
 	case c.provider == "":
 		m.Err = fmt.Errorf("it has no provider; write it as ollama/%s, or set LCM_SUMMARY_PROVIDER", c.model)
@@ -162,29 +162,29 @@ func modelRef(setting any) string {
 
 // parseChoice splits provider/model. A provider that is named beside the model
 // wins over such a prefix, which may be part of the name, as in hf.co/team/model.
-func (h host) parseChoice(provider, model, origin string) choice {
-	if provider = strings.TrimSpace(provider); strings.Contains(provider, "/") && model == "" {
-		provider, model = "", provider
+func (h host) parseChoice(provider, name, origin string) choice {
+	if provider = strings.TrimSpace(provider); strings.Contains(provider, "/") && name == "" {
+		provider, name = "", provider
 	}
 	for ref, entry := range dig[object](h.config, "agents", "defaults", "models") {
-		if model != "" && dig[string](entry, "alias") == model {
-			model = ref
+		if name != "" && dig[string](entry, "alias") == name {
+			name = ref
 			break
 		}
 	}
-	if provider == "" && strings.EqualFold(model, compaction.Builtin) {
-		provider, model = model, ""
+	if provider == "" && strings.EqualFold(name, model.Builtin) {
+		provider, name = name, ""
 	}
-	if prefix, rest, ok := strings.Cut(model, "/"); ok && !strings.Contains(prefix, ".") && (provider == "" || strings.EqualFold(prefix, provider)) {
-		provider, model = prefix, rest
+	if prefix, rest, ok := strings.Cut(name, "/"); ok && !strings.Contains(prefix, ".") && (provider == "" || strings.EqualFold(prefix, provider)) {
+		provider, name = prefix, rest
 	}
-	if lower := strings.ToLower(provider); lower == compaction.Builtin || lower == openRouter || isOwnProvider(lower) {
+	if lower := strings.ToLower(provider); lower == model.Builtin || lower == openRouter || isOwnProvider(lower) {
 		provider = lower
 	}
-	if provider == "" && model == "" {
+	if provider == "" && name == "" {
 		return choice{}
 	}
-	return choice{provider, model, origin}
+	return choice{provider, name, origin}
 }
 
 // completedBy fills in what c lacks from a source of lower rank.

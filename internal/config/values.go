@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/compaction"
+	"lcmd/internal/sessionkey"
 	"lcmd/scheduler"
 )
 
@@ -31,7 +31,7 @@ type (
 	timeout  time.Duration
 	level    slog.Level
 	list     []string
-	patterns []compaction.Pattern
+	patterns []sessionkey.Pattern
 	schedule struct{ scheduler.Schedule }
 )
 
@@ -181,7 +181,7 @@ func (p *patterns) Decode(value string) error {
 	err := texts.Decode(value)
 	*p = make(patterns, len(texts))
 	for i := 0; err == nil && i < len(texts); i++ {
-		(*p)[i], err = compaction.ParsePattern(texts[i])
+		(*p)[i], err = sessionkey.ParsePattern(texts[i])
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lcmd/compaction"
+	"lcmd/internal/model"
 	"lcmd/internal/nightly"
 )
 
@@ -94,7 +95,7 @@ func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
 }
 
 func summarizer(c *nightly.CompactionReport) string {
-	if c.Provider == compaction.Builtin || c.Model == "" {
+	if c.Provider == model.Builtin || c.Model == "" {
 		return c.Provider
 	}
 	return c.Provider + "/" + c.Model

@@ -19,9 +19,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"lcmd/compaction"
 	"lcmd/internal/config"
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/sessionkey"
 	"lcmd/store"
 )
 
@@ -33,7 +33,7 @@ type Options struct {
 	LargeTokens int
 	StateDir    string
 	// Ignore matches the keys of sessions that are not to be stored.
-	Ignore []compaction.Pattern
+	Ignore []sessionkey.Pattern
 	DryRun bool
 	// Resume passes over what bookmarks show to have been imported.
 	Resume bool
@@ -212,5 +212,5 @@ func (r *run) openForWriting(ctx context.Context) (err error) {
 }
 
 func (r *run) ignores(key string) bool {
-	return slices.ContainsFunc(r.Ignore, func(p compaction.Pattern) bool { return p.Matches(key) })
+	return slices.ContainsFunc(r.Ignore, func(p sessionkey.Pattern) bool { return p.Matches(key) })
 }

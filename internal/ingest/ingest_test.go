@@ -19,8 +19,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"lcmd/compaction"
 	"lcmd/internal/sample"
+	"lcmd/internal/sessionkey"
 	"lcmd/internal/testkit"
 )
 
@@ -354,7 +354,7 @@ func TestBesideTheGateway(t *testing.T) {
 func TestSessionKeysAndIgnoredSessions(t *testing.T) {
 	b := newBench(t, "0.15")
 	for _, text := range []string{"agent:*:cron:**", "cc:shop:**"} {
-		pattern, err := compaction.ParsePattern(text)
+		pattern, err := sessionkey.ParsePattern(text)
 		testkit.Must(t, err)
 		b.opts.Ignore = append(b.opts.Ignore, pattern)
 	}
@@ -493,9 +493,9 @@ func TestInjectionFitsTheHost(t *testing.T) {
 	b := newBench(t, "0.15")
 	b.load("s1.jsonl", shop.Transcript(0, chat(noon, append(slices.Repeat([]string{strings.Repeat("😀 ", 200)}, 99), "the last word")...)), 100)
 	b.Add("agent:main:main", chat(noon, strings.Repeat("private ", 3000)))
-	everything, err := compaction.ParseGlob("*")
+	everything, err := sessionkey.ParseGlob("*")
 	testkit.Must(t, err)
-	for _, include := range [][]compaction.Pattern{nil, {everything}} {
+	for _, include := range [][]sessionkey.Pattern{nil, {everything}} {
 		text, err := Recent(t.Context(), b.opts, Injection{Session: Session{Dir: shop.Dir}, Include: include, FreshTail: 64})
 		units := len([]rune(text)) + strings.Count(text, "😀")
 		if err != nil || units > hostLimit || units < hostLimit*9/10 || !strings.Contains(text, "the last word") || strings.Contains(text, "private") != (include != nil) {

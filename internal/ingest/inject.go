@@ -9,10 +9,10 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"lcmd/compaction"
 	"lcmd/internal/config"
 	"lcmd/internal/recall"
 	"lcmd/internal/secrets"
+	"lcmd/internal/sessionkey"
 	"lcmd/store"
 )
 
@@ -33,7 +33,7 @@ type Injection struct {
 	// GoesOn is set after the host's compaction, when the session's own last turns matter most, on whichever branch.
 	GoesOn bool
 	// Include matches further sessions, such as those of OpenClaw's agents.
-	Include   []compaction.Pattern
+	Include   []sessionkey.Pattern
 	FreshTail int
 	Zone      *time.Location
 
@@ -89,7 +89,7 @@ func (in Injection) included(ctx context.Context, db *store.Store, own []store.C
 	all, err := db.Titles(ctx, "")
 	for _, c := range all {
 		if len(found) < mostInjected && !c.Archived && !slices.Contains(own, c.Conversation) &&
-			slices.ContainsFunc(in.Include, func(p compaction.Pattern) bool { return p.Matches(c.SessionKey) }) {
+			slices.ContainsFunc(in.Include, func(p sessionkey.Pattern) bool { return p.Matches(c.SessionKey) }) {
 			found = append(found, c.Conversation)
 		}
 	}

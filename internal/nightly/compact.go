@@ -8,6 +8,7 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/config"
+	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
 	"lcmd/internal/recall"
 	"lcmd/store"
@@ -34,7 +35,7 @@ func (r *run) compact(ctx context.Context) *CompactionReport {
 	default:
 		report.Status = Done
 	}
-	if report.Model == compaction.Builtin && report.Provider == compaction.Builtin && (r.Model.Origin == "" || r.Model.LocalOnly) {
+	if report.Model == model.Builtin && report.Provider == model.Builtin && (r.Model.Origin == "" || r.Model.LocalOnly) {
 		report.Notes = append(report.Notes, "No summary model is set, so builtin quoted the key sentences. "+switchToModel)
 	}
 	for _, outage := range report.Outages {
@@ -87,14 +88,14 @@ func (r *run) summaryModels(ctx context.Context, report *CompactionReport) (mode
 	clients, err := r.models.Connect(ctx)
 	switch {
 	case err != nil && r.Compaction.FallBackToBuiltin && ctx.Err() == nil:
-		report.Provider = compaction.Builtin
+		report.Provider = model.Builtin
 	case err != nil && r.DryRun && ctx.Err() == nil:
 		report.Notes = append(report.Notes, fmt.Sprintf("A real run would fail now: %v.", err))
 		return []compaction.Model{unreachable{r.Model.Options, err}}, nil
 	case err != nil:
 		return nil, err
 	case clients == nil && !r.Model.IsBuiltin():
-		report.Provider = compaction.Builtin
+		report.Provider = model.Builtin
 	}
 	for _, err := range r.models.Unusable() {
 		report.Notes = append(report.Notes, fmt.Sprintf("One of the configured models was passed over: %v.", err))

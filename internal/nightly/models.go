@@ -1,11 +1,11 @@
 package nightly
 
-import "lcmd/compaction"
+import "lcmd/internal/model"
 
 // explainModels adds to the last job's notes why a model did not serve, and what its server has shown.
 func (r *run) explainModels(report *Report) {
 	notes := r.models.Notes()
-	builtinWrote := report.Compaction != nil && report.Compaction.Model == compaction.Builtin
+	builtinWrote := report.Compaction != nil && report.Compaction.Model == model.Builtin
 	// The settings alone can rule a model out, and that is no news on a night with no work.
 	serverRuledOut := r.Model.Declined == ""
 	if declined := r.models.NotInherited(); declined != "" && (builtinWrote || serverRuledOut) {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/compaction"
 	"lcmd/internal/config"
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/sessionkey"
 	"lcmd/store"
 )
 
@@ -143,7 +143,7 @@ func (l *Library) filter(ctx context.Context, s Selection) (store.Filter, error)
 		}
 	}
 	if s.Session != "" {
-		glob, err := compaction.ParseGlob(s.Session)
+		glob, err := sessionkey.ParseGlob(s.Session)
 		if err != nil {
 			return f, BadRequest{err}
 		}

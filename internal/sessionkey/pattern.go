@@ -1,4 +1,5 @@
-package compaction
+// Package sessionkey matches the keys that name sessions.
+package sessionkey
 
 import (
 	"fmt"
@@ -13,7 +14,7 @@ type Pattern struct {
 	re   *regexp.Regexp
 }
 
-// ParsePattern reads one of the owner's patterns. As in the gateway, ? makes
+// ParsePattern reads one of lossless-claw's patterns. As in the gateway, ? makes
 // the character before it optional.
 func ParsePattern(text string) (Pattern, error) {
 	return compile(text, `\*\*`, ".*", `\*`, "[^:]*", `\?`, "?")
