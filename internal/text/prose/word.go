@@ -1,0 +1,100 @@
+// Package prose reads what people write: words, scripts, word lists, dates and list markers.
+package prose
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	porter "github.com/blevesearch/go-porterstemmer"
+)
+
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
+
+// IsUnspaced reports whether r belongs to a script in which a space does not end every word.
+func IsUnspaced(r rune) bool {
+	const firstThai = 0x0E00
+	return r >= firstThai && (r == 'ー' || unicode.In(r, unspacedScripts...))
+}
+
+// HasUnspaced reports whether text has a character of such a script.
+func HasUnspaced(text string) bool { return strings.ContainsFunc(text, IsUnspaced) }
+
+// IsWordRune reports whether r is a letter, a number, or a mark on a letter.
+func IsWordRune(r rune) bool {
+	if r < utf8.RuneSelf {
+		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	}
+	// Later marks are those of symbols and emoji.
+	const endOfAlphabets = 0x2000
+	return unicode.IsLetter(r) || unicode.IsNumber(r) || r < endOfAlphabets && unicode.IsMark(r)
+}
+
+// ContinuesWord reports whether r joins with its neighbours into one word.
+func ContinuesWord(r rune) bool { return IsWordRune(r) && !IsUnspaced(r) }
+
+// NextWord finds the first word of text at or after from. Both results are len(text) if there is none.
+// The characters in joiners may stand inside a word, but not at its ends.
+//
+// With no joiners, words are those of FTS5's unicode61, so that a scan and an index agree. The exception
+// is a script without spaces, where FTS5 takes a whole run for one word. Here each character is a word.
+func NextWord(text string, from int, joiners string) (start, end int) {
+	skipped := strings.IndexFunc(text[from:], IsWordRune)
+	if skipped < 0 {
+		return len(text), len(text)
+	}
+	start = from + skipped
+	first, size := utf8.DecodeRuneInString(text[start:])
+	end = start + size
+	if IsUnspaced(first) {
+		return start, end
+	}
+	for at := end; at < len(text); {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		at += size
+		if ContinuesWord(r) {
+			end = at
+		} else if r == ' ' || !strings.ContainsRune(joiners, r) {
+			break
+		}
+	}
+	return start, end
+}
+
+// Words yields the start and end of each word, as NextWord finds them.
+func Words(text, joiners string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		start, end := NextWord(text, 0, joiners)
+		for start < len(text) && yield(start, end) {
+			start, end = NextWord(text, end, joiners)
+		}
+	}
+}
+
+// LowerWords returns the words of text in lower case. "Don't" is one word, and so is a run without spaces.
+func LowerWords(text string) []string {
+	text = strings.ToLower(strings.ReplaceAll(text, "’", "'"))
+	var words []string
+	runStart, runEnd := 0, -1
+	for start, end := range Words(text, "'") {
+		if start != runEnd {
+			runStart = start
+			words = append(words, "")
+		}
+		runEnd = end
+		words[len(words)-1] = text[runStart:runEnd]
+	}
+	return words
+}
+
+// Stem returns what FTS5's porter tokenizer makes of a word in lower case.
+func Stem(word string) string {
+	const shortest, longest = 3, 64
+	if len(word) < shortest || len(word) > longest || word[len(word)-1] >= utf8.RuneSelf {
+		return word
+	}
+	return string(porter.StemWithoutLowerCasing([]rune(word)))
+}
