@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"lcmd/internal/job/compactjob"
 	"lcmd/internal/nightly"
 	"lcmd/internal/testkit"
 )
@@ -114,7 +115,7 @@ func (p *process) status() int {
 }
 
 // finish waits for the process, checks its exit status, and returns its report.
-func (p *process) finish(want int) *nightly.CompactionReport {
+func (p *process) finish(want int) *compactjob.Report {
 	p.t.Helper()
 	var report nightly.Report
 	status := p.status()
@@ -124,7 +125,7 @@ func (p *process) finish(want int) *nightly.CompactionReport {
 	return report.Compaction
 }
 
-func (m *machine) run(want int) *nightly.CompactionReport {
+func (m *machine) run(want int) *compactjob.Report {
 	m.t.Helper()
 	return m.start().finish(want)
 }

@@ -98,13 +98,8 @@ func (s *server) run(_ context.Context, isRetry bool) (retry scheduler.Retry, er
 	if err != nil {
 		return retry, postponeIfRunning(err)
 	}
-	if m := report.Memory; m != nil {
-		s.nightTokens += m.PromptTokens + m.ReplyTokens
-	}
-	if c := report.Compaction; c != nil {
-		s.nightTokens += c.PromptTokens + c.ReplyTokens
-	}
-	if report.Busy() {
+	s.nightTokens += report.Totals().ModelTokens
+	if report.Totals().InUse {
 		retry = scheduler.Retry{After: max(cfg.Compaction.IdleAfter, time.Second), Within: window}
 	}
 	if err := printReport(s.cmd, report); !errors.Is(err, errReported) {
@@ -135,7 +130,7 @@ func newScheduler(cmd *cobra.Command, cfg config.Config, level slog.Level) *sche
 	return &scheduler.Scheduler{
 		Schedule: cfg.Schedule, Stamp: install.Stamp(cfg.StateDir), Clock: scheduler.SystemClock{}, Log: log,
 		LastRun: func() time.Time {
-			last, err := nightly.LastFullRun(cfg)
+			last, err := nightly.LastFullRun(cfg.StateDir)
 			if err != nil {
 				log.Warn("cannot tell when the last run was", "error", err)
 			}

@@ -119,7 +119,7 @@ func TestServeComesBackToABusyConversation(t *testing.T) {
 	// Its last word lies ahead, so that it is busy however slowly the process starts.
 	m.Say(1, "One more thing about the boat.", time.Now().Add(time.Hour))
 	s := m.serve(append(missedRun(t), "LCMD_IDLE_AFTER=1s")...)
-	if report := s.next(); !report.Busy() || m.Summaries() > 0 {
+	if report := s.next(); !report.Totals().InUse || m.Summaries() > 0 {
 		t.Fatalf("the first run did not leave it: %+v", report.Compaction)
 	}
 	for _, table := range []string{"messages", "context_items"} {

@@ -110,7 +110,7 @@ func (o Operator) Account(ctx context.Context, name string) (a Account, err erro
 }
 
 func (o Operator) growTrees(ctx context.Context, a *Account) (err error) {
-	changed := a.Changed()
+	changed := a.Compaction.Changed()
 	if changed == nil {
 		return nil
 	}

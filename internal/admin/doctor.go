@@ -15,9 +15,9 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/config"
+	"lcmd/internal/job/compactjob"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/models"
-	"lcmd/internal/nightly"
 	"lcmd/internal/state"
 	"lcmd/store"
 )
@@ -141,7 +141,7 @@ func (o Operator) mend(ctx context.Context, c *Checkup, reader *store.Store, aud
 	if c.Run, err = o.State.BeginRun(state.Fix, time.Now()); err != nil {
 		return nil, err
 	}
-	db, err := nightly.OpenJournalled(ctx, reader.Path(), o.State, c.Run)
+	db, err := compactjob.OpenJournalled(ctx, reader.Path(), o.State, c.Run)
 	if err != nil {
 		return nil, err
 	}

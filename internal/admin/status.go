@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"lcmd/internal/install"
+	"lcmd/internal/job/compactjob"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/model"
 	"lcmd/internal/models"
@@ -181,8 +182,8 @@ func (o Operator) survey(ctx context.Context, s *Status) (err error) {
 }
 
 func (o Operator) readMarks(ctx context.Context, db *store.Store, s *Status) error {
-	held, heldErr := nightly.Marked(ctx, db, o.State, state.Held)
-	damaged, damagedErr := nightly.Marked(ctx, db, o.State, state.Damaged)
+	held, heldErr := compactjob.Marked(ctx, db, o.State, state.Held)
+	damaged, damagedErr := compactjob.Marked(ctx, db, o.State, state.Damaged)
 	s.Held = append(s.Held, held...)
 	for _, subject := range damaged {
 		s.warn("%s is damaged, and runs leave it alone; see `lcmd doctor`", subject.Session)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"lcmd/internal/job/compactjob"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/nightly"
 	"lcmd/internal/sessionkey"
@@ -149,7 +150,7 @@ func (o Operator) undo(ctx context.Context, db *store.Store, run int64, c *Undon
 	}
 	if !plan.IsEmpty() {
 		// The marks come first, so that they also cover an undo that is cut short.
-		if err := errors.Join(nightly.Hold(ctx, db, o.State, c.Subject), o.State.Mark(state.Watched, c.Subject)); err != nil {
+		if err := errors.Join(compactjob.Hold(ctx, db, o.State, c.Subject), o.State.Mark(state.Watched, c.Subject)); err != nil {
 			return err
 		}
 		if err := db.Undo(ctx, seen, plan); err != nil {

@@ -16,7 +16,7 @@ var pageSource string
 // Page writes an account as one HTML page that loads nothing and runs nothing.
 func Page(out io.Writer, a admin.Account) error {
 	scale, trendScale := 1, 1
-	changed := a.Changed()
+	changed := a.Compaction.Changed()
 	for _, o := range changed {
 		scale = max(scale, o.TokensBefore, o.TokensAfter)
 	}

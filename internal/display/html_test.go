@@ -6,8 +6,10 @@ import (
 
 	"lcmd/internal/admin"
 	"lcmd/internal/ingest"
+	"lcmd/internal/job/cleanjob"
+	"lcmd/internal/job/compactjob"
+	"lcmd/internal/job/importjob"
 	"lcmd/internal/memoryjob"
-	"lcmd/internal/nightly"
 )
 
 func TestThePageHasEachWarningOfTheTerminalOnceAndAsText(t *testing.T) {
@@ -15,9 +17,9 @@ func TestThePageHasEachWarningOfTheTerminalOnceAndAsText(t *testing.T) {
 	a.Entry.Finished = true
 	var file memoryjob.Outcome
 	file.Path, file.AtRisk = "<b>MEMORY.md", true
-	a.Memory = &nightly.MemoryReport{Report: memoryjob.Report{Files: []memoryjob.Outcome{file}}}
-	a.Import = &nightly.ImportReport{Report: ingest.Report{Problems: []ingest.Problem{{File: "<b>torn.jsonl"}}}}
-	a.Compaction = &nightly.CompactionReport{}
+	a.Memory = &cleanjob.Report{Report: memoryjob.Report{Files: []memoryjob.Outcome{file}}}
+	a.Import = &importjob.Report{Report: ingest.Report{Problems: []ingest.Problem{{File: "<b>torn.jsonl"}}}}
+	a.Compaction = &compactjob.Report{}
 	a.Compaction.Outages, a.Compaction.Notes = []string{"<b> is down"}, []string{"A fallback model took over: <b> is down."}
 	var page strings.Builder
 	if err := Page(&page, a); err != nil {

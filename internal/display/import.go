@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"lcmd/internal/ingest"
-	"lcmd/internal/nightly"
+	"lcmd/internal/job"
+	"lcmd/internal/job/importjob"
 )
 
 const grownListed = 20
@@ -20,11 +21,11 @@ func (s Style) Import(r ingest.Report) string {
 	return p.String()
 }
 
-func (p *page) nightlyImport(r *nightly.ImportReport) {
+func (p *page) nightlyImport(r *importjob.Report) {
 	if r == nil {
 		return
 	}
-	if r.Status != nightly.Failed || r.Imported > 0 || r.Problems != nil {
+	if r.Status != job.Failed || r.Imported > 0 || r.Problems != nil {
 		p.imported(r.Report)
 		if r.Problems != nil {
 			p.paragraph("Not imported:")
@@ -34,7 +35,7 @@ func (p *page) nightlyImport(r *nightly.ImportReport) {
 		}
 	}
 	p.paragraphs(r.Notes)
-	if r.Status == nightly.Failed {
+	if r.Status == job.Failed {
 		p.paragraph("Import failed: %s", r.Detail)
 	}
 }

@@ -5,8 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/internal/job"
+	"lcmd/internal/job/cleanjob"
 	"lcmd/internal/memoryjob"
-	"lcmd/internal/nightly"
 	"lcmd/memoryfile"
 )
 
@@ -31,8 +32,8 @@ func trustWarning(s memoryjob.Standing) string {
 	return ""
 }
 
-func (p *page) memory(m *nightly.MemoryReport, dryRun bool) {
-	if m.Status == nightly.Skipped {
+func (p *page) memory(m *cleanjob.Report, dryRun bool) {
+	if m.Status == job.Skipped {
 		p.paragraph("Memory was skipped: %s.", m.Detail)
 		return
 	}

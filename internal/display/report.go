@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"lcmd/compaction"
+	"lcmd/internal/job"
+	"lcmd/internal/job/compactjob"
 	"lcmd/internal/model"
 	"lcmd/internal/nightly"
 )
@@ -45,8 +47,8 @@ func (p *page) report(r nightly.Report) {
 	}
 }
 
-func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
-	if c.Status == nightly.Skipped {
+func (p *page) compaction(c *compactjob.Report, dryRun bool) {
+	if c.Status == job.Skipped {
 		p.paragraph("Compaction was skipped: %s.", c.Detail)
 		return
 	}
@@ -66,7 +68,7 @@ func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
 		if dryRun {
 			p.steps(worked)
 		}
-	case c.Status == nightly.Done:
+	case c.Status == job.Done:
 		p.paragraph("Nothing was compacted in %s.", c.Database)
 	}
 	p.explanations("Left undone", worked)
@@ -89,12 +91,12 @@ func (p *page) compaction(c *nightly.CompactionReport, dryRun bool) {
 		p.paragraph("Stopped early: %s. The next run goes on from here.", c.Stopped)
 	}
 	p.paragraphs(c.Notes)
-	if c.Status == nightly.Failed {
+	if c.Status == job.Failed {
 		p.paragraph("Compaction failed: %s", c.Detail)
 	}
 }
 
-func summarizer(c *nightly.CompactionReport) string {
+func summarizer(c *compactjob.Report) string {
 	if c.Provider == model.Builtin || c.Model == "" {
 		return c.Provider
 	}

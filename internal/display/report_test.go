@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"lcmd/compaction"
+	"lcmd/internal/job"
+	"lcmd/internal/job/compactjob"
 	"lcmd/internal/nightly"
 )
 
 func TestTheReportAlignsWideTextDisarmsControlCodesAndFoldsLongLists(t *testing.T) {
-	c := &nightly.CompactionReport{JobReport: nightly.JobReport{Status: nightly.Done}, Database: "lcm.db", Provider: "builtin"}
+	c := &compactjob.Report{Outcome: job.Outcome{Status: job.Done}, Database: "lcm.db", Provider: "builtin"}
 	c.Conversations = []compaction.Outcome{
 		{Session: "agent:主要", Status: compaction.Compacted, Measured: true, TokensBefore: 1200000, TokensAfter: 30000, Leaves: 60},
 		{Session: "a\x1b[2J\n\u202eb", Status: compaction.Compacted, Measured: true, TokensBefore: 9000, TokensAfter: 4500, Leaves: 1},
@@ -18,7 +20,7 @@ func TestTheReportAlignsWideTextDisarmsControlCodesAndFoldsLongLists(t *testing.
 	for i := range 12 {
 		c.Conversations = append(c.Conversations, compaction.Outcome{Session: fmt.Sprint("old", i), Status: compaction.Skipped, Reason: compaction.Archived, Detail: "archived"})
 	}
-	got := Style{}.Report(nightly.Report{Compaction: c})
+	got := Style{}.Report(nightly.Report{Jobs: nightly.Jobs{Compaction: c}})
 	for _, want := range []string{`
   Conversation       Tokens before   After  Saved  Leaves  Condensed  Repaired  Calls  Result
   agent:主要             1,200,000  30,000    97%      60          0         0      0  compacted

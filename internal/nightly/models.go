@@ -1,17 +1,20 @@
 package nightly
 
-import "lcmd/internal/model"
+import (
+	"lcmd/internal/job"
+	"lcmd/internal/model"
+)
 
 // explainModels adds to the last job's notes why a model did not serve, and what its server has shown.
 func (r *run) explainModels(report *Report) {
-	notes := r.models.Notes()
+	notes := r.Models.Notes()
 	builtinWrote := report.Compaction != nil && report.Compaction.Model == model.Builtin
 	// The settings alone can rule a model out, and that is no news on a night with no work.
 	serverRuledOut := r.Model.Declined == ""
-	if declined := r.models.NotInherited(); declined != "" && (builtinWrote || serverRuledOut) {
+	if declined := r.Models.NotInherited(); declined != "" && (builtinWrote || serverRuledOut) {
 		notes = append(notes, declined)
 	}
-	if report.Compaction != nil && report.Compaction.Status != Skipped {
+	if report.Compaction != nil && report.Compaction.Status != job.Skipped {
 		report.Compaction.Notes = append(report.Compaction.Notes, notes...)
 	} else if report.Memory != nil {
 		report.Memory.Notes = append(report.Memory.Notes, notes...)

@@ -10,20 +10,15 @@ import (
 	"time"
 
 	"lcmd/internal/config"
+	"lcmd/internal/job"
 	"lcmd/internal/models"
 	"lcmd/internal/state"
-)
-
-// The names of the jobs.
-const (
-	CompactionJob = "compaction"
-	MemoryJob     = "memory"
 )
 
 // Options are what the command line adds to the settings.
 type Options struct {
 	DryRun bool
-	// Only names the one job to do, or is empty for both.
+	// Only names the one part to do, or is empty for all.
 	Only string
 	// Retry marks a second try in the same night, which only compacts.
 	Retry bool
@@ -34,71 +29,78 @@ type Options struct {
 
 // run is a night's work under way.
 type run struct {
-	config.Config
-	Options
-	// id is its number in the journal, and 0 in a dry run.
-	id       int64
-	deadline time.Time
-	state    *state.State
-	models   *models.Chain
+	job.Night
+	kind state.Kind
 }
 
 // Run does the night's jobs. Their faults are in the report; an error means
 // that the run could not start.
 func Run(ctx context.Context, cfg config.Config, opts Options) (report Report, err error) {
 	start := time.Now()
-	r := run{Config: cfg, Options: opts, deadline: start.Add(cfg.MaxRunTime), models: models.NewChain(cfg)}
-	if r.Retry {
-		r.Only = CompactionJob
+	if opts.Retry {
+		opts.Only = CompactionPart
 	}
-	report = Report{OK: true, StartedAt: start.UTC().Truncate(time.Second), DryRun: opts.DryRun}
-	if r.state, err = state.For(ctx, cfg.StateDir, !opts.DryRun); err == nil {
-		defer func() { err = errors.Join(err, r.state.Close()) }()
-		if !r.DryRun {
-			r.id, err = r.state.BeginRun(r.kind(), start)
-		}
-	}
+	r := run{kind: kindOf(cfg, opts), Night: job.Night{
+		Config: cfg, DryRun: opts.DryRun, Deadline: start.Add(cfg.MaxRunTime),
+		Models: models.NewChain(cfg), Log: opts.Log, Progress: opts.Progress,
+	}}
+	report = Report{DryRun: opts.DryRun, StartedAt: start.UTC().Truncate(time.Second)}
+	r.State, err = state.For(ctx, cfg.StateDir, !opts.DryRun)
 	if err != nil {
-		if !r.DryRun && !errors.Is(err, state.ErrRunning) {
-			r.notify(ctx, &Report{StartedAt: report.StartedAt, Errors: []string{err.Error()}})
-		}
-		return Report{}, err
+		return Report{}, r.failToStart(ctx, report, err)
 	}
-	report.Run = r.id
-	r.work(ctx, &report)
+	defer func() { err = errors.Join(err, r.State.Close()) }()
+	if !r.DryRun {
+		r.Run, err = r.State.BeginRun(r.kind, start)
+		if err != nil {
+			return Report{}, r.failToStart(ctx, report, err)
+		}
+	}
+
+	report.Run = r.Run
+	report.run(ctx, r.Night, opts.Only)
+	report.OK = report.Totals().Failures == nil
 	r.explainModels(&report)
 	report.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
 	if !r.DryRun {
-		interrupted := ctx.Err() != nil
-		r.notify(ctx, &report)
-		result := report.brief()
-		result.Interrupted = interrupted
-		if err := r.state.FinishRun(r.id, result, report); err != nil {
-			r.fail(&report, fmt.Errorf("could not enter the run in the journal: %w", err))
-		}
+		r.finish(ctx, &report)
 	}
 	return report, nil
 }
 
-// fail records a fault that belongs to no job.
-func (r *run) fail(report *Report, err error) {
-	report.OK, report.Errors = false, append(report.Errors, err.Error())
-	r.Log.Error(err.Error())
+func kindOf(cfg config.Config, opts Options) state.Kind {
+	switch {
+	case opts.Retry:
+		return state.Retry
+	case opts.Only != "" || cfg.Compaction.Only != nil:
+		return state.Part
+	}
+	return state.Night
 }
 
-func (r *run) work(ctx context.Context, report *Report) {
-	// The short job goes first, so that a long backlog cannot use up its time.
-	if r.Only != CompactionJob {
-		report.Memory = r.cleanMemory(ctx)
-		report.OK = report.Memory.Status != Failed
+// failToStart tells monitoring, unless another run is doing the night's work, and returns err.
+func (r *run) failToStart(ctx context.Context, report Report, err error) error {
+	if !r.DryRun && !errors.Is(err, state.ErrRunning) {
+		report.Errors = []string{err.Error()}
+		r.notify(ctx, &report)
 	}
-	if r.Only != MemoryJob {
-		report.Import = r.importTranscripts(ctx)
-		report.OK = report.OK && (report.Import == nil || report.Import.Status != Failed)
-		report.Compaction = r.compact(ctx)
-		report.OK = report.OK && report.Compaction.Status != Failed
-		if !r.DryRun && report.Compaction.Status == Done {
-			r.tendSearchIndex(ctx)
-		}
+	return err
+}
+
+// finish tells monitoring and the journal how the run ended.
+func (r *run) finish(ctx context.Context, report *Report) {
+	interrupted := ctx.Err() != nil
+	r.notify(ctx, report)
+	result := report.result()
+	result.Interrupted = interrupted
+	if err := r.State.FinishRun(r.Run, result, report); err != nil {
+		r.fail(report, fmt.Errorf("could not enter the run in the journal: %w", err))
 	}
+}
+
+// fail records a fault that belongs to no job.
+func (r *run) fail(report *Report, err error) {
+	report.OK = false
+	report.Errors = append(report.Errors, err.Error())
+	r.Log.Error(err.Error())
 }

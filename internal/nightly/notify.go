@@ -10,31 +10,25 @@ import (
 )
 
 // notify tells those who asked of how the run ended. A notice that does not arrive fails the run,
-// as the owner would otherwise hear nothing at all.
+// as the user would otherwise hear nothing at all.
 func (r *run) notify(ctx context.Context, report *Report) {
-	result := report.brief()
+	totals := report.Totals()
 	news := notify.News{
-		Run: r.id, OK: result.OK, Headline: result.Headline, StartedAt: report.StartedAt, Seconds: result.Seconds,
-		Conversations: len(report.Changed()), TokensBefore: result.TokensBefore, TokensAfter: result.TokensAfter, Calls: result.Calls,
+		Run: r.Run, OK: report.OK, Headline: report.result().Headline,
+		StartedAt: report.StartedAt, Seconds: report.Seconds, LastSuccess: report.StartedAt,
+		Conversations: totals.Conversations, TokensBefore: totals.TokensBefore, TokensAfter: totals.TokensAfter,
+		Damaged: totals.Damaged, Calls: totals.Calls, ModelTokens: totals.ModelTokens, Files: totals.MemoryFiles,
 	}
-	if c := report.Compaction; c != nil {
-		news.ModelTokens, news.Damaged = c.PromptTokens+c.ReplyTokens, len(c.Damage)
-	}
-	if m := report.Memory; m != nil {
-		news.ModelTokens += m.PromptTokens + m.ReplyTokens
-	}
-	for _, f := range report.MemoryFiles() {
-		news.Files = append(news.Files, notify.File{Path: f.Path, Size: f.Load.Size, Limit: f.Load.Limit, Proposals: f.Proposals})
-	}
-	if news.LastSuccess = report.StartedAt; !report.OK {
+	if !report.OK {
 		news.LastSuccess = r.lastSuccess()
 	}
 	targets := notify.Targets{MetricsFile: r.MetricsFile, WebhookURL: r.WebhookURL, HealthCheckURL: r.HealthCheckURL}
-	if r.Retry && report.OK {
-		// The night's own result still holds for monitoring: a retry does not do all of its work.
-		if targets = (notify.Targets{WebhookURL: r.WebhookURL}); news.Conversations == 0 {
+	if r.kind == state.Retry && report.OK {
+		if news.Conversations == 0 {
 			return
 		}
+		// The night's own result still holds for monitoring: a retry does not do all of its work.
+		targets = notify.Targets{WebhookURL: r.WebhookURL}
 	}
 	for _, err := range targets.Send(ctx, news) {
 		r.fail(report, err)
@@ -42,8 +36,8 @@ func (r *run) notify(ctx context.Context, report *Report) {
 }
 
 func (r *run) lastSuccess() time.Time {
-	if r.state != nil {
-		runs, _ := r.state.Runs() // a journal that cannot be read shows no success
+	if r.State != nil {
+		runs, _ := r.State.Runs() // a journal that cannot be read shows no success
 		if i := slices.IndexFunc(runs, func(run state.Run) bool { return run.OK }); i >= 0 {
 			return runs[i].StartedAt
 		}

@@ -1,4 +1,4 @@
-package nightly
+package compactjob
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 
 // tendSearchIndex spares the day's first search the wait. Searches work without the index, so a failure is only logged.
 func (r *run) tendSearchIndex(ctx context.Context) {
-	ctx, cancel := context.WithDeadline(ctx, r.deadline)
+	ctx, cancel := context.WithDeadline(ctx, r.Deadline)
 	defer cancel()
 	l, err := recall.Open(ctx, r.Config, recall.Options{KeepIndex: true})
 	if err == nil {

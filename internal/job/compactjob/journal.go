@@ -1,4 +1,4 @@
-package nightly
+package compactjob
 
 import (
 	"context"
@@ -6,6 +6,13 @@ import (
 	"lcmd/internal/state"
 	"lcmd/store"
 )
+
+// OpenJournalled opens a database so that each change is first entered in the journal under run. With run 0 it is read-only.
+func OpenJournalled(ctx context.Context, path string, st *state.State, run int64) (db *store.Store, err error) {
+	return store.Open(ctx, path, store.Options{ReadOnly: run == 0, Journal: func(c store.Conversation, edit store.Edit) error {
+		return st.SaveEdit(run, state.Subject{Database: db.Path(), Conversation: c.ID, Session: c.Name()}, edit)
+	}})
+}
 
 // Hold keeps runs away from a conversation until it is released.
 func Hold(ctx context.Context, db *store.Store, st *state.State, subject state.Subject) error {

@@ -1,4 +1,4 @@
-package nightly
+package compactjob
 
 import (
 	"context"
@@ -19,14 +19,14 @@ type Damage struct {
 }
 
 // openingAudit looks at the conversations that were damaged, and at those which the gateway has compacted since we did.
-func (r *run) openingAudit(ctx context.Context, db *store.Store, report *CompactionReport) error {
-	watched, err := r.state.Marked(state.Watched, db.Path())
+func (r *run) openingAudit(ctx context.Context, db *store.Store, report *Report) error {
+	watched, err := r.State.Marked(state.Watched, db.Path())
 	if err == nil && len(watched) > 0 {
 		var overtaken []int64
 		overtaken, err = db.Overtaken(ctx)
 		watched = slices.DeleteFunc(watched, func(s state.Subject) bool { return !slices.Contains(overtaken, s.Conversation) })
 	}
-	damaged, markErr := Marked(ctx, db, r.state, state.Damaged)
+	damaged, markErr := Marked(ctx, db, r.State, state.Damaged)
 	if err := errors.Join(err, markErr); err != nil {
 		return err
 	}
@@ -36,11 +36,11 @@ func (r *run) openingAudit(ctx context.Context, db *store.Store, report *Compact
 	if err := r.audit(ctx, db.QuickAudit, watched, report); err != nil || r.DryRun || ctx.Err() != nil {
 		return err
 	}
-	return r.state.UnmarkAll(state.Watched, db.Path())
+	return r.State.UnmarkAll(state.Watched, db.Path())
 }
 
 // closingAudit notes the damage that kept the run from a conversation, and looks at those that it has changed.
-func (r *run) closingAudit(ctx context.Context, db *store.Store, report *CompactionReport) error {
+func (r *run) closingAudit(ctx context.Context, db *store.Store, report *Report) error {
 	for _, o := range report.Conversations {
 		if o.Damage == "" {
 			continue
@@ -52,7 +52,7 @@ func (r *run) closingAudit(ctx context.Context, db *store.Store, report *Compact
 	if r.DryRun {
 		return nil
 	}
-	edited, err := r.state.Edited(r.id)
+	edited, err := r.State.Edited(r.Run)
 	changed := map[int64]bool{}
 	for _, o := range report.Conversations {
 		changed[o.ID] = o.HasChanged()
@@ -60,7 +60,7 @@ func (r *run) closingAudit(ctx context.Context, db *store.Store, report *Compact
 	for _, subject := range edited {
 		// A record is made before its change, which may then have been given up.
 		if err == nil && !changed[subject.Conversation] {
-			err = r.state.DropEdits(r.id, subject, false)
+			err = r.State.DropEdits(r.Run, subject, false)
 		}
 	}
 	if err != nil {
@@ -71,7 +71,7 @@ func (r *run) closingAudit(ctx context.Context, db *store.Store, report *Compact
 
 type auditor func(context.Context, store.Conversation) (*store.Audit, error)
 
-func (r *run) audit(ctx context.Context, look auditor, subjects []state.Subject, report *CompactionReport) error {
+func (r *run) audit(ctx context.Context, look auditor, subjects []state.Subject, report *Report) error {
 	for _, subject := range subjects {
 		if ctx.Err() != nil || slices.ContainsFunc(report.Damage, func(d Damage) bool { return d.ID == subject.Conversation }) {
 			continue
@@ -83,7 +83,7 @@ func (r *run) audit(ctx context.Context, look auditor, subjects []state.Subject,
 		case audit.Findings != nil:
 			err = r.noteDamage(subject, audit.Findings[0].Detail, report)
 		case !r.DryRun:
-			err = r.state.Unmark(state.Damaged, subject)
+			err = r.State.Unmark(state.Damaged, subject)
 		}
 		if err != nil {
 			return err
@@ -92,23 +92,23 @@ func (r *run) audit(ctx context.Context, look auditor, subjects []state.Subject,
 	return nil
 }
 
-func (r *run) noteDamage(subject state.Subject, detail string, report *CompactionReport) error {
+func (r *run) noteDamage(subject state.Subject, detail string, report *Report) error {
 	report.Damage = append(report.Damage, Damage{subject.Conversation, subject.Session, detail})
 	if r.DryRun {
 		return nil
 	}
-	return r.state.Mark(state.Damaged, subject)
+	return r.State.Mark(state.Damaged, subject)
 }
 
 // spared says which conversations the run must leave alone. Compacting a damaged one would bury the evidence.
-func (r *run) spared(ctx context.Context, db *store.Store, report *CompactionReport) (map[int64]compaction.Reason, error) {
-	held, err := Marked(ctx, db, r.state, state.Held)
+func (r *run) spared(ctx context.Context, db *store.Store, report *Report) (map[int64]compaction.Reason, error) {
+	held, err := Marked(ctx, db, r.State, state.Held)
 	spared := map[int64]compaction.Reason{}
 	for _, subject := range held {
 		spared[subject.Conversation] = compaction.Held
 		// A hold from format 2 has only a number and a session to go by, until it has been seen once.
 		if subject.CreatedAt == "" && !r.DryRun {
-			err = errors.Join(err, Hold(ctx, db, r.state, subject))
+			err = errors.Join(err, Hold(ctx, db, r.State, subject))
 		}
 	}
 	for _, damage := range report.Damage {

@@ -1,0 +1,138 @@
+// Package compactjob is the job that compacts conversations. It puts the journal, the audits and the holds around package compaction.
+package compactjob
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lcmd/compaction"
+	"lcmd/internal/config"
+	"lcmd/internal/job"
+	"lcmd/internal/model"
+	"lcmd/internal/model/provider"
+	"lcmd/internal/recall"
+	"lcmd/store"
+)
+
+// run is the job under way.
+type run struct{ job.Night }
+
+// Run compacts the conversations that are due, between two audits, and then brings the search index up to date.
+func Run(ctx context.Context, night job.Night) *Report {
+	r := &run{night}
+	report := &Report{Database: r.DatabasePath, Provider: r.Model.Provider}
+	if !r.Enabled {
+		report.Skip("lossless-claw is switched off, by LCM_ENABLED or its `enabled` setting")
+		return report
+	}
+	r.conclude(report, r.compactInto(ctx, report))
+	r.addNotes(report)
+	if report.Status == job.Failed {
+		r.Log.Error("compaction failed", "error", report.Detail)
+	}
+	if report.Status == job.Done && !r.DryRun {
+		r.tendSearchIndex(ctx)
+	}
+	return report
+}
+
+func (r *run) conclude(report *Report, err error) {
+	switch {
+	case errors.Is(err, store.ErrNotFound) && !r.DatabaseNamed:
+		report.Skip("there is no database at " + r.DatabasePath)
+		report.NotFound = true
+	case errors.Is(err, store.ErrNotFound):
+		report.Fail(fmt.Sprintf("%v; correct LCM_DATABASE_PATH, or dbPath in openclaw.json", err))
+	case err != nil:
+		report.Fail(err.Error())
+	case report.Damage != nil:
+		report.Fail("the audit found damage; `lcmd doctor --fix` mends it")
+	case report.Failed():
+		report.Fail("not every conversation could be compacted")
+	default:
+		report.Status = job.Done
+	}
+}
+
+// addNotes says who wrote the summaries, where that is not the model that the user chose.
+func (r *run) addNotes(report *Report) {
+	noneChosen := r.Model.Origin == "" || r.Model.LocalOnly
+	if noneChosen && report.Model == model.Builtin && report.Provider == model.Builtin {
+		report.Note("No summary model is set, so builtin quoted the key sentences. To use a model, set LCM_SUMMARY_MODEL=ollama/<model>.")
+	}
+	for _, outage := range report.Outages {
+		report.Note(fmt.Sprintf("A fallback model took over: %s.", outage))
+	}
+	if n := report.StandIns(); n > 0 {
+		report.Note(fmt.Sprintf("builtin wrote %d of the summaries, as %s had failed on their sources in three earlier runs.", n, report.Model))
+	}
+}
+
+func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
+	db, err := OpenJournalled(ctx, r.DatabasePath, r.State, r.Run)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	if err := r.openingAudit(ctx, db, report); err != nil {
+		return err
+	}
+	if r.Compaction.Spared, err = r.spared(ctx, db, report); err != nil {
+		return err
+	}
+	if r.Model.Err != nil && r.Fallbacks == nil {
+		return r.Model.Err
+	}
+	r.Log.Info("compaction started", "database", db.Path(), "provider", r.Model.Provider, "model", r.Model.Name(), "dry_run", r.DryRun)
+	r.Compaction.FallBackToBuiltin = slices.ContainsFunc(r.Fallbacks, config.Model.IsBuiltin)
+	report.Report, err = compaction.Job{
+		Store: db, Settings: r.Compaction, Ledger: r.State,
+		Connect:     func(ctx context.Context) ([]compaction.Model, error) { return r.summaryModels(ctx, report) },
+		Secrets:     recall.SecretsIn(db, r.Config, &recall.Findings{Save: !r.DryRun}),
+		ModelName:   r.Models.Name(),
+		Concurrency: r.Concurrency, Deadline: r.Deadline, MaxTokens: r.MaxTokens,
+		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
+	}.Run(ctx)
+	if !store.Unusable(err) {
+		err = errors.Join(err, r.closingAudit(ctx, db, report))
+	}
+	return err
+}
+
+// summaryModels returns the models to try, or none for builtin.
+func (r *run) summaryModels(ctx context.Context, report *Report) (models []compaction.Model, err error) {
+	clients, err := r.Models.Connect(ctx)
+	switch {
+	case err != nil && r.Compaction.FallBackToBuiltin && ctx.Err() == nil:
+		report.Provider = model.Builtin
+	case err != nil && r.DryRun && ctx.Err() == nil:
+		report.Note(fmt.Sprintf("A real run would fail now: %v.", err))
+		return []compaction.Model{unreachable{r.Model.Options, err}}, nil
+	case err != nil:
+		return nil, err
+	case clients == nil && !r.Model.IsBuiltin():
+		report.Provider = model.Builtin
+	}
+	for _, err := range r.Models.Unusable() {
+		report.Note(fmt.Sprintf("One of the configured models was passed over: %v.", err))
+	}
+	for _, client := range clients {
+		models = append(models, client)
+	}
+	return models, nil
+}
+
+// unreachable lets a dry run plan for a model whose server is down.
+type unreachable struct {
+	opts provider.Options
+	err  error
+}
+
+func (m unreachable) Name() string { return m.opts.Name() }
+func (m unreachable) Window() int  { return m.opts.Window }
+
+func (m unreachable) Complete(context.Context, compaction.Request) (compaction.Reply, error) {
+	return compaction.Reply{}, m.err
+}
