@@ -23,7 +23,8 @@ func BenchmarkCommands(b *testing.B) {
 			testkit.Must(b, err)
 			b.Logf("the database has %d MB", info.Size()>>20)
 
-			for _, command := range []string{"--run-now", "--dry-run", "status", "config", "memory status", "report 1", "report 1 --html", "doctor", "undo --dry-run", "backup copy.db"} {
+			for _, command := range []string{"--run-now", "--dry-run", "status", "config", "memory status",
+				"report 1", "report 1 --html", "doctor", "undo --dry-run", "backup copy.db"} {
 				b.Run(command, func(b *testing.B) {
 					h.b = b
 					measure(b, func() cost {

@@ -15,7 +15,9 @@ import (
 func quoting(c testkit.Call) testkit.Answer {
 	lines := strings.Split(c.Prompt(), "\n")
 	var answer strings.Builder
-	for i, step := 2, max(len(c.Prompt())/(2*c.Options.NumPredict), 3); i < len(lines)-3 && answer.Len() < 2*c.Options.NumPredict; i += step {
+	wanted := 2 * c.Options.NumPredict
+	step := max(len(c.Prompt())/wanted, 3)
+	for i := 2; i < len(lines)-3 && answer.Len() < wanted; i += step {
 		if sentence, _, _ := strings.Cut(strings.TrimSpace(lines[i]), ". "); len(sentence) < 240 {
 			answer.WriteString("- " + sentence + "\n")
 		}
@@ -48,7 +50,8 @@ func nights(b *testing.B, lcmd string, db *testkit.DB, peer string) {
 				wait = max(wait, h.besideAWriter(func() { c = h.run(lcmd, "--run-now") }))
 				return c
 			})
-			if b.ReportMetric(float64(wait.Milliseconds()), "wait-ms"); peerCPU > 0 {
+			b.ReportMetric(float64(wait.Milliseconds()), "wait-ms")
+			if peerCPU > 0 {
 				peerCPU /= time.Duration(b.N)
 				b.ReportMetric(peerCPU.Seconds(), "peer-cpu-s")
 				b.ReportMetric(mean.cpu.Seconds()/peerCPU.Seconds(), "of-peer")

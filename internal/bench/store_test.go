@@ -53,7 +53,8 @@ func (g *generator) prose(sentences int) string {
 			text.WriteString(" " + g.word())
 		}
 		text.WriteString([]string{
-			" in " + g.path(), fmt.Sprint(" on port ", 1024+g.IntN(60000)), fmt.Sprintf(" at v%d.%d.%d", g.IntN(5), g.IntN(30), g.IntN(9)), " 我们明天再确认", "",
+			" in " + g.path(), fmt.Sprint(" on port ", 1024+g.IntN(60000)),
+			fmt.Sprintf(" at v%d.%d.%d", g.IntN(5), g.IntN(30), g.IntN(9)), " 我们明天再确认", "",
 		}[min(g.IntN(24), 4)] + ". ")
 	}
 	return strings.TrimSpace(text.String())
@@ -64,7 +65,8 @@ func (g *generator) output() string {
 	for i := range lines {
 		switch kind {
 		case 0:
-			lines[i] = fmt.Sprintf("2026-03-%02dT08:%02d:10Z INFO %s %s %s dur=%dms", 1+g.IntN(28), g.IntN(60), g.word(), g.word(), g.word(), g.IntN(900))
+			lines[i] = fmt.Sprintf("2026-03-%02dT08:%02d:10Z INFO %s %s %s dur=%dms",
+				1+g.IntN(28), g.IntN(60), g.word(), g.word(), g.word(), g.IntN(900))
 		case 1:
 			lines[i] = fmt.Sprintf("\tif %s, err := %s.%s(ctx, %s); err != nil {", g.word(), g.word(), g.word(), g.word())
 		default:
@@ -82,7 +84,8 @@ func (g *generator) conversation(n int) (all []sample.Message) {
 			g.calls++
 			call := fmt.Sprint("call_", g.calls)
 			all = append(all,
-				sample.Message{Role: "assistant", Text: g.prose(g.IntN(2)), CallID: call, Tool: "exec", Arguments: fmt.Sprintf(`{"command":"grep -n %s %s"}`, g.word(), g.path())},
+				sample.Message{Role: "assistant", Text: g.prose(g.IntN(2)), CallID: call, Tool: "exec",
+					Arguments: fmt.Sprintf(`{"command":"grep -n %s %s"}`, g.word(), g.path())},
 				sample.Message{Role: "tool", CallID: call, Tool: "exec", Text: g.output()})
 		}
 		all = append(all, sample.Message{Role: "assistant", Text: g.prose(2 + g.IntN(10))})
@@ -103,7 +106,8 @@ func (s shape) String() string { return fmt.Sprintf("%dx%d", s.conversations, s.
 func (s shape) generate(b *testing.B) *testkit.DB {
 	db, g := testkit.NewDB(b, "0.15"), newGenerator(s.outputLines)
 	// The test database has these only in part, and a peer makes them itself.
-	db.Do(`DROP TABLE conversation_compaction_telemetry; DROP TABLE conversation_compaction_maintenance; DROP TABLE conversation_bootstrap_state; DROP TABLE focus_briefs`)
+	db.Do(`DROP TABLE conversation_compaction_telemetry; DROP TABLE conversation_compaction_maintenance;
+		DROP TABLE conversation_bootstrap_state; DROP TABLE focus_briefs`)
 	for i := range s.conversations {
 		db.Add(fmt.Sprint("agent:a:", i), g.conversation(s.messages))
 	}

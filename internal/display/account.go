@@ -55,7 +55,7 @@ func (p *page) branches(summaries []admin.Summary, indent string, room *int) {
 	shown := max(min(len(summaries), *room), 0)
 	*room -= shown
 	for _, s := range summaries[:shown] {
-		p.linef("%s%s%s  %s: %.60s", indent, s.ID, map[bool]string{true: "*", false: " "}[s.ByThisRun], measures(s), s.Opening())
+		p.linef("%s%s%1s  %s: %.60s", indent, s.ID, onlyIf(s.ByThisRun, "*"), measures(s), s.Opening())
 		p.branches(s.Sources, indent+"| ", room)
 	}
 	if more := len(summaries) - shown; more > 0 {
@@ -85,7 +85,8 @@ func (p *page) journal(runs []state.Run) {
 	rows := [][]string{{"Run", "Started", "Kind", "Tokens before", "After", "Calls", "Result"}}
 	for _, r := range runs {
 		rows = append(rows, []string{
-			strconv.FormatInt(r.ID, 10), moment(r.StartedAt), string(r.Kind), number(r.TokensBefore), number(r.TokensAfter), number(r.Calls), verdict(r),
+			strconv.FormatInt(r.ID, 10), moment(r.StartedAt), string(r.Kind),
+			number(r.TokensBefore), number(r.TokensAfter), number(r.Calls), verdict(r),
 		})
 	}
 	p.table("rllrrrl", rows)

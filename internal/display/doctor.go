@@ -20,7 +20,8 @@ func (p *page) checkup(c admin.Checkup) {
 	alike := map[[2]string]int{}
 	for _, f := range c.Findings {
 		kind := [2]string{string(f.Level), strings.ReplaceAll(f.Check, "_", " ")}
-		switch alike[kind]++; {
+		alike[kind]++
+		switch {
 		case alike[kind] <= rowsListed:
 			rows = append(rows, []string{kind[0], kind[1], strings.TrimPrefix(f.Session+": ", ": ") + f.Detail})
 		case alike[kind] == rowsListed+1:
@@ -62,7 +63,8 @@ func (s Style) Undoing(u admin.Undoing) string {
 			left = append(left, []string{c.Session, string(c.Status), c.Detail})
 			continue
 		}
-		rows = append(rows, []string{c.Session, number(c.Removed), number(c.Rewritten), number(c.ItemsBefore) + " -> " + number(c.ItemsAfter), string(c.Status)})
+		rows = append(rows, []string{c.Session, number(c.Removed), number(c.Rewritten),
+			number(c.ItemsBefore) + " -> " + number(c.ItemsAfter), string(c.Status)})
 		if c.Status == admin.Restored {
 			undone++
 		}

@@ -28,7 +28,7 @@ func Page(out io.Writer, a admin.Account) error {
 		"lines": safeLines, "safe": Safe, "summarizer": summarizer, "memoryVerdict": memoryVerdict,
 		"trustWarning": trustWarning, "diffClass": diffClass,
 		"percent": func(part, whole int) int { return min(100*part/max(whole, 1), 100) },
-		"tone":    func(r state.Run) string { return map[bool]string{true: "good", false: "bad"}[r.OK] },
+		"tone":    tone,
 	}).Parse(pageSource)
 	if err != nil {
 		return err
@@ -43,4 +43,12 @@ func Page(out io.Writer, a admin.Account) error {
 		data.Left = grouped(a.Compaction.Conversations)
 	}
 	return page.Execute(out, data)
+}
+
+// tone is the class that colours a run's verdict.
+func tone(r state.Run) string {
+	if r.OK {
+		return "good"
+	}
+	return "bad"
 }

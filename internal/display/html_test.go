@@ -26,7 +26,8 @@ func TestThePageHasEachWarningOfTheTerminalOnceAndAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, warning := range []string{"<b>MEMORY.md has changed since", "<b>torn.jsonl", "<b> is down"} {
-		inText, inPage := strings.Count(Style{}.Account(a), warning), strings.Count(page.String(), strings.ReplaceAll(warning, "<b>", "&lt;b&gt;"))
+		inText, inPage := strings.Count(Style{}.Account(a), warning),
+			strings.Count(page.String(), strings.ReplaceAll(warning, "<b>", "&lt;b&gt;"))
 		if inText != 1 || inPage != 1 {
 			t.Errorf("%q is in the text %d times, and in the page %d", warning, inText, inPage)
 		}

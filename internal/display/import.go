@@ -59,9 +59,11 @@ func (p *page) imported(r ingest.Report) {
 		one, many, rest string
 	}{
 		{r.AlreadyStored, "message was", "messages were", "already stored."},
-		{r.Payloads, "large payload or image is", "large payloads or images are", "kept outside the database; `lcmd describe FILE_ID` shows one."},
+		{r.Payloads, "large payload or image is", "large payloads or images are",
+			"kept outside the database; `lcmd describe FILE_ID` shows one."},
 		{r.Restored, "lost or damaged payload was", "lost or damaged payloads were", "restored."},
-		{r.MissingResults, "large tool result is", "large tool results are", "not in the session's tool-results folder; only the preview is stored."},
+		{r.MissingResults, "large tool result is", "large tool results are",
+			"not in the session's tool-results folder; only the preview is stored."},
 		{r.Ignored, "message was", "messages were", "left out by LCM_IGNORE_SESSION_PATTERNS."},
 		{r.Unknown, "record that may hold a message was", "records that may hold messages were", "passed over, being of an unknown type."},
 		{r.Waiting, "message was", "messages were", "left for later, as the gateway is still writing that session."},
@@ -77,7 +79,9 @@ func (p *page) grown(conversations []ingest.Grown) {
 	if len(conversations) == 0 {
 		return
 	}
-	largest := slices.SortedStableFunc(slices.Values(conversations), func(a, b ingest.Grown) int { return cmp.Compare(b.Imported, a.Imported) })
+	largest := slices.SortedStableFunc(slices.Values(conversations), func(a, b ingest.Grown) int {
+		return cmp.Compare(b.Imported, a.Imported)
+	})
 	rows := [][]string{{"Session", "New messages"}}
 	for _, c := range largest[:min(len(largest), grownListed)] {
 		rows = append(rows, []string{c.Session, number(c.Imported)})

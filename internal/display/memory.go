@@ -25,7 +25,8 @@ func trustWarning(s memoryjob.Standing) string {
 	case s.Untrusted:
 		return fmt.Sprintf("WARNING: OpenClaw has marked %s as untrusted, and leaves it out of every new session.", s.Path)
 	case s.AtRisk:
-		return fmt.Sprintf("Warning: %s has changed since the agent last wrote it. After the agent's next write, OpenClaw will mark it untrusted and stop loading it.", s.Path)
+		return fmt.Sprintf("Warning: %s has changed since the agent last wrote it. After the agent's next write, "+
+			"OpenClaw will mark it untrusted and stop loading it.", s.Path)
 	case s.Warning != "":
 		return fmt.Sprintf("Warning: %s.", s.Warning)
 	}
@@ -131,7 +132,8 @@ func (s Style) MemoryStatus(files []memoryjob.Standing) string {
 		p.trustWarnings(f)
 	}
 	for _, f := range files {
-		if p.paragraph("%s", f.Path); f.Error != "" {
+		p.paragraph("%s", f.Path)
+		if f.Error != "" {
 			p.linef("  Error: %s", f.Error)
 		}
 		if f.Host == "" {
@@ -140,7 +142,11 @@ func (s Style) MemoryStatus(files []memoryjob.Standing) string {
 		p.load(f)
 		for i, line := range f.Load.Cut {
 			if i == 0 || f.Load.Cut[i-1].IsRule != line.IsRule {
-				p.paragraph("  %s that the agent does not see:", map[bool]string{true: "Rules", false: "Other lines"}[line.IsRule])
+				kind := "Other lines"
+				if line.IsRule {
+					kind = "Rules"
+				}
+				p.paragraph("  %s that the agent does not see:", kind)
 			}
 			p.linef("  %6d  %s", line.Number, strings.ReplaceAll(line.Text, "\t", "    "))
 		}

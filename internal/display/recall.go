@@ -52,7 +52,8 @@ func (p *page) emphasized(text string) string {
 func (p *page) hitHeading(h recall.Hit) {
 	cover := ""
 	if h.Summary != "" {
-		if cover = "in " + h.Summary; h.CoveredBy != h.Summary {
+		cover = "in " + h.Summary
+		if h.CoveredBy != h.Summary {
 			cover += " under " + h.CoveredBy
 		}
 	}
@@ -110,7 +111,7 @@ func (s Style) Expansion(page recall.Page) string {
 			p.linef("=== from %s ===", e.Summary)
 		}
 		through = e.Summary
-		continued := map[bool]string{true: "continued"}[e.Continued]
+		continued := onlyIf(e.Continued, "continued")
 		origin := cmp.Or(e.Role, e.Kind)
 		if e.ByHost {
 			origin = recall.KindHost
@@ -131,8 +132,8 @@ func (s Style) Expansion(page recall.Page) string {
 func (s Style) Description(d recall.Description) string {
 	p := s.page()
 	p.linef("%s  %s", d.ID, listed(" ", d.Role, d.Kind, d.Type))
-	amount := func(n int, unit string) string { return map[bool]string{true: number(n) + " " + unit}[n > 0] }
-	missing := map[bool]string{true: "not found; LCM_LARGE_FILES_DIR names the folder"}[d.Type == recall.TypeFile]
+	amount := func(n int, unit string) string { return onlyIf(n > 0, number(n)+" "+unit) }
+	missing := onlyIf(d.Type == recall.TypeFile, "not found; LCM_LARGE_FILES_DIR names the folder")
 	var rows [][]string
 	for _, row := range [][]string{
 		{"Session", fmt.Sprintf("%s (conversation %d)", shortened(d.Session), d.Conversation)},
@@ -152,7 +153,8 @@ func (s Style) Description(d recall.Description) string {
 	p.WriteByte('\n')
 	p.tree(d.Lineage, "", "")
 	p.WriteByte('\n')
-	if p.blocks(d.Entry); d.Truncated {
+	p.blocks(d.Entry)
+	if d.Truncated {
 		p.paragraph("The text is cut here; expand %s for all of it.", d.ID)
 	}
 	return p.String()
@@ -163,8 +165,8 @@ func (p *page) tree(b *recall.Branch, stem, indent string) {
 	if b.Depth > 0 {
 		kind = fmt.Sprint("depth ", b.Depth)
 	}
-	rest := listed(" and ", map[bool]string{true: counted(b.OtherSummaries, "summary", "summaries")}[b.OtherSummaries > 0],
-		map[bool]string{true: counted(b.OtherMessages, "message", "messages")}[b.OtherMessages > 0])
+	rest := listed(" and ", onlyIf(b.OtherSummaries > 0, counted(b.OtherSummaries, "summary", "summaries")),
+		onlyIf(b.OtherMessages > 0, counted(b.OtherMessages, "message", "messages")))
 	about, text := listed(", ", kind, span(b.Earliest, b.Latest)), b.Preview
 	switch {
 	case b.Repeated:
@@ -226,7 +228,8 @@ func (s Style) Stats(stats recall.Stats) string {
 		p.paragraph("Last used:")
 	}
 	for _, a := range stats.Recent {
-		p.linef("  %s", listed("  ", shortened(a.Name()), fmt.Sprint("conversation ", a.ID), span(a.First, a.Last), map[bool]string{true: "archived"}[a.Archived]))
+		p.linef("  %s", listed("  ", shortened(a.Name()), fmt.Sprint("conversation ", a.ID),
+			span(a.First, a.Last), onlyIf(a.Archived, "archived")))
 	}
 	return p.String()
 }

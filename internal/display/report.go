@@ -43,7 +43,8 @@ func (p *page) report(r nightly.Report) {
 		p.paragraph("Failed: %s", err)
 	}
 	if r.Import == nil && (r.Compaction == nil || r.Compaction.NotFound) && (r.Memory == nil || r.Memory.NotFound) {
-		p.paragraph("Nothing to look after yet. Set OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, or see lcmd at work with `lcmd demo`.")
+		p.paragraph("Nothing to look after yet. Set OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, " +
+			"or see lcmd at work with `lcmd demo`.")
 	}
 }
 
@@ -174,7 +175,8 @@ func grouped(all []compaction.Outcome) (listed []compaction.Outcome) {
 		}
 		if more := end - start - skipsListedPerReason; more > 0 {
 			listed = append(listed, compaction.Outcome{
-				Session: "and " + number(more) + " more", Detail: fmt.Sprintf("also %s; --json lists them all", strings.ReplaceAll(string(reason), "_", " ")),
+				Session: "and " + number(more) + " more",
+				Detail:  fmt.Sprintf("also %s; --json lists them all", strings.ReplaceAll(string(reason), "_", " ")),
 			})
 		}
 	}

@@ -18,7 +18,8 @@ func TestTheReportAlignsWideTextDisarmsControlCodesAndFoldsLongLists(t *testing.
 		{Session: "a\x1b[2J\n\u202eb", Status: compaction.Compacted, Measured: true, TokensBefore: 9000, TokensAfter: 4500, Leaves: 1},
 	}
 	for i := range 12 {
-		c.Conversations = append(c.Conversations, compaction.Outcome{Session: fmt.Sprint("old", i), Status: compaction.Skipped, Reason: compaction.Archived, Detail: "archived"})
+		c.Conversations = append(c.Conversations,
+			compaction.Outcome{Session: fmt.Sprint("old", i), Status: compaction.Skipped, Reason: compaction.Archived, Detail: "archived"})
 	}
 	got := Style{}.Report(nightly.Report{Jobs: nightly.Jobs{Compaction: c}})
 	for _, want := range []string{`

@@ -58,7 +58,8 @@ func (s Style) Status(status admin.Status, now time.Time) string {
 		p.paragraph("Memory files")
 	}
 	for _, f := range status.Memory {
-		if p.linef("  %s", f.Path); f.Error != "" {
+		p.linef("  %s", f.Path)
+		if f.Error != "" {
 			p.linef("  Error: %s", f.Error)
 		}
 		if f.Host != "" {
@@ -112,7 +113,8 @@ func (p *page) database(d admin.Database, now time.Time) {
 		p.linef("Database  none at %s", d.Path)
 		return
 	}
-	p.linef("Database  %s, %s with a WAL of %s, %s", d.Path, humanize.Bytes(uint64(d.Bytes)), humanize.Bytes(uint64(d.WALBytes)), counted(d.Conversations, "conversation", "conversations"))
+	p.linef("Database  %s, %s with a WAL of %s, %s", d.Path, humanize.Bytes(uint64(d.Bytes)),
+		humanize.Bytes(uint64(d.WALBytes)), counted(d.Conversations, "conversation", "conversations"))
 	if !d.LastIngested.IsZero() {
 		p.linef("          last message from the gateway %s", momentFrom(d.LastIngested, now))
 	}
@@ -123,7 +125,8 @@ func (p *page) database(d admin.Database, now time.Time) {
 	if d.Unmeasured > 0 {
 		backlog += fmt.Sprintf(", not counting the %s shortest", number(d.Unmeasured))
 	}
-	if p.linef("Backlog   %s", backlog); len(d.Largest) == 0 {
+	p.linef("Backlog   %s", backlog)
+	if len(d.Largest) == 0 {
 		return
 	}
 	p.paragraph("Largest contexts")

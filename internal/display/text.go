@@ -79,6 +79,14 @@ func (p *page) shortTable(align string, rows [][]string) {
 	}
 }
 
+// onlyIf returns text, or nothing if the condition does not hold.
+func onlyIf(condition bool, text string) string {
+	if !condition {
+		return ""
+	}
+	return text
+}
+
 // number writes n with thousands separators.
 func number(n int) string { return humanize.Comma(int64(n)) }
 

@@ -21,7 +21,11 @@ func writeMetrics(_ context.Context, path string, news News) error {
 		describe(name, help)
 		fmt.Fprintf(&text, "lcmd_%s %v\n", name, value)
 	}
-	gauge("last_run_success", "Whether the last run succeeded.", map[bool]int{true: 1}[news.OK])
+	success := 0
+	if news.OK {
+		success = 1
+	}
+	gauge("last_run_success", "Whether the last run succeeded.", success)
 	gauge("last_run_timestamp_seconds", "When the last run started.", news.StartedAt.Unix())
 	gauge("last_success_timestamp_seconds", "When the last run that succeeded started, or 0.", max(news.LastSuccess.Unix(), 0))
 	gauge("last_run_duration_seconds", "How long the last run took.", news.Seconds)

@@ -118,7 +118,8 @@ func call(ctx context.Context, method, address string, body []byte) error {
 		if err != nil {
 			return withoutURL(err)
 		}
-		if request.Header.Set("User-Agent", "lcmd"); body != nil {
+		request.Header.Set("User-Agent", "lcmd")
+		if body != nil {
 			request.Header.Set("Content-Type", "application/json")
 		}
 		response, err := client.Do(request)

@@ -9,7 +9,8 @@ import (
 
 var (
 	services = []string{"invoices", "thumbnails", "mailer", "storefront", "geocoder", "payroll"}
-	subjects = []string{"the warm-up script", "the CSV parser", "the sign-in page", "the retry wrapper", "the release notes", "the flaky browser test"}
+	subjects = []string{"the warm-up script", "the CSV parser", "the sign-in page",
+		"the retry wrapper", "the release notes", "the flaky browser test"}
 	requests = []string{
 		"Can you have a look at %s in %s?", "What is going on with %s in %s?", "Please tidy up %s in %s when you get to it.",
 		"I had a quick read of %s in %s and would like a second opinion.",

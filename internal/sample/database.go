@@ -68,7 +68,8 @@ func (db Database) Append(conversation int64, messages ...Message) error {
 		}
 		_, err := tx.Exec(`
 			INSERT INTO messages_fts (rowid, content) SELECT * FROM (
-				SELECT message_id, content FROM messages ORDER BY message_id DESC LIMIT ?) WHERE content <> '' ORDER BY message_id`, len(messages))
+				SELECT message_id, content FROM messages ORDER BY message_id DESC LIMIT ?) WHERE content <> '' ORDER BY message_id`,
+			len(messages))
 		return err
 	})
 }
@@ -99,7 +100,8 @@ func appendMessage(tx *sql.Tx, conversation int64, m Message) error {
 	}
 	for i, p := range parts {
 		_, err := tx.Exec(`
-			INSERT INTO message_parts (part_id, message_id, session_id, part_type, ordinal, text_content, tool_call_id, tool_name, tool_input)
+			INSERT INTO message_parts (part_id, message_id, session_id, part_type, ordinal, text_content,
+				tool_call_id, tool_name, tool_input)
 			VALUES (?, ?, '', ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''))`,
 			fmt.Sprint(id, ".", i), id, p.kind, i, p.text, p.callID, p.tool, p.input)
 		if err != nil {

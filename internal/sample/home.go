@@ -22,7 +22,8 @@ func Home(dir string, now time.Time) (db Database, n int64, err error) {
 	if err := os.WriteFile(filepath.Join(workspace, "MEMORY.md"), memory, 0o600); err != nil {
 		return db, 0, err
 	}
-	if db, err = Create(filepath.Join(stateDir, "lcm.db")); err != nil {
+	db, err = Create(filepath.Join(stateDir, "lcm.db"))
+	if err != nil {
 		return db, 0, err
 	}
 	evening := now.Add(-6 * time.Hour)
@@ -36,7 +37,8 @@ func Home(dir string, now time.Time) (db Database, n int64, err error) {
 		{"agent:main:slack:channel:support", Conversation(4, 150, now.Add(-12*time.Minute))},
 		{"agent:notes:main", Conversation(5, 25, evening)},
 	} {
-		if n, err = db.AddConversation(c.key, c.messages); err != nil {
+		n, err = db.AddConversation(c.key, c.messages)
+		if err != nil {
 			return db, 0, errors.Join(err, db.Close())
 		}
 	}
@@ -45,6 +47,7 @@ func Home(dir string, now time.Time) (db Database, n int64, err error) {
 
 // NewestLeaf returns the text of the last leaf summary in a conversation.
 func (db Database) NewestLeaf(conversation int64) (text string, err error) {
-	err = db.QueryRow(`SELECT content FROM summaries WHERE conversation_id = ? AND depth = 0 ORDER BY latest_at DESC`, conversation).Scan(&text)
+	err = db.QueryRow(`SELECT content FROM summaries WHERE conversation_id = ? AND depth = 0 ORDER BY latest_at DESC`,
+		conversation).Scan(&text)
 	return text, err
 }

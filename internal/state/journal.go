@@ -149,7 +149,8 @@ func (s *State) Edited(run int64) ([]Subject, error) {
 
 // Edits returns what SaveEdit kept of a run's work on a conversation, oldest first.
 func Edits[T any](s *State, run int64, subject Subject) ([]T, error) {
-	records, err := sqlite.Column[[]byte](s.db, `SELECT record FROM edits WHERE run = ? AND conversation = ? ORDER BY rowid`, run, subject.Conversation)
+	records, err := sqlite.Column[[]byte](s.db,
+		`SELECT record FROM edits WHERE run = ? AND conversation = ? ORDER BY rowid`, run, subject.Conversation)
 	edits := make([]T, len(records))
 	for i := 0; err == nil && i < len(records); i++ {
 		err = unpack(records[i], &edits[i])

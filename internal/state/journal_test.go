@@ -43,7 +43,8 @@ func TestTheJournalIsBounded(t *testing.T) {
 	run := func(start time.Time, bytes int) (kept int) {
 		id, err := s.BeginRun(Night, start)
 		testkit.Must(t, errors.Join(err, s.SaveEdit(id, subject, rand.Text())))
-		testkit.Must(t, errors.Join(s.exec(`UPDATE edits SET record = zeroblob(?) WHERE run = ?`, bytes, id), s.FinishRun(id, Result{OK: true}, nil)))
+		testkit.Must(t, errors.Join(s.exec(`UPDATE edits SET record = zeroblob(?) WHERE run = ?`, bytes, id),
+			s.FinishRun(id, Result{OK: true}, nil)))
 		runs, err := s.Runs()
 		if err != nil || runs[0].ID != id || runs[0].Undoable != 1 {
 			t.Fatalf("run %d is not whole: %+v, %v", id, runs, err)
@@ -53,7 +54,8 @@ func TestTheJournalIsBounded(t *testing.T) {
 	testkit.Must(t, s.Mark(Held, subject))
 	now := time.Now()
 	got := fmt.Sprint(run(now.AddDate(0, 0, -journalDays-1), 1), run(now, 1), run(now, 1), run(now, journalBytes+1), run(now, 1))
-	testkit.Must(t, s.exec(`WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?) INSERT INTO runs (kind, started_at) SELECT 'night', ? FROM n`, journalRuns, now.Unix()))
+	testkit.Must(t, s.exec(`WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+		INSERT INTO runs (kind, started_at) SELECT 'night', ? FROM n`, journalRuns, now.Unix()))
 	got += fmt.Sprint(" ", run(now, 1))
 	edits, _ := s.get(`SELECT count(*) FROM edits`)
 	if held, _ := s.Marked(Held, "/db"); got != "1 1 2 1 1 1000" || edits != "1" || len(held) != 1 {

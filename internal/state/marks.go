@@ -51,6 +51,8 @@ func (s *State) subjects(query string, args ...any) ([]Subject, error) {
 		return all, nil
 	}
 	var one Subject
-	err := sqlite.Each(s.db, query, args, []any{&one.Database, &one.Conversation, &one.Session, &one.CreatedAt}, func() { all = append(all, one) })
+	err := sqlite.Each(s.db, query, args, []any{&one.Database, &one.Conversation, &one.Session, &one.CreatedAt}, func() {
+		all = append(all, one)
+	})
 	return all, s.explain(err)
 }

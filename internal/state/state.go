@@ -111,10 +111,12 @@ func Peek(dir string) (*State, error) {
 		return s, nil
 	}
 	var err error
-	if s.db, err = sqlite.Open(s.path, sqlite.Read); err != nil {
+	s.db, err = sqlite.Open(s.path, sqlite.Read)
+	if err != nil {
 		return nil, err
 	}
-	if s.format, err = format(s.db); err != nil || s.format == 0 {
+	s.format, err = format(s.db)
+	if err != nil || s.format == 0 {
 		err, s.db = errors.Join(s.explain(err), s.db.Close()), nil
 	}
 	return s, err
@@ -140,14 +142,16 @@ func (s *State) create() error {
 	if err := file.Close(); err != nil {
 		return err
 	}
-	if s.db, err = sqlite.Open(s.path, sqlite.Write); err != nil {
+	s.db, err = sqlite.Open(s.path, sqlite.Write)
+	if err != nil {
 		return err
 	}
 	// Work that does not hold the run lock writes here too.
 	if _, err := s.db.Exec(`PRAGMA busy_timeout = 20000`); err != nil {
 		return err
 	}
-	if s.format, err = format(s.db); err != nil {
+	s.format, err = format(s.db)
+	if err != nil {
 		return err
 	}
 	if _, err := s.db.Exec(`PRAGMA journal_mode = WAL`); err != nil {
@@ -156,7 +160,8 @@ func (s *State) create() error {
 	for s.format < len(migrations) {
 		err := sqlite.InTx(context.Background(), s.db, func(tx *sql.Tx) (err error) {
 			// Another process may have been first.
-			if s.format, err = format(tx); err == nil && s.format < len(migrations) {
+			s.format, err = format(tx)
+			if err == nil && s.format < len(migrations) {
 				_, err = tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[s.format], s.format+1))
 			}
 			return err

@@ -34,20 +34,26 @@ func (h History) Reachable(conversation int64) []int64 { return h.reachable[conv
 
 // faults are queries that select the rows which break a rule of the store.
 var faults = map[string]string{
-	"a broken foreign key":      `SELECT * FROM pragma_foreign_key_check`,
-	"a summary with no sources": `SELECT summary_id FROM summaries EXCEPT SELECT summary_id FROM summary_messages EXCEPT SELECT summary_id FROM summary_parents`,
-	"a malformed summary": `SELECT summary_id FROM summaries WHERE length(summary_id) <> 20 OR ltrim(substr(summary_id, 5), '0123456789abcdef') <> ''
+	"a broken foreign key": `SELECT * FROM pragma_foreign_key_check`,
+	"a summary with no sources": `SELECT summary_id FROM summaries
+		EXCEPT SELECT summary_id FROM summary_messages EXCEPT SELECT summary_id FROM summary_parents`,
+	"a malformed summary": `SELECT summary_id FROM summaries WHERE length(summary_id) <> 20
+		OR ltrim(substr(summary_id, 5), '0123456789abcdef') <> ''
 		OR content <> trim(content) OR content = '' OR token_count <= 0 OR created_at IS NOT datetime(created_at)`,
 	"a leaf that disagrees with its messages": `
 		SELECT summary_id FROM summaries s JOIN summary_messages l USING (summary_id) JOIN messages m USING (message_id) GROUP BY summary_id
 		HAVING kind <> 'leaf' OR depth + descendant_count + descendant_token_count <> 0 OR max(l.ordinal) <> count(*) - 1
 			OR source_message_token_count <> sum(m.token_count)
-			OR earliest_at IS NOT min(strftime('%Y-%m-%dT%H:%M:%fZ', m.created_at)) OR latest_at IS NOT max(strftime('%Y-%m-%dT%H:%M:%fZ', m.created_at))`,
+			OR earliest_at IS NOT min(strftime('%Y-%m-%dT%H:%M:%fZ', m.created_at))
+			OR latest_at IS NOT max(strftime('%Y-%m-%dT%H:%M:%fZ', m.created_at))`,
 	"a condensed summary that disagrees with its sources": `
-		SELECT s.summary_id FROM summaries s JOIN summary_parents l USING (summary_id) JOIN summaries p ON p.summary_id = l.parent_summary_id GROUP BY s.summary_id
+		SELECT s.summary_id FROM summaries s JOIN summary_parents l USING (summary_id)
+			JOIN summaries p ON p.summary_id = l.parent_summary_id GROUP BY s.summary_id
 		HAVING s.kind <> 'condensed' OR s.depth <> min(p.depth) + 1 OR s.depth <> max(p.depth) + 1 OR max(l.ordinal) <> count(*) - 1
-			OR s.descendant_count <> sum(p.descendant_count + 1) OR s.descendant_token_count <> sum(p.token_count + p.descendant_token_count)
-			OR s.source_message_token_count <> sum(p.source_message_token_count) OR s.earliest_at IS NOT min(p.earliest_at) OR s.latest_at IS NOT max(p.latest_at)`,
+			OR s.descendant_count <> sum(p.descendant_count + 1)
+			OR s.descendant_token_count <> sum(p.token_count + p.descendant_token_count)
+			OR s.source_message_token_count <> sum(p.source_message_token_count)
+			OR s.earliest_at IS NOT min(p.earliest_at) OR s.latest_at IS NOT max(p.latest_at)`,
 	"a message in two leaves": `SELECT message_id FROM summary_messages GROUP BY 1 HAVING count(*) > 1`,
 	"a tool result parted from its call": `
 		SELECT tool_call_id FROM message_parts JOIN messages USING (message_id) LEFT JOIN summary_messages USING (message_id)
@@ -68,7 +74,8 @@ func (db *DB) Check(before History) {
 		if len(is) < len(was) || !slices.Equal(is[:len(was)], was) || len(slices.Compact(slices.Sorted(slices.Values(is)))) != len(is) {
 			db.t.Fatalf("conversation %d led to messages %v, and now leads to %v", id, was, is)
 		}
-		isDense := db.Int(`SELECT coalesce(min(ordinal) = 0 AND max(ordinal) = count(*) - 1, 1) FROM context_items WHERE conversation_id = ?`, id) == 1
+		isDense := db.Int(`SELECT coalesce(min(ordinal) = 0 AND max(ordinal) = count(*) - 1, 1)
+			FROM context_items WHERE conversation_id = ?`, id) == 1
 		if !isDense && !strings.HasPrefix(now.contexts[id], before.contexts[id]) {
 			db.t.Fatalf("the ordinals of conversation %d are not 0..n-1", id)
 		}
@@ -85,7 +92,8 @@ func (db *DB) CheckSummaries() {
 		}
 	}
 	for _, table := range []string{"summaries_fts", "summaries_fts_cjk"} {
-		if db.hasTable(table) && db.Text(`SELECT summary_id, content FROM summaries ORDER BY 1`) != db.Text(`SELECT summary_id, content FROM `+table+` ORDER BY 1`) {
+		textsIn := func(table string) string { return db.Text(`SELECT summary_id, content FROM ` + table + ` ORDER BY 1`) }
+		if db.hasTable(table) && textsIn(table) != textsIn("summaries") {
 			db.t.Fatalf("%s does not hold each summary exactly once", table)
 		}
 	}
@@ -95,7 +103,8 @@ func (db *DB) CheckSummaries() {
 func (db *DB) Content() string {
 	db.t.Helper()
 	var all []string
-	for _, table := range db.Rows(`SELECT name FROM sqlite_schema WHERE type = 'table' AND (name NOT LIKE '%\_fts\_%' ESCAPE '\' OR name = 'summaries_fts_cjk') ORDER BY 1`) {
+	for _, table := range db.Rows(`SELECT name FROM sqlite_schema WHERE type = 'table'
+		AND (name NOT LIKE '%\_fts\_%' ESCAPE '\' OR name = 'summaries_fts_cjk') ORDER BY 1`) {
 		all = append(append(all, table), slices.Sorted(slices.Values(db.Rows(`SELECT * FROM `+table)))...)
 	}
 	return strings.Join(all, "\n")

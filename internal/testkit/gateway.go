@@ -35,7 +35,8 @@ func (db *DB) StartPass(conversation int64, itemType string, count int) Pass {
 	derived := `format('''condensed'', %d, %Q, %Q, %d, %d, %d', max(depth) + 1, min(earliest_at), max(latest_at), sum(descendant_count + 1),
 		sum(token_count + descendant_token_count), sum(source_message_token_count)) FROM picked JOIN summaries ON summary_id = id`
 	if p.isLeaf {
-		derived = `format('''leaf'', 0, %Q, %Q, 0, 0, %d', strftime('%Y-%m-%dT%H:%M:%fZ', min(created_at)), strftime('%Y-%m-%dT%H:%M:%fZ', max(created_at)),
+		derived = `format('''leaf'', 0, %Q, %Q, 0, 0, %d',
+			strftime('%Y-%m-%dT%H:%M:%fZ', min(created_at)), strftime('%Y-%m-%dT%H:%M:%fZ', max(created_at)),
 			sum(token_count)) FROM picked JOIN messages ON message_id = id`
 	}
 	var sources string
@@ -46,7 +47,8 @@ func (db *DB) StartPass(conversation int64, itemType string, count int) Pass {
 		), oldest AS (SELECT ordinal AS start, level AS wanted FROM items WHERE item_type = ?2 ORDER BY 1 LIMIT 1
 		), picked AS (
 			SELECT ordinal, id FROM items, oldest WHERE ordinal >= start
-				AND ordinal < (SELECT coalesce(min(ordinal), 1e9) FROM items, oldest WHERE ordinal > start AND level IS NOT wanted) ORDER BY 1 LIMIT ?3)
+				AND ordinal < (SELECT coalesce(min(ordinal), 1e9) FROM items, oldest
+					WHERE ordinal > start AND level IS NOT wanted) ORDER BY 1 LIMIT ?3)
 		SELECT coalesce(min(ordinal), 0), coalesce(max(ordinal), 0), coalesce(group_concat(id, ' ' ORDER BY ordinal), ''), `+derived,
 		conversation, itemType, count).Scan(&p.first, &p.last, &sources, &p.derived))
 	p.sources = strings.Fields(sources)
@@ -78,17 +80,23 @@ func (p Pass) inTx(steps ...func() []string) error {
 }
 
 func (p Pass) link() []string {
-	lineage := map[bool]string{true: "summary_messages", false: "summary_parents"}[p.isLeaf]
-	return []string{fmt.Sprintf(`INSERT INTO %s SELECT '%s', value, key FROM json_each('["%s"]')`, lineage, p.ID, strings.Join(p.sources, `","`))}
+	lineage := "summary_parents"
+	if p.isLeaf {
+		lineage = "summary_messages"
+	}
+	return []string{fmt.Sprintf(`INSERT INTO %s SELECT '%s', value, key FROM json_each('["%s"]')`,
+		lineage, p.ID, strings.Join(p.sources, `","`))}
 }
 
 func (p Pass) insert() []string {
-	script := []string{fmt.Sprintf(`INSERT INTO summaries (summary_id, conversation_id, content, token_count, kind, depth, earliest_at, latest_at,
+	script := []string{fmt.Sprintf(`INSERT INTO summaries (summary_id, conversation_id, content, token_count,
+		kind, depth, earliest_at, latest_at,
 		descendant_count, descendant_token_count, source_message_token_count) VALUES ('%s', %d, '%s', %d, %s)`,
 		p.ID, p.conversation, p.content, (len(p.content)+3)/4, p.derived)}
 	for _, table := range []string{"summaries_fts", "summaries_fts_cjk"} {
 		if p.db.hasTable(table) {
-			script = append(script, fmt.Sprintf(`INSERT INTO %s SELECT summary_id, content FROM summaries WHERE summary_id = '%s'`, table, p.ID))
+			script = append(script,
+				fmt.Sprintf(`INSERT INTO %s SELECT summary_id, content FROM summaries WHERE summary_id = '%s'`, table, p.ID))
 		}
 	}
 	return script
@@ -97,7 +105,8 @@ func (p Pass) insert() []string {
 func (p Pass) swap() []string {
 	return []string{
 		fmt.Sprintf(`DELETE FROM context_items WHERE conversation_id = %d AND ordinal BETWEEN %d AND %d`, p.conversation, p.first, p.last),
-		fmt.Sprintf(`INSERT INTO context_items (conversation_id, ordinal, item_type, summary_id) VALUES (%d, %d, 'summary', '%s')`, p.conversation, p.first, p.ID),
+		fmt.Sprintf(`INSERT INTO context_items (conversation_id, ordinal, item_type, summary_id) VALUES (%d, %d, 'summary', '%s')`,
+			p.conversation, p.first, p.ID),
 		fmt.Sprintf(`UPDATE context_items SET ordinal = -ranked.n FROM (SELECT rowid AS id, row_number() OVER (ORDER BY ordinal) AS n
 			FROM context_items WHERE conversation_id = %d) ranked WHERE context_items.rowid = ranked.id`, p.conversation),
 		`UPDATE context_items SET ordinal = -1 - ordinal WHERE ordinal < 0`,

@@ -76,14 +76,16 @@ func StartGateway(t *testing.T, database, memory string) func(method string, act
 // Append stores Messages, and returns their ids.
 func (g *Gateway) Append(act Act, effect *Effect) (err error) {
 	if err = g.db.Append(act.Conversation, act.Messages...); err == nil {
-		effect.IDs, err = sqlite.Column[int64](g.db, `SELECT * FROM (SELECT message_id FROM messages ORDER BY 1 DESC LIMIT ?) ORDER BY 1`, len(act.Messages))
+		effect.IDs, err = sqlite.Column[int64](g.db,
+			`SELECT * FROM (SELECT message_id FROM messages ORDER BY 1 DESC LIMIT ?) ORDER BY 1`, len(act.Messages))
 	}
 	return err
 }
 
 // Prune deletes the messages that mention Text and are in no summary, and returns their ids. It renumbers nothing.
 func (g *Gateway) Prune(act Act, effect *Effect) error {
-	const pruned = `(SELECT message_id FROM messages WHERE conversation_id = ?1 AND instr(content, ?2) EXCEPT SELECT message_id FROM summary_messages)`
+	const pruned = `(SELECT message_id FROM messages WHERE conversation_id = ?1
+		AND instr(content, ?2) EXCEPT SELECT message_id FROM summary_messages)`
 	return sqlite.InTx(context.Background(), g.db.DB, func(tx *sql.Tx) (err error) {
 		effect.IDs, err = sqlite.Column[int64](tx, `SELECT * FROM `+pruned, act.Conversation, act.Text)
 		for _, rows := range []string{"context_items WHERE message_id", "messages_fts WHERE rowid", "messages WHERE message_id"} {
@@ -108,8 +110,10 @@ func (g *Gateway) New(act Act, effect *Effect) error {
 
 // Reset archives the conversation, if there is one, and returns the id of a new one with the key Text.
 func (g *Gateway) Reset(act Act, effect *Effect) (err error) {
-	g.db.Do(`UPDATE conversations SET active = 0, archived_at = datetime('now'), updated_at = datetime('now') WHERE conversation_id = ?`, act.Conversation)
-	effect.IDs, err = sqlite.Column[int64](g.db, `INSERT INTO conversations (session_id, session_key) VALUES (hex(randomblob(8)), ?) RETURNING conversation_id`, act.Text)
+	g.db.Do(`UPDATE conversations SET active = 0, archived_at = datetime('now'), updated_at = datetime('now') WHERE conversation_id = ?`,
+		act.Conversation)
+	effect.IDs, err = sqlite.Column[int64](g.db,
+		`INSERT INTO conversations (session_id, session_key) VALUES (hex(randomblob(8)), ?) RETURNING conversation_id`, act.Text)
 	return err
 }
 

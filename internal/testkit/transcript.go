@@ -27,7 +27,8 @@ func (s Session) Transcript(first int, messages []sample.Message) string {
 		id := sha256.Sum256(fmt.Append(nil, s.ID, first+i))
 		return object{
 			"type": role, "uuid": fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]), "timestamp": m.At,
-			"sessionId": s.ID, "cwd": s.Dir, "gitBranch": s.Branch, "isSidechain": false, "message": object{"role": role, "content": content},
+			"sessionId": s.ID, "cwd": s.Dir, "gitBranch": s.Branch, "isSidechain": false,
+			"message": object{"role": role, "content": content},
 		}
 	})
 }

@@ -66,7 +66,8 @@ func (r *run) addNotes(report *Report) {
 		report.Note(fmt.Sprintf("A fallback model took over: %s.", outage))
 	}
 	if n := report.StandIns(); n > 0 {
-		report.Note(fmt.Sprintf("builtin wrote %d of the summaries, as %s had failed on their sources in three earlier runs.", n, report.Model))
+		report.Note(fmt.Sprintf("builtin wrote %d of the summaries, as %s had failed on their sources in three earlier runs.",
+			n, report.Model))
 	}
 }
 
@@ -79,7 +80,8 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 	if err := r.openingAudit(ctx, db, report); err != nil {
 		return err
 	}
-	if r.Compaction.Spared, err = r.spared(ctx, db, report); err != nil {
+	r.Compaction.Spared, err = r.spared(ctx, db, report)
+	if err != nil {
 		return err
 	}
 	if r.Model.Err != nil && r.Fallbacks == nil {
