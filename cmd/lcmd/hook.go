@@ -16,6 +16,8 @@ import (
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/ingest"
+	"lcmd/internal/options"
+	"lcmd/internal/recall"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
 )
@@ -119,7 +121,7 @@ func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 	if in.Transcript == "" {
 		return errors.New("standard input has no transcript_path")
 	}
-	report, err := ingest.Capture(cmd.Context(), ingest.OptionsFrom(cfg), in.Session)
+	report, err := ingest.Capture(cmd.Context(), options.Ingest(cfg), in.Session)
 	if errors.Is(err, store.ErrLocked) {
 		cmd.PrintErrln("lcmd: the database is locked, so the next hook or nightly run will store this session")
 		return nil
@@ -128,15 +130,15 @@ func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 }
 
 func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include []string) error {
-	injection := ingest.Injection{Session: in.Session, GoesOn: in.Source == "compact", FreshTail: cfg.Compaction.FreshTailCount, Zone: cfg.Compaction.Zone}
+	start := recall.Start{Project: in.Project(), GoesOn: in.Source == "compact"}
 	for _, glob := range include {
 		pattern, err := sessionkey.ParseGlob(glob)
 		if err != nil {
 			return fmt.Errorf("--include: %w", err)
 		}
-		injection.Include = append(injection.Include, pattern)
+		start.Include = append(start.Include, pattern)
 	}
-	history, err := ingest.Recent(cmd.Context(), ingest.OptionsFrom(cfg), injection)
+	history, err := recall.SessionStart(cmd.Context(), options.Recall(cfg), start)
 	if errors.Is(err, store.ErrLocked) {
 		cmd.PrintErrln("lcmd: the database is locked, so this session starts without its project's history")
 		return nil
@@ -144,7 +146,7 @@ func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include 
 	if err != nil || history == "" {
 		return err
 	}
-	_ = ingest.NoteProject(cmd.Context(), ingest.OptionsFrom(cfg), in.Session) // the end of the session does it too
+	_ = ingest.NoteProject(cmd.Context(), options.Ingest(cfg), in.Session) // the end of the session does it too
 	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": history}})

@@ -8,6 +8,7 @@ import (
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/ingest"
+	"lcmd/internal/options"
 )
 
 func newImportCommand() *cobra.Command {
@@ -35,7 +36,7 @@ func newImportCommand() *cobra.Command {
 					return usageError{errors.New("name a transcript or a folder, as in `lcmd import ~/.claude/projects`")}
 				}
 			}
-			opts := ingest.OptionsFrom(cfg)
+			opts := options.Ingest(cfg)
 			opts.DryRun = dryRun
 			report, failure := ingest.Import(cmd.Context(), opts, paths)
 			if failure != nil && report.Imported == 0 && !wantsJSON(cmd) {

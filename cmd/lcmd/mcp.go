@@ -9,6 +9,7 @@ import (
 	"lcmd/internal/config"
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/mcpserver"
+	"lcmd/internal/options"
 )
 
 func newMCPCommand() *cobra.Command {
@@ -21,11 +22,11 @@ func newMCPCommand() *cobra.Command {
 		Example: "  claude mcp add lcmd -- lcmd mcp\n  lcmd mcp --all",
 		Args:    arguments(cobra.NoArgs),
 		RunE: configured(func(cmd *cobra.Command, _ []string, cfg config.Config) error {
-			var only *claudecode.Project
+			opts := options.Recall(cfg)
 			if !all {
-				only = new(claudecode.Find(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), ".")))
+				opts.Project = new(claudecode.Find(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), ".")))
 			}
-			return mcpserver.Serve(cmd.Context(), cfg, only, version())
+			return mcpserver.Serve(cmd.Context(), opts, version())
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "open the whole store: every project, OpenClaw's agents and their memory notes")

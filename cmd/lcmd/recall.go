@@ -13,6 +13,7 @@ import (
 
 	"lcmd/internal/config"
 	"lcmd/internal/display"
+	"lcmd/internal/options"
 	"lcmd/internal/recall"
 )
 
@@ -36,7 +37,9 @@ func recallCommand(cmd *cobra.Command, s *recall.Selection, run func(l *recall.L
 	flags.StringVar(&s.Prefix, "prefix", "", "only the sessions whose key starts with this `text`")
 	flags.Int64Var(&s.Conversation, "conversation", 0, "only the conversation with this `number`")
 	cmd.RunE = configured(func(cmd *cobra.Command, args []string, cfg config.Config) error {
-		l, err := recall.Open(cmd.Context(), cfg, recall.Options{KeepIndex: true})
+		opts := options.Recall(cfg)
+		opts.KeepIndex = true
+		l, err := recall.Open(cmd.Context(), opts)
 		if err != nil {
 			return err
 		}

@@ -19,7 +19,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"lcmd/internal/config"
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
@@ -39,14 +38,6 @@ type Options struct {
 	Resume bool
 	// LockWait is how long to wait for the database; 0 is the store's default.
 	LockWait time.Duration
-}
-
-// OptionsFrom returns the options that the settings give.
-func OptionsFrom(cfg config.Config) Options {
-	return Options{
-		Database: cfg.DatabasePath, FilesDir: cfg.LargeFilesDir, LargeTokens: cfg.LargeFileTokens, StateDir: cfg.StateDir,
-		Ignore: cfg.Compaction.Ignore,
-	}
 }
 
 // run is an import under way.

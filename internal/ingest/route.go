@@ -15,11 +15,8 @@ import (
 	"lcmd/store"
 )
 
-// These end the keys of a branch's side conversations. No branch has a colon in its name.
-const (
-	subagentsSuffix = ":subagents"
-	earlierSuffix   = ":earlier"
-)
+// earlierSuffix ends the key of the conversation that takes a branch's late arrivals.
+const earlierSuffix = ":earlier"
 
 // A turn that is this much older than a conversation's start would pass for recent at its end.
 const lateArrival = time.Hour
@@ -71,7 +68,7 @@ func (r *router) routeToProject(ctx context.Context, e *entry) *store.Destinatio
 	}
 	to, suffix := &r.own, ""
 	if e.bySubagent {
-		to, suffix = &r.side, subagentsSuffix
+		to, suffix = &r.side, claudecode.SubagentsSuffix
 	}
 	if *to == nil {
 		*to = r.projectDestination(r.turnOf(ctx, e), suffix, e.session)

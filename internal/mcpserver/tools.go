@@ -82,7 +82,7 @@ func grep(ctx context.Context, l *recall.Masked, in grepArguments) (string, erro
 
 // tokenCap is the cap that was asked for or else configured, within the server's own.
 func (s *server) tokenCap(asked int) int {
-	return min(cmp.Or(asked, s.cfg.MaxExpandTokens), mostTokens)
+	return min(cmp.Or(asked, s.opts.MaxTokens), mostTokens)
 }
 
 // Lines holds the arguments that bound a file.

@@ -13,7 +13,6 @@ import (
 
 	"lcmd/internal/message"
 	"lcmd/internal/model/provider"
-	"lcmd/internal/models"
 	"lcmd/internal/summarize"
 	"lcmd/internal/text/markup"
 )
@@ -73,7 +72,7 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 	case min(q.SourceTokens, q.AnswerTokens) < 0:
 		return Answer{}, badRequest("a number of tokens cannot be negative")
 	}
-	q.SourceTokens, q.AnswerTokens = cmp.Or(q.SourceTokens, l.cfg.MaxExpandTokens), cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
+	q.SourceTokens, q.AnswerTokens = cmp.Or(q.SourceTokens, l.MaxTokens), cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
 	found, err := l.gather(ctx, m, q, q.SourceTokens)
 	if err != nil {
 		return Answer{}, err
@@ -81,7 +80,7 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 	a := Answer{Cited: []string{}}
 	a.Passages, a.SourceTokens = within(found, min(q.SourceTokens, q.AnswerTokens))
 	a.Truncated = len(a.Passages) < len(found)
-	chain := models.NewChain(l.cfg)
+	chain := l.NewChain()
 	switch {
 	case len(found) == 0:
 		a.Note = "Nothing in the history bears on this question."

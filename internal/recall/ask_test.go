@@ -34,7 +34,7 @@ func TestWithNoModelTheBestPassagesAreTheAnswer(t *testing.T) {
 func TestAnAnswerKeepsOnlyWhatItsPassagesBearOut(t *testing.T) {
 	h := homeWithAnswers(t)
 	model := testkit.NewOllama(t, 8192, nil)
-	h.cfg.Model.Options = provider.Options{Provider: "ollama", Model: "scripted", BaseURL: model.URL, Window: 8192, Timeout: 1e10, RetryFor: 1}
+	h.useModel(provider.Options{Provider: "ollama", Model: "scripted", BaseURL: model.URL, Window: 8192, Timeout: 1e10, RetryFor: 1})
 	ask := func(answer testkit.Answer) Answer {
 		model.Rescript(func(testkit.Call) testkit.Answer { return answer })
 		a, err := h.library(Options{}).Ask(t.Context(), Question{Prompt: "Where is the walrus tank?"})

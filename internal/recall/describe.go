@@ -76,7 +76,7 @@ func (l *Library) describe(ctx context.Context, masked *Masked, s Selection, id 
 	if err != nil {
 		return d, err
 	}
-	room := min(cmp.Or(max(maxTokens, 0), l.cfg.MaxExpandTokens), MostTokens)
+	room := min(cmp.Or(max(maxTokens, 0), l.MaxTokens), MostTokens)
 	p := pager{Library: l, masked: masked, filter: f, cap: room, room: room}
 	ref := it.target().Ref
 	var self *Branch

@@ -20,7 +20,7 @@ import (
 )
 
 func (l *Library) openFile(f store.File) (*os.File, error) {
-	return payloads.FoldersOf(l.cfg.LargeFilesDir, l.db.Path()).Open(f)
+	return payloads.FoldersOf(l.FilesDir, l.db.Path()).Open(f)
 }
 
 func isMedia(f store.File) bool {
@@ -73,14 +73,14 @@ func decoded(r io.Reader) io.Reader {
 // noteRoots are files, and folders of them. A project sees only what Claude Code remembers about it.
 func (l *Library) noteRoots() (roots []string) {
 	if l.Project != nil {
-		return []string{filepath.Join(claudecode.ClaudeFolder(l.cfg.Home, l.Project.Root), "memory")}
+		return []string{filepath.Join(claudecode.ClaudeFolder(l.Home, l.Project.Root), "memory")}
 	}
-	for _, file := range l.cfg.Memory.Files {
-		dir := filepath.Dir(file.Path)
+	for _, file := range l.MemoryFiles {
+		dir := filepath.Dir(file)
 		if filepath.Base(dir) != "memory" {
 			dir = filepath.Join(dir, "memory")
 		}
-		roots = append(roots, file.Path, dir)
+		roots = append(roots, file, dir)
 	}
 	return roots
 }

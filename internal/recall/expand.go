@@ -100,7 +100,7 @@ func (l *Library) expand(ctx context.Context, masked *Masked, e Expansion) (Page
 			return Page{}, badRequest("%q is no cursor of this expansion; repeat the request that gave it, or start again without it", head(e.Cursor, 80))
 		}
 	}
-	p.cap = min(cmp.Or(e.MaxTokens, l.cfg.MaxExpandTokens), MostTokens) - pageOverhead - cost(strings.Join(p.page.Damage, "\nWarning: "))
+	p.cap = min(cmp.Or(e.MaxTokens, l.MaxTokens), MostTokens) - pageOverhead - cost(strings.Join(p.page.Damage, "\nWarning: "))
 	for p.room = p.cap; p.at.step < len(steps); p.at = (cursor{step: p.at.step + 1}) {
 		if err := cmp.Or(p.take(ctx, steps[p.at.step]), context.Cause(ctx)); err != nil {
 			return Page{}, err

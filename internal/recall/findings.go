@@ -38,7 +38,7 @@ type Findings struct {
 
 func (l *Library) findingsPath(conversation int64) string {
 	database := sha256.Sum256([]byte(l.db.Path()))
-	return filepath.Join(l.cfg.StateDir, "masking", fmt.Sprintf("%x-%d.json", database[:6], conversation))
+	return filepath.Join(l.StateDir, "masking", fmt.Sprintf("%x-%d.json", database[:6], conversation))
 }
 
 // load returns empty findings if those at path are missing, damaged or made by other rules.

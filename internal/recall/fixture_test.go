@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"lcmd/internal/config"
+	"lcmd/internal/model/provider"
+	"lcmd/internal/models"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 	"lcmd/store"
@@ -43,30 +45,36 @@ func said(texts ...string) (messages []sample.Message) {
 // home is a store with its files and notes.
 type home struct {
 	*testkit.DB
-	t   *testing.T
-	cfg config.Config
+	t    *testing.T
+	opts Options
 }
 
 func newHome(t *testing.T, release string) *home {
 	dir := t.TempDir()
 	h := &home{DB: testkit.NewDB(t, release), t: t}
-	h.cfg = config.Config{
-		DatabasePath: h.Path, StateDir: filepath.Join(dir, "state"), LargeFilesDir: filepath.Join(dir, "files"), MaxExpandTokens: 4000,
-		Memory: config.Memory{Files: []config.MemoryFile{{Path: filepath.Join(dir, "workspace", "MEMORY.md")}}},
+	h.opts = Options{
+		Database: h.Path, StateDir: filepath.Join(dir, "state"), FilesDir: filepath.Join(dir, "files"), MaxTokens: 4000,
+		Home: dir, MemoryFiles: []string{filepath.Join(dir, "workspace", "MEMORY.md")},
 	}
-	h.cfg.Home, h.cfg.Model.Provider = dir, "builtin"
+	h.useModel(provider.Options{Provider: "builtin"})
 	return h
 }
 
+func (h *home) useModel(opts provider.Options) {
+	h.opts.NewChain = func() *models.Chain { return models.NewChain(config.Config{Model: config.Model{Options: opts}}) }
+}
+
 func (h *home) library(opts Options) *Library {
-	l, err := Open(h.t.Context(), h.cfg, opts)
+	all := h.opts
+	all.Project, all.KeepIndex = opts.Project, opts.KeepIndex
+	l, err := Open(h.t.Context(), all)
 	testkit.Must(h.t, err)
 	h.t.Cleanup(func() { _ = l.Close() })
 	return l
 }
 
 func (h *home) write(name, text string) string {
-	path := filepath.Join(h.cfg.Home, name)
+	path := filepath.Join(h.opts.Home, name)
 	testkit.Must(h.t, os.MkdirAll(filepath.Dir(path), 0o700))
 	testkit.Must(h.t, os.WriteFile(path, []byte(text), 0o600))
 	return path

@@ -66,7 +66,7 @@ func TestGrepFindsAWordWhereverItIsStored(t *testing.T) {
 				t.Errorf("%s, %s: got %q, want %q", release, pattern, got, want)
 			}
 		}
-		if _, err := os.Stat(h.cfg.StateDir); err == nil {
+		if _, err := os.Stat(h.opts.StateDir); err == nil {
 			t.Error("a small store got an index")
 		}
 	}
@@ -154,7 +154,7 @@ func TestTheDatabaseCannotPointASearchAtAnyFile(t *testing.T) {
 	private := h.write("private/key.txt", "walrus")
 	link := filepath.Join(filepath.Dir(h.write("files/1/other", "")), "file_0000000000000003.txt")
 	testkit.Must(t, os.Symlink(private, link))
-	for i, path := range []string{private, h.cfg.LargeFilesDir + "/../private/key.txt", "/gone/file_0000000000000002.txt", link} {
+	for i, path := range []string{private, h.opts.FilesDir + "/../private/key.txt", "/gone/file_0000000000000002.txt", link} {
 		h.addFile(id, fmt.Sprintf("file_%016d", i), path)
 	}
 	result, err := h.library(Options{}).Grep(t.Context(), Query{Pattern: "walrus"})
@@ -195,7 +195,7 @@ func TestTheIndexesFindWhatAScanFinds(t *testing.T) {
 	}
 	l := h.library(Options{})
 	scanned := results(l)
-	if _, err := os.Stat(h.cfg.StateDir); err == nil {
+	if _, err := os.Stat(h.opts.StateDir); err == nil {
 		t.Error("a library that keeps no index made one")
 	}
 	indexed := results(h.library(Options{KeepIndex: true}))
@@ -307,7 +307,7 @@ func TestAFileWithMoreMatchesThanAreShownSaysSo(t *testing.T) {
 
 func TestNotesAreSearchedBeforeThereIsADatabase(t *testing.T) {
 	h := newHome(t, "0.15")
-	h.cfg.DatabasePath = filepath.Join(h.cfg.Home, "lcm.db")
+	h.opts.Database = filepath.Join(h.opts.Home, "lcm.db")
 	l := h.library(Options{KeepIndex: true})
 	if _, err := l.Grep(t.Context(), Query{Pattern: "puffin"}); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("with nothing to search, got %v", err)

@@ -53,7 +53,7 @@ const (
 
 func (l *Library) indexPath() string {
 	name := sha256.Sum256([]byte(l.db.Path()))
-	return filepath.Join(l.cfg.StateDir, fmt.Sprintf("search-%x.db", name[:6]))
+	return filepath.Join(l.StateDir, fmt.Sprintf("search-%x.db", name[:6]))
 }
 
 // mark tells the message last from one that has the same id in a restored or replaced database, and counts those up to it.

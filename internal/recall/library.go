@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/internal/config"
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/models"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
 )
@@ -22,8 +22,26 @@ type BadRequest struct{ error }
 
 func badRequest(format string, args ...any) error { return BadRequest{fmt.Errorf(format, args...)} }
 
-// Options say what a Library shows.
+// Options say where history is, and what a Library shows of it.
 type Options struct {
+	Database string
+	// DatabaseNamed makes a missing database an error. Otherwise the notes can still be searched.
+	DatabaseNamed bool
+	// FilesDir holds the large payloads, and StateDir the caches.
+	FilesDir, StateDir string
+	// Home is the user's folder, under which Claude Code keeps a project's notes.
+	Home string
+	// MemoryFiles are searched along with the notes beside them.
+	MemoryFiles []string
+	// Zone is that in which times are read and shown. nil is UTC.
+	Zone *time.Location
+	// FreshTail is the number of recent messages that a context keeps before any summary.
+	FreshTail int
+	// MaxTokens is the size of a result unless a request gives another.
+	MaxTokens int
+	// NewChain returns the models that answer one question.
+	NewChain func() *models.Chain
+
 	// Project, if set, hides everything that is not that project's.
 	Project *claudecode.Project
 	// KeepIndex lets a search bring lcmd's own index up to date. Without it nothing at all is written.
@@ -33,7 +51,6 @@ type Options struct {
 // Library is the history that one caller may see.
 type Library struct {
 	Options
-	cfg config.Config
 	// db is nil if there is no database yet. Only notes can then be searched, and all else fails with absent.
 	db     *store.Store
 	absent error
@@ -42,18 +59,18 @@ type Library struct {
 }
 
 // Open opens the configured database for reading.
-func Open(ctx context.Context, cfg config.Config, opts Options) (*Library, error) {
-	db, err := store.Open(ctx, cfg.DatabasePath, store.Options{ReadOnly: true})
+func Open(ctx context.Context, opts Options) (*Library, error) {
+	db, err := store.Open(ctx, opts.Database, store.Options{ReadOnly: true})
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("%w; `lcmd import` creates one, and LCM_DATABASE_PATH names another", err)
-		if !cfg.DatabaseNamed {
-			return &Library{Options: opts, cfg: cfg, absent: err}, nil
+		if !opts.DatabaseNamed {
+			return &Library{Options: opts, absent: err}, nil
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	l := &Library{Options: opts, cfg: cfg, db: db}
+	l := &Library{Options: opts, db: db}
 	if opts.Project != nil {
 		own, _, err := opts.Project.Conversations(ctx, db)
 		if err != nil {
@@ -72,7 +89,7 @@ func (l *Library) Close() error {
 	return l.db.Close()
 }
 
-func (l *Library) zone() *time.Location { return cmp.Or(l.cfg.Compaction.Zone, time.UTC) }
+func (l *Library) zone() *time.Location { return cmp.Or(l.Zone, time.UTC) }
 
 // idsOf is never nil, which would mean all conversations.
 func idsOf(conversations []store.Conversation) []int64 {
@@ -256,7 +273,7 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 	if chosen < 0 {
 		chosen = max(slices.IndexFunc(all, func(a store.Activity) bool { return !a.Archived }), 0)
 	}
-	opts.FreshTail, opts.Zone = l.cfg.Compaction.FreshTailCount, l.zone()
+	opts.FreshTail, opts.Zone = l.FreshTail, l.zone()
 	c, err := Assemble(ctx, l.db, all[chosen].Conversation, opts)
 	if err == nil && len(c.Items) == 0 && c.OmittedMessages+c.OmittedSummaries > 0 {
 		err = badRequest("the budget is too small for even a part of the newest message")

@@ -5,7 +5,6 @@ import (
 	"math"
 	"sync"
 
-	"lcmd/internal/config"
 	"lcmd/internal/secrets"
 	"lcmd/store"
 )
@@ -33,8 +32,8 @@ func (l *Library) Masked(kept *Findings) *Masked {
 }
 
 // SecretsIn returns a function that gives the secrets of any conversation of db, as it stands then.
-func SecretsIn(db *store.Store, cfg config.Config, kept *Findings) func(context.Context, int64) (*secrets.Known, error) {
-	l := &Library{cfg: cfg, db: db}
+func SecretsIn(db *store.Store, opts Options, kept *Findings) func(context.Context, int64) (*secrets.Known, error) {
+	l := &Library{Options: opts, db: db}
 	return func(ctx context.Context, conversation int64) (*secrets.Known, error) {
 		return l.Masked(kept).secretsOf(ctx, conversation)
 	}
@@ -42,9 +41,9 @@ func SecretsIn(db *store.Store, cfg config.Config, kept *Findings) func(context.
 
 // SecretsAtOnce returns the secrets of the conversations together, for a caller that cannot wait.
 // If they are too long to be searched now, whatever looks like a password counts as one.
-func SecretsAtOnce(ctx context.Context, db *store.Store, cfg config.Config, conversations []store.Conversation) (*secrets.Known, error) {
+func SecretsAtOnce(ctx context.Context, db *store.Store, opts Options, conversations []store.Conversation) (*secrets.Known, error) {
 	const budget = 1 << 20
-	m := (&Library{cfg: cfg, db: db}).Masked(&Findings{Save: true})
+	m := (&Library{Options: opts, db: db}).Masked(&Findings{Save: true})
 	m.budget = budget
 	return m.gather(ctx, idsOf(conversations))
 }

@@ -129,7 +129,7 @@ func TestAConversationIsSearchedOnceAndNoSecretIsKept(t *testing.T) {
 	if !slices.Equal(values, []string{password, "Zq81LmXv72Ka"}) || searched > whole/50 {
 		t.Errorf("found %q in %d of %d bytes", values, searched, whole)
 	}
-	paths, _ := filepath.Glob(filepath.Join(h.cfg.StateDir, "*", "*"))
+	paths, _ := filepath.Glob(filepath.Join(h.opts.StateDir, "*", "*"))
 	content, err := os.ReadFile(paths[0])
 	if err != nil || len(paths) != 1 || strings.Contains(string(content), "Otter") {
 		t.Errorf("%q hold %s, %v", paths, content, err)
@@ -164,7 +164,7 @@ func TestASessionStartThatCannotSearchAllMasksWhatLooksLikeAPassword(t *testing.
 	h := newHome(t, "1.0")
 	id := h.Add("cc:zoo:main", slices.Concat(chatter(3000), said("password: "+password), chatter(3000)))
 	masked := func() string {
-		known, err := SecretsAtOnce(t.Context(), open(t, h.DB), h.cfg, []store.Conversation{{ID: id}})
+		known, err := SecretsAtOnce(t.Context(), open(t, h.DB), h.opts, []store.Conversation{{ID: id}})
 		testkit.Must(t, err)
 		return known.Mask(text)
 	}

@@ -11,6 +11,9 @@ import (
 // KeyPrefix starts the key of every project's conversations.
 const KeyPrefix = "cc:"
 
+// SubagentsSuffix ends the key of the conversation of a branch's subagents. No branch has a colon in its name.
+const SubagentsSuffix = ":subagents"
+
 // history is the conversations of one project, the most recent first.
 type history struct {
 	record

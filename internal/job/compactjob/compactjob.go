@@ -12,6 +12,7 @@ import (
 	"lcmd/internal/job"
 	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
+	"lcmd/internal/options"
 	"lcmd/internal/recall"
 	"lcmd/store"
 )
@@ -92,7 +93,7 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 	report.Report, err = compaction.Job{
 		Store: db, Settings: r.Compaction, Ledger: r.State,
 		Connect:     func(ctx context.Context) ([]compaction.Model, error) { return r.summaryModels(ctx, report) },
-		Secrets:     recall.SecretsIn(db, r.Config, &recall.Findings{Save: !r.DryRun}),
+		Secrets:     recall.SecretsIn(db, options.Recall(r.Config), &recall.Findings{Save: !r.DryRun}),
 		ModelName:   r.Models.Name(),
 		Concurrency: r.Concurrency, Deadline: r.Deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"lcmd/internal/options"
 	"lcmd/internal/recall"
 )
 
@@ -11,7 +12,9 @@ import (
 func (r *run) tendSearchIndex(ctx context.Context) {
 	ctx, cancel := context.WithDeadline(ctx, r.Deadline)
 	defer cancel()
-	l, err := recall.Open(ctx, r.Config, recall.Options{KeepIndex: true})
+	opts := options.Recall(r.Config)
+	opts.KeepIndex = true
+	l, err := recall.Open(ctx, opts)
 	if err == nil {
 		err = errors.Join(l.TendIndex(ctx), l.Close())
 	}

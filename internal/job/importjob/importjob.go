@@ -9,6 +9,7 @@ import (
 
 	"lcmd/internal/ingest"
 	"lcmd/internal/job"
+	"lcmd/internal/options"
 )
 
 // Report is the job's report. Its JSON form is a public interface.
@@ -19,7 +20,7 @@ type Report struct {
 
 // Run returns nil if no paths are set and no hook has left work undone.
 func Run(ctx context.Context, night job.Night) *Report {
-	opts := ingest.OptionsFrom(night.Config)
+	opts := options.Ingest(night.Config)
 	opts.DryRun = night.DryRun
 	if len(night.ImportPaths) == 0 && ingest.Owed(opts) == nil {
 		_ = ingest.NoteProjects(ctx, opts) // compaction reports any fault of the database
