@@ -53,12 +53,12 @@ func (d *document) givesAmount(n *node) bool {
 		return true
 	}
 	if key, value, isPair := keyValue(text); isPair {
-		return amount().MatchString(value) && !attributes.in(key)
+		return amount().MatchString(value) && !attributes.In(key)
 	}
 	r := d.read(n)
 	if r.form == sentence || r.form == predicate {
 		// "The fee is 5 euros" holds once, but "Tom owes me 5 euros" can hold twice.
-		return money().MatchString(text) && !slices.ContainsFunc(r.words, verbs.is)
+		return money().MatchString(text) && !slices.ContainsFunc(r.words, verbs.Is)
 	}
 	return amount().MatchString(text)
 }
@@ -107,7 +107,7 @@ func varyingKeys(nodes []*node) map[string]bool {
 	for _, n := range nodes {
 		key, value, isPair := keyValue(n.text)
 		earlier, seen := values[key]
-		if isPair && seen && earlier != value && !attributes.in(key) && !manyValuedKeys.is(key) {
+		if isPair && seen && earlier != value && !attributes.In(key) && !manyValuedKeys.Is(key) {
 			varies[key] = true
 		}
 		values[key] = value

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // facts are what the rules know of a node beyond its place.
@@ -21,7 +22,7 @@ type facts struct {
 	// leads is set on a line that introduces the blocks after it.
 	leads bool
 	// holds remembers which vocabularies its text has been searched for.
-	holds map[*vocabulary]bool
+	holds map[*prose.List]bool
 	// reading is set by read.
 	reading *reading
 }
@@ -84,7 +85,7 @@ func (d *document) leadsNextBlock(siblings []*node, i int) bool {
 
 // isLabelBullet recognizes a bullet that heads those after it. A rule in bold is only stressed.
 func (d *document) isLabelBullet(n *node) bool {
-	if n.kind != item || len(n.children) > 0 || n.isPromoted() || !isLabel(withoutBullet(d.lines[n.ownEnd-1])) {
+	if n.kind != item || len(n.children) > 0 || n.isPromoted() || !isLabel(prose.WithoutBullet(d.lines[n.ownEnd-1])) {
 		return false
 	}
 	return strings.HasSuffix(n.text, ":") || !n.has(ruleWords)
@@ -137,7 +138,7 @@ func (d *document) textOf(n *node) string {
 	case section:
 		return normalize(strings.TrimLeft(own, "# "))
 	}
-	return normalize(withoutBullet(own))
+	return normalize(prose.WithoutBullet(own))
 }
 
 // verbatim returns lines [start, end) without their endings.
@@ -192,7 +193,7 @@ func (n *node) isEvent() bool {
 	if _, _, isPair := keyValue(n.text); isPair {
 		return false
 	}
-	return eventStarts.starts(n.text) || n.has(eventWords) || datedAmount().MatchString(n.text) ||
+	return eventStarts.Starts(n.text) || n.has(eventWords) || datedAmount().MatchString(n.text) ||
 		strings.Count(n.text, " ") < longestEntry && n.parent.level > 1 && dateIn(n.parent.text[:min(len(n.parent.text), 200)]) != ""
 }
 
@@ -203,12 +204,12 @@ func (n *node) isTicked() bool {
 	return strings.HasPrefix(n.text, "[") && !n.isOpenTask() && checkbox().MatchString(n.text+" ")
 }
 
-func (n *node) has(v *vocabulary) bool {
+func (n *node) has(v *prose.List) bool {
 	found, known := n.holds[v]
 	if !known {
-		if found = v.in(n.text); len(n.children) > 0 {
+		if found = v.In(n.text); len(n.children) > 0 {
 			if n.holds == nil {
-				n.holds = map[*vocabulary]bool{}
+				n.holds = map[*prose.List]bool{}
 			}
 			n.holds[v] = found
 		}
@@ -217,7 +218,7 @@ func (n *node) has(v *vocabulary) bool {
 }
 
 // under reports whether one of n's headings, labels or parents holds a word of v.
-func (n *node) under(v *vocabulary) bool {
+func (n *node) under(v *prose.List) bool {
 	return n.parent != nil && (n.parent.has(v) || n.parent.under(v))
 }
 

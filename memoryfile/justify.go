@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // Justify applies the findings that code can prove, up to a number of lines of
@@ -119,7 +120,7 @@ func saysAllOf(long, short *node) bool {
 	}
 	endsInNumber := strings.ContainsFunc(words[len(words)-1], unicode.IsDigit)
 	lengthensNumber := endsInNumber && strings.ContainsFunc(rest[:min(len(rest), 2)], unicode.IsDigit)
-	qualifies := strings.ContainsAny(rest, `?"“`) || hedges.in(rest) || oldValueWords.in(rest) || changeVerb().MatchString(rest)
+	qualifies := strings.ContainsAny(rest, `?"“`) || hedges.In(rest) || oldValueWords.In(rest) || changeVerb().MatchString(rest)
 	return addition().MatchString(rest) && !lengthensNumber && !qualifies
 }
 
@@ -132,8 +133,8 @@ func differInCase(a, b *node) bool {
 
 func (d *document) isStandingFact(n *node) bool {
 	text := n.statement()
-	mayRecur := n.isEvent() || n.isImperative() || eventStarts.starts(text) || d.mayCount(n)
-	return !mayRecur && !backReferences.starts(text) && d.isStatement(n)
+	mayRecur := n.isEvent() || n.isImperative() || eventStarts.Starts(text) || d.mayCount(n)
+	return !mayRecur && !backReferences.Starts(text) && d.isStatement(n)
 }
 
 // A promoted entry has no heading of its own, so its words must give the subject. OpenClaw may evict it, so it is never the survivor.
@@ -160,7 +161,7 @@ func areRelated(a, b *node) bool {
 	// The start of a word will do, or one character of a script without spaces.
 	roots := func(n *node) (all []string) {
 		for _, stem := range stems(n.statement()) {
-			if runes := []rune(stem); slices.ContainsFunc(runes, isUnspaced) {
+			if runes := []rune(stem); slices.ContainsFunc(runes, prose.IsUnspaced) {
 				all = append(all, strings.Split(stem, "")...)
 			} else {
 				all = append(all, string(runes[:min(len(runes), 5)]))
@@ -171,18 +172,3 @@ func areRelated(a, b *node) bool {
 	others := roots(b)
 	return slices.ContainsFunc(roots(a), func(root string) bool { return slices.Contains(others, root) })
 }
-
-var wordEnding = lazy.Compile(`^(\pL{3,}?)s$|^(insur|provid|suppl|host)(?:er|ier|ance|ing)$`)
-
-// stems returns the words that can name a subject, with "insurer" and "insurance" as one.
-func stems(text string) (all []string) {
-	// A capital A is a name, as in "Server A".
-	for _, word := range lowerWords(strings.ReplaceAll(text+" ", " A ", " A0 ")) {
-		if word = strings.TrimSuffix(word, "'s"); !slices.Contains(linkWords, word) {
-			all = append(all, wordEnding().ReplaceAllString(word, "$1$2"))
-		}
-	}
-	return all
-}
-
-var linkWords = strings.Fields("the a an is are at on in of to for and with it its has have been was were")

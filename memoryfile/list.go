@@ -3,6 +3,8 @@ package memoryfile
 import (
 	"slices"
 	"strings"
+
+	"lcmd/internal/text/prose"
 )
 
 // list is a run of adjacent statements of one kind.
@@ -50,12 +52,12 @@ func continuesList(previous, n *node) bool {
 // topic returns what a line gives a value for: its key, or its words apart from negations.
 func topic(n *node) string {
 	if key, _, ok := keyValue(n.text); ok {
-		if manyValuedKeys.is(key) || strings.HasPrefix(key, "~~") {
+		if manyValuedKeys.Is(key) || strings.HasPrefix(key, "~~") {
 			return ""
 		}
 		return key
 	}
-	return strings.Join(polarityWords.strip(n.text), " ")
+	return strings.Join(polarityWords.Strip(n.text), " ")
 }
 
 // turns are the lines whose topic has several values in a list. They start another record, or
@@ -110,7 +112,7 @@ func stemOf(n *node) string {
 		return ""
 	}
 	stem := n.text[:end]
-	if manyValuedKeys.is(stem[strings.LastIndexByte(stem, ' ')+1:]) {
+	if manyValuedKeys.Is(stem[strings.LastIndexByte(stem, ' ')+1:]) {
 		return ""
 	}
 	return stem
@@ -169,11 +171,11 @@ func (l *list) isSameFact(gone, survivor int) bool {
 // isImperative recognizes a step, which may come twice in one procedure.
 func (n *node) isImperative() bool {
 	_, _, isPair := keyValue(n.text)
-	return !isPair && imperatives.starts(strings.TrimPrefix(n.text, "[ ] ")) && !n.under(tasksHeadings) && !n.isRule()
+	return !isPair && imperatives.Starts(strings.TrimPrefix(n.text, "[ ] ")) && !n.under(tasksHeadings) && !n.isRule()
 }
 
 // needsNeighbour reports whether a line takes its subject from the one above it.
 func needsNeighbour(n *node) bool {
 	key, _, _ := keyValue(n.text)
-	return backReferences.starts(n.text) || genericKeys.is(key) || genericKeys.is(n.text) || len(lowerWords(n.text)) == 0
+	return backReferences.Starts(n.text) || genericKeys.Is(key) || genericKeys.Is(n.text) || len(prose.LowerWords(n.text)) == 0
 }

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // move sorts one dated section into history and what is still in force.
@@ -134,8 +135,8 @@ func isStep(n *node) bool {
 // holdsProcedure reports whether n has numbered steps under a name. Its date then says when they were laid down.
 // Under a bare date, or a heading that says "done", they are a day's work.
 func (m *move) holdsProcedure(n *node) bool {
-	hasName := slices.ContainsFunc(lowerWords(n.text), func(word string) bool {
-		return strings.ContainsFunc(word, unicode.IsLetter) && !datePart().MatchString(word) && !weekdays.is(word)
+	hasName := slices.ContainsFunc(prose.LowerWords(n.text), func(word string) bool {
+		return strings.ContainsFunc(word, unicode.IsLetter) && !datePart().MatchString(word) && !weekdays.Is(word)
 	})
 	hasSteps := slices.ContainsFunc(n.children, isStep)
 	return hasName && hasSteps && !doneMark().MatchString(n.text) && !n.isPromotedSection()
@@ -145,7 +146,7 @@ func (m *move) holdsProcedure(n *node) bool {
 func isBulletedProcedure(n *node) bool {
 	orders := 0
 	for _, child := range n.children {
-		if child.kind == item && (imperatives.starts(child.text) || directives.starts(child.text)) {
+		if child.kind == item && (imperatives.Starts(child.text) || directives.Starts(child.text)) {
 			orders++
 		}
 	}

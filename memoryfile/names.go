@@ -7,9 +7,10 @@ import (
 	"unicode/utf8"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
-var monthName = lazy.Compile(`(?i)^(?:` + months + `)$`)
+var monthName = lazy.Compile(`(?i)^(?:` + prose.MonthPattern + `)$`)
 
 func isCapitalized(word string) bool {
 	first, _ := utf8.DecodeRuneInString(word)
@@ -21,11 +22,11 @@ func isIdentifier(word string) bool {
 }
 
 // isRole reports whether text holds a word such as "sister", "client" or "staging", of which an owner may have several.
-func isRole(text string) bool { return roles.in(text) || subjectKeys.in(text) }
+func isRole(text string) bool { return roles.In(text) || subjectKeys.In(text) }
 
 func isNamesPossessive(word string) bool {
 	owner, isPossessive := strings.CutSuffix(word, "'s")
-	return isPossessive && isCapitalized(owner) && !isRole(owner) && !attributes.is(owner) && !backReferences.is(word) && !weekdays.is(owner)
+	return isPossessive && isCapitalized(owner) && !isRole(owner) && !attributes.Is(owner) && !backReferences.Is(word) && !weekdays.Is(owner)
 }
 
 // isNameAt reports whether the word at index i is a name, as far as its spelling and its place show.
@@ -34,7 +35,7 @@ func isNameAt(words []string, i int) bool {
 	if isIdentifier(word) || isNamesPossessive(word) {
 		return true
 	}
-	if i == 0 || !isCapitalized(word) || word == "I" || weekdays.is(strings.TrimSuffix(word, "s")) || monthName().MatchString(word) {
+	if i == 0 || !isCapitalized(word) || word == "I" || weekdays.Is(strings.TrimSuffix(word, "s")) || monthName().MatchString(word) {
 		return false
 	}
 	// German gives every noun a capital.
@@ -69,7 +70,7 @@ func mentionsSomeone(text string, words []string) bool {
 			return true
 		}
 	}
-	return isRole(text) || titles.in(text) || startsWithTime(text)
+	return isRole(text) || titles.In(text) || startsWithTime(text)
 }
 
 // isKnownName reports whether the file writes word with a capital in mid-sentence, and never without.

@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 type kind uint8
@@ -214,7 +215,7 @@ func standsAlone(line string) bool {
 	first, _ := utf8.DecodeRuneInString(line)
 	last, _ := utf8.DecodeLastRuneInString(trimEnd(line))
 	_, _, isPair := keyValue(normalize(line))
-	return !unicode.IsSpace(first) && (isPair || first == '•' || isUnspaced(first) && isUnspaced(last) || !unicode.IsLower(first) && strings.ContainsRune(".!。！", last))
+	return !unicode.IsSpace(first) && (isPair || first == '•' || prose.IsUnspaced(first) && prose.IsUnspaced(last) || !unicode.IsLower(first) && strings.ContainsRune(".!。！", last))
 }
 
 var promotionMarker = lazy.Compile(`^<!--\s*openclaw-memory-(?:promotion|lineage):.*-->\s*$`)

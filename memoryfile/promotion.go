@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // What OpenClaw adds to the text of a promoted bullet.
@@ -23,7 +24,7 @@ func (n *node) statement() string {
 	for _, added := range []lazy.Regexp{scoreSuffix, sourceSuffix, recallComment} {
 		text = added().ReplaceAllString(text, "")
 	}
-	return normalize(withoutBullet(text))
+	return normalize(prose.WithoutBullet(text))
 }
 
 // project returns the project that OpenClaw files a line under. Equal text in two projects is two facts.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lcmd/internal/text/markup"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
 
@@ -57,7 +58,7 @@ func Questions(content []byte, limit int, mask func(string) string) []Question {
 			// A secret is known as it is written, which normalizing may change.
 			text := n.statement()
 			if raw := d.verbatim(n.first, n.ownEnd); mask(raw) != raw {
-				text = normalize(withoutBullet(strings.TrimLeft(mask(raw), "# ")))
+				text = normalize(prose.WithoutBullet(strings.TrimLeft(mask(raw), "# ")))
 			}
 			texts[n], _ = tokens.Cut(text, min(longestLine, limit/8))
 		}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // form is the grammatical shape of a line.
@@ -112,7 +113,7 @@ func (d *document) readText(text string) reading {
 	default:
 		r.form, r.anchor = d.readSpaced(text, r.words)
 	}
-	if r.anchor > generic && objectPronouns.in(text) {
+	if r.anchor > generic && objectPronouns.In(text) {
 		r.anchor = generic
 	}
 	if r.form == fragment && r.introduces {
@@ -126,7 +127,7 @@ func (d *document) readText(text string) reading {
 func bareWords(text string) []string {
 	var words []string
 	for word := range strings.FieldsSeq(strings.ReplaceAll(text, "’", "'")) {
-		word = strings.TrimFunc(word, func(r rune) bool { return !isWordRune(r) && r != '`' })
+		word = strings.TrimFunc(word, func(r rune) bool { return !isInWord(r) && r != '`' })
 		if word != "" {
 			words = append(words, word)
 		}
@@ -140,32 +141,32 @@ func readPair(words []string, key, value string) reading {
 	if len(keyWords) > 1 && (isNamesPossessive(keyWords[0]) || isIdentifier(keyWords[0])) {
 		r.anchor = named
 	}
-	r.introduces = r.anchor == named || isRole(key) || roles.in(value) || titles.in(key) || titles.in(value) ||
+	r.introduces = r.anchor == named || isRole(key) || roles.In(value) || titles.In(key) || titles.In(value) ||
 		startsWithTime(key) || slices.ContainsFunc(keyWords, isIdentifier)
 	return r
 }
 
 func isPredicate(text string, words []string) bool {
-	isOrder := len(words) > 1 && (ruleWords.starts(text) || words[0] == "No")
+	isOrder := len(words) > 1 && (ruleWords.Starts(text) || words[0] == "No")
 	if isOrder || strings.HasPrefix(text, "[") && checkbox().MatchString(text) {
 		return true
 	}
 	if isWrittenUnspaced(text) {
-		return personVerbs.starts(text)
+		return personVerbs.Starts(text)
 	}
 	if len(words) < 2 || isRole(words[0]) || isVerb(words[1]) {
 		return false
 	}
-	return isVerb(words[0]) || len(words) > 2 && (imperatives.is(words[0]) || directives.is(words[0]))
+	return isVerb(words[0]) || len(words) > 2 && (imperatives.Is(words[0]) || directives.Is(words[0]))
 }
 
 // bringsAnother recognizes a predicate after which the subject may be its object: "Has a son", "Owns a Volvo".
 func bringsAnother(words []string) bool {
-	if ruleWords.starts(strings.Join(words, " ")) {
+	if ruleWords.Starts(strings.Join(words, " ")) {
 		return false
 	}
 	for i := 1; i < len(words); i++ {
-		if roles.is(words[i]) || indefinites.is(words[i-1]) && (isRole(words[i]) || isCapitalized(words[i])) {
+		if roles.Is(words[i]) || indefinites.Is(words[i-1]) && (isRole(words[i]) || isCapitalized(words[i])) {
 			return true
 		}
 	}
@@ -174,20 +175,20 @@ func bringsAnother(words []string) bool {
 
 // isWrittenUnspaced reports whether text is in a script whose words we cannot tell apart.
 func isWrittenUnspaced(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool { return isUnspaced(r) && !unicode.Is(unicode.Hangul, r) })
+	return strings.ContainsFunc(text, func(r rune) bool { return prose.IsUnspaced(r) && !unicode.Is(unicode.Hangul, r) })
 }
 
 func readUnspaced(text string) (form, anchor) {
 	const longestName = 6
 	runes := []rune(text)
 	switch {
-	case len(runes) <= longestName, !isWordRune(runes[0]):
+	case len(runes) <= longestName, !isInWord(runes[0]):
 		return caption, dependent
-	case backReferences.starts(text):
+	case backReferences.Starts(text):
 		return sentence, dependent
-	case verbs.in(text) && titles.in(string(runes[:longestName])) && !isRole(text):
+	case verbs.In(text) && titles.In(string(runes[:longestName])) && !isRole(text):
 		return sentence, named
-	case verbs.in(text):
+	case verbs.In(text):
 		return sentence, generic
 	}
 	return unknownForm, dependent
@@ -197,11 +198,11 @@ func (d *document) readSpaced(text string, words []string) (form, anchor) {
 	isShort := len(words) <= longestFragment
 	verb := verbIndex(words)
 	switch {
-	case backReferences.starts(text), indefinites.is(words[0]) && verb > 0:
+	case backReferences.Starts(text), indefinites.Is(words[0]) && verb > 0:
 		return sentence, dependent
-	case indefinites.is(words[0]) && !isShort:
+	case indefinites.Is(words[0]) && !isShort:
 		return phrase, dependent
-	case vagueSubjects.is(words[0]) && len(words) > 2:
+	case vagueSubjects.Is(words[0]) && len(words) > 2:
 		return sentence, generic
 	case verb > 0:
 		return sentence, d.anchorOf(words[:verb], words[verb:])
@@ -213,7 +214,7 @@ func (d *document) readSpaced(text string, words []string) (form, anchor) {
 		return sentence, d.anchorOf(words[:2], nil)
 	case isNamesPossessive(words[0]):
 		return sentence, named
-	case slices.ContainsFunc(words, englishWords.is):
+	case slices.ContainsFunc(words, englishWords.Is):
 		return phrase, dependent
 	}
 	return unknownForm, dependent
@@ -228,7 +229,7 @@ func verbIndex(words []string) int {
 		}
 	}
 	// Any other English verb shows by its ending, where a noun phrase must come first.
-	opensWithNoun := isDeterminer(words[0]) || titles.is(words[0]) || isNamesPossessive(words[0])
+	opensWithNoun := isDeterminer(words[0]) || titles.Is(words[0]) || isNamesPossessive(words[0])
 	for i := 1; i < len(candidates) && (i == 1 || opensWithNoun); i++ {
 		followsNoun := !isDeterminer(words[i-1]) && !endsInS(words[i-1])
 		if followsNoun && endsInS(words[i]) && !isCapitalized(words[i]) && !isDeterminer(words[i]) && mayBeObject(words[i+1]) {
@@ -239,14 +240,14 @@ func verbIndex(words []string) int {
 }
 
 // mayBeObject tells the verb in "Petra signs cheques" from the plurals in "Free returns by post" and "Minor updates enabled".
-func mayBeObject(word string) bool { return !prepositions.is(word) && !isModifier(word) }
+func mayBeObject(word string) bool { return !prepositions.Is(word) && !isModifier(word) }
 
 func isModifier(word string) bool { return isPastTense(word) || strings.HasSuffix(word, "ly") }
 
 // isCommonplace reports whether word names what many subjects have, such as a port or a landlord.
 func isCommonplace(word string) bool {
 	singular := strings.TrimSuffix(word, "s")
-	return attributes.is(word) || attributes.is(singular) || isRole(word) || isRole(singular)
+	return attributes.Is(word) || attributes.Is(singular) || isRole(word) || isRole(singular)
 }
 
 // anchorOf judges the words before a sentence's verb. The rest begins with the verb, if we found one.
@@ -273,23 +274,23 @@ func (d *document) anchorOf(subject, rest []string) anchor {
 
 // isTheUser recognizes the one person whom every memory file is about. In "User is root" it is a login.
 func isTheUser(subject, rest []string) bool {
-	if articles.is(subject[0]) && len(subject) > 1 {
+	if articles.Is(subject[0]) && len(subject) > 1 {
 		subject = subject[1:]
 	}
-	isPerson := len(rest) > 0 && !verbs.is(rest[0])
+	isPerson := len(rest) > 0 && !verbs.Is(rest[0])
 	return strings.EqualFold(subject[0], "user's") || len(subject) == 1 && strings.EqualFold(subject[0], "user") && isPerson
 }
 
 // anchorOfNouns judges a subject that starts with "the" or "my".
 func anchorOfNouns(subject []string) anchor {
-	nouns, head, isOwn := subject[1:], subject[len(subject)-1], ownWords.is(subject[0])
+	nouns, head, isOwn := subject[1:], subject[len(subject)-1], ownWords.Is(subject[0])
 	owner, isPossessive := strings.CutSuffix(nouns[0], "'s")
 	switch {
-	case holdsName(subject), isPossessive && subjectKeys.is(owner), isOwn && !isCommonplace(head):
+	case holdsName(subject), isPossessive && subjectKeys.Is(owner), isOwn && !isCommonplace(head):
 		return named
 	case isOwn, len(nouns) > 1 && isRole(nouns[0]):
 		return specific
-	case subjectKeys.is(head):
+	case subjectKeys.Is(head):
 		return definite
 	case all(nouns, isCommonplace):
 		return generic
@@ -302,7 +303,7 @@ func anchorOfNouns(subject []string) anchor {
 // anchorOfWord tells "Imran is" from "Parking is" and "Logs are". The capital at the start of a line shows nothing.
 func (d *document) anchorOfWord(word string, rest []string) anchor {
 	switch {
-	case !isCapitalized(word) && strings.Contains(word, "-"), subjectKeys.is(word):
+	case !isCapitalized(word) && strings.Contains(word, "-"), subjectKeys.Is(word):
 		return specific
 	case !isCapitalized(word), isCommonplace(word), isModifier(word), strings.HasSuffix(word, "ing"):
 		return generic
@@ -312,10 +313,10 @@ func (d *document) anchorOfWord(word string, rest []string) anchor {
 		return named
 	case endsInS(word) && !strings.HasSuffix(rest[0], "s"):
 		return generic
-	case rest[0] == "is" && articles.is(rest[1]):
+	case rest[0] == "is" && articles.Is(rest[1]):
 		// "Mark is the manager" leaves open of what.
 		return specific
-	case indefinites.is(rest[1]), isDeterminer(rest[1]):
+	case indefinites.Is(rest[1]), isDeterminer(rest[1]):
 		return named
 	}
 	return definite
@@ -324,13 +325,13 @@ func (d *document) anchorOfWord(word string, rest []string) anchor {
 // isSaidOfPerson reports whether a verb and what follows it are what one says of a person rather than of a thing.
 func isSaidOfPerson(rest []string) bool {
 	const longestPreposition = 4
-	if placeVerbs.is(rest[0]) {
+	if placeVerbs.Is(rest[0]) {
 		// Files live in folders, and a job works every night.
 		namesPlace := utf8.RuneCountInString(rest[1]) <= longestPreposition || isModifier(rest[1]) || endsInS(rest[1])
 		isPath := func(word string) bool { return isIdentifier(word) || strings.ContainsAny(word, `/\`) }
 		return namesPlace && !slices.ContainsFunc(rest, isPath)
 	}
-	return !verbs.is(rest[0]) || personVerbs.is(rest[1])
+	return !verbs.Is(rest[0]) || personVerbs.Is(rest[1])
 }
 
 func isCaption(text string, words []string) bool {
@@ -342,13 +343,13 @@ func isCaption(text string, words []string) bool {
 		}
 	}
 	isMostlyNames := names > 1 && 5*names >= 3*len(words)
-	return len(words) == 1 || !isWordRune(first) || isMostlyNames || isIdentifier(words[0]) ||
+	return len(words) == 1 || !isInWord(first) || isMostlyNames || isIdentifier(words[0]) ||
 		apposition().MatchString(text) || len(words) <= longestFragment && startsWithTime(text)
 }
 
-func isVerb(word string) bool { return verbs.is(word) || personVerbs.is(word) }
+func isVerb(word string) bool { return verbs.Is(word) || personVerbs.Is(word) }
 
-func isDeterminer(word string) bool { return articles.is(word) || ownWords.is(word) }
+func isDeterminer(word string) bool { return articles.Is(word) || ownWords.Is(word) }
 
 func endsInS(word string) bool {
 	const shortest = 4

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // replaced removes struck lines and old values whose replacement is in the same list.
@@ -100,11 +101,11 @@ func replaces(live, struck string) bool {
 	if isPair {
 		hasDigit := func(s string) bool { return strings.ContainsAny(s, "0123456789") }
 		isValue := len(strings.Fields(value)) <= longestValue || hasDigit(value) && hasDigit(live[len(key):]) || typeOf(value) != noType
-		return isValue && !manyValuedKeys.is(key) && !startsWithTime(key) && !imperatives.starts(value)
+		return isValue && !manyValuedKeys.Is(key) && !startsWithTime(key) && !imperatives.Starts(value)
 	}
 	// Without a key, only values of one type may differ: "is on Monday", not "is red" and "is insured".
 	x, y := strings.Fields(struck), strings.Fields(live)
-	return len(x) > 1 && !imperatives.starts(struck) && !manyValuedKeys.is(x[0]) && (len(x) > 2 || strings.HasSuffix(x[0], "s")) &&
+	return len(x) > 1 && !imperatives.Starts(struck) && !manyValuedKeys.Is(x[0]) && (len(x) > 2 || strings.HasSuffix(x[0], "s")) &&
 		slices.EqualFunc(x, y, func(a, b string) bool { return a == b || typeOf(a) != noType && typeOf(a) == typeOf(b) })
 }
 
@@ -116,13 +117,13 @@ func hasNoteOnOldValue(n *node) bool {
 		return false
 	}
 	at := noteStart().FindStringIndex(n.text)
-	return at != nil && oldValueWords.in(n.text[at[1]:])
+	return at != nil && oldValueWords.In(n.text[at[1]:])
 }
 
 var (
 	// Words that tie a value to a place, a time or a condition.
 	restriction = lazy.Compile(`(?i) (?:on|in|for|from|if|when|after|during|ab|bei|wenn|si|desde) |\?`)
-	datePart    = lazy.Compile(`(?i)^(?:[\d年月日]+|\d+(?:st|nd|rd|th)|` + months + `)$`)
+	datePart    = lazy.Compile(`(?i)^(?:[\d年月日]+|\d+(?:st|nd|rd|th)|` + prose.MonthPattern + `)$`)
 )
 
 // namesAsOld reports whether line, as in "Port: 81 (was 80)", names the value of
@@ -154,13 +155,13 @@ func namesAsOld(line, other string) bool {
 
 // joins reports whether a and b would run together into one word or number.
 func joins(a, b string) bool {
-	isPart := func(c byte) bool { return c < 0x80 && isWordRune(rune(c)) }
+	isPart := func(c byte) bool { return c < 0x80 && isInWord(rune(c)) }
 	return a != "" && b != "" && isPart(a[len(a)-1]) && (isPart(b[0]) || len(b) > 1 && strings.IndexByte(".:,-/", b[0]) >= 0 && isPart(b[1]))
 }
 
 func isNoteOnChange(note, afterValue string) bool {
-	rest := changeNotes.strip(strings.Join(oldValueWords.strip(note), " "))
+	rest := changeNotes.Strip(strings.Join(oldValueWords.Strip(note), " "))
 	// A number right after the value is more of it, not a date.
 	continues := len(afterValue) > 1 && afterValue[0] == ' ' && '0' <= afterValue[1] && afterValue[1] <= '9'
-	return oldValueWords.in(note) && !continues && !strings.Contains(note, "?") && !slices.ContainsFunc(rest, func(word string) bool { return !datePart().MatchString(word) })
+	return oldValueWords.In(note) && !continues && !strings.Contains(note, "?") && !slices.ContainsFunc(rest, func(word string) bool { return !datePart().MatchString(word) })
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lcmd/internal/testkit"
+	"lcmd/internal/text/prose"
 )
 
 // savedAs lists the ways in which people save a file.
@@ -133,8 +134,8 @@ func TestNoWordIsInventedNoRuleIsLostAndASecondRunChangesNothing(t *testing.T) {
 			t.Fatalf("the rules added or moved a line:\n%s", diff)
 		}
 		result := string(Justify(byRules, everyFinding(string(byRules)), nil, 99, 0, today).Content)
-		for _, word := range lowerWords(result) {
-			if !slices.Contains(lowerWords(input), word) {
+		for _, word := range prose.LowerWords(result) {
+			if !slices.Contains(prose.LowerWords(input), word) {
 				t.Fatalf("%q is invented", word)
 			}
 		}

@@ -115,9 +115,9 @@ func (d *document) mayBeAnotherRound(n *node) bool {
 func needsSubject(n *node) bool {
 	isSlight := len(n.children) == 1 && n.children[0].end-n.children[0].start == 1
 	if n.kind == label {
-		return isSlight || genericKeys.is(n.text)
+		return isSlight || genericKeys.Is(n.text)
 	}
-	return isSlight && genericKeys.is(n.text)
+	return isSlight && genericKeys.Is(n.text)
 }
 
 // namesItself reports whether a heading has a date, a number or a host in it.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"lcmd/internal/text/prose"
 )
 
 // A flat list can hold records: a line names a subject, and those after it are about that. So two equal
@@ -64,7 +66,7 @@ func (l *list) openers() *openers {
 }
 
 func (l *list) startsInBold(i int) bool {
-	return strings.HasPrefix(withoutBullet(l.doc.lines[l.nodes[i].first]), "**")
+	return strings.HasPrefix(prose.WithoutBullet(l.doc.lines[l.nodes[i].first]), "**")
 }
 
 // isOneSubject reports whether a line that reads like r is about the same thing at both places.
@@ -204,7 +206,7 @@ const (
 // headShapeOf returns the kind of value of a pair that could head a record.
 func headShapeOf(n *node) valueShape {
 	key, value, isPair := keyValue(n.text)
-	if !isPair || attributes.in(key) || hasNoteOnOldValue(n) {
+	if !isPair || attributes.In(key) || hasNoteOnOldValue(n) {
 		return noShape
 	}
 	first, _ := utf8.DecodeRuneInString(value)
@@ -227,7 +229,7 @@ func (l *list) strands(gone, survivor int) bool {
 	if next == len(l.nodes) || next == survivor || survivor == gone-1 && l.nodes[gone].whole == l.nodes[survivor].whole {
 		return false
 	}
-	if backReferences.starts(l.nodes[next].text) {
+	if backReferences.Starts(l.nodes[next].text) {
 		return true
 	}
 	mayBeSubject := !l.read(gone).isAttribute() && l.openers().statements.between(stretchOf(gone, survivor))

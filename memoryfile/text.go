@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // A file past one of these limits is refused.
@@ -114,7 +115,7 @@ func normalize(text string) string {
 	if strings.HasPrefix(text, "__") {
 		text = boldKey().ReplaceAllString(text, "$1:")
 	}
-	if strings.ContainsFunc(text, isUnspaced) {
+	if prose.HasUnspaced(text) {
 		text = looseSpace().ReplaceAllString(tightColon().ReplaceAllString(text, "$1: "), "$1$2$3$4")
 	}
 	quoted := strings.Split(strings.ReplaceAll(text, "：", ": "), `"`)
@@ -148,27 +149,13 @@ func keyValue(text string) (key, value string, ok bool) {
 	return key, value, true
 }
 
-// withoutBullet returns a list item's first line from its text on.
-func withoutBullet(line string) string {
-	line = strings.TrimSpace(line)
-	for _, bullet := range []string{"-", "*", "+", "•"} {
-		if rest, ok := strings.CutPrefix(line, bullet); ok && (rest == "" || rest[0] == ' ' || rest[0] == '\t') {
-			if rest = strings.TrimSpace(rest); bullet == "+" && strings.IndexFunc(rest, unicode.IsDigit) == 0 {
-				return line // the sign of an amount
-			}
-			return rest
-		}
-	}
-	return line
-}
-
 // isLabel reports whether text only introduces what follows: it is all bold, or ends in a colon.
 func isLabel(text string) bool {
 	text = strings.TrimSpace(text)
 	if bare := strings.TrimRight(text, "*_ "); strings.HasSuffix(bare, ":") || strings.HasSuffix(bare, "：") {
 		return true
 	}
-	isDecoration := func(r rune) bool { return !isWordRune(r) && r != '*' && r != '_' }
+	isDecoration := func(r rune) bool { return !isInWord(r) && r != '*' && r != '_' }
 	text = strings.TrimFunc(text, isDecoration)
 	for _, mark := range []string{"**", "__"} {
 		if len(text) > 4 && strings.HasPrefix(text, mark) && strings.Index(text[2:], mark) == len(text)-4 {

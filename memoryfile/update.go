@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // valueType keeps a time from replacing an address. A value of no type replaces nothing.
@@ -37,7 +38,7 @@ var (
 const weekdayType = valueType(-1)
 
 func typeOf(value string) valueType {
-	if strings.HasSuffix(strings.TrimSuffix(value, "s"), "day") && weekdays.is(strings.TrimSuffix(value, "s")) {
+	if strings.HasSuffix(strings.TrimSuffix(value, "s"), "day") && weekdays.Is(strings.TrimSuffix(value, "s")) {
 		return weekdayType
 	}
 	return valueType(1 + slices.IndexFunc(valueTypes, func(t lazy.Regexp) bool { return t().MatchString(value) }))
@@ -48,7 +49,7 @@ const changeVerbs = `renamed|moved|changed|switched|upgraded|updated|migrated|re
 var (
 	changeVerb = lazy.Compile(`(?i)\b(?:` + changeVerbs + `)\b`)
 	// What may stand before and after a statement of change: "Update (2026-03-08): ...", "... on March 8, 2026".
-	newsFrame = lazy.Compile(`^(?i:update:? )?(?:(?:On )?[(\[]?(` + anyDate + `)[)\]]?[:,]? (?:[-–—] )?)?(.+?)(?: on (` + anyDate + `)| \((` + anyDate + `)\))?$`)
+	newsFrame = lazy.Compile(`^(?i:update:? )?(?:(?:On )?[(\[]?(` + prose.FullDatePattern + `)[)\]]?[:,]? (?:[-–—] )?)?(.+?)(?: on (` + prose.FullDatePattern + `)| \((` + prose.FullDatePattern + `)\))?$`)
 	// "dog renamed to Tom", or "moved the briefing from 06:00 to 06:45, which suits us".
 	changeStatement = lazy.Compile(`^(?i:(?:we |i |(?:the )?user )?(` + changeVerbs + `) (.+?)|(.+?) (?:was |were |has |has been |have been |got )?(` + changeVerbs + `))` +
 		`(?: again)?(?: from (.+?))?(?: to|, now) (.+?)((?:[,;] | \().*)?$`)
@@ -57,12 +58,10 @@ var (
 	// A remark that leaves the change standing. Any other may limit it to a day or a place.
 	harmlessTail = lazy.Compile(`^(?:|, (?:which|with|because) .*|; (?:the|its) (?:previous|old|former) .*)$`)
 	// "The dog's name is John", or "Wiki host: 192.0.2.60 (as of 2026-01-12)".
-	valueStatement = lazy.Compile(`^(.+)(?::| is| are| at| on| called| named| version| port) (.+?)(\.? \((?:as of )?` + anyDate + `\))?$`)
+	valueStatement = lazy.Compile(`^(.+)(?::| is| are| at| on| called| named| version| port) (.+?)(\.? \((?:as of )?` + prose.FullDatePattern + `\))?$`)
 	// Words that say how a subject has its value, or that it is the user's, and add no subject of their own.
 	howStems = stems("sent held runs goes out starts listens called named our my user")
 )
-
-const anyDate = `(?:\d{4}-\d\d-\d\d|\p{Lu}\pL+ \d\d?, \d{4}|\d\d? \p{Lu}\pL+ \d{4})`
 
 // news is a line that says, as a plain fact about the past, that something changed.
 type news struct {
@@ -83,7 +82,7 @@ func readNews(n *node, now time.Time) (news, bool) {
 	u := news{writtenDate: frame[1] + frame[3] + frame[4]}
 	text = renaming().ReplaceAllString(frame[2], "$1$3 renamed to $2$4")
 	m := changeStatement().FindStringSubmatch(text)
-	if m == nil || hedges.in(text) || strings.ContainsAny(text, `?"“”«~`) || !harmlessTail().MatchString(m[7]) || changeVerb().MatchString(m[7]) {
+	if m == nil || hedges.In(text) || strings.ContainsAny(text, `?"“”«~`) || !harmlessTail().MatchString(m[7]) || changeVerb().MatchString(m[7]) {
 		return news{}, false
 	}
 	u.verb, u.subject, u.old, u.value, u.saysMore = strings.ToLower(m[1]+m[4]), stems(m[2]+m[3]), m[5], m[6], m[7] != ""
@@ -104,7 +103,7 @@ func (n *node) headingDate() (date string) {
 // over it is one of stale's too, or says only that updates follow.
 func (d *document) reaches(u news, survivor, stale *node) bool {
 	for p := survivor.parent; p != d.root; p = p.parent {
-		rest := stems(strings.Join(logHeadings.strip(strings.Join(updatesHeadings.strip(p.text), " ")), " "))
+		rest := stems(strings.Join(logHeadings.Strip(strings.Join(updatesHeadings.Strip(p.text), " ")), " "))
 		isPlain := !slices.ContainsFunc(rest, func(word string) bool { return !datePart().MatchString(word) && !slices.Contains(u.subject, word) })
 		if !isPlain && !p.isPromotedSection() && (stale.start < p.start || stale.start >= p.end) {
 			return false
@@ -136,7 +135,7 @@ func (u news) changes(n *node) (value, bool) {
 		named = append(named, slices.DeleteFunc(stems(n.parent.text), func(stem string) bool { return !slices.Contains(u.subject, stem) })...)
 	}
 	isSubset := func(part, all []string) bool {
-		return !slices.ContainsFunc(part, func(stem string) bool { return !slices.Contains(all, stem) })
+		return !slices.ContainsFunc(part, func(stem string) bool { return !holdsFormOf(all, stem) })
 	}
 	return v, isSubset(u.subject, named) && isSubset(named, allowed) && typeOf(v.text) == typeOf(u.value) &&
 		isName == (u.verb == "renamed" || slices.Contains(u.subject, "name"))
@@ -191,7 +190,7 @@ func (d *document) isNewsOf(u news, survivor, stale *node) bool {
 // hasSubjectLine reports whether a child of parent in lines [start, end) may open a record that u does not name.
 func (d *document) hasSubjectLine(parent *node, start, end int, u news) bool {
 	// "Port changed" could be about anything that was mentioned, but "dog renamed" only about another's dog.
-	isVague := all(u.subject, attributes.is)
+	isVague := all(u.subject, attributes.Is)
 	return slices.ContainsFunc(parent.children, func(n *node) bool {
 		if n.start < start || n.start >= end || !n.isFact() || startsWithTime(n.text) || changeVerb().MatchString(n.text) {
 			return false
@@ -255,7 +254,7 @@ func (d *document) isSpent(u news, entry *node, now time.Time) bool {
 	})
 }
 
-var asOf = lazy.Compile(` \((?:as of )?` + anyDate + `\)`)
+var asOf = lazy.Compile(` \((?:as of )?` + prose.FullDatePattern + `\)`)
 
 var another = lazy.Compile(`(?i)\b(?:other|another|second|two|three|both)\b`)
 
@@ -266,11 +265,11 @@ func (e *edit) isDisputed(u news, stale, survivor *node, v value) bool {
 			return false
 		}
 		// The next entry may take it back without naming it.
-		if n.parent == survivor.parent && n.start == survivor.end && hedges.in(n.text) && !n.isRule() {
+		if n.parent == survivor.parent && n.start == survivor.end && hedges.In(n.text) && !n.isRule() {
 			return true
 		}
 		words := stems(n.text)
-		if !slices.ContainsFunc(u.subject, func(stem string) bool { return slices.Contains(words, stem) }) && !strings.Contains(n.text, u.value) {
+		if !slices.ContainsFunc(u.subject, func(stem string) bool { return holdsFormOf(words, stem) }) && !strings.Contains(n.text, u.value) {
 			return false
 		}
 		if _, alsoMatches := u.changes(n); alsoMatches || another().MatchString(n.text) {
@@ -278,6 +277,6 @@ func (e *edit) isDisputed(u news, stale, survivor *node, v value) bool {
 		}
 		date := dateIn(n.text)
 		mayBeLater := date == "" || u.date == "" || date >= u.date
-		return mayBeLater && (changeVerb().MatchString(n.text) || strings.Contains(n.text, v.text) || (date != "" || strings.Contains(n.text, u.value)) && hedges.in(n.text))
+		return mayBeLater && (changeVerb().MatchString(n.text) || strings.Contains(n.text, v.text) || (date != "" || strings.Contains(n.text, u.value)) && hedges.In(n.text))
 	})
 }
