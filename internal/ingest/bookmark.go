@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 // readerVersion goes up whenever the same file would give more than before, or be judged otherwise.
@@ -115,7 +115,7 @@ func (r *run) bookmarkOf(ctx context.Context, s *source) bookmark {
 		}
 	}
 	if b.Holder != 0 {
-		if seq, err := r.db.EachForeign(ctx, b.Holder, 1, func(store.Foreign) {}); err != nil || seq < b.HolderSeq {
+		if seq, err := r.db.EachForeign(ctx, b.Holder, 1, func(intake.Foreign) {}); err != nil || seq < b.HolderSeq {
 			return bookmark{}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"lcmd/internal/host/claudecode"
 	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 // readCatalog sorts the stored conversations into projects.
@@ -66,7 +67,7 @@ func NoteProjects(ctx context.Context, opts Options) error {
 // withDatabase makes one try for a lock, as the record can wait and a session that is starting cannot.
 func (r *run) withDatabase(ctx context.Context, opts store.Options, use func(context.Context) error) (err error) {
 	opts.LockWait = time.Millisecond
-	if r.db, err = store.Open(ctx, r.Database, opts); err != nil {
+	if r.db, err = intake.Open(ctx, r.Database, opts); err != nil {
 		return err
 	}
 	return errors.Join(use(ctx), r.db.Close())

@@ -12,7 +12,7 @@ import (
 
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/testkit"
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // desk is a home with repositories in it.
@@ -65,7 +65,7 @@ func (d desk) store(transcripts ...string) {
 // sees checks all that the project in a folder is given.
 func (d desk) sees(dir, want string) {
 	d.t.Helper()
-	db, err := store.Open(d.t.Context(), d.Path, store.Options{ReadOnly: true})
+	db, err := history.Open(d.t.Context(), d.Path, history.Options{})
 	testkit.Must(d.t, err)
 	defer db.Close()
 	own, _, err := claudecode.Find(filepath.Join(d.home, dir)).Conversations(d.t.Context(), db)

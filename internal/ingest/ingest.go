@@ -22,6 +22,8 @@ import (
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
+	"lcmd/store/history"
+	"lcmd/store/intake"
 )
 
 // Options say where messages go.
@@ -46,8 +48,8 @@ type run struct {
 	queue
 	report Report
 	// db is nil until there is a database, and appender until there is something to store.
-	db       *store.Store
-	appender *store.Appender
+	db       *intake.DB
+	appender *intake.Appender
 	// turn is held by one bulk import at a time. Two would fill each other's pauses, and starve the gateway.
 	turn *flock.Flock
 
@@ -58,8 +60,8 @@ type run struct {
 	disk        claudecode.Disk
 	visited     map[string]bool
 	sessionKeys sessionKeys
-	holders     []store.Holder
-	storedFiles map[string]store.File
+	holders     []intake.Holder
+	storedFiles map[string]history.File
 }
 
 func newRun(opts Options) *run {
@@ -175,7 +177,7 @@ func (r *run) readAll(ctx context.Context, sources []*source) error {
 }
 
 func (r *run) open(ctx context.Context) (err error) {
-	r.db, err = store.Open(ctx, r.Database, store.Options{ReadOnly: r.DryRun, LockWait: r.LockWait})
+	r.db, err = intake.Open(ctx, r.Database, store.Options{ReadOnly: r.DryRun, LockWait: r.LockWait})
 	return err
 }
 
@@ -185,7 +187,7 @@ func (r *run) openForWriting(ctx context.Context) (err error) {
 		return nil
 	}
 	if r.db == nil {
-		if r.report.Created, err = store.Create(ctx, r.Database, store.Options{LockWait: r.LockWait}); err != nil {
+		if r.report.Created, err = intake.Create(ctx, r.Database, store.Options{LockWait: r.LockWait}); err != nil {
 			return err
 		}
 		if err := r.open(ctx); err != nil {

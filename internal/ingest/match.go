@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 const (
@@ -28,7 +29,7 @@ func traitOf(kind, role, text string) trait {
 	}
 	characters := 0
 	for i := range text {
-		if characters++; characters > store.ForeignHead/2 {
+		if characters++; characters > intake.ForeignHead/2 {
 			text = text[:i]
 			break
 		}
@@ -64,7 +65,7 @@ type row struct {
 	isStub, ofSession, isLast, isTaken bool
 }
 
-func rowOf(f store.Foreign) row {
+func rowOf(f intake.Foreign) row {
 	r := row{fingerprint: fingerprint{second: f.At.Unix(), id: traitOf("id", f.Role, f.EntryID), role: traitOf("role", "", f.Role)}}
 	if len(f.ToolCalls) > 0 {
 		r.likeness[0] = traitOf("call", f.Role, f.ToolCalls[0])
@@ -139,7 +140,7 @@ func (r *run) searchHolders(ctx context.Context, c *custody, opening []entry, na
 		if r.holders, err = r.db.Holders(ctx); err != nil {
 			return err
 		}
-		r.holders = append([]store.Holder{}, r.holders...)
+		r.holders = append([]intake.Holder{}, r.holders...)
 	}
 	for _, h := range r.holders {
 		if h.Imported() || !slices.Contains(h.Sessions, names[0]) &&
@@ -156,7 +157,7 @@ func (r *run) searchHolders(ctx context.Context, c *custody, opening []entry, na
 // opensAlike reports whether a conversation starts with the session's first n messages, said at the same times.
 func (r *run) opensAlike(ctx context.Context, conversation int64, opening []entry, n int) bool {
 	alike := 0
-	_, err := r.db.EachForeign(ctx, conversation, n, func(f store.Foreign) {
+	_, err := r.db.EachForeign(ctx, conversation, n, func(f intake.Foreign) {
 		if stored := rowOf(f); alike < len(opening) && stored.second == opening[alike].at.Unix() && stored.resembles(fingerprintOf(&opening[alike])) {
 			alike++
 		}
@@ -164,9 +165,9 @@ func (r *run) opensAlike(ctx context.Context, conversation int64, opening []entr
 	return err == nil && alike == n
 }
 
-func (c *custody) read(ctx context.Context, db *store.Store, conversation store.Titled, sessions []string) error {
+func (c *custody) read(ctx context.Context, db *intake.DB, conversation store.Titled, sessions []string) error {
 	before := len(c.rows)
-	lastSeq, err := db.EachForeign(ctx, conversation.ID, 0, func(f store.Foreign) {
+	lastSeq, err := db.EachForeign(ctx, conversation.ID, 0, func(f intake.Foreign) {
 		r := rowOf(f)
 		r.ofSession = f.SessionID == "" || slices.Contains(sessions, f.SessionID) || f.SessionID == conversation.SessionID && c.isCurrent
 		r.isLast = f.IsLast && before == 0

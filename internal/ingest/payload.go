@@ -18,6 +18,7 @@ import (
 	"lcmd/internal/payloads"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 // A payload that is shorter than this gains nothing from a reference.
@@ -134,14 +135,14 @@ func fileID(identity, part string) string { return "file_" + digest(identity, pa
 func extensionOf(mimeType string) string { return cmp.Or(extensions[mimeType], ".bin") }
 
 // write stores the payload of a message's block.
-func (f payloadFolder) write(e *entry, block int, p payload) (store.NewFile, error) {
+func (f payloadFolder) write(e *entry, block int, p payload) (intake.NewFile, error) {
 	id := fileID(e.identity, strconv.Itoa(block))
-	file := store.NewFile{ID: id, Name: label(p.name) + extensionOf(p.mimeType), MimeType: label(p.mimeType)}
+	file := intake.NewFile{ID: id, Name: label(p.name) + extensionOf(p.mimeType), MimeType: label(p.mimeType)}
 	return f.save(file, p.encoding != base64Text, p.content(e))
 }
 
 // save writes a file, and fills in the rest of its record.
-func (f payloadFolder) save(file store.NewFile, isText bool, from content) (store.NewFile, error) {
+func (f payloadFolder) save(file intake.NewFile, isText bool, from content) (intake.NewFile, error) {
 	dir, err := filepath.Abs(filepath.Join(f.dir, payloads.Imported))
 	if err != nil {
 		return file, err
@@ -195,10 +196,10 @@ func label(name string) string {
 }
 
 // reference stands for a file in its message, in the form that the gateway's tools know.
-func reference(e *entry, file store.NewFile) string {
+func reference(e *entry, file intake.NewFile) string {
 	about := "File: " + file.ID + " | " + file.Name + " | " + file.MimeType
 	if e.role == store.RoleTool && file.MimeType == "text/plain" {
 		about = "Tool Output: " + file.ID + " | tool=" + label(cmp.Or(e.tool, "unknown"))
 	}
-	return "[LCM " + about + " | " + humanize.Comma(file.Bytes) + " bytes]" + store.FileSummaryHeading + file.Summary
+	return "[LCM " + about + " | " + humanize.Comma(file.Bytes) + " bytes]" + intake.FileSummaryHeading + file.Summary
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 // This many messages, or bytes of them, are looked up in the database at once.
@@ -21,7 +21,7 @@ func (f fatal) Unwrap() error { return f.error }
 // candidate is a message that may be new.
 type candidate struct {
 	entry
-	to     *store.Destination
+	to     *intake.Destination
 	source *source
 }
 
@@ -31,11 +31,11 @@ type queue struct {
 	candidates     []candidate
 	candidateBytes int
 
-	waiting []store.NewMessage
+	waiting []intake.NewMessage
 	sources []*source
 	weight  int
 	// attachments are files of messages that are stored, each read for the source at its index in attachedFor.
-	attachments []store.Attachment
+	attachments []intake.Attachment
 	attachedFor []*source
 	// wouldAdd holds what a dry run has counted.
 	wouldAdd map[string]bool
@@ -131,20 +131,20 @@ func (r *run) commit(ctx context.Context) error {
 		m, s := &r.waiting[i], r.sources[i]
 		r.weight -= m.Weight()
 		switch s.queued--; receipt.Fate {
-		case store.Added:
+		case intake.Added:
 			s.mark.Last = m.Identity
 			r.report.add(receipt.Conversation, m)
 			for _, file := range m.Files {
 				s.mark.notePayload(file.Path, file.Bytes)
 			}
-		case store.AlreadyStored:
+		case intake.AlreadyStored:
 			// The copy that came first, in a forked session, may have had no results beside it.
 			r.attach(s, m.Identity, m.Files)
 			// With no message of its own in the database, a bookmark has no proof.
 			if r.report.AlreadyStored++; s.mark.Last == "" {
 				s.mark.Last = m.Identity
 			}
-		case store.Overtaken:
+		case intake.Overtaken:
 			r.report.Waiting, s.isLeft = r.report.Waiting+1, true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 // A file's first problems tell what is wrong with it.
@@ -58,7 +59,7 @@ type Problem struct {
 	Error string `json:"error"`
 }
 
-func (r *Report) add(c store.Conversation, m *store.NewMessage) {
+func (r *Report) add(c store.Conversation, m *intake.NewMessage) {
 	i, known := r.grown[c.ID]
 	if !known {
 		i = len(r.Conversations)

@@ -9,7 +9,8 @@ import (
 	"strconv"
 
 	"lcmd/internal/payloads"
-	"lcmd/store"
+	"lcmd/store/history"
+	"lcmd/store/intake"
 )
 
 // readStoredFiles lists the database's payloads, once they are needed.
@@ -17,8 +18,8 @@ func (r *run) readStoredFiles(ctx context.Context) error {
 	if r.storedFiles != nil {
 		return nil
 	}
-	files, err := r.db.Files(ctx, nil, store.Filter{})
-	r.storedFiles = make(map[string]store.File, len(files))
+	files, err := r.db.Files(ctx, nil, history.Filter{})
+	r.storedFiles = make(map[string]history.File, len(files))
 	for _, f := range files {
 		r.storedFiles[f.ID] = f
 	}
@@ -87,7 +88,7 @@ func (e *entry) formsOf(b block) (forms []content) {
 }
 
 // restore writes a file again if it is lost or damaged, and one of the forms is plainly what it held.
-func (r *run) restore(s *source, f store.File, forms []content) error {
+func (r *run) restore(s *source, f history.File, forms []content) error {
 	folders := payloads.FoldersOf(r.FilesDir, r.db.Path())
 	present, path, err := folders.Read(f, io.Discard)
 	seemsWhole := err == nil && present.Fits(f)
@@ -112,7 +113,7 @@ func (r *run) restore(s *source, f store.File, forms []content) error {
 }
 
 // onlyFitting returns nil if no form fits the file's record, or if two different ones do.
-func onlyFitting(f store.File, forms []content) (found content, foundSum payloads.Sum, err error) {
+func onlyFitting(f history.File, forms []content) (found content, foundSum payloads.Sum, err error) {
 	for _, form := range forms {
 		var sum payloads.Sum
 		if err := form(&sum); err != nil {
@@ -130,9 +131,9 @@ func onlyFitting(f store.File, forms []content) (found content, foundSum payload
 }
 
 // attach queues the records of files whose message is in the database already.
-func (r *run) attach(s *source, identity string, files []store.NewFile) {
+func (r *run) attach(s *source, identity string, files []intake.NewFile) {
 	for _, file := range files {
-		r.attachments = append(r.attachments, store.Attachment{Identity: identity, NewFile: file})
+		r.attachments = append(r.attachments, intake.Attachment{Identity: identity, NewFile: file})
 		r.attachedFor = append(r.attachedFor, s)
 		s.mark.notePayload(file.Path, file.Bytes)
 		s.queued++

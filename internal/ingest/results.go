@@ -10,6 +10,7 @@ import (
 
 	"lcmd/internal/payloads"
 	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 // mostResults bounds the files that one message can stand for. A listing of the folder names them all.
@@ -124,7 +125,7 @@ func contentOf(file *os.File) content {
 }
 
 // storeResults copies the results of a message that the database lacks, and returns their records.
-func (r *run) storeResults(c *candidate) (files []store.NewFile, err error) {
+func (r *run) storeResults(c *candidate) (files []intake.NewFile, err error) {
 	for _, name := range c.results {
 		file, err := r.storeResult(c, name)
 		if err != nil {
@@ -137,7 +138,7 @@ func (r *run) storeResults(c *candidate) (files []store.NewFile, err error) {
 	return files, nil
 }
 
-func (r *run) storeResult(c *candidate, name string) (store.NewFile, error) {
+func (r *run) storeResult(c *candidate, name string) (intake.NewFile, error) {
 	id, mark := fileID(c.identity, resultsFolder+"/"+name), &c.source.mark
 	stored, isStored := r.storedFiles[id]
 	result := openResult(mark.SessionFolder, name)
@@ -145,15 +146,15 @@ func (r *run) storeResult(c *candidate, name string) (store.NewFile, error) {
 		if c.isPreview && !isStored {
 			r.report.MissingResults++
 		}
-		return store.NewFile{}, nil
+		return intake.NewFile{}, nil
 	}
 	defer result.Close()
 	mark.Results[name] = true
 	if isStored {
-		return store.NewFile{}, r.restore(c.source, stored, []content{contentOf(result)})
+		return intake.NewFile{}, r.restore(c.source, stored, []content{contentOf(result)})
 	}
 	mimeType, isText := typeOfResult(result)
-	file := store.NewFile{ID: id, Name: label(filepath.Base(name)), MimeType: mimeType}
+	file := intake.NewFile{ID: id, Name: label(filepath.Base(name)), MimeType: mimeType}
 	return payloadFolder{dir: r.FilesDir}.save(file, isText, contentOf(result))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"lcmd/internal/host/claudecode"
 	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 // earlierSuffix ends the key of the conversation that takes a branch's late arrivals.
@@ -37,14 +38,14 @@ type router struct {
 	workplace
 
 	// The destinations so far. Claude Code's last for one turn, of the agent and of its subagents.
-	own, side *store.Destination
+	own, side *intake.Destination
 	isIgnored bool
 	// joins is the key of the conversation that holds the session's start. It is nil until that is asked for.
 	joins *string
 }
 
 // route returns nil for a message whose session key is ignored.
-func (r *router) route(ctx context.Context, number int, e *entry) *store.Destination {
+func (r *router) route(ctx context.Context, number int, e *entry) *intake.Destination {
 	if e.format == claudeCode {
 		return r.routeToProject(ctx, e)
 	}
@@ -60,7 +61,7 @@ func (r *router) route(ctx context.Context, number int, e *entry) *store.Destina
 	return r.own
 }
 
-func (r *router) routeToProject(ctx context.Context, e *entry) *store.Destination {
+func (r *router) routeToProject(ctx context.Context, e *entry) *intake.Destination {
 	r.Dir = cmp.Or(r.Dir, e.dir)
 	// A turn stays in one conversation, even if it checks out another branch.
 	if e.isPrompt() && !e.bySubagent || r.Branch == "" && e.branch != "" {
@@ -92,16 +93,16 @@ func (r *router) turnOf(ctx context.Context, e *entry) claudecode.Turn {
 	return turn
 }
 
-func (r *router) projectDestination(turn claudecode.Turn, suffix, session string) *store.Destination {
+func (r *router) projectDestination(turn claudecode.Turn, suffix, session string) *intake.Destination {
 	namespace, title, isKnown := r.catalog.Namespace(turn)
 	r.isIgnored = slices.ContainsFunc(append(turn.Keys(), namespace+turn.Branch), r.ignores)
 	if isKnown {
-		return &store.Destination{KeyPrefix: namespace, Choose: func(known []store.Titled) store.Titled {
+		return &intake.Destination{KeyPrefix: namespace, Choose: func(known []store.Titled) store.Titled {
 			return chooseConversation(known, namespace+turn.Branch, suffix, session, title, turn.At)
 		}}
 	}
 	// A new project gets its keys under the write lock, as another may be after the same ones.
-	return &store.Destination{KeyPrefix: turn.Prefix(), Choose: func(known []store.Titled) store.Titled {
+	return &intake.Destination{KeyPrefix: turn.Prefix(), Choose: func(known []store.Titled) store.Titled {
 		namespace, title, _ := r.disk.Catalog(known).Namespace(turn)
 		return chooseConversation(known, namespace+turn.Branch, suffix, session, title, turn.At)
 	}}
@@ -177,8 +178,8 @@ func (r *router) openSession(e *entry) {
 }
 
 // sessionDestination leads to c or, if that has no ID, to a conversation of its session outside the projects.
-func sessionDestination(c store.Conversation, title string) *store.Destination {
-	return &store.Destination{SessionID: c.SessionID, Choose: func(known []store.Titled) store.Titled {
+func sessionDestination(c store.Conversation, title string) *intake.Destination {
+	return &intake.Destination{SessionID: c.SessionID, Choose: func(known []store.Titled) store.Titled {
 		for _, k := range known {
 			if k.ID == c.ID || c.ID == 0 && !k.Imported() && (k.SessionKey == c.SessionKey || !strings.HasPrefix(c.SessionKey, "claude-lcm:")) {
 				return k

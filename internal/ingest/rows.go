@@ -7,6 +7,7 @@ import (
 
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 const (
@@ -31,8 +32,8 @@ type metadata struct {
 }
 
 // rows turns a message into what is stored, and writes its large payloads to their files. Its results have been written.
-func (f payloadFolder) rows(e *entry, results ...store.NewFile) (m store.NewMessage, err error) {
-	m = store.NewMessage{Identity: e.identity, SessionID: e.session, EntryID: e.id, Sender: e.sender, Role: e.role, At: e.at}
+func (f payloadFolder) rows(e *entry, results ...intake.NewFile) (m intake.NewMessage, err error) {
+	m = intake.NewMessage{Identity: e.identity, SessionID: e.session, EntryID: e.id, Sender: e.sender, Role: e.role, At: e.at}
 	blocks := e.blocks
 	if blocks == nil {
 		blocks = []block{textBlock("")}
@@ -65,7 +66,7 @@ func (f payloadFolder) rows(e *entry, results ...store.NewFile) (m store.NewMess
 		b.text, b.input = strings.Clone(b.text), strings.Clone(b.input)
 		room -= len(b.text) + len(b.raw)
 		about.RawType = b.rawType
-		part := store.Part{
+		part := intake.NewPart{
 			Type: b.partType, Text: b.text, ToolCallID: cmp.Or(b.callID, e.callID), ToolName: cmp.Or(b.tool, e.tool), ToolInput: b.input,
 			Metadata: encode(about),
 		}

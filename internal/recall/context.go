@@ -12,6 +12,7 @@ import (
 
 	"lcmd/internal/secrets"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // ContextOptions bound an assembled context.
@@ -71,7 +72,7 @@ var longMessage = size{150, 600}
 // The fresh tail has the first claim on the room, but leaves up to half to the
 // summaries, which alone stand for the older history. Older raw messages take
 // what is left. Its cost follows the budget, not the length of the conversation.
-func Assemble(ctx context.Context, db *store.Store, c store.Conversation, opts ContextOptions) (Context, error) {
+func Assemble(ctx context.Context, db *history.Reader, c store.Conversation, opts ContextOptions) (Context, error) {
 	whole := size{min(cmp.Or(opts.MaxTokens, MostTokens), MostTokens), cmp.Or(opts.MaxChars, math.MaxInt32)}
 	window, err := db.Window(ctx, c, min(whole.tokens, whole.chars)/smallestItemTokens+1)
 	if err != nil {
@@ -121,7 +122,7 @@ func Assemble(ctx context.Context, db *store.Store, c store.Conversation, opts C
 
 // assembly fills a room with the newest items of a context.
 type assembly struct {
-	db            *store.Store
+	db            *history.Reader
 	zone          *time.Location
 	known         *secrets.Known
 	room, longest size
@@ -211,7 +212,7 @@ func (a *assembly) addMessages(ctx context.Context, count int, reserved size) (e
 	return nil
 }
 
-func (a *assembly) finish(c store.Conversation, window store.Window) Context {
+func (a *assembly) finish(c store.Conversation, window history.Window) Context {
 	result := Context{Conversation: c.ID, Session: c.Name(), Items: []ContextItem{}, OmittedSummaries: window.Summaries, OmittedMessages: window.Messages}
 	for _, ref := range window.Refs {
 		item, kept := a.kept[ref]

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // Description is a message, summary or file with its place in the graph.
@@ -135,13 +136,13 @@ func (p *pager) describeSummary(ctx context.Context, d *Description, n store.Nod
 }
 
 // describeFile hangs a file below the message that names it, and returns that message.
-func (p *pager) describeFile(ctx context.Context, d *Description, self *Branch, f store.File) (ref store.Ref, err error) {
+func (p *pager) describeFile(ctx context.Context, d *Description, self *Branch, f history.File) (ref store.Ref, err error) {
 	d.Lineage, d.MIMEType, d.Size = self, f.Type, f.Bytes
 	if file, err := p.openFile(f); err == nil {
 		d.Path = file.Name()
 		_ = file.Close() // nothing was read
 	}
-	mentions, err := p.db.Mentions(ctx, []store.File{f})
+	mentions, err := p.db.Mentions(ctx, []history.File{f})
 	if err != nil {
 		return ref, err
 	}
@@ -240,7 +241,7 @@ func (p *pager) growDown(ctx context.Context, root *Branch, node store.Node) (id
 	}
 	messages, err := p.db.Summarized(ctx, node.ID)
 	if err == nil {
-		messages, err = p.db.Sift(ctx, messages, store.Filter{Conversations: p.filter.Conversations}, store.BestFirst, -1)
+		messages, err = p.db.Sift(ctx, messages, history.Filter{Conversations: p.filter.Conversations}, history.BestFirst, -1)
 	}
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // This many of the newest messages keep their tool calls and results, to show where the work stands.
@@ -16,7 +17,7 @@ const latestSteps = 4
 
 // Dialogue is Assemble for a small room, given by opts.MaxChars. If not all
 // messages fit, it leaves out tools' traffic, which would crowd out what was said.
-func Dialogue(ctx context.Context, db *store.Store, c store.Conversation, opts ContextOptions) (Context, error) {
+func Dialogue(ctx context.Context, db *history.Reader, c store.Conversation, opts ContextOptions) (Context, error) {
 	whole, err := Assemble(ctx, db, c, opts)
 	if err != nil || whole.OmittedMessages == 0 {
 		return whole, err

@@ -17,13 +17,14 @@ import (
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/payloads"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 func (l *Library) openFile(f store.File) (*os.File, error) {
 	return payloads.FoldersOf(l.FilesDir, l.db.Path()).Open(f)
 }
 
-func isMedia(f store.File) bool {
+func isMedia(f history.File) bool {
 	kind, _, _ := strings.Cut(f.Type, "/")
 	return !strings.HasSuffix(f.Type, "+xml") && slices.Contains([]string{"image", "audio", "video"}, kind)
 }

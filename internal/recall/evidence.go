@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // How often these occur says nothing of their worth: they are rare in a log and in every question.
@@ -64,7 +64,7 @@ func (s *search) weigh(ctx context.Context, q *fullText) error {
 	m := q.matcher(ctx).(*fullTextMatcher)
 	sampled, holding := 0.0, make([]float64, len(q.terms))
 	for i := 0; i < len(spans); i += 1 + len(spans)/mostSpans {
-		rows, err := s.db.Scan(ctx, spans[i], store.Filter{})
+		rows, err := s.db.Scan(ctx, spans[i], history.Filter{})
 		if err != nil {
 			return err
 		}
@@ -108,7 +108,7 @@ func (l *Library) gather(ctx context.Context, masked *Masked, question Question,
 	if err != nil {
 		return nil, err
 	}
-	find := func(f store.Filter, limit int, types ...string) *search {
+	find := func(f history.Filter, limit int, types ...string) *search {
 		return &search{
 			Library: l, masked: masked, pattern: q, filter: f, types: types,
 			sort: SortRelevance, limit: limit, width: surroundingBytes, isQuestion: true,
@@ -142,7 +142,7 @@ func (l *Library) gather(ctx context.Context, masked *Masked, question Question,
 			related, err = s.around(ctx, h)
 		case h.Type == TypeSummary:
 			// A summary that matches leads to the messages that it stands for.
-			var sources store.Filter
+			var sources history.Filter
 			var best Hits
 			if sources, _, err = l.below(ctx, f, []string{h.ID}); err == nil {
 				best, err = find(sources, 2, TypeMessage).run(ctx)
@@ -165,7 +165,7 @@ func (l *Library) gather(ctx context.Context, masked *Masked, question Question,
 }
 
 // below narrows f to the given summaries and all that they stand for, and returns them as hits.
-func (l *Library) below(ctx context.Context, f store.Filter, ids []string) (_ store.Filter, roots []Hit, err error) {
+func (l *Library) below(ctx context.Context, f history.Filter, ids []string) (_ history.Filter, roots []Hit, err error) {
 	if len(ids) > mostIDs {
 		return f, nil, badRequest("%d ids were given, and %d are allowed", len(ids), mostIDs)
 	}
@@ -198,7 +198,7 @@ func (s *search) around(ctx context.Context, h Hit) ([]Hit, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids, err := s.db.Sift(ctx, []int64{after, before}, s.filter, store.BestFirst, -1)
+	ids, err := s.db.Sift(ctx, []int64{after, before}, s.filter, history.BestFirst, -1)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // Expansion asks for the originals behind some ids.
@@ -158,7 +159,7 @@ func (p *pager) plan(ctx context.Context) (steps []step, err error) {
 			steps = append(steps, step{target: self})
 		}
 		for i := 0; i < len(below[id]) && !stops; i++ {
-			if source := below[id][i]; source != store.OwnMessages {
+			if source := below[id][i]; source != history.OwnMessages {
 				descend(source, level+1)
 			} else if !p.request.SummariesOnly {
 				steps = append(steps, step{self, true})

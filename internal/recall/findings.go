@@ -10,7 +10,7 @@ import (
 
 	"lcmd/internal/files"
 	"lcmd/internal/secrets"
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // findings say how far a conversation has been searched for secrets, and where they are named.
@@ -20,7 +20,7 @@ type findings struct {
 	Rules int `json:"rules"`
 	// Reached are the places at which recent searches ended, the newest last.
 	// An older one serves when the newest message has been pruned, or a backup has been restored.
-	Reached []store.Position `json:"reached"`
+	Reached []history.Position `json:"reached"`
 	// Messages are those that are the first to name some secret, in order.
 	Messages []int64 `json:"messages"`
 	// Files has each file that has been searched, with the offsets of its stretches that do so.

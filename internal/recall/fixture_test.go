@@ -12,11 +12,11 @@ import (
 	"lcmd/internal/models"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
-func open(t testing.TB, db *testkit.DB) *store.Store {
-	s, err := store.Open(t.Context(), db.Path, store.Options{ReadOnly: true})
+func open(t testing.TB, db *testkit.DB) *history.Reader {
+	s, err := history.Open(t.Context(), db.Path, history.Options{})
 	testkit.Must(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	return s

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"lcmd/internal/summarize"
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // fullText finds words and phrases in any order and any inflection. It has no operators.
@@ -157,8 +157,8 @@ func (q *fullText) wordQuery() string {
 }
 
 // summaryQuery is for the owner's indexes of summaries. The one of trigrams finds what is inside a run without spaces.
-func (q *fullText) summaryQuery() store.SummaryQuery {
-	return store.SummaryQuery{Words: q.wordQuery(), Trigrams: q.join(func(t term) string {
+func (q *fullText) summaryQuery() history.SummaryQuery {
+	return history.SummaryQuery{Words: q.wordQuery(), Trigrams: q.join(func(t term) string {
 		var longest, run string
 		for _, w := range t.words {
 			if !w.attached {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // The modes, scopes and orders of a search.
@@ -68,7 +69,7 @@ type Hit struct {
 	CoveredBy string  `json:"covered_by,omitempty"`
 	Score     float64 `json:"score,omitempty"`
 
-	file *store.File
+	file *history.File
 }
 
 // Hits is the result of a search.
@@ -301,7 +302,7 @@ func witnessRank(b block) int {
 
 // cover names each hit's session, and the summaries above it.
 func (l *Library) cover(ctx context.Context, hits []Hit) error {
-	var files []store.File
+	var files []history.File
 	var conversations []int64
 	for _, h := range hits {
 		if conversations = append(conversations, h.Conversation); h.file != nil && !slices.Contains(files, *h.file) {

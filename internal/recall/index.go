@@ -14,6 +14,7 @@ import (
 
 	"lcmd/internal/sqlite"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // index is lcmd's own full-text index, a cache in the state folder. It has the
@@ -123,11 +124,11 @@ func (l *Library) updateIndex(ctx context.Context, ix index) (index, error) {
 	if err != nil || newest < smallestIndexed || newest-ix.last < smallestUpdate {
 		return ix, err
 	}
-	spans, err := l.db.Spans(ctx, store.Filter{}, ix.last)
+	spans, err := l.db.Spans(ctx, history.Filter{}, ix.last)
 	if err != nil {
 		return ix, err
 	}
-	if spans = slices.DeleteFunc(spans, func(s store.Span) bool { return s.Last > newest-unsettled }); len(spans) == 0 {
+	if spans = slices.DeleteFunc(spans, func(s history.Span) bool { return s.Last > newest-unsettled }); len(spans) == 0 {
 		return ix, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(ix.path), 0o700); err != nil {
@@ -170,7 +171,7 @@ type entry struct {
 }
 
 // extendIndex adds spans to an index that goes up to from, and returns the last id that it then covers.
-func (l *Library) extendIndex(ctx context.Context, tx *sql.Tx, from int64, spans []store.Span) (last int64, err error) {
+func (l *Library) extendIndex(ctx context.Context, tx *sql.Tx, from int64, spans []history.Span) (last int64, err error) {
 	if l.progress(ctx, tx) != from {
 		return 0, errors.New("another process is building the search index")
 	}
@@ -215,8 +216,8 @@ func (l *Library) extendIndex(ctx context.Context, tx *sql.Tx, from int64, spans
 }
 
 // readEntries sends the messages of a span that belong in the index, and returns the id of its last, or else last.
-func (l *Library) readEntries(ctx context.Context, span store.Span, last int64, entries chan<- []entry) (int64, error) {
-	rows, err := l.db.Scan(ctx, span, store.Filter{})
+func (l *Library) readEntries(ctx context.Context, span history.Span, last int64, entries chan<- []entry) (int64, error) {
+	rows, err := l.db.Scan(ctx, span, history.Filter{})
 	if err != nil {
 		return 0, err
 	}
@@ -263,9 +264,9 @@ func (c *collector) feed(text string) bool {
 }
 
 // match returns the messages that match an FTS5 query, at most limit of them unless that is -1.
-func (ix index) match(query string, order store.Order, limit int) (ids, oversized []int64, err error) {
+func (ix index) match(query string, order history.Order, limit int) (ids, oversized []int64, err error) {
 	by := "rowid DESC"
-	if order == store.BestFirst {
+	if order == history.BestFirst {
 		by = "bm25(words), " + by
 	}
 	err = ix.use(sqlite.Read, func(db *sql.DB) error {

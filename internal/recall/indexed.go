@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // planIndexed returns the tasks that search messages through the two indexes, and the id up to which these go.
@@ -25,8 +25,8 @@ func (s *search) planIndexed(ctx context.Context, q *fullText) (tasks []task, co
 	if ix.last == 0 {
 		return nil, 0
 	}
-	orders := map[string][]store.Order{
-		SortRelevance: {store.BestFirst}, SortRecency: {store.NewestFirst}, SortHybrid: {store.BestFirst, store.NewestFirst},
+	orders := map[string][]history.Order{
+		SortRelevance: {history.BestFirst}, SortRecency: {history.NewestFirst}, SortHybrid: {history.BestFirst, history.NewestFirst},
 	}[s.sort]
 	for _, order := range orders {
 		tasks = append(tasks, func(ctx context.Context, m matcher) error {
@@ -39,11 +39,11 @@ func (s *search) planIndexed(ctx context.Context, q *fullText) (tasks []task, co
 }
 
 // searchIndex asks our own index, which knows nothing of times and conversations.
-func (s *search) searchIndex(ctx context.Context, m matcher, ix index, query string, order store.Order) error {
+func (s *search) searchIndex(ctx context.Context, m matcher, ix index, query string, order history.Order) error {
 	var oversized []int64
 	var failure error
 	err := s.confirm(ctx, m, func(n int) (ids []int64, _ error) {
-		if order == store.BestFirst && s.filter.PassesAllMessages() {
+		if order == history.BestFirst && s.filter.PassesAllMessages() {
 			ids, oversized, failure = ix.match(query, order, n)
 			return ids, nil
 		}
@@ -53,13 +53,13 @@ func (s *search) searchIndex(ctx context.Context, m matcher, ix index, query str
 	if err != nil {
 		return err
 	}
-	var spans []store.Span
+	var spans []history.Span
 	if failure != nil {
 		ix.dropIfDamaged(s.Library, failure)
 		spans, err = s.db.Spans(ctx, s.filter, 0)
 	} else if oversized != nil {
-		oversized, err = s.db.Sift(ctx, oversized, s.filter, store.BestFirst, -1)
-		spans = store.SpansOf(oversized)
+		oversized, err = s.db.Sift(ctx, oversized, s.filter, history.BestFirst, -1)
+		spans = history.SpansOf(oversized)
 	}
 	for i := 0; i < len(spans) && err == nil; i++ {
 		_, err = s.scan(ctx, m, spans[i], s.remaining())
@@ -81,7 +81,7 @@ func (s *search) confirm(ctx context.Context, m matcher, candidates func(n int) 
 		for _, id := range ids {
 			tried[id] = true
 		}
-		for _, span := range store.SpansOf(ids) {
+		for _, span := range history.SpansOf(ids) {
 			more, err := s.scan(ctx, m, span, s.filter)
 			if found += more; err != nil {
 				return err

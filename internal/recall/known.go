@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"lcmd/internal/secrets"
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 const (
@@ -61,7 +61,7 @@ func (l *Library) secretsOf(ctx context.Context, kept *Findings, conversation in
 }
 
 // resume returns the newest place reached that the database still has, and forgets what lies beyond it.
-func (s *secretSearch) resume(ctx context.Context) (store.Position, error) {
+func (s *secretSearch) resume(ctx context.Context) (history.Position, error) {
 	for len(s.Reached) > 0 {
 		last := s.Reached[len(s.Reached)-1]
 		now, err := s.db.PositionOf(ctx, s.conversation, last.Message)
@@ -71,7 +71,7 @@ func (s *secretSearch) resume(ctx context.Context) (store.Position, error) {
 		s.Reached = s.Reached[:len(s.Reached)-1]
 	}
 	s.Messages = nil
-	return store.Position{}, nil
+	return history.Position{}, nil
 }
 
 func (s *secretSearch) searchMessages(ctx context.Context) error {
@@ -86,7 +86,7 @@ func (s *secretSearch) searchMessages(ctx context.Context) error {
 	}
 	if present < len(named) {
 		// A later message may name the same secret as the one that is gone.
-		s.findings, at = noFindings(), store.Position{}
+		s.findings, at = noFindings(), history.Position{}
 		clear(s.values)
 	}
 	earlier := s.Reached[max(len(s.Reached)-mostReached, 0):]
@@ -109,7 +109,7 @@ func (s *secretSearch) searchMessages(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if reached != (store.Position{}) {
+		if reached != (history.Position{}) {
 			at, s.Reached = reached, append(slices.Clip(earlier), reached)
 		}
 		if isLast {
@@ -121,11 +121,11 @@ func (s *secretSearch) searchMessages(ctx context.Context) error {
 // read searches the given messages, notes those that name a new secret, and counts those that exist.
 func (s *secretSearch) read(ctx context.Context, ids []int64) (present int, err error) {
 	reader := search{Library: s.Library}
-	for _, span := range store.SpansOf(ids) {
+	for _, span := range history.SpansOf(ids) {
 		if s.budget < 0 {
 			return present, errOutOfBudget
 		}
-		rows, err := s.db.Scan(ctx, span, store.Filter{})
+		rows, err := s.db.Scan(ctx, span, history.Filter{})
 		if err != nil {
 			return present, err
 		}
@@ -190,7 +190,7 @@ func (s *secretSearch) searchFiles(ctx context.Context) error {
 	if err != nil || len(ids) == 0 {
 		return err
 	}
-	files, err := s.db.Files(ctx, ids, store.Filter{})
+	files, err := s.db.Files(ctx, ids, history.Filter{})
 	if err != nil {
 		return err
 	}
@@ -203,7 +203,7 @@ func (s *secretSearch) searchFiles(ctx context.Context) error {
 }
 
 // searchFile passes over a file that cannot be opened, as nothing is shown of it either. It is tried again the next time.
-func (s *secretSearch) searchFile(f store.File) error {
+func (s *secretSearch) searchFile(f history.File) error {
 	if isMedia(f) {
 		s.Files[f.ID] = nil
 		return nil

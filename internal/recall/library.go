@@ -15,6 +15,7 @@ import (
 	"lcmd/internal/models"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // BadRequest is a mistake in what was asked for, such as a pattern or a time.
@@ -52,15 +53,15 @@ type Options struct {
 type Library struct {
 	Options
 	// db is nil if there is no database yet. Only notes can then be searched, and all else fails with absent.
-	db     *store.Store
+	db     *history.Reader
 	absent error
 	// visible names the conversations, unless all may be seen. Everything that is read must pass it.
-	visible store.Filter
+	visible history.Filter
 }
 
 // Open opens the configured database for reading.
 func Open(ctx context.Context, opts Options) (*Library, error) {
-	db, err := store.Open(ctx, opts.Database, store.Options{ReadOnly: true})
+	db, err := history.Open(ctx, opts.Database, history.Options{})
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("%w; `lcmd import` creates one, and LCM_DATABASE_PATH names another", err)
 		if !opts.DatabaseNamed {
@@ -100,7 +101,7 @@ func idsOf(conversations []store.Conversation) []int64 {
 	return ids
 }
 
-func sees(f store.Filter, conversation int64) bool {
+func sees(f history.Filter, conversation int64) bool {
 	return f.Conversations == nil || slices.Contains(f.Conversations, conversation)
 }
 
@@ -126,7 +127,7 @@ func (s Selection) namesSessions() bool {
 }
 
 // period passes what is visible and lies in the selected period.
-func (l *Library) period(s Selection) (f store.Filter, err error) {
+func (l *Library) period(s Selection) (f history.Filter, err error) {
 	f = l.visible
 	now := time.Now().In(l.zone())
 	if f.Since, err = parseTime("since", s.Since, now); err != nil {
@@ -142,7 +143,7 @@ func (l *Library) period(s Selection) (f store.Filter, err error) {
 }
 
 // filter never lets through more than is visible. A session or conversation that does not exist is an error.
-func (l *Library) filter(ctx context.Context, s Selection) (store.Filter, error) {
+func (l *Library) filter(ctx context.Context, s Selection) (history.Filter, error) {
 	f, err := l.period(s)
 	if err = cmp.Or(err, l.absent); err != nil || !s.namesSessions() {
 		return f, err
@@ -181,7 +182,7 @@ type Place struct {
 
 // sessionNames maps the given conversations to their names.
 func (l *Library) sessionNames(ctx context.Context, ids ...int64) (map[int64]string, error) {
-	all, err := l.db.Conversations(ctx, store.Filter{Conversations: append([]int64{}, ids...)})
+	all, err := l.db.Conversations(ctx, history.Filter{Conversations: append([]int64{}, ids...)})
 	names := map[int64]string{}
 	for _, c := range all {
 		names[c.ID] = c.Name()
@@ -191,12 +192,12 @@ func (l *Library) sessionNames(ctx context.Context, ids ...int64) (map[int64]str
 
 // The three readers by id return only what passes f.
 
-func (l *Library) records(ctx context.Context, f store.Filter, ids ...int64) ([]store.Record, error) {
+func (l *Library) records(ctx context.Context, f history.Filter, ids ...int64) ([]store.Record, error) {
 	records, err := l.db.Records(ctx, ids)
 	return slices.DeleteFunc(records, func(r store.Record) bool { return !sees(f, r.Conversation) }), err
 }
 
-func (l *Library) nodes(ctx context.Context, f store.Filter, ids ...string) ([]store.Node, error) {
+func (l *Library) nodes(ctx context.Context, f history.Filter, ids ...string) ([]store.Node, error) {
 	nodes, err := l.db.Nodes(ctx, ids)
 	return slices.DeleteFunc(nodes, func(n store.Node) bool { return !sees(f, n.Conversation) }), err
 }
@@ -205,7 +206,7 @@ func (l *Library) nodes(ctx context.Context, f store.Filter, ids ...string) ([]s
 type item struct {
 	record *store.Record
 	node   *store.Node
-	file   *store.File
+	file   *history.File
 }
 
 func (it item) target() target {
@@ -218,14 +219,14 @@ func (it item) target() target {
 	return target{file: it.file.ID}
 }
 
-func (l *Library) lookUp(ctx context.Context, f store.Filter, id string) (it item, err error) {
+func (l *Library) lookUp(ctx context.Context, f history.Filter, id string) (it item, err error) {
 	t, err := parseID(id)
 	switch {
 	case err != nil:
 		return it, err
 	case t.file != "":
 		id = t.file
-		it.file, err = first(l.db.Files(ctx, []string{id}, store.Filter{Conversations: f.Conversations}))
+		it.file, err = first(l.db.Files(ctx, []string{id}, history.Filter{Conversations: f.Conversations}))
 	case t.IsMessage():
 		id = messageID(t.MessageID)
 		it.record, err = first(l.records(ctx, f, t.MessageID))
@@ -256,7 +257,7 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 	if err != nil {
 		return Context{}, err
 	}
-	var all []store.Activity
+	var all []history.Activity
 	key := ""
 	if s.namesSessions() {
 		all, err = l.db.Activities(ctx, f)
@@ -269,9 +270,9 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 	if len(all) == 0 {
 		return Context{}, l.notFound("a conversation")
 	}
-	chosen := slices.IndexFunc(all, func(a store.Activity) bool { return !a.Archived && key != "" && a.SessionKey == key })
+	chosen := slices.IndexFunc(all, func(a history.Activity) bool { return !a.Archived && key != "" && a.SessionKey == key })
 	if chosen < 0 {
-		chosen = max(slices.IndexFunc(all, func(a store.Activity) bool { return !a.Archived }), 0)
+		chosen = max(slices.IndexFunc(all, func(a history.Activity) bool { return !a.Archived }), 0)
 	}
 	opts.FreshTail, opts.Zone = l.FreshTail, l.zone()
 	c, err := Assemble(ctx, l.db, all[chosen].Conversation, opts)
@@ -282,7 +283,7 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, opts Con
 }
 
 // activitiesAt lists a project's conversations with the key of its present branch or, if it has none, those that may stand in.
-func (l *Library) activitiesAt(ctx context.Context, f store.Filter, p claudecode.Project) (all []store.Activity, key string, err error) {
+func (l *Library) activitiesAt(ctx context.Context, f history.Filter, p claudecode.Project) (all []history.Activity, key string, err error) {
 	own, key, err := p.Conversations(ctx, l.db)
 	if err != nil {
 		return nil, "", err
@@ -295,7 +296,7 @@ func (l *Library) activitiesAt(ctx context.Context, f store.Filter, p claudecode
 		return all, key, err
 	}
 	strangers, err := p.Strangers(ctx, l.db)
-	all = slices.DeleteFunc(all, func(a store.Activity) bool { return slices.Contains(strangers, a.ID) })
+	all = slices.DeleteFunc(all, func(a history.Activity) bool { return slices.Contains(strangers, a.ID) })
 	if err == nil && len(all) == 0 {
 		err = fmt.Errorf("the project %s has no conversation yet; --session names another's", p.Root)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"lcmd/internal/secrets"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 const unlimited = math.MaxInt
@@ -32,7 +33,7 @@ func (l *Library) Masked(kept *Findings) *Masked {
 }
 
 // SecretsIn returns a function that gives the secrets of any conversation of db, as it stands then.
-func SecretsIn(db *store.Store, opts Options, kept *Findings) func(context.Context, int64) (*secrets.Known, error) {
+func SecretsIn(db *history.Reader, opts Options, kept *Findings) func(context.Context, int64) (*secrets.Known, error) {
 	l := &Library{Options: opts, db: db}
 	return func(ctx context.Context, conversation int64) (*secrets.Known, error) {
 		return l.Masked(kept).secretsOf(ctx, conversation)
@@ -41,7 +42,7 @@ func SecretsIn(db *store.Store, opts Options, kept *Findings) func(context.Conte
 
 // SecretsAtOnce returns the secrets of the conversations together, for a caller that cannot wait.
 // If they are too long to be searched now, whatever looks like a password counts as one.
-func SecretsAtOnce(ctx context.Context, db *store.Store, opts Options, conversations []store.Conversation) (*secrets.Known, error) {
+func SecretsAtOnce(ctx context.Context, db *history.Reader, opts Options, conversations []store.Conversation) (*secrets.Known, error) {
 	const budget = 1 << 20
 	m := (&Library{Options: opts, db: db}).Masked(&Findings{Save: true})
 	m.budget = budget
@@ -168,7 +169,7 @@ func hidden(known *secrets.Known, text string) string {
 }
 
 // hiddenBlocks masks the blocks of one message. Of a long one it masks the head, and leaves the rest to Library.source.
-func hiddenBlocks(ctx context.Context, db *store.Store, known *secrets.Known, blocks []block) ([]block, error) {
+func hiddenBlocks(ctx context.Context, db *history.Reader, known *secrets.Known, blocks []block) ([]block, error) {
 	if known == nil {
 		return blocks, nil
 	}

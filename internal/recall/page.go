@@ -14,6 +14,7 @@ import (
 
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // Entry is a message, summary or file in an expansion, or the part of one that fits its page.
@@ -76,7 +77,7 @@ type pager struct {
 	*Library
 	// masked is nil if the page is to be exact.
 	masked    *Masked
-	filter    store.Filter
+	filter    history.Filter
 	request   Expansion
 	page      Page
 	at        cursor
@@ -191,7 +192,7 @@ func (p *pager) takeFile(ctx context.Context, id string) error {
 	})
 }
 
-func fileEntry(f store.File) Entry {
+func fileEntry(f history.File) Entry {
 	return Entry{Type: TypeFile, ID: f.ID, Conversation: f.Conversation, Name: f.Name, At: f.At}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"lcmd/internal/payloads"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // search is one pass over history.
@@ -24,7 +25,7 @@ type search struct {
 	// masked is nil if the hits are to be exact.
 	masked  *Masked
 	pattern pattern
-	filter  store.Filter
+	filter  history.Filter
 	types   []string
 	fileIDs []string
 	sort    string
@@ -126,7 +127,7 @@ func (s *search) trim() {
 
 // remaining is the filter less the times that are too old to matter any more.
 // Ids say little about time, as an import stores old messages last.
-func (s *search) remaining() store.Filter {
+func (s *search) remaining() history.Filter {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := s.filter
@@ -165,7 +166,7 @@ func (s *search) planMessages(ctx context.Context) (tasks []task, err error) {
 }
 
 // scan offers the messages of a span that match, and counts them.
-func (s *search) scan(ctx context.Context, m matcher, span store.Span, f store.Filter) (found int, err error) {
+func (s *search) scan(ctx context.Context, m matcher, span history.Span, f history.Filter) (found int, err error) {
 	rows, err := s.db.Scan(ctx, span, f)
 	for i := 0; i < len(rows) && err == nil; i++ {
 		if err = s.feed(ctx, m, &rows[i]); m.score() > 0 {
@@ -207,7 +208,7 @@ func (s *search) feed(ctx context.Context, m sink, row *store.Scanned) error {
 }
 
 func (s *search) planSummaries(ctx context.Context) (tasks []task, err error) {
-	var query store.SummaryQuery
+	var query history.SummaryQuery
 	if q, ok := s.pattern.(*fullText); ok {
 		query = q.summaryQuery()
 	}

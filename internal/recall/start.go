@@ -11,6 +11,7 @@ import (
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 const (
@@ -38,7 +39,7 @@ type Start struct {
 
 // SessionStart returns the recent history of a session's project, within the host's limit. It is empty if there is none.
 func SessionStart(ctx context.Context, opts Options, start Start) (string, error) {
-	db, err := store.Open(ctx, opts.Database, store.Options{ReadOnly: true, LockWait: startLockWait})
+	db, err := history.Open(ctx, opts.Database, history.Options{LockWait: startLockWait})
 	if store.IsAbsent(err) {
 		return "", nil
 	}
@@ -77,7 +78,7 @@ func SessionStart(ctx context.Context, opts Options, start Start) (string, error
 }
 
 // ownConversations returns those of the project: that of the present branch, and then the most recent.
-func (s Start) ownConversations(ctx context.Context, db *store.Store) ([]store.Conversation, error) {
+func (s Start) ownConversations(ctx context.Context, db *history.Reader) ([]store.Conversation, error) {
 	own, key, err := s.Project.Conversations(ctx, db)
 	own = slices.DeleteFunc(own, func(c store.Conversation) bool {
 		return c.Archived || strings.HasSuffix(c.SessionKey, claudecode.SubagentsSuffix)
@@ -91,7 +92,7 @@ func (s Start) ownConversations(ctx context.Context, db *store.Store) ([]store.C
 }
 
 // includedConversations returns the most recent of the other conversations that were asked for.
-func (s Start) includedConversations(ctx context.Context, db *store.Store, own []store.Conversation) ([]store.Conversation, error) {
+func (s Start) includedConversations(ctx context.Context, db *history.Reader, own []store.Conversation) ([]store.Conversation, error) {
 	if s.Include == nil {
 		return nil, nil
 	}
@@ -107,7 +108,7 @@ func (s Start) includedConversations(ctx context.Context, db *store.Store, own [
 }
 
 // histories fills room with the conversations. The first sharing of them get equal parts, and the others what is left.
-func histories(ctx context.Context, db *store.Store, all []store.Conversation, opts ContextOptions, room, sharing int) (string, error) {
+func histories(ctx context.Context, db *history.Reader, all []store.Conversation, opts ContextOptions, room, sharing int) (string, error) {
 	// No text can close this tag, as those that start with the word message are escaped.
 	const end = "</message-history>\n"
 	var text string

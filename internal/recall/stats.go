@@ -4,17 +4,18 @@ import (
 	"context"
 
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // Stats tells how much history there is.
 type Stats struct {
-	store.Census
+	history.Census
 	store.Period
 	// Project is the root of the project to which the figures are confined, if any.
 	Project       string
 	Conversations int
 	// Recent are the conversations that were last used.
-	Recent []store.Activity
+	Recent []history.Activity
 }
 
 // Stats counts the selected conversations.

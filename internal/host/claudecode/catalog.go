@@ -14,8 +14,8 @@ const KeyPrefix = "cc:"
 // SubagentsSuffix ends the key of the conversation of a branch's subagents. No branch has a colon in its name.
 const SubagentsSuffix = ":subagents"
 
-// history is the conversations of one project, the most recent first.
-type history struct {
+// projectHistory is the conversations of one project, the most recent first.
+type projectHistory struct {
 	record
 	// namespace starts their keys, up to the branch.
 	namespace     string
@@ -45,18 +45,18 @@ func (d Disk) at(root string) *place {
 // Catalog says whose the stored conversations are.
 type Catalog struct {
 	disk      Disk
-	histories []*history
+	histories []*projectHistory
 }
 
 // Catalog sorts conversations, which have the most recent first, into projects.
 func (d Disk) Catalog(conversations []store.Titled) Catalog {
 	c := Catalog{disk: d}
-	byNamespace := map[string]*history{"": {}}
+	byNamespace := map[string]*projectHistory{"": {}}
 	for _, conversation := range conversations {
 		namespace := namespaceOf(conversation.SessionKey)
 		h := byNamespace[namespace]
 		if h == nil {
-			h = &history{namespace: namespace}
+			h = &projectHistory{namespace: namespace}
 			byNamespace[namespace], c.histories = h, append(c.histories, h)
 		}
 		h.conversations = append(h.conversations, conversation)
@@ -67,29 +67,33 @@ func (d Disk) Catalog(conversations []store.Titled) Catalog {
 	return c
 }
 
-func (c Catalog) first(passes func(*history) bool) *history {
+func (c Catalog) first(passes func(*projectHistory) bool) *projectHistory {
 	if i := slices.IndexFunc(c.histories, passes); i >= 0 {
 		return c.histories[i]
 	}
 	return nil
 }
 
-func (c Catalog) named(namespace string) *history {
-	return c.first(func(h *history) bool { return h.namespace == namespace })
+func (c Catalog) named(namespace string) *projectHistory {
+	return c.first(func(h *projectHistory) bool { return h.namespace == namespace })
 }
 
 // historyOf returns the history of what is at a root now, or nil. The surest evidence comes first.
-func (c Catalog) historyOf(root string) *history {
+func (c Catalog) historyOf(root string) *projectHistory {
 	here := c.disk.at(root)
-	for _, passes := range []func(*history) bool{
-		func(h *history) bool { return h.hasStamp(here.stamp) },
-		func(h *history) bool { return h.root == root && here.continues(h.record) },
-		func(h *history) bool { return h.root == root && here.kind == "" && h.Kind != replaced },
-		func(h *history) bool { return h.root == root && h.Kind == "" && !h.predates(here) },
-		func(h *history) bool { return h.Kind == folder && h.hasStamp(here.folderStamp) },
+	for _, passes := range []func(*projectHistory) bool{
+		func(h *projectHistory) bool { return h.hasStamp(here.stamp) },
+		func(h *projectHistory) bool { return h.root == root && here.continues(h.record) },
+		func(h *projectHistory) bool { return h.root == root && here.kind == "" && h.Kind != replaced },
+		func(h *projectHistory) bool { return h.root == root && h.Kind == "" && !h.predates(here) },
+		func(h *projectHistory) bool { return h.Kind == folder && h.hasStamp(here.folderStamp) },
 		// A move to another disk is a copy whose original has gone.
-		func(h *history) bool { return here.carriesWorkOf(h.record) && !c.disk.at(h.root).continues(h.record) },
-		func(h *history) bool { return h.root == "" && h.namespace == Project{Root: root}.plainNamespace() },
+		func(h *projectHistory) bool {
+			return here.carriesWorkOf(h.record) && !c.disk.at(h.root).continues(h.record)
+		},
+		func(h *projectHistory) bool {
+			return h.root == "" && h.namespace == Project{Root: root}.plainNamespace()
+		},
 	} {
 		if h := c.first(passes); h != nil {
 			return h
@@ -100,7 +104,7 @@ func (c Catalog) historyOf(root string) *history {
 
 // predates reports whether a history that is known only by its path is surely not that of the place.
 // The times of its messages are not trusted alone: Claude Code's transcripts must still be there, and agree.
-func (h *history) predates(here *place) bool {
+func (h *projectHistory) predates(here *place) bool {
 	isConfirmed := false
 	for _, c := range h.conversations {
 		if !here.cannotHaveSeen(c.LastSaid) {
@@ -125,7 +129,7 @@ type Turn struct {
 }
 
 // historyFor returns the history to which a turn belongs. If that is nil, it returns the record of a new one.
-func (c Catalog) historyFor(t Turn) (*history, record) {
+func (c Catalog) historyFor(t Turn) (*projectHistory, record) {
 	if joined := c.named(namespaceOf(t.Joins)); joined != nil && joined.wasAt(t.Root) {
 		return joined, record{}
 	}
@@ -143,7 +147,7 @@ func (c Catalog) historyFor(t Turn) (*history, record) {
 	if isGone || t.At.Before(since) && t.Written.Before(since) {
 		earlier := c.holderAt(t.Root, t.Written, present)
 		if earlier == nil {
-			earlier = c.first(func(h *history) bool { return h != present && h.wasAt(t.Root) })
+			earlier = c.first(func(h *projectHistory) bool { return h != present && h.wasAt(t.Root) })
 		}
 		if earlier != nil {
 			return earlier, record{}
@@ -156,7 +160,7 @@ func (c Catalog) historyFor(t Turn) (*history, record) {
 }
 
 // holderAt returns the project, other than the present one, that is known to have had a root at a time.
-func (c Catalog) holderAt(root string, at time.Time, present *history) (holder *history) {
+func (c Catalog) holderAt(root string, at time.Time, present *projectHistory) (holder *projectHistory) {
 	for _, h := range c.histories {
 		if h == present || !h.wasAt(root) || h.Since.IsZero() || h.Since.After(at) {
 			continue
@@ -192,7 +196,7 @@ func (c Catalog) freeNamespace(p Project) string {
 // IsContested reports whether a root has belonged to a project other than the one that is there now.
 func (c Catalog) IsContested(root string) bool { return c.predecessors(root) != nil }
 
-func (c Catalog) predecessors(root string) (all []*history) {
+func (c Catalog) predecessors(root string) (all []*projectHistory) {
 	present := c.historyOf(root)
 	for _, h := range c.histories {
 		if h != present && h.wasAt(root) {
@@ -223,7 +227,7 @@ func (c Catalog) Retitlings(roots []string) map[int64]string {
 }
 
 // retitle leaves other importers' titles alone.
-func (h *history) retitle(titles map[int64]string, r record) {
+func (h *projectHistory) retitle(titles map[int64]string, r record) {
 	title := r.title()
 	for _, c := range h.conversations {
 		if c.Title != title && IsAbsolute(c.Title) {

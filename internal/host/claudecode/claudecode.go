@@ -17,6 +17,7 @@ import (
 	"lcmd/internal/files"
 	"lcmd/internal/gitfile"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // NoBranch stands for the branch outside a repository and on a detached head, as it does in transcripts.
@@ -127,7 +128,7 @@ func (p Project) markedNamespace(attempt int) string {
 
 // Conversations returns the project's conversations on all branches, the most
 // recent first, and the key of its present branch. There may be none.
-func (p Project) Conversations(ctx context.Context, db *store.Store) (own []store.Conversation, key string, err error) {
+func (p Project) Conversations(ctx context.Context, db *history.Reader) (own []store.Conversation, key string, err error) {
 	known, err := db.Titles(ctx, KeyPrefix)
 	catalog := Disk{}.Catalog(known)
 	h := catalog.historyOf(p.Root)
@@ -142,7 +143,7 @@ func (p Project) Conversations(ctx context.Context, db *store.Store) (own []stor
 
 // Strangers returns the conversations that must not stand in for those of a project that has none:
 // those of an earlier project at its path and, in a repository, those of every other project.
-func (p Project) Strangers(ctx context.Context, db *store.Store) (ids []int64, err error) {
+func (p Project) Strangers(ctx context.Context, db *history.Reader) (ids []int64, err error) {
 	known, err := db.Titles(ctx, KeyPrefix)
 	catalog := Disk{}.Catalog(known)
 	strangers := catalog.predecessors(p.Root)

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"lcmd/internal/testkit"
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 func TestFind(t *testing.T) {
@@ -43,7 +43,7 @@ func TestNamesakesSeeOnlyTheirOwn(t *testing.T) {
 	written.Do(`INSERT INTO conversations (session_id, session_key, title) VALUES
 		('', 'cc:api:main', '/a/api'), ('', 'cc:api:other', NULL), ('', ?, '/b/api'), ('', 'cc:api2:main', NULL), ('', 'agent:a', '/a/api')`,
 		second.Keys()[1])
-	db, err := store.Open(t.Context(), written.Path, store.Options{ReadOnly: true})
+	db, err := history.Open(t.Context(), written.Path, history.Options{})
 	testkit.Must(t, err)
 	defer db.Close()
 	third := Project{`C:\work\api`, "main"}
