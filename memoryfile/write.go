@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"lcmd/internal/files"
 )
 
 // ErrChanged means that a file is no longer what was read.
@@ -96,17 +98,19 @@ func rescue(path string, old *os.File, before []byte) error {
 	if err != nil || bytes.Equal(late, before) {
 		return err
 	}
-	appended, isAppend := bytes.CutPrefix(late, before)
-	flag, outcome := os.O_APPEND, error(nil)
-	if !isAppend {
-		appended, flag, outcome = late, os.O_TRUNC, ErrChanged
+	if appended, isAppend := bytes.CutPrefix(late, before); isAppend {
+		return writeInPlace(path, os.O_APPEND, appended)
 	}
+	return errors.Join(writeInPlace(path, os.O_TRUNC, late), ErrChanged)
+}
+
+func writeInPlace(path string, flag int, content []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|flag, 0)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(appended)
-	return errors.Join(err, file.Close(), outcome)
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
 }
 
 // Create makes a file, and its folder, with the mode and owner of like.
@@ -115,13 +119,7 @@ func Create(path string, content []byte, like string) error {
 	if err != nil {
 		return err
 	}
-	switch err := os.Mkdir(filepath.Dir(path), info.Mode().Perm()|info.Mode().Perm()&0o444>>2); {
-	case err == nil:
-		owner := info.Sys().(*syscall.Stat_t)
-		if err := os.Chown(filepath.Dir(path), int(owner.Uid), int(owner.Gid)); err != nil {
-			return err
-		}
-	case !errors.Is(err, fs.ErrExist):
+	if err := makeFolder(filepath.Dir(path), info); err != nil {
 		return err
 	}
 	return install(path, content, info, func() error {
@@ -132,31 +130,47 @@ func Create(path string, content []byte, like string) error {
 	})
 }
 
-// install writes content beside path and, if confirm passes at the last moment, renames it into place.
-func install(path string, content []byte, like fs.FileInfo, confirm func() error) (err error) {
-	temp, err := os.OpenFile(tempPath(path), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+// makeFolder makes a missing folder that those who may read a file may enter.
+func makeFolder(dir string, like fs.FileInfo) error {
+	read := like.Mode().Perm() & 0o444
+	err := os.Mkdir(dir, like.Mode().Perm()|read>>2)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, RemoveTemp(path)) }()
-	owner := like.Sys().(*syscall.Stat_t)
-	if err = temp.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
-		err = fmt.Errorf("cannot keep the file's owner: %w", err)
-	} else {
-		_, err = temp.Write(content)
+	uid, gid := ownerOf(like)
+	return os.Chown(dir, uid, gid)
+}
+
+// install writes content beside path and, if confirm passes at the last moment, renames it into place.
+func install(path string, content []byte, like fs.FileInfo, confirm func() error) error {
+	draft, err := files.NewDraftAt(tempPath(path), 0o600)
+	if err != nil {
+		return err
 	}
-	if err = errors.Join(err, temp.Chmod(like.Mode()), temp.Sync(), temp.Close()); err != nil {
+	defer draft.Discard()
+	if err := draft.Chown(ownerOf(like)); err != nil {
+		return fmt.Errorf("cannot keep the file's owner: %w", err)
+	}
+	if _, err := draft.Write(content); err != nil {
+		return err
+	}
+	// The wait for the disk comes before the check, so that nothing slow lies between that and the rename.
+	if err := errors.Join(draft.Chmod(like.Mode()), draft.Sync()); err != nil {
 		return err
 	}
 	if err := confirm(); err != nil {
 		return err
 	}
-	if err := os.Rename(temp.Name(), path); err != nil {
+	if err := draft.Place(path); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return files.SyncParent(path)
+}
+
+func ownerOf(info fs.FileInfo) (uid, gid int) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return int(stat.Uid), int(stat.Gid)
 }

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"lcmd/internal/files"
 )
 
 // Stamp is the path of a file that holds one time.
@@ -21,9 +21,8 @@ func (s Stamp) Read() (at time.Time) {
 
 // Write replaces the time.
 func (s Stamp) Write(at time.Time) error {
-	dir := filepath.Dir(string(s))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(string(s)), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(string(s), []byte(at.UTC().Format(time.RFC3339Nano)), 0o600, renameio.WithTempDir(dir))
+	return files.Write(string(s), []byte(at.UTC().Format(time.RFC3339Nano)), 0o600)
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"lcmd/internal/files"
 )
 
 // afterStep runs after each change to the disk, so that tests can kill us there.
@@ -27,10 +29,17 @@ func (d disk) write(path string, data []byte, mode fs.FileMode) error {
 	if err := remove(temp); err != nil {
 		return err
 	}
-	if err := writeSynced(temp, os.O_EXCL, data, mode&^d.mask); err != nil {
+	draft, err := files.NewDraftAt(temp, mode&^d.mask)
+	if err != nil {
 		return err
 	}
-	return rename(temp, path)
+	defer draft.Discard()
+	if _, err := draft.Write(data); err != nil {
+		return err
+	}
+	afterStep()
+	defer afterStep()
+	return draft.Commit(path)
 }
 
 func (d disk) mkdir(dir string) error {
@@ -46,22 +55,19 @@ func (d disk) mkdir(dir string) error {
 	return syncParent(dir)
 }
 
-func writeSynced(path string, flag int, data []byte, mode fs.FileMode) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, mode)
+func appendSynced(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
+	defer afterStep()
 	_, err = f.Write(data)
-	err = errors.Join(err, f.Sync(), f.Close())
-	afterStep()
-	return err
+	return errors.Join(err, f.Sync(), f.Close())
 }
 
 func rename(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	return syncParent(to)
+	defer afterStep()
+	return files.Rename(from, to)
 }
 
 // remove deletes a file or a folder, if it is there.
@@ -77,16 +83,7 @@ func remove(path string) error {
 
 func syncParent(path string) error {
 	afterStep()
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	// Some file systems cannot sync a folder.
-	if err := dir.Sync(); err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
+	return files.SyncParent(path)
 }
 
 func exists(path string) bool {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -40,7 +39,7 @@ func (r *repository) appendReflog(path string, jn journal) error {
 	if err := r.disk.mkdir(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return writeSynced(path, os.O_APPEND, []byte(jn.Reflog), 0o666)
+	return appendSynced(path, []byte(jn.Reflog))
 }
 
 // loggedCommits returns our commits in HEAD's reflog, if there is one.
