@@ -2,7 +2,6 @@ package compaction
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -27,10 +26,11 @@ func (r rejection) Error() string {
 	return fmt.Sprintf("%s; failed runs so far: %d, and builtin steps in after %d", r.why, r.runs, strikesAllowed)
 }
 
-func (t *task) key(model Model, depth int, source string) string {
+// key names the answer of one model to one source. It is stored.
+func (t *task) key(m model.Model, depth int, source string) string {
 	hash := sha256.New()
 	buffer := bufio.NewWriter(hash)
-	for _, text := range []string{model.Name(), "\x00", t.limits.systemPrompt(depth), "\x00", source} {
+	for _, text := range []string{m.Name(), "\x00", t.limits.systemPrompt(depth), "\x00", source} {
 		_, _ = buffer.WriteString(text) // a hash cannot fail
 	}
 	_ = buffer.Flush()
@@ -39,89 +39,91 @@ func (t *task) key(model Model, depth int, source string) string {
 
 // escalate gets one source summarized by the first model that can do it.
 func (t *task) escalate(ctx context.Context, passages []message.Passage, source string, depth int, want size) (string, error) {
-	if t.models == nil {
+	if t.chain == nil {
 		return t.quote(passages, want), context.Cause(ctx)
 	}
-	keys := make([]string, len(t.models))
-	for i, model := range t.models {
-		keys[i] = t.key(model, depth, source)
-		if text, err := t.Ledger.Answer(keys[i]); err != nil || text != "" && tokens.Estimate(text) <= want.ceiling {
-			t.record(model.Name(), Usage{Reused: 1})
-			return text, t.fatal(err)
+	keys := map[string]string{}
+	for _, m := range t.chain.Models() {
+		keys[m.Name()] = t.key(m, depth, source)
+		text, err := t.Ledger.Answer(keys[m.Name()])
+		if err != nil {
+			return "", t.fatal(err)
+		}
+		if text != "" && tokens.Estimate(text) <= want.ceiling {
+			t.record(m.Name(), model.Usage{Reused: 1})
+			return text, nil
 		}
 	}
-	var outages []error
-	var why string
-	for i, model := range t.models {
-		text, failure, err := t.ask(ctx, model, keys[i], source, depth, want)
-		switch {
-		case text != "":
-			t.record(model.Name(), Usage{})
-			return text, err
-		case ctx.Err() != nil:
-			return "", context.Cause(ctx)
-		case errors.Is(err, errOverflow), errors.Is(err, errTokenLimit):
-			return "", err
-		case err != nil:
-			outages = append(outages, err)
-		}
-		why = cmp.Or(why, failure)
-	}
-	if t.limits.FallBackToBuiltin {
-		return t.quote(passages, want), nil
-	}
-	if why == "" {
-		t.stop(errors.Join(outages...))
+	var text string
+	asked, err := t.chain.Ask(ctx, func(turn *model.Turn) (err error) {
+		text, err = t.ask(ctx, turn, source, depth, want)
+		return err
+	})
+	t.record("", asked.Usage)
+	switch {
+	case err == nil:
+		t.record(asked.Model.Name(), model.Usage{})
+		return text, t.save(keys[asked.Model.Name()], text)
+	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
+	case errors.Is(err, model.ErrOverflow), errors.Is(err, model.ErrTokenLimit):
+		return "", err
+	case t.limits.FallBackToBuiltin:
+		return t.quote(passages, want), nil
+	case errors.As(err, &model.Failure{}):
+		return t.strike(passages, source, depth, want, err.Error())
 	}
-	return t.strike(passages, source, depth, want, why)
+	t.stop(err)
+	return "", context.Cause(ctx)
+}
+
+func (t *task) save(key, text string) error {
+	if t.DryRun {
+		return nil
+	}
+	return t.fatal(t.Ledger.SaveAnswer(t.scope, key, text))
 }
 
 func (t *task) quote(passages []message.Passage, want size) string {
-	t.record(model.Builtin, Usage{})
+	t.record(model.Builtin, model.Usage{})
 	return summarize.Rank(passages, t.files).Summarize(max(want.target, smallestSource/3))
 }
 
-// ask requests a detailed summary, and then a terse one, and saves the one that passes under key. failure says why neither passed.
-func (t *task) ask(ctx context.Context, model *model.Member, key, source string, depth int, want size) (text, failure string, err error) {
+// ask requests a detailed summary of one model and, if that is rejected, a terse one.
+func (t *task) ask(ctx context.Context, turn *model.Turn, source string, depth int, want size) (text string, err error) {
 	target := min(want.target, t.limits.replyTokens/2)
-	e := exam{system: t.limits.systemPrompt(depth), source: source, ceiling: want.ceiling}
-	for _, e.order = range orders(target) {
-		request := Request{System: e.system, User: userPrompt(source, e.order), MaxTokens: 2 * target}
+	system := t.limits.systemPrompt(depth)
+	for _, order := range orders(target) {
+		request := model.Request{System: system, User: userPrompt(source, order), MaxTokens: 2 * target}
 		if t.DryRun {
 			// Text of the target's size stands in, so that the calls above this one can be counted too.
-			t.record("", Usage{Calls: 1, PromptTokens: request.Tokens(), ReplyTokens: target})
+			t.record("", model.Usage{Cost: model.Cost{Calls: 1, PromptTokens: request.Tokens(), ReplyTokens: target}})
 			text, _ = tokens.Cut(source, target)
-			return text, "", nil
+			return text, nil
 		}
-		reply, spent, err := t.workers.Call(ctx, model, request)
-		t.record("", spent)
-		switch {
-		case err != nil:
-			return "", "", err
-		case reply.Overflow && tokens.Estimate(source) > 2*wholeSourceTokens:
-			return "", "", errOverflow
-		case reply.Overflow, reply.Failure != "":
-			return "", cmp.Or(reply.Failure, errOverflow.Error()), nil
+		err = turn.Call(ctx, request, func(reply model.Reply) (err error) {
+			if reply.CutOff {
+				return errCutOff
+			}
+			text, err = exam{system: system, source: source, order: order, ceiling: want.ceiling}.accept(reply.Text)
+			return err
+		})
+		if errors.Is(err, model.ErrOverflow) && tokens.Estimate(source) <= 2*wholeSourceTokens {
+			return "", errSourceTooLong
 		}
-		if err = errCutOff; !reply.CutOff {
-			text, err = e.accept(reply.Text)
+		if !errors.As(err, &model.Rejection{}) {
+			return text, err
 		}
-		if err == nil {
-			return text, "", t.fatal(t.Ledger.SaveAnswer(t.scope, key, text))
-		}
-		failure = "the answer was " + err.Error()
-		t.record("", Usage{Rejected: 1})
-		t.Log.Debug("answer rejected", "model", model.Name(), "depth", depth, "why", err)
+		t.Log.Debug("answer rejected", "model", turn.Model().Name(), "depth", depth, "why", err)
 	}
-	return "", failure, nil
+	return "", fmt.Errorf("the answer was %w", err)
 }
 
 // strike records that the models failed on a source tonight. If they have failed in
 // enough earlier runs, builtin writes the summary, so that every backlog drains.
 func (t *task) strike(passages []message.Passage, source string, depth int, want size, why string) (string, error) {
-	if t.models != nil {
-		runs, err := t.Ledger.Strike(t.scope, t.key(t.models[0], depth, source))
+	if t.chain != nil {
+		runs, err := t.Ledger.Strike(t.scope, t.key(t.chain.Models()[0], depth, source))
 		if err != nil {
 			return "", t.fatal(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lcmd/internal/message"
+	"lcmd/internal/model"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
 )
@@ -19,7 +20,7 @@ const attempts = 10
 type result struct {
 	summary store.NewSummary
 	period  store.Period
-	usage   Usage
+	usage   model.Usage
 	// stoodIn is set if builtin wrote any of it in the model's place.
 	stoodIn bool
 	err     error
@@ -232,7 +233,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 			all, waiting = append(all, n), slices.Insert(waiting, 0, n)
 			r.advance(0, 1)
 		}
-		workers := r.workers.Tasks
+		workers := r.tasks
 		if len(waiting) == 0 {
 			if handedOut(); running == 0 {
 				return all
@@ -245,7 +246,7 @@ func (r *run) writeAll(ctx context.Context, p plan, handedOut func()) []*node {
 			waiting, running = waiting[1:], running+1
 			go func() {
 				outcome := r.write(ctx, p.limits, r.scope(p.snap.Conversation), known, n)
-				<-r.workers.Tasks
+				<-r.tasks
 				finished <- finish{n, outcome}
 			}()
 		case f := <-finished:

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"lcmd/internal/model"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 	"lcmd/store"
@@ -68,7 +69,7 @@ func TestAHeartbeatDuringEveryCallDoesNotKeepTheWorkFromBeingStored(t *testing.T
 			n := newNight(t, "1.0")
 			n.AddIdle("agent:main:main", 700)
 			n.Concurrency, n.Settings.FreshTailCount = 1, 1000
-			report, err := n.try(t.Context(), answering(func(_ int, r Request) Reply {
+			report, err := n.try(t.Context(), answering(func(_ int, r model.Request) model.Reply {
 				heartbeat(n)
 				return sound(r)
 			}))

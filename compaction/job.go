@@ -31,7 +31,7 @@ type Job struct {
 	Secrets func(ctx context.Context, conversation int64) (*secrets.Known, error)
 	// Connect is called if there is work to do. It returns the models in
 	// the order in which to try them, and none to select builtin.
-	Connect func(context.Context) ([]Model, error)
+	Connect func(context.Context) ([]model.Model, error)
 	// ModelName names the model that was chosen, and is empty for builtin. Repairs need a model.
 	ModelName string
 	// Concurrency is the number of model calls in flight.
@@ -58,14 +58,16 @@ var (
 
 // isLimit reports whether err ends a run without being a fault.
 func isLimit(err error) bool {
-	return errors.Is(err, errDeadline) || errors.Is(err, errInterrupted) || errors.Is(err, errTokenLimit)
+	return errors.Is(err, errDeadline) || errors.Is(err, errInterrupted) || errors.Is(err, model.ErrTokenLimit)
 }
 
 // run is a Job under way.
 type run struct {
 	Job
-	models       []*model.Member
-	workers      *model.Pool
+	// chain is nil for builtin.
+	chain *model.Chain
+	// tasks has a place for each summary that holds its source in memory: one more than there are calls, so that the next is ready.
+	tasks        chan struct{}
 	reader       message.Reader
 	stop         context.CancelCauseFunc
 	pagesChecked func() error
@@ -93,13 +95,13 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 	}
 	r := &run{
 		Job: j, stop: stop,
-		reader:  message.NewReader(j.Settings.Zone, j.Settings.InjectedTags),
-		workers: model.New(j.Concurrency),
+		reader: message.NewReader(j.Settings.Zone, j.Settings.InjectedTags),
+		tasks:  make(chan struct{}, j.Concurrency+1),
 	}
 	var report Report
 	err := r.sweep(ctx, work, &report)
-	if err == nil && r.workers.OverBudget() {
-		err = errTokenLimit
+	if err == nil && r.chain != nil && r.chain.OverBudget() {
+		err = model.ErrTokenLimit
 	}
 	if isLimit(err) {
 		report.Stopped, err = err.Error(), nil
@@ -135,7 +137,7 @@ func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 			err = causeIfUnfinished(work, due)
 		}
 		// New backlog goes first.
-		if err == nil && r.models != nil {
+		if err == nil && r.chain != nil {
 			due, skipped, err = r.repairAll(work, suspects, due, skipped)
 		}
 	}
@@ -143,8 +145,8 @@ func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 		r.stop(err)
 		err = context.Cause(work)
 	}
-	for _, model := range r.models {
-		if outage := model.Outage(); outage != nil && err == nil {
+	if err == nil && r.chain != nil {
+		for _, outage := range r.chain.Outages() {
 			report.Outages = append(report.Outages, outage.Error())
 		}
 	}
@@ -177,10 +179,8 @@ func outcomesOf(candidates []*candidate) (outcomes []Outcome) {
 
 func (r *run) connect(ctx context.Context, report *Report) error {
 	models, err := r.Connect(ctx)
-	for _, m := range models {
-		r.models = append(r.models, &model.Member{Model: m})
-	}
 	if len(models) > 0 {
+		r.chain = model.NewChain(models, r.Concurrency)
 		report.Model = models[0].Name()
 	} else if err == nil {
 		report.Model = model.Builtin

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"lcmd/internal/model"
 	"lcmd/internal/sample"
 	"lcmd/internal/sessionkey"
 	"lcmd/internal/state"
@@ -25,16 +26,16 @@ import (
 type scripted struct {
 	name   string
 	window int
-	answer func(ctx context.Context, n int, r Request) (Reply, error)
+	answer func(ctx context.Context, n int, r model.Request) (model.Reply, error)
 
 	mu       sync.Mutex
-	requests []Request
+	requests []model.Request
 }
 
 func (m *scripted) Name() string { return cmp.Or(m.name, "scripted") }
 func (m *scripted) Window() int  { return m.window }
 
-func (m *scripted) Complete(ctx context.Context, r Request) (Reply, error) {
+func (m *scripted) Complete(ctx context.Context, r model.Request) (model.Reply, error) {
 	m.mu.Lock()
 	m.requests = append(m.requests, r)
 	n := len(m.requests)
@@ -42,24 +43,26 @@ func (m *scripted) Complete(ctx context.Context, r Request) (Reply, error) {
 	return m.answer(ctx, n, r)
 }
 
-func sound(r Request) Reply {
-	return Reply{Text: testkit.Paraphrase(r.User, r.MaxTokens/2), PromptTokens: r.Tokens(), ReplyTokens: r.MaxTokens / 2}
+func sound(r model.Request) model.Reply {
+	return model.Reply{Text: testkit.Paraphrase(r.User, r.MaxTokens/2), PromptTokens: r.Tokens(), ReplyTokens: r.MaxTokens / 2}
 }
 
-func answering(answer func(n int, r Request) Reply) *scripted {
-	return &scripted{window: 32768, answer: func(_ context.Context, n int, r Request) (Reply, error) { return answer(n, r), nil }}
+func answering(answer func(n int, r model.Request) model.Reply) *scripted {
+	return &scripted{window: 32768, answer: func(_ context.Context, n int, r model.Request) (model.Reply, error) { return answer(n, r), nil }}
 }
 
-func soundModel() *scripted { return answering(func(_ int, r Request) Reply { return sound(r) }) }
+func soundModel() *scripted {
+	return answering(func(_ int, r model.Request) model.Reply { return sound(r) })
+}
 
-func isCondensation(r Request) bool { return r.System != instructions[0] }
+func isCondensation(r model.Request) bool { return r.System != instructions[0] }
 
 // night is a database with the job to run on it.
 type night struct {
 	*testkit.DB
 	Job
 	t         testkit.T
-	fallbacks []Model
+	fallbacks []model.Model
 }
 
 func newNight(t testkit.T, release string) *night {
@@ -72,27 +75,27 @@ func newNight(t testkit.T, release string) *night {
 }
 
 // try does one run, as a process of its own would. A nil model is builtin.
-func (n *night) try(ctx context.Context, model Model) (report Report, err error) {
+func (n *night) try(ctx context.Context, writer model.Model) (report Report, err error) {
 	ledger, err := state.Open(ctx, filepath.Join(filepath.Dir(n.Path), "state"))
 	testkit.Must(n.t, err)
 	job := n.Job
 	job.Store, err = store.Open(ctx, n.Path, store.Options{})
 	testkit.Must(n.t, err)
-	var models []Model
-	if model != nil {
-		models, job.ModelName = append([]Model{model}, n.fallbacks...), model.Name()
+	var models []model.Model
+	if writer != nil {
+		models, job.ModelName = append([]model.Model{writer}, n.fallbacks...), writer.Name()
 	}
-	job.Ledger, job.Connect = ledger, func(context.Context) ([]Model, error) { return models, nil }
+	job.Ledger, job.Connect = ledger, func(context.Context) ([]model.Model, error) { return models, nil }
 	report, err = job.Run(ctx)
 	testkit.Must(n.t, errors.Join(ledger.Close(), job.Store.Close()))
 	return report, err
 }
 
 // run does one run, and checks that it kept history and the store's rules.
-func (n *night) run(model Model) Report {
+func (n *night) run(writer model.Model) Report {
 	n.t.Helper()
 	before := n.History()
-	report, err := n.try(context.Background(), model)
+	report, err := n.try(context.Background(), writer)
 	testkit.Must(n.t, err)
 	n.Check(before)
 	return report
@@ -247,7 +250,7 @@ func TestLeavesRunInParallelWithinAndAcrossConversations(t *testing.T) {
 		n.Concurrency = 4
 		var inFlight, peak atomic.Int32
 		full := make(chan struct{})
-		n.run(answering(func(call int, r Request) Reply {
+		n.run(answering(func(call int, r model.Request) model.Reply {
 			peak.Store(max(peak.Load(), inFlight.Add(1)))
 			defer inFlight.Add(-1)
 			if call == 4 {
@@ -269,9 +272,9 @@ func TestACondensationDoesNotWaitForLaterLeaves(t *testing.T) {
 	n.AddIdle("agent:main:main", 1500)
 	n.Concurrency, n.Settings.PrefixTargetTokens, n.Settings.LeafChunkTokens, n.Settings.LeafFanout = 2, 5000, 10_000, 4
 	var kinds []bool
-	model := answering(func(_ int, r Request) Reply { return Reply{Text: testkit.Paraphrase(r.User, 1000)} })
-	report := n.run(model)
-	for _, r := range model.requests {
+	writer := answering(func(_ int, r model.Request) model.Reply { return model.Reply{Text: testkit.Paraphrase(r.User, 1000)} })
+	report := n.run(writer)
+	for _, r := range writer.requests {
 		kinds = append(kinds, isCondensation(r))
 	}
 	if first := slices.Index(kinds, true); first < 0 || !slices.Contains(kinds[first:], false) {
@@ -293,20 +296,20 @@ func TestAMessageTooLargeForTheModelIsSplitWithoutLoss(t *testing.T) {
 	n.Settings.FreshTailCount = 1
 	// This model's tokenizer counts twice as much as the estimate.
 	var seen sync.Map
-	model := answering(func(_ int, r Request) Reply {
+	writer := answering(func(_ int, r model.Request) model.Reply {
 		if r.Tokens()+r.MaxTokens > 8192 {
 			t.Errorf("a call of %d + %d tokens exceeds the window", r.Tokens(), r.MaxTokens)
 		}
 		if 2*r.Tokens() > 8192 {
-			return Reply{Overflow: true}
+			return model.Reply{Overflow: true}
 		}
 		for word := range strings.FieldsSeq(r.User) {
 			seen.Store(word, true)
 		}
 		return sound(r)
 	})
-	model.window = 8192
-	expect(t, "outcome", n.run(model).only(), "compacted")
+	writer.window = 8192
+	expect(t, "outcome", n.run(writer).only(), "compacted")
 	for i := range lines {
 		if _, ok := seen.Load(fmt.Sprint(i)); !ok {
 			t.Fatalf("row %d reached no call", i)
@@ -330,12 +333,12 @@ func TestASourceWithNothingToSummarizeCostsNoCall(t *testing.T) {
 func TestADryRunCountsWhatARunDoesAndWritesNothing(t *testing.T) {
 	n := newNight(t, "0.15")
 	n.AddIdle("agent:main:main", 400)
-	before, model := n.Dump(), soundModel()
+	before, writer := n.Dump(), soundModel()
 	n.DryRun = true
-	planned := n.run(model)
-	expect(t, "unchanged", n.Dump() == before && model.requests == nil, true)
+	planned := n.run(writer)
+	expect(t, "unchanged", n.Dump() == before && writer.requests == nil, true)
 	n.DryRun = false
-	done := n.run(model)
+	done := n.run(writer)
 	expect(t, "status", planned.only(), "planned")
 	expect(t, "calls", planned.Calls, done.Calls)
 	expect(t, "prompt tokens", planned.PromptTokens, done.PromptTokens)
@@ -345,23 +348,23 @@ func TestADryRunCountsWhatARunDoesAndWritesNothing(t *testing.T) {
 func TestABadAnswerGetsOneTerserRetry(t *testing.T) {
 	n := newNight(t, "0.15")
 	n.AddIdle("agent:main:main", 80)
-	model := answering(func(call int, r Request) Reply {
+	writer := answering(func(call int, r model.Request) model.Reply {
 		reply := sound(r)
 		reply.CutOff = call == 1
 		return reply
 	})
-	expect(t, "outcome", n.run(model).only(), "compacted")
-	first, second := model.requests[0], model.requests[1]
+	expect(t, "outcome", n.run(writer).only(), "compacted")
+	first, second := writer.requests[0], writer.requests[1]
 	wanted := orders(first.MaxTokens / 2)
-	expect(t, "orders", len(model.requests) == 2 && strings.HasSuffix(first.User, wanted[0]) && strings.HasSuffix(second.User, wanted[1]), true)
+	expect(t, "orders", len(writer.requests) == 2 && strings.HasSuffix(first.User, wanted[0]) && strings.HasSuffix(second.User, wanted[1]), true)
 	expect(t, "stored", strings.HasPrefix(n.Text(`SELECT content FROM summaries`), bodyOf(sound(second).Text)), true)
 }
 
 // refusing fails on any source that holds text.
 func refusing(text string) *scripted {
-	return answering(func(_ int, r Request) Reply {
+	return answering(func(_ int, r model.Request) model.Reply {
 		if strings.Contains(r.User, text) {
-			return Reply{Text: "I'm sorry, I can't help with that."}
+			return model.Reply{Text: "I'm sorry, I can't help with that."}
 		}
 		return sound(r)
 	})
@@ -377,7 +380,9 @@ func TestAChunkStaysRawForThreeRunsAndThenGoesToBuiltin(t *testing.T) {
 		expect(t, "failed", report.Failed(), true)
 		expect(t, "still raw", n.Int(`SELECT count(*) FROM context_items WHERE message_id = 400`), 1)
 
-		down := &scripted{window: 32768, answer: func(context.Context, int, Request) (Reply, error) { return Reply{}, errors.New("down") }}
+		down := &scripted{window: 32768, answer: func(context.Context, int, model.Request) (model.Reply, error) {
+			return model.Reply{}, errors.New("down")
+		}}
 		if _, err := n.try(t.Context(), down); err == nil {
 			t.Error("an outage is no error")
 		}
@@ -454,25 +459,25 @@ func TestFinishedAnswersAreNeverPaidForTwice(t *testing.T) {
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			answered := map[string]int{}
-			model := &scripted{window: 32768, answer: func(ctx context.Context, call int, r Request) (Reply, error) {
+			writer := &scripted{window: 32768, answer: func(ctx context.Context, call int, r model.Request) (model.Reply, error) {
 				if call == 3 {
 					// Let the check of the file's pages finish, as it has long before a real model answers.
 					time.Sleep(time.Second)
 					if err := c.third(ctx, n, interrupt); err != nil {
-						return Reply{}, err
+						return model.Reply{}, err
 					}
 				}
 				answered[r.User]++
 				return sound(r), nil
 			}}
-			report, err := n.try(ctx, model)
+			report, err := n.try(ctx, writer)
 			expect(t, "error", errors.Is(err, c.err), true)
 			expect(t, "first run", report.only(), c.want)
 			expect(t, "stored", n.Summaries() > 0, c.want == "partial limit")
 
 			n.Do(`UPDATE messages SET created_at = '2026-01-01 00:00:00' WHERE created_at > datetime('now', '-2 hours');
 				UPDATE context_items SET created_at = '2026-01-01 00:00:00'`)
-			expect(t, "second run", n.run(model).only(), "compacted")
+			expect(t, "second run", n.run(writer).only(), "compacted")
 			expect(t, "distinct answers", len(answered), n.Summaries())
 			for _, times := range answered {
 				expect(t, "times paid", times, 1)
@@ -486,18 +491,21 @@ func TestLimitsEndARunCleanlyAndTheNextGoesOn(t *testing.T) {
 	n.AddIdle("agent:main:main", 500)
 	n.AddIdle("agent:other:main", 100)
 	n.Concurrency = 1
-	report := n.run(answering(func(call int, r Request) Reply {
+	report := n.run(&scripted{window: 32768, answer: func(_ context.Context, call int, r model.Request) (model.Reply, error) {
 		if call > 2 {
-			return Reply{OverBudget: true}
+			return model.Reply{}, model.ErrTokenLimit
 		}
-		return sound(r)
-	}))
+		return sound(r), nil
+	}})
 	expect(t, "outcome", report.only(), "partial limit")
 	expect(t, "calls", report.Calls, 2)
-	expect(t, "stopped", report.Stopped, errTokenLimit.Error())
+	expect(t, "stopped", report.Stopped, model.ErrTokenLimit.Error())
 
 	n.Deadline = time.Now().Add(200 * time.Millisecond)
-	hanging := &scripted{window: 32768, answer: func(ctx context.Context, _ int, _ Request) (Reply, error) { <-ctx.Done(); return Reply{}, ctx.Err() }}
+	hanging := &scripted{window: 32768, answer: func(ctx context.Context, _ int, _ model.Request) (model.Reply, error) {
+		<-ctx.Done()
+		return model.Reply{}, ctx.Err()
+	}}
 	report = n.run(hanging)
 	expect(t, "stopped", report.Stopped, errDeadline.Error())
 	expect(t, "failed", report.Failed(), false)

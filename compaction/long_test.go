@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"lcmd/internal/model"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 )
@@ -38,7 +39,7 @@ func TestALongConversationIsCompactedInPasses(t *testing.T) {
 func TestAPassThatFailsLeavesTheOldestRawAndTheDebtOpen(t *testing.T) {
 	n := longNight(t)
 	stale := n.StartPass(1, "message", 20)
-	report := n.run(answering(func(call int, r Request) Reply {
+	report := n.run(answering(func(call int, r model.Request) model.Reply {
 		reply := sound(r)
 		reply.CutOff = call > 3
 		return reply

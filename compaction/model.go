@@ -1,20 +1,7 @@
 package compaction
 
-import "lcmd/internal/model"
-
 // Verbatim is what a summary records as its model if its source is so small that it is kept whole.
 const Verbatim = "verbatim"
-
-type (
-	// Model writes summaries.
-	Model = model.Model
-	// Request is one prompt.
-	Request = model.Request
-	// Reply is a model's answer.
-	Reply = model.Reply
-	// Usage counts model calls and their tokens.
-	Usage = model.Usage
-)
 
 // Ledger keeps paid work and failures from one run to the next. A scope is one
 // conversation of one database, and a key one source for one model.
@@ -30,5 +17,3 @@ type Ledger interface {
 	// Forget drops all that is kept for a conversation whose work is stored.
 	Forget(scope string) error
 }
-
-var errTokenLimit = model.ErrTokenLimit

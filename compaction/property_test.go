@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"lcmd/internal/model"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 )
@@ -64,21 +65,21 @@ func TestNoSequenceOfNightsChangesWhatAContextLeadsTo(t *testing.T) {
 			tail := `SELECT message_id FROM context_items WHERE message_id ORDER BY ordinal DESC LIMIT ?`
 			tailBefore := n.Text(tail, s.FreshTailCount)
 
-			var model Model
+			var writer model.Model
 			if failEvery := rapid.Uint32Range(0, 6).Draw(t, "failEvery"); failEvery > 0 {
-				flaky := answering(func(_ int, r Request) Reply {
+				flaky := answering(func(_ int, r model.Request) model.Reply {
 					reply := sound(r)
 					reply.CutOff = failEvery < 4 && crc32.ChecksumIEEE([]byte(r.User))%failEvery == 0
 					return reply
 				})
-				flaky.window, model = rapid.IntRange(2048, 9000).Draw(t, "window"), flaky
+				flaky.window, writer = rapid.IntRange(2048, 9000).Draw(t, "window"), flaky
 			}
-			report := n.run(model)
+			report := n.run(writer)
 			if got := n.Text(tail, s.FreshTailCount); got != tailBefore || report.TokensAfter > report.TokensBefore && report.Conversations[0].Repaired == 0 {
 				t.Fatalf("the tail went from %q to %q, and the tokens from %d to %d", tailBefore, got, report.TokensBefore, report.TokensAfter)
 			}
 			hasErrors := slices.ContainsFunc(report.Conversations[0].Steps, func(s Step) bool { return s.Error != "" })
-			if settled := n.Dump(); !hasErrors && (n.run(model).Calls > 0 || n.Dump() != settled) {
+			if settled := n.Dump(); !hasErrors && (n.run(writer).Calls > 0 || n.Dump() != settled) {
 				t.Fatalf("a second run did more work")
 			}
 		}

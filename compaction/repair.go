@@ -185,7 +185,9 @@ func (m *mending) writeAll(ctx context.Context, graph []*store.Lineage) (tried [
 		}
 		m.nodes[l.ID], tried = n, append(tried, n)
 		m.advance(0, 1)
-		m.workers.Go(&running, func() {
+		m.tasks <- struct{}{}
+		running.Go(func() {
+			defer func() { <-m.tasks }()
 			defer m.advance(1, 0)
 			if n.result, n.state = m.write(ctx, m.limits, m.scope, m.secrets, n), failed; n.err == nil {
 				n.state, n.tokens = written, tokens.Estimate(n.summary.Content)

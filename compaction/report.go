@@ -1,6 +1,10 @@
 package compaction
 
-import "slices"
+import (
+	"slices"
+
+	"lcmd/internal/model"
+)
 
 // Status is what became of a conversation.
 type Status string
@@ -21,7 +25,7 @@ type Report struct {
 	// TokensBefore and TokensAfter add up the conversations that were measured.
 	TokensBefore int `json:"tokens_before"`
 	TokensAfter  int `json:"tokens_after"`
-	Usage
+	model.Usage
 	// Conversations lists those with work first, biggest gain first.
 	Conversations []Outcome `json:"conversations"`
 	// Leftovers are the unused summaries that the opening audit removed.
@@ -71,7 +75,7 @@ type Outcome struct {
 	Condensed    int  `json:"condensed"`
 	// Repaired counts older summaries that were written anew.
 	Repaired int `json:"repaired"`
-	Usage
+	model.Usage
 	Steps []Step `json:"steps,omitempty"`
 }
 

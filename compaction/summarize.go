@@ -24,7 +24,8 @@ const (
 	builtinWindow = 100_000
 )
 
-var errOverflow = errors.New("the source does not fit the model's context")
+// errSourceTooLong is an overflow that splitting the source cannot cure.
+var errSourceTooLong = errors.New("the source does not fit the model's context")
 
 // task is the writing of one summary, which may take several calls.
 type task struct {
@@ -36,7 +37,7 @@ type task struct {
 	secrets knownSecrets
 
 	mu      sync.Mutex
-	usage   Usage
+	usage   model.Usage
 	authors []string
 	// stoodIn is set if builtin wrote any of it in the model's place.
 	stoodIn bool
@@ -81,7 +82,7 @@ func (t *task) summarize(ctx context.Context, passages []message.Passage, depth,
 	switch {
 	case sourceTokens <= wholeSourceTokens:
 		text = t.keepWhole(message.Digest(passages))
-	case t.models == nil:
+	case t.chain == nil:
 		text, err = t.fit(ctx, passages, message.Format(passages), depth, want)
 	default:
 		text, err = t.withModel(ctx, passages, depth, want)
@@ -106,7 +107,7 @@ func (t *task) secretsFor(passages []message.Passage, depth int) (known *secrets
 }
 
 func (t *task) keepWhole(passages []message.Passage) string {
-	t.record(Verbatim, Usage{})
+	t.record(Verbatim, model.Usage{})
 	return cmp.Or(strings.TrimSpace(message.Format(passages)), "(Nothing was said here: only reasoning or injected memory.)")
 }
 
@@ -161,7 +162,7 @@ func (t *task) fit(ctx context.Context, passages []message.Passage, source strin
 	count := (sourceTokens + t.limits.inputTokens - 1) / t.limits.inputTokens
 	if count == 1 {
 		text, err := t.escalate(ctx, passages, source, depth, want)
-		if !errors.Is(err, errOverflow) {
+		if !errors.Is(err, model.ErrOverflow) {
 			return text, err
 		}
 		count = 2
@@ -193,7 +194,7 @@ func (t *task) fit(ctx context.Context, passages []message.Passage, source strin
 	}
 	shorter := message.Format(summaries)
 	if tokens.Estimate(shorter) >= sourceTokens {
-		return t.strike(passages, source, depth, want, errOverflow.Error())
+		return t.strike(passages, source, depth, want, errSourceTooLong.Error())
 	}
 	return t.fit(ctx, summaries, shorter, max(depth, 1), want)
 }
@@ -220,7 +221,7 @@ func joinSummaries(texts []string) string {
 }
 
 // record notes what was spent and, if author is set, who wrote a part of the summary.
-func (t *task) record(author string, usage Usage) {
+func (t *task) record(author string, usage model.Usage) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.usage.Add(usage)

@@ -150,8 +150,8 @@ func (r *run) measure(ctx context.Context, snap *store.Snapshot, o *Outcome) (er
 
 func (r *run) limitsFor(snap *store.Snapshot) limits {
 	window := builtinWindow
-	if r.models != nil {
-		window = r.models[0].Window()
+	if r.chain != nil {
+		window = r.chain.Models()[0].Window()
 		if r.MaxTokens > 0 {
 			// A call is made only if its worst case, over twice its estimate, fits the
 			// budget. But a tiny budget must not shred history into tiny leaves.

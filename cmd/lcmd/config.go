@@ -5,7 +5,7 @@ import (
 
 	"lcmd/internal/config"
 	"lcmd/internal/display"
-	"lcmd/internal/models"
+	"lcmd/internal/options"
 )
 
 func newConfigCommand() *cobra.Command {
@@ -17,7 +17,7 @@ func newConfigCommand() *cobra.Command {
 			"  lcmd config --json | jq '.settings[] | select(.origin != \"default\")'",
 		Args: arguments(cobra.NoArgs),
 		RunE: configured(func(cmd *cobra.Command, _ []string, cfg config.Config) error {
-			cfg, notes := models.Settle(cmd.Context(), cfg)
+			cfg, notes := options.Settle(cmd.Context(), cfg)
 			listing := cfg.Listing()
 			listing.Notes = notes
 			return show(cmd, listing, func(s display.Style) string { return s.Settings(listing) })

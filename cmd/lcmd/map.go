@@ -17,6 +17,7 @@ import (
 	"lcmd/internal/display"
 	"lcmd/internal/mapper"
 	"lcmd/internal/model/provider"
+	"lcmd/internal/options"
 	"lcmd/internal/state"
 )
 
@@ -96,12 +97,12 @@ func (f *mapFlags) job(cfg config.Config, given func(flag string) bool) (job map
 		}
 	}
 	if !given("agent") {
-		job.Answerer, err = mapper.Models(cfg)
+		job.Answerer, err = mapper.Models(options.ModelsWith(cfg, func(o *provider.Options) { o.Timeout = cfg.Model.Timeout }))
 		return job, err
 	}
 	agent, err := provider.NewAgent(f.agent, cfg.Model.Timeout, f.readOnly)
 	if err == nil {
-		job.Answerer = mapper.Agent(agent)
+		job.Answerer = mapper.Agent(agent, agent.Words())
 	}
 	return job, err
 }

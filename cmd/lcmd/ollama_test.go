@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
@@ -24,8 +25,8 @@ func TestRealOllamaProtocol(t *testing.T) {
 	opts := realOllama(t)
 	client, err := provider.Connect(t.Context(), opts)
 	testkit.Must(t, err)
-	complete := func(prompt string, limit int) provider.Reply {
-		reply, err := client.Complete(t.Context(), provider.Request{System: "Answer briefly.", User: prompt, MaxTokens: limit})
+	complete := func(prompt string, limit int) model.Reply {
+		reply, err := client.Complete(t.Context(), model.Request{System: "Answer briefly.", User: prompt, MaxTokens: limit})
 		testkit.Must(t, err)
 		return reply
 	}
@@ -55,7 +56,7 @@ func TestRealOllamaBehindV1ShowsItselfAndItsCuts(t *testing.T) {
 	client, err := provider.Connect(t.Context(), opts)
 	testkit.Must(t, err)
 	// This is more than the model's largest context, whichever the server has given it.
-	reply, err := client.Complete(t.Context(), provider.Request{User: strings.Repeat("A ship sailed past the old harbour. ", 1200), MaxTokens: 16})
+	reply, err := client.Complete(t.Context(), model.Request{User: strings.Repeat("A ship sailed past the old harbour. ", 1200), MaxTokens: 16})
 	if err != nil || !reply.Overflow {
 		t.Errorf("a prompt larger than the context gave %+v, %v", reply, err)
 	}

@@ -17,7 +17,8 @@ import (
 	"lcmd/internal/config"
 	"lcmd/internal/job/compactjob"
 	"lcmd/internal/memoryjob"
-	"lcmd/internal/models"
+	"lcmd/internal/model"
+	"lcmd/internal/options"
 	"lcmd/internal/state"
 	"lcmd/store"
 )
@@ -200,23 +201,23 @@ func (o Operator) checkTexts(ctx context.Context, c *Checkup, db *store.Store) e
 }
 
 func (o Operator) checkModel(ctx context.Context, c *Checkup) {
-	chain := models.NewChain(o.Config)
-	clients, err := chain.Connect(ctx)
+	connector := model.NewConnector(options.Models(o.Config))
+	models, err := connector.Connect(ctx)
 	switch {
 	case err != nil:
 		c.add("model", Damage, "%v", err)
 		return
-	case chain.NotInherited() != "":
-		c.add("model", Sound, "builtin serves. %s", strings.TrimSuffix(chain.NotInherited(), "."))
-	case clients == nil:
+	case connector.NotInherited() != "":
+		c.add("model", Sound, "builtin serves. %s", strings.TrimSuffix(connector.NotInherited(), "."))
+	case models == nil:
 		c.add("model", Sound, "builtin needs none")
 	default:
-		c.add("model", Sound, "%s answers, with a window of %d tokens", clients[0].Name(), clients[0].Window())
+		c.add("model", Sound, "%s answers, with a window of %d tokens", models[0].Name(), models[0].Window())
 	}
-	for _, note := range chain.Notes() {
+	for _, note := range connector.Notes() {
 		c.add("model", Sound, "%s", strings.TrimSuffix(note, "."))
 	}
-	for _, err := range chain.Unusable() {
+	for _, err := range connector.Unusable() {
 		c.add("model", Warning, "%v", err)
 	}
 }

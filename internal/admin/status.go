@@ -15,8 +15,8 @@ import (
 	"lcmd/internal/job/compactjob"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/model"
-	"lcmd/internal/models"
 	"lcmd/internal/nightly"
+	"lcmd/internal/options"
 	"lcmd/internal/state"
 	"lcmd/store"
 )
@@ -93,11 +93,11 @@ func (s *Status) warn(format string, args ...any) {
 // Status reads how things stand. It writes nothing and asks no model.
 func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 	o.Schedule = install.ScheduleInForce(o.Config)
-	settled, modelNotes := models.Settle(ctx, o.Config)
+	settled, modelNotes := options.Settle(ctx, o.Config)
 	s := Status{
 		ModelNotes: modelNotes,
 		Warnings:   []string{}, Held: []state.Subject{},
-		Running: state.IsRunning(o.StateDir), Model: cmp.Or(models.NewChain(settled).Name(), model.Builtin),
+		Running: state.IsRunning(o.StateDir), Model: cmp.Or(model.NewConnector(options.Models(settled)).Name(), model.Builtin),
 		NextRun: o.Schedule.Next(now).UTC(), Schedule: o.Schedule.Words(), ScheduledBy: append([]install.Method{}, install.Find(ctx, o.Config)...),
 		Database: Database{Path: o.DatabasePath, Largest: []Context{}}, Memory: memoryjob.New(o.Config, o.State).Status(),
 	}

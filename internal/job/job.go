@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"lcmd/internal/config"
-	"lcmd/internal/models"
+	"lcmd/internal/model"
 	"lcmd/internal/notify"
 	"lcmd/internal/state"
 )
@@ -22,7 +22,7 @@ type Night struct {
 	Deadline time.Time
 	State    *state.State
 	// Models has one token ceiling for all of the jobs.
-	Models *models.Chain
+	Models *model.Connector
 	Log    *slog.Logger
 	// Progress is told how many summaries are finished, of how many known so far.
 	Progress func(done, total int)

@@ -6,78 +6,83 @@ import (
 	"fmt"
 	"strings"
 
-	"lcmd/internal/config"
 	"lcmd/internal/model"
-	"lcmd/internal/model/provider"
-	"lcmd/internal/models"
 )
 
 var errNoModel = errors.New("map needs a model; set LCM_SUMMARY_MODEL, for example to ollama/<model>, or give --agent")
 
 // noModel adds why OpenClaw's default model does not serve, if there is one.
-func noModel(declined string) error {
-	if declined == "" {
+func noModel(notInherited string) error {
+	if notInherited == "" {
 		return errNoModel
 	}
-	return fmt.Errorf("%w. %s", errNoModel, strings.TrimSuffix(declined, "."))
+	return fmt.Errorf("%w. %s", errNoModel, strings.TrimSuffix(notInherited, "."))
 }
 
-// Answerer is who answers the lines: the configured models, or an agent.
+// Answerer is who answers the lines: an agent, or else the configured models.
 type Answerer struct {
 	// identity differs between any two that may answer differently. name is that of the one to try first.
 	identity, name string
-	// connect returns the models in the order in which to try them.
-	connect func(context.Context) ([]model.Model, error)
-	// notes tells the user, afterwards, what did not go as configured.
-	notes func(*Schema) []string
+
+	agent     model.Model
+	connector *model.Connector
 }
 
-// Agent gives each line to a process of its own.
-func Agent(agent *provider.Agent) Answerer {
-	return Answerer{
-		identity: strings.Join(agent.Words(), "\x00"), name: agent.Name(),
-		connect: func(context.Context) ([]model.Model, error) { return []model.Model{agent}, nil },
-		notes:   func(*Schema) []string { return nil },
-	}
+// Agent gives each line to a process of its own, which has these words as its command line.
+func Agent(agent model.Model, words []string) Answerer {
+	return Answerer{identity: strings.Join(words, "\x00"), name: agent.Name(), agent: agent}
 }
 
-// Models gives each line to the configured model, and then to its fallbacks. It makes no call.
-func Models(cfg config.Config) (Answerer, error) {
-	switch {
-	case cfg.Model.IsBuiltin():
-		return Answerer{}, noModel(cfg.Model.Declined)
-	case cfg.Model.Err != nil && cfg.Fallbacks == nil:
-		return Answerer{}, cfg.Model.Err
+// Models gives each line to the chosen model, and then to its fallbacks. It makes no call.
+func Models(opts model.Options) (Answerer, error) {
+	chosen := opts.Chosen
+	if chosen.IsBuiltin() {
+		return Answerer{}, noModel(opts.NotInherited)
 	}
-	chain := models.NewChain(cfg).With(func(o *provider.Options) { o.Unrelated, o.Timeout = true, cfg.Model.Timeout })
-	var clients []*provider.Client
-	return Answerer{
-		identity: cfg.Model.Provider + "/" + cfg.Model.Model, name: cfg.Model.Name(),
-		connect: func(ctx context.Context) (all []model.Model, err error) {
-			if clients, err = chain.Connect(ctx); clients == nil && err == nil {
-				return nil, noModel(chain.NotInherited())
-			}
-			for _, client := range clients {
-				all = append(all, client)
-			}
-			return all, err
-		},
-		notes: func(schema *Schema) (notes []string) {
-			if clients == nil {
-				return nil
-			}
-			for _, note := range chain.Notes() {
-				notes = append(notes, strings.TrimSuffix(note, "."))
-			}
-			for _, err := range chain.Unusable() {
-				notes = append(notes, fmt.Sprintf("One of the configured models was passed over: %v", err))
-			}
-			for _, client := range clients {
-				if said := client.RefusalOf(schema.String()); said != "" {
-					notes = append(notes, fmt.Sprintf("%s got the schema only in its prompt, as its server refused it as a format (%s)", client.Name(), said))
-				}
-			}
-			return notes
-		},
-	}, nil
+	if chosen.Err != nil && len(opts.Fallbacks) == 0 {
+		return Answerer{}, chosen.Err
+	}
+	return Answerer{identity: chosen.Provider + "/" + chosen.Model, name: chosen.Name, connector: model.NewConnector(opts)}, nil
+}
+
+func (a Answerer) isAgent() bool { return a.agent != nil }
+
+// connect returns one model or more, in the order in which to try them.
+func (a Answerer) connect(ctx context.Context) ([]model.Model, error) {
+	if a.isAgent() {
+		return []model.Model{a.agent}, nil
+	}
+	models, err := a.connector.Connect(ctx)
+	if err == nil && len(models) == 0 {
+		return nil, noModel(a.connector.NotInherited())
+	}
+	return models, err
+}
+
+// notes tells the user, afterwards, what did not go as configured.
+func (r *run) notes() []string {
+	if r.chain == nil {
+		return nil
+	}
+	var notes []string
+	if connector := r.Answerer.connector; connector != nil {
+		for _, note := range connector.Notes() {
+			notes = append(notes, strings.TrimSuffix(note, "."))
+		}
+		for _, err := range connector.Unusable() {
+			notes = append(notes, fmt.Sprintf("One of the configured models was passed over: %v", err))
+		}
+	}
+	for _, m := range r.chain.Models() {
+		if served, ok := m.(model.Served); ok && served.RefusalOf(r.Schema.String()) != "" {
+			notes = append(notes, fmt.Sprintf("%s got the schema only in its prompt, as its server refused it as a format (%s)",
+				m.Name(), served.RefusalOf(r.Schema.String())))
+		}
+	}
+	for _, outage := range r.chain.Outages() {
+		if !errors.Is(r.stopped, outage) {
+			notes = append(notes, fmt.Sprintf("One of the models went down: %v", outage))
+		}
+	}
+	return notes
 }

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"lcmd/internal/model"
 	"lcmd/internal/state"
 )
@@ -74,8 +76,8 @@ type run struct {
 	id, scope string
 	output    *output
 	plan      plan
-	workers   *model.Pool
-	models    []*model.Member
+	// chain is nil until a line needs it.
+	chain *model.Chain
 
 	mu          sync.Mutex
 	usage       model.Usage
@@ -91,7 +93,7 @@ func (j Job) Run(ctx context.Context) (report Report, err error) {
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() { stop(errInterrupted) })()
 
-	r := &run{Job: j, id: rand.Text()[:8], workers: model.New(j.Concurrency), logged: time.Now()}
+	r := &run{Job: j, id: rand.Text()[:8], logged: time.Now()}
 	input, err := j.openInput()
 	if err != nil {
 		return report, err
@@ -144,14 +146,11 @@ func (r *run) execute(ctx context.Context, abort context.CancelCauseFunc) (Repor
 			}
 		}
 	}
-	report.OK, report.Usage, report.Notes = report.Succeeded == report.Lines, r.usage, r.Answerer.notes(r.Schema)
+	report.OK = report.Succeeded == report.Lines
+	report.Usage = r.usage
+	report.Notes = r.notes()
 	if report.NotDone > 0 {
 		report.Stopped = r.stopped.Error()
-	}
-	for _, model := range r.models {
-		if outage := model.Outage(); outage != nil && !errors.Is(r.stopped, outage) {
-			report.Notes = append(report.Notes, fmt.Sprintf("One of the models went down: %v", outage))
-		}
 	}
 	return report, cmp.Or(writeErr, feedErr)
 }
@@ -175,8 +174,10 @@ func (r *run) feed(ctx context.Context, inOrder *queue) error {
 	if err != nil {
 		return err
 	}
-	var running sync.WaitGroup
-	defer running.Wait()
+	// One more line is under way than there are calls, so that the next is ready.
+	var running errgroup.Group
+	running.SetLimit(r.Concurrency + 1)
+	defer running.Wait() //nolint:errcheck // no task returns an error
 	r.advance(0, r.plan.items-r.plan.answered)
 	return r.plan.each(func(it item) (err error) {
 		if it.Result == nil && isResumed {
@@ -193,7 +194,10 @@ func (r *run) feed(ctx context.Context, inOrder *queue) error {
 		} else if err := r.ready(ctx); err != nil {
 			fill(notDone(it.Row, err))
 		} else {
-			r.workers.Go(&running, func() { fill(r.do(ctx, it)) })
+			running.Go(func() error {
+				fill(r.do(ctx, it))
+				return nil
+			})
 		}
 		return nil
 	})
@@ -201,14 +205,15 @@ func (r *run) feed(ctx context.Context, inOrder *queue) error {
 
 // ready connects for the first item that needs it, and returns why the run has stopped, if it has.
 func (r *run) ready(ctx context.Context) error {
-	if err := r.stopFor(context.Cause(ctx)); err != nil || r.models != nil {
+	if err := r.stopFor(context.Cause(ctx)); err != nil || r.chain != nil {
 		return err
 	}
 	models, err := r.Answerer.connect(ctx)
-	for _, m := range models {
-		r.models = append(r.models, &model.Member{Model: m})
+	if err != nil {
+		return r.stopFor(err)
 	}
-	return r.stopFor(err)
+	r.chain = model.NewChain(models, r.Concurrency)
+	return r.stopFor(nil)
 }
 
 // stopFor lets no further item start, unless err is nil. It returns the first such error.

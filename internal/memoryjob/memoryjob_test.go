@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"lcmd/internal/config"
+	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
 	"lcmd/internal/state"
 	"lcmd/internal/testkit"
@@ -80,9 +81,12 @@ func (h *home) with(use func(*Keeper)) {
 func (h *home) night() (outcome Outcome) {
 	opts := Options{Log: slog.New(slog.DiscardHandler)}
 	if h.model != nil {
-		opts.ModelName, opts.Connect = "scripted", func(ctx context.Context) ([]*provider.Client, error) {
+		opts.ModelName, opts.Connect = "scripted", func(ctx context.Context) ([]model.Model, error) {
 			client, err := provider.Connect(ctx, provider.Options{Provider: "ollama", Model: "m", BaseURL: h.model.URL, Window: 8192, Timeout: time.Minute, RetryFor: time.Millisecond})
-			return []*provider.Client{client}, err
+			if err != nil {
+				return nil, err
+			}
+			return []model.Model{client}, nil
 		}
 	}
 	h.with(func(k *Keeper) { outcome = k.Run(h.t.Context(), opts).Files[0] })

@@ -10,7 +10,7 @@ import (
 
 	"lcmd/internal/gitfile"
 	"lcmd/internal/host/openclaw"
-	"lcmd/internal/model/provider"
+	"lcmd/internal/model"
 	"lcmd/memoryfile"
 )
 
@@ -20,7 +20,7 @@ type Options struct {
 	ModelName string
 	// Connect is called when there is something to ask. It returns the models
 	// in the order in which to try them, which may be none.
-	Connect func(context.Context) ([]*provider.Client, error)
+	Connect func(context.Context) ([]model.Model, error)
 	// DryRun writes nothing and asks nothing.
 	DryRun bool
 	Log    *slog.Logger
@@ -54,7 +54,7 @@ type Outcome struct {
 // Report is the result of the memory job.
 type Report struct {
 	Files []Outcome `json:"files"`
-	Usage
+	model.Cost
 }
 
 // Failed reports whether a fault left work undone.
@@ -71,15 +71,15 @@ func (r Report) Failed() bool {
 type night struct {
 	*Keeper
 	Options
-	usage Usage
-	// outages has the error of each model that is down.
-	outages map[*provider.Client]error
+	usage model.Usage
+	// chain is nil until there is something to ask.
+	chain *model.Chain
 }
 
 // Run cleans each file. One that fails does not stop the others. When ctx ends
 // the model is no longer asked, but the rules still run.
 func (k *Keeper) Run(ctx context.Context, opts Options) Report {
-	n, report := &night{Keeper: k, Options: opts, outages: map[*provider.Client]error{}}, Report{Files: []Outcome{}}
+	n, report := &night{Keeper: k, Options: opts}, Report{Files: []Outcome{}}
 	for _, f := range k.files() {
 		var outcome Outcome
 		var err error
@@ -115,7 +115,7 @@ func (k *Keeper) Run(ctx context.Context, opts Options) Report {
 		opts.Log.Warn("memory file", "path", lost.Path, "status", Skipped, "detail", lost.Warning)
 		report.Files = append(report.Files, Outcome{Standing: lost, Status: Skipped, Detail: "its workspace cannot be found"})
 	}
-	report.Usage = n.usage
+	report.Cost = n.usage.Cost
 	return report
 }
 
@@ -133,7 +133,7 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 	}
 	outcome := Outcome{Status: Unchanged}
 	byRules := memoryfile.Clean(o.content, o.record.Protected)
-	if err := n.review(ctx, o, byRules.Content); errors.Is(err, errLimit) || err != nil && ctx.Err() != nil {
+	if err := n.review(ctx, o, byRules.Content); errors.Is(err, model.ErrTokenLimit) || err != nil && ctx.Err() != nil {
 		outcome.Detail = "the run reached a limit before the model had read it"
 	} else if err != nil && n.DryRun {
 		outcome.Detail = fmt.Sprintf("a real run could not ask the model now: %v", err)

@@ -11,7 +11,8 @@ import (
 
 	"lcmd/internal/config"
 	"lcmd/internal/job"
-	"lcmd/internal/models"
+	"lcmd/internal/model"
+	"lcmd/internal/options"
 	"lcmd/internal/state"
 )
 
@@ -42,7 +43,7 @@ func Run(ctx context.Context, cfg config.Config, opts Options) (report Report, e
 	}
 	r := run{kind: kindOf(cfg, opts), Night: job.Night{
 		Config: cfg, DryRun: opts.DryRun, Deadline: start.Add(cfg.MaxRunTime),
-		Models: models.NewChain(cfg), Log: opts.Log, Progress: opts.Progress,
+		Models: model.NewConnector(options.Models(cfg)), Log: opts.Log, Progress: opts.Progress,
 	}}
 	report = Report{DryRun: opts.DryRun, StartedAt: start.UTC().Truncate(time.Second)}
 	r.State, err = state.For(ctx, cfg.StateDir, !opts.DryRun)

@@ -4,7 +4,6 @@ package options
 import (
 	"lcmd/internal/config"
 	"lcmd/internal/ingest"
-	"lcmd/internal/models"
 	"lcmd/internal/recall"
 )
 
@@ -30,7 +29,7 @@ func Recall(cfg config.Config) recall.Options {
 		Zone:          cfg.Compaction.Zone,
 		FreshTail:     cfg.Compaction.FreshTailCount,
 		MaxTokens:     cfg.MaxExpandTokens,
-		NewChain:      func() *models.Chain { return models.NewChain(cfg) },
+		Models:        Models(cfg),
 	}
 	for _, file := range cfg.Memory.Files {
 		opts.MemoryFiles = append(opts.MemoryFiles, file.Path)

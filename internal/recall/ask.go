@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"lcmd/internal/message"
-	"lcmd/internal/model/provider"
+	"lcmd/internal/model"
 	"lcmd/internal/summarize"
 	"lcmd/internal/text/markup"
 )
@@ -80,12 +80,11 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 	a := Answer{Cited: []string{}}
 	a.Passages, a.SourceTokens = within(found, min(q.SourceTokens, q.AnswerTokens))
 	a.Truncated = len(a.Passages) < len(found)
-	chain := l.NewChain()
 	switch {
 	case len(found) == 0:
 		a.Note = "Nothing in the history bears on this question."
 		return a, nil
-	case chain.Name() == "":
+	case l.Models.Chosen.IsBuiltin():
 		a.Note = "No model is configured (LCM_SUMMARY_MODEL), so these are the best passages."
 		return a, nil
 	}
@@ -99,44 +98,53 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 		ctx, stop = context.WithTimeoutCause(ctx, q.Patience, fmt.Errorf("it gave no answer within %v", q.Patience))
 		defer stop()
 	}
-	clients, err := chain.Connect(ctx)
-	if err == nil && len(clients) == 0 {
-		a.Note = "No model was chosen, so these are the best passages. " + chain.NotInherited()
-	}
-	for _, client := range clients {
-		if err = a.consult(ctx, client, q, found); err == nil {
-			break
-		}
-	}
-	if a.Failure = err; err != nil {
+	a.Failure = a.askModels(ctx, l.Models, q, found)
+	if a.Failure != nil {
 		a.Note = "The model failed, so these are the best passages."
 	}
 	return a, nil
 }
 
+// askModels fills in the answer of the first model that gives one.
+func (a *Answer) askModels(ctx context.Context, opts model.Options, q Question, found []Hit) error {
+	connector := model.NewConnector(opts)
+	models, err := connector.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	if len(models) == 0 {
+		a.Note = "No model was chosen, so these are the best passages. " + connector.NotInherited()
+		return nil
+	}
+	_, err = model.NewChain(models, 1).Ask(ctx, func(turn *model.Turn) error { return a.consult(ctx, turn, q, found) })
+	if errors.Is(err, model.ErrTokenLimit) {
+		return errors.New("the question would take more tokens than LCMD_MAX_TOKENS allows")
+	}
+	return err
+}
+
 // consult has one model answer, from fewer passages if they do not fit.
-func (a *Answer) consult(ctx context.Context, model *provider.Client, q Question, found []Hit) error {
-	request := provider.Request{System: instructions, MaxTokens: min(q.AnswerTokens, model.Window()/4)}
+func (a *Answer) consult(ctx context.Context, turn *model.Turn, q Question, found []Hit) error {
+	m := turn.Model()
+	request := model.Request{System: instructions, MaxTokens: min(q.AnswerTokens, m.Window()/4)}
+	room := m.Window() - request.MaxTokens - cost(instructions+q.Prompt)
 	// Ids and logs take more real tokens than the estimate.
-	for budget := min(q.SourceTokens, (model.Window()-request.MaxTokens-cost(instructions+q.Prompt))*2/3); ; budget /= 2 {
+	for budget := min(q.SourceTokens, room*2/3); ; budget /= 2 {
 		given, spent := within(found, budget)
 		request.User = prompt(q.Prompt, given)
-		reply, err := model.Complete(ctx, request)
-		switch {
-		case err != nil:
+		err := turn.Call(ctx, request, func(reply model.Reply) error {
+			a.Model = m.Name()
+			a.SourceTokens = spent
+			a.Truncated = len(given) < len(found)
+			a.accept(reply, request.User, given)
+			return nil
+		})
+		if !errors.Is(err, model.ErrOverflow) {
 			return err
-		case reply.Overflow && len(given) > 1:
-			continue
-		case reply.Overflow:
-			return fmt.Errorf("the question does not fit the context of %s", model.Name())
-		case reply.OverBudget:
-			return errors.New("the question would take more tokens than LCMD_MAX_TOKENS allows")
-		case reply.Failure != "":
-			return errors.New(reply.Failure)
 		}
-		a.Model, a.SourceTokens, a.Truncated = model.Name(), spent, len(given) < len(found)
-		a.accept(reply, request.User, given)
-		return nil
+		if len(given) <= 1 {
+			return fmt.Errorf("the question does not fit the context of %s", m.Name())
+		}
 	}
 }
 
@@ -151,7 +159,7 @@ func prompt(question string, given []Hit) string {
 }
 
 // accept keeps of a reply what its source bears out: no id that the model was not given, and no value that it did not read.
-func (a *Answer) accept(reply provider.Reply, source string, given []Hit) {
+func (a *Answer) accept(reply model.Reply, source string, given []Hit) {
 	said, _ := markup.WithoutReasoning(reply.Text)
 	said = message.Clean(said)
 	text := summarize.WithoutInventions(withCheckedIDs(said, given), source)

@@ -7,9 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"lcmd/internal/config"
 	"lcmd/internal/model/provider"
-	"lcmd/internal/models"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 	"lcmd/store/history"
@@ -56,12 +54,11 @@ func newHome(t *testing.T, release string) *home {
 		Database: h.Path, StateDir: filepath.Join(dir, "state"), FilesDir: filepath.Join(dir, "files"), MaxTokens: 4000,
 		Home: dir, MemoryFiles: []string{filepath.Join(dir, "workspace", "MEMORY.md")},
 	}
-	h.useModel(provider.Options{Provider: "builtin"})
 	return h
 }
 
 func (h *home) useModel(opts provider.Options) {
-	h.opts.NewChain = func() *models.Chain { return models.NewChain(config.Config{Model: config.Model{Options: opts}}) }
+	h.opts.Models.Chosen = opts.Choice()
 }
 
 func (h *home) library(opts Options) *Library {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"lcmd/internal/host/claudecode"
-	"lcmd/internal/models"
+	"lcmd/internal/model"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
 	"lcmd/store/history"
@@ -40,8 +40,8 @@ type Options struct {
 	FreshTail int
 	// MaxTokens is the size of a result unless a request gives another.
 	MaxTokens int
-	// NewChain returns the models that answer one question.
-	NewChain func() *models.Chain
+	// Models answer questions. Their ceiling holds for each question.
+	Models model.Options
 
 	// Project, if set, hides everything that is not that project's.
 	Project *claudecode.Project

@@ -92,7 +92,7 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 	r.Compaction.FallBackToBuiltin = slices.ContainsFunc(r.Fallbacks, config.Model.IsBuiltin)
 	report.Report, err = compaction.Job{
 		Store: db, Settings: r.Compaction, Ledger: r.State,
-		Connect:     func(ctx context.Context) ([]compaction.Model, error) { return r.summaryModels(ctx, report) },
+		Connect:     func(ctx context.Context) ([]model.Model, error) { return r.summaryModels(ctx, report) },
 		Secrets:     recall.SecretsIn(db, options.Recall(r.Config), &recall.Findings{Save: !r.DryRun}),
 		ModelName:   r.Models.Name(),
 		Concurrency: r.Concurrency, Deadline: r.Deadline, MaxTokens: r.MaxTokens,
@@ -105,24 +105,21 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 }
 
 // summaryModels returns the models to try, or none for builtin.
-func (r *run) summaryModels(ctx context.Context, report *Report) (models []compaction.Model, err error) {
-	clients, err := r.Models.Connect(ctx)
+func (r *run) summaryModels(ctx context.Context, report *Report) ([]model.Model, error) {
+	models, err := r.Models.Connect(ctx)
 	switch {
 	case err != nil && r.Compaction.FallBackToBuiltin && ctx.Err() == nil:
 		report.Provider = model.Builtin
 	case err != nil && r.DryRun && ctx.Err() == nil:
 		report.Note(fmt.Sprintf("A real run would fail now: %v.", err))
-		return []compaction.Model{unreachable{r.Model.Options, err}}, nil
+		return []model.Model{unreachable{r.Model.Options, err}}, nil
 	case err != nil:
 		return nil, err
-	case clients == nil && !r.Model.IsBuiltin():
+	case models == nil && !r.Model.IsBuiltin():
 		report.Provider = model.Builtin
 	}
 	for _, err := range r.Models.Unusable() {
 		report.Note(fmt.Sprintf("One of the configured models was passed over: %v.", err))
-	}
-	for _, client := range clients {
-		models = append(models, client)
 	}
 	return models, nil
 }
@@ -136,6 +133,6 @@ type unreachable struct {
 func (m unreachable) Name() string { return m.opts.Name() }
 func (m unreachable) Window() int  { return m.opts.Window }
 
-func (m unreachable) Complete(context.Context, compaction.Request) (compaction.Reply, error) {
-	return compaction.Reply{}, m.err
+func (m unreachable) Complete(context.Context, model.Request) (model.Reply, error) {
+	return model.Reply{}, m.err
 }

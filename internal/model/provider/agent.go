@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"lcmd/internal/model"
 )
 
 const (
@@ -50,26 +52,26 @@ func (a *Agent) Words() []string { return slices.Clone(a.program) }
 func (a *Agent) Window() int { return math.MaxInt32 }
 
 // Complete runs the program once, on the prompt alone. It counts no tokens, as it cannot see them.
-func (a *Agent) Complete(ctx context.Context, request Request) (Reply, error) {
+func (a *Agent) Complete(ctx context.Context, request model.Request) (model.Reply, error) {
 	limited, cancel := context.WithTimeout(ctx, a.timeout)
 	defer cancel()
 	got, err := a.program.run(limited, request, escapedAt, largestAgentOutput)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return Reply{}, context.Cause(ctx)
+		return model.Reply{}, context.Cause(ctx)
 	case err != nil && limited.Err() != nil:
-		return Reply{Failure: fmt.Sprintf("%s timed out after %s, and was ended with its children; raise --timeout", a.Name(), a.timeout)}, nil
+		return model.Reply{Failure: fmt.Sprintf("%s timed out after %s, and was ended with its children; raise --timeout", a.Name(), a.timeout)}, nil
 	case errors.Is(err, errCannotRun):
-		return Reply{}, a.cannotRun(err)
+		return model.Reply{}, a.cannotRun(err)
 	case err != nil:
-		return Reply{Failure: fmt.Sprintf("%s failed (%v)", a.Name(), err)}, nil
+		return model.Reply{Failure: fmt.Sprintf("%s failed (%v)", a.Name(), err)}, nil
 	case got.cutOff:
-		return Reply{Failure: a.Name() + " was ended, as it wrote 1 MiB"}, nil
+		return model.Reply{Failure: a.Name() + " was ended, as it wrote 1 MiB"}, nil
 	}
 	if got.dropThoughts(); request.Schema != "" {
 		got.text = unfence(got.text)
 	}
-	return Reply{Text: got.text}, nil
+	return model.Reply{Text: got.text}, nil
 }
 
 func (a *Agent) cannotRun(err error) error {

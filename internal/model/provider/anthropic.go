@@ -5,6 +5,8 @@ import (
 	"context"
 	"net/url"
 	"strings"
+
+	"lcmd/internal/model"
 )
 
 // statusOverloaded is Anthropic's own status.
@@ -24,7 +26,7 @@ func newAnthropic(opts Options, base *url.URL, g *gate) anthropic {
 }
 
 func (a anthropic) inspect(ctx context.Context) (limits, standing, error) {
-	var model struct {
+	var described struct {
 		Input        int `json:"max_input_tokens"`
 		Output       int `json:"max_tokens"`
 		Capabilities struct {
@@ -33,9 +35,9 @@ func (a anthropic) inspect(ctx context.Context) (limits, standing, error) {
 			}
 		}
 	}
-	err := a.describe(ctx, "models/"+url.PathEscape(a.opts.Model), &model)
+	err := a.describe(ctx, "models/"+url.PathEscape(a.opts.Model), &described)
 	// Only models that choose when to think may do so unasked.
-	found := limits{model.Input, model.Output, model.Capabilities.Thinking.Types.Adaptive.Supported}
+	found := limits{described.Input, described.Output, described.Capabilities.Thinking.Types.Adaptive.Supported}
 	if err != nil || a.opts.IsHosted() {
 		return found, standing{}, err
 	}
@@ -46,7 +48,7 @@ func (a anthropic) inspect(ctx context.Context) (limits, standing, error) {
 }
 
 // send sets neither temperature nor thinking: the values that are allowed differ by model.
-func (a anthropic) send(ctx context.Context, request Request) (answer, error) {
+func (a anthropic) send(ctx context.Context, request model.Request) (answer, error) {
 	body := object{"model": a.opts.Model, "max_tokens": request.MaxTokens, "messages": []object{{"role": "user", "content": request.User}}}
 	if request.System != "" {
 		body["system"] = request.System

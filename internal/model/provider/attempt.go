@@ -7,11 +7,19 @@ import (
 	"fmt"
 	"time"
 
+	"lcmd/internal/model"
 	"lcmd/internal/text/markup"
 	"lcmd/internal/text/tokens"
 )
 
+// usage is the tokens of one attempt.
 type usage struct{ prompt, reply int }
+
+// spending is what all the attempts at one request have used.
+type spending struct {
+	usage
+	cutChecks int
+}
 
 // answer is the outcome of an attempt that the model worked on.
 type answer struct {
@@ -34,7 +42,7 @@ func (a *answer) dropThoughts() {
 
 // askInFormat sends a request's schema as the format of the answer. Each server takes
 // only part of JSON Schema, so one that it refuses goes in the prompt from then on.
-func (c *Client) askInFormat(ctx context.Context, request Request, used *usage) (reply Reply, err error) {
+func (c *Client) askInFormat(ctx context.Context, request model.Request, used *spending) (reply model.Reply, err error) {
 	if request.Schema == "" {
 		return c.ask(ctx, request, used)
 	}
@@ -62,7 +70,7 @@ func (c *Client) RefusalOf(schema string) string {
 const usualRoom, largestRoom = 8192, 24576
 
 // withRoom raises the request's limit by room, as far as the model allows.
-func (c *Client) withRoom(request Request, room int64) Request {
+func (c *Client) withRoom(request model.Request, room int64) model.Request {
 	extra := int(room)
 	if c.limits.context > 0 {
 		extra = max(min(extra, c.limits.context-request.Tokens()*5/4-request.MaxTokens), 0)
@@ -73,7 +81,7 @@ func (c *Client) withRoom(request Request, room int64) Request {
 
 // ask gets an answer, and asks again with more room if reasoning crowded it
 // out. Later requests start with that room.
-func (c *Client) ask(ctx context.Context, request Request, used *usage) (Reply, error) {
+func (c *Client) ask(ctx context.Context, request model.Request, used *spending) (model.Reply, error) {
 	for {
 		var got answer
 		room := c.room.Load()
@@ -87,33 +95,33 @@ func (c *Client) ask(ctx context.Context, request Request, used *usage) (Reply, 
 		}
 		switch {
 		case errors.Is(err, errOverflow):
-			return Reply{Overflow: true}, nil
+			return model.Reply{Overflow: true}, nil
 		case err != nil:
-			return Reply{}, err
+			return model.Reply{}, err
 		case got.failure != "":
-			return Reply{Failure: got.failure}, nil
+			return model.Reply{Failure: got.failure}, nil
 		}
 		more := min(max(3*room, usualRoom), largestRoom)
 		crowdedOut := got.cutOff && got.reasoned && tokens.Estimate(got.text) < request.MaxTokens*3/4
 		if !crowdedOut || c.withRoom(request, more).MaxTokens <= sent.MaxTokens {
-			return Reply{Text: got.text, CutOff: got.cutOff}, nil
+			return model.Reply{Text: got.text, CutOff: got.cutOff}, nil
 		}
 		c.room.CompareAndSwap(room, more)
 	}
 }
 
 // attempt makes one call within the budget, and adds its cost to used.
-func (c *Client) attempt(ctx context.Context, request Request, used *usage) (answer, error) {
+func (c *Client) attempt(ctx context.Context, request model.Request, used *spending) (answer, error) {
 	reserved := 0
-	if c.opts.Budget != nil {
+	if c.opts.Budget.IsLimited() {
 		reserved = worstCase(request)
 	}
 	return c.attemptWithin(ctx, request, reserved, used)
 }
 
 // attemptWithin is attempt for a request whose worst case is known.
-func (c *Client) attemptWithin(ctx context.Context, request Request, reserved int, used *usage) (got answer, err error) {
-	if err := c.opts.Budget.reserve(ctx, reserved); err != nil {
+func (c *Client) attemptWithin(ctx context.Context, request model.Request, reserved int, used *spending) (got answer, err error) {
+	if err := c.opts.Budget.Reserve(ctx, reserved); err != nil {
 		return got, err
 	}
 	err = c.send(ctx, c.opts.Timeout, "raise LCMD_CALL_TIMEOUT, or choose a smaller model", func(ctx context.Context) (err error) {
@@ -133,7 +141,7 @@ func (c *Client) attemptWithin(ctx context.Context, request Request, reserved in
 	case failure.cost == mayCostAll:
 		spent = usage{request.Tokens(), request.MaxTokens}
 	}
-	c.opts.Budget.settle(reserved, spent.prompt+spent.reply)
+	c.opts.Budget.Settle(reserved, spent.prompt+spent.reply)
 	used.prompt += spent.prompt
 	used.reply += spent.reply
 	return got, err

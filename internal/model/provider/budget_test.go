@@ -1,34 +1,35 @@
 package provider
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"lcmd/internal/testkit"
+	"lcmd/internal/model"
 )
 
-var small = Request{User: "A record.", MaxTokens: 100}
+var small = model.Request{User: "A record.", MaxTokens: 100}
 
 func TestCallsTakeTurnsUntilTheBudgetIsSpent(t *testing.T) {
 	s := serve(t, nil, finished(OpenAI))
 	opts := s.options(OpenAI)
 	// One reservation fits at a time, and each call uses 15 tokens.
-	opts.Budget = NewBudget(worstCase(small) + 9*15)
+	opts.Budget = model.NewBudget(worstCase(small) + 9*15)
 	clients := []*Client{connect(t, opts), connect(t, opts)}
 	var calls sync.WaitGroup
 	for i := range 16 {
 		calls.Go(func() {
-			if reply, err := clients[i%2].Complete(t.Context(), small); err != nil || reply.OverBudget == (reply.Text != "") {
+			reply, err := clients[i%2].Complete(t.Context(), small)
+			isAnswered := err == nil && reply.Text != ""
+			isTurnedAway := errors.Is(err, model.ErrTokenLimit) && reply.Text == ""
+			if !isAnswered && !isTurnedAway {
 				t.Errorf("got %+v, %v", reply, err)
 			}
 		})
 	}
 	calls.Wait()
-	if n := len(s.calls()); n != 10 || !opts.Budget.Exhausted() || NewBudget(0).Exhausted() {
+	if n := len(s.calls()); n != 10 {
 		t.Errorf("made %d calls", n)
 	}
 }
@@ -36,25 +37,19 @@ func TestCallsTakeTurnsUntilTheBudgetIsSpent(t *testing.T) {
 func TestRetriesAndProbesCount(t *testing.T) {
 	s := serve(t, nil, page{status: 500})
 	opts := s.options(OpenAI)
-	opts.Budget = NewBudget(worstCase(small) + small.Tokens())
+	opts.Budget = model.NewBudget(worstCase(small) + small.Tokens())
 	reply, err := connect(t, opts).Complete(t.Context(), small)
-	if err != nil || reply != (Reply{OverBudget: true, PromptTokens: 2 * small.Tokens()}) || len(s.calls()) != 2 {
+	if !errors.Is(err, model.ErrTokenLimit) || reply != (model.Reply{PromptTokens: 2 * small.Tokens()}) || len(s.calls()) != 2 {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 	opts = serve(t, nil, page{status: 400}, page{status: 400}, finished(OpenAI)).options(OpenAI)
-	opts.Budget = NewBudget(1000)
-	if reply, err = complete(t, opts); err != nil || reply.Failure == "" || reply.PromptTokens != 10 || opts.Budget.spent != 15 {
+	opts.Budget = model.NewBudget(1000)
+	if reply, err = complete(t, opts); err != nil || reply.Failure == "" || reply.PromptTokens != 10 {
 		t.Errorf("got %+v, %v", reply, err)
 	}
-}
-
-func TestAWaitForTheBudgetCanBeCancelled(t *testing.T) {
-	budget := NewBudget(10)
-	testkit.Must(t, budget.reserve(t.Context(), 8))
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
-	defer cancel()
-	if err := budget.reserve(ctx, 8); !errors.Is(err, context.DeadlineExceeded) || budget.Exhausted() {
-		t.Errorf("got %v", err)
+	const left = 1000 - 15
+	if opts.Budget.Reserve(t.Context(), left+1) == nil || opts.Budget.Reserve(t.Context(), left) != nil {
+		t.Errorf("the budget does not have %d tokens left", left)
 	}
 }
 

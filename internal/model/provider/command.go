@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"lcmd/internal/model"
 	"lcmd/internal/text/tokens"
 )
 
@@ -25,7 +26,7 @@ func (c command) inspect(context.Context) (limits, standing, error) {
 	return limits{}, standing{}, c.explain(c.find())
 }
 
-func (c command) send(ctx context.Context, request Request) (answer, error) {
+func (c command) send(ctx context.Context, request model.Request) (answer, error) {
 	// A program cannot be told the limit, so it is stopped once it is surely past it.
 	const mostBytesPerToken = 16
 	request = withSchemaInPrompt(request)

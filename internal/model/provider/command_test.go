@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"lcmd/internal/model"
 )
 
 func commandOptions(line string) Options {
@@ -34,7 +36,7 @@ func TestCommandOutcomes(t *testing.T) {
 
 func TestACommandIsToldTheSchema(t *testing.T) {
 	client := connect(t, commandOptions("/bin/sh -c 'echo ${0}json; tail -n 1; echo $0' ```"))
-	reply, err := client.Complete(t.Context(), Request{User: "Text.", MaxTokens: 100, Schema: `{"type":"object"}`})
+	reply, err := client.Complete(t.Context(), model.Request{User: "Text.", MaxTokens: 100, Schema: `{"type":"object"}`})
 	if err != nil || reply.Text != `{"type":"object"}` || client.Name() != "sh" || reply.PromptTokens == 0 {
 		t.Errorf("%s gave %+v, %v", client.Name(), reply, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"lcmd/internal/model"
 	"lcmd/internal/text/tokens"
 )
 
@@ -32,7 +33,7 @@ type reading struct{ estimate, count int }
 func (r reading) ratio() float64 { return float64(r.count) / float64(r.estimate) }
 
 // promptSize leaves out the schema, which most servers keep out of the prompt.
-func promptSize(request Request) int { return tokens.Estimate(request.System, request.User) }
+func promptSize(request model.Request) int { return tokens.Estimate(request.System, request.User) }
 
 // withCached returns the whole count. Most servers include cached tokens in it, but one below them cannot.
 func withCached(count, cached int) int {
@@ -71,7 +72,9 @@ func (h *readings) isDoubtful(r reading, answerLimit int) bool {
 	return r.ratio() < min(0.8*h.lowestRatio, 1)
 }
 
-func isNear(a, b int) bool { return max(a-b, b-a) <= countSlack }
+func distance(a, b int) int { return max(a-b, b-a) }
+
+func isNear(a, b int) bool { return distance(a, b) <= countSlack }
 
 // isRound reports whether n looks like the size of a context.
 func isRound(n int) bool { return n%1000 == 0 || isNear(n, (n+512)/1024*1024) }
@@ -103,13 +106,13 @@ func (h *readings) smallestCut() reading {
 func (c *Client) CutAt() int { return c.readings.smallestCut().count }
 
 // wouldBeCut reports whether a prompt is about as long as one that was cut, or longer.
-func (c *Client) wouldBeCut(request Request) bool {
+func (c *Client) wouldBeCut(request model.Request) bool {
 	cut := c.readings.smallestCut()
 	return cut.count > 0 && promptSize(request) >= min(max(cut.estimate*4/5, cut.count), cut.estimate)
 }
 
 // checkWhole returns errOverflow if the server, which counted count tokens, did not read all of request.
-func (c *Client) checkWhole(ctx context.Context, request Request, count int, used *usage) error {
+func (c *Client) checkWhole(ctx context.Context, request model.Request, count int, used *spending) error {
 	r := reading{promptSize(request), count}
 	if c.refusesLongPrompts || !c.readings.isDoubtful(r, request.MaxTokens) {
 		return nil
@@ -121,13 +124,13 @@ func (c *Client) checkWhole(ctx context.Context, request Request, count int, use
 		again, err = c.attemptWithin(ctx, request, count+mostTokens(padding)+request.MaxTokens, used)
 		return err
 	})
-	growth := again.usage.prompt - count
-	switch {
-	case errors.Is(err, errOverflow):
-		// A server that refuses a long prompt does not cut one.
-	case err != nil:
+	// A server that refuses a long prompt does not cut one.
+	wasRefused := errors.Is(err, errOverflow)
+	if err != nil && !wasRefused {
 		return err
-	case max(growth, -growth) < paddingWords/4:
+	}
+	used.cutChecks++
+	if !wasRefused && distance(again.usage.prompt, count) < paddingWords/4 {
 		c.readings.noteCut(r)
 		return errOverflow
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"lcmd/internal/model"
 	"lcmd/internal/testkit"
 )
 
@@ -32,9 +33,9 @@ func counting(t *testing.T, provider string, count func(size int) int) (*Client,
 	return connect(t, opts), &calls
 }
 
-func askOfSize(t *testing.T, client *Client, size int) Reply {
+func askOfSize(t *testing.T, client *Client, size int) model.Reply {
 	t.Helper()
-	reply, err := client.Complete(t.Context(), Request{User: strings.Repeat("sea ", size), MaxTokens: 700})
+	reply, err := client.Complete(t.Context(), model.Request{User: strings.Repeat("sea ", size), MaxTokens: 700})
 	testkit.Must(t, err)
 	return reply
 }

@@ -24,11 +24,6 @@ type standing struct {
 	cure string
 }
 
-// NotLocalError is returned by Connect for a model that Options.LocalOnly rules out.
-type NotLocalError struct{ Why string }
-
-func (e NotLocalError) Error() string { return "the model is not known to run locally: " + e.Why }
-
 // enginesByOwner has the owned_by that each engine gives its models. LiteLLM gives "openai".
 var enginesByOwner = map[string]string{
 	"llamacpp": llamaCpp, "vllm": "vLLM", "sglang": "SGLang", "organization_owner": lmStudio,

@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"lcmd/internal/model"
 )
 
 func TestOnlyAnEngineThatShowsItselfIsLocal(t *testing.T) {
@@ -45,7 +47,7 @@ func TestOnlyAnEngineThatShowsItselfIsLocal(t *testing.T) {
 			}
 			opts.LocalOnly = true
 			_, err := Connect(t.Context(), opts)
-			if errors.As(err, &NotLocalError{}) != (c.engine == "") || len(server.calls()) > 0 {
+			if errors.As(err, &model.NotLocalError{}) != (c.engine == "") || len(server.calls()) > 0 {
 				t.Errorf("inheriting it gave %v after %d calls", err, len(server.calls()))
 			}
 		})
@@ -69,7 +71,7 @@ func TestAnEngineThatIsDownIsNotTakenForAProxy(t *testing.T) {
 		opts := options(server.URL)
 		opts.Provider, opts.LocalOnly = OpenAI, true
 		_, err := Connect(t.Context(), opts)
-		if err == nil || errors.As(err, &NotLocalError{}) {
+		if err == nil || errors.As(err, &model.NotLocalError{}) {
 			t.Errorf("status %d gave %v", status, err)
 		}
 		server.Close()

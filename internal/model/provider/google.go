@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"lcmd/internal/model"
 )
 
 // google speaks the Gemini API.
@@ -26,12 +28,12 @@ func newGoogle(opts Options, base *url.URL, g *gate) google {
 }
 
 func (g google) inspect(ctx context.Context) (limits, standing, error) {
-	var model struct {
+	var described struct {
 		InputTokenLimit, OutputTokenLimit int
 		Thinking                          bool
 	}
-	err := g.describe(ctx, g.path, &model)
-	found := limits{model.InputTokenLimit, model.OutputTokenLimit, model.Thinking}
+	err := g.describe(ctx, g.path, &described)
+	found := limits{described.InputTokenLimit, described.OutputTokenLimit, described.Thinking}
 	return found, standing{doubt: g.fail("speaks the API of a hosted service")}, err
 }
 
@@ -49,7 +51,7 @@ type generatedContent struct {
 	UsageMetadata  struct{ PromptTokenCount, CachedContentTokenCount, CandidatesTokenCount, ThoughtsTokenCount int }
 }
 
-func (g google) send(ctx context.Context, request Request) (answer, error) {
+func (g google) send(ctx context.Context, request model.Request) (answer, error) {
 	config := object{"maxOutputTokens": request.MaxTokens}
 	body := object{"contents": []object{{"role": "user", "parts": []object{{"text": request.User}}}}, "generationConfig": config}
 	if request.System != "" {

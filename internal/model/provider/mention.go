@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"lcmd/internal/model"
 )
 
 // Claude Code and Gemini CLI attach the local file that an @ in their prompt names, even with
@@ -22,7 +24,7 @@ type disguise struct {
 var escapedAt = disguise{`\u0040`, strings.NewReplacer(`\\`, `\\`, `\u0040`, "@")}
 
 // lookAlikeOfAt is a sign that a model reads as @. It is not in the request, so that undoing it changes nothing else.
-func lookAlikeOfAt(request Request) disguise {
+func lookAlikeOfAt(request model.Request) disguise {
 	const fullWidthAt, smallAt = "\uff20", "\ufe6b"
 	for _, sign := range []string{fullWidthAt, smallAt} {
 		if !strings.Contains(request.System, sign) && !strings.Contains(request.User, sign) {

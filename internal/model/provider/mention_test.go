@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"lcmd/internal/model"
 	"lcmd/internal/testkit"
 )
 
@@ -41,7 +42,7 @@ func TestACommandReadsNoMentionAndItsAnswerIsExact(t *testing.T) {
 	line, file := echoing(t)
 	client := connect(t, commandOptions(line))
 	for _, text := range textsWithAt {
-		reply, err := client.Complete(t.Context(), Request{User: text, MaxTokens: 100})
+		reply, err := client.Complete(t.Context(), model.Request{User: text, MaxTokens: 100})
 		if err != nil || reply.Text != text {
 			t.Errorf("%q came back as %+v, %v", text, reply, err)
 		}
@@ -55,7 +56,7 @@ func TestAnAgentReadsNoMentionButTheSameValue(t *testing.T) {
 	testkit.Must(t, err)
 	for _, text := range textsWithAt {
 		encoded, _ := json.Marshal(text)
-		reply, err := agent.Complete(t.Context(), Request{User: string(encoded)})
+		reply, err := agent.Complete(t.Context(), model.Request{User: string(encoded)})
 		var read string
 		testkit.Must(t, json.Unmarshal(expectNoAt(t, file), &read))
 		if err != nil || read != text || reply.Text != string(encoded) {

@@ -12,9 +12,11 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/model"
+
 	"github.com/ollama/ollama/api"
 	"github.com/ollama/ollama/envconfig"
-	"github.com/ollama/ollama/types/model"
+	ollamamodel "github.com/ollama/ollama/types/model"
 )
 
 // ollama uses the native API: the OpenAI-style one ignores num_ctx and think.
@@ -38,7 +40,7 @@ func (o *ollama) inspect(ctx context.Context) (limits, standing, error) {
 	switch {
 	case err != nil:
 		return limits{}, standing{}, o.explain(err)
-	case shown.Capabilities != nil && !slices.Contains(shown.Capabilities, model.CapabilityCompletion):
+	case shown.Capabilities != nil && !slices.Contains(shown.Capabilities, ollamamodel.CapabilityCompletion):
 		return limits{}, standing{}, fmt.Errorf("%s cannot write text; set LCM_SUMMARY_MODEL to a chat model", o.opts.Model)
 	}
 	o.window = atMost(o.opts.Window, trainedContext(shown))
@@ -51,7 +53,7 @@ func trainedContext(shown *api.ShowResponse) int {
 	return int(most)
 }
 
-func (o *ollama) send(ctx context.Context, request Request) (answer, error) {
+func (o *ollama) send(ctx context.Context, request model.Request) (answer, error) {
 	var messages []api.Message
 	if request.System != "" {
 		messages = append(messages, api.Message{Role: "system", Content: request.System})

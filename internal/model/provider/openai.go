@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"lcmd/internal/model"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -37,7 +39,7 @@ func (o *openAI) inspect(ctx context.Context) (limits, standing, error) {
 	return limits{reasons: !older}, standing{}, o.describe(ctx, "models/"+url.PathEscape(o.opts.Model), &struct{}{})
 }
 
-func (o *openAI) body(request Request, modern bool) object {
+func (o *openAI) body(request model.Request, modern bool) object {
 	var messages []object
 	if request.System != "" {
 		messages = append(messages, object{"role": "system", "content": request.System})
@@ -139,7 +141,7 @@ func (r response) isFiltered() bool {
 	return r.mentions(`"content_filter"`, `"content_policy_violation"`, `"invalid_prompt"`)
 }
 
-func (o *openAI) send(ctx context.Context, request Request) (answer, error) {
+func (o *openAI) send(ctx context.Context, request model.Request) (answer, error) {
 	var completion chatCompletion
 	modern := o.modern.Load()
 	r, err := o.postUnstored(ctx, o.body(request, modern), &completion)

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"lcmd/internal/model"
 )
 
 // keptBytes is how much of a program's output is kept at the least.
@@ -39,7 +41,7 @@ func (e exit) Error() string {
 
 // run pipes a request to the program, with each @ of its data in disguise, and takes the output
 // for the answer. When ctx ends, or the output reaches limit bytes, its whole process group is killed.
-func (p program) run(ctx context.Context, request Request, at disguise, limit int) (answer, error) {
+func (p program) run(ctx context.Context, request model.Request, at disguise, limit int) (answer, error) {
 	p = p.withoutTranscript()
 	data := strings.ReplaceAll(request.User, "@", at.sign)
 	ctx, stop := context.WithCancel(ctx)

@@ -28,30 +28,34 @@ type Options struct {
 	Window int
 	// Timeout limits one call, including its wait in the server's queue.
 	Timeout time.Duration
-	// LocalOnly refuses, with a NotLocalError, a model whose server does not show itself to be a local engine.
+	// LocalOnly refuses, with a model.NotLocalError, a model whose server does not show itself to be a local engine.
 	LocalOnly bool
 	// RetryFor is how long a failing server is tried again; 0 means 6 seconds.
 	RetryFor time.Duration
-	// Unrelated marks requests that have nothing in common, so that any number may
-	// fail in a row. A server is then down only if a trivial request fails too.
-	Unrelated bool
 	// Budget, if set, limits the tokens of all attempts.
-	Budget *Budget
+	Budget *model.Budget
 }
 
-type (
-	// Request is one prompt.
-	Request = model.Request
-	// Reply is a model's answer, or the reason why a working model gave none.
-	Reply = model.Reply
-)
+// Choice lets a model.Connector reach the model.
+func (o Options) Choice() model.Choice {
+	connect := func(ctx context.Context, budget *model.Budget) (model.Served, error) {
+		opts := o
+		opts.Budget = budget
+		client, err := Connect(ctx, opts)
+		if err != nil {
+			return nil, err
+		}
+		return client, nil
+	}
+	return model.Choice{Provider: o.Provider, Model: o.Model, Name: o.Name(), Connect: connect}
+}
 
 // backend is one provider's protocol.
 type backend interface {
 	// inspect learns what it can about the model and its server, free of charge.
 	inspect(context.Context) (limits, standing, error)
 	// send makes one attempt.
-	send(context.Context, Request) (answer, error)
+	send(context.Context, model.Request) (answer, error)
 }
 
 // limits describe a model. A size of 0 is unknown.
@@ -93,7 +97,7 @@ func Connect(ctx context.Context, opts Options) (_ *Client, err error) {
 		return nil, err
 	}
 	if opts.LocalOnly && opts.IsHosted() {
-		return nil, NotLocalError{opts.WhyHosted()}
+		return nil, model.NotLocalError{Why: opts.WhyHosted()}
 	}
 	opts.RetryFor = cmp.Or(opts.RetryFor, 6*time.Second)
 	c := &Client{opts: opts}
@@ -104,7 +108,7 @@ func Connect(ctx context.Context, opts Options) (_ *Client, err error) {
 		return nil, err
 	}
 	if opts.LocalOnly && c.Doubt() != "" {
-		return nil, NotLocalError{c.Doubt()}
+		return nil, model.NotLocalError{Why: c.Doubt()}
 	}
 	if base, err := opts.base(); err == nil {
 		c.refusesLongPrompts = opts.isMakers(base)
@@ -132,9 +136,6 @@ func (c *Client) inspect(ctx context.Context) error {
 // Doubt says why the model may cost money. It is empty if its server has shown itself to be a local engine.
 func (c *Client) Doubt() string { return cmp.Or(c.opts.WhyHosted(), c.standing.doubt) }
 
-// SetBudget replaces Options.Budget. It must come before the first request.
-func (c *Client) SetBudget(budget *Budget) { c.opts.Budget = budget }
-
 // atMost applies a limit, unless that is 0.
 func atMost(n, limit int) int {
 	if limit > 0 {
@@ -152,29 +153,27 @@ func (c *Client) Window() int { return c.window }
 // Complete sends one request. It returns an error only if the model is of no
 // use for any request; what went wrong with this one alone is in the Reply.
 // The Reply's token counts hold even with an error.
-func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
+func (c *Client) Complete(ctx context.Context, request model.Request) (model.Reply, error) {
 	if c.wouldBeCut(request) {
-		return Reply{Overflow: true, Unsent: true}, nil
+		return model.Reply{Overflow: true, Unsent: true}, nil
 	}
-	var used usage
+	var used spending
 	reply, err := c.askInFormat(ctx, request, &used)
 	if err == nil {
 		c.failuresInARow.Store(0)
 	}
 	// A server that is short of memory may answer a trivial request and no real one.
 	const mostInARow = 2
-	if failure, ok := errors.AsType[callError](err); ok && failure.mayBeRequest && (c.opts.Unrelated || c.failuresInARow.Add(1) <= mostInARow) {
-		probe := c.withRoom(Request{User: "Say OK.", MaxTokens: 1}, c.room.Load())
+	if failure, ok := errors.AsType[callError](err); ok && failure.mayBeRequest && (request.Unrelated || c.failuresInARow.Add(1) <= mostInARow) {
+		probe := c.withRoom(model.Request{User: "Say OK.", MaxTokens: 1}, c.room.Load())
 		switch _, probeErr := c.attempt(ctx, probe, &used); {
 		case probeErr == nil:
-			reply, err = Reply{Failure: failure.message}, nil
-		case errors.Is(probeErr, errOverBudget):
+			reply, err = model.Reply{Failure: failure.message}, nil
+		case errors.Is(probeErr, model.ErrTokenLimit):
 			err = probeErr
 		}
 	}
-	if errors.Is(err, errOverBudget) {
-		reply, err = Reply{OverBudget: true}, nil
-	}
 	reply.PromptTokens, reply.ReplyTokens = used.prompt, used.reply
+	reply.CutChecks = used.cutChecks
 	return reply, err
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"lcmd/internal/model"
 	"lcmd/internal/testkit"
 )
 
@@ -17,13 +18,13 @@ func options(url string) Options {
 	return Options{Provider: "ollama", Model: "small", BaseURL: url, Window: 32768, Timeout: time.Minute, RetryFor: 400 * time.Millisecond}
 }
 
-func complete(t *testing.T, opts Options) (Reply, error) {
+func complete(t *testing.T, opts Options) (model.Reply, error) {
 	t.Helper()
 	client, err := Connect(t.Context(), opts)
 	if err != nil {
-		return Reply{}, err
+		return model.Reply{}, err
 	}
-	return client.Complete(t.Context(), Request{System: "Rules.", User: "A long record.", MaxTokens: 100})
+	return client.Complete(t.Context(), model.Request{System: "Rules.", User: "A long record.", MaxTokens: 100})
 }
 
 func TestARequestLeavesOllamaNoRoomToCutOrThink(t *testing.T) {
@@ -32,7 +33,7 @@ func TestARequestLeavesOllamaNoRoomToCutOrThink(t *testing.T) {
 		opts := options(server.URL + "/v1/")
 		opts.APIKey = "key"
 		reply, err := complete(t, opts)
-		if err != nil || reply != (Reply{Text: "A summary.", PromptTokens: 3, ReplyTokens: 2}) {
+		if err != nil || reply != (model.Reply{Text: "A summary.", PromptTokens: 6, ReplyTokens: 3}) {
 			t.Fatalf("got %+v, %v", reply, err)
 		}
 		c := server.Calls()[0]
@@ -51,12 +52,12 @@ func TestFailuresAreToldApart(t *testing.T) {
 	for name, c := range map[string]struct {
 		// first answers the first call, later its retries, and probe a trivial request.
 		first, later, probe testkit.Answer
-		reply               Reply
+		reply               model.Reply
 		cure                string
 	}{
-		"cut off":          {first: testkit.Answer{DoneReason: "length"}, reply: Reply{CutOff: true, PromptTokens: 3}},
-		"too long":         {first: status(400, "the input length exceeds the context length"), reply: Reply{Overflow: true}},
-		"a passing fault":  {first: status(500, "oops"), later: fine, reply: Reply{Text: "OK", PromptTokens: 5 + 3, ReplyTokens: 1}},
+		"cut off":          {first: testkit.Answer{DoneReason: "length"}, reply: model.Reply{CutOff: true, PromptTokens: 6}},
+		"too long":         {first: status(400, "the input length exceeds the context length"), reply: model.Reply{Overflow: true}},
+		"a passing fault":  {first: status(500, "oops"), later: fine, reply: model.Reply{Text: "OK", PromptTokens: 5 + 6, ReplyTokens: 1}},
 		"a server fault":   {first: status(500, "oops"), cure: "see its log"},
 		"a bad key":        {first: status(401, "no"), later: fine, cure: "OLLAMA_API_KEY"},
 		"a rate limit":     {first: status(429, "slow down"), probe: fine, cure: "LCMD_CONCURRENCY"},
@@ -64,7 +65,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		"a broken stream":  {first: testkit.Answer{Status: 200, Text: `{"message":{"content":"Half"}}`}, cure: "no complete answer"},
 		"a web page":       {first: testkit.Answer{Status: 200, Text: "<html>"}, cure: "see its log"},
 		"a missing model":  {first: status(404, "not found"), cure: "ollama pull small"},
-		"this prompt only": {first: status(500, "runner crashed"), probe: fine, reply: Reply{Failure: "runner crashed"}},
+		"this prompt only": {first: status(500, "runner crashed"), probe: fine, reply: model.Reply{Failure: "runner crashed"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -100,7 +101,7 @@ func TestAServerThatFailsOnEveryRealPromptIsDown(t *testing.T) {
 	}).URL))
 	testkit.Must(t, err)
 	for i, isDown := range []bool{false, false, true} {
-		if _, err := client.Complete(t.Context(), Request{User: "A record.", MaxTokens: 9}); (err != nil) != isDown {
+		if _, err := client.Complete(t.Context(), model.Request{User: "A record.", MaxTokens: 9}); (err != nil) != isDown {
 			t.Errorf("call %d gave %v", i+1, err)
 		}
 	}
@@ -147,7 +148,7 @@ func TestAModelThatRunsElsewhereIsNotLocal(t *testing.T) {
 		t.Errorf("a model that the user chose gave %v", err)
 	}
 	opts.LocalOnly = true
-	if _, err := Connect(t.Context(), opts); !errors.As(err, &NotLocalError{}) {
+	if _, err := Connect(t.Context(), opts); !errors.As(err, &model.NotLocalError{}) {
 		t.Errorf("got %v", err)
 	}
 	for host, want := range map[string]bool{"localhost": true, "::1": true, "192.168.1.9": true, "gpu.local": true, "ollama.com": false, "203.0.113.9": false} {
@@ -161,7 +162,7 @@ func TestAnOllamaCallTakesLittleMemory(t *testing.T) {
 	client := connect(t, options(testkit.NewOllama(t, 8192, testkit.Sound).URL))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := client.Complete(t.Context(), Request{User: "A record.", MaxTokens: 9})
+	_, err := client.Complete(t.Context(), model.Request{User: "A record.", MaxTokens: 9})
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > 2<<20 {
 		t.Errorf("it took %d bytes (%v)", used, err)

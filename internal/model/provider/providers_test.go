@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"lcmd/internal/model"
 	"lcmd/internal/testkit"
 )
 
@@ -32,9 +33,9 @@ func TestEachAPIsRequest(t *testing.T) {
 			s := serve(t, nil, finished(provider))
 			opts := s.options(provider)
 			opts.BaseURL += version
-			reply, err := connect(t, opts).Complete(t.Context(), Request{System: "Rules.", User: "Text.", MaxTokens: 100, Schema: schema})
+			reply, err := connect(t, opts).Complete(t.Context(), model.Request{System: "Rules.", User: "Text.", MaxTokens: 100, Schema: schema})
 			calls := s.calls()
-			if err != nil || reply != (Reply{Text: "Done.", PromptTokens: 10, ReplyTokens: 5}) || len(calls) != 1 {
+			if err != nil || reply != (model.Reply{Text: "Done.", PromptTokens: 10, ReplyTokens: 5}) || len(calls) != 1 {
 				t.Fatalf("%s: got %+v, %v in %d calls", provider, reply, err, len(calls))
 			}
 			if calls[0].url != c.url || calls[0].header.Get(c.header) != c.key {
@@ -97,16 +98,16 @@ func TestOutcomes(t *testing.T) {
 }
 
 // expectOutcome takes the start of the outcome and, after ".*", words in the rest.
-func expectOutcome(t *testing.T, reply Reply, err error, want string) {
+func expectOutcome(t *testing.T, reply model.Reply, err error, want string) {
 	t.Helper()
 	got := "text: " + reply.Text
 	switch {
+	case errors.Is(err, model.ErrTokenLimit):
+		got = "over budget"
 	case err != nil:
 		got = "outage: " + err.Error()
 	case reply.Failure != "":
 		got = "failure: " + reply.Failure
-	case reply.OverBudget:
-		got = "over budget"
 	case reply.Overflow:
 		got = "overflow"
 	case reply.CutOff:
@@ -134,7 +135,7 @@ func TestReasoningGetsRoom(t *testing.T) {
 		s := serve(t, shown, ended(provider, "", c.reason), finished(provider))
 		client := connect(t, s.options(provider))
 		for _, tokens := range []int{20, 10} {
-			if reply, err := client.Complete(t.Context(), Request{User: "Text.", MaxTokens: 100}); err != nil || reply.Text != "Done." || reply.PromptTokens != tokens {
+			if reply, err := client.Complete(t.Context(), model.Request{User: "Text.", MaxTokens: 100}); err != nil || reply.Text != "Done." || reply.PromptTokens != tokens {
 				t.Errorf("%s: got %+v, %v", provider, reply, err)
 			}
 		}
@@ -190,7 +191,7 @@ func TestWhatConnectRefuses(t *testing.T) {
 	opts.APIKey += "\nmore"
 	reply, err = complete(t, opts)
 	expectOutcome(t, reply, err, "outage: .*line break")
-	if _, err := Connect(t.Context(), Options{Provider: Command, Model: "cat", LocalOnly: true}); !errors.As(err, &NotLocalError{}) {
+	if _, err := Connect(t.Context(), Options{Provider: Command, Model: "cat", LocalOnly: true}); !errors.As(err, &model.NotLocalError{}) {
 		t.Errorf("got %v", err)
 	}
 }

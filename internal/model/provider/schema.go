@@ -6,19 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/model"
+
 	"github.com/tidwall/gjson"
 )
 
-// SchemaOrder is the part of a prompt that asks for JSON. A format only limits
-// what a model may write; most never see it, or the descriptions in it.
-func SchemaOrder(schema string) string {
-	return "Answer with nothing but JSON that follows this schema:\n" + schema
-}
-
 // withSchemaInPrompt suits a request to a model that takes no format.
-func withSchemaInPrompt(request Request) Request {
+func withSchemaInPrompt(request model.Request) model.Request {
 	if !strings.Contains(request.System, request.Schema) {
-		request.User += "\n\n" + SchemaOrder(request.Schema)
+		request.User += "\n\n" + model.SchemaOrder(request.Schema)
 	}
 	request.Schema = ""
 	return request

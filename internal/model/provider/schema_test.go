@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"lcmd/internal/model"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -38,7 +40,7 @@ func TestARefusedSchemaGoesInThePrompt(t *testing.T) {
 		s := serve(t, shown, page{status: 400, body: `{"error":"Invalid schema"}`}, fenced)
 		client := connect(t, s.options(provider))
 		for range 2 {
-			if reply, err := client.Complete(t.Context(), Request{User: "Text.", MaxTokens: 100, Schema: schema}); err != nil || reply.Text != "[]" {
+			if reply, err := client.Complete(t.Context(), model.Request{User: "Text.", MaxTokens: 100, Schema: schema}); err != nil || reply.Text != "[]" {
 				t.Fatalf("%s: got %+v, %v", provider, reply, err)
 			}
 		}

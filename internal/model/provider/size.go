@@ -1,6 +1,9 @@
 package provider
 
-import "lcmd/internal/text/tokens"
+import (
+	"lcmd/internal/model"
+	"lcmd/internal/text/tokens"
+)
 
 // estimate is the likely size of an answer that came with no count.
 func (a answer) estimate(limit int) int {
@@ -11,7 +14,7 @@ func (a answer) estimate(limit int) int {
 }
 
 // worstCase is what the budget must have left for one attempt.
-func worstCase(r Request) int {
+func worstCase(r model.Request) int {
 	const chatTemplate = 256
 	return mostTokens(r.System) + mostTokens(r.User) + 2*mostTokens(r.Schema) + chatTemplate + r.MaxTokens
 }

@@ -1,11 +1,13 @@
-package models
+package options
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
 
 	"lcmd/internal/config"
+	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
 	"lcmd/internal/testkit"
 )
@@ -29,10 +31,10 @@ func TestAServerThatIsNoLocalEngineGetsTheCeiling(t *testing.T) {
 		"the user's limit":  {config.Config{Model: remote, MaxTokens: ample}, ample},
 		"the user's 0":      {config.Config{Model: remote}, 0},
 	} {
-		clients, err := NewChain(c.cfg).Connect(t.Context())
+		clients, err := model.NewConnector(Models(c.cfg)).Connect(t.Context())
 		testkit.Must(t, err)
-		reply, err := clients[len(clients)-1].Complete(t.Context(), provider.Request{User: "A record.", MaxTokens: 100})
-		if err != nil || reply.OverBudget != (c.want == tiny) {
+		reply, err := clients[len(clients)-1].Complete(t.Context(), model.Request{User: "A record.", MaxTokens: 100})
+		if c.want == tiny && !errors.Is(err, model.ErrTokenLimit) || c.want != tiny && err != nil {
 			t.Errorf("%s: got %+v, %v", name, reply, err)
 		}
 		settled, notes := Settle(t.Context(), c.cfg)
@@ -45,7 +47,7 @@ func TestAServerThatIsNoLocalEngineGetsTheCeiling(t *testing.T) {
 func TestBuiltinServesWhenTheDefaultModelIsNotInherited(t *testing.T) {
 	cfg := config.Config{Model: served(t, "https://a.example"), Fallbacks: []config.Model{served(t, "")}}
 	cfg.Model.LocalOnly = true
-	chain := NewChain(cfg)
+	chain := model.NewConnector(Models(cfg))
 	clients, err := chain.Connect(t.Context())
 	if clients != nil || err != nil || chain.Name() != "" || !strings.Contains(chain.NotInherited(), "a.example") {
 		t.Errorf("got %v, %v and %q", clients, err, chain.NotInherited())

@@ -1,0 +1,156 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Options are the models that the settings name, and the ceiling on their tokens.
+type Options struct {
+	Chosen Choice
+	// Fallbacks are tried after Chosen, in order.
+	Fallbacks []Choice
+	// NotInherited says why builtin was chosen in the place of OpenClaw's default model, if it was.
+	NotInherited string
+	// Decline gives NotInherited its words once the server of Chosen has ruled it out.
+	Decline func(why string) string
+	// MaxTokens is 0 for no ceiling.
+	MaxTokens int
+	// UnknownServerTokens takes the place of no ceiling if a server does not show itself to be a local engine.
+	UnknownServerTokens int
+}
+
+// Choice is a model that the settings name. The zero Choice is builtin.
+type Choice struct {
+	// Model is as it was set, and Name as it is shown. They differ for a command line.
+	Provider, Model, Name string
+	// Err says why the settings rule it out.
+	Err error
+	// Connect reaches it. All its calls are to be paid from budget.
+	Connect func(ctx context.Context, budget *Budget) (Served, error)
+}
+
+// IsBuiltin reports whether there is no model to call.
+func (c Choice) IsBuiltin() bool { return c.Connect == nil }
+
+// NotLocalError is the error of Choice.Connect for a model that may serve only if it runs locally, and is not known to.
+type NotLocalError struct{ Why string }
+
+func (e NotLocalError) Error() string { return "the model is not known to run locally: " + e.Why }
+
+// Connector reaches the models once for all the jobs of a run, which share one budget.
+type Connector struct {
+	opts   Options
+	budget *Budget
+
+	connecting  sync.Once
+	served      []Served
+	unusable    []error
+	ceilingNote string
+}
+
+// NewConnector makes no call; Connect does.
+func NewConnector(opts Options) *Connector {
+	return &Connector{opts: opts, budget: NewBudget(opts.MaxTokens)}
+}
+
+// Name names the chosen model with its provider, or is empty for builtin.
+func (c *Connector) Name() string {
+	if c.opts.Chosen.IsBuiltin() {
+		return ""
+	}
+	return c.opts.Chosen.Provider + "/" + c.opts.Chosen.Name
+}
+
+// Connect reaches the models on its first call, and returns those that answer in the order in
+// which to try them: none for builtin. It returns an error only if some were configured and none can be used.
+func (c *Connector) Connect(ctx context.Context) ([]Model, error) {
+	c.connecting.Do(func() { c.connect(ctx) })
+	if len(c.served) == 0 {
+		return nil, errors.Join(c.unusable...)
+	}
+	var models []Model
+	for _, m := range c.served {
+		models = append(models, m)
+	}
+	return models, nil
+}
+
+func (c *Connector) connect(ctx context.Context) {
+	if c.opts.Chosen.IsBuiltin() {
+		return
+	}
+	choices := append([]Choice{c.opts.Chosen}, c.opts.Fallbacks...)
+	served := make([]Served, len(choices))
+	errs := make([]error, len(choices))
+	var all sync.WaitGroup
+	for i, choice := range choices {
+		errs[i] = choice.Err
+		if choice.Err == nil && !choice.IsBuiltin() {
+			all.Go(func() { served[i], errs[i] = choice.Connect(ctx, c.budget) })
+		}
+	}
+	all.Wait()
+	if refusal, ok := errors.AsType[NotLocalError](errs[0]); ok {
+		// With no model chosen, there is none for the fallbacks to stand in for.
+		c.opts.Chosen = Choice{}
+		c.opts.NotInherited = c.opts.Decline(refusal.Why)
+		return
+	}
+	for i, err := range errs {
+		if err != nil {
+			c.unusable = append(c.unusable, err)
+		} else if served[i] != nil {
+			c.served = append(c.served, served[i])
+		}
+	}
+	c.limitUnknownServers()
+}
+
+// limitUnknownServers sets a ceiling where there is none, if a model may cost money.
+func (c *Connector) limitUnknownServers() {
+	if c.budget.IsLimited() || c.opts.UnknownServerTokens == 0 {
+		return
+	}
+	for _, m := range c.served {
+		if m.Doubt() != "" {
+			c.budget.limit = c.opts.UnknownServerTokens
+			c.ceilingNote = fmt.Sprintf(ceilingNote, humanize.Comma(int64(c.budget.limit)), m.Name(), m.Doubt())
+			return
+		}
+	}
+}
+
+// MaxTokens is the ceiling in force, or 0.
+func (c *Connector) MaxTokens() int { return c.budget.limit }
+
+// Unusable says why Connect passed over each of the other models.
+func (c *Connector) Unusable() []error { return c.unusable }
+
+// NotInherited says why OpenClaw's default model does not serve, and how to choose it. It is
+// empty if there is no such model, if it serves, or if only its server can tell and was not asked.
+func (c *Connector) NotInherited() string { return c.opts.NotInherited }
+
+const (
+	ceilingNote = "A run ends at %s tokens, as %s may cost money: %s. LCMD_MAX_TOKENS sets another limit, and 0 none."
+	cutNote     = "The server of %s cuts a long prompt to %s tokens without saying so. No answer to a cut prompt was kept. " +
+		"Give the server a larger context, or set LCMD_CONTEXT_WINDOW to the one that it has."
+)
+
+// Notes tell the user what the servers have shown so far.
+func (c *Connector) Notes() []string {
+	var notes []string
+	if c.ceilingNote != "" {
+		notes = append(notes, c.ceilingNote)
+	}
+	for _, m := range c.served {
+		if m.CutAt() > 0 {
+			notes = append(notes, fmt.Sprintf(cutNote, m.Name(), humanize.Comma(int64(m.CutAt()))))
+		}
+	}
+	return notes
+}
