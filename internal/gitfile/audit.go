@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/internal/gitdir"
+
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
@@ -35,8 +37,8 @@ func (k Keeper) auditRepository(path string) *repository {
 
 func openAudit(dir string) *repository {
 	return &repository{
-		gitDir: dir, common: dir,
-		objects: objects{dir: filepath.Join(dir, "objects")},
+		Layout:  gitdir.Layout{GitDir: dir, Common: dir},
+		objects: objects{common: dir},
 		disk:    disk{scratch: dir + ".tmp", mask: 0o077},
 	}
 }
@@ -80,7 +82,7 @@ func (r *repository) create() error {
 	if err != nil {
 		return err
 	}
-	return rename(dir, r.gitDir)
+	return rename(dir, r.GitDir)
 }
 
 // commitToAudit makes no commit if nothing differs, unless always is set.
@@ -107,7 +109,7 @@ func (j *job) commitToAudit(n note, always bool) (Commit, error) {
 	if len(changes) == 0 && !always {
 		return Commit{}, nil
 	}
-	if !exists(r.gitDir) {
+	if !exists(r.GitDir) {
 		if err := r.create(); err != nil {
 			return Commit{}, err
 		}
@@ -115,7 +117,7 @@ func (j *job) commitToAudit(n note, always bool) (Commit, error) {
 	n.files, n.order = j.paths, j.nextOrder()
 	made, err := r.storeCommit(tip, changes, ownSignature(), n)
 	if err == nil {
-		err = r.disk.write(filepath.Join(r.gitDir, auditBranch), []byte(made.ID+"\n"), 0o600)
+		err = r.disk.write(filepath.Join(r.GitDir, auditBranch), []byte(made.ID+"\n"), 0o600)
 	}
 	if err == nil {
 		j.remember(made)

@@ -41,7 +41,7 @@ func (r *repository) staged(name string) string { return filepath.Join(r.disk.sc
 
 // locks lists what git locks to commit, the index first.
 func (r *repository) locks(branch string) []string {
-	return []string{r.indexPath() + ".lock", filepath.Join(r.gitDir, "HEAD.lock"), filepath.Join(r.common, branch+".lock")}
+	return []string{r.indexPath() + ".lock", filepath.Join(r.GitDir, "HEAD.lock"), filepath.Join(r.Common, branch+".lock")}
 }
 
 func (v *view) commit(changes []change, n note) (entry, error) {
@@ -52,7 +52,7 @@ func (v *view) commit(changes []change, n note) (entry, error) {
 	if err != nil {
 		return entry{}, errors.Join(err, v.release(v.at.branch))
 	}
-	err = rename(v.staged(stagedRef), filepath.Join(v.common, jn.Branch))
+	err = rename(v.staged(stagedRef), filepath.Join(v.Common, jn.Branch))
 	if err != nil && exists(v.staged(stagedRef)) {
 		return entry{}, errors.Join(err, v.release(jn.Branch))
 	}

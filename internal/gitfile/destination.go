@@ -15,8 +15,8 @@ func (k Keeper) Destination(path string, content []byte) (d Destination, err err
 	defer h.close()
 	why := h.missing
 	if h.workspace != nil {
-		d.Repository = h.workspace.root
-		why = h.workspace.wouldCommit(Edit{Path: h.path, Before: content, After: content}, k.Secrets)
+		d.Repository = h.workspace.Root
+		why = h.workspace.wouldCommit(Edit{Path: h.path, Before: content, After: content}, k)
 	}
 	if why != nil {
 		d.Why = why.Error()
@@ -25,8 +25,8 @@ func (k Keeper) Destination(path string, content []byte) (d Destination, err err
 	return d, err
 }
 
-func (r *repository) wouldCommit(edit Edit, secrets func([]byte) []string) error {
-	v, err := r.inspect()
+func (r *repository) wouldCommit(edit Edit, k Keeper) error {
+	v, err := r.inspect(k.SeenAs)
 	if err != nil {
 		return err
 	}
@@ -35,5 +35,5 @@ func (r *repository) wouldCommit(edit Edit, secrets func([]byte) []string) error
 	if err != nil {
 		return err
 	}
-	return v.checkFile(names[0], old[0], edit, secrets)
+	return v.checkFile(names[0], old[0], edit, k.Secrets)
 }

@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"lcmd/internal/files"
+	"lcmd/internal/gitdir"
 )
 
 // afterStep runs after each change to the disk, so that tests can kill us there.
@@ -91,26 +91,11 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
 // readOptional returns nil for a file that does not exist.
 func readOptional(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
-	if isMissing(err) {
+	if gitdir.IsMissing(err) {
 		return nil, nil
 	}
 	return data, err
-}
-
-// resolve makes path absolute, taking a relative one from dir.
-func resolve(dir, path string) string {
-	if !filepath.IsAbs(path) {
-		path = dir + "/" + path // Join would fold ".." before symlinks are followed
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return filepath.Clean(path)
 }

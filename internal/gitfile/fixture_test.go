@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"lcmd/internal/gitdir"
 )
 
 const (
@@ -28,7 +30,7 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB) *fixture {
-	home := resolve("/", t.TempDir())
+	home := gitdir.Resolve("/", t.TempDir())
 	for _, pair := range os.Environ() {
 		if key, _, _ := strings.Cut(pair, "="); strings.HasPrefix(key, "GIT_") || key == "XDG_CONFIG_HOME" {
 			t.Setenv(key, "")
@@ -86,7 +88,7 @@ func (f *fixture) sh(script string, args ...string) string {
 func (f *fixture) path() string { return filepath.Join(f.dir, f.name) }
 
 func (f *fixture) write(name, content string) {
-	path := resolve(f.dir, name)
+	path := gitdir.Resolve(f.dir, name)
 	f.check(os.MkdirAll(filepath.Dir(path), 0o755))
 	f.check(os.WriteFile(path, []byte(content), 0o644))
 }

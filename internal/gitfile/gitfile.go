@@ -22,6 +22,9 @@ type Keeper struct {
 	// Secrets returns the lines of a text that may hold a secret; nil finds none.
 	// No commit of ours is the first to put such a line in the workspace's repository.
 	Secrets func(content []byte) []string
+	// SeenAs is the memory file's folder as the user names it, maybe by a symlink. It may be empty.
+	// Which of git's settings apply can depend on it.
+	SeenAs string
 }
 
 // Edit is the change to one file. In a list, the memory file comes first.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"lcmd/internal/gitdir"
+
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
@@ -28,7 +30,7 @@ type entry struct {
 func (r *repository) entry(c *object.Commit) entry {
 	n := parseNote(c.Message)
 	e := entry{note: n, repo: r, id: c.Hash, Commit: Commit{
-		ID: c.Hash.String(), Repository: cmp.Or(r.root, r.gitDir), Message: n.text,
+		ID: c.Hash.String(), Repository: cmp.Or(r.Root, r.GitDir), Message: n.text,
 		Time: c.Author.When.Local(), Private: r.private(), Why: n.why,
 	}}
 	if len(c.ParentHashes) > 0 {
@@ -41,7 +43,7 @@ func (r *repository) entry(c *object.Commit) entry {
 func (e entry) paths() []string {
 	paths := make([]string, len(e.note.files))
 	for i, file := range e.note.files {
-		paths[i] = filepath.Join(e.repo.root, file)
+		paths[i] = filepath.Join(e.repo.Root, file)
 	}
 	return paths
 }
@@ -152,7 +154,7 @@ func readEdits(c Commit) ([]Edit, error) {
 	}
 	r := openAudit(c.Repository)
 	if !c.Private {
-		if r, err = openWorkspace(c.Repository); err != nil {
+		if r, err = openWorkspace(gitdir.At(c.Repository)); err != nil {
 			return nil, err
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/gitdir"
+
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	gitbinary "github.com/go-git/go-git/v5/utils/binary"
@@ -67,7 +69,7 @@ func (e indexEntry) hidden() bool {
 func readIndex(path string) (*index, error) {
 	// The time is read first: one that is too old only makes git compare more files.
 	info, err := os.Stat(path)
-	if isMissing(err) {
+	if gitdir.IsMissing(err) {
 		return &index{format: 2, mode: 0o666}, nil
 	} else if err != nil {
 		return nil, err

@@ -7,8 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"slices"
-	"strings"
+
+	"lcmd/internal/gitdir"
 
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
@@ -18,27 +18,19 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
-// objects reads an object folder. It opens nothing until the first read.
+// objects reads the objects of a git folder. It opens nothing until the first read.
 type objects struct {
-	dir    string
+	common string
 	stores []*filesystem.Storage
 }
 
-// open follows alternates itself: go-git misplaces relative ones, and reloads
+// open does not leave alternates to go-git, which misplaces relative ones, and reloads
 // the pack indexes of the others for every object.
 func (o *objects) open() {
 	shared := cache.NewObjectLRU(32 * cache.MiByte)
-	dirs := []string{o.dir}
-	for i := 0; i < len(dirs); i++ {
-		files, options := allPacks{osfs.New(filepath.Dir(dirs[i]))}, filesystem.Options{KeepDescriptors: true}
-		o.stores = append(o.stores, filesystem.NewStorageWithOptions(files, shared, options))
-		// An unreadable list shows later, as a missing object.
-		alternates, _ := readOptional(filepath.Join(dirs[i], "info", "alternates"))
-		for line := range strings.Lines(string(alternates)) {
-			if dir := resolve(dirs[i], strings.TrimSpace(line)); exists(dir) && !slices.Contains(dirs, dir) {
-				dirs = append(dirs, dir)
-			}
-		}
+	for _, dir := range gitdir.ObjectDirs(o.common) {
+		folder := allPacks{osfs.New(filepath.Dir(dir))}
+		o.stores = append(o.stores, filesystem.NewStorageWithOptions(folder, shared, filesystem.Options{KeepDescriptors: true}))
 	}
 }
 
@@ -116,7 +108,7 @@ func (r *repository) store(kind plumbing.ObjectType, content []byte) (plumbing.H
 		mode = 0o600
 	}
 	name := w.Hash().String()
-	return w.Hash(), r.disk.write(filepath.Join(r.objects.dir, name[:2], name[2:]), packed.Bytes(), mode)
+	return w.Hash(), r.disk.write(filepath.Join(r.Common, "objects", name[:2], name[2:]), packed.Bytes(), mode)
 }
 
 func (r *repository) storeObject(o object.Object) (plumbing.Hash, error) {

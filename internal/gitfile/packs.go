@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"lcmd/internal/gitdir"
+
 	"github.com/go-git/go-billy/v5"
 )
 
@@ -25,7 +27,7 @@ func (p allPacks) ReadDir(dir string) ([]fs.FileInfo, error) {
 func (p allPacks) Open(path string) (billy.File, error) {
 	f, err := p.Filesystem.Open(path)
 	dir, name := filepath.Split(path)
-	if rest, ok := strings.CutPrefix(name, "pack-"); ok && isMissing(err) {
+	if rest, ok := strings.CutPrefix(name, "pack-"); ok && gitdir.IsMissing(err) {
 		return p.Filesystem.Open(dir + "loose-" + rest)
 	}
 	return f, err

@@ -15,7 +15,7 @@ func recoverWorkspace(path string) error {
 	}
 	defer r.objects.close()
 	if err := r.resume(); err != nil {
-		return fmt.Errorf("finish an interrupted commit in %s: %w", r.root, err)
+		return fmt.Errorf("finish an interrupted commit in %s: %w", r.Root, err)
 	}
 	return nil
 }

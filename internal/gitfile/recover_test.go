@@ -122,7 +122,7 @@ func TestKillDuringPreserveOnAnUnbornBranch(t *testing.T) {
 func TestKillInTheAuditRepository(t *testing.T) {
 	f := newFixture(t)
 	f.atEachStep("Record", func() {
-		if dir := f.auditRepository(f.path()).gitDir; exists(dir) {
+		if dir := f.auditRepository(f.path()).GitDir; exists(dir) {
 			f.fsck(dir)
 		}
 		commit := f.record(f.edits())

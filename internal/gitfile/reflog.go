@@ -26,8 +26,8 @@ func (r *repository) writeReflogs(jn journal) error {
 		return err
 	}
 	return errors.Join(
-		r.appendReflog(filepath.Join(r.common, "logs", jn.Branch), jn),
-		r.appendReflog(filepath.Join(r.gitDir, "logs", "HEAD"), jn),
+		r.appendReflog(filepath.Join(r.Common, "logs", jn.Branch), jn),
+		r.appendReflog(filepath.Join(r.GitDir, "logs", "HEAD"), jn),
 	)
 }
 
@@ -44,7 +44,7 @@ func (r *repository) appendReflog(path string, jn journal) error {
 
 // loggedCommits returns our commits in HEAD's reflog, if there is one.
 func (r *repository) loggedCommits() []plumbing.Hash {
-	log, _ := readOptional(filepath.Join(r.gitDir, "logs", "HEAD"))
+	log, _ := readOptional(filepath.Join(r.GitDir, "logs", "HEAD"))
 	var ids []plumbing.Hash
 	for line := range bytes.Lines(log) {
 		if !bytes.Contains(line, []byte(reflogAction)) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 
+	"lcmd/internal/gitdir"
+
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
@@ -18,55 +20,38 @@ func (r refusal) Error() string { return string(r) }
 
 const errNoRepository refusal = "the file is not in a git repository"
 
-// repository is the workspace's repository or an audit repository.
+// repository is the workspace's repository or an audit repository, which is bare and has no Root.
 type repository struct {
-	root    string // the work tree; empty for an audit repository, which is bare
-	gitDir  string // holds HEAD and the index
-	common  string // holds objects and branches; differs in a linked worktree
+	gitdir.Layout
 	objects objects
 	disk    disk
 }
 
-// discover finds the repository of a file as git does, from its folder upwards.
+// discover finds the repository of a file as git does: from its folder upwards, on one file system.
 func discover(path string) (*repository, error) {
-	var below *syscall.Stat_t
-	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
-		if here := stat(dir); here != nil {
-			if below != nil && here.Dev != below.Dev {
-				return nil, errNoRepository
-			}
-			below = here
-		}
-		if exists(filepath.Join(dir, ".git")) {
-			return openWorkspace(dir)
-		}
-		if dir == filepath.Dir(dir) {
-			return nil, errNoRepository
-		}
+	dir := filepath.Dir(path)
+	for !exists(dir) {
+		dir = filepath.Dir(dir)
 	}
+	start := stat(dir)
+	isOnAnotherDevice := func(parent string) bool {
+		above := stat(parent)
+		return start != nil && above != nil && above.Dev != start.Dev
+	}
+	for layout := range gitdir.Search(dir, isOnAnotherDevice) {
+		return openWorkspace(layout)
+	}
+	return nil, errNoRepository
 }
 
-func openWorkspace(root string) (*repository, error) {
-	gitDir := resolve(root, ".git")
-	if info, err := os.Stat(gitDir); err == nil && info.Mode().IsRegular() {
-		link, err := os.ReadFile(gitDir)
-		if err != nil {
-			return nil, err
-		}
-		gitDir = resolve(root, strings.TrimRight(strings.TrimPrefix(string(link), "gitdir: "), "\r\n"))
-	}
-	link, err := readOptional(filepath.Join(gitDir, "commondir"))
-	if err != nil {
-		return nil, err
-	}
-	common := resolve(gitDir, strings.TrimRight(string(link), "\r\n"))
-	if !exists(gitDir+"/HEAD") || !exists(common+"/objects") || !exists(common+"/refs") {
+func openWorkspace(layout gitdir.Layout) (*repository, error) {
+	if !exists(layout.GitDir+"/HEAD") || !exists(layout.Common+"/objects") || !exists(layout.Common+"/refs") {
 		return nil, refusal("the .git beside or above the file is not a repository")
 	}
 	return &repository{
-		root: root, gitDir: gitDir, common: common,
-		objects: objects{dir: filepath.Join(common, "objects")},
-		disk:    disk{scratch: filepath.Join(gitDir, "lcmd-pending")},
+		Layout:  layout,
+		objects: objects{common: layout.Common},
+		disk:    disk{scratch: filepath.Join(layout.GitDir, "lcmd-pending")},
 	}, nil
 }
 
@@ -80,7 +65,7 @@ func stat(path string) *syscall.Stat_t {
 
 // ours reports whether files that we make here would belong to the right user.
 func (r *repository) ours() bool {
-	for _, dir := range []string{r.root, r.gitDir, r.common} {
+	for _, dir := range []string{r.Root, r.GitDir, r.Common} {
 		if st := stat(dir); st == nil || int(st.Uid) != os.Geteuid() {
 			return false
 		}
@@ -88,9 +73,9 @@ func (r *repository) ours() bool {
 	return true
 }
 
-func (r *repository) private() bool { return r.root == "" }
+func (r *repository) private() bool { return r.Root == "" }
 
-func (r *repository) indexPath() string { return filepath.Join(r.gitDir, "index") }
+func (r *repository) indexPath() string { return filepath.Join(r.GitDir, "index") }
 
 // names returns the names that files have in this repository's trees.
 func (r *repository) names(paths []string) []string {
@@ -99,7 +84,7 @@ func (r *repository) names(paths []string) []string {
 		if r.private() {
 			names[i] = auditName(paths[0], path)
 		} else {
-			names[i], _ = filepath.Rel(r.root, path) // both are absolute
+			names[i], _ = filepath.Rel(r.Root, path) // both are absolute
 		}
 	}
 	return names
@@ -112,7 +97,7 @@ type head struct {
 }
 
 func (r *repository) head() (head, error) {
-	path := filepath.Join(r.gitDir, "HEAD")
+	path := filepath.Join(r.GitDir, "HEAD")
 	if _, err := os.Readlink(path); err == nil {
 		return head{}, errors.New("HEAD is a symbolic link")
 	}
@@ -133,22 +118,13 @@ func (r *repository) head() (head, error) {
 	return head{branch, id}, err
 }
 
-// tip reads a branch. Unlike go-git, it does not take a broken ref for a missing one.
+// tip is zero for an unborn branch.
 func (r *repository) tip(branch string) (plumbing.Hash, error) {
-	loose, err := readOptional(filepath.Join(r.common, branch))
-	if err != nil {
+	value, isFound, err := gitdir.Ref(r.Common, branch)
+	if err != nil || !isFound {
 		return plumbing.ZeroHash, err
 	}
-	if loose != nil {
-		return parseID(string(loose))
-	}
-	packed, err := readOptional(filepath.Join(r.common, "packed-refs"))
-	for line := range strings.Lines(string(packed)) {
-		if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); name == branch {
-			return parseID(id)
-		}
-	}
-	return plumbing.ZeroHash, err
+	return parseID(value)
 }
 
 func parseID(text string) (plumbing.Hash, error) {

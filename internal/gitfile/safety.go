@@ -1,14 +1,11 @@
 package gitfile
 
 import (
-	"bytes"
-	"path"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
 const (
@@ -19,43 +16,57 @@ const (
 // view is the workspace's repository at a moment when it was safe to commit to.
 type view struct {
 	*repository
+	git    git
 	config config
 	at     head
 	index  *index
 }
 
 // inspect refuses a repository in which no file may be committed.
-func (r *repository) inspect() (*view, error) {
+func (r *repository) inspect(seenAs string) (*view, error) {
+	// This comes first, so that git never runs in another user's repository.
 	if !r.ours() {
 		return nil, refusal("the repository belongs to another user")
 	}
-	// A format that we cannot read is the better reason, so it is checked first.
-	at, headErr := r.head()
-	cfg, err := r.readConfig(at.branch)
-	if err != nil {
-		return nil, err
-	}
-	v := &view{repository: r, config: cfg, at: at}
-	for _, err := range []error{v.checkFormat(), v.checkSettings(), r.checkIdle(), headErr} {
-		if err != nil {
+	v := &view{repository: r, git: git{root: r.Root, seenAs: seenAs}}
+	// A format that we cannot read is a better reason than a HEAD that we cannot read, so the order matters.
+	for _, step := range []func() error{v.readConfig, v.checkFormat, v.checkSettings, v.checkIdle, v.readHead, v.readIndex} {
+		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	switch {
-	case at.branch == "":
-		return nil, refusal("HEAD is detached")
-	case slices.ContainsFunc(r.locks(at.branch), exists):
-		return nil, errLocked
-	case exists(r.disk.scratch):
-		return nil, refusal("an earlier commit by lcmd is unfinished")
-	}
-	if v.index, err = readIndex(r.indexPath()); err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(v.index.entries, indexEntry.conflicted) {
-		return nil, refusal("the index has unresolved conflicts")
-	}
 	return v, nil
+}
+
+func (v *view) readConfig() (err error) {
+	v.config, err = v.git.config()
+	if err != nil && !errors.Is(err, errNoGit) {
+		return fmt.Errorf("its configuration cannot be read: %w", err)
+	}
+	return err
+}
+
+func (v *view) readHead() (err error) {
+	v.at, err = v.head()
+	switch {
+	case err != nil:
+		return err
+	case v.at.branch == "":
+		return refusal("HEAD is detached")
+	case slices.ContainsFunc(v.locks(v.at.branch), exists):
+		return errLocked
+	case exists(v.disk.scratch):
+		return refusal("an earlier commit by lcmd is unfinished")
+	}
+	return nil
+}
+
+func (v *view) readIndex() (err error) {
+	v.index, err = readIndex(v.indexPath())
+	if err == nil && slices.ContainsFunc(v.index.entries, indexEntry.conflicted) {
+		return refusal("the index has unresolved conflicts")
+	}
+	return err
 }
 
 func (v *view) checkFormat() error {
@@ -75,12 +86,11 @@ func (v *view) checkFormat() error {
 }
 
 func (v *view) checkSettings() error {
-	// A linked worktree does not inherit core.bare or core.worktree.
-	linked := v.gitDir != v.common
-	worktree := v.config["core.worktree"]
+	isTop, err := v.git.isTopOfWorkTree()
 	switch {
-	case !linked && v.config.enabled("core.bare", false),
-		!linked && worktree != "" && resolve(v.gitDir, worktree) != v.root:
+	case err != nil:
+		return err
+	case !isTop:
 		return refusal("the file is not in the repository's work tree")
 	case v.config.enabled("commit.gpgsign", false):
 		return refusal("the repository's commits must be signed")
@@ -105,99 +115,9 @@ func (r *repository) checkIdle() error {
 		{"sequencer", "a cherry-pick or revert"},
 		{"BISECT_LOG", "a bisect"},
 	} {
-		if exists(filepath.Join(r.gitDir, state.file)) {
+		if exists(filepath.Join(r.GitDir, state.file)) {
 			return refusal(state.what + " is in progress")
 		}
 	}
 	return nil
-}
-
-// plainName reports whether a name stays in the work tree and out of git's own files.
-func plainName(name string) bool {
-	return filepath.IsLocal(name) && !slices.ContainsFunc(strings.Split(name, "/"), reservedName)
-}
-
-// checkFile looks at both Before and After, so that Preserve and Record choose
-// the same repository. Old is the file's version in HEAD.
-func (v *view) checkFile(name string, old version, edit Edit, secrets func([]byte) []string) error {
-	if !plainName(name) {
-		return refusal(name + " is not in the repository's work tree")
-	}
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if exists(filepath.Join(v.root, dir, ".git")) {
-			return refusal(name + " is in another repository")
-		}
-	}
-	if err := v.checkIndex(name, old); err != nil {
-		return err
-	}
-	switch {
-	case old.absent() && edit.Before == nil && edit.After == nil:
-		return nil
-	case old.absent():
-		if err := v.checkUntracked(name); err != nil {
-			return err
-		}
-	case old.Mode != filemode.Regular && old.Mode != filemode.Executable:
-		return refusal(name + " is not a regular file in HEAD")
-	}
-	crlf := bytes.Contains(edit.Before, []byte("\r\n")) || bytes.Contains(edit.After, []byte("\r\n"))
-	if err := v.checkConversion(name, crlf); err != nil || secrets == nil {
-		return err
-	}
-	return v.checkSecrets(name, old, slices.Concat(secrets(edit.Before), secrets(edit.After)))
-}
-
-// checkSecrets compares whole lines: a value that stands somewhere in HEAD may not be known there as a password.
-func (v *view) checkSecrets(name string, old version, suspect []string) error {
-	if len(suspect) == 0 {
-		return nil
-	}
-	content, err := v.objects.blob(old.ID)
-	if err != nil {
-		return err
-	}
-	committed := map[string]bool{}
-	for line := range strings.Lines(string(content)) {
-		committed[bare(line)] = true
-	}
-	if slices.ContainsFunc(suspect, func(line string) bool { return !committed[bare(line)] }) {
-		return refusal(name + " has a line that may hold a secret and is not yet committed")
-	}
-	return nil
-}
-
-func bare(line string) string { return strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF")) }
-
-func (v *view) checkIndex(name string, old version) error {
-	e, found := v.index.find(name)
-	switch {
-	case found && e.hidden():
-		return refusal(name + " is marked skip-worktree or assume-unchanged")
-	case v.index.version(name) != old:
-		return refusal(name + " has a staged change")
-	case !found && v.index.obstructs(name, v.config.enabled("core.ignorecase", false)):
-		return refusal("the index has something else in the place of " + name)
-	}
-	return nil
-}
-
-func (v *view) checkUntracked(name string) error {
-	ignored, err := v.ignored(name)
-	switch {
-	case err != nil:
-		return err
-	case ignored:
-		return refusal(name + " is ignored by git")
-	case v.config.hasRemote():
-		return refusal(name + " is untracked in a repository that has a remote")
-	case v.config.enabled("core.precomposeunicode", false) && strings.ContainsFunc(name, isComposable):
-		return refusal("git may spell " + name + " differently")
-	}
-	return nil
-}
-
-// isComposable finds the combining marks and Hangul parts that git on macOS joins up.
-func isComposable(r rune) bool {
-	return unicode.IsMark(r) || r >= 0x1100 && r <= 0x11ff
 }

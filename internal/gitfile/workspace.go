@@ -44,7 +44,7 @@ func (j *job) tryWorkspace(n note) (Commit, error) {
 	if j.workspace == nil {
 		return Commit{}, j.missing
 	}
-	v, err := j.workspace.inspect()
+	v, err := j.workspace.inspect(j.keeper.SeenAs)
 	if err != nil {
 		return Commit{}, err
 	}

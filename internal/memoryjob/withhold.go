@@ -17,6 +17,7 @@ const withheldQuote = "[a line that may hold a secret]"
 func (o *opened) committer() gitfile.Keeper {
 	committer := o.history
 	committer.Secrets = o.suspectLines
+	committer.SeenAs = o.workspace()
 	return committer
 }
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"lcmd/internal/files"
-	"lcmd/internal/gitfile"
+	"lcmd/internal/gitdir"
 	"lcmd/store"
 	"lcmd/store/history"
 )
@@ -41,16 +41,11 @@ func Find(dir string) Project {
 	if home != "" {
 		home = files.Resolve(home)
 	}
-	for at := dir; ; at = filepath.Dir(at) {
-		// A repository of dotfiles does not make one project of everything below the home.
-		if at != dir && (at == home || at == filepath.Dir(at)) {
-			break
-		}
-		if p, ok := repositoryAt(at); ok {
-			return p
-		}
-		if at == filepath.Dir(at) {
-			break
+	// A repository of dotfiles does not make one project of everything below the home.
+	isCeiling := func(parent string) bool { return parent == home || parent == "/" }
+	for layout := range gitdir.Search(dir, isCeiling) {
+		if head := gitdir.Head(layout.GitDir); head != "" {
+			return projectOf(layout, head)
 		}
 	}
 	// Claude Code removes the worktrees that it has made.
@@ -65,40 +60,16 @@ func isWindowsPath(dir string) bool {
 	return len(dir) > 2 && dir[1] == ':' && (dir[2] == '\\' || dir[2] == '/')
 }
 
-// repositoryAt reads the files that gitrepository-layout(5) describes.
-func repositoryAt(dir string) (Project, bool) {
-	gitDir := gitDirOf(dir)
-	head := firstLine(filepath.Join(gitDir, "HEAD"))
-	p := Project{Root: dir, Branch: NoBranch}
+func projectOf(layout gitdir.Layout, head string) Project {
+	p := Project{Root: layout.Root, Branch: NoBranch}
 	// With reftables, HEAD names the branch .invalid.
 	if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok && branch != ".invalid" {
 		p.Branch = branch
 	}
-	if common := firstLine(filepath.Join(gitDir, "commondir")); common != "" {
-		p.Root = strings.TrimSuffix(files.Resolve(resolve(gitDir, common)), "/.git")
+	if layout.IsLinked() {
+		p.Root = strings.TrimSuffix(layout.Common, "/.git")
 	}
-	return p, head != ""
-}
-
-func gitDirOf(dir string) string {
-	gitDir := filepath.Join(dir, ".git")
-	if target, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
-		return resolve(dir, target)
-	}
-	return gitDir
-}
-
-func resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
-// firstLine is empty for what cannot be read.
-func firstLine(path string) string {
-	line, _, _ := strings.Cut(gitfile.ReadStart(path), "\n")
-	return strings.TrimSpace(line)
+	return p
 }
 
 // Name is the directory's name, as a session key holds it.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"lcmd/internal/gitfile"
+	"lcmd/internal/gitdir"
 )
 
 // place is what lies at a project's root now.
@@ -23,7 +23,7 @@ type place struct {
 	folderBorn  time.Time
 
 	gitDir string
-	gitfile.Traits
+	gitdir.Fingerprint
 	objects map[string]bool
 }
 
@@ -38,15 +38,16 @@ func inspect(root string) *place {
 		p.kind, p.stamp = folder, p.folderStamp
 		return p
 	}
-	p.kind, p.Traits = repository, gitfile.TraitsOf(p.gitDir)
+	p.kind = repository
+	p.Fingerprint = gitdir.FingerprintOf(p.gitDir)
 	p.stamp = stampOf(p.gitDir, cmp.Or(bornAt(p.gitDir), p.Made))
 	return p
 }
 
 // objectsFolderOf returns the git folder of a root, which is the root itself if only worktrees of it are checked out.
 func objectsFolderOf(root string) string {
-	for _, dir := range []string{gitDirOf(root), root} {
-		if info, err := os.Stat(filepath.Join(dir, "objects")); err == nil && info.IsDir() && firstLine(filepath.Join(dir, "HEAD")) != "" {
+	for _, dir := range []string{gitdir.At(root).GitDir, root} {
+		if info, err := os.Stat(filepath.Join(dir, "objects")); err == nil && info.IsDir() && gitdir.Head(dir) != "" {
 			return dir
 		}
 	}
@@ -83,7 +84,7 @@ func (p *place) cannotHaveSeen(ended time.Time) bool {
 func (p *place) has(commit string) bool {
 	found, isKnown := p.objects[commit]
 	if !isKnown {
-		found = gitfile.HasObject(p.gitDir, commit)
+		found = gitdir.HasObject(p.gitDir, commit)
 		p.objects[commit] = found
 	}
 	return found

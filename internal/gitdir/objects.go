@@ -1,4 +1,4 @@
-package gitfile
+package gitdir
 
 import (
 	"bytes"
@@ -6,8 +6,8 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"slices"
 	"sort"
-	"strings"
 )
 
 // HasObject reports whether the repository in a git folder has an object, even one to which no branch leads.
@@ -15,16 +15,7 @@ func HasObject(common, name string) bool {
 	if objectName(name) == "" {
 		return false
 	}
-	own := filepath.Join(common, "objects")
-	if holdsObject(own, name) {
-		return true
-	}
-	for line := range strings.Lines(ReadStart(filepath.Join(own, "info", "alternates"))) {
-		if holdsObject(resolve(own, strings.TrimSpace(line)), name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(ObjectDirs(common), func(dir string) bool { return holdsObject(dir, name) })
 }
 
 func holdsObject(dir, name string) bool {
@@ -44,8 +35,8 @@ func holdsObject(dir, name string) bool {
 // indexLists searches a pack's index of version 2, as gitformat-pack(5) describes it. go-git would load all of it first.
 func indexLists(path string, id []byte) bool {
 	const magic = "\xfftOc\x00\x00\x00\x02"
-	file := openPlain(path)
-	if file == nil {
+	file, err := openPlain(path)
+	if err != nil {
 		return false
 	}
 	defer file.Close()

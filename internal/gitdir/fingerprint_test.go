@@ -1,4 +1,4 @@
-package gitfile
+package gitdir
 
 import "testing"
 
