@@ -11,6 +11,7 @@ import (
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/memoryjob"
+	"lcmd/internal/options"
 	"lcmd/internal/state"
 )
 
@@ -52,7 +53,7 @@ func newMemoryCommand() *cobra.Command {
 }
 
 func withKeeper(cmd *cobra.Command, forChange bool, use func(*memoryjob.Keeper) error) error {
-	return withState(cmd, forChange, func(cfg config.Config, st *state.State) error { return use(memoryjob.New(cfg, st)) })
+	return withState(cmd, forChange, func(cfg config.Config, st *state.State) error { return use(memoryjob.New(options.Memory(cfg), st)) })
 }
 
 func memoryStatus(cmd *cobra.Command, _ []string) error {

@@ -8,6 +8,7 @@ import (
 
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/nightly"
+	"lcmd/internal/options"
 	"lcmd/internal/secrets"
 	"lcmd/internal/state"
 	"lcmd/internal/text/tokens"
@@ -95,7 +96,7 @@ func (o Operator) Account(ctx context.Context, name string) (a Account, err erro
 	a.Trend = a.Trend[:min(len(a.Trend), trendRuns)]
 	slices.Reverse(a.Trend)
 
-	keeper := memoryjob.New(o.Config, o.State)
+	keeper := memoryjob.New(options.Memory(o.Config), o.State)
 	for i, f := range a.MemoryFiles() {
 		if f.Commit != nil {
 			if _, a.Memory.Files[i].Diff, err = keeper.Diff(f.Commit.ID); err != nil {

@@ -223,7 +223,7 @@ func (o Operator) checkModel(ctx context.Context, c *Checkup) {
 }
 
 func (o Operator) checkMemory(c *Checkup) {
-	keeper := memoryjob.New(o.Config, o.State)
+	keeper := memoryjob.New(options.Memory(o.Config), o.State)
 	for _, f := range keeper.Status() {
 		switch {
 		case f.Error != "":

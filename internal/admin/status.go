@@ -99,7 +99,7 @@ func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 		Warnings:   []string{}, Held: []state.Subject{},
 		Running: state.IsRunning(o.StateDir), Model: cmp.Or(model.NewConnector(options.Models(settled)).Name(), model.Builtin),
 		NextRun: o.Schedule.Next(now).UTC(), Schedule: o.Schedule.Words(), ScheduledBy: append([]install.Method{}, install.Find(ctx, o.Config)...),
-		Database: Database{Path: o.DatabasePath, Largest: []Context{}}, Memory: memoryjob.New(o.Config, o.State).Status(),
+		Database: Database{Path: o.DatabasePath, Largest: []Context{}}, Memory: memoryjob.New(options.Memory(o.Config), o.State).Status(),
 	}
 	runs, err := o.State.Runs()
 	if err != nil {

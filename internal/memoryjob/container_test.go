@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"lcmd/internal/config"
 	"lcmd/internal/files"
+	"lcmd/internal/host/openclaw"
 	"lcmd/internal/testkit"
 )
 
@@ -27,7 +27,7 @@ type seen struct {
 }
 
 func (h *home) addRecord(name string, r seen) {
-	path := filepath.Join(h.cfg.Memory.StateDir, "state", "openclaw.sqlite")
+	path := filepath.Join(h.settings.Host.StateDir, "state", "openclaw.sqlite")
 	if _, err := os.Stat(path); err != nil {
 		h.put(path, "")
 	}
@@ -131,24 +131,24 @@ func TestARevertDoesNotEditWhatAContainerTrusts(t *testing.T) {
 
 func TestAnArchiveWithARecordElsewhereIsPassedOver(t *testing.T) {
 	h := newHome(t, "## 2026-01-05\n- "+strings.Repeat("work ", 60)+"\n")
-	h.cfg.Memory.Files[0].MaxChars = 200
+	h.settings.Files[0].MaxChars = 200
 	h.addRecord("memory/MEMORY-archive.md", seen{"/data/ws", "agent", "by the agent", 1})
 	h.expect("archive", filepath.Base(h.proposals()[0].Archive), "MEMORY-archive-2.md")
 }
 
 func TestAStrayRecordDoesNotHoldUpClaudeCodesFile(t *testing.T) {
 	h := newHome(t, "")
-	index := filepath.Join(h.cfg.Memory.StateDir, "projects", "shop", "memory", "MEMORY.md")
+	index := filepath.Join(h.settings.Host.StateDir, "projects", "shop", "memory", "MEMORY.md")
 	h.put(index, rotten)
-	h.cfg.Memory.Files = []config.MemoryFile{{Path: index}}
+	h.settings.Files = []File{{Path: index}}
 	h.addRecord("MEMORY.md", seen{"/data/ws", "agent", "older", 1})
 	h.expect("status", h.night().Status, Cleaned)
 }
 
 func TestAFileNamedByItsPathOnTheHostGoesThroughItsAgent(t *testing.T) {
 	h := newHome(t, rotten)
-	h.cfg.Memory.Agents = []config.MemoryFile{{Path: "/data/ws/MEMORY.md", Agent: "main", Configured: true}}
-	h.cfg.Memory.Files[0].Agent = ""
+	h.settings.Host.Workspaces = []openclaw.Workspace{{Path: "/data/ws", Agent: "main"}}
+	h.settings.Files[0].Agent = ""
 	h.addRecord("MEMORY.md", seen{"/data/ws", "agent", rotten, 1})
 	h.expect("the route was tried", strings.Contains(h.night().Detail, "not on the PATH"), true)
 }
@@ -161,10 +161,10 @@ func TestALockUnderAnotherPath(t *testing.T) {
 	}{{usualPath, 0, true}, {"/data/ws", 0, true}, {"/data/ws", time.Hour, false}, {usualOther, 0, false}} {
 		h := newHome(t, rotten)
 		h.put(h.workspace+"-ops/MEMORY.md", otherText)
-		lock := filepath.Join(h.cfg.Memory.StateDir, "locks", "memory-promotion-"+digest(c.path)+".lock")
+		lock := filepath.Join(h.settings.Host.StateDir, "locks", "memory-promotion-"+digest(c.path)+".lock")
 		h.put(lock, `{"pid": 2147483000}`) // alive only in the container
 		testkit.Must(t, os.Chtimes(lock, time.Time{}, time.Now().Add(-c.age)))
-		held, err := hostOf(h.cfg.Memory).Promoting(h.workspace)
+		held, err := hostOf(h.settings).Promoting(h.workspace)
 		testkit.Must(t, err)
 		h.expect(fmt.Sprint(c.path, " ", c.age), held, c.want)
 	}
@@ -176,7 +176,7 @@ func TestWhatTheOpenClawCommandLeavesAsRootIsHandedOver(t *testing.T) {
 	}
 	h := newHome(t, rotten)
 	h.setRecord("MEMORY.md", "agent", rotten)
-	stateDir := h.cfg.Memory.StateDir
+	stateDir := h.settings.Host.StateDir
 	command := filepath.Join(stateDir, "openclaw")
 	testkit.Must(t, os.WriteFile(command, []byte("#!/bin/sh\n: >\"$OPENCLAW_STATE_DIR/state/device.json\"\nexit 1\n"), 0o700))
 	for _, name := range []string{".", "state", "state/openclaw.sqlite"} {

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"lcmd/internal/config"
 	"lcmd/internal/files"
 	"lcmd/internal/gitfile"
 	"lcmd/internal/host/openclaw"
@@ -19,29 +18,47 @@ import (
 	"lcmd/memoryfile"
 )
 
+// Settings say which memory files to look after, and where.
+type Settings struct {
+	// Files may name one file twice, and files that do not exist.
+	Files []File
+	// Host has the workspace of each OpenClaw agent, whether or not its file is among Files.
+	Host openclaw.Host
+	// MaxRemovals bounds the changes to one file in a night on a model's word.
+	MaxRemovals int
+	// AuditDir holds the private repositories.
+	AuditDir string
+}
+
+// File is a place where a memory file may be.
+type File struct {
+	Path string
+	// Named is set if a setting gave this very path, so that a missing file is an error.
+	Named bool
+	// Agent is the OpenClaw agent whose workspace holds it, if any.
+	Agent string
+	// Configured is set if OpenClaw's settings give that workspace's path, so that a missing folder is worth a warning.
+	Configured bool
+	// MaxChars and TotalChars are OpenClaw's limits on one file and on all that start a session.
+	MaxChars, TotalChars int
+}
+
 // Keeper looks after the configured memory files.
 type Keeper struct {
-	settings config.Memory
+	settings Settings
 	state    *state.State
 	history  gitfile.Keeper
 	host     openclaw.Host
 }
 
 // New returns a Keeper. With a state that is only peeked at, it may only read.
-func New(cfg config.Config, st *state.State) *Keeper {
-	if cfg.Model.IsBuiltin() {
-		cfg.Memory.MaxRemovals = 0 // an earlier model's findings stay proposals
-	}
-	return &Keeper{
-		settings: cfg.Memory, state: st,
-		host:    hostOf(cfg.Memory),
-		history: gitfile.Keeper{AuditDir: filepath.Join(cfg.StateDir, "audit")},
-	}
+func New(settings Settings, st *state.State) *Keeper {
+	return &Keeper{settings: settings, state: st, host: hostOf(settings), history: gitfile.Keeper{AuditDir: settings.AuditDir}}
 }
 
 // file is a memory file that exists, or that was named and so has an error.
 type file struct {
-	config.MemoryFile
+	File
 	// real is the path with symlinks resolved. Writes, commits and records use it.
 	real string
 	err  error
@@ -50,7 +67,7 @@ type file struct {
 // files lists each memory file once.
 func (k *Keeper) files() (all []file) {
 	for _, candidate := range k.settings.Files {
-		f := file{MemoryFile: candidate}
+		f := file{File: candidate}
 		if f.real, f.err = filepath.Abs(f.Path); f.err == nil {
 			f.real, f.err = filepath.EvalSymlinks(f.real)
 		}

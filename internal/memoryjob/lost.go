@@ -35,7 +35,7 @@ func (k *Keeper) lostWorkspaces() (lost []Standing) {
 func (k *Keeper) inStateDir(path string) string {
 	parts := strings.Split(path, string(filepath.Separator))
 	for ; len(parts) > 1; parts = parts[1:] {
-		candidate := filepath.Join(k.settings.StateDir, filepath.Join(parts...))
+		candidate := filepath.Join(k.host.StateDir, filepath.Join(parts...))
 		if _, err := os.Stat(candidate); err == nil {
 			return candidate
 		}

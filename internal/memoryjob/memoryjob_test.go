@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"lcmd/internal/config"
+	"lcmd/internal/host/openclaw"
 	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
 	"lcmd/internal/state"
@@ -29,7 +29,8 @@ const (
 // home is an OpenClaw folder with one agent, whose workspace is a git repository.
 type home struct {
 	t               *testing.T
-	cfg             config.Config
+	settings        Settings
+	stateDir        string
 	workspace, path string
 	model           *testkit.Ollama
 }
@@ -44,9 +45,11 @@ func newHome(t *testing.T, content string) *home {
 		t.Setenv(name, value)
 	}
 	h := &home{t: t, workspace: filepath.Join(dir, "workspace"), path: filepath.Join(dir, "workspace", "MEMORY.md")}
-	h.cfg = config.Config{StateDir: filepath.Join(dir, "lcmd"), Memory: config.Memory{
-		StateDir: dir, MaxRemovals: 10, Files: []config.MemoryFile{{Path: h.path, Agent: "main", MaxChars: 20000, TotalChars: 60000}},
-	}}
+	h.stateDir = filepath.Join(dir, "lcmd")
+	h.settings = Settings{
+		Files: []File{{Path: h.path, Agent: "main", MaxChars: 20000, TotalChars: 60000}},
+		Host:  openclaw.Host{StateDir: dir}, MaxRemovals: 10, AuditDir: filepath.Join(h.stateDir, "audit"),
+	}
 	h.put(h.path, content)
 	h.git("init", "--quiet")
 	return h
@@ -72,10 +75,10 @@ func (h *home) git(args ...string) string {
 
 // with lends a Keeper, as one command would have it.
 func (h *home) with(use func(*Keeper)) {
-	st, err := state.Open(h.t.Context(), h.cfg.StateDir)
+	st, err := state.Open(h.t.Context(), h.stateDir)
 	testkit.Must(h.t, err)
 	defer func() { testkit.Must(h.t, st.Close()) }()
-	use(New(h.cfg, st))
+	use(New(h.settings, st))
 }
 
 func (h *home) night() (outcome Outcome) {
@@ -165,7 +168,7 @@ func TestAfterAKillBetweenAnyTwoStepsTheNextRunMendsAll(t *testing.T) {
 	diary := "## 2026-01-05\n- " + strings.Repeat("work ", 60) + "\n"
 	for _, step := range []string{"preserve", "journal", "archive", "replace", "record"} {
 		h := newHome(t, clean+diary)
-		h.cfg.Memory.Files[0].MaxChars = 200
+		h.settings.Files[0].MaxChars = 200
 		afterStep = func(at string) {
 			if at == step {
 				panic(at)
@@ -260,7 +263,7 @@ func TestOpenClawsRecordChoosesTheRoute(t *testing.T) {
 func TestAMoveNeverChangesWhatOpenClawTrusts(t *testing.T) {
 	for name, want := range map[string]string{"MEMORY.md": "", "memory/MEMORY-archive.md": "MEMORY-archive-2.md"} {
 		h := newHome(t, "## 2026-01-05\n- "+strings.Repeat("work ", 60)+"\n")
-		h.cfg.Memory.Files[0].MaxChars = 200
+		h.settings.Files[0].MaxChars = 200
 		h.setRecord(name, "untrusted", "")
 		got := ""
 		for _, p := range h.proposals() {
@@ -272,7 +275,7 @@ func TestAMoveNeverChangesWhatOpenClawTrusts(t *testing.T) {
 
 func TestItGivesWayToAPromotion(t *testing.T) {
 	h := newHome(t, rotten)
-	lock := filepath.Join(h.cfg.Memory.StateDir, "locks", "memory-promotion-"+digest(h.workspace)+".lock")
+	lock := filepath.Join(h.settings.Host.StateDir, "locks", "memory-promotion-"+digest(h.workspace)+".lock")
 	h.put(lock, fmt.Sprintf(`{"pid":%d}`, os.Getpid()))
 	h.expect("while it is held", h.night().Status, Skipped)
 	h.expect("file", h.read(h.path), rotten)
@@ -283,7 +286,7 @@ func TestItGivesWayToAPromotion(t *testing.T) {
 func TestNothingIsRewrittenUnlessTheOriginalIsCommitted(t *testing.T) {
 	h := newHome(t, rotten)
 	testkit.Must(t, os.RemoveAll(filepath.Join(h.workspace, ".git")))
-	h.put(filepath.Join(h.cfg.StateDir, "audit"), "a file in the way")
+	h.put(h.settings.AuditDir, "a file in the way")
 	h.expect("status", h.night().Status, Failed)
 	h.expect("file", h.read(h.path), rotten)
 }

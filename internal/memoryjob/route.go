@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"lcmd/internal/config"
 	"lcmd/internal/files"
 	"lcmd/internal/host/openclaw"
 	"lcmd/memoryfile"
@@ -27,9 +26,10 @@ var (
 		"run lcmd where it sees the gateway's paths (docs/docker.md)")
 )
 
-func hostOf(settings config.Memory) openclaw.Host {
-	host := openclaw.Host{StateDir: settings.StateDir, ConfigPath: settings.ConfigPath}
-	for _, f := range slices.Concat(settings.Agents, settings.Files) {
+func hostOf(settings Settings) openclaw.Host {
+	host := settings.Host
+	host.Workspaces = slices.Clone(host.Workspaces)
+	for _, f := range settings.Files {
 		host.Workspaces = append(host.Workspaces, openclaw.Workspace{Agent: f.Agent, Path: filepath.Dir(f.Path)})
 	}
 	return host

@@ -76,7 +76,7 @@ func TestALineStaysWithheldWhenItsLabelHasGone(t *testing.T) {
 func TestAMovedSecretStaysOutOfTheWorkspacesHistory(t *testing.T) {
 	h := newHome(t, clean)
 	h.commitAsUser()
-	h.cfg.Memory.Files[0].MaxChars = 200
+	h.settings.Files[0].MaxChars = 200
 	h.put(h.path, clean+"## 2026-01-05\n- "+strings.Repeat("work ", 60)+"\n- Set the NAS password to "+password+"\n")
 	id := h.proposals()[0].ID
 	h.with(func(k *Keeper) {

@@ -10,6 +10,7 @@ import (
 	"lcmd/internal/job"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/notify"
+	"lcmd/internal/options"
 )
 
 // Report is the job's report. Its JSON form is a public interface.
@@ -22,7 +23,7 @@ type Report struct {
 func Run(ctx context.Context, night job.Night) *Report {
 	ctx, cancel := context.WithDeadline(ctx, night.Deadline)
 	defer cancel()
-	keeper := memoryjob.New(night.Config, night.State)
+	keeper := memoryjob.New(options.Memory(night.Config), night.State)
 	opts := memoryjob.Options{ModelName: night.Models.Name(), Connect: night.Models.Connect, DryRun: night.DryRun, Log: night.Log}
 	report := &Report{job.Outcome{Status: job.Done}, keeper.Run(ctx, opts)}
 	switch {
