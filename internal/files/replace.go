@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,16 +17,21 @@ type Draft struct {
 	isPlaced bool
 }
 
-// NewDraft starts a private file in dir.
-func NewDraft(dir string) (*Draft, error) {
+// NewDraft makes a private file in dir, and has write fill it.
+func NewDraft(dir string, write func(io.Writer) error) (*Draft, error) {
 	file, err := os.CreateTemp(dir, ".partial-")
 	if err != nil {
 		return nil, err
 	}
-	return &Draft{File: file}, nil
+	draft := &Draft{File: file}
+	if err := write(file); err != nil {
+		draft.Discard()
+		return nil, err
+	}
+	return draft, nil
 }
 
-// NewDraftAt starts a draft under a fixed name, by which the next run finds what a kill has left. The umask applies.
+// NewDraftAt starts an empty draft under a fixed name, by which the next run finds what a kill has left. The umask applies.
 func NewDraftAt(path string, mode fs.FileMode) (*Draft, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
@@ -107,14 +113,14 @@ func Replace(path string, content []byte, mode fs.FileMode) error {
 
 // Write gives path its whole content in one step, with this very mode. A link there is replaced.
 func Write(path string, content []byte, mode fs.FileMode) error {
-	draft, err := NewDraft(filepath.Dir(path))
+	draft, err := NewDraft(filepath.Dir(path), func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	defer draft.Discard()
-	if _, err := draft.Write(content); err != nil {
-		return err
-	}
 	if err := draft.Chmod(mode); err != nil {
 		return err
 	}

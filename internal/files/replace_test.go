@@ -1,6 +1,8 @@
 package files
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,9 +31,10 @@ func TestADraftShowsOnlyOnceCommitted(t *testing.T) {
 	path := filepath.Join(dir, "file")
 	testkit.Must(t, Write(path, []byte("old"), 0o600))
 	start := func() *Draft {
-		draft, err := NewDraft(dir)
-		testkit.Must(t, err)
-		_, err = draft.WriteString("new")
+		draft, err := NewDraft(dir, func(w io.Writer) error {
+			_, err := io.WriteString(w, "new")
+			return err
+		})
 		testkit.Must(t, err)
 		return draft
 	}
@@ -52,6 +55,9 @@ func TestAFailedWriteLeavesNoDraft(t *testing.T) {
 	put(t, filepath.Join(dir, "folder", "file"))
 	if Write(filepath.Join(dir, "folder"), nil, 0o600) == nil {
 		t.Error("a folder was replaced")
+	}
+	if _, err := NewDraft(dir, func(io.Writer) error { return io.ErrShortWrite }); !errors.Is(err, io.ErrShortWrite) {
+		t.Errorf("got %v", err)
 	}
 	wantEntries(t, dir, 1)
 }

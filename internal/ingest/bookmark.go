@@ -79,7 +79,13 @@ func (n notes) path(transcript string) string {
 }
 
 func (n notes) save(transcript string, note any) error {
-	return replaceFile(n.path(transcript), func(file *os.File) error { return json.NewEncoder(file).Encode(note) })
+	draft, err := draftOf(string(n), func(w io.Writer) error { return json.NewEncoder(w).Encode(note) })
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	// A night may save thousands, so none waits for the disk.
+	return draft.Place(n.path(transcript))
 }
 
 func (n notes) remove(transcript string) { _ = os.Remove(n.path(transcript)) }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
 
+	"lcmd/internal/files"
 	"lcmd/internal/payloads"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
@@ -149,11 +149,12 @@ func (f payloadFolder) save(file intake.NewFile, isText bool, from content) (int
 	}
 	var seen glimpse
 	var sum payloads.Sum
-	err = placeFile(dir, func(out *os.File) (string, error) {
-		err := writeSynced(out, func(w io.Writer) error { return from(io.MultiWriter(w, &seen, &sum)) })
+	draft, err := draftOf(dir, func(w io.Writer) error { return from(io.MultiWriter(w, &seen, &sum)) })
+	if err == nil {
+		defer draft.Discard()
 		file.Path = filepath.Join(dir, sum.FileName(file.ID, extensionOf(file.MimeType)))
-		return file.Path, err
-	})
+		err = draft.Commit(file.Path)
+	}
 	if err != nil {
 		return file, fmt.Errorf("cannot store a large payload: %w", err)
 	}
@@ -164,30 +165,12 @@ func (f payloadFolder) save(file intake.NewFile, isText bool, from content) (int
 	return file, nil
 }
 
-func writeSynced(out *os.File, from content) error { return errors.Join(from(out), out.Sync()) }
-
-// replaceFile gives path its whole content at once, and keeps it private.
-func replaceFile(path string, write func(*os.File) error) error {
-	return placeFile(filepath.Dir(path), func(file *os.File) (string, error) { return path, write(file) })
-}
-
-// placeFile is replaceFile for a file in dir whose path is known only once it is written.
-func placeFile(dir string, write func(*os.File) (path string, err error)) error {
+// draftOf writes content aside in a private folder, which it makes if need be.
+func draftOf(dir string, from content) (*files.Draft, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
+		return nil, err
 	}
-	file, err := os.CreateTemp(dir, ".partial-")
-	if err != nil {
-		return err
-	}
-	path, err := write(file)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return files.NewDraft(dir, from)
 }
 
 // label makes a name fit between the bars of a reference.

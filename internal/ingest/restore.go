@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 
@@ -103,7 +102,12 @@ func (r *run) restore(s *source, f history.File, forms []content) error {
 	}
 	if !seemsWhole || sum != present {
 		path = filepath.Join(r.FilesDir, folders.Place(f))
-		if err := replaceFile(path, func(out *os.File) error { return writeSynced(out, original) }); err != nil {
+		draft, err := draftOf(filepath.Dir(path), original)
+		if err == nil {
+			defer draft.Discard()
+			err = draft.Commit(path)
+		}
+		if err != nil {
 			return fmt.Errorf("cannot restore a large payload: %w", err)
 		}
 		r.report.Restored++

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"lcmd/internal/files"
 	"lcmd/internal/state"
 )
 
@@ -142,14 +143,7 @@ func (o *output) replace() error {
 	if err := errors.Join(o.rows.Flush(), o.next.Sync()); err != nil {
 		return err
 	}
-	if err := os.Rename(o.next.Name(), o.path); err != nil {
-		return err
-	}
-	if folder, err := os.Open(filepath.Dir(o.path)); err == nil {
-		_ = folder.Sync() // not every file system can
-		_ = folder.Close()
-	}
-	return nil
+	return files.Rename(o.next.Name(), o.path)
 }
 
 // close drops a version that was not put in place.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"lcmd/internal/files"
 	"lcmd/store"
 )
 
@@ -46,21 +47,22 @@ func Backup(ctx context.Context, db *store.Store, configured, path string) (c Co
 		return c, err
 	}
 	defer os.RemoveAll(scratch)
-	database, files := filepath.Join(scratch, "database"), filepath.Join(scratch, "files")
+	database := filepath.Join(scratch, "database")
+	copies := filepath.Join(scratch, "files")
 	c.Path = path
 	if c.Bytes, err = db.Backup(ctx, database); err != nil {
 		return c, err
 	}
-	if err := c.copyPayloads(ctx, database, FoldersOf(configured, db.Path()), files); err != nil {
+	if err := c.copyPayloads(ctx, database, FoldersOf(configured, db.Path()), copies); err != nil {
 		return c, fmt.Errorf("cannot copy the large files to %s: %w", folder, err)
 	}
 	if c.Files > 0 {
 		c.Folder = folder
-		if err := os.Rename(files, folder); err != nil {
+		if err := files.Rename(copies, folder); err != nil {
 			return c, err
 		}
 	}
-	return c, os.Rename(database, path)
+	return c, files.Rename(database, path)
 }
 
 func (c *Copy) copyPayloads(ctx context.Context, database string, from Folders, to string) error {
