@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/sergi/go-diff/diffmatchpatch"
 )
 
@@ -32,11 +33,14 @@ func diffLines(before, after []string) (lines []diffLine) {
 		for range run.Text {
 			switch run.Type {
 			case diffmatchpatch.DiffDelete:
-				lines, before = append(lines, diffLine{'-', before[0]}), before[1:]
+				lines = append(lines, diffLine{'-', before[0]})
+				before = before[1:]
 			case diffmatchpatch.DiffInsert:
-				lines, after = append(lines, diffLine{'+', after[0]}), after[1:]
+				lines = append(lines, diffLine{'+', after[0]})
+				after = after[1:]
 			case diffmatchpatch.DiffEqual:
-				lines, before, after = append(lines, diffLine{' ', after[0]}), before[1:], after[1:]
+				lines = append(lines, diffLine{' ', after[0]})
+				before, after = before[1:], after[1:]
 			}
 		}
 	}
@@ -46,33 +50,40 @@ func diffLines(before, after []string) (lines []diffLine) {
 // Diff returns the hunks of a unified diff, for people to read.
 func Diff(before, after []byte) string {
 	const context = 2
-	lines := diffLines(readSource(before).lines, readSource(after).lines)
-	shown := make([]bool, len(lines)+1)
-	for i, line := range lines {
-		for j := max(i-context, 0); line.mark != ' ' && j < min(i+context+1, len(lines)); j++ {
-			shown[j] = true
+	old, edits := editsOf(diffLines(readSource(before).lines, readSource(after).lines))
+	unified, _ := udiff.ToUnifiedDiff("", "", old, edits, context) // edits that are in order cannot fail
+	marks := map[udiff.OpKind]string{udiff.Equal: " ", udiff.Delete: "-", udiff.Insert: "+"}
+	var out strings.Builder
+	for _, hunk := range unified.Hunks {
+		var body strings.Builder
+		count := map[udiff.OpKind]int{}
+		for _, line := range hunk.Lines {
+			body.WriteString(marks[line.Kind] + line.Content)
+			count[line.Kind]++
 		}
-	}
-	var out, hunk strings.Builder
-	var at, start [2]int
-	for i, line := range lines {
-		if hunk.Len() == 0 {
-			start = at
-		}
-		for side, other := range "+-" {
-			if line.mark != byte(other) {
-				at[side]++
-			}
-		}
-		if shown[i] {
-			fmt.Fprintf(&hunk, "%c%s\n", line.mark, strings.TrimRight(line.text, "\r\n"))
-		}
-		if shown[i] && !shown[i+1] {
-			fmt.Fprintf(&out, "@@ -%d,%d +%d,%d @@\n%s", start[0]+1, at[0]-start[0], start[1]+1, at[1]-start[1], &hunk)
-			hunk.Reset()
-		}
+		fmt.Fprintf(&out, "@@ -%d,%d +%d,%d @@\n%s",
+			hunk.FromLine, len(hunk.Lines)-count[udiff.Insert], hunk.ToLine, len(hunk.Lines)-count[udiff.Delete], &body)
 	}
 	return out.String()
+}
+
+// editsOf hands udiff our comparison, so that a diff shows just what Revert would take back.
+func editsOf(lines []diffLine) (string, []udiff.Edit) {
+	var old strings.Builder
+	var edits []udiff.Edit
+	for _, line := range lines {
+		text := strings.TrimRight(line.text, "\r\n") + "\n"
+		at := old.Len()
+		switch line.mark {
+		case '+':
+			edits = append(edits, udiff.Edit{Start: at, End: at, New: text})
+			continue
+		case '-':
+			edits = append(edits, udiff.Edit{Start: at, End: at + len(text)})
+		}
+		old.WriteString(text)
+	}
+	return old.String(), edits
 }
 
 // Revert takes the rewrite from before to after back out of current. Every line
@@ -82,17 +93,13 @@ func Revert(before, after, current []byte) []byte {
 		return before
 	}
 	base, now := readSource(after), readSource(current)
-	ours, theirs := diffLines(base.lines, readSource(before).lines), diffLines(base.lines, now.lines)
+	ours := diffLines(base.lines, readSource(before).lines)
+	theirs := diffLines(base.lines, now.lines)
 	var merged []string
 	for len(ours) > 0 || len(theirs) > 0 {
 		var restored, written []string
-		take := func(diff *[]diffLine, into *[]string) {
-			for ; len(*diff) > 0 && (*diff)[0].mark == '+'; *diff = (*diff)[1:] {
-				*into = append(*into, (*diff)[0].text)
-			}
-		}
-		take(&ours, &restored)
-		take(&theirs, &written)
+		restored, ours = cutInsertions(ours)
+		written, theirs = cutInsertions(theirs)
 		// Lines that someone has already put back are not doubled.
 		if !strings.HasPrefix(strings.Join(written, ""), strings.Join(restored, "")) {
 			merged = append(merged, restored...)
@@ -106,4 +113,13 @@ func Revert(before, after, current []byte) []byte {
 		}
 	}
 	return now.with(merged)
+}
+
+// cutInsertions takes the inserted lines off the start of a diff.
+func cutInsertions(diff []diffLine) (inserted []string, rest []diffLine) {
+	for len(diff) > 0 && diff[0].mark == '+' {
+		inserted = append(inserted, diff[0].text)
+		diff = diff[1:]
+	}
+	return inserted, diff
 }
