@@ -45,6 +45,8 @@ var commands = []command{
 	newCommand("htpasswd·- wpa_passphrase· net·user· add_user·",
 		`(?:htpasswd -\w*b\w*(?: -\w+)* \S+ \S+|wpa_passphrase \S+|^\s*net user \S+|rabbitmqctl add_user \S+) `+argument),
 	newCommand("identified·", `(?i)identified (?:with \w+ )?by ("[^"]+"|'[^']+')`),
+	newCommand("identified·", `(?i)\buser \S+ identified by ([\w#$!]+)`).loose(),
+	newCommand("·secret·0· ·password·0· ·password·7·", `(?:username \S+.*|enable) (?:secret|password) [07] (\S+)`),
 	newCommand("-securestring", `(?i)ConvertTo-SecureString (?:-String )?("[^"]+"|'[^']+')`),
 	newCommand("auth( auth=( credential( credentials(", `(?i)(?:auth=?|credentials?)\(["'][^"']*["'], ?("[^"]+"|'[^']+')`),
 	newCommand("xfreerdp ;p:", `xfreerdp.* /p:`+argument+`|WIFI:.*;P:([^;]+)`),

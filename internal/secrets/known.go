@@ -51,7 +51,7 @@ func (k *Known) Values() []string {
 func (k *Known) Wary() *Known { return &Known{k.sets, true} }
 
 func spellings(value string) []string {
-	all := []string{value}
+	all := append(cardSpellings(value), value)
 	if consistsOf(value, isInToken) {
 		return all
 	}
@@ -109,10 +109,11 @@ func isOrdinaryUse(text string, found Span) bool {
 	isYear := len(word) == 4 && consistsOf(word, isDigit) && startsWithAny(word, "19", "20")
 	isWord := consistsOf(word, unicode.IsLetter) && isPronounceable(word) && pieceEnd(word) == len(word)
 	isCommon := commonWords.has(word) || isYear || isWord && utf8.RuneCountInString(word) <= longestCommonWord
-	if !isCommon && (!isWord || !determiners[lastWord(before)]) {
-		return false
-	}
-	if strings.HasPrefix(after, "://") || determiners[lastWord(before)] {
+	isNoun := determiners[lastWord(before)]
+	switch {
+	case !isCommon:
+		return isWord && isNoun
+	case isNoun, strings.HasPrefix(after, "://"):
 		return true
 	}
 	namesLogin := func(n name) bool { return n.kind == passwordName || n.kind == loginName || n.kind == pinName }

@@ -6,11 +6,12 @@ import (
 )
 
 func TestAKnownSecretIsMaskedInEachSpellingButACommonWordOnlyAsAPassword(t *testing.T) {
-	known := new(Known).With([]string{"p@ss&w0rd/9", "swordfish", "postgres", "summer", "4821", "2024"})
+	known := new(Known).With([]string{"p@ss&w0rd/9", "swordfish", "postgres", "summer", "4821", "2024", "4539 1488 0343 6467"})
 	for text, want := range map[string]string{
 		`keep p@ss&w0rd/9, p%40ss%26w0rd%2F9 or p@ss\u0026w0rd/9`: "keep [secret], [secret] or [secret]",
 		"We keep swordfish and 4821 for now.":                     "We keep [secret] and [secret] for now.",
 		"I ordered the swordfish on port 48210.":                  "I ordered the swordfish on port 48210.",
+		"Pay with 4539148803436467.":                              "Pay with [secret].",
 		"We moved to postgres in summer 2024.":                    "We moved to postgres in summer 2024.",
 		"postgres://app:postgres@db/shop":                         "postgres://app:[secret]@db/shop",
 		"Try summer, which was my password once.":                 "Try [secret], which was my password once.",

@@ -27,6 +27,9 @@ const (
 	// loginName leads to a user and a password.
 	loginName
 	cookieName
+	cardName
+	// codeForName is "code for", which names a PIN if a lock follows.
+	codeForName
 )
 
 // name is a word or an identifier that may stand before a secret.
@@ -65,7 +68,17 @@ var vocabularies = []vocabulary{
 	{
 		kind: pinName, words: list("pin pincode puk cvv cvc otp geheimzahl"),
 		anywhere: list(`door·code alarm·code gate·code safe·code lock·code lockbox·code garage·code access·code security·code entry·code
-			unlock·code verification·code 2fa·code keypad·code safe·combination lock·combination türcode пин-код 暗証番号 验证码`),
+			unlock·code verification·code 2fa·code keypad·code locker·code building·code entrance·code door_code gate_code alarm_code
+			safe·combination lock·combination locker·combination safe·combo lock·combo türcode zugangscode digicode
+			пин-код код·домофона 暗証番号 验证码`),
+	},
+	{
+		kind:     codeForName,
+		anywhere: list("code·for code·to code·of code·on combination·for combination·to combo·for code·für code·de código·de"),
+	},
+	{
+		kind: cardName, words: list("card cards cc pan visa mastercard amex carte tarjeta cartão carta karte"),
+		anywhere: list("creditcard cardnumber kreditkarte kartennummer карт 卡号 卡號 信用卡 银行卡 カード 카드"),
 	},
 	{
 		kind:  passwordName,
@@ -131,7 +144,9 @@ var (
 		preshared subscription client product activation recovery stream admin service deploy`)
 	otherQualifiers = newWordSet(`public pub publishable site cache sort primary foreign partition idempotency object row hash host gpg pgp
 		issue routing lookup dedupe dedup unique page next continuation pagination sync cancel cancellation design storage map index
-		project kms commit tree per max min forgot`)
+		project kms commit tree per max min`)
+	// After these a password's name is none.
+	otherPasses = newWordSet("forgot boarding season")
 	// These may follow a name and leave its meaning as it is.
 	variants = newWordSet("prod production staging stage dev test live old new current value base b data hex plain string str admin root")
 	// These say that a value is about a secret, or is an id, and is not the secret itself.
@@ -151,31 +166,46 @@ func nameAt(text string, end int, hinted literals.Groups) name {
 		return name{}
 	}
 	before, after := text[max(end-longest, 0):end], text[end:min(end+longest, len(text))]
-	n := name{Span: Span{end - len(before) + len(strings.TrimRightFunc(before, isInIdentifier)), end}}
+	identifier := Span{end - len(before) + len(strings.TrimRightFunc(before, isInIdentifier)), end}
 	if last, _ := utf8.DecodeLastRuneInString(before); isCased(last) {
-		n.End += len(after) - len(strings.TrimLeftFunc(after, isInIdentifier))
+		identifier.End += len(after) - len(strings.TrimLeftFunc(after, isInIdentifier))
 	}
-	if hinted.Has(stemHint) {
-		if kind, length := stemKind(before); kind != noName {
-			n.Start, n.kind = min(n.Start, end-length), kind
-			return n
-		}
+	if !hinted.Has(stemHint) {
+		return nameIn(text, identifier)
 	}
-	words := wordsOf(text[n.Start:n.End])
+	stem, length := stemKind(before)
+	if stem == noName {
+		return nameIn(text, identifier)
+	}
+	n := name{Span: Span{min(identifier.Start, end-length), identifier.End}, kind: stem}
+	if stem == codeForName {
+		return withLock(text, n)
+	}
+	return n
+}
+
+// nameIn judges an identifier by the last of its words that is a name.
+func nameIn(text string, identifier Span) name {
+	written := text[identifier.Start:identifier.End]
+	words := wordsOf(written)
 	for i, word := range slices.Backward(words) {
-		if n.kind = wordKind(word); n.kind == noName {
+		kind := wordKind(word)
+		if kind == noName {
 			continue
 		}
-		qualifier := lastWord(lineBefore(text, n.Start))
+		qualifier := lastWord(lineBefore(text, identifier.Start))
 		if i > 0 {
 			qualifier = words[i-1]
 		}
-		n.isCompound = len(words) > 1
-		n.isAmbiguous = ambiguousNames[word] && (!n.isCompound || !strings.ContainsAny(text[n.Start:n.End], "_-"))
-		n.kind = n.kind.between(qualifier, words[i+1:])
-		break
+		isCompound := len(words) > 1
+		return name{
+			Span:        identifier,
+			kind:        kind.between(qualifier, words[i+1:]),
+			isCompound:  isCompound,
+			isAmbiguous: ambiguousNames[word] && (!isCompound || !strings.ContainsAny(written, "_-")),
+		}
 	}
-	return n
+	return name{}
 }
 
 // lastWord returns the word that text ends in, if only a space follows it.
@@ -218,8 +248,10 @@ func (k kind) between(qualifier string, following []string) kind {
 	switch {
 	case slices.ContainsFunc(following, labels.has):
 		return noName
-	case otherQualifiers[qualifier] && (k == keyName || k == tokenName || qualifier == "forgot"):
+	case otherQualifiers[qualifier] && (k == keyName || k == tokenName), otherPasses[qualifier] && k == passwordName:
 		return noName
+	case k == cardName:
+		return k
 	case slices.ContainsFunc(following, func(word string) bool { return !variants[word] }):
 		return keyName
 	case k == keyName && credentialQualifiers[qualifier]:

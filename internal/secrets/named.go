@@ -2,21 +2,24 @@ package secrets
 
 import (
 	"strings"
-	"unicode"
 
 	"lcmd/internal/text/lazy"
 )
 
 // readNamed looks for the secret that n names.
 func (s *scanner) readNamed(n name) {
-	if s.isInReference(n) || strings.HasSuffix(s.text[:n.End], "--- PASS") {
+	isTestResult := strings.HasSuffix(s.text[:n.End], "--- PASS")
+	if isTestResult || s.isInReference(n) || s.isVerbPin(n) {
 		return
 	}
 	switch n.kind {
 	case pinName:
 		s.readAttachedPIN(n)
+	case cardName:
+		s.readCards(n)
+		return
 	case phraseName:
-		s.readPhrase(n)
+		s.readPhrases(n)
 	case codesName:
 		s.readCodes(n)
 		return
@@ -25,6 +28,11 @@ func (s *scanner) readNamed(n name) {
 	case loginName:
 		s.readLogin(n)
 	}
+	s.readValueOf(n)
+}
+
+// readValueOf tries the places in which a value may stand, from the surest on.
+func (s *scanner) readValueOf(n name) {
 	if s.readColumn(n) {
 		return
 	}
@@ -80,30 +88,16 @@ var (
 	typeOrAttributes = lazy.Compile(`^(?::? *(?:&?str|[sS]tring|\[\]) *=|(?: [\w:]+="[^"]*")+>)`)
 )
 
+const spaces = " \t\u00a0\u3000"
+
 // assignedAt returns where the value starts, if an operator ties one to n.
 func (s *scanner) assignedAt(n name) (at int, isAssigned bool) {
-	const longestTie = 80
-	const spaces = " \t\u00a0\u3000"
-	tie := s.text[n.End:min(n.End+longestTie, len(s.text))]
-	if mayHaveValueField(tie) {
-		if field := valueField().FindString(tie); field != "" {
-			return skip(s.text, n.End+len(field), spaces), true
-		}
-	}
-	if strings.Contains(tie, "=") && startsWithAny(tie, " ", ":", "[") {
-		if between := typeOrAttributes().FindString(tie); between != "" {
-			return skip(s.text, n.End+len(between), spaces), true
-		}
+	if tie := longTie(s.text[n.End:]); tie != "" {
+		return skip(s.text, n.End+len(tie), spaces), true
 	}
 	at = skip(s.text, n.End, "\"'`*]"+spaces)
-	operator := startAmong(s.text[at:], operators)
-	if operator == "" || startsWithAny(s.text[at:], "==", "::", ":?", "||") {
-		return at, false
-	}
-	if operator == "|" && (n.isAmbiguous || !strings.HasPrefix(strings.TrimSpace(lineBefore(s.text, n.Start)), "|")) {
-		return at, false
-	}
-	if operator == ">" && !strings.Contains(lineAfter(s.text, at), "</") {
+	operator := s.operatorAt(n, at)
+	if operator == "" {
 		return at, false
 	}
 	at = skip(s.text, at+len(operator), spaces)
@@ -115,9 +109,33 @@ func (s *scanner) assignedAt(n name) (at int, isAssigned bool) {
 	return at, true
 }
 
-// mayHaveValueField spares most names the pattern.
-func mayHaveValueField(tie string) bool {
-	return containsAny(tie, "value", "Value", "default", "content", "<string>")
+// longTie returns the field, type or attributes that text starts with, if they lead to a value. Most names are spared the patterns.
+func longTie(text string) string {
+	const longest = 80
+	text = text[:min(len(text), longest)]
+	if containsAny(text, "value", "Value", "default", "content", "<string>") {
+		if field := valueField().FindString(text); field != "" {
+			return field
+		}
+	}
+	if strings.Contains(text, "=") && startsWithAny(text, " ", ":", "[") {
+		return typeOrAttributes().FindString(text)
+	}
+	return ""
+}
+
+// operatorAt returns the operator that assigns to n, if one stands at at.
+func (s *scanner) operatorAt(n name, at int) string {
+	operator := startAmong(s.text[at:], operators)
+	switch {
+	case startsWithAny(s.text[at:], "==", "::", ":?", "||"):
+		return ""
+	case operator == "|" && (n.isAmbiguous || !strings.HasPrefix(strings.TrimSpace(lineBefore(s.text, n.Start)), "|")):
+		return "" // it is no row of a table
+	case operator == ">" && !strings.Contains(lineAfter(s.text, at), "</"):
+		return "" // it ends no tag
+	}
+	return operator
 }
 
 var schemes = newWordSet("bearer basic token bot apikey ssws oauth")
@@ -132,7 +150,7 @@ func (s *scanner) readAssigned(n name, at int) bool {
 		v = s.valueAt(v.Start + len(scheme) + 1)
 		n.kind = tokenName
 	}
-	if s.isShellAssignment(n, v) && strings.ContainsFunc(v.text, isDigit) && !startsWithAny(v.text, "(", "[", "+") {
+	if s.isShellAssignment(n, v) && hasDigit(v.text) && !startsWithAny(v.text, "(", "[", "+") {
 		v.isQuoted = true
 	}
 	switch {
@@ -170,7 +188,17 @@ func (s *scanner) fitsAssignment(n name, v value) bool {
 	case loginName:
 		return v.mayBePassword() && !strings.ContainsAny(v.text, ":/@")
 	}
-	return v.isSalt() || v.isOpaque() && !isNamedHash(v.text)
+	return v.isSalt() || v.isOpaque() && !isNamedHash(v.text) || s.isPasswordInVariable(n, v)
+}
+
+// isPasswordInVariable recognizes a password in a variable that ends in a vague name, such as REDIS_AUTH.
+func (s *scanner) isPasswordInVariable(n name, v value) bool {
+	written := s.at(n.Span)
+	lastPart := strings.ToLower(written[strings.LastIndexByte(written, '_')+1:])
+	if !n.isCompound || !s.isShellAssignment(n, v) || wordKind(lastPart) != keyName {
+		return false
+	}
+	return v.shape() == mixed && v.mayBePassword() && !v.isIdentifier()
 }
 
 // isNamedHash recognizes a hash with a word in front, as the keys of caches are.
@@ -194,15 +222,21 @@ func (s *scanner) isAssignedPassword(n name, v value) bool {
 		return !n.isAmbiguous || s.text[v.Start-1] != '`'
 	case s.isShellAssignment(n, v):
 		return true
-	case n.isAmbiguous:
-		return false
 	}
-	// What is left may be a variable, or the first word of a sentence.
+	return !n.isAmbiguous && s.endsSetting(v) && !s.isVariable(n, v)
+}
+
+// endsSetting tells a value from the first word of a sentence.
+func (s *scanner) endsSetting(v value) bool {
 	rest := strings.TrimLeft(lineAfter(s.text, v.End), " \t.*")
-	endsHere := rest == "" || startsWithAny(rest, "#", "(", "</") || strings.HasPrefix(rest, ";") && s.text[v.Start-1] == '='
-	isVariable := shape == severalWords && !strings.Contains(v.text, "-") && !strings.ContainsFunc(v.text, isDigit)
+	return rest == "" || startsWithAny(rest, "#", "(", "</") || strings.HasPrefix(rest, ";") && s.text[v.Start-1] == '='
+}
+
+// isVariable reports whether plain words that are assigned to n are a name in a program.
+func (s *scanner) isVariable(n name, v value) bool {
+	isIdentifier := v.shape() == severalWords && !strings.Contains(v.text, "-") && !hasDigit(v.text)
 	isIndentedStatement := strings.Contains(s.text[n.End:v.Start], " = ") && startsWithAny(lineBefore(s.text, n.Start), "    ", "\t")
-	return endsHere && !isVariable && !isIndentedStatement
+	return isIdentifier || isIndentedStatement
 }
 
 // isShellAssignment reports whether v is set as in NAME=value, or by a flag or a parameter, where it cannot be a variable.
@@ -211,23 +245,6 @@ func (s *scanner) isShellAssignment(n name, v value) bool {
 	isParameter := hasAt(s.text, n.Start-1, "?&;")
 	isTight := v.Start > n.End && strings.TrimRight(s.text[n.End:v.Start], `"'`) == "="
 	return isTight && (written == strings.ToUpper(written) || strings.HasPrefix(written, "-") || isParameter)
-}
-
-func (s *scanner) isPIN(n name, v value) bool {
-	fewest, most := 4, 8
-	if strings.HasPrefix(strings.ToLower(s.at(n.Span)), "cv") {
-		fewest = 3
-	}
-	digits := strings.ReplaceAll(strings.TrimRight(v.text, "#*!"), "-", "")
-	return consistsOf(digits, isDigit) && !isTerm(v.text) && fewest <= len(digits) && len(digits) <= most
-}
-
-// readAttachedPIN takes the number in "PIN4821".
-func (s *scanner) readAttachedPIN(n name) {
-	digits := s.valueAt(n.Start + len(strings.TrimRightFunc(s.at(n.Span), isDigit)))
-	if digits.Start < n.End && !n.isCompound && s.isPIN(n, digits) {
-		s.add(digits.Span)
-	}
 }
 
 // readPassphrase takes several words that fill the rest of their line and make no sentence.
@@ -250,71 +267,5 @@ func (s *scanner) readFormerValue(v value) {
 		if former := s.valueAt(v.next + len(lead)); former.isMachineMade() {
 			s.add(former.Span)
 		}
-	}
-}
-
-// readArgument judges what follows n with no operator: the argument of a flag, a directive or a call.
-func (s *scanner) readArgument(n name) bool {
-	at := skip(s.text, n.End, " \t")
-	isInCapitals := !strings.ContainsFunc(s.at(n.Span), unicode.IsLower)
-	isCall := startsWithAny(s.text[n.End:], `("`, `('`)
-	isNextArgument := (n.isCompound || isInCapitals || n.kind == passwordName) && startsWithAny(s.text[at:], `",`, `',`)
-	switch {
-	case isCall:
-		at++
-	case isNextArgument:
-		at = skip(s.text, at+2, " ")
-	case at == n.End:
-		return false
-	}
-	v := s.valueAt(at)
-	before := lineBefore(s.text, n.Start)
-	isFlag := strings.HasPrefix(s.at(n.Span), "-") && !isProse(lineAfter(s.text, v.Start)) && !functionWords[lastWord(before)]
-	isNetrc := strings.Contains(before, "machine ") && strings.Contains(before, "login ")
-	isLiteral := v.isQuoted && !isCall && !isNextArgument && s.text[at] != '`' && isInCapitals
-	if n.kind == passwordName && (isFlag || isNetrc || isLiteral) {
-		v.isQuoted = v.shape() != harmless
-	} else if isNextArgument && v.isIdentifier() || !v.isQuoted || n.kind == loginName || !v.isMachineMade() {
-		return false
-	}
-	if !s.fitsAssignment(n, v) {
-		return false
-	}
-	s.add(v.Span)
-	return true
-}
-
-// readCookies takes the opaque values of a Cookie or Set-Cookie header.
-func (s *scanner) readCookies(n name) {
-	at, isAssigned := s.assignedAt(n)
-	if at < s.cookiesUpTo || !isAssigned && !strings.HasPrefix(s.at(n.Span), "--") {
-		return
-	}
-	const longestHeader = 8 << 10
-	header, _, _ := strings.Cut(s.text[at:min(at+longestHeader, len(s.text))], "\n")
-	s.cookiesUpTo = at + len(header)
-	for cookie := range runs(s.text, Span{at, at + len(header)}, func(r rune) bool { return !strings.ContainsRune("; \"'\r", r) }) {
-		cookieName, _, hasValue := strings.Cut(s.at(cookie), "=")
-		if !hasValue {
-			continue
-		}
-		if v := s.valueAt(cookie.Start + len(cookieName) + 1); v.isOpaque() {
-			s.add(v.Span)
-		}
-	}
-}
-
-// A user and a password: "ann / x", "ann:x", ("ann", "x") and "as ann with x".
-var userAndPassword = lazy.Compile(`^(?:[^/()]{0,40}?[ :][\w.@+-]+(?: ?/ ?|:| with )|\(["'][^"']+["'], ?)([^\s/])`)
-
-func (s *scanner) readLogin(n name) {
-	m := userAndPassword().FindStringSubmatchIndex(lineAfter(s.text, n.End))
-	if m == nil {
-		return
-	}
-	v := s.valueAt(n.End + m[2])
-	isSetApart := v.isQuoted || strings.HasSuffix(s.text[:v.Start], " / ")
-	if v.mayBePassword() || isSetApart && v.shape() == mixed {
-		s.add(v.Span)
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Version must be raised when Find comes to find more, so that conversations are searched again.
-const Version = 1
+const Version = 2
 
 // Find returns the values in text that look like secrets, each once.
 func Find(text string) []string {

@@ -59,7 +59,15 @@ type word struct {
 	// previous is the word or the sign before it.
 	previous string
 	isLast   bool
+	// isAboutName is set while the name is the subject: in "the password for the NAS is", but not in "the password policy is".
+	isAboutName bool
 }
+
+// isNext reports whether w directly follows the name.
+func (w word) isNext() bool { return w.previous == "" }
+
+// isStated reports whether the sentence says that the named thing is w.
+func (w word) isStated() bool { return w.isAboutName && copulas.has(w.previous) }
 
 // sentence yields the words from at to the end of their sentence.
 func (s *scanner) sentence(at int) iter.Seq[word] {
@@ -73,15 +81,18 @@ func (s *scanner) sentence(at int) iter.Seq[word] {
 				return
 			}
 			if !s.startsValue(at, r) {
-				at, previous = at+size, signOr(r, previous)
+				previous = signOr(r, previous)
+				at += size
 				continue
 			}
 			v := s.valueAt(at)
 			rest := strings.TrimLeft(s.text[min(v.next, end):end], " *!")
-			if !yield(word{v, previous, rest == "" || endsSentence(rest)}) {
+			if !yield(word{value: v, previous: previous, isLast: rest == "" || endsSentence(rest)}) {
 				return
 			}
-			at, previous, count = max(v.next, at+size), v.text, count+1
+			at = max(v.next, at+size)
+			previous = v.text
+			count++
 		}
 	}
 }
@@ -108,115 +119,4 @@ func signOr(r rune, previous string) string {
 		return "→"
 	}
 	return previous
-}
-
-// readSentence looks for n's value among the words around it.
-func (s *scanner) readSentence(n name) {
-	isAboutIt, isFirst := true, true
-	hasValue := false
-	for w := range s.sentence(n.End) {
-		// A second value, such as the new password after the old one, must look the part.
-		mayFit := !labels.isIn(w.previous) && (!hasValue || (w.mayBePassword() || w.isOpaque()) && copulas.has(w.previous))
-		if mayFit && s.fitsSentence(n, w, isAboutIt) && !s.isInCode(n, w.value) {
-			s.add(w.Span)
-			hasValue = true
-		}
-		// In "the password for the NAS is" the subject stays, and in "the password policy is" it changes.
-		if isFirst {
-			isAside := strings.HasPrefix(s.text[n.End:], " (")
-			isAboutIt = isAside || prepositions.has(w.text) || copulas.has(w.text) || verbsOfChange.has(w.text)
-		}
-		isFirst = false
-	}
-	if n.kind == passwordName || n.kind == tokenName {
-		s.readValueBefore(n)
-	}
-}
-
-var verbsOfChange = newWordSet("changed set reset has will code number")
-
-func (s *scanner) fitsSentence(n name, w word, isAboutIt bool) bool {
-	isNext := w.previous == ""
-	isStated := isAboutIt && copulas.has(w.previous)
-	if !isStated && w.isIdentifier() {
-		return false
-	}
-	switch n.kind {
-	case pinName:
-		return (isStated || isNext) && s.isPIN(n, w.value)
-	case passwordName:
-		return s.isPasswordInSentence(n, w, isAboutIt)
-	case tokenName:
-		if (isStated || isNext) && !isPrefixedID(w.text) && w.isMachineMade() && (isStrong(w.text) || isScrambled(w.text)) {
-			return true
-		}
-	}
-	if !w.isOpaque() || isNamedHash(w.text) {
-		return false
-	}
-	// A hash may stand near any word.
-	return isStated || isNext && n.kind != loginName || w.shape() == random && !strings.ContainsAny(w.text, "(:")
-}
-
-func (s *scanner) isPasswordInSentence(n name, w word, isAboutIt bool) bool {
-	const shortest = 6
-	shape := w.shape()
-	isVerb := n.isAmbiguous && strings.HasSuffix(strings.ToLower(s.at(n.Span)), "pass")
-	isNext := w.previous == ""
-	isStated := isAboutIt && copulas.has(w.previous)
-	switch {
-	case w.text == "":
-		return false
-	case isVerb && (!isNext && !isStated || isNext && isLower(rune(w.text[0])) && countWords(w.text) > 0):
-		return false
-	case n.isAmbiguous && !isNext && !isStated:
-		return w.mayBePassword()
-	case w.mayBePassword():
-		return isAboutIt || !prepositions.has(w.previous)
-	case shape == harmless, len(w.text) < shortest:
-		return false
-	case shape == mixed && !strings.Contains(w.text, " "):
-		hasDigit := strings.ContainsFunc(w.text, isDigit)
-		return isStated && !n.isAmbiguous || hasDigit && (isNext || isAboutIt && w.isLast && !prepositions.has(w.previous))
-	case shape == hexadecimal, shape == number:
-		return isStated || isNext && w.isLast
-	case !isStated || n.isAmbiguous || isRemark(w.text) || isNamedSecret(w.text):
-		return false
-	case w.isQuoted:
-		return !readsAsSentence(w.text)
-	case shape == severalWords && (strings.ContainsFunc(w.text, isDigit) || strings.Count(w.text, "-") > 1):
-		return w.previous != "to" || !consistsOf(w.text, func(r rune) bool { return !unicode.IsUpper(r) })
-	}
-	if !plainCopulas.has(w.previous) || s.hasSecondClause(n, w) {
-		return false
-	}
-	return w.isLast || s.readPassphrase(w.value)
-}
-
-// hasSecondClause reports whether more than "for the NAS is" stands between a name and a plain word.
-func (s *scanner) hasSecondClause(n name, w word) bool {
-	const mostWords = 5
-	between := s.text[n.End:w.Start]
-	return len(strings.Fields(between)) > mostWords || strings.ContainsAny(between, ",\"'`{") || strings.TrimSpace(between) == "="
-}
-
-// readValueBefore takes the value in "x is the password" and "use x as my token".
-func (s *scanner) readValueBefore(n name) {
-	const mostWordsBetween = 3
-	before := lineBefore(s.text, n.Start)
-	verb := max(strings.LastIndex(before, " is "), strings.LastIndex(before, " as "), strings.LastIndex(before, " for "))
-	if verb < 0 || len(strings.Fields(before[verb:])) > 1+mostWordsBetween {
-		return
-	}
-	start := n.Start - len(before) + strings.LastIndexByte(before[:verb], ' ') + 1
-	v := s.valueAt(start)
-	isStated := !strings.HasPrefix(before[verb:], " for ")
-	isPassword := n.kind == passwordName && !n.isAmbiguous && v.shape() == mixed && v.isMachineMade()
-	// In "x is the password policy" the name only qualifies another noun.
-	next, _, _ := strings.Cut(strings.TrimLeft(lineAfter(s.text, n.End), " "), " ")
-	endsPhrase := !consistsOf(strings.TrimRight(next, "."), isLower) || prepositions.has(next) || functionWords[next] || copulas[next]
-	fits := v.mayBePassword() && !v.isIdentifier() || isStated && (isPassword || v.isOpaque())
-	if fits && endsPhrase && !s.isInCode(n, v) {
-		s.add(v.Span)
-	}
 }

@@ -158,8 +158,9 @@ var wordSizes = newWordSet("16 32 64 128 256 512")
 var (
 	variable = lazy.Compile(`^(?:\$(?:[A-Z_][A-Z\d_]*|[a-z_]+(?:[A-Z][a-z]+)*|env:\w+)|%\w+%|%\(\w+\)s|[A-Z]+\d?(?:_[A-Z]+\d?)+)$`)
 	// A store of secrets is named in front, or a template has a hole.
-	referenceStarts = strings.Fields(`$( #{ %{ %s %v @{ arn: vault: env: file: ssm: keychain: secretref: ENC[ !Ref !Sub !secret !vault !env`)
-	brackets        = []string{"<>", "[]", "{}", "()"}
+	referenceStarts = strings.Fields(`$( #{ %{ %s %v @{ arn: vault: env: file: ssm: keychain: secretref:
+		ENC[ !Ref !Sub !secret !vault !env`)
+	brackets = []string{"<>", "[]", "{}", "()"}
 )
 
 // isReference recognizes what stands for a secret that is kept elsewhere.
@@ -224,16 +225,21 @@ var term = lazy.Compile(`^(?:(?i:(?:sha|md|aes|rsa|[hrep]s|ed|x|base|utf|u?int|f
 
 func isTerm(value string) bool {
 	const longestTerm = 32
-	return len(value) <= longestTerm && strings.ContainsFunc(value, isDigit) && term().MatchString(value)
+	return len(value) <= longestTerm && hasDigit(value) && term().MatchString(value)
 }
 
 // isStrong reports whether a mixed value is unlike the name of a host or a user: it has a sign, or both cases and a digit.
 func isStrong(value string) bool {
 	const shortest = 8
+	if len(value) < shortest {
+		return false
+	}
 	hasBothCases := strings.ContainsFunc(value, unicode.IsUpper) && strings.ContainsFunc(value, unicode.IsLower)
-	hasDigit := strings.ContainsFunc(value, isDigit)
 	hasSign := strings.ContainsAny(value, "!@#$%^&*?+")
-	return len(value) >= shortest && (hasDigit && (hasBothCases || hasSign) || hasBothCases && hasSign && isScrambled(value))
+	if hasDigit(value) {
+		return hasBothCases || hasSign
+	}
+	return hasBothCases && hasSign && isScrambled(value)
 }
 
 // isScrambled reports whether a short value changes between letters and digits, or between cases, too often for a name.

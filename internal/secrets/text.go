@@ -89,6 +89,8 @@ func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 func isLower(r rune) bool { return 'a' <= r && r <= 'z' }
 func isUpper(r rune) bool { return 'A' <= r && r <= 'Z' }
 
+func hasDigit(text string) bool { return strings.ContainsFunc(text, isDigit) }
+
 func isAlphanumeric(r rune) bool { return isLower(r) || isUpper(r) || isDigit(r) }
 
 // isCased reports whether r is a letter of a script that has capitals, and so has spaces between its words.

@@ -14,7 +14,7 @@ var tokenPrefixes = strings.Fields(`
 	ntn_ secret_ lin_api_ lin_oauth_ figd_ dop_v1_ doo_v1_ dor_v1_ dckr_pat_ shpat_ shpca_ shppa_ shpss_ sq0atp- sq0csp- SG. key- re_
 	xkeysib- xsmtpsib- AIza GOCSPX- ya29. hvs. hvb. hvr. dp.pt. dp.st. dp.ct. dp.sa. pscale_pw_ pscale_tkn_ pscale_oauth_ PMAK- pul-
 	glc_ glsa_ NRAK- NRII- sntrys_ sntryu_ sbp_ sb_secret_ tskey- AGE-SECRET-KEY- ops_ey ATATT ATBB ATCTT dapi fo1_ fm2_ nfp_ rnd_ vcp_
-	lsv2_ pcsk_ phx_ sgp_ sqp_ squ_ sqa_ CFPAT- CLOJARS_ bkua_ dt0c01. pat-na1- pat-eu1- HRKU- LTAI AKID AKCp cmVmdGtu EAAA EAAB EAAC EAAG
+	lsv2_ pcsk_ phx_ sgp_ sqp_ squ_ sqa_ CFPAT- CLOJARS_ bkua_ dt0c01. pat-na1- pat-eu1- HRKU- LTAI AKID AKCp cmVmdGtu EAA
 	sl.u. sl.B xprv tfp_ wandb_v1_ napi_ npg_ AVNS_ ABSK`)
 
 // tokenFormat matches the tokens that more than a prefix tells:
@@ -22,7 +22,6 @@ var tokenPrefixes = strings.Fields(`
 var tokenFormat = lazy.Compile(`^(?:A[KS]IA[A-Z\d]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w.-]*|[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}|` +
 	`[a-f\d]{32}-us\d\d?|SK[a-f\d]{32}|pat\w{14}\.[a-f\d]{64}|1//0[\w-]{60,}|\w{14}\.atlasv1\.[\w-]{40,})$`)
 
-// A prefix of no known service may still say what follows it.
 var tellingPrefixes = newWordSet("sk pat api key secret token tok live")
 
 func isInToken(r rune) bool { return isAlphanumeric(r) || r == '_' || r == '-' }
@@ -64,14 +63,14 @@ func (s *scanner) readToken(run Span) bool {
 	if run.End-run.Start < shortestRandom || !isToken(s.at(run)) {
 		return false
 	}
-	run.End += len(s.text[run.End:]) - len(strings.TrimPrefix(strings.TrimPrefix(s.text[run.End:], "="), "="))
+	run.End += len(startAmong(s.text[run.End:], []string{"==", "="}))
 	s.add(run)
 	return true
 }
 
 func isToken(text string) bool {
-	const shortestBody, shortestUnknownBody = 12, 24
-	if strings.HasPrefix(text, "eyJ") || startsWithAny(text, "AKIA", "ASIA") {
+	const shortestBody = 12
+	if startsWithAny(text, "eyJ", "AKIA", "ASIA") {
 		return !isBlanked(text) && tokenFormat().MatchString(text)
 	}
 	if !hasLongRun(text) || !isRandom(text) && !hasDenseRun(text) || isBlanked(text) {
@@ -80,14 +79,19 @@ func isToken(text string) bool {
 	if prefix := startAmong(text, tokenPrefixes); prefix != "" {
 		return len(text)-len(prefix) >= shortestBody && !isLocation(text)
 	}
-	if at := strings.LastIndexAny(text, "_-"); at > 0 && len(text)-at > shortestUnknownBody && !isPrefixedID(text) {
-		words := wordsOf(text[:at])
-		isTelling := len(words) <= 3 && slices.ContainsFunc(words, tellingPrefixes.has) && !slices.ContainsFunc(words, otherQualifiers.has)
-		if isTelling && !strings.ContainsAny(text, "/.") && !isHexadecimal(text[at+1:]) {
-			return true
-		}
+	return hasTellingPrefix(text) || tokenFormat().MatchString(text)
+}
+
+// hasTellingPrefix recognizes the token of an unknown service, such as acme_api_….
+func hasTellingPrefix(text string) bool {
+	const shortestBody, mostWords = 24, 3
+	at := strings.LastIndexAny(text, "_-")
+	body := text[at+1:]
+	if at <= 0 || len(body) < shortestBody || isHexadecimal(body) || isPrefixedID(text) || strings.ContainsAny(text, "/.") {
+		return false
 	}
-	return tokenFormat().MatchString(text)
+	words := wordsOf(text[:at])
+	return len(words) <= mostWords && slices.ContainsFunc(words, tellingPrefixes.has) && !slices.ContainsFunc(words, otherQualifiers.has)
 }
 
 // hasLongRun passes over the names that are short words with separators, which are most of those with a digit.

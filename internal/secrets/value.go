@@ -104,12 +104,12 @@ func (v value) shape() shape {
 func (v value) isMachineMade() bool {
 	const shortest = 8
 	shape := v.shape()
-	hasDigit := strings.ContainsFunc(v.text, isDigit)
-	if isBase32 := len(v.text) >= shortestRandom && strings.Trim(v.text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""; isBase32 {
-		return shape != harmless && (hasDigit || !isPronounceable(v.text))
+	isBase32 := len(v.text) >= shortestRandom && strings.Trim(v.text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""
+	if isBase32 {
+		return shape != harmless && (hasDigit(v.text) || !isPronounceable(v.text))
 	}
 	isOneLongWord := len(v.text) >= shortest && !strings.Contains(v.text, " ")
-	return v.isSalt() || shape >= hexadecimal || shape == mixed && isOneLongWord && (hasDigit || isScrambled(v.text))
+	return v.isSalt() || shape >= hexadecimal || shape == mixed && isOneLongWord && (hasDigit(v.text) || isScrambled(v.text))
 }
 
 // isSalt recognizes a long string drawn from all the printable characters, the space among them.
@@ -143,6 +143,11 @@ var idPrefixes = newWordSet(`pk req msg toolu srvtoolu call chatcmpl resp run th
 func (v value) mayBePassword() bool {
 	shape := v.shape()
 	return shape == mixed && isStrong(v.text) && !strings.Contains(v.text, " ") || shape == random && !isPrefixedID(v.text)
+}
+
+// mayBeToken reports whether v looks like a token where a sentence or a list says so.
+func (v value) mayBeToken() bool {
+	return v.isMachineMade() && (isStrong(v.text) || isScrambled(v.text))
 }
 
 // bareValues returns the words of text, to be judged with no name. An address counts as none.
