@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/internal/text/lazy"
+
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 )
 
@@ -30,7 +32,8 @@ type Fingerprint struct {
 
 // FingerprintOf reads the git folder that holds a repository's objects. What cannot be read stays empty.
 func FingerprintOf(common string) Fingerprint {
-	f := Fingerprint{Made: madeAt(common), Tip: tipOf(common), Origin: originOf(common)}
+	f := Fingerprint{Made: madeAt(common), Tip: tipOf(common)}
+	f.Origin = originIn(readStart(filepath.Join(common, "config")))
 	f.IsBornHere = f.Tip == "" && f.Origin == ""
 	for line := range strings.Lines(readStart(filepath.Join(common, "logs", "HEAD"))) {
 		// OLD NEW NAME <ADDRESS> SECONDS ZONE, a tab and the action.
@@ -81,11 +84,17 @@ func objectName(text string) string {
 	return ""
 }
 
-// originOf follows no include.
-func originOf(common string) string {
-	text := strings.TrimPrefix(readStart(filepath.Join(common, "config")), "\uFEFF")
+var originSection = lazy.Compile(`(?m)^[ \t]*\[(?i:remote)[ \t]+"origin"\]`)
+
+// originIn follows no include. go-git stops at settings that git accepts, such as a
+// name in Latin-1, so it starts at the remote's section, and what it has read by then counts.
+func originIn(text string) string {
+	start := originSection().FindStringIndex(text)
+	if start == nil {
+		return ""
+	}
 	settings := config.New()
-	_ = config.NewDecoder(strings.NewReader(text)).Decode(settings) // what precedes a damaged line still counts
+	_ = config.NewDecoder(strings.NewReader(text[start[0]:])).Decode(settings)
 	urls := settings.Section("remote").Subsection("origin").OptionAll("url")
 	if len(urls) == 0 {
 		return ""

@@ -16,3 +16,10 @@ func TestOneRemoteHasOneAddress(t *testing.T) {
 		}
 	}
 }
+
+func FuzzOriginDoesNotPanic(f *testing.F) {
+	f.Add("url = \"a\\\n b\"\n")
+	f.Add("url = a\\\r\n b\\")
+	f.Add("url = a\n[b \"c\\d\"]\n")
+	f.Fuzz(func(_ *testing.T, rest string) { originIn("[remote \"origin\"]\n" + rest) })
+}

@@ -114,7 +114,8 @@ func (j *job) commitToAudit(n note, always bool) (Commit, error) {
 			return Commit{}, err
 		}
 	}
-	n.files, n.order = j.paths, j.nextOrder()
+	n.files = j.paths
+	n.order = j.nextOrder()
 	made, err := r.storeCommit(tip, changes, ownSignature(), n)
 	if err == nil {
 		err = r.disk.write(filepath.Join(r.GitDir, auditBranch), []byte(made.ID+"\n"), 0o600)

@@ -22,6 +22,7 @@ import (
 //  5. Remove the locks, the journal, and the folder.
 //
 // So while there is a journal, a staged file that is gone has taken effect.
+// git update-ref is not used: it runs hooks, and the lock of a killed git cannot be told from a live one's.
 const (
 	stagedRef     = "ref"
 	stagedIndex   = "index"

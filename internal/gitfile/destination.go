@@ -13,27 +13,14 @@ func (k Keeper) Destination(path string, content []byte) (d Destination, err err
 		return d, err
 	}
 	defer h.close()
-	why := h.missing
 	if h.workspace != nil {
 		d.Repository = h.workspace.Root
-		why = h.workspace.wouldCommit(Edit{Path: h.path, Before: content, After: content}, k)
 	}
-	if why != nil {
+	unchanged := Edit{Path: h.path, Before: content, After: content}
+	j := &job{history: h, keeper: k, edits: []Edit{unchanged}, paths: []string{h.path}}
+	if _, _, why := j.inspectWorkspace(); why != nil {
 		d.Why = why.Error()
 	}
 	_, err = h.timeline(repeatDepth)
 	return d, err
-}
-
-func (r *repository) wouldCommit(edit Edit, k Keeper) error {
-	v, err := r.inspect(k.SeenAs)
-	if err != nil {
-		return err
-	}
-	names := v.names([]string{edit.Path})
-	old, err := v.objects.versions(v.at.commit, names)
-	if err != nil {
-		return err
-	}
-	return v.checkFile(names[0], old[0], edit, k.Secrets)
 }

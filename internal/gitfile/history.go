@@ -89,7 +89,8 @@ func (h *history) timeline(depth int) ([]entry, error) {
 		if depth == logDepth {
 			limit = math.MaxInt // every commit there is ours
 		}
-		if entries, _, err = h.audit.walk(tip, h.path, limit); err != nil {
+		entries, _, err = h.audit.walk(tip, h.path, limit)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +108,8 @@ func (r *repository) walk(tip plumbing.Hash, path string, limit int) (found []en
 	if tip.IsZero() {
 		return nil, horizon, nil
 	}
-	queue, seen := []plumbing.Hash{tip}, map[plumbing.Hash]bool{tip: true}
+	queue := []plumbing.Hash{tip}
+	seen := map[plumbing.Hash]bool{tip: true}
 	for i := 0; i < len(queue) && i < limit; i++ {
 		c, readErr := r.objects.commit(queue[i])
 		if readErr != nil {
@@ -154,7 +156,8 @@ func readEdits(c Commit) ([]Edit, error) {
 	}
 	r := openAudit(c.Repository)
 	if !c.Private {
-		if r, err = openWorkspace(gitdir.At(c.Repository)); err != nil {
+		r, err = openWorkspace(gitdir.At(c.Repository))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -44,6 +44,7 @@ var (
 
 // index keeps each entry as raw bytes. go-git's encoder would drop the
 // assume-unchanged flags of other files, and the record of resolved conflicts.
+// git update-index would run the repository's filters and hooks, and recovery must not need git.
 type index struct {
 	raw         []byte // nil if there is no index yet
 	mode        fs.FileMode
@@ -62,20 +63,21 @@ func (e indexEntry) flags() uint16    { return bigEndian.Uint16(e.fixed[offsetFl
 func (e indexEntry) conflicted() bool { return e.flags()&flagStage != 0 }
 
 func (e indexEntry) hidden() bool {
-	return e.flags()&flagAssumeUnchanged != 0 ||
-		len(e.fixed) > entrySize && bigEndian.Uint16(e.fixed[entrySize:])&flagSkipWorktree != 0
+	skipsWorktree := len(e.fixed) > entrySize && bigEndian.Uint16(e.fixed[entrySize:])&flagSkipWorktree != 0
+	return skipsWorktree || e.flags()&flagAssumeUnchanged != 0
 }
 
-func readIndex(path string) (*index, error) {
+func readIndex(file string) (*index, error) {
 	// The time is read first: one that is too old only makes git compare more files.
-	info, err := os.Stat(path)
+	info, err := os.Stat(file)
 	if gitdir.IsMissing(err) {
 		return &index{format: 2, mode: 0o666}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	x := &index{mode: info.Mode().Perm(), written: uint32(info.ModTime().Unix())}
-	if x.raw, err = os.ReadFile(path); err != nil {
+	x.raw, err = os.ReadFile(file)
+	if err != nil {
 		return nil, err
 	}
 	return x, x.decode()
@@ -89,7 +91,8 @@ func (x *index) decode() error {
 	x.format = bigEndian.Uint32(x.raw[4:])
 	// With index.skipHash the checksum is zero.
 	sum := [sha1.Size]byte(x.raw[end:])
-	if x.format < 2 || x.format > 4 || sum != [sha1.Size]byte{} && sum != sha1.Sum(x.raw[:end]) {
+	isIntact := sum == [sha1.Size]byte{} || sum == sha1.Sum(x.raw[:end])
+	if x.format < 2 || x.format > 4 || !isIntact {
 		return errBadIndex
 	}
 	rest := bytes.NewBuffer(x.raw[headerSize:end])
@@ -189,14 +192,14 @@ func (x *index) obstructs(name string, foldCase bool) bool {
 	for part := name; part != "."; part = path.Dir(part) {
 		for _, e := range x.entries {
 			isFile := len(e.name) == len(part)
-			if !isFile && (len(e.name) < len(part) || e.name[len(part)] != '/') {
+			isInFolder := len(e.name) > len(part) && e.name[len(part)] == '/'
+			if !isFile && !isInFolder {
 				continue
 			}
-			if theirs := e.name[:len(part)]; theirs == part {
-				if isFile || part == name {
-					return true
-				}
-			} else if foldCase && strings.EqualFold(theirs, part) {
+			theirs := e.name[:len(part)]
+			takesItsPlace := theirs == part && (isFile || part == name)
+			isOtherSpelling := foldCase && theirs != part && strings.EqualFold(theirs, part)
+			if takesItsPlace || isOtherSpelling {
 				return true
 			}
 		}

@@ -46,7 +46,8 @@ func (o *objects) read(kind plumbing.ObjectType, id plumbing.Hash) (found plumbi
 		o.open()
 	}
 	for _, s := range o.stores {
-		if found, err = s.EncodedObject(kind, id); err == nil {
+		found, err = s.EncodedObject(kind, id)
+		if err == nil {
 			return found, nil
 		}
 	}

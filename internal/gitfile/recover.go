@@ -65,8 +65,9 @@ func (r *repository) restage(jn journal) error {
 			return err
 		}
 		e, found := x.find(c.Name)
-		free := found && !e.conflicted() && !e.hidden() || !found && !x.obstructs(c.Name, false)
-		if free && committed[0] == c.New && x.version(c.Name) == c.Old {
+		isOrdinary := found && !e.conflicted() && !e.hidden()
+		hasRoom := !found && !x.obstructs(c.Name, false)
+		if (isOrdinary || hasRoom) && committed[0] == c.New && x.version(c.Name) == c.Old {
 			lagging = append(lagging, c)
 		}
 	}

@@ -29,7 +29,8 @@ func TestMain(m *testing.M) {
 	seen := false
 	afterStep = func() {
 		seen = seen || exists(v.Once)
-		if v.Steps--; v.Steps == 0 || seen && !exists(v.Once) {
+		v.Steps--
+		if v.Steps == 0 || seen && !exists(v.Once) {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 			select {}
 		}
@@ -92,7 +93,8 @@ func TestKillDuringRecord(t *testing.T) {
 	for _, linked := range []bool{false, true} {
 		t.Run(fmt.Sprint("linked=", linked), func(t *testing.T) {
 			f := newRepository(t)
-			if f.archive = !linked; linked {
+			f.archive = !linked
+			if linked {
 				f.sh("git worktree add -q ../linked; git pack-refs --all")
 				f.dir = filepath.Join(f.home, "linked")
 			}

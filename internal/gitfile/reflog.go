@@ -33,7 +33,8 @@ func (r *repository) writeReflogs(jn journal) error {
 
 func (r *repository) appendReflog(path string, jn journal) error {
 	log, err := readOptional(path)
-	if err != nil || log == nil && !jn.NewLogs || bytes.Contains(log, []byte(jn.Reflog)) {
+	isWanted := log != nil || jn.NewLogs
+	if err != nil || !isWanted || bytes.Contains(log, []byte(jn.Reflog)) {
 		return err
 	}
 	if err := r.disk.mkdir(filepath.Dir(path)); err != nil {

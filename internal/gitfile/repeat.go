@@ -17,8 +17,8 @@ func (j *job) earlier() (found *entry, undone bool) {
 		if r.holds(e.id, j.paths, j.before) {
 			break
 		}
-		if e.note.rewrite && slices.Equal(e.paths(), j.paths) &&
-			r.holds(e.id, j.paths, j.after) && r.holds(e.parent, j.paths, j.before) {
+		isRewriteOfThese := e.note.rewrite && slices.Equal(e.paths(), j.paths)
+		if isRewriteOfThese && r.holds(e.id, j.paths, j.after) && r.holds(e.parent, j.paths, j.before) {
 			at, err := r.head()
 			return &e, err == nil && r.holds(at.commit, j.paths, j.before)
 		}

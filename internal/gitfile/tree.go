@@ -67,7 +67,8 @@ func (o *objects) versions(commit plumbing.Hash, names []string) ([]version, err
 	}
 	versions := make([]version, len(names))
 	for i, name := range names {
-		if versions[i], err = o.lookUp(root, name); err != nil {
+		versions[i], err = o.lookUp(root, name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -119,7 +120,8 @@ func (r *repository) graft(id plumbing.Hash, name string, v version) (plumbing.H
 		tree.Entries = slices.Delete(tree.Entries, i, i+1)
 	}
 	if nested {
-		if subtree, err = r.graft(subtree, rest, v); err != nil {
+		subtree, err = r.graft(subtree, rest, v)
+		if err != nil {
 			return id, err
 		}
 		v = version{subtree, filemode.Dir}
@@ -143,7 +145,8 @@ func (r *repository) storeCommit(parent plumbing.Hash, changes []change, who obj
 				return entry{}, err
 			}
 		}
-		if tree, err = r.graft(tree, c.Name, c.New); err != nil {
+		tree, err = r.graft(tree, c.Name, c.New)
+		if err != nil {
 			return entry{}, err
 		}
 	}
@@ -156,7 +159,8 @@ func (r *repository) storeCommit(parent plumbing.Hash, changes []change, who obj
 		return entry{}, err
 	}
 	// Reading it back proves it, and gives just what Log will give.
-	if commit, err = r.objects.commit(id); err != nil {
+	commit, err = r.objects.commit(id)
+	if err != nil {
 		return entry{}, err
 	}
 	return r.entry(commit), nil

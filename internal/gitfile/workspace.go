@@ -41,42 +41,53 @@ func (j *job) commitToWorkspace(n note) (Commit, error) {
 }
 
 func (j *job) tryWorkspace(n note) (Commit, error) {
-	if j.workspace == nil {
-		return Commit{}, j.missing
-	}
-	v, err := j.workspace.inspect(j.keeper.SeenAs)
+	v, old, err := j.inspectWorkspace()
 	if err != nil {
 		return Commit{}, err
 	}
 	names := v.names(j.paths)
-	old, err := v.objects.versions(v.at.commit, names)
-	if err != nil {
-		return Commit{}, err
-	}
 	var changes []change
 	for i, name := range names {
-		if err := v.checkFile(name, old[i], j.edits[i], j.keeper.Secrets); err != nil {
-			return Commit{}, err
+		if n.rewrite && old[i].ID != j.before[i] {
+			return Commit{}, refusal("HEAD does not hold " + name + " as it was before the rewrite")
 		}
 		if c := newChange(name, old[i], j.content(n, i), v.mode(j.paths[i], old[i])); c.New != c.Old {
 			changes = append(changes, c)
 		}
 	}
-	for i, name := range names {
-		if n.rewrite && old[i].ID != j.before[i] {
-			return Commit{}, refusal("HEAD does not hold " + name + " as it was before the rewrite")
-		}
-	}
 	if len(changes) == 0 {
 		return Commit{}, nil
 	}
-	n.files, n.order = names, j.nextOrder()
+	n.files = names
+	n.order = j.nextOrder()
 	made, err := v.commit(changes, n)
 	if err != nil {
 		return Commit{}, err
 	}
 	j.remember(made)
 	return made.Commit, nil
+}
+
+// inspectWorkspace refuses a repository that may not take the files. It returns their versions in HEAD.
+func (j *job) inspectWorkspace() (*view, []version, error) {
+	if j.workspace == nil {
+		return nil, nil, j.missing
+	}
+	v, err := j.workspace.inspect(j.keeper.SeenAs)
+	if err != nil {
+		return nil, nil, err
+	}
+	names := v.names(j.paths)
+	old, err := v.objects.versions(v.at.commit, names)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, name := range names {
+		if err := v.checkFile(name, old[i], j.edits[i], j.keeper.Secrets); err != nil {
+			return nil, nil, err
+		}
+	}
+	return v, old, nil
 }
 
 // mode keeps a tracked file's mode: a chmod is the user's to commit.

@@ -8,11 +8,31 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"lcmd/internal/gitfile"
 	"lcmd/memoryfile"
 )
 
 const revertNote = "This takes back lcmd's commit "
+
+// Commit is a rewrite in a file's history.
+type Commit struct {
+	ID         string    `json:"id"`
+	File       string    `json:"file"`
+	Time       time.Time `json:"time"`
+	Repository string    `json:"repository"`
+	// Why is set, when a commit is made, if the workspace's own repository could not be used.
+	Why     string `json:"why_private,omitempty"`
+	Message string `json:"message"`
+
+	file   file
+	commit gitfile.Commit
+}
+
+func (f file) describe(c gitfile.Commit) *Commit {
+	return &Commit{ID: c.ID, File: f.Path, Time: c.Time, Repository: c.Repository, Why: c.Why, Message: c.Message, file: f, commit: c}
+}
 
 // Log lists our rewrites of all the files, newest first.
 func (k *Keeper) Log() ([]*Commit, error) {
@@ -43,7 +63,10 @@ func (k *Keeper) pick(prefix string, passes func(c *Commit, all []*Commit) bool)
 		return nil, err
 	}
 	matches := slices.DeleteFunc(slices.Clone(all), func(c *Commit) bool {
-		return !strings.HasPrefix(c.ID, strings.ToLower(prefix)) || prefix == "" && !passes(c, all)
+		if prefix == "" {
+			return !passes(c, all)
+		}
+		return !strings.HasPrefix(c.ID, strings.ToLower(prefix))
 	})
 	switch {
 	case prefix == "" && len(matches) == 0:
@@ -69,8 +92,9 @@ func (k *Keeper) Diff(id string) (*Commit, string, error) {
 }
 
 func stillStands(c *Commit, all []*Commit) bool {
-	return !strings.Contains(c.Message, "\n"+revertNote) &&
-		!slices.ContainsFunc(all, func(other *Commit) bool { return strings.Contains(other.Message, "\n"+revertNote+c.ID) })
+	isRevert := strings.Contains(c.Message, "\n"+revertNote)
+	isReverted := slices.ContainsFunc(all, func(other *Commit) bool { return strings.Contains(other.Message, "\n"+revertNote+c.ID) })
+	return !isRevert && !isReverted
 }
 
 // Revert takes back a rewrite, by default the newest that still stands. It keeps

@@ -84,8 +84,10 @@ func (h *home) with(use func(*Keeper)) {
 func (h *home) night() (outcome Outcome) {
 	opts := Options{Log: slog.New(slog.DiscardHandler)}
 	if h.model != nil {
-		opts.ModelName, opts.Connect = "scripted", func(ctx context.Context) ([]model.Model, error) {
-			client, err := provider.Connect(ctx, provider.Options{Provider: "ollama", Model: "m", BaseURL: h.model.URL, Window: 8192, Timeout: time.Minute, RetryFor: time.Millisecond})
+		opts.ModelName = "scripted"
+		opts.Connect = func(ctx context.Context) ([]model.Model, error) {
+			client, err := provider.Connect(ctx, provider.Options{Provider: "ollama", Model: "m",
+				BaseURL: h.model.URL, Window: 8192, Timeout: time.Minute, RetryFor: time.Millisecond})
 			if err != nil {
 				return nil, err
 			}
@@ -139,7 +141,8 @@ func TestARewriteIsTwoCommitsAndAQuietNightIsNone(t *testing.T) {
 	h.expect("status", h.night().Status, Cleaned)
 	h.expect("the link's target", h.read(target), clean)
 	h.expect("as found", h.git("show", "HEAD~:notes/real.md")+"\n", rotten)
-	h.expect("message", strings.Contains(h.git("log", "-1"), "Removed (duplicate) under \"Owner\":\n      - Drinks tea\n    Survivor:"), true)
+	const listed = "Removed (duplicate) under \"Owner\":\n      - Drinks tea\n    Survivor:"
+	h.expect("message", strings.Contains(h.git("log", "-1"), listed), true)
 
 	h.put(target, clean+"- Written by the agent since\n")
 	before, _ := os.Stat(target)
@@ -184,9 +187,14 @@ func TestAfterAKillBetweenAnyTwoStepsTheNextRunMendsAll(t *testing.T) {
 
 		h.expect(step, h.night().Status, Unchanged)
 		wasWritten := step == "replace" || step == "record"
-		h.expect(step+": all text stands once", h.read(h.path)+strings.TrimSuffix(h.read(filepath.Join(h.workspace, "memory", "MEMORY-archive.md")), "\n"), clean+diary)
+		archive := h.read(filepath.Join(h.workspace, "memory", "MEMORY-archive.md"))
+		h.expect(step+": all text stands once", h.read(h.path)+strings.TrimSuffix(archive, "\n"), clean+diary)
 		h.expect(step+": moved", h.read(h.path) == clean, wasWritten)
-		h.expect(step+": commits", h.git("rev-list", "--count", "HEAD"), map[bool]string{false: "1", true: "2"}[wasWritten])
+		commits := "1"
+		if wasWritten {
+			commits = "2"
+		}
+		h.expect(step+": commits", h.git("rev-list", "--count", "HEAD"), commits)
 		h.expect(step+": status and fsck", h.git("status", "--porcelain")+h.git("fsck", "--strict", "--no-dangling"), "")
 	}
 }
@@ -208,7 +216,8 @@ func TestARevertKeepsNewLinesAndIsNotRedone(t *testing.T) {
 func TestTheModelSeesEachVersionOnceAndNoSecret(t *testing.T) {
 	const secret = "hunter2-9f3c"
 	file := "## Pets\n- The dog's name is John.\n- Vet portal password: " + secret + "\n- Vet portal password: " + secret +
-		"\n- Feeds the dog at seven\n- At seven the dog is fed\n## Updates\n- 2026-03-08: dog renamed to Tom.\n- 2026-03-09: bought a desk.\n"
+		"\n- Feeds the dog at seven\n- At seven the dog is fed\n" +
+		"## Updates\n- 2026-03-08: dog renamed to Tom.\n- 2026-03-09: bought a desk.\n"
 	h := newHome(t, file)
 	h.model = testkit.NewOllama(t, 8192, pointing("stale: is John -> renamed", "paraphrase: is fed -> Feeds"))
 	outcome := h.night()
@@ -217,7 +226,8 @@ func TestTheModelSeesEachVersionOnceAndNoSecret(t *testing.T) {
 	h.expect("the doubt is on record", strings.Contains(outcome.Commit.Message, "Kept in doubt (said again)"), true)
 	h.expect("the secret stayed out of the workspace's history", outcome.Commit.Why != "" && h.git("rev-list", "--all") == "", true)
 	call, proposals := h.model.Calls()[0], h.proposals()
-	h.expect("the secret was shown", strings.Contains(fmt.Sprint(call.Prompt(), outcome.Changes, outcome.Commit.Message, proposals), secret), false)
+	shown := fmt.Sprint(call.Prompt(), outcome.Changes, outcome.Commit.Message, proposals)
+	h.expect("the secret was shown", strings.Contains(shown, secret), false)
 	h.expect("a schema was sent", len(call.Format) > 0 && len(proposals) == 1, true)
 
 	h.night()

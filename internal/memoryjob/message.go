@@ -22,7 +22,9 @@ func masked(changes []memoryfile.Change, mask func(string) string) []memoryfile.
 	}
 	safe := make([]memoryfile.Change, len(changes))
 	for i, c := range changes {
-		c.Removed, c.Survivor, c.Section = quote(c.Removed), quote(c.Survivor), quote(c.Section)
+		c.Removed = quote(c.Removed)
+		c.Survivor = quote(c.Survivor)
+		c.Section = quote(c.Section)
 		safe[i] = c
 	}
 	return safe
@@ -34,6 +36,14 @@ func (o *opened) masker() func(string) string { return secrets.Masker(string(o.c
 func maskedDiff(before, after []byte) string {
 	mask := secrets.Masker(string(before), string(after))
 	return memoryfile.Diff([]byte(mask(string(before))), []byte(mask(string(after))))
+}
+
+func (o *opened) cleanUpMessage(result memoryfile.Result) string {
+	var doubts []memoryfile.Change
+	for _, p := range memoryfile.Doubts(result.Content, o.record.Findings, o.record.Protected) {
+		doubts = append(doubts, p.Changes...)
+	}
+	return o.commitMessage("Clean", o.quotable(result.Changes, result.Content), o.quotable(doubts, result.Content))
 }
 
 // commitMessage lists each change with its reason and its survivor, and what was kept in doubt.
@@ -50,7 +60,8 @@ func (o *opened) commitMessage(verb string, changes, doubts []memoryfile.Change)
 			if c.Lines > 1 {
 				fmt.Fprintf(&b, ", %d lines", c.Lines)
 			}
-			if b.WriteString(")"); c.Section != "" {
+			b.WriteString(")")
+			if c.Section != "" {
 				fmt.Fprintf(&b, " under %q", c.Section)
 			}
 			fmt.Fprintf(&b, ":\n  %s\n%s:\n  %s\n", c.Removed, other, c.Survivor)

@@ -54,14 +54,17 @@ func (k *Keeper) Proposals() (all []Proposal, errs error) {
 			continue
 		}
 		for _, p := range o.proposals(true) {
-			shown := Proposal{ID: p.ID(f.real), File: f.Path, Changes: masked(p.Changes, o.masker()), Diff: maskedDiff(o.content, p.Content)}
+			shown := Proposal{ID: p.ID(f.real), File: f.Path}
+			shown.Changes = masked(p.Changes, o.masker())
+			shown.Diff = maskedDiff(o.content, p.Content)
 			if p.Archive != "" {
 				_, limit := f.limit()
 				shown.After = limit.Measure(p.Content)
 				shown.After.Cut = nil
 				shown.Archive, err = o.archivePath()
 			}
-			all, errs = append(all, shown), errors.Join(errs, err)
+			all = append(all, shown)
+			errs = errors.Join(errs, err)
 		}
 	}
 	return all, errs

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"lcmd/internal/files"
@@ -25,15 +24,6 @@ var (
 	errElsewhere = errors.New("OpenClaw's trust record under another path, such as a container's, allows no safe edit from here; " +
 		"run lcmd where it sees the gateway's paths (docs/docker.md)")
 )
-
-func hostOf(settings Settings) openclaw.Host {
-	host := settings.Host
-	host.Workspaces = slices.Clone(host.Workspaces)
-	for _, f := range settings.Files {
-		host.Workspaces = append(host.Workspaces, openclaw.Workspace{Agent: f.Agent, Path: filepath.Dir(f.Path)})
-	}
-	return host
-}
 
 // verdict says what OpenClaw makes of the file.
 func (o *opened) verdict() (openclaw.Verdict, error) {

@@ -42,7 +42,9 @@ func (k *Keeper) standing(f file, mayBeDue bool) Standing {
 		return s
 	}
 	host, limit := f.limit()
-	s.Host, s.Load, s.Proposals = host, limit.Measure(o.content), len(o.proposals(mayBeDue))
+	s.Host = host
+	s.Load = limit.Measure(o.content)
+	s.Proposals = len(o.proposals(mayBeDue))
 	if s.Load.Cut != nil {
 		mask := o.masker()
 		for i, line := range s.Load.Cut {
@@ -53,7 +55,8 @@ func (k *Keeper) standing(f file, mayBeDue bool) Standing {
 	if err != nil {
 		s.Error = err.Error()
 	}
-	s.Untrusted, s.AtRisk = verdict.Trust == openclaw.Untrusted, verdict.Trust == openclaw.Stale
+	s.Untrusted = verdict.Trust == openclaw.Untrusted
+	s.AtRisk = verdict.Trust == openclaw.Stale
 	switch {
 	case verdict.Trust == openclaw.Unsure:
 		s.Warning = fmt.Sprintf("OpenClaw has a trust record under another path that may be that of %s, so lcmd does not edit it. "+

@@ -27,7 +27,8 @@ func (h *home) revert() {
 }
 
 func TestASuspectLineStaysOutOfTheWorkspacesHistory(t *testing.T) {
-	for _, line := range []string{"- NAS password: " + password, "- MQ_PWD=" + password, "### Passwords\n- " + password, "<private>" + password + "</private>"} {
+	for _, line := range []string{"- NAS password: " + password, "- MQ_PWD=" + password,
+		"### Passwords\n- " + password, "<private>" + password + "</private>"} {
 		for _, killedAt := range []string{"", "journal", "replace"} {
 			h := newHome(t, clean)
 			h.commitAsUser()

@@ -102,13 +102,17 @@ func (o *opened) recover() error {
 		return err
 	}
 	// The agent may have appended since. If it has done more, its version is committed as found.
-	isBefore, isAfter := bytes.HasPrefix(current, edits[0].Before), bytes.HasPrefix(current, edits[0].After)
-	if isAfter && (!isBefore || len(edits[0].After) > len(edits[0].Before)) {
+	isBefore := bytes.HasPrefix(current, edits[0].Before)
+	isAfter := bytes.HasPrefix(current, edits[0].After)
+	// If both fit, the longer one is what the file holds.
+	wasWritten := isAfter && (!isBefore || len(edits[0].After) > len(edits[0].Before))
+	if wasWritten {
 		_, err := o.finish()
 		return err
 	}
 	for _, archive := range edits[1:] {
-		if err = memoryfile.RemoveTemp(archive.Path); err == nil && isBefore {
+		err = memoryfile.RemoveTemp(archive.Path)
+		if err == nil && isBefore {
 			err = takeBack(archive)
 		}
 	}

@@ -50,7 +50,8 @@ func Backup(ctx context.Context, db *store.Store, configured, path string) (c Co
 	database := filepath.Join(scratch, "database")
 	copies := filepath.Join(scratch, "files")
 	c.Path = path
-	if c.Bytes, err = db.Backup(ctx, database); err != nil {
+	c.Bytes, err = db.Backup(ctx, database)
+	if err != nil {
 		return c, err
 	}
 	if err := c.copyPayloads(ctx, database, FoldersOf(configured, db.Path()), copies); err != nil {
