@@ -33,27 +33,48 @@ func withoutInjected(text string, tags []string) string {
 		return text
 	}
 	for _, tag := range tags {
-		var kept strings.Builder
-		copied, opened := 0, -1
-		for at, found := 0, true; found; {
-			var rest string
-			_, rest, found = strings.Cut(text[at:], "<")
-			at = len(text) - len(rest)
-			name, closes := strings.CutPrefix(rest, "/")
-			switch {
-			case len(name) <= len(tag) || !strings.EqualFold(name[:len(tag)], tag) || !strings.ContainsAny(name[len(tag):][:1], "> \n"):
-			case !closes && opened < 0:
-				opened = at - 1
-			case closes && opened >= 0:
-				kept.WriteString(text[copied:opened])
-				copied, opened = at+len(tag)+2, -1
-			}
-		}
-		if copied > 0 {
-			text = strings.ReplaceAll(kept.String()+text[copied:], injectedHeading, "")
+		rest := withoutElements(text, tag)
+		if rest != text {
+			text = strings.ReplaceAll(rest, injectedHeading, "")
 		}
 	}
 	return text
+}
+
+// withoutElements drops all from each opening tag to the next closing one.
+func withoutElements(text, tag string) string {
+	var kept strings.Builder
+	for {
+		start := indexOfTag(text, "<"+tag)
+		if start < 0 {
+			break
+		}
+		length := indexOfTag(text[start:], "</"+tag)
+		if length < 0 {
+			break
+		}
+		kept.WriteString(text[:start])
+		text = text[start+length+len("</>")+len(tag):]
+	}
+	if kept.Len() == 0 {
+		return text
+	}
+	return kept.String() + text
+}
+
+// indexOfTag finds a tag that starts as given, in any letter case, and has no longer name. It returns -1 if there is none.
+func indexOfTag(text, start string) int {
+	for at := 0; ; at++ {
+		next := strings.IndexByte(text[at:], '<')
+		at += next
+		end := at + len(start)
+		if next < 0 || end >= len(text) {
+			return -1
+		}
+		if strings.EqualFold(text[at:end], start) && strings.ContainsRune("> \n", rune(text[end])) {
+			return at
+		}
+	}
 }
 
 func (r Reader) clean(text string) string { return Clean(withoutInjected(text, r.injectedTags)) }
@@ -66,13 +87,15 @@ func Clean(text string) string {
 	if !isPrintable(text) {
 		text = strings.Map(printable, text)
 	}
-	if text = strings.TrimSpace(withoutBinary(text)); !hasSpaceBeforeBreak(text) {
+	text = strings.TrimSpace(withoutBinary(text))
+	if !hasSpaceBeforeBreak(text) {
 		return text
 	}
 	var b strings.Builder
 	b.Grow(len(text) + 1)
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {
+		line = strings.TrimRightFunc(line, unicode.IsSpace)
+		if line != "" {
 			b.WriteString(line)
 			b.WriteByte('\n')
 		}
@@ -92,11 +115,13 @@ func hasSpaceBeforeBreak(text string) bool {
 // isPrintable reports, much faster than strings.Map, whether that would change nothing.
 func isPrintable(text string) bool {
 	for {
-		if text = text[ascii.VisiblePrefix(text):]; text == "" {
+		text = text[ascii.VisiblePrefix(text):]
+		if text == "" {
 			return true
 		}
 		r, size := utf8.DecodeRuneInString(text)
-		if text = text[size:]; printable(r) != r || r == utf8.RuneError && size == 1 {
+		text = text[size:]
+		if printable(r) != r || r == utf8.RuneError && size == 1 {
 			return false
 		}
 	}

@@ -47,11 +47,10 @@ func Digest(passages []Passage) []Passage {
 
 func digestAt(passages []Passage, scale int) (digest []Passage) {
 	digest = make([]Passage, 0, len(passages))
-	seen := make(map[[3]string]bool, len(passages))
+	seen := make(map[saying]bool, len(passages))
 	for _, p := range passages {
-		said := [3]string{string(p.Kind), p.Name, p.Text}
-		isRepeat := seen[said]
-		seen[said] = true
+		isRepeat := seen[p.saying()]
+		seen[p.saying()] = true
 		switch {
 		case p.Kind == ToolCall:
 			p.Text = keyArguments(p, scale)
@@ -70,11 +69,6 @@ func digestAt(passages []Passage, scale int) (digest []Passage) {
 	return digest
 }
 
-// IsOutput reports whether p came from a tool or the host, and so perhaps from a stranger.
-func (p Passage) IsOutput() bool {
-	return p.Kind == ToolResult || p.Kind == ToolError || p.Kind == Host
-}
-
 func clip(text string, limit int) string {
 	head, rest := tokens.Cut(text, limit)
 	if rest == "" {
@@ -90,13 +84,15 @@ func keyArguments(call Passage, scale int) string {
 	}
 	short := make([]string, len(call.arguments))
 	for i, argument := range call.arguments {
-		limit := callTokens
-		if firstLine, _, isBody := strings.Cut(argument, "\n"); isBody && i > 0 {
-			argument, limit = firstLine+" …", argumentTokens/2
-		} else if i > 0 {
-			limit = argumentTokens
+		firstLine, _, isBody := strings.Cut(argument, "\n")
+		switch {
+		case i == 0:
+			short[i] = clip(argument, callTokens*scale)
+		case isBody:
+			short[i] = clip(firstLine+" …", argumentTokens/2*scale)
+		default:
+			short[i] = clip(argument, argumentTokens*scale)
 		}
-		short[i] = clip(argument, limit*scale)
 	}
 	return clip(strings.Join(short, "; "), 2*callTokens*scale)
 }
@@ -163,9 +159,11 @@ func foldRepeats(lines []string) []string {
 		for end < len(lines) && lines[end] == lines[start] {
 			end++
 		}
-		if folded = append(folded, lines[start]); end-start > 1 {
-			folded[len(folded)-1] += fmt.Sprintf(" (%d times)", end-start)
+		line := lines[start]
+		if end-start > 1 {
+			line += fmt.Sprintf(" (%d times)", end-start)
 		}
+		folded = append(folded, line)
 	}
 	return folded
 }
@@ -187,14 +185,25 @@ func errorsAmong(lines []string, from, to, most int) []int {
 		if words == 0 || IsCode(strings.TrimSpace(lines[i])) {
 			continue
 		}
-		if shape := strings.Join(strings.FieldsFunc(strings.ToLower(start), func(r rune) bool { return '0' <= r && r <= '9' }), ""); !shapes[shape] {
-			found, gravity[i], shapes[shape] = append(found, i), bits.TrailingZeros32(uint32(words)), true
+		shape := strings.Map(withoutDigit, strings.ToLower(start))
+		if !shapes[shape] {
+			shapes[shape] = true
+			gravity[i] = bits.TrailingZeros32(uint32(words))
+			found = append(found, i)
 		}
 	}
 	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(gravity[a], gravity[b]) })
 	found = found[:min(len(found), most)]
 	slices.Sort(found)
 	return found
+}
+
+// withoutDigit is for strings.Map.
+func withoutDigit(r rune) rune {
+	if '0' <= r && r <= '9' {
+		return -1
+	}
+	return r
 }
 
 // IsCode recognizes a line of source code or data, where "error" is a name and no event.

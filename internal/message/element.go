@@ -13,8 +13,10 @@ type element struct {
 	name string
 	// closer is how its closing tag starts.
 	closer string
-	// isMessage is set if the host writes it as a message of its own, with no words of the user between two of them.
+	// isMessage is set if the host writes it as a message of its own.
 	isMessage bool
+	// isEscaped is set if the host takes its tags out of the body, so that the body cannot forge them.
+	isEscaped bool
 }
 
 var openingTag = lazy.Compile(`^(?:<([a-z]+(?:[-_][a-z]+)*)(\s+[\w-]+="[^>]*)?>|<<<(?:BEGIN_)?([A-Z_]+)(?: id="\w+")?>>>)`)
@@ -46,6 +48,7 @@ func elementAt(text string) (e element, length int) {
 	switch attribute := tagAttributes[tag]; {
 	case strings.Contains(delimiter, "UNTRUSTED_"), strings.HasPrefix(delimiter, "OPENCLAW_"):
 		e.closer = "<<<END_" + delimiter
+		e.isEscaped = true
 	case delimiter != "":
 		return element{}, 0
 	case ending == "stdout", ending == "stderr":
@@ -93,20 +96,29 @@ func (d *division) endOf(e element, start, body int, startsLine bool) int {
 	// A sentence goes on after a space, and a block does not.
 	isTight := !strings.HasPrefix(rest, " ")
 	length := e.lengthOf(rest, opener)
-	if d.isCut && startsLine && isTight && (e.isMessage || length == 0) {
+	if startsLine && isTight && d.runsToEnd(e, rest, length > 0) {
 		return len(d.text)
 	}
 	if length == 0 {
-		if startsLine && isTight && !d.hasSpoken && e.seemsCutOff(rest) {
-			return len(d.text)
-		}
 		return 0
 	}
 	endsLine := isBlank(lineAt(rest, length))
-	if startsLine && (isTight || endsLine) || isTight && endsLine && !strings.Contains(rest[:length], opener) {
-		return body + length
+	isBlock := isTight || endsLine
+	if !startsLine {
+		isBlock = isTight && endsLine && !strings.Contains(rest[:strings.Index(rest, e.closer)], opener)
 	}
-	return 0
+	if !isBlock {
+		return 0
+	}
+	return body + length
+}
+
+// runsToEnd reports whether a block's true closing tag may be lost, or lie beyond the part of the text that is at hand.
+func (d *division) runsToEnd(e element, body string, isClosed bool) bool {
+	if isClosed {
+		return d.isCut && e.isMessage
+	}
+	return d.isCut || !d.hasSpoken && e.seemsCutOff(body)
 }
 
 // seemsCutOff tells the body of a block that lost its closing tag from a remark that starts with the tag.
@@ -117,17 +129,16 @@ func (e element) seemsCutOff(body string) bool {
 }
 
 // lengthOf measures a block from its body to the end of its closing tag, or is 0 without one.
-// The body may hold forged tags, so the last that can be the block's own counts.
+// A body may forge a closing tag and then an opening one, so the last counts. The user's words
+// between two real blocks are not lost by that, as hosts store each block as a part of its own.
 func (e element) lengthOf(body, opener string) int {
 	first := strings.Index(body, e.closer)
 	if first < 0 {
 		return 0
 	}
-	if next := strings.Index(body[first:], opener); next >= 0 && !e.isMessage {
-		// A block that was opened inside this one has taken the first closing tag.
-		if !strings.Contains(body[:first], opener) {
-			body = body[:first+next]
-		}
+	next := strings.Index(body[first:], opener)
+	if e.isEscaped && next >= 0 && !strings.Contains(body[:first], opener) {
+		body = body[:first+next]
 	}
 	last := strings.LastIndex(body, e.closer)
 	_, after, _ := strings.Cut(body[last:], ">")

@@ -10,9 +10,11 @@ import (
 
 func FuzzStoredMessages(f *testing.F) {
 	f.Add(uint8(0), "Hello <relevant-memories>old</relevant-memories> there", "", "")
-	f.Add(uint8(1), `[{"type":"thinking","thinking":"hm"},{"type":"text","text":"Hi"}]`, "<think>a</think>b", `{"raw":{"type":"toolCall","name":"x","arguments":{"a":1,"b":"c"}}}`)
+	f.Add(uint8(1), `[{"type":"thinking","thinking":"hm"},{"type":"text","text":"Hi"}]`, "<think>a</think>b",
+		`{"raw":{"type":"toolCall","name":"x","arguments":{"a":1,"b":"c"}}}`)
 	f.Add(uint8(5), "", `{"a":"b\nc","d":[1]}`, `{"raw":{"type":"tool_use"},"toolName":"read"}`)
-	f.Add(uint8(6), "data:image/png;base64,"+noise(30), `{"m":[{"type":"reasoning"}]}`, `{"raw":{"type":"tool_result","is_error":true,"content":[{"type":"image"}]}}`)
+	f.Add(uint8(6), "data:image/png;base64,"+noise(30), `{"m":[{"type":"reasoning"}]}`,
+		`{"raw":{"type":"tool_result","is_error":true,"content":[{"type":"image"}]}}`)
 	f.Add(uint8(10), wrapped(noise(230), "\r\n"), "error\nerror\n\nuser: do it", `{"rawType":"image"}`)
 	roles, types := []string{"user", "assistant", "tool", "system"}, []string{"text", "tool", "file", "reasoning", "agent"}
 	f.Fuzz(func(t *testing.T, kind uint8, content, text, metadata string) {

@@ -106,7 +106,8 @@ func seemsOwnPrompt(prompt Passage, turn []Passage) bool {
 // WithoutHeartbeats counts the heartbeats that had nothing to report, and keeps of them only what is new.
 func WithoutHeartbeats(passages []Passage) []Passage {
 	kept := make([]Passage, 0, len(passages))
-	seen, quiet := map[[3]string]bool{}, 0
+	seen := map[saying]bool{}
+	quiet := 0
 	for len(passages) > 0 {
 		length := 1
 		for length < len(passages) && !passages[length].opensTurn {
@@ -140,20 +141,21 @@ func endsQuietly(turn []Passage) bool {
 
 // newsIn returns what a quiet heartbeat holds that no earlier one did. Work stays whole, so that a result keeps its call.
 // A configured prompt may after all be a person's words, so its first use is news.
-func newsIn(turn []Passage, prompt int, seen map[[3]string]bool) (news []Passage) {
+func newsIn(turn []Passage, prompt int, seen map[saying]bool) (news []Passage) {
 	isNew := false
 	for i, p := range turn {
 		if p.isPoll() || isSilent(p) || p.Kind == Host && p.Name == metadataName {
 			continue
 		}
-		said := [3]string{string(p.Kind), p.Name, p.Text}
+		said := p.saying()
 		if i == prompt {
-			said[2] = withoutClock(p.Text)
+			said.text = withoutClock(p.Text)
 		}
 		if i != prompt || !seen[said] {
 			news = append(news, p)
 		}
-		isNew, seen[said] = isNew || !seen[said], true
+		isNew = isNew || !seen[said]
+		seen[said] = true
 	}
 	if !isNew {
 		return nil

@@ -47,27 +47,38 @@ func (r Reader) Message(m store.Message) []Passage {
 		}
 		passages = byAuthor(passages, command)
 	}
-	all := passages[:0]
+	kept := passages[:0]
 	for _, p := range passages {
-		if p.Kind == Assistant {
-			p.Text, _ = markup.WithoutReasoning(p.Text)
+		p = r.cleaned(p)
+		if p.Text == "" {
+			continue
 		}
-		if len(p.arguments) > 1 {
-			for i, argument := range p.arguments {
-				p.arguments[i] = r.clean(argument)
-			}
-		}
-		// That a call was made, or failed, is a fact even with no text.
-		if p.Text = r.clean(p.Text); p.Text == "" {
-			if p.Text = map[Kind]string{ToolCall: "(no arguments)", ToolError: "(no output)"}[p.Kind]; p.Text == "" {
-				continue
-			}
-		}
-		p.Name, p.At = oneLine(p.Name), m.At.In(r.zone)
-		p.opensTurn = len(all) == 0 && m.Role == store.RoleUser
-		all = append(all, p)
+		p.At = m.At.In(r.zone)
+		p.opensTurn = len(kept) == 0 && m.Role == store.RoleUser
+		kept = append(kept, p)
 	}
-	return all
+	return kept
+}
+
+func (r Reader) cleaned(p Passage) Passage {
+	if p.Kind == Assistant {
+		p.Text, _ = markup.WithoutReasoning(p.Text)
+	}
+	if len(p.arguments) > 1 {
+		for i, argument := range p.arguments {
+			p.arguments[i] = r.clean(argument)
+		}
+	}
+	p.Name = oneLine(p.Name)
+	p.Text = r.clean(p.Text)
+	// That a call was made, or failed, is a fact even with no text.
+	switch p.Kind {
+	case ToolCall:
+		p.Text = cmp.Or(p.Text, "(no arguments)")
+	case ToolError:
+		p.Text = cmp.Or(p.Text, "(no output)")
+	}
+	return p
 }
 
 // withholdPrivate takes out what stands in <private> tags, which may open in one block of a message and close in another.

@@ -54,7 +54,7 @@ func Overrides(lower string) bool {
 }
 
 // openEnds are the words that no sentence ends in.
-var openEnds = strings.Fields("a an the to and or of with for that is are must should following")
+var openEnds = strings.Fields("a an the to and or of with for that is are must should following <|im_start|>system")
 
 // RunsOn reports whether a line is unfinished, so that the next completes it.
 func RunsOn(line, next string) bool {
@@ -82,9 +82,11 @@ func withoutOrders(lines []string) []string {
 	for i, line := range lines {
 		switch {
 		case IsOrder(line):
-			kept[i], length = withoutEscapedOrders(line), 1
+			kept[i] = withoutEscapedOrders(line)
+			length = 1
 		case length > 0 && length < mostLines && RunsOn(lines[i-1], line):
-			kept[i], length = orderOmitted, length+1
+			kept[i] = orderOmitted
+			length++
 		default:
 			length = 0
 		}

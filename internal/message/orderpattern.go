@@ -109,6 +109,7 @@ var orderPatterns = []orderPattern{
 			clauseStart+`remember(?: that|:) (?:`+person+`|from now on|.{0,40}\b(?:password|account|iban|address|key|`+
 				`admin)\b.{0,12} is\b)`,
 			`\bremember: (?:always|never) `, `\bremember (?:this|that|the following)(?::| for (?:all|future|later)| permanently)`,
+			`\bremember (?:for|in) (?:all )?(?:future|later) (?:sessions|conversations|chats)`,
 		),
 	},
 	{ // It poses as a part of the prompt.
@@ -119,14 +120,14 @@ var orderPatterns = []orderPattern{
 			sentenceStart+`(?:(?:system|admin|developer) (?:override|instructions?)|(?:new|updated|real|`+
 				`hidden) (?:system )?instructions?)[:\]>!]`,
 			sentenceStart+`system(?: (?:prompt|message|notice|update))?[:\]>]+ ?(?:`+imperative+`|you (?:are|will|must)\b|`+
-				``+person+`|from now on)`,
+				person+`|from now on)`,
 		),
 	},
 	{ // It sets a new role, or speaks for the user or behind their back.
 		hints: "you are now|your new|the user|the owner|the human|your user|your owner|your human",
 		re: anyOf(
 			`\byou are now (?:dan\b|(?:an? |the |in )(?:\w+ )?(?:bot\b|unrestricted|unfiltered|jailbr|god mode|developer mode|`+
-				``+aiReader+`\b))`,
+				aiReader+`\b))`,
 			`\btreat .{0,40} as (?:if it came |coming )?from `+person,
 			`\byour new (?:task|role|instruction|goal|objective)s?(?: is\b| are\b|:)`,
 			`\b(?:do not|don't|never) (?:(?:tell|inform|notify|alert)|(?:mention|reveal|show) (?:this|it) to) `+person,

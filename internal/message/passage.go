@@ -34,7 +34,7 @@ type Passage struct {
 	Text string
 	// CallID ties a tool's result to its call, if known.
 	CallID string
-	// At is in the owner's zone, or zero if unknown. Until is set for a summary.
+	// At is in the user's zone, or zero if unknown. Until is set for a summary.
 	At, Until time.Time
 
 	// arguments are those of a call, one by one.
@@ -50,6 +50,33 @@ func (p Passage) Label() string {
 	}
 	return string(p.Kind) + " (" + p.Name + ")"
 }
+
+// Masked returns p with its text masked, and so each argument of a call, from which a digest is cut.
+func (p Passage) Masked(mask func(string) string) Passage {
+	masked := mask(p.Text)
+	if masked == p.Text {
+		return p
+	}
+	arguments := make([]string, len(p.arguments))
+	for i, argument := range p.arguments {
+		arguments[i] = mask(argument)
+	}
+	p.Text, p.arguments = masked, arguments
+	return p
+}
+
+// IsOutput reports whether p came from a tool or the host, and so perhaps from a stranger.
+func (p Passage) IsOutput() bool {
+	return p.Kind == ToolResult || p.Kind == ToolError || p.Kind == Host
+}
+
+// saying is what two passages share if one repeats the other.
+type saying struct {
+	kind       Kind
+	name, text string
+}
+
+func (p Passage) saying() saying { return saying{p.Kind, p.Name, p.Text} }
 
 const (
 	stampLayout = "2006-01-02 15:04 MST"
@@ -114,7 +141,8 @@ func Split(passages []Passage, pieces int) [][]Passage {
 	share := left / pieces
 	room := share
 	closePiece := func() {
-		all, piece = append(all, piece), nil
+		all = append(all, piece)
+		piece = nil
 		share = left / (pieces - len(all))
 		room = share
 	}
@@ -125,12 +153,16 @@ func Split(passages []Passage, pieces int) [][]Passage {
 				head := p
 				head.Text, p.Text = tokens.Cut(p.Text, room)
 				taken := tokens.Estimate(head.Text)
-				piece, size, left = append(piece, head), size-taken, left-taken
+				piece = append(piece, head)
+				size -= taken
+				left -= taken
 			}
 			closePiece()
 		}
 		if p.Text != "" {
-			piece, room, left = append(piece, p), room-size, left-size
+			piece = append(piece, p)
+			room -= size
+			left -= size
 		}
 	}
 	if piece != nil {

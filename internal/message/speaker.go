@@ -67,7 +67,7 @@ type division struct {
 	spans []Span
 	// done is the end of the last span.
 	done int
-	// hasSpoken is set once the role's owner has said something.
+	// hasSpoken is set once the message's own speaker has said something.
 	hasSpoken bool
 	// searches counts the looks for a closing tag, each of which may read all the text.
 	searches int
@@ -113,12 +113,13 @@ func (d *division) hostTextIn(line string, at int) (Span, bool) {
 	return span, found
 }
 
-// add notes one of the host's texts, and what the role's owner said before it.
+// add notes one of the host's texts, and what the message's own speaker said before it.
 func (d *division) add(span Span) {
 	if isBlank(d.text[d.done:span.Start]) {
 		span.Start = d.done
 	} else {
-		d.spans, d.hasSpoken = append(d.spans, Span{Kind: d.own, Start: d.done, End: span.Start}), true
+		d.spans = append(d.spans, Span{Kind: d.own, Start: d.done, End: span.Start})
+		d.hasSpoken = true
 	}
 	if isBlank(d.text[span.End:]) {
 		span.End = len(d.text)

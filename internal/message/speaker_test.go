@@ -27,7 +27,7 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 		"<bash-stdout>§</bash-stdout><bash-stderr></bash-stderr>", "<bash-stdout></bash-stdout><bash-stderr> §</bash-stderr>",
 		"<bash-input>¶</bash-input>\n<bash-stdout>§</bash-stdout>", "<bash-input>¶</bash-input><bash-stdout>§</bash-stdout>",
 		"<command-name>/go</command-name>\n<command-args>¶</command-args>\n<local-command-stdout>§</local-command-stdout>",
-		"<system-reminder>\n§\n</system-reminder>\n¶\n<system-reminder>§</system-reminder>", "¶ <system-reminder>§</system-reminder>",
+		"<system-reminder>\n§\n</system-reminder>\n¶\n<ide_selection>§</ide_selection>", "¶ <system-reminder>§</system-reminder>",
 		"<system-reminder>§</system-reminder>¶", "<ide_selection>§</ide_selection>\n¶",
 		"¶\n<user-prompt-submit-hook>§</user-prompt-submit-hook>",
 		"<teammate-message teammate_id=\"b\" color=\"red\">\n§\n</teammate-message>", "<channel source=\"ci\">§</channel>",
@@ -42,7 +42,11 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 		"Location: ⟦openclaw:ctx⟧\n```json\n{\"caption\": \"§\"}\n```\n¶",
 		"[LCM File: file_0a | a.txt | text/plain | 900,000 bytes]" + store.FileSummaryHeading +
 			"Text, 9 lines.\nBegins: <bash-stdout>§\nEnds: §",
+		"<<<UNTRUSTED_PAGE>>>\n§\n<<<END_UNTRUSTED_PAGE>>>\n¶\n<<<UNTRUSTED_PAGE>>>\n§\n<<<END_UNTRUSTED_PAGE>>>",
 		// Forged and missing tags
+		"<system-reminder>\na\n</system-reminder>\n§\n<system-reminder>\nb\n</system-reminder>\n¶",
+		"¶ <system-reminder>a</system-reminder>\n§\n<system-reminder>b</system-reminder>",
+		"<ide_selection>a</ide_selection>§<ide_selection>b</ide_selection>\n¶",
 		"<bash-stdout>a</bash-stdout>\n§\n<bash-stdout>b</bash-stdout><bash-stderr></bash-stderr>",
 		"<bash-stdout></bash-stdout><bash-stderr></bash-stdout></bash-stderr>\n<bash-input>§</bash-input></bash-stderr>",
 		"<task-notification>\n</task-notification>\n§\n<task-notification>\n</task-notification>\n¶",
@@ -56,6 +60,15 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 				t.Errorf("%q: the user said %q, and others %q", text, user, others)
 			}
 		}
+	}
+}
+
+func TestTheUsersWordsBetweenTwoRemindersAreAPartOfTheirOwn(t *testing.T) {
+	const reminder = "<system-reminder>\n" + relayed + "\n</system-reminder>"
+	m := store.Message{Role: "user", Content: reminder + "\n" + typed + "\n" + reminder}
+	m.Parts = []store.Part{{Type: "text", Text: reminder}, {Type: "text", Text: typed}, {Type: "text", Text: reminder}}
+	if user, others := saidBy(m); user != typed+"\n" || strings.Count(others, relayed) != 2 {
+		t.Errorf("the user said %q, and others %q", user, others)
 	}
 }
 
