@@ -60,7 +60,8 @@ func (a *Agent) Complete(ctx context.Context, request model.Request) (model.Repl
 	case err != nil && ctx.Err() != nil:
 		return model.Reply{}, context.Cause(ctx)
 	case err != nil && limited.Err() != nil:
-		return model.Reply{Failure: fmt.Sprintf("%s timed out after %s, and was ended with its children; raise --timeout", a.Name(), a.timeout)}, nil
+		failure := fmt.Sprintf("%s timed out after %s, and was ended with its children; raise --timeout", a.Name(), a.timeout)
+		return model.Reply{Failure: failure}, nil
 	case errors.Is(err, errCannotRun):
 		return model.Reply{}, a.cannotRun(err)
 	case err != nil:
@@ -68,7 +69,8 @@ func (a *Agent) Complete(ctx context.Context, request model.Request) (model.Repl
 	case got.cutOff:
 		return model.Reply{Failure: a.Name() + " was ended, as it wrote 1 MiB"}, nil
 	}
-	if got.dropThoughts(); request.Schema != "" {
+	got.dropThoughts()
+	if request.Schema != "" {
 		got.text = unfence(got.text)
 	}
 	return model.Reply{Text: got.text}, nil
@@ -102,12 +104,15 @@ func restrict(words program) (program, error) {
 	}
 	for i := 1; i < len(words); i++ {
 		flag, _, hasValue := strings.Cut(words[i], "=")
-		switch isOption := slices.Contains(harmlessOptions, flag); {
-		case isOption && !hasValue && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-"):
+		isOption := slices.Contains(harmlessOptions, flag)
+		valueFollows := !hasValue && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-")
+		switch {
+		case isOption && valueFollows:
 			i++
 		case isOption && hasValue, slices.Contains(harmlessSwitches, words[i]):
 		default:
-			return nil, fmt.Errorf("--read-only is refused with %q in %s, as that might let claude write; it allows %s, and with one value each %s",
+			return nil, fmt.Errorf("--read-only is refused with %q in %s, as that might let claude write; "+
+				"it allows %s, and with one value each %s",
 				flag, agentSetting, strings.Join(harmlessSwitches, ", "), strings.Join(harmlessOptions, ", "))
 		}
 	}

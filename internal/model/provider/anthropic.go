@@ -14,7 +14,8 @@ const statusOverloaded = 529
 
 // anthropicLacks are the keywords that its structured outputs refuse.
 var anthropicLacks = []string{
-	"minItems", "maxItems", "uniqueItems", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
+	"minItems", "maxItems", "uniqueItems", "minLength", "maxLength",
+	"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
 }
 
 // anthropic speaks the Messages API.
@@ -25,7 +26,7 @@ func newAnthropic(opts Options, base *url.URL, g *gate) anthropic {
 	return anthropic{newEndpoint(opts, base, g, "X-Api-Key", map[string]string{"Anthropic-Version": "2023-06-01"})}
 }
 
-func (a anthropic) inspect(ctx context.Context) (limits, standing, error) {
+func (a anthropic) inspect(ctx context.Context) (limits, serverIdentity, error) {
 	var described struct {
 		Input        int `json:"max_input_tokens"`
 		Output       int `json:"max_tokens"`
@@ -39,10 +40,10 @@ func (a anthropic) inspect(ctx context.Context) (limits, standing, error) {
 	// Only models that choose when to think may do so unasked.
 	found := limits{described.Input, described.Output, described.Capabilities.Thinking.Types.Adaptive.Supported}
 	if err != nil || a.opts.IsHosted() {
-		return found, standing{}, err
+		return found, serverIdentity{}, err
 	}
 	// Several local engines speak this API too.
-	listed, shown, err := a.survey(ctx)
+	listed, shown, err := a.inspectCompatible(ctx)
 	found.context = cmp.Or(found.context, listed.context)
 	return found, shown, err
 }

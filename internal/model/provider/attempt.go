@@ -36,7 +36,8 @@ func stoppedBy(reason string) string {
 // dropThoughts removes reasoning that a server or program has left at the start of the text.
 func (a *answer) dropThoughts() {
 	if rest := markup.AfterReasoning(a.text); rest != a.text {
-		a.text, a.reasoned = rest, true
+		a.text = rest
+		a.reasoned = true
 	}
 }
 
@@ -84,7 +85,7 @@ func (c *Client) withRoom(request model.Request, room int64) model.Request {
 func (c *Client) ask(ctx context.Context, request model.Request, used *spending) (model.Reply, error) {
 	for {
 		var got answer
-		room := c.room.Load()
+		room := c.reasoningRoom.Load()
 		sent := c.withRoom(request, room)
 		err := c.retry(ctx, func() (err error) {
 			got, err = c.attempt(ctx, sent, used)
@@ -94,7 +95,7 @@ func (c *Client) ask(ctx context.Context, request model.Request, used *spending)
 			err = c.checkWhole(ctx, sent, got.usage.prompt, used)
 		}
 		switch {
-		case errors.Is(err, errOverflow):
+		case errors.Is(err, model.ErrOverflow):
 			return model.Reply{Overflow: true}, nil
 		case err != nil:
 			return model.Reply{}, err
@@ -106,7 +107,7 @@ func (c *Client) ask(ctx context.Context, request model.Request, used *spending)
 		if !crowdedOut || c.withRoom(request, more).MaxTokens <= sent.MaxTokens {
 			return model.Reply{Text: got.text, CutOff: got.cutOff}, nil
 		}
-		c.room.CompareAndSwap(room, more)
+		c.reasoningRoom.CompareAndSwap(room, more)
 	}
 }
 
@@ -129,7 +130,8 @@ func (c *Client) attemptWithin(ctx context.Context, request model.Request, reser
 		return err
 	})
 	var spent usage
-	switch failure, _ := errors.AsType[callError](err); {
+	failure, _ := errors.AsType[callError](err)
+	switch {
 	case err == nil:
 		c.gate.passed()
 		spent = usage{
@@ -159,7 +161,8 @@ func (c *Client) send(ctx context.Context, timeout time.Duration, cure string, c
 	failure, failed := errors.AsType[callError](err)
 	switch {
 	case err != nil && limited.Err() != nil:
-		return callError{message: fmt.Sprintf("%s gave no answer within %s; %s", c.Name(), timeout, cure), mayBeRequest: true, cost: mayCostAll}
+		message := fmt.Sprintf("%s gave no answer within %s; %s", c.Name(), timeout, cure)
+		return callError{message: message, mayBeRequest: true, cost: mayCostAll}
 	case failed:
 		failure.took = time.Since(start)
 		return failure
@@ -171,21 +174,24 @@ func (c *Client) send(ctx context.Context, timeout time.Duration, cure string, c
 // failure. Waiting for the budget or for Retry-After does not count.
 func (c *Client) retry(ctx context.Context, attempt func() error) error {
 	left := c.opts.RetryFor
-	for pause := max(left/16, 1); ; pause *= 2 {
+	pause := max(left/16, 1)
+	for isRetry := false; ; isRetry = true {
 		err := attempt()
-		if ctx.Err() != nil && err != nil {
+		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		failure, _ := errors.AsType[callError](err)
-		if isRetry := left < c.opts.RetryFor; isRetry {
+		if isRetry {
 			left -= failure.took
 		}
-		if left -= pause; !failure.mayPass || left < 0 {
+		left -= pause
+		if !failure.isTransient || left < 0 {
 			return err
 		}
 		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
+		pause *= 2
 	}
 }
 

@@ -44,7 +44,8 @@ func TestRetriesAndProbesCount(t *testing.T) {
 	}
 	opts = serve(t, nil, page{status: 400}, page{status: 400}, finished(OpenAI)).options(OpenAI)
 	opts.Budget = model.NewBudget(1000)
-	if reply, err = complete(t, opts); err != nil || reply.Failure == "" || reply.PromptTokens != 10 {
+	reply, err = complete(t, opts)
+	if err != nil || reply.Failure == "" || reply.PromptTokens != 10 {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 	const left = 1000 - 15

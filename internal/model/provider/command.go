@@ -22,8 +22,8 @@ func newCommand(opts Options) (backend, error) {
 	return command{words, opts.Name()}, err
 }
 
-func (c command) inspect(context.Context) (limits, standing, error) {
-	return limits{}, standing{}, c.explain(c.find())
+func (c command) inspect(context.Context) (limits, serverIdentity, error) {
+	return limits{}, serverIdentity{}, c.explain(c.find())
 }
 
 func (c command) send(ctx context.Context, request model.Request) (answer, error) {
@@ -42,16 +42,15 @@ func (c command) send(ctx context.Context, request model.Request) (answer, error
 
 // explain asks for no retry: such programs make their own.
 func (c command) explain(err error) error {
-	switch ended, ran := errors.AsType[exit](err); {
+	ended, ran := errors.AsType[exit](err)
+	switch {
 	case err == nil:
 		return nil
 	case !ran:
 		return callError{message: fmt.Sprintf("%s %v; install it, or give its full path in %s", c.name, err, modelSetting)}
 	case isOverflow(ended.said):
-		return errOverflow
+		return model.ErrOverflow
 	}
-	return callError{
-		message:      fmt.Sprintf("%s failed (%v); run the command in %s by hand, and check that it is signed in", c.name, err, modelSetting),
-		mayBeRequest: true, cost: mayCostPrompt,
-	}
+	message := fmt.Sprintf("%s failed (%v); run the command in %s by hand, and check that it is signed in", c.name, err, modelSetting)
+	return callError{message: message, mayBeRequest: true, cost: mayCostPrompt}
 }

@@ -56,7 +56,11 @@ func TestATimeoutEndsTheProgramsChildren(t *testing.T) {
 
 func TestSplitWords(t *testing.T) {
 	for line, want := range map[string]string{
-		` a  --tools "" ''`: "a|--tools||", `a\ b 'c\"d'e "f\"\g"`: `a b|c\"de|f"\g`, "a \\\n b": "a|b", `a "b`: "", `a\`: "", ` `: "", `"" a`: "",
+		` a  --tools "" ''`: "a|--tools||", `a\ b 'c\"d'e "f\"\g"`: `a b|c\"de|f"\g`, "a \\\n b": "a|b",
+		`a "b`: "", `a\`: "", ` `: "", `"" a`: "",
+		"a $HOME ~ * $(b) `c` #d >e; f&": "a|$HOME|~|*|$(b)|`c`|#d|>e;|f&",
+		`a | b "c\nd"`:                   `a|||b|c\nd`,
+		`claude -p --tools "" --system-prompt "Follow the input."`: "claude|-p|--tools||--system-prompt|Follow the input.",
 	} {
 		if words, err := splitWords(line, modelSetting); strings.Join(words, "|") != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q, %v", line, words, err)

@@ -27,10 +27,10 @@ var padding = "\n\n" +
 	strings.Repeat("the old man and his dog sat out all day but not one car was off ", paddingWords/16) +
 	"\nThis request is only a check of length. Answer with one word."
 
-// reading is a prompt's size by our estimate, and by the server's count.
-type reading struct{ estimate, count int }
+// promptCount is a prompt's size by our estimate, and by the server's count.
+type promptCount struct{ estimate, count int }
 
-func (r reading) ratio() float64 { return float64(r.count) / float64(r.estimate) }
+func (r promptCount) ratio() float64 { return float64(r.count) / float64(r.estimate) }
 
 // promptSize leaves out the schema, which most servers keep out of the prompt.
 func promptSize(request model.Request) int { return tokens.Estimate(request.System, request.User) }
@@ -43,33 +43,33 @@ func withCached(count, cached int) int {
 	return count
 }
 
-// readings are what one server's counts have shown so far.
-type readings struct {
+// promptCounts are what one server's counts have shown so far.
+type promptCounts struct {
 	mu   sync.Mutex
-	last reading
+	last promptCount
 	// A count below largestWhole is within the context. lowestRatio is that of the prompts that a check found whole.
 	largestWhole int
 	lowestRatio  float64
 	// cut is the smallest prompt that was cut.
-	cut reading
+	cut promptCount
 }
 
 // isDoubtful reports whether a count calls for a check, and remembers it.
-func (h *readings) isDoubtful(r reading, answerLimit int) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	repeats := r.count == h.last.count && !isNear(r.estimate, h.last.estimate)
-	h.last = r
+func (p *promptCounts) isDoubtful(r promptCount, answerLimit int) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	repeats := r.count == p.last.count && !isNear(r.estimate, p.last.estimate)
+	p.last = r
 	switch {
 	case r.count < leastTellingCount, isNear(r.count, r.estimate):
 		return false
 	case repeats, isRound(r.count), isRound(r.count + answerLimit):
 		return true
-	case r.count >= h.largestWhole:
+	case r.count >= p.largestWhole:
 		return r.count < r.estimate
 	}
 	// Ollama cuts to half of its context, which is less than it has read before.
-	return r.ratio() < min(0.8*h.lowestRatio, 1)
+	return r.ratio() < min(0.8*p.lowestRatio, 1)
 }
 
 func distance(a, b int) int { return max(a-b, b-a) }
@@ -79,42 +79,42 @@ func isNear(a, b int) bool { return distance(a, b) <= countSlack }
 // isRound reports whether n looks like the size of a context.
 func isRound(n int) bool { return n%1000 == 0 || isNear(n, (n+512)/1024*1024) }
 
-func (h *readings) noteWhole(r reading, padded int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.largestWhole = max(h.largestWhole, r.count, padded)
-	if h.lowestRatio == 0 || r.ratio() < h.lowestRatio {
-		h.lowestRatio = r.ratio()
+func (p *promptCounts) noteWhole(r promptCount, padded int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.largestWhole = max(p.largestWhole, r.count, padded)
+	if p.lowestRatio == 0 || r.ratio() < p.lowestRatio {
+		p.lowestRatio = r.ratio()
 	}
 }
 
-func (h *readings) noteCut(r reading) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.cut.estimate == 0 || r.estimate < h.cut.estimate {
-		h.cut = r
+func (p *promptCounts) noteCut(r promptCount) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.cut.estimate == 0 || r.estimate < p.cut.estimate {
+		p.cut = r
 	}
 }
 
-func (h *readings) smallestCut() reading {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.cut
+func (p *promptCounts) smallestCut() promptCount {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.cut
 }
 
 // CutAt is the number of tokens to which the server has cut a prompt, or 0 if it has cut none.
-func (c *Client) CutAt() int { return c.readings.smallestCut().count }
+func (c *Client) CutAt() int { return c.promptCounts.smallestCut().count }
 
 // wouldBeCut reports whether a prompt is about as long as one that was cut, or longer.
 func (c *Client) wouldBeCut(request model.Request) bool {
-	cut := c.readings.smallestCut()
+	cut := c.promptCounts.smallestCut()
 	return cut.count > 0 && promptSize(request) >= min(max(cut.estimate*4/5, cut.count), cut.estimate)
 }
 
-// checkWhole returns errOverflow if the server, which counted count tokens, did not read all of request.
+// checkWhole returns model.ErrOverflow if the server, which counted count tokens, did not read all of request.
 func (c *Client) checkWhole(ctx context.Context, request model.Request, count int, used *spending) error {
-	r := reading{promptSize(request), count}
-	if c.refusesLongPrompts || !c.readings.isDoubtful(r, request.MaxTokens) {
+	r := promptCount{promptSize(request), count}
+	if c.refusesLongPrompts || !c.promptCounts.isDoubtful(r, request.MaxTokens) {
 		return nil
 	}
 	// The limit of the answer stays, as some servers cut the prompt to make room for it.
@@ -125,15 +125,15 @@ func (c *Client) checkWhole(ctx context.Context, request model.Request, count in
 		return err
 	})
 	// A server that refuses a long prompt does not cut one.
-	wasRefused := errors.Is(err, errOverflow)
+	wasRefused := errors.Is(err, model.ErrOverflow)
 	if err != nil && !wasRefused {
 		return err
 	}
 	used.cutChecks++
 	if !wasRefused && distance(again.usage.prompt, count) < paddingWords/4 {
-		c.readings.noteCut(r)
-		return errOverflow
+		c.promptCounts.noteCut(r)
+		return model.ErrOverflow
 	}
-	c.readings.noteWhole(r, again.usage.prompt)
+	c.promptCounts.noteWhole(r, again.usage.prompt)
 	return nil
 }

@@ -55,7 +55,8 @@ func TestNoAnswerToACutPromptIsGiven(t *testing.T) {
 	} {
 		for _, provider := range []string{Ollama, OpenAI, Anthropic, Google} {
 			client, calls := counting(t, provider, count)
-			if reply := askOfSize(t, client, 10_000); !reply.Overflow || reply.Text != "" || reply.PromptTokens == 0 || client.CutAt() == 0 {
+			reply := askOfSize(t, client, 10_000)
+			if !reply.Overflow || reply.Text != "" || reply.CutChecks != 1 || reply.PromptTokens == 0 || client.CutAt() == 0 {
 				t.Errorf("%s, %s: got %+v", provider, name, reply)
 			}
 			before := calls.Load()

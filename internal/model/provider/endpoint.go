@@ -1,15 +1,19 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
+
+	"lcmd/internal/model"
 )
 
 const largestResponse = 32 << 20
@@ -21,8 +25,8 @@ type endpoint struct {
 	opts   Options
 	base   *url.URL
 	client *http.Client
-	// makers is set for the maker's own server, which has all of its API.
-	makers bool
+	// isOfficial is set for the maker's own server, which has all of its API.
+	isOfficial bool
 }
 
 // newEndpoint sends the key in keyHeader, or as a bearer token if that is empty.
@@ -31,10 +35,8 @@ func newEndpoint(opts Options, base *url.URL, g *gate, keyHeader string, headers
 	if opts.APIKey != "" && keyHeader != "" && !opts.Bearer {
 		all = map[string]string{keyHeader: opts.APIKey}
 	}
-	for name, value := range headers {
-		all[name] = value
-	}
-	return endpoint{opts: opts, base: base, client: httpClient(all, g), makers: opts.isMakers(base)}
+	maps.Copy(all, headers)
+	return endpoint{opts: opts, base: base, client: httpClient(newTransport(all, g)), isOfficial: opts.isOfficial(base)}
 }
 
 // response is what a server sent. An error that came with status 200 has its own code as the status.
@@ -47,36 +49,56 @@ type response struct {
 func (r response) mentions(wordings ...string) bool { return mentions(string(r.body), wordings...) }
 
 // exchange sends a POST, or a GET if body is nil. Any status is a response.
-func (e endpoint) exchange(ctx context.Context, path string, body any) (response, error) {
-	got, err := sendJSON(ctx, e.client, e.base.JoinPath(path), body)
+func (e endpoint) exchange(ctx context.Context, path string, body object) (response, error) {
+	request, err := newRequest(ctx, e.base.JoinPath(path), body)
+	if err != nil {
+		return response{}, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	got, err := e.client.Do(request)
 	if err != nil {
 		return response{}, err
 	}
 	defer got.Body.Close()
-	r := response{status: got.StatusCode}
-	if r.body, err = io.ReadAll(io.LimitReader(got.Body, largestResponse)); err != nil {
-		return r, err
+	data, err := io.ReadAll(io.LimitReader(got.Body, largestResponse))
+	if err != nil {
+		return response{status: got.StatusCode, body: data}, err
 	}
+	return parseResponse(got.StatusCode, data, e.opts.APIKey), nil
+}
+
+func newRequest(ctx context.Context, to *url.URL, body object) (*http.Request, error) {
+	if body == nil {
+		return http.NewRequestWithContext(ctx, http.MethodGet, to.String(), nil)
+	}
+	data, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	return http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(data))
+}
+
+func parseResponse(status int, body []byte, key string) response {
 	var envelope object
-	_ = json.Unmarshal(r.body, &envelope) // a proxy's error page is quoted as it is
+	_ = json.Unmarshal(body, &envelope) // a proxy's error page is quoted as it is
 	problem, _ := envelope["error"].(object)
 	detailed, _ := problem["message"].(string)
 	plain, _ := envelope["error"].(string)
-	r.said = quote(cmp.Or(detailed, plain, string(r.body)), e.opts.APIKey)
-	if r.status == http.StatusOK && cmp.Or(detailed, plain) != "" {
-		r.status = http.StatusBadGateway
+	message := cmp.Or(detailed, plain)
+	if status == http.StatusOK && message != "" {
+		status = http.StatusBadGateway
 		if code, _ := problem["code"].(float64); code >= 400 && code < 600 {
-			r.status = int(code)
+			status = int(code)
 		}
 	}
-	return r, nil
+	return response{status: status, body: body, said: quote(cmp.Or(message, string(body)), key)}
 }
 
 // describe fills in what the server says about a model. A compatible server
 // need not say anything, and a key may be good for nothing but calls.
 func (e endpoint) describe(ctx context.Context, path string, into any) error {
-	r, err := e.inquire(ctx, path, nil, into)
-	if e.makers && (r.status == http.StatusNotFound || r.isBadKey() && !r.mentions("scope")) {
+	r, err := e.inquire(ctx, path, into)
+	if e.isOfficial && (r.status == http.StatusNotFound || r.isBadKey() && !r.mentions("scope")) {
 		return e.explain(r)
 	}
 	return err
@@ -104,16 +126,15 @@ func (e endpoint) unreachable(err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	return callError{
-		message: e.fail("cannot be reached (%s); check that it is running, the network, and %s", quote(err.Error(), e.opts.APIKey), e.opts.urlSetting()),
-		mayPass: true, cost: transportCost(err),
-	}
+	why := quote(err.Error(), e.opts.APIKey)
+	message := e.fail("cannot be reached (%s); check that it is running, the network, and %s", why, e.opts.urlSetting())
+	return callError{message: message, isTransient: true, cost: transportCost(err)}
 }
 
 func (e endpoint) noAnswer() error {
 	return callError{
-		message: e.fail("sent no answer in the format of %s; check %s", e.opts.Provider, e.opts.urlSetting()),
-		mayPass: true, mayBeRequest: true, cost: mayCostAll,
+		message:     e.fail("sent no answer in the format of %s; check %s", e.opts.Provider, e.opts.urlSetting()),
+		isTransient: true, mayBeRequest: true, cost: mayCostAll,
 	}
 }
 
@@ -130,21 +151,22 @@ func (e endpoint) explain(r response) error {
 		// Its own words may show part of the key.
 		return callError{message: e.fail("refused the credentials; set %s to a valid key", e.opts.keySetting())}
 	case r.status == http.StatusRequestEntityTooLarge, isOverflow(string(r.body)):
-		return errOverflow
+		return model.ErrOverflow
 	case r.status == http.StatusPaymentRequired, r.mentions("insufficient_quota", "credit balance"):
 		return callError{message: e.fail("wants payment (%s); add credit to the account, or raise its spending limit", said)}
 	case r.status == http.StatusForbidden:
 		// OpenRouter's moderation also answers so.
-		return callError{message: e.fail("denied access (%s); check that %s may use %s", said, e.opts.keySetting(), e.opts.Model), mayBeRequest: true}
+		message := e.fail("denied access (%s); check that %s may use %s", said, e.opts.keySetting(), e.opts.Model)
+		return callError{message: message, mayBeRequest: true}
 	case r.status == http.StatusNotFound:
 		return callError{message: e.fail("has no model %q (%s); correct LCM_SUMMARY_MODEL or %s", e.opts.Model, said, e.opts.urlSetting())}
 	case r.status == http.StatusTooManyRequests, r.status == http.StatusServiceUnavailable, r.status == statusOverloaded:
-		return callError{message: e.fail("is overloaded or over its rate limit (%s); lower LCMD_CONCURRENCY, or run again later", said), mayPass: true}
+		message := e.fail("is overloaded or over its rate limit (%s); lower LCMD_CONCURRENCY, or run again later", said)
+		return callError{message: message, isTransient: true}
 	case r.status < 500 && r.status != http.StatusRequestTimeout && r.status != http.StatusConflict:
-		return callError{message: e.fail("rejected the request (%s); check LCM_SUMMARY_MODEL and %s", said, e.opts.urlSetting()), said: r.said, mayBeRequest: true}
+		message := e.fail("rejected the request (%s); check LCM_SUMMARY_MODEL and %s", said, e.opts.urlSetting())
+		return callError{message: message, said: r.said, mayBeRequest: true}
 	}
-	return callError{
-		message: e.fail("failed (%s); see its log or status page, and run again later", said), said: r.said,
-		mayPass: true, mayBeRequest: true, cost: mayCostPrompt,
-	}
+	message := e.fail("failed (%s); see its log or status page, and run again later", said)
+	return callError{message: message, said: r.said, isTransient: true, mayBeRequest: true, cost: mayCostPrompt}
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/ollama/ollama/api"
 )
 
-// standing is what a server has shown of itself. A private address proves
+// serverIdentity is what a server has shown of itself. A private address proves
 // nothing, as a proxy there may pass every call on to a hosted model.
-type standing struct {
+type serverIdentity struct {
 	// engine names the program that runs the model on the server itself.
 	engine string
 	// doubt says why there is no engine.
@@ -59,53 +59,41 @@ func findModel(list []listedModel, name string) listedModel {
 	return listedModel{Owner: list[0].Owner}
 }
 
-// survey learns a model's limits and its server's standing from a compatible server. It sends no text but the model's name.
-func (e endpoint) survey(ctx context.Context) (limits, standing, error) {
+// inspectCompatible learns a model's limits from a compatible server, and what that server is.
+// It sends no text but the model's name.
+func (e endpoint) inspectCompatible(ctx context.Context) (limits, serverIdentity, error) {
 	var list struct{ Data []listedModel }
-	listing, err := e.inquire(ctx, "models", nil, &list)
+	listing, err := e.inquire(ctx, "models", &list)
 	if err != nil {
-		return limits{}, standing{}, err
+		return limits{}, serverIdentity{}, err
 	}
-	model := findModel(list.Data, e.opts.Model)
-	found := limits{context: cmp.Or(model.VLLM, model.OpenRouter), output: model.Top.Output}
-	engine := enginesByOwner[model.Owner]
+	listed := findModel(list.Data, e.opts.Model)
+	found := limits{context: cmp.Or(listed.VLLM, listed.OpenRouter), output: listed.Top.Output}
+	engine := enginesByOwner[listed.Owner]
 	if engine == llamaCpp {
 		found.context, err = e.slotContext(ctx)
 	}
 	if engine != "" || e.opts.IsHosted() {
-		return found, standing{engine: engine}, err
+		return found, serverIdentity{engine: engine}, err
 	}
 	if listing.isTrouble() {
 		return found, e.troubled(listing), nil
 	}
 	if listing.isBadKey() {
-		return found, standing{doubt: e.fail("does not say what it is without a valid key in %s", e.opts.keySetting())}, nil
+		return found, serverIdentity{doubt: e.fail("does not say what it is without a valid key in %s", e.opts.keySetting())}, nil
 	}
-	shown := e.askNatively(ctx, model, &found)
+	shown, trained := e.askNatively(ctx, listed)
+	found.context = cmp.Or(found.context, trained)
 	return found, shown, nil
 }
 
-// askNatively tries the engines' own APIs, which lie beside /v1, and adds what they tell to found.
-func (e endpoint) askNatively(ctx context.Context, model listedModel, found *limits) standing {
-	unknown := standing{doubt: e.fail("does not show itself to be a local engine, and may pass calls on to a hosted model")}
+// askNatively tries the engines' own APIs, which lie beside /v1. It also returns the model's context, or 0.
+func (e endpoint) askNatively(ctx context.Context, listed listedModel) (serverIdentity, int) {
 	// Any other server may hang up on a path that it lacks, so an error here tells nothing.
-	var ollama struct{ Version string }
-	_, _ = e.inquire(ctx, "../api/version", nil, &ollama)
-	if ollama.Version != "" || model.Owner == "library" {
-		var shown api.ShowResponse
-		r, _ := e.inquire(ctx, "../api/show", object{"model": e.opts.Model}, &shown)
-		switch {
-		case r.status == http.StatusOK:
-			found.context = cmp.Or(found.context, trainedContext(&shown))
-			return ollamaStanding(&shown, origin(e.base))
-		case r.isTrouble():
-			return e.troubled(r)
-		case r.status == http.StatusNotFound && strings.Contains(r.said, "model '"):
-			return standing{doubt: e.fail("has no model %q", e.opts.Model), cure: "run `ollama pull " + e.opts.Model + "`"}
-		case r.status == http.StatusForbidden:
-			return standing{doubt: e.fail("will not describe it (%s)", r.said)}
-		}
-		return unknown
+	var about struct{ Version string }
+	_, _ = e.inquire(ctx, "../api/version", &about)
+	if about.Version != "" || listed.Owner == "library" {
+		return e.askOllama(ctx)
 	}
 	var studio struct {
 		Data []struct {
@@ -113,25 +101,48 @@ func (e endpoint) askNatively(ctx context.Context, model listedModel, found *lim
 			Format string `json:"compatibility_type"`
 		}
 	}
-	_, _ = e.inquire(ctx, "../api/v0/models", nil, &studio)
+	_, _ = e.inquire(ctx, "../api/v0/models", &studio)
 	for _, m := range studio.Data {
 		if m.ID == e.opts.Model && m.Format != "" {
-			return standing{engine: lmStudio}
+			return serverIdentity{engine: lmStudio}, 0
 		}
 	}
-	return unknown
+	return e.unknownServer(), 0
 }
 
-// ollamaStanding judges a model by its description. Only weights on that machine have details to give.
-func ollamaStanding(shown *api.ShowResponse, server string) standing {
+func (e endpoint) askOllama(ctx context.Context) (serverIdentity, int) {
+	client := newOllamaClient(e.base.JoinPath(".."), e.client.Transport)
+	shown, err := client.Show(ctx, &api.ShowRequest{Model: e.opts.Model})
+	if err == nil {
+		return ollamaIdentity(shown, origin(e.base)), trainedContext(shown)
+	}
+	r := ollamaResponse(err, e.opts.APIKey)
+	switch {
+	case r.isTrouble():
+		return e.troubled(r), 0
+	case r.status == http.StatusNotFound && strings.Contains(r.said, "model '"):
+		return serverIdentity{doubt: e.fail("has no model %q", e.opts.Model), cure: "run `ollama pull " + e.opts.Model + "`"}, 0
+	case r.status == http.StatusForbidden:
+		return serverIdentity{doubt: e.fail("will not describe it (%s)", r.said)}, 0
+	}
+	return e.unknownServer(), 0
+}
+
+func (e endpoint) unknownServer() serverIdentity {
+	return serverIdentity{doubt: e.fail("does not show itself to be a local engine, and may pass calls on to a hosted model")}
+}
+
+// ollamaIdentity judges a model by its description. Only weights on that machine have details to give.
+func ollamaIdentity(shown *api.ShowResponse, server string) serverIdentity {
 	switch {
 	case shown.RemoteHost != "" || shown.RemoteModel != "":
 		remote := cmp.Or(quote(shown.RemoteHost), "another host")
-		return standing{doubt: fmt.Sprintf("Ollama at %s passes its calls on to %s", server, remote)}
+		return serverIdentity{doubt: fmt.Sprintf("Ollama at %s passes its calls on to %s", server, remote)}
 	case len(shown.ModelInfo) == 0 && shown.Details.Format == "":
-		return standing{doubt: fmt.Sprintf("the server at %s shows no weights for it, and may pass calls on to a hosted model", server)}
+		doubt := fmt.Sprintf("the server at %s shows no weights for it, and may pass calls on to a hosted model", server)
+		return serverIdentity{doubt: doubt}
 	}
-	return standing{engine: "Ollama"}
+	return serverIdentity{engine: "Ollama"}
 }
 
 // slotContext reads the context of one of llama.cpp's slots, which is often far less than the model's.
@@ -141,13 +152,13 @@ func (e endpoint) slotContext(ctx context.Context) (int, error) {
 			Context int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
 	}
-	_, err := e.inquire(ctx, "../props", nil, &props)
+	_, err := e.inquire(ctx, "../props", &props)
 	return props.Slot.Context, err
 }
 
 // inquire fills in what the server says of itself, if anything. Only a server that cannot be reached is an error.
-func (e endpoint) inquire(ctx context.Context, path string, body, into any) (response, error) {
-	r, err := e.exchange(ctx, path, body)
+func (e endpoint) inquire(ctx context.Context, path string, into any) (response, error) {
+	r, err := e.exchange(ctx, path, nil)
 	switch {
 	case errors.Is(err, errRedirect):
 	case err != nil:
@@ -163,6 +174,6 @@ func (r response) isTrouble() bool {
 	return r.status == http.StatusTooManyRequests || r.status >= 500 && r.status != http.StatusNotImplemented
 }
 
-func (e endpoint) troubled(r response) standing {
-	return standing{doubt: e.fail("cannot say now what it is (%d: %s)", r.status, r.said), cure: "see its log, and run again later"}
+func (e endpoint) troubled(r response) serverIdentity {
+	return serverIdentity{doubt: e.fail("cannot say now what it is (%d: %s)", r.status, r.said), cure: "see its log, and run again later"}
 }

@@ -42,8 +42,8 @@ func TestOnlyAnEngineThatShowsItselfIsLocal(t *testing.T) {
 			server := serve(t, c.pages, page{status: http.StatusNotFound})
 			opts := server.options(c.provider)
 			chosen := connect(t, opts)
-			if chosen.standing.engine != c.engine || (chosen.Doubt() == "") != (c.engine != "") {
-				t.Errorf("got engine %q and doubt %q", chosen.standing.engine, chosen.Doubt())
+			if chosen.server.engine != c.engine || (chosen.Doubt() == "") != (c.engine != "") {
+				t.Errorf("got engine %q and doubt %q", chosen.server.engine, chosen.Doubt())
 			}
 			opts.LocalOnly = true
 			_, err := Connect(t.Context(), opts)
@@ -55,9 +55,9 @@ func TestOnlyAnEngineThatShowsItselfIsLocal(t *testing.T) {
 }
 
 func TestACloudTagIsHostedInAnyCase(t *testing.T) {
-	for model, want := range map[string]bool{"a:cloud": true, "a:120B-Cloud": true, "a:CLOUD": true, "cloud:8b": false} {
-		if got := (Options{Provider: OpenAI, Model: model, BaseURL: "http://LOCALHOST:1"}).IsHosted(); got != want {
-			t.Errorf("%s: got %t", model, got)
+	for name, want := range map[string]bool{"a:cloud": true, "a:120B-Cloud": true, "a:CLOUD": true, "cloud:8b": false} {
+		if got := (Options{Provider: OpenAI, Model: name, BaseURL: "http://LOCALHOST:1"}).IsHosted(); got != want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -10,17 +10,17 @@ import (
 	"lcmd/internal/text/tokens"
 )
 
-var errOverflow = errors.New("the prompt is too long for the model")
-
 // callError is a failed call, described for the user with its cure.
 type callError struct {
 	message string
 	// said is the server's own words, if it found fault with the request.
 	said string
-	// mayPass is worth a retry. mayBeRequest may be this one request's fault.
-	mayPass, mayBeRequest bool
-	cost                  cost
-	took                  time.Duration
+	// isTransient is set if the call is worth a retry.
+	isTransient bool
+	// mayBeRequest is set if this one request may be at fault, and not the server.
+	mayBeRequest bool
+	cost         cost
+	took         time.Duration
 }
 
 func (e callError) Error() string { return e.message }
@@ -29,15 +29,17 @@ func (e callError) Error() string { return e.message }
 type cost int
 
 const (
-	turnedAway cost = iota
+	costsNothing cost = iota
 	mayCostPrompt
 	mayCostAll
 )
 
 // transportCost tells a call that never arrived from one that broke off.
 func transportCost(err error) cost {
-	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") || errors.Is(err, errRedirect) {
-		return turnedAway
+	op, ok := errors.AsType[*net.OpError](err)
+	neverConnected := ok && (op.Op == "dial" || op.Op == "proxyconnect")
+	if neverConnected || errors.Is(err, errRedirect) {
+		return costsNothing
 	}
 	return mayCostAll
 }

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -29,7 +28,8 @@ func (g *gate) hold(d time.Duration) {
 	defer g.mu.Unlock()
 	now := time.Now()
 	if !g.refusing || now.Sub(g.until) > longestWait {
-		g.since, g.refusing = now, true
+		g.since = now
+		g.refusing = true
 	}
 	if until := now.Add(d); until.After(g.until) {
 		g.until = until
@@ -42,17 +42,18 @@ func (g *gate) passed() {
 	g.refusing = false
 }
 
-func (g *gate) wait(ctx context.Context, model string) error {
+func (g *gate) wait(ctx context.Context, modelName string) error {
 	for ctx.Err() == nil {
 		g.mu.Lock()
-		left, total := time.Until(g.until), g.until.Sub(g.since)
+		left := time.Until(g.until)
+		total := g.until.Sub(g.since)
 		g.mu.Unlock()
 		switch {
 		case left <= 0:
 			return nil
 		case total > longestWait:
 			return callError{message: fmt.Sprintf("the server of %s asks for a wait of %s (Retry-After), and lcmd waits %s at most; "+
-				"run again later, or lower LCMD_CONCURRENCY", model, total.Round(time.Second), longestWait)}
+				"run again later, or lower LCMD_CONCURRENCY", modelName, total.Round(time.Second), longestWait)}
 		}
 		if err := sleep(ctx, left); err != nil {
 			return err
@@ -64,7 +65,8 @@ func (g *gate) wait(ctx context.Context, model string) error {
 // retryAfter reads the header's seconds or date. A date is by the server's clock.
 func retryAfter(header http.Header) time.Duration {
 	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); seconds > 0 && (err == nil || errors.Is(err, strconv.ErrRange)) {
+	// What is no number gives 0, and too large a one gives infinity.
+	if seconds, _ := strconv.ParseFloat(value, 64); seconds > 0 {
 		return time.Duration(min(seconds, 1e9) * float64(time.Second))
 	}
 	date, err := http.ParseTime(value)

@@ -24,17 +24,18 @@ func newGoogle(opts Options, base *url.URL, g *gate) google {
 	if !endsInVersion.MatchString(base.Path) {
 		base.Path += "/v1beta"
 	}
-	return google{newEndpoint(opts, base, g, "X-Goog-Api-Key", nil), g, "models/" + url.PathEscape(strings.TrimPrefix(opts.Model, "models/"))}
+	path := "models/" + url.PathEscape(strings.TrimPrefix(opts.Model, "models/"))
+	return google{newEndpoint(opts, base, g, "X-Goog-Api-Key", nil), g, path}
 }
 
-func (g google) inspect(ctx context.Context) (limits, standing, error) {
+func (g google) inspect(ctx context.Context) (limits, serverIdentity, error) {
 	var described struct {
 		InputTokenLimit, OutputTokenLimit int
 		Thinking                          bool
 	}
 	err := g.describe(ctx, g.path, &described)
 	found := limits{described.InputTokenLimit, described.OutputTokenLimit, described.Thinking}
-	return found, standing{doubt: g.fail("speaks the API of a hosted service")}, err
+	return found, serverIdentity{doubt: g.fail("speaks the API of a hosted service")}, err
 }
 
 type generatedContent struct {
@@ -58,10 +59,12 @@ func (g google) send(ctx context.Context, request model.Request) (answer, error)
 		body["systemInstruction"] = object{"parts": []object{{"text": request.System}}}
 	}
 	if request.Schema != "" {
-		config["responseMimeType"], config["responseJsonSchema"] = "application/json", dialect{}.fit(request.Schema)
+		config["responseMimeType"] = "application/json"
+		config["responseJsonSchema"] = dialect{}.fit(request.Schema)
 	}
 	var generated generatedContent
-	if r, err := g.post(ctx, g.path+":generateContent", body, &generated); err != nil {
+	r, err := g.post(ctx, g.path+":generateContent", body, &generated)
+	if err != nil {
 		g.gate.hold(retryDelay(r.body))
 		return answer{}, err
 	}
@@ -77,7 +80,9 @@ func (g google) send(ctx context.Context, request model.Request) (answer, error)
 	}
 	candidate := generated.Candidates[0]
 	for _, part := range candidate.Content.Parts {
-		if got.reasoned = got.reasoned || part.Thought; !part.Thought {
+		if part.Thought {
+			got.reasoned = true
+		} else {
 			got.text += part.Text
 		}
 	}

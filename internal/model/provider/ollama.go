@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -15,7 +16,6 @@ import (
 	"lcmd/internal/model"
 
 	"github.com/ollama/ollama/api"
-	"github.com/ollama/ollama/envconfig"
 	ollamamodel "github.com/ollama/ollama/types/model"
 )
 
@@ -23,28 +23,53 @@ import (
 type ollama struct {
 	opts   Options
 	base   *url.URL
-	http   *http.Client
 	client *api.Client
 	window int
 }
 
 func newOllama(opts Options, base *url.URL, g *gate) *ollama {
 	base.Path = strings.TrimSuffix(base.Path, "/v1")
-	client := httpClient(bearer(opts.APIKey), g)
-	return &ollama{opts: opts, base: base, http: client, client: api.NewClient(base, client)}
+	return &ollama{opts: opts, base: base, client: newOllamaClient(base, newTransport(bearer(opts.APIKey), g))}
+}
+
+func newOllamaClient(base *url.URL, next http.RoundTripper) *api.Client {
+	return api.NewClient(base, httpClient(ollamaTransport{next}))
+}
+
+// ollamaTransport suits a response to api.Client.Chat. That holds a buffer of 8 MB for as long as
+// it reads, so it gets the stream only once that has ended. Of an error it reads only the first
+// line, and it takes one with no line for success, so an error's body becomes exactly one line.
+type ollamaTransport struct{ next http.RoundTripper }
+
+func (t ollamaTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, largestResponse))
+	// A body that broke off later is passed on: send finds that its last piece is missing.
+	if err != nil && len(body) == 0 {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusBadRequest {
+		body = append(bytes.ReplaceAll(body, []byte("\n"), []byte(" ")), '\n')
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
 }
 
 // inspect fixes the window: Ollama would lower too large a num_ctx without a word.
-func (o *ollama) inspect(ctx context.Context) (limits, standing, error) {
+func (o *ollama) inspect(ctx context.Context) (limits, serverIdentity, error) {
 	shown, err := o.client.Show(ctx, &api.ShowRequest{Model: o.opts.Model})
 	switch {
 	case err != nil:
-		return limits{}, standing{}, o.explain(err)
+		return limits{}, serverIdentity{}, o.explain(err)
 	case shown.Capabilities != nil && !slices.Contains(shown.Capabilities, ollamamodel.CapabilityCompletion):
-		return limits{}, standing{}, fmt.Errorf("%s cannot write text; set LCM_SUMMARY_MODEL to a chat model", o.opts.Model)
+		return limits{}, serverIdentity{}, fmt.Errorf("%s cannot write text; set LCM_SUMMARY_MODEL to a chat model", o.opts.Model)
 	}
 	o.window = atMost(o.opts.Window, trainedContext(shown))
-	return limits{context: o.window}, ollamaStanding(shown, origin(o.base)), nil
+	return limits{context: o.window}, ollamaIdentity(shown, origin(o.base)), nil
 }
 
 // trainedContext is the largest context that the model can have, or 0 if that is not shown.
@@ -53,15 +78,12 @@ func trainedContext(shown *api.ShowResponse) int {
 	return int(most)
 }
 
-func (o *ollama) send(ctx context.Context, request model.Request) (answer, error) {
+func (o *ollama) chatRequest(request model.Request) *api.ChatRequest {
 	var messages []api.Message
 	if request.System != "" {
 		messages = append(messages, api.Message{Role: "system", Content: request.System})
 	}
-	var text strings.Builder
-	var last api.ChatResponse
-	var reasoned bool
-	err := o.chat(ctx, &api.ChatRequest{
+	return &api.ChatRequest{
 		Model:    o.opts.Model,
 		Messages: append(messages, api.Message{Role: "user", Content: request.User}),
 		Format:   json.RawMessage(request.Schema),
@@ -70,22 +92,29 @@ func (o *ollama) send(ctx context.Context, request model.Request) (answer, error
 		Truncate: new(false),
 		Shift:    new(false),
 		Options:  map[string]any{"num_ctx": o.window, "num_predict": request.MaxTokens, "temperature": 0.2},
-	}, func(response api.ChatResponse) error {
+	}
+}
+
+func (o *ollama) send(ctx context.Context, request model.Request) (answer, error) {
+	var text strings.Builder
+	var last api.ChatResponse
+	var reasoned bool
+	err := o.client.Chat(ctx, o.chatRequest(request), func(response api.ChatResponse) error {
 		text.WriteString(response.Message.Content)
 		// Some models think whatever they are told.
-		last, reasoned = response, reasoned || response.Message.Thinking != ""
+		reasoned = reasoned || response.Message.Thinking != ""
+		last = response
 		return nil
 	})
 	switch {
 	case err != nil && isOverflow(err.Error()):
-		return answer{}, errOverflow
+		return answer{}, model.ErrOverflow
 	case err != nil:
 		return answer{}, o.explain(err)
 	case !last.Done:
-		// A stream that breaks off between two pieces gives no error.
 		return answer{}, callError{
-			message: fmt.Sprintf("Ollama at %s sent no complete answer; check that it is running and not overloaded", origin(o.base)),
-			mayPass: true, mayBeRequest: text.Len() > 0, cost: mayCostAll,
+			message:     o.fail("sent no complete answer; check that it is running and not overloaded"),
+			isTransient: true, mayBeRequest: text.Len() > 0, cost: mayCostAll,
 		}
 	}
 	got := answer{
@@ -99,70 +128,39 @@ func (o *ollama) send(ctx context.Context, request model.Request) (answer, error
 	return got, nil
 }
 
-// chat does the work of api.Client.Chat, which clears a buffer of 8 MB for each
-// call. That one still serves the requests that it signs with the user's key.
-func (o *ollama) chat(ctx context.Context, request *api.ChatRequest, each api.ChatResponseFunc) error {
-	if envconfig.UseAuth() || o.base.Hostname() == "ollama.com" {
-		return o.client.Chat(ctx, request, each)
-	}
-	response, err := sendJSON(ctx, o.http, o.base.JoinPath("api/chat"), request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	body := io.LimitReader(response.Body, largestResponse)
-	if response.StatusCode >= http.StatusBadRequest {
-		said, _ := io.ReadAll(body) // the status is enough
-		failure := api.StatusError{StatusCode: response.StatusCode, Status: http.StatusText(response.StatusCode)}
-		if json.Unmarshal(said, &failure) != nil {
-			failure.ErrorMessage = string(said)
-		}
-		return failure
-	}
-	for stream := json.NewDecoder(body); stream.More(); {
-		var piece struct {
-			api.ChatResponse
-			// This one is read in a single pass, unlike the api.Message that it hides.
-			Message struct{ Content, Thinking string } `json:"message"`
-			Error   string
-		}
-		if err := stream.Decode(&piece); err != nil {
-			return err
-		}
-		if piece.Error != "" {
-			return errors.New(piece.Error)
-		}
-		piece.ChatResponse.Message = api.Message{Content: piece.Message.Content, Thinking: piece.Message.Thinking}
-		if err := each(piece.ChatResponse); err != nil {
-			return err
-		}
-	}
-	return nil
+func (o *ollama) fail(format string, args ...any) string {
+	return "Ollama at " + origin(o.base) + " " + fmt.Sprintf(format, args...)
 }
 
 // explain names the cure for an error of the client.
 func (o *ollama) explain(err error) callError {
-	status, _ := errors.AsType[api.StatusError](err)
-	_, unauthorized := errors.AsType[api.AuthorizationError](err)
-	transport, unreachable := errors.AsType[*url.Error](err)
-	said := quote(cmp.Or(status.ErrorMessage, err.Error()), o.opts.APIKey)
-	fail := func(format string, args ...any) string {
-		return "Ollama at " + origin(o.base) + " " + fmt.Sprintf(format, args...)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		message := o.fail("cannot be reached (%v); start it with `ollama serve`, or set %s", failed.Err, o.opts.urlSetting())
+		return callError{message: message, isTransient: true, cost: transportCost(err)}
 	}
-	switch code := status.StatusCode; {
-	case unreachable:
-		return callError{message: fail("cannot be reached (%v); start it with `ollama serve`, or set %s", transport.Err, o.opts.urlSetting()), mayPass: true, cost: transportCost(err)}
-	case unauthorized, code == http.StatusUnauthorized, code == http.StatusForbidden:
-		return callError{message: fail("refused the credentials; set %s to a valid key, or run `ollama signin`", o.opts.keySetting())}
-	case code == http.StatusNotFound:
-		return callError{message: fail("has no model %q; run `ollama pull %s`, or correct LCM_SUMMARY_MODEL", o.opts.Model, o.opts.Model)}
-	case code == http.StatusTooManyRequests, code == http.StatusServiceUnavailable:
-		return callError{message: fail("is overloaded or over its rate limit (%d: %s); lower LCMD_CONCURRENCY, or run again later", code, said), mayPass: true}
-	case code >= 400 && code < 500:
-		return callError{message: fail("rejected the request (%d: %s); check %s, and update Ollama", code, said, o.opts.urlSetting()), said: said, mayBeRequest: true}
+	r := ollamaResponse(err, o.opts.APIKey)
+	switch {
+	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
+		return callError{message: o.fail("refused the credentials; set %s to a valid key, or run `ollama signin`", o.opts.keySetting())}
+	case r.status == http.StatusNotFound:
+		return callError{message: o.fail("has no model %q; run `ollama pull %s`, or correct LCM_SUMMARY_MODEL", o.opts.Model, o.opts.Model)}
+	case r.status == http.StatusTooManyRequests, r.status == http.StatusServiceUnavailable:
+		message := o.fail("is overloaded or over its rate limit (%d: %s); lower LCMD_CONCURRENCY, or run again later", r.status, r.said)
+		return callError{message: message, isTransient: true}
+	case r.status >= 400 && r.status < 500:
+		message := o.fail("rejected the request (%d: %s); check %s, and update Ollama", r.status, r.said, o.opts.urlSetting())
+		return callError{message: message, said: r.said, mayBeRequest: true}
 	}
-	return callError{
-		message: fail("failed (%s); see its log, restart it, and if it is short of memory lower LCMD_CONTEXT_WINDOW", said), said: said,
-		mayPass: true, mayBeRequest: true, cost: mayCostPrompt,
+	message := o.fail("failed (%s); see its log, restart it, and if it is short of memory lower LCMD_CONTEXT_WINDOW", r.said)
+	return callError{message: message, said: r.said, isTransient: true, mayBeRequest: true, cost: mayCostPrompt}
+}
+
+// ollamaResponse reads an error of the client. The status is 0 if it has none.
+func ollamaResponse(err error, key string) response {
+	if errors.As(err, &api.AuthorizationError{}) {
+		return response{status: http.StatusUnauthorized}
 	}
+	failed, _ := errors.AsType[api.StatusError](err)
+	said := cmp.Or(strings.TrimSpace(failed.ErrorMessage), http.StatusText(failed.StatusCode), err.Error())
+	return response{status: failed.StatusCode, said: quote(said, key)}
 }

@@ -17,8 +17,8 @@ import (
 // openAI speaks Chat Completions, to OpenAI or to any compatible server.
 type openAI struct {
 	endpoint
-	// modern is set for a server that wants max_completion_tokens, which many others ignore.
-	modern atomic.Bool
+	// newerLimit is set for a server that wants max_completion_tokens, which many others ignore.
+	newerLimit atomic.Bool
 	// Once a call has been answered, one of these says whether the server knows the field "store".
 	takesStore, refusesStore atomic.Bool
 }
@@ -26,20 +26,20 @@ type openAI struct {
 func newOpenAI(opts Options, base *url.URL, g *gate) *openAI {
 	base.Path = cmp.Or(base.Path, "/v1")
 	o := &openAI{endpoint: newEndpoint(opts, base, g, "", nil)}
-	o.modern.Store(o.makers)
+	o.newerLimit.Store(o.isOfficial)
 	return o
 }
 
-func (o *openAI) inspect(ctx context.Context) (limits, standing, error) {
-	if !o.makers {
-		return o.survey(ctx)
+func (o *openAI) inspect(ctx context.Context) (limits, serverIdentity, error) {
+	if !o.isOfficial {
+		return o.inspectCompatible(ctx)
 	}
 	// OpenAI tells nothing but that the model exists.
 	older := mentions(o.opts.Model, "gpt-3", "gpt-4")
-	return limits{reasons: !older}, standing{}, o.describe(ctx, "models/"+url.PathEscape(o.opts.Model), &struct{}{})
+	return limits{reasons: !older}, serverIdentity{}, o.describe(ctx, "models/"+url.PathEscape(o.opts.Model), &struct{}{})
 }
 
-func (o *openAI) body(request model.Request, modern bool) object {
+func (o *openAI) body(request model.Request, newerLimit bool) object {
 	var messages []object
 	if request.System != "" {
 		messages = append(messages, object{"role": "system", "content": request.System})
@@ -47,13 +47,13 @@ func (o *openAI) body(request model.Request, modern bool) object {
 	body := object{"model": o.opts.Model, "messages": append(messages, object{"role": "user", "content": request.User})}
 	// Some servers reject a lower limit.
 	limit := max(request.MaxTokens, 16)
-	if modern {
+	if newerLimit {
 		body["max_completion_tokens"] = limit
 	} else {
 		body["max_tokens"] = limit
 	}
 	// Hosted reasoning models reject a temperature.
-	if !modern && !o.opts.IsHosted() {
+	if !newerLimit && !o.opts.IsHosted() {
 		body["temperature"] = 0.2
 	}
 	if request.Schema != "" {
@@ -114,7 +114,7 @@ func (o *openAI) postUnstored(ctx context.Context, body object, into *chatComple
 	if err == nil {
 		o.takesStore.Store(true)
 	}
-	if o.makers || o.takesStore.Load() || !r.mayRefuseStore() {
+	if o.isOfficial || o.takesStore.Load() || !r.mayRefuseStore() {
 		return r, err
 	}
 	delete(body, "store")
@@ -131,11 +131,11 @@ func (r response) mayRefuseStore() bool {
 		return false
 	}
 	// An error may quote the whole request, so only its first words count.
-	hasOtherCause := isOverflow(r.said) || isSchemaRefusal(r.said) || r.isBadKey() || r.wantsModernLimit() || r.isFiltered()
+	hasOtherCause := isOverflow(r.said) || isSchemaRefusal(r.said) || r.isBadKey() || r.wantsNewerLimit() || r.isFiltered()
 	return !hasOtherCause || mentions(r.said, "store")
 }
 
-func (r response) wantsModernLimit() bool { return r.mentions("use 'max_completion_tokens'") }
+func (r response) wantsNewerLimit() bool { return r.mentions("use 'max_completion_tokens'") }
 
 func (r response) isFiltered() bool {
 	return r.mentions(`"content_filter"`, `"content_policy_violation"`, `"invalid_prompt"`)
@@ -143,14 +143,14 @@ func (r response) isFiltered() bool {
 
 func (o *openAI) send(ctx context.Context, request model.Request) (answer, error) {
 	var completion chatCompletion
-	modern := o.modern.Load()
-	r, err := o.postUnstored(ctx, o.body(request, modern), &completion)
+	newerLimit := o.newerLimit.Load()
+	r, err := o.postUnstored(ctx, o.body(request, newerLimit), &completion)
 	rejected := r.status == http.StatusBadRequest
 	switch {
-	case rejected && !modern && r.wantsModernLimit():
+	case rejected && !newerLimit && r.wantsNewerLimit():
 		// A proxy stands before OpenAI.
-		o.modern.Store(true)
-		return answer{}, callError{message: err.Error(), mayPass: true}
+		o.newerLimit.Store(true)
+		return answer{}, callError{message: err.Error(), isTransient: true}
 	case rejected && r.isFiltered():
 		return answer{failure: "the server's filter refused the prompt: " + r.said}, nil
 	case err != nil:
@@ -158,11 +158,21 @@ func (o *openAI) send(ctx context.Context, request model.Request) (answer, error
 	case len(completion.Choices) == 0:
 		return answer{}, o.noAnswer()
 	}
-	choice, counted := completion.Choices[0], completion.Usage
-	prompt := withCached(counted.Prompt, max(counted.PromptDetails.Cached, completion.Timings.Cached))
+	return completion.answer(o.opts.APIKey), nil
+}
+
+// answer reads the first choice. It keeps key out of any failure.
+func (c chatCompletion) answer(key string) answer {
+	choice := c.Choices[0]
+	counted := c.Usage
+	prompt := withCached(counted.Prompt, max(counted.PromptDetails.Cached, c.Timings.Cached))
+	// Some servers count reasoning only in the total.
+	reply := counted.Completion
+	if prompt != 0 {
+		reply = max(reply, counted.Total-prompt)
+	}
 	got := answer{
-		// Some servers count reasoning only in the total.
-		usage:    usage{prompt, max(counted.Completion, counted.Total-cmp.Or(prompt, counted.Total))},
+		usage:    usage{prompt, reply},
 		reasoned: counted.Details.Reasoning > 0 || choice.Message.Reasoning+choice.Message.ReasoningContent != "",
 	}
 	for _, part := range choice.Message.Content {
@@ -173,12 +183,13 @@ func (o *openAI) send(ctx context.Context, request model.Request) (answer, error
 	got.dropThoughts()
 	switch reason := choice.FinishReason; {
 	case choice.Message.Refusal != "":
-		got.failure = "the model refused: " + quote(choice.Message.Refusal, o.opts.APIKey)
+		got.failure = "the model refused: " + quote(choice.Message.Refusal, key)
 	case reason == "length":
+		got.cutOff = true
 		// A limit that was spent on no text went on hidden reasoning.
-		got.cutOff, got.reasoned = true, got.reasoned || strings.TrimSpace(got.text) == ""
+		got.reasoned = got.reasoned || strings.TrimSpace(got.text) == ""
 	case reason != "stop" && reason != "eos":
 		got.failure = stoppedBy(reason)
 	}
-	return got, nil
+	return got
 }

@@ -46,11 +46,14 @@ func (p program) run(ctx context.Context, request model.Request, at disguise, li
 	data := strings.ReplaceAll(request.User, "@", at.sign)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	stdout, stderr := &head{limit: limit, whenFull: stop}, &tail{limit: keptBytes}
+	stdout := &head{limit: limit, whenFull: stop}
+	stderr := &tail{limit: keptBytes}
 	process := exec.CommandContext(ctx, p[0], p[1:]...)
 	process.Env = append(os.Environ(), claudeSwitches...)
 	process.Stdin = strings.NewReader(strings.TrimLeft(request.System+"\n\n"+data, "\n") + "\n")
-	process.Stdout, process.Stderr, process.WaitDelay = stdout, stderr, time.Second
+	process.Stdout = stdout
+	process.Stderr = stderr
+	process.WaitDelay = time.Second
 	cancelAsGroup(process)
 	if err := process.Start(); err != nil {
 		return answer{}, fmt.Errorf("%w (%w)", errCannotRun, err)
@@ -58,7 +61,8 @@ func (p program) run(ctx context.Context, request model.Request, at disguise, li
 	err := process.Wait()
 	if errors.Is(err, exec.ErrWaitDelay) {
 		// It succeeded, but left a child that holds its output open.
-		_, err = process.Cancel(), nil
+		_ = process.Cancel()
+		err = nil
 	}
 	output := strings.TrimSpace(string(stdout.data))
 	if !stdout.full && (err != nil || output == "") {
@@ -95,7 +99,8 @@ type head struct {
 
 func (h *head) Write(p []byte) (int, error) {
 	h.data = append(h.data, p[:min(len(p), h.limit-len(h.data))]...)
-	if h.full = len(h.data) == h.limit; h.full {
+	h.full = len(h.data) == h.limit
+	if h.full {
 		h.whenFull()
 	}
 	return len(p), nil

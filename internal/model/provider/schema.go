@@ -61,8 +61,7 @@ func (d dialect) rewrite(node gjson.Result, byName bool) string {
 	if !node.IsObject() {
 		return node.Raw
 	}
-	isNoString := func(value gjson.Result) bool { return value.Type != gjson.String }
-	if values := node.Get("enum").Array(); !byName && !node.Get("type").Exists() && len(values) > 0 && !slices.ContainsFunc(values, isNoString) {
+	if !byName && isUntypedStringEnum(node) {
 		parts = append(parts, `"type":"string"`)
 	}
 	for key, value := range node.ForEach {
@@ -75,10 +74,20 @@ func (d dialect) rewrite(node gjson.Result, byName bool) string {
 			parts = append(parts, key.Raw+":"+value.Raw)
 		}
 	}
-	if d.closed && !byName && node.Get("properties").Exists() && !node.Get("additionalProperties").Exists() {
+	if d.closed && !byName && isOpenObject(node) {
 		parts = append(parts, `"additionalProperties":false`)
 	}
 	return "{" + strings.Join(parts, ",") + "}"
+}
+
+func isUntypedStringEnum(schema gjson.Result) bool {
+	values := schema.Get("enum").Array()
+	isNoString := func(value gjson.Result) bool { return value.Type != gjson.String }
+	return !schema.Get("type").Exists() && len(values) > 0 && !slices.ContainsFunc(values, isNoString)
+}
+
+func isOpenObject(schema gjson.Result) bool {
+	return schema.Get("properties").Exists() && !schema.Get("additionalProperties").Exists()
 }
 
 // isStrict reports whether each object requires all its properties and allows

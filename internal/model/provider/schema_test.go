@@ -40,13 +40,17 @@ func TestARefusedSchemaGoesInThePrompt(t *testing.T) {
 		s := serve(t, shown, page{status: 400, body: `{"error":"Invalid schema"}`}, fenced)
 		client := connect(t, s.options(provider))
 		for range 2 {
-			if reply, err := client.Complete(t.Context(), model.Request{User: "Text.", MaxTokens: 100, Schema: schema}); err != nil || reply.Text != "[]" {
+			reply, err := client.Complete(t.Context(), model.Request{User: "Text.", MaxTokens: 100, Schema: schema})
+			if err != nil || reply.Text != "[]" {
 				t.Fatalf("%s: got %+v, %v", provider, reply, err)
 			}
 		}
 		calls := s.calls()
-		if len(calls) != 3 || strings.Contains(calls[2].Raw, schema) || !strings.Contains(calls[2].Raw, `{\"type\":\"array\"}`) || client.RefusalOf(schema) != "Invalid schema" {
+		if len(calls) != 3 || strings.Contains(calls[2].Raw, schema) || !strings.Contains(calls[2].Raw, `{\"type\":\"array\"}`) {
 			t.Errorf("%s: sent %v", provider, calls)
+		}
+		if said := client.RefusalOf(schema); said != "Invalid schema" {
+			t.Errorf("%s: the refusal is %q", provider, said)
 		}
 	}
 }

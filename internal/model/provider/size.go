@@ -23,17 +23,19 @@ func worstCase(r model.Request) int {
 // that a small letter may join the letter or the space before it. That is about
 // twice the estimate for prose, and allows for hashes, numbers and other scripts.
 func mostTokens(text string) (n int) {
-	length, open := 0, false
+	length := 0
+	canJoin := false
 	for _, b := range []byte(text) {
-		small := 'a' <= b && b <= 'z'
-		if !small || !open {
+		isSmall := 'a' <= b && b <= 'z'
+		isCapital := 'A' <= b && b <= 'Z'
+		if !isSmall || !canJoin {
 			n++
 			length = 0
 		}
 		if b != ' ' {
 			length++
 		}
-		open = length < 2 && (small || b == ' ' || 'A' <= b && b <= 'Z')
+		canJoin = length < 2 && (isSmall || isCapital || b == ' ')
 	}
 	return max(n, tokens.Estimate(text))
 }

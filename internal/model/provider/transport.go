@@ -1,54 +1,23 @@
 package provider
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"time"
 )
 
 var errRedirect = errors.New("it redirects")
 
-// httpClient waits as long as a model thinks, but notices within seconds that a
-// host has gone. It follows no redirect, which would send text to another server.
-func httpClient(headers map[string]string, g *gate) *http.Client {
-	const probeEvery = 3 * time.Second
-	dialer := &net.Dialer{
-		Timeout:         5 * time.Second,
-		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: probeEvery, Interval: probeEvery, Count: 4},
-	}
+// httpClient follows no redirect, which would send text to another server.
+func httpClient(through http.RoundTripper) *http.Client {
 	return &http.Client{
-		Transport: transport{headers, g, &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext,
-			TLSHandshakeTimeout: 5 * time.Second, MaxIdleConnsPerHost: 1024, IdleConnTimeout: time.Minute,
-		}},
+		Transport: through,
 		CheckRedirect: func(next *http.Request, _ []*http.Request) error {
 			return fmt.Errorf("%w to %s", errRedirect, next.URL.Host)
 		},
 	}
-}
-
-// sendJSON makes a POST, or a GET if body is nil.
-func sendJSON(ctx context.Context, client *http.Client, to *url.URL, body any) (*http.Response, error) {
-	method, data := http.MethodGet, []byte(nil)
-	if body != nil {
-		var err error
-		if data, err = json.Marshal(body); err != nil {
-			return nil, err
-		}
-		method = http.MethodPost
-	}
-	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	return client.Do(request)
 }
 
 func bearer(key string) map[string]string {
@@ -63,6 +32,19 @@ type transport struct {
 	headers map[string]string
 	gate    *gate
 	next    http.RoundTripper
+}
+
+// newTransport waits as long as a model thinks, but notices within seconds that a host has gone.
+func newTransport(headers map[string]string, g *gate) transport {
+	const probeEvery = 3 * time.Second
+	dialer := &net.Dialer{
+		Timeout:         5 * time.Second,
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: probeEvery, Interval: probeEvery, Count: 4},
+	}
+	return transport{headers, g, &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext,
+		TLSHandshakeTimeout: 5 * time.Second, MaxIdleConnsPerHost: 1024, IdleConnTimeout: time.Minute,
+	}}
 }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {

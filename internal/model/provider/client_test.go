@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -61,7 +62,9 @@ func TestFailuresAreToldApart(t *testing.T) {
 		"a server fault":   {first: status(500, "oops"), cure: "see its log"},
 		"a bad key":        {first: status(401, "no"), later: fine, cure: "OLLAMA_API_KEY"},
 		"a rate limit":     {first: status(429, "slow down"), probe: fine, cure: "LCMD_CONCURRENCY"},
-		"no body":          {first: testkit.Answer{Status: 503}, probe: fine, cure: "overloaded"},
+		"no body":          {first: testkit.Answer{Status: 503}, probe: fine, cure: "rate limit (503: Service Unavailable)"},
+		"a bare refusal":   {first: testkit.Answer{Status: 401}, later: fine, cure: "OLLAMA_API_KEY"},
+		"several lines":    {first: testkit.Answer{Status: 400, Text: "{\n\"error\": \"bad option\"\n}"}, cure: "(400: bad option)"},
 		"a broken stream":  {first: testkit.Answer{Status: 200, Text: `{"message":{"content":"Half"}}`}, cure: "no complete answer"},
 		"a web page":       {first: testkit.Answer{Status: 200, Text: "<html>"}, cure: "see its log"},
 		"a missing model":  {first: status(404, "not found"), cure: "ollama pull small"},
@@ -126,7 +129,9 @@ func TestASlowAnswerIsThatRequestsFailure(t *testing.T) {
 func TestConnectNamesTheCure(t *testing.T) {
 	stopped := testkit.NewOllama(t, 8192, testkit.Sound)
 	stopped.Close()
-	embedder, tiny, elsewhere := testkit.NewOllama(t, 8192, testkit.Sound), testkit.NewOllama(t, 512, testkit.Sound), testkit.NewOllama(t, 8192, testkit.Sound)
+	embedder := testkit.NewOllama(t, 8192, testkit.Sound)
+	tiny := testkit.NewOllama(t, 512, testkit.Sound)
+	elsewhere := testkit.NewOllama(t, 8192, testkit.Sound)
 	embedder.Shown["capabilities"] = []string{"embedding"}
 	redirecting := httptest.NewServer(http.RedirectHandler(elsewhere.URL+"/api/show", http.StatusTemporaryRedirect))
 	defer redirecting.Close()
@@ -134,7 +139,8 @@ func TestConnectNamesTheCure(t *testing.T) {
 		strings.Replace(stopped.URL, "//", "//me:secret@", 1): "ollama serve", embedder.URL: "chat model", tiny.URL: "context of 512",
 		redirecting.URL: "redirects", "no url": "not a URL",
 	} {
-		if _, err := Connect(t.Context(), options(url)); err == nil || !strings.Contains(err.Error(), cure) || strings.Contains(err.Error(), "secret") {
+		_, err := Connect(t.Context(), options(url))
+		if err == nil || !strings.Contains(err.Error(), cure) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("got %v, want it to name %q", err, cure)
 		}
 	}
@@ -151,20 +157,47 @@ func TestAModelThatRunsElsewhereIsNotLocal(t *testing.T) {
 	if _, err := Connect(t.Context(), opts); !errors.As(err, &model.NotLocalError{}) {
 		t.Errorf("got %v", err)
 	}
-	for host, want := range map[string]bool{"localhost": true, "::1": true, "192.168.1.9": true, "gpu.local": true, "ollama.com": false, "203.0.113.9": false} {
+	for host, want := range map[string]bool{
+		"localhost": true, "::1": true, "192.168.1.9": true, "gpu.local": true, "ollama.com": false, "203.0.113.9": false,
+	} {
 		if isLocal(host) != want {
 			t.Errorf("isLocal(%q) is not %t", host, want)
 		}
 	}
 }
 
-func TestAnOllamaCallTakesLittleMemory(t *testing.T) {
+func TestAnOllamaCallTakesOneBufferAndKeepsNone(t *testing.T) {
+	const clientsBuffer, slack = 8_000_000, 2 << 20
 	client := connect(t, options(testkit.NewOllama(t, 8192, testkit.Sound).URL))
 	var before, after runtime.MemStats
+	runtime.GC()
 	runtime.ReadMemStats(&before)
-	_, err := client.Complete(t.Context(), model.Request{User: "A record.", MaxTokens: 9})
+	_, err := client.Complete(t.Context(), small)
+	testkit.Must(t, err)
+	runtime.GC()
 	runtime.ReadMemStats(&after)
-	if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > 2<<20 {
-		t.Errorf("it took %d bytes (%v)", used, err)
+	if taken := after.TotalAlloc - before.TotalAlloc; taken > clientsBuffer+slack {
+		t.Errorf("it took %d bytes", taken)
+	}
+	if after.HeapAlloc > before.HeapAlloc+slack {
+		t.Errorf("it kept %d bytes", after.HeapAlloc-before.HeapAlloc)
+	}
+	runtime.KeepAlive(client)
+}
+
+func TestAnOllamaConnectionThatBreaksOffMayHaveCostAll(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/api/chat" {
+			w.Header().Set("Content-Length", "1000")
+		}
+		_, _ = io.WriteString(w, "{}\n")
+	}))
+	defer server.Close()
+	opts := options(server.URL)
+	opts.RetryFor = time.Nanosecond
+	reply, err := complete(t, opts)
+	expectOutcome(t, reply, err, "outage: .*no complete answer")
+	if reply.ReplyTokens < 100 {
+		t.Errorf("it counted %d tokens of answer", reply.ReplyTokens)
 	}
 }

@@ -15,25 +15,29 @@ func TestEachAPIsRequest(t *testing.T) {
 		schema = `{"properties":{"maxItems":{"type":"array","maxItems":3,"items":{"enum":["a"]}},"b":{"type":"integer"}}}`
 		strict = `{"properties":{"maxItems":{"type":"array","maxItems":3,"items":{"type":"string","enum":["a"]}},"b":{"type":"integer"}}}`
 	)
+	closed := strings.NewReplacer(`"maxItems":3,`, "", `}}}`, `}},"additionalProperties":false}`).Replace(strict)
 	for provider, c := range map[string]struct {
 		version, url, header, key string
 		fields                    map[string]string
 	}{
 		Anthropic: {"/v1/", "/v1/messages", "X-Api-Key", testKey, map[string]string{
-			"system": "Rules.", "messages.0.content": "Text.", "max_tokens": "100", "output_config.format.schema": strings.NewReplacer(`"maxItems":3,`, "", `}}}`, `}},"additionalProperties":false}`).Replace(strict),
+			"system": "Rules.", "messages.0.content": "Text.", "max_tokens": "100", "output_config.format.schema": closed,
 		}},
 		OpenAI: {"/v1", "/v1/chat/completions", "Authorization", "Bearer " + testKey, map[string]string{
-			"messages.0.content": "Rules.", "messages.1.content": "Text.", "max_tokens": "100", "max_completion_tokens": "", "response_format.json_schema.schema": strict,
+			"messages.0.content": "Rules.", "messages.1.content": "Text.", "max_tokens": "100", "max_completion_tokens": "",
+			"response_format.json_schema.schema": strict,
 		}},
 		Google: {"/v1beta", "/v1beta/models/small:generateContent", "X-Goog-Api-Key", testKey, map[string]string{
-			"systemInstruction.parts.0.text": "Rules.", "contents.0.parts.0.text": "Text.", "generationConfig.maxOutputTokens": "100", "generationConfig.responseJsonSchema": strict,
+			"systemInstruction.parts.0.text": "Rules.", "contents.0.parts.0.text": "Text.",
+			"generationConfig.maxOutputTokens": "100", "generationConfig.responseJsonSchema": strict,
 		}},
 	} {
 		for _, version := range []string{"", c.version} {
 			s := serve(t, nil, finished(provider))
 			opts := s.options(provider)
 			opts.BaseURL += version
-			reply, err := connect(t, opts).Complete(t.Context(), model.Request{System: "Rules.", User: "Text.", MaxTokens: 100, Schema: schema})
+			request := model.Request{System: "Rules.", User: "Text.", MaxTokens: 100, Schema: schema}
+			reply, err := connect(t, opts).Complete(t.Context(), request)
 			calls := s.calls()
 			if err != nil || reply != (model.Reply{Text: "Done.", PromptTokens: 10, ReplyTokens: 5}) || len(calls) != 1 {
 				t.Fatalf("%s: got %+v, %v in %d calls", provider, reply, err, len(calls))
@@ -73,7 +77,8 @@ func TestOutcomes(t *testing.T) {
 		{OpenAI, ended(OpenAI, "Half", "content_filter"), "failure: .*content_filter"},
 		{OpenAI, ended(OpenAI, "Half", ""), "failure: .*did not finish"},
 		{OpenAI, ended(OpenAI, "<think>Hm.</think> Done.", "stop"), "text: Done."},
-		{OpenAI, page{body: `{"choices":[{"message":{"content":[{"type":"thinking"},{"type":"text","text":"Done."}]},"finish_reason":"stop"}]}`}, "text: Done."},
+		{OpenAI, page{body: `{"choices":[{"message":{"content":[{"type":"thinking"},{"type":"text","text":"Done."}]},
+			"finish_reason":"stop"}]}`}, "text: Done."},
 		{OpenAI, page{body: `{"choices":[{"message":{"content":null,"refusal":"No."},"finish_reason":"stop"}]}`}, "failure: .*refused"},
 		{OpenAI, page{status: 400, body: `{"error":{"code":"content_filter"}}`}, "failure: .*filter"},
 		{OpenAI, page{status: 400, body: `{"error":{"code":"context_length_exceeded"}}`}, "overflow"},
@@ -113,7 +118,8 @@ func expectOutcome(t *testing.T, reply model.Reply, err error, want string) {
 	case reply.CutOff:
 		got = "cut off"
 	}
-	if start, words, _ := strings.Cut(want, ".*"); !strings.HasPrefix(got, start) || !strings.Contains(got, words) || strings.Contains(got, testKey) {
+	start, words, _ := strings.Cut(want, ".*")
+	if !strings.HasPrefix(got, start) || !strings.Contains(got, words) || strings.Contains(got, testKey) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -122,7 +128,8 @@ func TestUsageIsEstimatedWhereNoneIsGiven(t *testing.T) {
 	s := serve(t, nil, page{body: `{"choices":[{"message":{"content":"A summary."},"finish_reason":"stop"}]}`})
 	opts := s.options(OpenAI)
 	opts.APIKey = ""
-	if reply, err := complete(t, opts); err != nil || reply.PromptTokens != 5 || reply.ReplyTokens != 3 || s.calls()[0].header.Get("Authorization") != "" {
+	reply, err := complete(t, opts)
+	if err != nil || reply.PromptTokens != 5 || reply.ReplyTokens != 3 || s.calls()[0].header.Get("Authorization") != "" {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 }
@@ -135,7 +142,8 @@ func TestReasoningGetsRoom(t *testing.T) {
 		s := serve(t, shown, ended(provider, "", c.reason), finished(provider))
 		client := connect(t, s.options(provider))
 		for _, tokens := range []int{20, 10} {
-			if reply, err := client.Complete(t.Context(), model.Request{User: "Text.", MaxTokens: 100}); err != nil || reply.Text != "Done." || reply.PromptTokens != tokens {
+			reply, err := client.Complete(t.Context(), model.Request{User: "Text.", MaxTokens: 100})
+			if err != nil || reply.Text != "Done." || reply.PromptTokens != tokens {
 				t.Errorf("%s: got %+v, %v", provider, reply, err)
 			}
 		}
@@ -151,10 +159,17 @@ func TestConnectLearnsTheLimits(t *testing.T) {
 		pages    map[string]string
 		want     limits
 	}{
-		{Anthropic, map[string]string{"/v1/models/small": `{"max_input_tokens":9000,"max_tokens":500,"capabilities":{"thinking":{"types":{"adaptive":{"supported":true}}}}}`}, limits{9000, 500, true}},
-		{Google, map[string]string{"/v1beta/models/small": `{"inputTokenLimit":9000,"outputTokenLimit":500,"thinking":true}`}, limits{9000, 500, true}},
-		{OpenAI, map[string]string{"/v1/models": `{"data":[{"id":"other","max_model_len":1},{"id":"small","max_model_len":9000}]}`}, limits{context: 9000}},
-		{OpenAI, map[string]string{"/v1/models": `{"data":[{"owned_by":"llamacpp"}]}`, "/props": `{"default_generation_settings":{"n_ctx":9000}}`}, limits{context: 9000}},
+		{Anthropic, map[string]string{"/v1/models/small": `{"max_input_tokens":9000,"max_tokens":500,
+			"capabilities":{"thinking":{"types":{"adaptive":{"supported":true}}}}}`}, limits{9000, 500, true}},
+		{Google, map[string]string{
+			"/v1beta/models/small": `{"inputTokenLimit":9000,"outputTokenLimit":500,"thinking":true}`,
+		}, limits{9000, 500, true}},
+		{OpenAI, map[string]string{
+			"/v1/models": `{"data":[{"id":"other","max_model_len":1},{"id":"small","max_model_len":9000}]}`,
+		}, limits{context: 9000}},
+		{OpenAI, map[string]string{
+			"/v1/models": `{"data":[{"owned_by":"llamacpp"}]}`, "/props": `{"default_generation_settings":{"n_ctx":9000}}`,
+		}, limits{context: 9000}},
 	} {
 		if client := connect(t, serve(t, c.pages).options(c.provider)); client.limits != c.want || client.Window() != 9000 {
 			t.Errorf("%v: got %+v", c.pages, client.limits)
@@ -163,7 +178,8 @@ func TestConnectLearnsTheLimits(t *testing.T) {
 }
 
 func TestAProxyForOpenAIGetsItsNewerLimit(t *testing.T) {
-	s := serve(t, nil, page{status: 400, body: `{"error":{"message":"Unsupported parameter. Use 'max_completion_tokens' instead."}}`}, finished(OpenAI))
+	refusal := page{status: 400, body: `{"error":{"message":"Unsupported parameter. Use 'max_completion_tokens' instead."}}`}
+	s := serve(t, nil, refusal, finished(OpenAI))
 	reply, err := complete(t, s.options(OpenAI))
 	expectOutcome(t, reply, err, "text: Done.")
 	if c := s.calls()[1]; c.Get("max_completion_tokens").Int() != 100 || c.Get("max_tokens").Exists() || c.Get("temperature").Exists() {
@@ -176,7 +192,7 @@ func TestAMakersOwnServerMustKnowTheModel(t *testing.T) {
 	base, err := url.Parse(s.URL)
 	testkit.Must(t, err)
 	own := newOpenAI(s.options(OpenAI), base, &gate{})
-	own.makers = true
+	own.isOfficial = true
 	if got, _, err := own.inspect(t.Context()); !got.reasons || err == nil || !strings.Contains(err.Error(), `no model "small"`) {
 		t.Errorf("got %+v, %v", got, err)
 	}

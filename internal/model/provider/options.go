@@ -2,13 +2,17 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/netip"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
+
+	"lcmd/internal/model"
 
 	"github.com/ollama/ollama/envconfig"
 )
@@ -36,29 +40,47 @@ var Services = map[string]Service{
 // CheckProvider returns an error for a provider that lcmd cannot call.
 func CheckProvider(provider string) error {
 	if _, ok := Services[provider]; !ok && provider != Command {
-		return fmt.Errorf("lcmd cannot call the provider %q; set LCM_SUMMARY_PROVIDER to ollama, anthropic, openai, google, command or builtin, "+
+		return fmt.Errorf("lcmd cannot call the provider %q; "+
+			"set LCM_SUMMARY_PROVIDER to ollama, anthropic, openai, google, command or builtin, "+
 			"or give it a baseUrl under models.providers in openclaw.json", provider)
 	}
 	return nil
 }
 
-func newBackend(opts Options, g *gate) (backend, error) {
-	if opts.Provider == Command {
-		return newCommand(opts)
+// Options name a model and say how to reach it.
+type Options struct {
+	// For the provider Command, Model is a command line.
+	Provider, Model string
+	// BaseURL may be empty for the provider's usual address.
+	BaseURL, APIKey string
+	// URLSetting and KeySetting tell an error where those two are set, if not in the provider's variables.
+	URLSetting, KeySetting string
+	// Bearer sends the key as a bearer token even if the API has a header of its own.
+	Bearer bool
+	// Window is the context size to use, if the model has that much.
+	Window int
+	// Timeout limits one call, including its wait in the server's queue.
+	Timeout time.Duration
+	// LocalOnly refuses, with a model.NotLocalError, a model whose server does not show itself to be a local engine.
+	LocalOnly bool
+	// RetryFor is how long a failing server is tried again; 0 means 6 seconds.
+	RetryFor time.Duration
+	// Budget, if set, limits the tokens of all attempts.
+	Budget *model.Budget
+}
+
+// Choice lets a model.Connector reach the model.
+func (o Options) Choice() model.Choice {
+	connect := func(ctx context.Context, budget *model.Budget) (model.Served, error) {
+		opts := o
+		opts.Budget = budget
+		client, err := Connect(ctx, opts)
+		if err != nil {
+			return nil, err
+		}
+		return client, nil
 	}
-	base, err := opts.base()
-	if err != nil {
-		return nil, err
-	}
-	switch opts.Provider {
-	case Anthropic:
-		return newAnthropic(opts, base, g), nil
-	case OpenAI:
-		return newOpenAI(opts, base, g), nil
-	case Google:
-		return newGoogle(opts, base, g), nil
-	}
-	return newOllama(opts, base, g), nil
+	return model.Choice{Provider: o.Provider, Model: o.Model, Name: o.Name(), Connect: connect}
 }
 
 // Check finds what is wrong with the options without calling anything.
@@ -74,7 +96,7 @@ func (o Options) Check() error {
 	switch {
 	case err != nil:
 		return err
-	case o.APIKey == "" && o.isMakers(base):
+	case o.APIKey == "" && o.isOfficial(base):
 		return fmt.Errorf("%s needs a key; set %s", base.Host, o.keySetting())
 	case strings.ContainsFunc(o.APIKey, unicode.IsControl):
 		return fmt.Errorf("the key holds a line break or another control character; correct %s", o.keySetting())
@@ -134,8 +156,8 @@ func (o Options) base() (*url.URL, error) {
 	return base, nil
 }
 
-// isMakers tells the maker's own server, or a regional one, from a compatible server.
-func (o Options) isMakers(base *url.URL) bool {
+// isOfficial tells the maker's own server, or a regional one, from a compatible server.
+func (o Options) isOfficial(base *url.URL) bool {
 	usual, err := url.Parse(Services[o.Provider].URL)
 	return err == nil && usual.Host != "" && strings.HasSuffix("."+strings.ToLower(base.Hostname()), "."+usual.Host)
 }
