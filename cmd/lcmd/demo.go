@@ -60,7 +60,7 @@ func runDemo(cmd *cobra.Command, home, kept string) (err error) {
 	if err != nil {
 		return err
 	}
-	cfg, err := config.LoadScratch(home)
+	cfg, err := config.LoadScratch(startEnvironment, home)
 	if err != nil {
 		return err
 	}

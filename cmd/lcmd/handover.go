@@ -16,7 +16,7 @@ func placesWritten(cmd *cobra.Command, args []string) []string {
 	if os.Geteuid() != 0 || cmd.Name() == "demo" {
 		return nil
 	}
-	cfg, _ := config.Load() // the command itself reports a wrong setting
+	cfg, _ := config.Load(startEnvironment) // the command itself reports a wrong setting
 	places := []string{cfg.StateDir, cfg.MetricsFile}
 	// A database that is root's belongs to a gateway that runs as root, whoever owns the folder around it.
 	if !files.IsRoots(cfg.DatabasePath) {

@@ -84,7 +84,7 @@ func hookCommand(name, event, short string, do func(*cobra.Command, config.Confi
 					return err
 				}
 				// A call of our own is no work on a project. Its prompt may hold anyone's messages, and it is to have no history.
-				cfg, err := config.Load()
+				cfg, err := config.Load(startEnvironment)
 				if err != nil || cfg.Nested {
 					return err
 				}

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/install"
+	"lcmd/internal/options"
 )
 
 func newInstallCommand() *cobra.Command {
@@ -30,7 +32,7 @@ func newInstallCommand() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			plan, err := install.NewPlan(cmd.Context(), cfg, method)
+			plan, err := planInstallation(cmd, cfg, method)
 			if err != nil {
 				return usageError{err}
 			}
@@ -50,6 +52,18 @@ func newInstallCommand() *cobra.Command {
 		flags.Bool(string(m), false, "the same as --method "+string(m))
 	}
 	return withJSON(cmd)
+}
+
+func planInstallation(cmd *cobra.Command, cfg config.Config, method install.Method) (*install.Plan, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find lcmd's own path: %w", err)
+	}
+	settings, err := options.SettingsToSave(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return install.NewPlan(cmd.Context(), options.Install(cfg), program, settings, method)
 }
 
 func chosenMethod(cmd *cobra.Command) (install.Method, error) {
@@ -79,13 +93,13 @@ func newUninstallCommand() *cobra.Command {
 		Args:    arguments(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// A wrong setting must not keep the timer alive.
-			cfg, err := config.Load()
+			cfg, err := config.Load(startEnvironment)
 			if cfg.Home == "" {
 				return usageError{err}
 			} else if err != nil {
 				err = usageError{fmt.Errorf("%w; correct that, and run `lcmd uninstall` again to remove the guard and the saved settings", err)}
 			}
-			removal, failure := install.Uninstall(cmd.Context(), cfg, err == nil)
+			removal, failure := install.Uninstall(cmd.Context(), options.Install(cfg), err == nil)
 			if err = errors.Join(err, failure); err != nil && len(removal.Removed) == 0 {
 				return err
 			}

@@ -39,7 +39,7 @@ func runNight(cmd *cobra.Command, f runFlags) error {
 	if f.quiet {
 		cfg.LogLevel = slog.LevelError
 	}
-	warnOfMisspelt(display.Logger(cmd.ErrOrStderr(), cfg.LogLevel))
+	warnOfMisspelt(cfg, display.Logger(cmd.ErrOrStderr(), cfg.LogLevel))
 
 	report, err := watchRun(cmd, cfg, nightly.Options{DryRun: f.dryRun, Only: f.only})
 	if err != nil || f.quiet && report.OK {

@@ -59,7 +59,7 @@ func serve(cmd *cobra.Command, _ []string, cfg config.Config) error {
 		s.notify("STATUS=Next run at " + until.Format("2006-01-02 15:04 MST"))
 	}
 	s.Log.Info("serving", "schedule", cfg.Schedule.Words())
-	warnOfMisspelt(s.Log)
+	warnOfMisspelt(cfg, s.Log)
 	s.notify(daemon.SdNotifyReady)
 	context.AfterFunc(cmd.Context(), func() { s.notify(daemon.SdNotifyStopping) })
 	s.Serve(cmd.Context())
@@ -75,7 +75,7 @@ func (s *server) notify(status string) {
 }
 
 func (s *server) run(_ context.Context, isRetry bool) (retry scheduler.Retry, err error) {
-	cfg, err := config.Load()
+	cfg, err := config.Load(startEnvironment)
 	if err != nil {
 		return retry, err
 	}
@@ -114,7 +114,7 @@ func runIfDue(cmd *cobra.Command, f runFlags) error {
 		return usageError{errors.New("--if-due records that the run was done, so it cannot go with --dry-run")}
 	}
 	// A wrong setting is left to the run, so that it is reported once a night and not at every call.
-	cfg, err := config.Load()
+	cfg, err := config.Load(startEnvironment)
 	if cfg.StateDir == "" {
 		return usageError{err}
 	}

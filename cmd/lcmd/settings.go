@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"log/slog"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -10,8 +11,11 @@ import (
 	"lcmd/internal/state"
 )
 
+// startEnvironment is the top layer of the settings. Loading them exports the lower layers, so os.Environ does not stay so.
+var startEnvironment = os.Environ()
+
 func loadSettings() (config.Config, error) {
-	cfg, err := config.Load()
+	cfg, err := config.Load(startEnvironment)
 	if err != nil {
 		return cfg, usageError{err}
 	}
@@ -29,8 +33,8 @@ func configured(run func(*cobra.Command, []string, config.Config) error) func(*c
 	}
 }
 
-func warnOfMisspelt(log *slog.Logger) {
-	for _, warning := range config.Misspelt() {
+func warnOfMisspelt(cfg config.Config, log *slog.Logger) {
+	for _, warning := range cfg.Misspelt() {
 		log.Warn(warning)
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"lcmd/compaction"
-	"lcmd/internal/config"
 	"lcmd/internal/job/compactjob"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/model"
@@ -75,7 +74,7 @@ func (o Operator) Doctor(ctx context.Context, fix bool) (c Checkup, err error) {
 		}
 		c.add("database", Damage, "%v", err)
 	}
-	for _, misspelt := range config.Misspelt() {
+	for _, misspelt := range o.Misspelt() {
 		c.add("settings", Warning, "%s", misspelt)
 	}
 	o.checkModel(ctx, &c)

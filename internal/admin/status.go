@@ -92,13 +92,13 @@ func (s *Status) warn(format string, args ...any) {
 
 // Status reads how things stand. It writes nothing and asks no model.
 func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
-	o.Schedule = install.ScheduleInForce(o.Config)
+	o.Schedule = install.ScheduleInForce(options.Install(o.Config))
 	settled, modelNotes := options.Settle(ctx, o.Config)
 	s := Status{
 		ModelNotes: modelNotes,
 		Warnings:   []string{}, Held: []state.Subject{},
 		Running: state.IsRunning(o.StateDir), Model: cmp.Or(model.NewConnector(options.Models(settled)).Name(), model.Builtin),
-		NextRun: o.Schedule.Next(now).UTC(), Schedule: o.Schedule.Words(), ScheduledBy: append([]install.Method{}, install.Find(ctx, o.Config)...),
+		NextRun: o.Schedule.Next(now).UTC(), Schedule: o.Schedule.Words(), ScheduledBy: append([]install.Method{}, install.Find(ctx, options.Install(o.Config))...),
 		Database: Database{Path: o.DatabasePath, Largest: []Context{}}, Memory: memoryjob.New(options.Memory(o.Config), o.State).Status(),
 	}
 	runs, err := o.State.Runs()
@@ -143,8 +143,8 @@ func (o Operator) judgeIngestion(s *Status, now time.Time) {
 	case last.IsZero():
 	case !o.Enabled:
 		s.warn("the gateway's ingestion has stopped: lossless-claw is switched off")
-	case o.ContextEngine() != "" && o.ContextEngine() != "lossless-claw":
-		s.warn("the gateway's ingestion has stopped: plugins.slots.contextEngine is %q, not lossless-claw", o.ContextEngine())
+	case o.OpenClaw.ContextEngine() != "" && o.OpenClaw.ContextEngine() != "lossless-claw":
+		s.warn("the gateway's ingestion has stopped: plugins.slots.contextEngine is %q, not lossless-claw", o.OpenClaw.ContextEngine())
 	case now.Sub(last) > longestSilence:
 		s.warn("the gateway's ingestion may have stopped: its last message was stored %s", humanize.RelTime(last, now, "ago", ""))
 	}

@@ -3,69 +3,73 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/kelseyhightower/envconfig"
-
 	"lcmd/compaction"
+	"lcmd/internal/env"
+	"lcmd/internal/host/openclaw"
 	"lcmd/internal/sessionkey"
 )
 
-func (h host) compactionSettings(v variables, plugin object) (s compaction.Settings, err error) {
-	s = compaction.Settings{
-		FreshTailCount: max(int(v.FreshTailCount), 0), FreshTailMaxTokens: int(v.FreshTailMaxTokens),
-		PrefixTargetTokens: int(v.PrefixTarget), MaxTokenBudget: int(v.MaxTokenBudget),
-		LeafChunkTokens: int(v.LeafChunkTokens), LeafTargetTokens: int(v.LeafTarget), CondensedTargetTokens: int(v.CondensedTarget),
-		LeafFanout: int(v.LeafFanout), CondensedFanout: int(v.CondensedFanout), HardFanout: int(v.HardFanout),
-		MaxDepth: int(v.MaxDepth), ContextThreshold: float64(v.ContextThreshold),
-		Ignore: v.Ignore, InjectedTags: v.InjectedTags, Instructions: string(v.Instructions), Zone: time.Local,
-		IdleAfter: time.Duration(v.IdleAfter), MinBacklog: int(v.MinBacklog), IncludeArchived: bool(v.IncludeArchived),
+// completeCompaction adds to the settings that we share with lossless-claw.
+func (c *Config) completeCompaction(own ownSettings) (err error) {
+	s := &c.Compaction
+	s.FreshTailCount = max(s.FreshTailCount, 0)
+	s.IdleAfter = time.Duration(own.IdleAfter)
+	s.MinBacklog = int(own.MinBacklog)
+	s.IncludeArchived = bool(own.IncludeArchived)
+	if !c.skipStateless {
+		s.Stateless = nil
 	}
-	if v.SkipStateless {
-		s.Stateless = v.Stateless
+	s.Zone, err = c.zone()
+	if err != nil {
+		return err
 	}
-	if zone := dig[string](plugin, "timezone"); !isBlank(zone) && os.Getenv("TZ") == "" {
-		if s.Zone, err = time.LoadLocation(strings.Replace(zone, "utc", "UTC", 1)); err != nil {
-			return s, fmt.Errorf("timezone in %s is %q, but must be a zone such as Europe/Berlin", h.configPath, zone)
-		}
-	}
-	// The process may have taken its local zone before the settings file was read.
-	if _, isAdopted := adopted["TZ"]; isAdopted {
-		if zone, err := time.LoadLocation(strings.TrimPrefix(os.Getenv("TZ"), ":")); err == nil {
-			s.Zone = zone
-		}
-	}
-	for i, rule := range dig[[]any](plugin, "contextThresholdOverrides") {
-		override, err := readOverride(rule, fmt.Sprintf(" of contextThresholdOverrides[%d] in %s", i, h.configPath), v)
+	for i, rule := range c.OpenClaw.Plugin().Overrides() {
+		where := fmt.Sprintf(" of contextThresholdOverrides[%d] in %s", i, c.OpenClaw.Path)
+		override, err := decodeOverride(rule, where, s.ContextThreshold)
 		if err != nil {
-			return s, err
+			return err
 		}
 		s.Overrides = append(s.Overrides, override)
 	}
-	return s, nil
+	return nil
 }
 
-func readOverride(rule any, where string, v variables) (compaction.Override, error) {
-	var tail, chunk positive
-	threshold := v.ContextThreshold
-	for key, into := range map[string]envconfig.Decoder{"contextThreshold": &threshold, "freshTailCount": &tail, "leafChunkTokens": &chunk} {
-		if err := decode(into, key+where, dig[any](rule, key)); err != nil {
-			return compaction.Override{}, err
-		}
-	}
-	match := dig[object](rule, "match")
-	o := compaction.Override{
-		DependsOnModel:   cmp.Or(match["model"], match["modelContextWindowMin"], match["modelContextWindowMax"]) != nil,
-		ContextThreshold: float64(threshold), FreshTailCount: int(tail), LeafChunkTokens: int(chunk),
-	}
-	if text := dig[string](match, "sessionPattern"); text != "" {
-		pattern, err := sessionkey.ParsePattern(text)
+// zone is that of the times in summaries.
+func (c Config) zone() (*time.Location, error) {
+	tz := c.vars["TZ"]
+	if name := c.OpenClaw.Plugin().TimeZone(); tz.Text == "" && !isBlank(name) {
+		zone, err := time.LoadLocation(strings.Replace(name, "utc", "UTC", 1))
 		if err != nil {
-			return o, refuse("sessionPattern"+where, text, err)
+			return nil, fmt.Errorf("timezone in %s is %q, but must be a zone such as Europe/Berlin", c.OpenClaw.Path, name)
 		}
-		o.Session = &pattern
+		return zone, nil
 	}
+	// The process may have taken its local zone before the settings file was read.
+	if tz.Origin != "" && tz.Origin != env.Process {
+		if zone, err := time.LoadLocation(strings.TrimPrefix(tz.Text, ":")); err == nil {
+			return zone, nil
+		}
+	}
+	return time.Local, nil
+}
+
+func decodeOverride(rule openclaw.Override, where string, threshold float64) (compaction.Override, error) {
+	o := compaction.Override{DependsOnModel: rule.DependsOnModel, ContextThreshold: threshold}
+	err := cmp.Or(
+		decode((*fraction)(&o.ContextThreshold), "contextThreshold"+where, rule.ContextThreshold),
+		decode((*positive)(&o.FreshTailCount), "freshTailCount"+where, rule.FreshTailCount),
+		decode((*positive)(&o.LeafChunkTokens), "leafChunkTokens"+where, rule.LeafChunkTokens),
+	)
+	if err != nil || rule.SessionPattern == "" {
+		return o, err
+	}
+	pattern, err := sessionkey.ParsePattern(rule.SessionPattern)
+	if err != nil {
+		return o, refuse("sessionPattern"+where, rule.SessionPattern, err)
+	}
+	o.Session = &pattern
 	return o, nil
 }

@@ -4,18 +4,17 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
-	"os"
-	"os/user"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // the owner's zone must resolve on a host with no zone files
+	_ "time/tzdata" // lossless-claw's zone must resolve on a host with no zone files
 
 	"lcmd/compaction"
+	"lcmd/internal/env"
+	"lcmd/internal/host/openclaw"
 	"lcmd/scheduler"
 )
 
@@ -62,128 +61,119 @@ type Config struct {
 	LogLevel slog.Level
 	// Nested is set if this process descends from another lcmd, as the hooks of its model or agent do.
 	Nested bool
-	Places
+	env.Places
 
-	host    host
-	sources map[string]source
+	// OpenClaw is what the gateway's own files say.
+	OpenClaw openclaw.Config
+	// vars are the variables of all layers, and saved those that the settings file holds.
+	vars, saved   env.Vars
+	skipStateless bool
 }
 
-// loading guards the process's environment, which a load adds to.
-var loading sync.Mutex
-
-// Load reads the settings afresh. An error names the variable or the file that is
-// wrong; Places, Schedule and StateDir then still have the best values known.
-func Load() (Config, error) {
-	loading.Lock()
-	defer loading.Unlock()
-	restoreEnvironment()
-	home, err := homeDir()
+// Load lays the files, as they are now, under the environment that lcmd was started with, and exports the result.
+// An error names the variable or the file that is wrong; Places, Schedule and StateDir then still have the best values known.
+func Load(environ []string) (Config, error) {
+	vars := env.Parse(environ)
+	places, err := vars.Places()
 	if err != nil {
 		return Config{}, err
 	}
-	places, err := findPlaces(home)
-	if err != nil {
-		return Config{}, err
-	}
-	var c Config
-	nested := os.Getenv(nestedVariable) != ""
-	if err = cmp.Or(setVariable(nestedVariable, "1", "lcmd"), adoptEnvFile(places.EnvFile)); err == nil {
-		c, err = load(home)
-	}
-	if err != nil {
-		field, _ := fieldOf("LCMD_SCHEDULE")
-		var s schedule
-		if s.Decode(os.Getenv("LCMD_SCHEDULE")) != nil || s.String() == "" {
-			_ = s.Decode(field.Tag.Get("fallback"))
-		}
-		c.Schedule, c.StateDir = s.Schedule, stateDir(home)
-	}
-	c.Places, c.Nested = places, nested
+	c := Config{Places: places, Nested: vars.Get(nestedVariable) != "", vars: vars}
+	vars[nestedVariable] = env.Value{Text: "1", Origin: "lcmd"}
+	err = c.addSettingsFile()
 	if err == nil {
-		err = c.CheckOutput("LCMD_METRICS_FILE", c.MetricsFile)
+		err = c.addGateway()
 	}
+	// Even with a wrong setting, uninstall needs the saved PATH.
+	err = cmp.Or(err, c.export())
+	if err == nil {
+		err = c.decode()
+	}
+	if err != nil {
+		return Config{Places: places, Nested: c.Nested, Schedule: c.bestSchedule(), StateDir: c.stateDir()}, err
+	}
+	return c, c.CheckOutput("LCMD_METRICS_FILE", c.MetricsFile)
+}
+
+// LoadScratch is Load for a scratch home. It leaves out the user's own settings, so that none can lead out of it.
+func LoadScratch(environ []string, home string) (Config, error) {
+	c := Config{Places: env.Places{Home: home}, vars: env.Parse(environ)}
+	maps.DeleteFunc(c.vars, func(name string, _ env.Value) bool {
+		return inheritable.MatchString(name) || isServiceVariable(name) || strings.HasPrefix(name, "OPENCLAW_") || name == "XDG_STATE_HOME"
+	})
+	if err := c.addGateway(); err != nil {
+		return c, err
+	}
+	if err := c.export(); err != nil {
+		return c, err
+	}
+	err := c.decode()
 	return c, err
 }
 
-func load(home string) (Config, error) {
-	h, err := readHost(home)
+// decode fills in the fields, once the variables are exported.
+func (c *Config) decode() error {
+	if err := c.decodeLosslessClaws(); err != nil {
+		return err
+	}
+	if err := c.checkOllamaHost(); err != nil {
+		return err
+	}
+	own, err := c.decodeOwn()
 	if err != nil {
-		return Config{}, err
+		return err
 	}
-	plugin := dig[object](h.config, "plugins", "entries", "lossless-claw", "config")
-	if dig[any](h.config, "plugins", "entries", "lossless-claw", "enabled") == false {
-		plugin = merge(plugin, object{"enabled": false}).(object)
+	c.setPaths(own)
+	c.setModels(own)
+	c.Schedule = own.Schedule.Schedule
+	c.LogLevel = slog.Level(own.LogLevel)
+	c.MaxRunTime = time.Duration(own.MaxRunTime)
+	c.WebhookURL = string(own.WebhookURL)
+	c.HealthCheckURL = string(own.HealthCheckURL)
+	if err := c.setMemory(own); err != nil {
+		return err
 	}
-	v, sources, err := readVariables(plugin, h.configPath)
-	if err != nil {
-		return Config{}, err
+	return c.completeCompaction(own)
+}
+
+func (c *Config) setPaths(own ownSettings) {
+	gateway := c.OpenClaw
+	c.DatabaseNamed = c.DatabasePath != ""
+	c.DatabasePath = gateway.ExpandHome(cmp.Or(c.DatabasePath, filepath.Join(gateway.StateDir, "lcm.db")))
+	c.LargeFilesDir = gateway.ExpandHome(cmp.Or(c.LargeFilesDir, filepath.Join(gateway.StateDir, "lcm-files")))
+	c.StateDir = c.stateDir()
+	c.MetricsFile = env.ExpandHome(string(own.MetricsFile), c.Home)
+	for _, path := range own.ImportPaths {
+		c.ImportPaths = append(c.ImportPaths, env.ExpandHome(path, c.Home))
 	}
-	c := Config{
-		DatabasePath:  expandHome(cmp.Or(string(v.DatabasePath), filepath.Join(h.stateDir, "lcm.db")), h.home),
-		DatabaseNamed: v.DatabasePath != "",
-		Enabled:       bool(v.Enabled),
-		Model:         h.chooseModel(v, plugin),
-		Concurrency:   int(v.Concurrency),
-		MaxRunTime:    time.Duration(v.MaxRunTime),
-		MaxTokens:     int(v.MaxTokens),
-		StateDir:      stateDir(home),
-		Schedule:      v.Schedule.Schedule,
-		LogLevel:      slog.Level(v.LogLevel),
-		host:          h,
-		sources:       sources,
-	}
-	c.LargeFilesDir = expandHome(cmp.Or(string(v.LargeFilesDir), filepath.Join(h.stateDir, "lcm-files")), h.home)
-	c.LargeFileTokens, c.MaxExpandTokens = int(v.LargeFileTokens), int(v.MaxExpandTokens)
-	for _, path := range v.ImportPaths {
-		c.ImportPaths = append(c.ImportPaths, expandHome(path, home))
-	}
-	c.MetricsFile, c.WebhookURL, c.HealthCheckURL = expandHome(string(v.MetricsFile), home), string(v.WebhookURL), string(v.HealthCheckURL)
-	c.Fallbacks = h.fallbacks(v, plugin, c.Model)
-	c.Concurrency = cmp.Or(c.Concurrency, c.Model.concurrency())
-	if isBlank(os.Getenv("LCMD_MAX_TOKENS")) {
+}
+
+func (c *Config) setModels(own ownSettings) {
+	models := modelChooser{gateway: c.OpenClaw, vars: c.vars, window: int(own.ContextWindow), timeout: time.Duration(own.CallTimeout)}
+	c.Model = models.primary()
+	c.Fallbacks = models.fallbacks(c.Model)
+	c.Concurrency = cmp.Or(int(own.Concurrency), c.Model.concurrency())
+	c.MaxTokens = int(own.MaxTokens)
+	if !isGiven(c.vars, "LCMD_MAX_TOKENS") {
 		c.UnknownServerTokens = paidMaxTokens
 	}
 	if slices.ContainsFunc(c.models(), Model.isPaid) {
 		c.MaxTokens = cmp.Or(c.MaxTokens, c.UnknownServerTokens)
 	}
-	if c.Memory, err = h.memory(v); err != nil {
-		return c, err
-	}
-	c.Compaction, err = h.compactionSettings(v, plugin)
-	return c, err
 }
 
-// LoadScratch returns the default settings for a scratch home. It first drops
-// the user's own settings from this process, so that none can lead out of it.
-func LoadScratch(home string) (Config, error) {
-	loading.Lock()
-	defer loading.Unlock()
-	restoreEnvironment()
-	for _, entry := range os.Environ() {
-		name, _, _ := strings.Cut(entry, "=")
-		if inheritable.MatchString(name) || isServiceVariable(name) || strings.HasPrefix(name, "OPENCLAW_") || name == "XDG_STATE_HOME" {
-			if err := os.Unsetenv(name); err != nil {
-				return Config{}, err
-			}
-		}
-	}
-	c, err := load(home)
-	c.Places = Places{Home: home}
-	return c, err
+func (c Config) models() []Model { return append([]Model{c.Model}, c.Fallbacks...) }
+
+func (c Config) stateDir() string {
+	base := c.vars.BaseDir("XDG_STATE_HOME", filepath.Join(c.Home, ".local", "state"))
+	return env.ExpandHome(cmp.Or(c.vars.Get("LCMD_STATE_DIR"), filepath.Join(base, "lcmd")), c.Home)
 }
 
-// homeDir also serves a system unit, which runs with no HOME.
-func homeDir() (string, error) {
-	if home, err := os.UserHomeDir(); err == nil {
-		return home, nil
-	}
-	account, err := user.Current()
+func (c Config) bestSchedule() scheduler.Schedule {
+	const name = "LCMD_SCHEDULE"
+	best, err := scheduler.Parse(c.vars.Get(name))
 	if err != nil {
-		return "", fmt.Errorf("HOME is not set: %w", err)
+		best, _ = scheduler.Parse(settingNamed(name).byDefault) // the default is valid
 	}
-	return account.HomeDir, nil
-}
-
-func stateDir(home string) string {
-	return expandHome(cmp.Or(strings.TrimSpace(os.Getenv("LCMD_STATE_DIR")), filepath.Join(baseDir("XDG_STATE_HOME", home, ".local/state"), "lcmd")), home)
+	return best
 }

@@ -3,12 +3,13 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"lcmd/internal/env"
+	"lcmd/internal/host/openclaw"
 	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
 )
@@ -81,110 +82,131 @@ func (m Model) concurrency() int {
 	return 2
 }
 
+// modelChooser turns the settings that name models into the options for calling them.
+type modelChooser struct {
+	gateway openclaw.Config
+	vars    env.Vars
+	window  int
+	timeout time.Duration
+}
+
 // choice is a provider and a model from one source. Either may be empty.
 type choice struct{ provider, model, origin string }
 
-func (h host) fromPlugin() string { return "lossless-claw's block in " + h.configPath }
-
-// chooseModel takes the first source that is set: the environment, the plugin's
+// primary takes the first source that is set: the environment, the plugin's
 // block, and then OpenClaw's default model, but that one only if it runs locally.
-func (h host) chooseModel(v variables, plugin object) Model {
-	agentModel := h.parseChoice("", modelRef(dig[any](h.config, "agents", "defaults", "model")), "agents.defaults.model in "+h.configPath)
-	env := h.parseChoice(string(v.Provider), string(v.Model), cmp.Or(adopted[modelVariable].origin, originOf(providerVariable)))
-	block := h.parseChoice(dig[string](plugin, "summaryProvider"), modelRef(plugin["summaryModel"]), h.fromPlugin())
-	chosen := env.completedBy(block)
-	localOnly := chosen.provider == ""
-	agent := h.resolve(agentModel, "summary", v)
+func (mc modelChooser) primary() Model {
+	chosen := mc.parse(mc.refInVariables()).completedBy(mc.parse(mc.gateway.Plugin().SummaryModel()))
+	hasProvider := chosen.provider != ""
+	agentChoice := mc.parse(mc.gateway.DefaultModel())
+	agent := mc.resolve(agentChoice, "summary")
 	switch why := agent.whyNotInherited(); {
 	case why != "" && chosen == choice{} && !agent.IsBuiltin():
 		return agent.Decline(why)
 	case why == "", agent.Provider == provider.Ollama && agent.Err == nil:
-		chosen = chosen.completedBy(agentModel)
+		chosen = chosen.completedBy(agentChoice)
 	}
-	m := h.resolve(chosen, "summary", v)
-	m.LocalOnly = localOnly && !m.IsBuiltin() && chosen.origin == agentModel.origin
+	m := mc.resolve(chosen, "summary")
+	m.LocalOnly = !hasProvider && !m.IsBuiltin() && chosen.origin == agentChoice.origin
 	return m
 }
 
-// fallbacks lists the models to try after the primary, each once.
-func (h host) fallbacks(v variables, plugin object, primary Model) (models []Model) {
-	var choices []choice
-	if value, isSet := os.LookupEnv(fallbacksVariable); isSet {
-		var refs list
-		_ = refs.Decode(value) // any text is a list
-		for _, ref := range refs {
-			choices = append(choices, h.parseChoice("", ref, located(fallbacksVariable)))
-		}
-	} else {
-		for _, entry := range dig[[]any](plugin, "fallbackProviders") {
-			choices = append(choices, h.parseChoice(dig[string](entry, "provider"), cmp.Or(dig[string](entry), modelRef(dig[any](entry, "model"))), h.fromPlugin()))
+// refInVariables takes its origin from a file if either variable comes from one.
+func (mc modelChooser) refInVariables() openclaw.ModelRef {
+	ref := openclaw.ModelRef{Provider: mc.vars.Get(providerVariable), Model: mc.vars.Get(modelVariable), Origin: env.Process}
+	for _, name := range []string{providerVariable, modelVariable} {
+		if value, isSet := mc.vars[name]; isSet && value.Origin != env.Process {
+			ref.Origin = value.Origin
 		}
 	}
-	for _, c := range choices {
-		m := h.resolve(c, "fallback", v)
-		same := func(other Model) bool {
-			return m.Provider == other.Provider && m.Model == other.Model && m.BaseURL == other.BaseURL && m.APIKey == other.APIKey
-		}
-		if c != (choice{}) && !same(primary) && !slices.ContainsFunc(models, same) {
+	return ref
+}
+
+// fallbacks lists the models to try after the primary, each once.
+func (mc modelChooser) fallbacks(primary Model) (models []Model) {
+	for _, ref := range mc.fallbackRefs() {
+		c := mc.parse(ref)
+		m := mc.resolve(c, "fallback")
+		if c != (choice{}) && !m.isSame(primary) && !slices.ContainsFunc(models, m.isSame) {
 			models = append(models, m)
 		}
 	}
 	return models
 }
 
+func (mc modelChooser) fallbackRefs() (refs []openclaw.ModelRef) {
+	if !isGiven(mc.vars, fallbacksVariable) {
+		return mc.gateway.Plugin().FallbackModels()
+	}
+	for _, name := range splitList(mc.vars.Get(fallbacksVariable)) {
+		refs = append(refs, openclaw.ModelRef{Model: name, Origin: mc.vars.Locate(fallbacksVariable)})
+	}
+	return refs
+}
+
+func (m Model) isSame(other Model) bool {
+	return m.Provider == other.Provider && m.Model == other.Model && m.BaseURL == other.BaseURL && m.APIKey == other.APIKey
+}
+
 // resolve finds out how to call a choice. The role names it in an error.
-func (h host) resolve(c choice, role string, v variables) Model {
-	m := Model{Origin: c.origin, ref: strings.TrimPrefix(c.provider+"/"+c.model, "/"), Options: provider.Options{
-		Provider: c.provider, Model: c.model, Window: int(v.ContextWindow), Timeout: time.Duration(v.CallTimeout),
-	}}
-	switch {
-	case c == choice{}, m.IsBuiltin():
-		m.Provider, m.Model = model.Builtin, ""
+func (mc modelChooser) resolve(c choice, role string) Model {
+	m := Model{
+		Options: provider.Options{Provider: model.Builtin, Window: mc.window, Timeout: mc.timeout},
+		Origin:  c.origin,
+		ref:     strings.TrimPrefix(c.provider+"/"+c.model, "/"),
+	}
+	if c == (choice{}) || c.provider == model.Builtin {
 		return m
-	case c.provider == "":
-		m.Err = fmt.Errorf("it has no provider; write it as ollama/%s, or set LCM_SUMMARY_PROVIDER", c.model)
-	case c.provider != provider.Command:
-		m.Err = h.locate(&m)
 	}
-	if m.Err == nil && c.model == "" && c.provider != provider.Command && provider.CheckProvider(m.Provider) == nil {
-		m.Err = fmt.Errorf("it names no model; set LCM_SUMMARY_MODEL to one that %s has", c.provider)
-	}
-	if m.Err = cmp.Or(m.Err, m.Check()); m.Err != nil {
-		m.Err = fmt.Errorf("the %s model chosen in %s cannot be used: %w", role, m.Origin, m.Err)
+	m.Provider = c.provider
+	m.Model = c.model
+	if err := mc.complete(&m); err != nil {
+		m.Err = fmt.Errorf("the %s model chosen in %s cannot be used: %w", role, m.Origin, err)
 	}
 	return m
 }
 
-// modelRef reads a model setting, which is a string or an object with a primary.
-func modelRef(setting any) string {
-	return strings.TrimSpace(cmp.Or(dig[string](setting), dig[string](setting, "primary")))
+// complete adds what a call needs, and says what is missing.
+func (mc modelChooser) complete(m *Model) error {
+	name := m.Provider
+	switch name {
+	case "":
+		return fmt.Errorf("it has no provider; write it as ollama/%s, or set LCM_SUMMARY_PROVIDER", m.Model)
+	case provider.Command:
+		return m.Check()
+	}
+	if err := mc.locate(m); err != nil {
+		return err
+	}
+	if m.Model == "" && provider.CheckProvider(m.Provider) == nil {
+		return fmt.Errorf("it names no model; set LCM_SUMMARY_MODEL to one that %s has", name)
+	}
+	return m.Check()
 }
 
-// parseChoice splits provider/model. A provider that is named beside the model
+// parse splits provider/model. A provider that is named beside the model
 // wins over such a prefix, which may be part of the name, as in hf.co/team/model.
-func (h host) parseChoice(provider, name, origin string) choice {
-	if provider = strings.TrimSpace(provider); strings.Contains(provider, "/") && name == "" {
-		provider, name = "", provider
+func (mc modelChooser) parse(ref openclaw.ModelRef) choice {
+	c := choice{strings.TrimSpace(ref.Provider), ref.Model, ref.Origin}
+	if strings.Contains(c.provider, "/") && c.model == "" {
+		c = choice{model: c.provider, origin: c.origin}
 	}
-	for ref, entry := range dig[object](h.config, "agents", "defaults", "models") {
-		if name != "" && dig[string](entry, "alias") == name {
-			name = ref
-			break
-		}
+	c.model = mc.gateway.ResolveAlias(c.model)
+	if c.provider == "" && strings.EqualFold(c.model, model.Builtin) {
+		return choice{provider: model.Builtin, origin: c.origin}
 	}
-	if provider == "" && strings.EqualFold(name, model.Builtin) {
-		provider, name = name, ""
+	prefix, rest, hasPrefix := strings.Cut(c.model, "/")
+	mayBeProvider := hasPrefix && !strings.Contains(prefix, ".")
+	if mayBeProvider && (c.provider == "" || strings.EqualFold(prefix, c.provider)) {
+		c = choice{prefix, rest, c.origin}
 	}
-	if prefix, rest, ok := strings.Cut(name, "/"); ok && !strings.Contains(prefix, ".") && (provider == "" || strings.EqualFold(prefix, provider)) {
-		provider, name = prefix, rest
+	if lower := strings.ToLower(c.provider); isKnownProvider(lower) {
+		c.provider = lower
 	}
-	if lower := strings.ToLower(provider); lower == model.Builtin || lower == openRouter || isOwnProvider(lower) {
-		provider = lower
-	}
-	if provider == "" && name == "" {
+	if c.provider == "" && c.model == "" {
 		return choice{}
 	}
-	return choice{provider, name, origin}
+	return c
 }
 
 // completedBy fills in what c lacks from a source of lower rank.
@@ -194,5 +216,3 @@ func (c choice) completedBy(next choice) choice {
 	}
 	return choice{cmp.Or(c.provider, next.provider), cmp.Or(c.model, next.model), cmp.Or(c.origin, next.origin)}
 }
-
-func isOwnProvider(name string) bool { return provider.CheckProvider(name) == nil }

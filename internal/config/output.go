@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"lcmd/internal/files"
@@ -10,18 +9,16 @@ import (
 
 // CheckOutput refuses a path, given by the named flag or setting, at which a report would replace data or settings.
 func (c Config) CheckOutput(name, path string) error {
-	if output, err := os.Stat(path); err == nil {
-		for _, kept := range c.keptFiles() {
-			if info, err := os.Stat(kept); err == nil && os.SameFile(info, output) {
-				return fmt.Errorf("%s would overwrite %s; name another file", name, kept)
-			}
+	for _, kept := range c.keptFiles() {
+		if isSameFile(path, kept) {
+			return fmt.Errorf("%s would overwrite %s; name another file", name, kept)
 		}
 	}
 	return nil
 }
 
 func (c Config) keptFiles() []string {
-	paths := []string{c.EnvFile, c.Memory.ConfigPath}
+	paths := []string{c.EnvFile, c.OpenClaw.Path}
 	for _, database := range []string{c.DatabasePath, filepath.Join(c.StateDir, "state.db")} {
 		database = files.Resolve(database)
 		paths = append(paths, database, database+"-wal", database+"-shm")

@@ -3,10 +3,13 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
-	"regexp"
+	"slices"
 	"strings"
 
+	"lcmd/internal/host/openclaw"
+	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
 )
 
@@ -21,106 +24,118 @@ var protocols = map[string]string{
 	"openai": provider.OpenAI, "openai-completions": provider.OpenAI, "openai-responses": provider.OpenAI,
 }
 
-func isServiceVariable(name string) bool {
-	for _, service := range provider.Services {
-		if name == service.URLVariable || name == service.KeyVariable {
-			return true
+// isKnownProvider reports whether a name needs no entry in openclaw.json.
+func isKnownProvider(name string) bool {
+	return name == model.Builtin || name == openRouter || provider.CheckProvider(name) == nil
+}
+
+// serviceVariables name the address and the key of each service.
+func serviceVariables() (names []string) {
+	services := append(slices.Collect(maps.Values(provider.Services)), openRouterService)
+	slices.SortFunc(services, func(a, b provider.Service) int { return cmp.Compare(a.KeyVariable, b.KeyVariable) })
+	for _, service := range services {
+		if service.URLVariable != "" {
+			names = append(names, service.URLVariable)
 		}
+		names = append(names, service.KeyVariable)
 	}
-	return name == openRouterService.KeyVariable
+	return names
+}
+
+func isServiceVariable(name string) bool { return slices.Contains(serviceVariables(), name) }
+
+// server is what the variables and OpenClaw's entry say of one provider.
+type server struct {
+	name    string
+	service provider.Service
+	entry   openclaw.Provider
+	// url is the value of the service's URLVariable.
+	url string
 }
 
 // locate turns the name in m.Provider into a protocol, an address and a key.
-func (h host) locate(m *Model) error {
-	name := m.Provider
-	entry := dig[object](h.config, "models", "providers", name)
-	setting := func(key string) string { return fmt.Sprintf("models.providers.%s.%s in %s", name, key, h.configPath) }
-	service, isKnown := provider.Services[name]
-	if name == openRouter {
-		service, m.Provider = openRouterService, provider.OpenAI
+func (mc modelChooser) locate(m *Model) error {
+	s := server{name: m.Provider, service: provider.Services[m.Provider], entry: mc.gateway.Provider(m.Provider)}
+	if s.name == openRouter {
+		s.service = openRouterService
+		m.Provider = provider.OpenAI
 	}
-	envURL, entryURL := h.variable(service.URLVariable), strings.TrimSpace(dig[string](entry, "baseUrl"))
-	m.BaseURL = cmp.Or(envURL, entryURL, service.URL)
-	if envURL == "" && entryURL != "" {
-		m.URLSetting = setting("baseUrl")
-		// Ollama's native API serves better than its imitation of OpenAI's.
-		if api := dig[string](entry, "api"); name != provider.Ollama && (api != "" || !isKnown) {
-			protocol, ok := protocols[cmp.Or(api, "openai-completions")]
-			if !ok {
-				return fmt.Errorf("lcmd cannot call the provider %q, as %s is %q; set LCM_SUMMARY_MODEL to a model of another", name, setting("api"), api)
-			}
-			m.Provider = protocol
-		}
-	} else if name == openRouter {
-		m.URLSetting = setting("baseUrl")
+	s.url = mc.gateway.Variable(s.service.URLVariable).Text
+	if err := s.setAddress(m); err != nil {
+		return err
 	}
-
-	// A variable's key belongs to the address in its twin, and an entry's key to the entry's.
-	var keyErr error
-	m.KeySetting = setting("apiKey")
-	if service.KeyVariable != "" && (name == provider.Ollama || isSameServer(m.BaseURL, cmp.Or(envURL, service.URL))) {
-		m.APIKey, m.KeySetting = h.variable(service.KeyVariable), service.KeyVariable
+	m.KeySetting = s.entry.Locate("apiKey")
+	if s.variableKeyFits(m.BaseURL) {
+		m.APIKey = mc.gateway.Variable(s.service.KeyVariable).Text
+		m.KeySetting = s.service.KeyVariable
 	}
-	if isSameServer(m.BaseURL, cmp.Or(entryURL, service.URL)) {
-		m.Bearer = dig[bool](entry, "authHeader")
-		m.readModelEntry(entry)
-		if m.APIKey == "" && entry["apiKey"] != nil {
-			m.KeySetting = setting("apiKey")
-			m.APIKey, keyErr = h.secret(entry["apiKey"], m.KeySetting)
-		}
+	keyErr := s.applyEntry(m)
+	if s.name == "litellm" || s.name == openRouter {
+		m.relayed = true
 	}
-	m.relayed = m.relayed || name == "litellm" || name == openRouter
-	if name == provider.Ollama && envURL != "" {
+	if s.name == provider.Ollama && s.url != "" {
 		m.BaseURL = "" // Ollama's client has its own way to read the variable
 	}
 	// A local server may need no key, and says so if it does.
 	if !m.IsHosted() {
 		return nil
 	}
-	if keyErr == nil && name == openRouter && m.APIKey == "" {
+	if keyErr == nil && s.name == openRouter && m.APIKey == "" {
 		return fmt.Errorf("OpenRouter needs a key; set %s", m.KeySetting)
 	}
 	return keyErr
 }
 
-// readModelEntry takes the model's context and price from the provider's list.
-func (m *Model) readModelEntry(entry object) {
-	for _, model := range dig[[]any](entry, "models") {
-		if dig[string](model, "id") != m.Model {
-			continue
-		}
-		m.relayed = dig[float64](model, "cost", "input") > 0 || dig[float64](model, "cost", "output") > 0
-		if most := int(dig[float64](model, "contextWindow")); most > 0 && m.Provider != provider.Ollama {
-			m.Window = min(m.Window, most)
-		}
+// setAddress also sets the protocol, if the address is the entry's.
+func (s server) setAddress(m *Model) error {
+	m.BaseURL = cmp.Or(s.url, s.entry.BaseURL, s.service.URL)
+	isEntrys := s.url == "" && s.entry.BaseURL != ""
+	if isEntrys || s.name == openRouter {
+		m.URLSetting = s.entry.Locate("baseUrl")
 	}
+	_, isOurs := provider.Services[s.name]
+	// Ollama's native API serves better than its imitation of OpenAI's.
+	keepsProtocol := s.name == provider.Ollama || isOurs && s.entry.API == ""
+	if !isEntrys || keepsProtocol {
+		return nil
+	}
+	protocol, isKnown := protocols[cmp.Or(s.entry.API, "openai-completions")]
+	if !isKnown {
+		return fmt.Errorf("lcmd cannot call the provider %q, as %s is %q; set LCM_SUMMARY_MODEL to a model of another",
+			s.name, s.entry.Locate("api"), s.entry.API)
+	}
+	m.Provider = protocol
+	return nil
+}
+
+// variableKeyFits reports whether the key in the service's variable may go to an address. It belongs to the address in the other variable.
+func (s server) variableKeyFits(address string) bool {
+	if s.service.KeyVariable == "" {
+		return false
+	}
+	return s.name == provider.Ollama || isSameServer(address, cmp.Or(s.url, s.service.URL))
+}
+
+// applyEntry takes the entry's key, and the model's context and price. They hold only for the entry's own address.
+func (s server) applyEntry(m *Model) (err error) {
+	if !isSameServer(m.BaseURL, cmp.Or(s.entry.BaseURL, s.service.URL)) {
+		return nil
+	}
+	m.Bearer = s.entry.AuthHeader
+	size, hasPrice := s.entry.Model(m.Model)
+	m.relayed = hasPrice
+	if size > 0 && m.Provider != provider.Ollama {
+		m.Window = min(m.Window, size)
+	}
+	if m.APIKey == "" && s.entry.HasKey() {
+		m.KeySetting = s.entry.Locate("apiKey")
+		m.APIKey, err = s.entry.Key()
+	}
+	return err
 }
 
 func isSameServer(a, b string) bool {
 	x, errA := url.Parse(a)
 	y, errB := url.Parse(b)
 	return a == b || errA == nil && errB == nil && x.Host != "" && x.Scheme == y.Scheme && strings.EqualFold(x.Host, y.Host)
-}
-
-// keyReference is a key that only names a variable: ${NAME} that was not set, $NAME, or a bare NAME_KEY.
-var keyReference = regexp.MustCompile(`^(?:\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)|([A-Z][A-Z0-9_]*_(?:KEY|TOKEN)))$`)
-
-// secret resolves a key, which is a string or one of OpenClaw's secret references.
-func (h host) secret(value any, setting string) (string, error) {
-	key, isText := value.(string)
-	name := dig[string](value, "id")
-	if isText {
-		key = strings.TrimSpace(key)
-		parts := keyReference.FindStringSubmatch(key)
-		if parts == nil {
-			return key, nil
-		}
-		name = strings.Join(parts[1:], "")
-	} else if dig[string](value, "source") != "env" {
-		return "", fmt.Errorf("%s is a kind of secret that lcmd does not read; make it a reference to a variable", setting)
-	}
-	if key = h.variable(name); key == "" {
-		return "", fmt.Errorf("%s refers to %s; set that in the environment or in the gateway's .env", setting, name)
-	}
-	return key, nil
 }

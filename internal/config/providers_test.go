@@ -14,7 +14,14 @@ func describe(m Model) string {
 	if m.Err != nil {
 		return "error: " + m.Err.Error()
 	}
-	return strings.Join(strings.Fields(fmt.Sprintln(m.Provider, m.Name(), m.BaseURL, m.APIKey, map[bool]string{true: "if local"}[m.LocalOnly])), " ")
+	return strings.Join(strings.Fields(fmt.Sprintln(m.Provider, m.Name(), m.BaseURL, m.APIKey, condition(m))), " ")
+}
+
+func condition(m Model) string {
+	if m.LocalOnly {
+		return "if local"
+	}
+	return ""
 }
 
 // withEntry gives OpenClaw one provider, and its model m as the default.
@@ -23,42 +30,43 @@ func withEntry(name, fields string) string {
 }
 
 func TestWhereAProviderIsAndWhichKeyItGets(t *testing.T) {
-	const model, file, remote, local = "LCM_SUMMARY_MODEL", "openclaw.json", `baseUrl: "https://a.example", `, `baseUrl: "http://127.0.0.1:1/v1", `
+	const remote = `baseUrl: "https://a.example", `
+	const local = `baseUrl: "http://127.0.0.1:1/v1", `
 	for want, settings := range map[string][]given{
 		"anthropic m https://a.example k": {
-			{model: "anthropic/m", "ANTHROPIC_BASE_URL": "https://a.example", ".env": "ANTHROPIC_API_KEY=k"},
-			{model: "anthropic/m", "ANTHROPIC_API_KEY": "the maker's", file: withEntry("anthropic", remote+`apiKey: "k"`)},
-			{model: "x/m", file: withEntry("x", remote+`api: "anthropic-messages", apiKey: "k"`)},
+			{modelVariable: "anthropic/m", "ANTHROPIC_BASE_URL": "https://a.example", ".env": "ANTHROPIC_API_KEY=k"},
+			{modelVariable: "anthropic/m", "ANTHROPIC_API_KEY": "the maker's", jsonFile: withEntry("anthropic", remote+`apiKey: "k"`)},
+			{modelVariable: "x/m", jsonFile: withEntry("x", remote+`api: "anthropic-messages", apiKey: "k"`)},
 		},
 		"openai m https://a.example k": {
-			{model: "x/m", ".env": "X=k", file: withEntry("x", remote+`apiKey: "${X}"`)},
-			{model: "x/m", ".env": "X=k", file: withEntry("x", remote+`apiKey: "$X"`)},
-			{model: "x/m", "X_KEY": "k", file: withEntry("x", remote+`api: "openai-responses", apiKey: "X_KEY"`)},
-			{model: "x/m", ".env": "X=k", file: withEntry("x", remote+`apiKey: {source: "env", provider: "default", id: "X"}`)},
+			{modelVariable: "x/m", ".env": "X=k", jsonFile: withEntry("x", remote+`apiKey: "${X}"`)},
+			{modelVariable: "x/m", ".env": "X=k", jsonFile: withEntry("x", remote+`apiKey: "$X"`)},
+			{modelVariable: "x/m", "X_KEY": "k", jsonFile: withEntry("x", remote+`api: "openai-responses", apiKey: "X_KEY"`)},
+			{modelVariable: "x/m", ".env": "X=k", jsonFile: withEntry("x", remote+`apiKey: {source: "env", provider: "default", id: "X"}`)},
 		},
 		"openai m https://a.example": {
-			{model: "x/m", "OPENAI_API_KEY": "the maker's", file: withEntry("x", remote)},
-			{model: "openai/m", "OPENAI_API_KEY": "the maker's", file: withEntry("openai", remote)},
-			{model: "openai/m", "OPENAI_BASE_URL": "https://a.example", file: withEntry("openai", `apiKey: "the maker's"`)},
+			{modelVariable: "x/m", "OPENAI_API_KEY": "the maker's", jsonFile: withEntry("x", remote)},
+			{modelVariable: "openai/m", "OPENAI_API_KEY": "the maker's", jsonFile: withEntry("openai", remote)},
+			{modelVariable: "openai/m", "OPENAI_BASE_URL": "https://a.example", jsonFile: withEntry("openai", `apiKey: "the maker's"`)},
 		},
-		"openai team/m " + openRouterService.URL + " k": {{model: "openrouter/team/m", "OPENAI_API_KEY": "other", "OPENROUTER_API_KEY": "k"}},
-		"google m https://a.example k":                  {{model: "google/m", "GOOGLE_GEMINI_BASE_URL": "https://a.example", "GEMINI_API_KEY": "k"}},
-		"command claude":                                {{model: "command//opt/claude -p"}, {"LCM_SUMMARY_PROVIDER": "command", model: `bin/claude -p --tools ""`}},
-		"openai m http://127.0.0.1:1/v1 if local":       {{file: withEntry("vllm", local+`apiKey: "${UNSET}"`)}},
+		"openai team/m " + openRouterService.URL + " k": {{modelVariable: "openrouter/team/m", "OPENAI_API_KEY": "other", "OPENROUTER_API_KEY": "k"}},
+		"google m https://a.example k":                  {{modelVariable: "google/m", "GOOGLE_GEMINI_BASE_URL": "https://a.example", "GEMINI_API_KEY": "k"}},
+		"command claude":                                {{modelVariable: "command//opt/claude -p"}, {"LCM_SUMMARY_PROVIDER": "command", modelVariable: `bin/claude -p --tools ""`}},
+		"openai m http://127.0.0.1:1/v1 if local":       {{jsonFile: withEntry("vllm", local+`apiKey: "${UNSET}"`)}},
 		"builtin": {
-			{file: withEntry("x", remote+`apiKey: "k"`)},
-			{file: withEntry("litellm", local)},
-			{file: withEntry("x", local+`models: [{id: "m", cost: {input: 3}}]`)},
-			{file: withEntry("openai", ""), "OPENAI_API_KEY": "k"},
+			{jsonFile: withEntry("x", remote+`apiKey: "k"`)},
+			{jsonFile: withEntry("litellm", local)},
+			{jsonFile: withEntry("x", local+`models: [{id: "m", cost: {input: 3}}]`)},
+			{jsonFile: withEntry("openai", ""), "OPENAI_API_KEY": "k"},
 		},
-		"error: set GEMINI_API_KEY":           {{model: "google/m"}},
-		"error: set OPENROUTER_API_KEY":       {{model: "openrouter/m"}},
-		"error: names no model":               {{"LCM_SUMMARY_PROVIDER": "anthropic", file: withEntry("anthropic", `apiKey: "k"`)}},
-		"error: OPENAI_BASE_URL is not a URL": {{model: "openai/m", "OPENAI_BASE_URL": "box:8000"}},
-		"error: refers to UNSET":              {{model: "x/m", file: withEntry("x", remote+`apiKey: "${UNSET}"`)}},
-		"error: does not read":                {{model: "x/m", file: withEntry("x", remote+`apiKey: {source: "exec", id: "a"}`)}},
-		`error: is "bedrock-converse-stream"`: {{model: "x/m", file: withEntry("x", remote+`api: "bedrock-converse-stream"`)}},
-		"error: inside a quote":               {{model: `command/claude "`}},
+		"error: set GEMINI_API_KEY":           {{modelVariable: "google/m"}},
+		"error: set OPENROUTER_API_KEY":       {{modelVariable: "openrouter/m"}},
+		"error: names no model":               {{"LCM_SUMMARY_PROVIDER": "anthropic", jsonFile: withEntry("anthropic", `apiKey: "k"`)}},
+		"error: OPENAI_BASE_URL is not a URL": {{modelVariable: "openai/m", "OPENAI_BASE_URL": "box:8000"}},
+		"error: refers to UNSET":              {{modelVariable: "x/m", jsonFile: withEntry("x", remote+`apiKey: "${UNSET}"`)}},
+		"error: does not read":                {{modelVariable: "x/m", jsonFile: withEntry("x", remote+`apiKey: {source: "exec", id: "a"}`)}},
+		`error: is "bedrock-converse-stream"`: {{modelVariable: "x/m", jsonFile: withEntry("x", remote+`api: "bedrock-converse-stream"`)}},
+		"error: inside a quote":               {{modelVariable: `command/claude "`}},
 	} {
 		for _, s := range settings {
 			c, err := loadWith(t, s)
@@ -72,16 +80,15 @@ func TestWhereAProviderIsAndWhichKeyItGets(t *testing.T) {
 }
 
 func TestFallbacksAndTheDefaultsThatFollowFromTheModels(t *testing.T) {
-	const model, fallbacks = "LCM_SUMMARY_MODEL", "LCM_FALLBACK_PROVIDERS"
 	block := plugin(`fallbackProviders: [{provider: "command", model: "run a,b"}, {provider: "ollama", model: "a"}]`)
 	for want, s := range map[string]given{
-		"[b unusable builtin] 0 2": {model: "ollama/a", fallbacks: "ollama/a, ollama/b,ollama/b,vendor/c,builtin", "openclaw.json": block},
-		"[run] 1000000 2":          {model: "ollama/a", "openclaw.json": block},
-		"[] 0 2":                   {model: "ollama/a", fallbacks: "", "openclaw.json": block},
-		"[] 1000000 2":             {model: "ollama/a:cloud"},
-		"[] 1000000 4":             {model: "openai/a", "OPENAI_BASE_URL": "https://a.example"},
-		"[] 0 4":                   {model: "openai/a", "OPENAI_BASE_URL": "https://a.example", "LCMD_MAX_TOKENS": "0"},
-		"[b] 0 2":                  {model: "openai/a", "OPENAI_BASE_URL": "http://127.0.0.1:1", fallbacks: "openai/b"},
+		"[b unusable builtin] 0 2": {modelVariable: "ollama/a", fallbacksVariable: "ollama/a, ollama/b,ollama/b,vendor/c,builtin", jsonFile: block},
+		"[run] 1000000 2":          {modelVariable: "ollama/a", jsonFile: block},
+		"[] 0 2":                   {modelVariable: "ollama/a", fallbacksVariable: "", jsonFile: block},
+		"[] 1000000 2":             {modelVariable: "ollama/a:cloud"},
+		"[] 1000000 4":             {modelVariable: "openai/a", "OPENAI_BASE_URL": "https://a.example"},
+		"[] 0 4":                   {modelVariable: "openai/a", "OPENAI_BASE_URL": "https://a.example", "LCMD_MAX_TOKENS": "0"},
+		"[b] 0 2":                  {modelVariable: "openai/a", "OPENAI_BASE_URL": "http://127.0.0.1:1", fallbacksVariable: "openai/b"},
 	} {
 		c, err := loadWith(t, s)
 		var names []string
@@ -109,7 +116,7 @@ func TestAScratchHomeKeepsNoProvidersVariable(t *testing.T) {
 	for _, name := range names {
 		t.Setenv(name, "set")
 	}
-	_, err := LoadScratch(t.TempDir())
+	_, err := LoadScratch(os.Environ(), t.TempDir())
 	testkit.Must(t, err)
 	for _, name := range names {
 		if os.Getenv(name) != "" {
@@ -123,7 +130,7 @@ func TestADefaultModelThatIsDeclinedComesWithItsReasonAndItsLine(t *testing.T) {
 		"a.example, is outside": withEntry("x", `baseUrl: "https://a.example", apiKey: "k"`),
 		"has a price":           withEntry("x", `baseUrl: "http://127.0.0.1:1", models: [{id: "m", cost: {input: 3}}]`),
 	} {
-		c, err := loadWith(t, given{"openclaw.json": file})
+		c, err := loadWith(t, given{jsonFile: file})
 		testkit.Must(t, err)
 		if note := c.Model.Declined; !strings.Contains(note, why) || !strings.Contains(note, "LCM_SUMMARY_MODEL=x/m") {
 			t.Errorf("got %q, want %q", note, why)

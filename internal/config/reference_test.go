@@ -27,9 +27,9 @@ func TestTheReferenceHasEverySettingAndNoOther(t *testing.T) {
 			}
 		}
 	}
-	for _, name := range settingNames() {
-		field, _ := fieldOf(name)
-		mentions := slices.Concat([]string{name}, strings.Fields(field.Tag.Get("plugin")), strings.Split(field.Tag.Get("fallback"), ","))
+	for _, name := range knownNames() {
+		s := settingNamed(name)
+		mentions := slices.Concat([]string{name}, strings.Fields(s.pluginKeys), strings.Split(s.byDefault, ","))
 		for _, text := range mentions {
 			if text != "" && !strings.Contains(rows[name], "`"+text+"`") {
 				t.Errorf("docs/configuration.md has no row for %s with `%s`", name, text)
@@ -47,7 +47,7 @@ func TestTheManualNamesOnlyRealSettings(t *testing.T) {
 	testkit.Must(t, err)
 	for _, page := range append(pages, filepath.Join(testkit.Root(), "README.md"), filepath.Join(testkit.Root(), "systemd", "lcmd.env")) {
 		for _, name := range regexp.MustCompile(`\bLCMD_\w+`).FindAllString(readFile(t, page), -1) {
-			if !slices.Contains(settingNames(), name) {
+			if !slices.Contains(knownNames(), name) {
 				t.Errorf("%s names %s, which is no setting", page, name)
 			}
 		}
@@ -61,6 +61,3 @@ func TestTheSampleFileWorksWithEveryLineSwitchedOn(t *testing.T) {
 		t.Errorf("got %s at %s, %v", c.Model.Provider, c.Schedule.Words(), err)
 	}
 }
-
-// envFile is the settings file, as a key for loadWith.
-const envFile = "../.config/lcmd/lcmd.env"

@@ -1,136 +1,137 @@
 package config
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
+	"lcmd/internal/env"
+	"lcmd/internal/host/openclaw"
 	"lcmd/internal/model/provider"
 )
 
-// savedHeader is the first release's. Installed puts its own in its place.
-const savedHeader = "# Saved by `lcmd install`, and removed by `lcmd uninstall`. You may edit it; install again if you change LCMD_SCHEDULE."
+// surroundings are no settings of lcmd's, but its libraries, git and OpenClaw's command go by them.
+var surroundings = append([]string{
+	"PATH", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "CLAUDE_CONFIG_DIR",
+	"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+	"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy",
+}, openclaw.CommandVariables...)
 
-// Saved returns a settings file under which a timer's run sees the settings now
-// in force, and the same with its secrets masked. The file's own lines are kept.
-// What comes from OpenClaw's files is left there, so that it follows later edits.
-func (c Config) Saved() (content, shown string, err error) {
-	lines, err := readEnvFile(c.EnvFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", "", err
-	}
-	values, err := c.valuesToSave(valuesOf(lines))
-	if err != nil {
-		return "", "", err
-	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		shown += assign(name, mask(name, values[name])) + "\n"
-		if !slices.ContainsFunc(lines, func(l fileLine) bool { return l.name == name }) {
-			lines = append(lines, fileLine{assign(name, values[name]), name, values[name]})
-		}
-	}
-	content = savedHeader + "\n"
-	for _, line := range lines {
-		value, inForce := values[line.name]
-		switch {
-		case line.text == savedHeader, line.name != "" && !inForce:
-		case value == line.value:
-			content += line.text + "\n"
-		default:
-			content += assign(line.name, value) + "\n"
-		}
-	}
-	return content, shown, nil
+// commandLogins are how the usual programs behind a `command` model sign in.
+var commandLogins = []string{"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "CODEX_HOME", "CODEX_API_KEY"}
+
+// otherPaths hold one path each, and have no kind of value to say so.
+var otherPaths = []string{
+	"OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "LCM_OPENCLAW_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR", "LCM_DB_PATH",
+	"GIT_CONFIG_GLOBAL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
 }
 
-func (c Config) valuesToSave(inFile map[string]string) (values map[string]string, err error) {
-	names := slices.Concat(settingNames(), surroundings, slices.Collect(maps.Keys(c.host.consulted)), slices.Collect(maps.Keys(inFile)))
-	if c.usesCommand() {
-		names = append(names, commandLogins...)
-	}
-	values = map[string]string{}
-	for _, name := range names {
-		origin := originOf(name)
-		if _, wasSaved := inFile[name]; origin == c.EnvFile || isGiven(name) && (origin == fromEnvironment || wasSaved) {
-			values[name] = os.Getenv(name)
+// ValuesToSave returns the variables under which a timer's run sees the settings now in force.
+// What comes from OpenClaw's files is left there, so that it follows later edits.
+func (c Config) ValuesToSave() (map[string]string, error) {
+	values := map[string]string{}
+	for _, name := range c.namesToSave() {
+		if c.belongsInFile(name) {
+			values[name] = c.vars[name].Text
 		}
 	}
 	delete(values, "HOME")
-	delete(values, FileVariable)
-	values["PATH"] = joinPaths(os.Getenv("PATH"), "")
+	delete(values, env.FileVariable)
+	values["PATH"] = env.JoinPaths(c.vars["PATH"].Text)
 	// A relative path in one of OpenClaw's files cannot be left there.
-	for name, source := range c.sources {
-		field, _ := fieldOf(name)
-		if whole, err := c.absolute(name, source.value); (err != nil || whole != source.value) && values[field.Tag.Get("also")] != source.value {
-			values[name] = source.value
+	for name, s := range allSettings() {
+		given, _ := c.find(s)
+		isSavedByOlderName := values[olderNames[name]] == given.Text
+		if c.dependsOnFolder(name, given.Text) && !isSavedByOlderName {
+			values[name] = given.Text
 		}
 	}
 	for name, value := range values {
-		if values[name], err = c.absolute(name, value); err != nil {
+		whole, err := c.absolute(name, value)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		values[name] = whole
 	}
 	return values, nil
 }
 
-func (c Config) usesCommand() bool {
-	return slices.ContainsFunc(c.models(), func(m Model) bool { return m.Provider == provider.Command })
+func (c Config) namesToSave() []string {
+	names := slices.Concat(knownNames(), surroundings, c.OpenClaw.Consulted(), slices.Collect(maps.Keys(c.saved)))
+	if slices.ContainsFunc(c.models(), func(m Model) bool { return m.Provider == provider.Command }) {
+		names = append(names, commandLogins...)
+	}
+	return names
+}
+
+func (c Config) belongsInFile(name string) bool {
+	origin := c.vars[name].Origin
+	_, wasSaved := c.saved[name]
+	return origin == c.EnvFile || isGiven(c.vars, name) && (origin == env.Process || wasSaved)
+}
+
+func (c Config) dependsOnFolder(name, value string) bool {
+	whole, err := c.absolute(name, value)
+	return err != nil || whole != value
 }
 
 // absolute frees a value from the current folder.
 func (c Config) absolute(name, value string) (string, error) {
-	field, _ := fieldOf(name)
+	_, isPath := settingNamed(name).into.(*filePath)
+	_, isPathList := settingNamed(name).into.(*filePaths)
 	switch {
-	case isBlank(value):
-		return value, nil
 	case name == modelVariable, name == providerVariable:
 		return c.withAbsoluteCommand(value), nil
 	case name == fallbacksVariable:
-		models := strings.Split(value, ",")
-		for i, model := range models {
-			models[i] = c.withAbsoluteCommand(model)
+		refs := strings.Split(value, ",")
+		for i, ref := range refs {
+			refs[i] = c.withAbsoluteCommand(ref)
 		}
-		return strings.Join(models, ","), nil
+		return strings.Join(refs, ","), nil
 	case name == "OPENCLAW_INCLUDE_ROOTS":
 		return absolutePaths(value, string(filepath.ListSeparator))
-	case field.Tag.Get("kind") == "path" && field.Type.Kind() == reflect.Slice:
+	case isPathList:
 		return absolutePaths(value, ",")
-	case field.Tag.Get("kind") == "path", slices.Contains(otherPaths, name):
-		return absolutePaths(value, "\x00")
+	case isPath, slices.Contains(otherPaths, name):
+		return absolutePath(value)
 	}
 	return value, nil
 }
 
-func absolutePaths(list, separator string) (string, error) {
-	paths := strings.Split(list, separator)
-	for i, path := range paths {
-		if path = strings.TrimSpace(path); path == "" || filepath.IsAbs(expandHome(path, "/")) {
-			continue
-		}
-		var err error
-		if paths[i], err = filepath.Abs(path); err != nil {
+func absolutePath(path string) (string, error) {
+	if isBlank(path) || filepath.IsAbs(env.ExpandHome(strings.TrimSpace(path), "/")) {
+		return path, nil
+	}
+	return filepath.Abs(strings.TrimSpace(path))
+}
+
+func absolutePaths(joined, separator string) (string, error) {
+	var paths []string
+	for path := range strings.SplitSeq(joined, separator) {
+		whole, err := absolutePath(path)
+		if err != nil {
 			return "", err
-		} else if strings.Contains(paths[i], separator) {
-			return "", fmt.Errorf("a list cannot hold the path %q, as it has a %q in it", paths[i], separator)
 		}
+		if strings.Contains(whole, separator) {
+			return "", fmt.Errorf("a list cannot hold the path %q, as it has a %q in it", whole, separator)
+		}
+		paths = append(paths, whole)
 	}
 	return strings.Join(paths, separator), nil
 }
 
 // withAbsoluteCommand takes a model's name, with or without its provider.
-func (c Config) withAbsoluteCommand(model string) string {
-	prefix, line, _ := strings.Cut(strings.TrimSpace(model), "/")
+func (c Config) withAbsoluteCommand(ref string) string {
+	prefix, line, _ := strings.Cut(strings.TrimSpace(ref), "/")
 	switch {
+	case isBlank(ref):
+		return ref
 	case strings.EqualFold(prefix, provider.Command) && line != "":
 		return prefix + "/" + provider.AbsoluteCommand(line)
-	case c.Model.Provider == provider.Command && c.Model.Model == strings.TrimSpace(model):
-		return provider.AbsoluteCommand(model)
+	case c.Model.Provider == provider.Command && c.Model.Model == strings.TrimSpace(ref):
+		return provider.AbsoluteCommand(ref)
 	}
-	return model
+	return ref
 }

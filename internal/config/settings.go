@@ -1,213 +1,194 @@
 package config
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
-	"lcmd/internal/model/provider"
-	"lcmd/internal/secrets"
+	"github.com/kelseyhightower/envconfig"
+
+	"lcmd/internal/env"
+	"lcmd/internal/host/openclaw"
 )
 
-// hostVariables say where OpenClaw is.
-var hostVariables = []string{
-	"OPENCLAW_HOME", "OPENCLAW_PROFILE", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR", "OPENCLAW_INCLUDE_ROOTS",
+const fromDefault = "default"
+
+// ownSettings are lcmd's own. A new one needs its line here, and its row in docs/configuration.md.
+type ownSettings struct {
+	Schedule        schedule  `envconfig:"LCMD_SCHEDULE" default:"0 4 * * *"`
+	IdleAfter       duration  `envconfig:"LCMD_IDLE_AFTER" default:"1h"`
+	MinBacklog      count     `envconfig:"LCMD_MIN_BACKLOG" default:"4000"`
+	IncludeArchived boolean   `envconfig:"LCMD_INCLUDE_ARCHIVED" default:"false"`
+	Concurrency     slots     `envconfig:"LCMD_CONCURRENCY"`
+	ContextWindow   window    `envconfig:"LCMD_CONTEXT_WINDOW" default:"32768"`
+	CallTimeout     timeout   `envconfig:"LCMD_CALL_TIMEOUT" default:"30m"`
+	MaxRunTime      timeout   `envconfig:"LCMD_MAX_RUN_TIME" default:"3h"`
+	MaxTokens       count     `envconfig:"LCMD_MAX_TOKENS"`
+	MemoryFiles     filePaths `envconfig:"LCMD_MEMORY_FILES"`
+	MaxRemovals     count     `envconfig:"LCMD_MEMORY_MAX_REMOVALS" default:"10"`
+	ImportPaths     filePaths `envconfig:"LCMD_IMPORT_PATHS"`
+	MetricsFile     filePath  `envconfig:"LCMD_METRICS_FILE"`
+	WebhookURL      secretURL `envconfig:"LCMD_WEBHOOK_URL"`
+	HealthCheckURL  secretURL `envconfig:"LCMD_HEALTHCHECK_URL"`
+	StateDir        filePath  `envconfig:"LCMD_STATE_DIR"`
+	LogLevel        level     `envconfig:"LCMD_LOG_LEVEL" default:"info"`
 }
 
-// surroundings are no settings of lcmd's, but its libraries, git and OpenClaw's command go by them.
-var surroundings = []string{
-	"PATH", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "CLAUDE_CONFIG_DIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
-	"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy",
-	"OPENCLAW_GATEWAY_URL", "OPENCLAW_GATEWAY_PORT", "OPENCLAW_GATEWAY_TOKEN", "OPENCLAW_GATEWAY_PASSWORD", "OPENCLAW_CONTAINER",
+// decodeOwn reads the exported variables.
+func (c Config) decodeOwn() (own ownSettings, err error) {
+	err = envconfig.Process("", &own)
+	if bad, isBad := errors.AsType[*envconfig.ParseError](err); isBad {
+		err = refuse(c.vars.Locate(bad.KeyName), Mask(bad.KeyName, bad.Value), bad.Err)
+	}
+	return own, err
 }
 
-// commandLogins are how the usual programs behind a `command` model sign in.
-var commandLogins = []string{"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "CODEX_HOME", "CODEX_API_KEY"}
-
-// otherPaths are the variables outside the variables struct that hold one path.
-var otherPaths = []string{
-	"OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "LCM_OPENCLAW_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR",
-	"GIT_CONFIG_GLOBAL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
+// setting describes a variable.
+type setting struct {
+	name string
+	// pluginKeys are its keys in lossless-claw's block of openclaw.json, with spaces between.
+	pluginKeys string
+	byDefault  string
+	// into takes the value, and its type is the kind of value.
+	into envconfig.Decoder
 }
 
-func services() []provider.Service {
-	all := append(slices.Collect(maps.Values(provider.Services)), openRouterService)
-	slices.SortFunc(all, func(a, b provider.Service) int { return cmp.Compare(a.KeyVariable, b.KeyVariable) })
+// olderNames count if the newer name is not set.
+var olderNames = map[string]string{"LCM_DATABASE_PATH": "LCM_DB_PATH", "LCM_SWEEP_MAX_DEPTH": "LCM_INCREMENTAL_MAX_DEPTH"}
+
+const injectedTags = "active_memory_plugin,relevant-memories,relevant_memories,hindsight_memories"
+
+// losslessClaws are the settings that we share with lossless-claw, under its names and with its defaults.
+func (c *Config) losslessClaws() []setting {
+	s := &c.Compaction
+	return []setting{
+		{"LCM_DATABASE_PATH", "dbPath databasePath", "", (*filePath)(&c.DatabasePath)},
+		{"LCM_ENABLED", "enabled", "true", (*boolean)(&c.Enabled)},
+		{"LCM_CONTEXT_THRESHOLD", "contextThreshold", "0.75", (*fraction)(&s.ContextThreshold)},
+		{"LCM_MAX_ASSEMBLY_TOKEN_BUDGET", "maxAssemblyTokenBudget", "", (*count)(&s.MaxTokenBudget)},
+		{"LCM_FRESH_TAIL_COUNT", "freshTailCount", "64", (*integer)(&s.FreshTailCount)},
+		{"LCM_FRESH_TAIL_MAX_TOKENS", "freshTailMaxTokens", "", (*optional)(&s.FreshTailMaxTokens)},
+		{"LCM_LEAF_CHUNK_TOKENS", "leafChunkTokens", "20000", (*positive)(&s.LeafChunkTokens)},
+		{"LCM_LEAF_TARGET_TOKENS", "leafTargetTokens", "2400", (*positive)(&s.LeafTargetTokens)},
+		{"LCM_CONDENSED_TARGET_TOKENS", "condensedTargetTokens", "2000", (*positive)(&s.CondensedTargetTokens)},
+		{"LCM_LEAF_MIN_FANOUT", "leafMinFanout", "8", (*positive)(&s.LeafFanout)},
+		{"LCM_CONDENSED_MIN_FANOUT", "condensedMinFanout", "4", (*positive)(&s.CondensedFanout)},
+		{"LCM_CONDENSED_MIN_FANOUT_HARD", "condensedMinFanoutHard", "2", (*positive)(&s.HardFanout)},
+		{"LCM_SWEEP_MAX_DEPTH", "sweepMaxDepth incrementalMaxDepth", "1", (*integer)(&s.MaxDepth)},
+		{"LCM_SUMMARY_PREFIX_TARGET_TOKENS", "summaryPrefixTargetTokens", "", (*positive)(&s.PrefixTargetTokens)},
+		{"LCM_CUSTOM_INSTRUCTIONS", "customInstructions", "", (*text)(&s.Instructions)},
+		{"LCM_STRIP_INJECTED_CONTEXT_TAGS", "stripInjectedContextTags", injectedTags, (*list)(&s.InjectedTags)},
+		{"LCM_IGNORE_SESSION_PATTERNS", "ignoreSessionPatterns", "", (*patterns)(&s.Ignore)},
+		{"LCM_STATELESS_SESSION_PATTERNS", "statelessSessionPatterns", "", (*patterns)(&s.Stateless)},
+		{"LCM_SKIP_STATELESS_SESSIONS", "skipStatelessSessions", "true", (*boolean)(&c.skipStateless)},
+		{"LCM_LARGE_FILES_DIR", "largeFilesDir", "", (*filePath)(&c.LargeFilesDir)},
+		{"LCM_LARGE_FILE_TOKEN_THRESHOLD", "largeFileThresholdTokens largeFileTokenThreshold", "25000", (*positive)(&c.LargeFileTokens)},
+		{"LCM_MAX_EXPAND_TOKENS", "maxExpandTokens", "4000", (*positive)(&c.MaxExpandTokens)},
+	}
+}
+
+func (c *Config) decodeLosslessClaws() error {
+	for _, s := range c.losslessClaws() {
+		value, where := c.find(s)
+		if err := decode(s.into, where, value.Text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// find returns the first that is set of a setting's variable, its older name, its keys in the plugin's block, and its default.
+// It also returns how to name that in an error.
+func (c Config) find(s setting) (value env.Value, where string) {
+	if isGiven(c.vars, s.name) {
+		return c.vars[s.name], c.vars.Locate(s.name)
+	}
+	if older := olderNames[s.name]; isGiven(c.vars, older) {
+		return env.Value{Text: c.vars[older].Text, Origin: older + " in " + c.vars[older].Origin}, c.vars.Locate(older)
+	}
+	for key := range strings.FieldsSeq(s.pluginKeys) {
+		if given, isSet := c.OpenClaw.Plugin().Setting(key); isSet {
+			where = key + " in " + c.OpenClaw.Path
+			return env.Value{Text: given, Origin: where}, where
+		}
+	}
+	return env.Value{Text: s.byDefault, Origin: fromDefault}, fromDefault
+}
+
+// checkOllamaHost is needed because Ollama's client reads the variable itself, and makes do with a wrong one.
+func (c Config) checkOllamaHost() error {
+	const name = "OLLAMA_HOST"
+	value := c.vars[name].Text
+	if err := new(hostPort).Decode(value); err != nil {
+		return refuse(c.vars.Locate(name), Mask(name, value), err)
+	}
+	return nil
+}
+
+func decode(into envconfig.Decoder, where, value string) error {
+	if err := into.Decode(value); err != nil {
+		return refuse(where, value, err)
+	}
+	return nil
+}
+
+func refuse(where, value string, why error) error {
+	return fmt.Errorf("%s is %q, but %w", where, value, why)
+}
+
+// describeOwn reads the tags of ownSettings.
+func describeOwn() (settings []setting) {
+	for field, value := range reflect.ValueOf(new(ownSettings)).Elem().Fields() {
+		into := value.Addr().Interface().(envconfig.Decoder)
+		settings = append(settings, setting{name: field.Tag.Get("envconfig"), byDefault: field.Tag.Get("default"), into: into})
+	}
+	return settings
+}
+
+// allSettings are those that have one value, by name.
+var allSettings = sync.OnceValue(func() map[string]setting {
+	all := map[string]setting{}
+	// The plugin's summaryProvider and summaryModel count as a pair, so they are not keys of these.
+	modelSettings := []setting{{name: providerVariable}, {name: modelVariable}}
+	for _, s := range slices.Concat(new(Config).losslessClaws(), modelSettings, describeOwn()) {
+		all[s.name] = s
+	}
 	return all
-}
+})
 
-// listedNames are the settings in the order in which they are shown, without their older names.
-func listedNames() []string {
-	names := slices.Clone(hostVariables)
-	for field := range reflect.TypeFor[variables]().Fields() {
-		switch name := field.Tag.Get("envconfig"); name {
-		case "OLLAMA_HOST":
-			for _, service := range services() {
-				names = append(names, strings.Fields(service.URLVariable+" "+service.KeyVariable)...)
-			}
-		case providerVariable:
-			names = append(names, "TZ", name)
-		case modelVariable:
-			names = append(names, name, fallbacksVariable)
-		default:
-			names = append(names, name)
-		}
-	}
-	return append(names, FileVariable)
-}
-
-func settingNames() []string {
-	names := slices.Concat(listedNames(), slices.Collect(maps.Keys(fieldsByName())), []string{"LCM_OPENCLAW_DIR"})
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// Setting is a value in force, with any secret in it masked.
-type Setting struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-	// Origin is "default", "the environment", or the file with the value.
-	Origin string `json:"origin"`
-}
-
-// Listing is the settings as they may be shown.
-type Listing struct {
-	Settings []Setting `json:"settings"`
-	// Schedule is in words.
-	Schedule string   `json:"schedule"`
-	Warnings []string `json:"warnings"`
-	// Notes explain the model and the ceiling.
-	Notes []string `json:"notes,omitempty"`
-}
-
-// Listing has every setting.
-func (c Config) Listing() Listing {
-	l := Listing{Schedule: c.Schedule.Words(), Warnings: c.Warnings()}
-	for _, name := range listedNames() {
-		s := c.inForce(name)
-		l.Settings = append(l.Settings, Setting{name, mask(name, strings.TrimSpace(s.value)), s.origin})
-	}
-	return l
-}
-
-// Warnings are the mistakes that do not stop the settings from loading.
-func (c Config) Warnings() []string {
-	warnings := append([]string{}, Misspelt()...)
-	for _, m := range c.models() {
-		if m.Err != nil {
-			warnings = append(warnings, strings.Replace(m.Err.Error(), "the", "The", 1)+".")
-		}
-	}
-	if _, err := os.Stat(c.DatabasePath); err != nil && c.DatabaseNamed {
-		warnings = append(warnings, fmt.Sprintf("Compaction will fail, as the database cannot be found: %v.", err))
-	}
-	if info, err := os.Stat(c.EnvFile); err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
-		warnings = append(warnings, fmt.Sprintf("Others have access to %s, which may hold keys; `chmod 600` it.", c.EnvFile))
-	}
-	return warnings
-}
-
-func (c Config) models() []Model { return append([]Model{c.Model}, c.Fallbacks...) }
-
-// inForce adds to what was written the values that are worked out.
-func (c Config) inForce(name string) source {
-	s, isField := c.sources[name]
-	if !isField {
-		if s.origin = fromDefault; isGiven(name) {
-			s = source{os.Getenv(name), originOf(name)}
-		}
-	}
-	isDefault := s.origin == fromDefault
-	switch {
-	case name == providerVariable:
-		return source{c.Model.Provider, cmp.Or(c.Model.Origin, fromDefault)}
-	case name == modelVariable:
-		return source{c.Model.Model, cmp.Or(c.Model.Origin, fromDefault)}
-	case name == fallbacksVariable && isDefault && c.Fallbacks != nil:
-		var models []string
-		for _, m := range c.Fallbacks {
-			models = append(models, strings.TrimSuffix(m.Provider+"/"+m.Name(), "/"))
-		}
-		return source{strings.Join(models, ","), c.Fallbacks[0].Origin}
-	case name == "OPENCLAW_STATE_DIR" && isDefault && isGiven("LCM_OPENCLAW_DIR"):
-		return source{c.host.stateDir, "LCM_OPENCLAW_DIR in " + originOf("LCM_OPENCLAW_DIR")}
-	case name == "TZ" && isDefault && c.Compaction.Zone.String() != "Local":
-		if zone := dig[string](c.host.config, "plugins", "entries", "lossless-claw", "config", "timezone"); zone != "" {
-			return source{zone, "timezone in " + c.host.configPath}
-		}
-	case isServiceVariable(name) && isDefault:
-		return c.serviceSetting(name)
-	case isDefault:
-		s.value = cmp.Or(c.workedOut(name), s.value)
-	}
+// settingNamed has only the name for a variable that is not in allSettings.
+func settingNamed(name string) setting {
+	s := allSettings()[name]
+	s.name = name
 	return s
 }
 
-func (c Config) workedOut(name string) string {
-	var files []string
-	for _, file := range c.Memory.Files {
-		files = append(files, file.Path)
-	}
-	return map[string]string{
-		"OPENCLAW_HOME": c.host.home, "OPENCLAW_STATE_DIR": c.host.stateDir, "OPENCLAW_CONFIG_PATH": c.host.configPath,
-		"LCM_DATABASE_PATH": c.DatabasePath, "LCM_LARGE_FILES_DIR": c.LargeFilesDir, "LCMD_MEMORY_FILES": strings.Join(files, ","),
-		"LCMD_CONCURRENCY": strconv.Itoa(c.Concurrency), "LCMD_MAX_TOKENS": strconv.Itoa(c.MaxTokens),
-		"LCMD_STATE_DIR": c.StateDir, FileVariable: c.EnvFile,
-	}[name]
+// listedNames are the settings in the order in which they are shown.
+func listedNames() []string {
+	return slices.Concat(
+		openclaw.PlaceVariables,
+		namesOf(new(Config).losslessClaws()),
+		[]string{"TZ", providerVariable, modelVariable, fallbacksVariable},
+		serviceVariables(),
+		namesOf(describeOwn()),
+		[]string{env.FileVariable},
+	)
 }
 
-// serviceSetting finds an address or a key that our own environment lacks.
-func (c Config) serviceSetting(name string) source {
-	if value := c.host.variable(name); value != "" {
-		return source{value, c.host.inheritedFrom(name)}
+func namesOf(settings []setting) (names []string) {
+	for _, s := range settings {
+		names = append(names, s.name)
 	}
-	for _, m := range c.models() {
-		switch service := provider.Services[m.Provider]; {
-		case name == service.URLVariable && m.URLSetting != "":
-			return source{m.BaseURL, m.URLSetting}
-		case name == service.KeyVariable && m.APIKey != "":
-			return source{m.APIKey, m.KeySetting}
-		}
-	}
-	for _, service := range provider.Services {
-		if name == service.URLVariable {
-			return source{cmp.Or(service.URL, "127.0.0.1:11434"), fromDefault}
-		}
-	}
-	return source{"", fromDefault}
+	return names
 }
 
-const masked = "********"
-
-var (
-	secretName  = regexp.MustCompile(`_(?:KEY|TOKEN|PASSWORD)$`)
-	addressName = regexp.MustCompile(`(?i)_(?:URL|HOST|PROXY)$`)
-	arguments   = regexp.MustCompile(`(?s)([^\s,])\s+[^\s,].*`)
-	// An address may carry a secret before its host, as a long part of its path, or as its query.
-	addressLogin, addressToken = regexp.MustCompile(`(?s)^(\s*\w+://)?.*@`), regexp.MustCompile(`(?s)(\w/)[\w-]{20,}|([?#]).+`)
-)
-
-// mask returns a variable's value as it may be shown. A variable that lcmd does not know may be a secret.
-func mask(name, value string) string {
-	field, _ := fieldOf(name)
-	switch {
-	case value == "":
-		return ""
-	case field.Tag.Get("kind") == "secret", secretName.MatchString(name), !slices.Contains(slices.Concat(settingNames(), surroundings, otherPaths), name):
-		return masked
-	case addressName.MatchString(name):
-		return addressToken.ReplaceAllString(addressLogin.ReplaceAllString(value, "${1}"+masked+"@"), "${1}${2}"+masked)
-	case name == modelVariable, name == providerVariable, name == fallbacksVariable:
-		// Only a command has spaces, and any of its arguments may be a secret.
-		return arguments.ReplaceAllString(strings.TrimSpace(value), "$1 "+masked)
-	case name == "LCM_CUSTOM_INSTRUCTIONS":
-		return secrets.Masker(value)(value)
-	}
-	return value
+// knownNames are listedNames and their older names, sorted.
+func knownNames() []string {
+	names := slices.Concat(listedNames(), slices.Collect(maps.Values(olderNames)), []string{"LCM_OPENCLAW_DIR"})
+	slices.Sort(names)
+	return names
 }

@@ -2,7 +2,7 @@ package config
 
 import (
 	"fmt"
-	"os"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,10 +10,9 @@ import (
 )
 
 // Misspelt points out each variable that looks like a setting, but is none.
-func Misspelt() (warnings []string) {
-	known := settingNames()
-	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
-		name, _, _ := strings.Cut(entry, "=")
+func (c Config) Misspelt() (warnings []string) {
+	known := knownNames()
+	for _, name := range slices.Sorted(maps.Keys(c.vars)) {
 		upper := strings.ToUpper(name)
 		isOurs := strings.HasPrefix(upper, "LCMD_")
 		if !isOurs && !strings.HasPrefix(upper, "LCM_") || slices.Contains(known, name) {
@@ -23,9 +22,9 @@ func Misspelt() (warnings []string) {
 		const nearMiss = 2
 		switch nearest, distance := nearestTo(upper, known); {
 		case distance <= nearMiss, isOurs && distance <= len(name)/3:
-			warnings = append(warnings, fmt.Sprintf("%s is not a setting, and has no effect. Did you mean %s?", located(name), nearest))
+			warnings = append(warnings, fmt.Sprintf("%s is not a setting, and has no effect. Did you mean %s?", c.vars.Locate(name), nearest))
 		case isOurs:
-			warnings = append(warnings, located(name)+" is not a setting, and has no effect.")
+			warnings = append(warnings, c.vars.Locate(name)+" is not a setting, and has no effect.")
 		}
 	}
 	return warnings

@@ -16,23 +16,25 @@ import (
 
 // The kinds of value. envconfig's own read 010 as 8 and word their errors for programmers.
 type (
-	text     string
-	hostPort string
-	address  string
-	boolean  bool
-	integer  int
-	count    int
-	optional int
-	positive int
-	slots    int
-	window   int
-	fraction float64
-	duration time.Duration
-	timeout  time.Duration
-	level    slog.Level
-	list     []string
-	patterns []sessionkey.Pattern
-	schedule struct{ scheduler.Schedule }
+	text      string
+	filePath  string
+	hostPort  string
+	secretURL string
+	boolean   bool
+	integer   int
+	count     int
+	optional  int
+	positive  int
+	slots     int
+	window    int
+	fraction  float64
+	duration  time.Duration
+	timeout   time.Duration
+	level     slog.Level
+	list      []string
+	filePaths []string
+	patterns  []sessionkey.Pattern
+	schedule  struct{ scheduler.Schedule }
 )
 
 // parse sets *into from a value that is not blank, or says what it must be.
@@ -59,7 +61,8 @@ func parseDuration[T ~int64](into *T, value string, least time.Duration, must st
 	return parse(into, value, must, func(s string) (T, bool) {
 		unit := time.Duration(1)
 		if days, ok := strings.CutSuffix(s, "d"); ok && len(days) <= 4 {
-			s, unit = days+"h", 24
+			s = days + "h"
+			unit = 24
 		}
 		d, err := time.ParseDuration(s)
 		return T(d * unit), err == nil && d >= least
@@ -70,6 +73,10 @@ func (t *text) Decode(value string) error {
 	*t = text(strings.TrimSpace(value))
 	return nil
 }
+
+func (p *filePath) Decode(value string) error { return (*text)(p).Decode(value) }
+
+func (p *filePaths) Decode(value string) error { return (*list)(p).Decode(value) }
 
 // Decode checks the port, since Ollama's client would use 11434 in place of a bad one.
 func (h *hostPort) Decode(value string) error {
@@ -93,10 +100,10 @@ func validAddress(address string) bool {
 	return err == nil
 }
 
-func (a *address) Decode(value string) error {
-	return parse(a, value, "an http or https URL", func(s string) (address, bool) {
+func (a *secretURL) Decode(value string) error {
+	return parse(a, value, "an http or https URL", func(s string) (secretURL, bool) {
 		u, err := url.Parse(s)
-		return address(s), err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+		return secretURL(s), err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 	})
 }
 
@@ -167,21 +174,29 @@ func (s *schedule) Decode(value string) (err error) {
 }
 
 func (l *list) Decode(value string) error {
-	*l = nil
-	for entry := range strings.SplitSeq(value, ",") {
-		if !isBlank(entry) {
-			*l = append(*l, strings.TrimSpace(entry))
-		}
-	}
+	*l = splitList(value)
 	return nil
 }
 
 func (p *patterns) Decode(value string) error {
-	var texts list
-	err := texts.Decode(value)
-	*p = make(patterns, len(texts))
-	for i := 0; err == nil && i < len(texts); i++ {
-		(*p)[i], err = sessionkey.ParsePattern(texts[i])
+	*p = nil
+	for _, entry := range splitList(value) {
+		pattern, err := sessionkey.ParsePattern(entry)
+		if err != nil {
+			return err
+		}
+		*p = append(*p, pattern)
 	}
-	return err
+	return nil
 }
+
+func splitList(value string) (entries []string) {
+	for entry := range strings.SplitSeq(value, ",") {
+		if !isBlank(entry) {
+			entries = append(entries, strings.TrimSpace(entry))
+		}
+	}
+	return entries
+}
+
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }

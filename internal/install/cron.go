@@ -35,7 +35,7 @@ func cronQuote(word string) string {
 
 func (crontab) files(j job) ([]File, error) {
 	var words []string
-	for _, variable := range j.env() {
+	for _, variable := range j.variables() {
 		name, value, _ := strings.Cut(variable, "=")
 		words = append(words, name+"="+cronQuote(value))
 	}
@@ -44,7 +44,8 @@ func (crontab) files(j job) ([]File, error) {
 	}
 	command := fmt.Sprintf("%s%s, to run %.100s", strings.Join(words, " "), cronMark, j.Schedule.Words())
 	if len(command) > longestCronCommand {
-		return nil, fmt.Errorf("the paths make a command of %d bytes, and cron takes %d; move lcmd to a shorter path", len(command), longestCronCommand)
+		return nil, fmt.Errorf("the paths make a command of %d bytes, and cron takes %d; move lcmd to a shorter path",
+			len(command), longestCronCommand)
 	}
 	return []File{{"crontab", minuteList(j.Schedule.CheckMinutes()) + " * * * * " + command + "\n"}}, nil
 }
@@ -113,7 +114,8 @@ func (c crontab) isActive(ctx context.Context) bool {
 
 // advice covers containers and WSL, which often have the command but not the daemon.
 func (crontab) advice() []string {
-	notes := []string{"cron knows only this machine's zone, so it calls lcmd several times an hour, and --if-due does nothing until the time has come."}
+	notes := []string{"cron knows only this machine's zone, so it calls lcmd several times an hour, " +
+		"and --if-due does nothing until the time has come."}
 	if !exists("/proc/1/comm") {
 		return notes
 	}

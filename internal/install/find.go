@@ -7,7 +7,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"lcmd/internal/config"
 	"lcmd/internal/state"
 	"lcmd/scheduler"
 	"lcmd/systemd"
@@ -15,9 +14,9 @@ import (
 
 // Find returns the ways in which lcmd is scheduled on this machine, usually one or none.
 // It looks at a few files, runs `crontab -l`, and creates nothing.
-func Find(ctx context.Context, cfg config.Config) (found []Method) {
+func Find(ctx context.Context, opts Options) (found []Method) {
 	for _, m := range Methods {
-		if timerFor(m, cfg.Places).isActive(ctx) {
+		if timerFor(m, opts.Places).isActive(ctx) {
 			found = append(found, m)
 		}
 	}
@@ -25,7 +24,7 @@ func Find(ctx context.Context, cfg config.Config) (found []Method) {
 	if exists(system+"timers.target.wants/"+systemd.Timer) || exists(system+"multi-user.target.wants/"+systemd.ServeService) {
 		found = append(found, SystemUnits)
 	}
-	if isServing(cfg.StateDir) {
+	if isServing(opts.StateDir) {
 		found = append(found, Serve)
 	}
 	return found
@@ -64,12 +63,12 @@ func NoteServed(stateDir string, schedule scheduler.Schedule) error {
 }
 
 // ScheduleInForce is that of a running `lcmd serve`, or else the configured one.
-func ScheduleInForce(cfg config.Config) scheduler.Schedule {
-	text, _ := os.ReadFile(serveLock(cfg.StateDir).Path()) // with no file there is no server
-	if served, err := scheduler.Parse(string(text)); err == nil && isServing(cfg.StateDir) {
+func ScheduleInForce(opts Options) scheduler.Schedule {
+	text, _ := os.ReadFile(serveLock(opts.StateDir).Path()) // with no file there is no server
+	if served, err := scheduler.Parse(string(text)); err == nil && isServing(opts.StateDir) {
 		return served
 	}
-	return cfg.Schedule
+	return opts.Schedule
 }
 
 func isServing(stateDir string) bool {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"lcmd/internal/config"
+	"lcmd/internal/env"
 )
 
 const launchdLabel = "lcmd.nightly"
@@ -16,7 +16,7 @@ const launchdLabel = "lcmd.nightly"
 // launchAgent is the path of the agent's property list. Like cron, launchd knows only the host's zone.
 type launchAgent string
 
-func agentOf(places config.Places) launchAgent {
+func agentOf(places env.Places) launchAgent {
 	return launchAgent(filepath.Join(places.Home, "Library", "LaunchAgents", launchdLabel+".plist"))
 }
 
@@ -42,19 +42,20 @@ const propertyList = `<?xml version="1.0" encoding="UTF-8"?>
 `
 
 func (a launchAgent) files(j job) ([]File, error) {
-	var command, env, times strings.Builder
+	var command, variables, times strings.Builder
 	for _, word := range j.checking() {
 		fmt.Fprintf(&command, "    <string>%s</string>\n", html.EscapeString(word))
 	}
-	for _, variable := range j.env() {
+	for _, variable := range j.variables() {
 		name, value, _ := strings.Cut(variable, "=")
-		fmt.Fprintf(&env, "    <key>%s</key><string>%s</string>\n", name, html.EscapeString(value))
+		fmt.Fprintf(&variables, "    <key>%s</key><string>%s</string>\n", name, html.EscapeString(value))
 	}
 	for _, minute := range j.Schedule.CheckMinutes() {
 		fmt.Fprintf(&times, "    <dict><key>Minute</key><integer>%d</integer></dict>\n", minute)
 	}
 	log, err := filepath.Abs(filepath.Join(j.StateDir, "launchd.log"))
-	return []File{{string(a), fmt.Sprintf(propertyList, launchdLabel, &command, &env, &times, html.EscapeString(log))}}, err
+	content := fmt.Sprintf(propertyList, launchdLabel, &command, &variables, &times, html.EscapeString(log))
+	return []File{{string(a), content}}, err
 }
 
 // launchdDomain is that of the user's desktop session, in which agents are loaded at each login.

@@ -3,18 +3,17 @@ package install
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/user"
 	"path/filepath"
 	"time"
 
-	"lcmd/internal/config"
+	"lcmd/internal/env"
 	"lcmd/systemd"
 )
 
 // userUnits are the user's own systemd units.
-type userUnits struct{ config.Places }
+type userUnits struct{ env.Places }
 
 func (u userUnits) path(name string) string {
 	return filepath.Join(u.ConfigHome, "systemd", "user", name)
@@ -30,12 +29,14 @@ func systemctl(ctx context.Context, args ...string) error {
 func (userUnits) check(ctx context.Context) error { return systemctl(ctx, "show-environment") }
 
 func (u userUnits) files(j job) ([]File, error) {
-	command, events := []string{j.program, "--run-now"}, j.Schedule.Calendar(time.Now())
+	command := []string{j.program, "--run-now"}
+	events := j.Schedule.Calendar(time.Now())
 	if events == nil {
-		command, events = j.checking(), []string{"*:" + minuteList(j.Schedule.CheckMinutes())}
+		command = j.checking()
+		events = []string{"*:" + minuteList(j.Schedule.CheckMinutes())}
 	}
 	return []File{
-		{u.path(systemd.Service), systemd.UserService(command, j.env())},
+		{u.path(systemd.Service), systemd.UserService(command, j.variables())},
 		{u.path(systemd.Timer), systemd.UserTimer(events)},
 	}, nil
 }
@@ -83,7 +84,8 @@ func (u userUnits) remove(ctx context.Context) (removed []string, err error) {
 	}
 	// With its record of the last run, a timer that is installed later would fire at once.
 	_ = os.Remove(filepath.Join(u.DataHome, "systemd", "timers", "stamp-"+systemd.Timer))
-	if removed, err = removeFiles(u.link(), u.path(systemd.Timer), u.path(systemd.Service)); isRunning {
+	removed, err = removeFiles(u.link(), u.path(systemd.Timer), u.path(systemd.Service))
+	if isRunning {
 		err = errors.Join(err, systemctl(ctx, "daemon-reload"))
 	}
 	return removed, err
@@ -110,5 +112,6 @@ func (userUnits) advice() []string {
 	if exists(filepath.Join("/var/lib/systemd/linger", name)) {
 		return []string{"Lingering is on, so the timer also fires while you are logged out."}
 	}
-	return []string{fmt.Sprintf("A user timer fires only while you are logged in, unless lingering is on. Turn it on with `loginctl enable-linger %s`.", name)}
+	return []string{"A user timer fires only while you are logged in, unless lingering is on. " +
+		"Turn it on with `loginctl enable-linger " + name + "`."}
 }

@@ -1,4 +1,4 @@
-package config
+package openclaw
 
 import (
 	"bytes"
@@ -10,14 +10,12 @@ import (
 
 	"github.com/titanous/json5"
 
+	"lcmd/internal/env"
 	"lcmd/internal/files"
 )
 
-// OpenClaw's own limits on $include.
-const (
-	deepestInclude = 10
-	largestConfig  = 2 << 20
-)
+// deepestInclude is OpenClaw's own limit.
+const deepestInclude = 10
 
 // includer reads JSON5 files and resolves their $include directives.
 type includer struct {
@@ -33,7 +31,7 @@ func (in includer) read(path string) (any, error) {
 	case len(in.chain) > deepestInclude:
 		return nil, fmt.Errorf("%s: $include is nested more than %d deep", path, deepestInclude)
 	}
-	data, err := readText(path)
+	data, err := env.ReadText(path)
 	if err != nil {
 		return nil, fmt.Errorf("read OpenClaw's config: %w", err)
 	}
@@ -43,7 +41,8 @@ func (in includer) read(path string) (any, error) {
 	var value any
 	if err := json5.Unmarshal(append(data, '\n'), &value); err != nil {
 		if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {
-			path = fmt.Sprintf("%s:%d", path, 1+bytes.Count(data[:min(max(int(syntax.Offset)-1, 0), len(data))], []byte("\n")))
+			offset := min(max(int(syntax.Offset)-1, 0), len(data))
+			path = fmt.Sprintf("%s:%d", path, 1+bytes.Count(data[:offset], []byte("\n")))
 		}
 		return nil, fmt.Errorf("%s: not valid JSON5: %w", path, err)
 	}
@@ -52,20 +51,26 @@ func (in includer) read(path string) (any, error) {
 }
 
 func (in includer) resolve(value any) (_ any, err error) {
-	if entries, ok := value.([]any); ok {
-		for i := 0; err == nil && i < len(entries); i++ {
-			entries[i], err = in.resolve(entries[i])
+	switch v := value.(type) {
+	case object:
+		return in.resolveObject(v)
+	case []any:
+		for i, entry := range v {
+			v[i], err = in.resolve(entry)
+			if err != nil {
+				return nil, err
+			}
 		}
-		return entries, err
 	}
-	fields, ok := value.(object)
-	if !ok {
-		return value, nil
-	}
+	return value, nil
+}
+
+func (in includer) resolveObject(fields object) (_ any, err error) {
 	directive, includes := fields["$include"]
 	delete(fields, "$include")
 	for key, inner := range fields {
-		if fields[key], err = in.resolve(inner); err != nil {
+		fields[key], err = in.resolve(inner)
+		if err != nil {
 			return nil, err
 		}
 	}
