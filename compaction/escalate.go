@@ -11,7 +11,10 @@ import (
 	"lcmd/internal/model"
 	"lcmd/internal/summarize"
 	"lcmd/internal/text/tokens"
+	"lcmd/internal/verify"
 )
+
+var errCutOff = errors.New("cut off at the length limit")
 
 // After failures in this many runs, builtin steps in if the models fail again.
 const strikesAllowed = 3
@@ -101,11 +104,12 @@ func (t *task) ask(ctx context.Context, turn *model.Turn, source string, depth i
 			text, _ = tokens.Cut(source, target)
 			return text, nil
 		}
+		prompt := verify.Prompt{System: system, Source: source, Frame: []string{recordStart, recordEnd, order}, Ceiling: want.ceiling}
 		err = turn.Call(ctx, request, func(reply model.Reply) (err error) {
 			if reply.CutOff {
 				return errCutOff
 			}
-			text, err = exam{system: system, source: source, order: order, ceiling: want.ceiling}.accept(reply.Text)
+			text, err = prompt.Accept(reply.Text)
 			return err
 		})
 		if errors.Is(err, model.ErrOverflow) && tokens.Estimate(source) <= 2*wholeSourceTokens {

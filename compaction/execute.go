@@ -9,6 +9,7 @@ import (
 	"lcmd/internal/message"
 	"lcmd/internal/model"
 	"lcmd/internal/text/tokens"
+	"lcmd/internal/verify"
 	"lcmd/store"
 )
 
@@ -282,7 +283,7 @@ func (r *run) write(ctx context.Context, l limits, scope string, known knownSecr
 	if err != nil {
 		return result{usage: t.usage, err: err}
 	}
-	res.summary.Content, res.summary.Model, res.usage = defuse(text), strings.Join(t.authors, "+"), t.usage
+	res.summary.Content, res.summary.Model, res.usage = verify.Defuse(text), strings.Join(t.authors, "+"), t.usage
 	res.stoodIn = t.stoodIn
 	return res
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"lcmd/internal/message"
 	"lcmd/internal/model"
 	"lcmd/internal/sample"
 	"lcmd/internal/sessionkey"
@@ -357,7 +358,8 @@ func TestABadAnswerGetsOneTerserRetry(t *testing.T) {
 	first, second := writer.requests[0], writer.requests[1]
 	wanted := orders(first.MaxTokens / 2)
 	expect(t, "orders", len(writer.requests) == 2 && strings.HasSuffix(first.User, wanted[0]) && strings.HasSuffix(second.User, wanted[1]), true)
-	expect(t, "stored", strings.HasPrefix(n.Text(`SELECT content FROM summaries`), bodyOf(sound(second).Text)), true)
+	body, _, _ := strings.Cut(sound(second).Text, "\n"+message.ExpandHint)
+	expect(t, "stored", strings.HasPrefix(n.Text(`SELECT content FROM summaries`), body), true)
 }
 
 // refusing fails on any source that holds text.

@@ -14,6 +14,7 @@ import (
 	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/markup"
 	"lcmd/internal/text/tokens"
+	"lcmd/internal/verify"
 	"lcmd/store"
 )
 
@@ -30,8 +31,7 @@ func IsDegraded(w store.Written) bool {
 	}
 	text := strings.TrimSpace(w.Content)
 	return text == "" || w.Model == "emergency-fallback" || w.SourceTokens >= smallestSource && w.Tokens >= w.SourceTokens ||
-		hasMarker(text) || holdsMarkup(text) || thinkingAloud().MatchString(opening(text)) ||
-		w.Tokens < longestRefusal && exam{}.isRefusal(bodyOf(text), w.Tokens)
+		hasMarker(text) || holdsMarkup(text) || verify.ThinksAloud(text) || verify.IsRefusal(text, w.Tokens)
 }
 
 // hasMarker spares most summaries the pattern: a night with nothing to do reads them all.

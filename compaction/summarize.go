@@ -213,7 +213,7 @@ func gravest(errs []error) error {
 func joinSummaries(texts []string) string {
 	bodies := slices.Clone(texts)
 	for i, text := range texts[:len(texts)-1] {
-		if at := strings.LastIndex(text, "\n"+summarize.ExpandHint); at >= 0 && strings.Count(text[at:], "\n") == 1 {
+		if at := strings.LastIndex(text, "\n"+message.ExpandHint); at >= 0 && strings.Count(text[at:], "\n") == 1 {
 			bodies[i] = text[:at]
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lcmd/internal/message"
+	"lcmd/internal/text/prose"
 	"lcmd/store"
 )
 
@@ -171,13 +172,11 @@ func timeOf(value gjson.Result) time.Time {
 }
 
 func parseTime(text string) time.Time {
-	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700"} {
-		if t, err := time.Parse(layout, text); err == nil && t.Unix() > 0 && t.UTC().Year() <= 9999 {
-			return t
-		}
+	t, ok := prose.ParseTimestamp(text, time.UTC)
+	if !ok || t.Unix() <= 0 || t.UTC().Year() > 9999 {
+		return time.Time{}
 	}
-	return time.Time{}
+	return t
 }
 
 func readBlock(value gjson.Result, o object) block {

@@ -13,8 +13,8 @@ import (
 
 	"lcmd/internal/message"
 	"lcmd/internal/model"
-	"lcmd/internal/summarize"
 	"lcmd/internal/text/markup"
+	"lcmd/internal/verify"
 )
 
 //go:embed instructions.txt
@@ -162,7 +162,7 @@ func prompt(question string, given []Hit) string {
 func (a *Answer) accept(reply model.Reply, source string, given []Hit) {
 	said, _ := markup.WithoutReasoning(reply.Text)
 	said = message.Clean(said)
-	text := summarize.WithoutInventions(withCheckedIDs(said, given), source)
+	text := verify.WithoutInventions(withCheckedIDs(said, given), source)
 	var cited []Hit
 	for _, p := range given {
 		if regexp.MustCompile(regexp.QuoteMeta(p.Label()) + `\b`).MatchString(text) {

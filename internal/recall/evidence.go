@@ -8,12 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"lcmd/internal/text/prose"
 	"lcmd/store/history"
 )
-
-// How often these occur says nothing of their worth: they are rare in a log and in every question.
-const questionWords = " a about an and any are as at be been by can could did do does for from had has have he her his how i in is it its me my of on or " +
-	"our s she should that the their there they this to us was we were what when where which who whom whose why will with would you your "
 
 // parseQuestion returns a search for any of a question's words. A run without spaces counts by its pairs of characters.
 func parseQuestion(question string) (*fullText, error) {
@@ -21,7 +18,7 @@ func parseQuestion(question string) (*fullText, error) {
 	add := func(text string) {
 		t := newTerm(text)
 		into := &terms
-		if len(t.words) == 1 && strings.Contains(questionWords, " "+t.words[0].text+" ") {
+		if len(t.words) == 1 && prose.IsStopWord(t.words[0].text) {
 			into = &fillers
 		}
 		sameStems := func(other term) bool {
@@ -34,7 +31,7 @@ func parseQuestion(question string) (*fullText, error) {
 	for field := range strings.FieldsSeq(question) {
 		words := newTerm(field).words
 		// A name such as billing-worker counts whole, and word by word.
-		if len(words) > 1 && !isUnspaced(field) && words[len(words)-1].text != "s" {
+		if len(words) > 1 && !prose.HasUnspaced(field) && words[len(words)-1].text != "s" {
 			add(field)
 		}
 		for i, w := range words {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"lcmd/internal/summarize"
+	"lcmd/internal/text/prose"
 	"lcmd/store/history"
 )
 
@@ -69,10 +69,10 @@ func newTerm(text string) term {
 	text = fold(text)
 	t := term{start: text, weight: 1}
 	previous := -1
-	for start, end := range wordsIn(text) {
-		w := word{text: text[start:end], stem: stem(text[start:end])}
+	for start, end := range prose.Words(text, "") {
+		w := word{text: text[start:end], stem: prose.Stem(text[start:end])}
 		// Latin inside Chinese is written with and without spaces.
-		w.attached = start == previous && isUnspaced(w.text) && isUnspaced(t.words[len(t.words)-1].text)
+		w.attached = start == previous && prose.HasUnspaced(w.text) && prose.HasUnspaced(t.words[len(t.words)-1].text)
 		t.words, previous = append(t.words, w), end
 	}
 	if t.words != nil {
@@ -80,8 +80,6 @@ func newTerm(text string) term {
 	}
 	return t
 }
-
-func isUnspaced(text string) bool { return strings.ContainsFunc(text, summarize.IsUnspaced) }
 
 // start is what all words of this stem begin with. Porter's rules can leave a last letter that the word did not have.
 func (w word) start() string {
@@ -112,13 +110,13 @@ func (t term) endFrom(text string, start int) int {
 		return start + len(t.start)
 	}
 	first, _ := utf8.DecodeRuneInString(t.start)
-	if before, _ := utf8.DecodeLastRuneInString(text[:start]); continues(before) && continues(first) {
+	if before, _ := utf8.DecodeLastRuneInString(text[:start]); prose.ContinuesWord(before) && prose.ContinuesWord(first) {
 		return 0
 	}
 	at := start
 	for _, w := range t.words {
-		from, end := nextWord(text, at)
-		if found := text[from:end]; w.attached && from > at || found != w.text && (!strings.HasPrefix(found, w.start()) || stem(found) != w.stem) {
+		from, end := prose.NextWord(text, at, "")
+		if found := text[from:end]; w.attached && from > at || found != w.text && (!strings.HasPrefix(found, w.start()) || prose.Stem(found) != w.stem) {
 			return 0
 		}
 		at = end

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"lcmd/internal/text/prose"
 )
 
 // parseTime reads a date, a time in ISO 8601, or an age such as 7d. A time
@@ -30,13 +32,8 @@ func parseTime(name, text string, now time.Time) (time.Time, error) {
 	if age, err := time.ParseDuration(lower); err == nil && age > 0 {
 		return now.Add(-age), nil
 	}
-	iso := strings.ReplaceAll(strings.Replace(strings.ToUpper(text), " ", "T", 1), " ", "")
-	for _, clock := range []string{"", "-02", "-02T15:04", "-02T15:04:05"} {
-		for _, offset := range []string{"", "Z07:00", "Z0700"} {
-			if t, err := time.ParseInLocation("2006-01"+clock+offset, iso, now.Location()); err == nil {
-				return t, nil
-			}
-		}
+	if t, ok := prose.ParsePeriod(text, now.Location()); ok {
+		return t, nil
 	}
 	return time.Time{}, badRequest("%s is %q, but must be a time such as 2026-03-02, 2026-03-02T08:30:00Z or 7d", name, head(text, 80))
 }

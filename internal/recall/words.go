@@ -1,30 +1,14 @@
 package recall
 
 import (
-	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	porter "github.com/blevesearch/go-porterstemmer"
+	"lcmd/internal/text/prose"
+
 	"golang.org/x/text/unicode/norm"
-
-	"lcmd/internal/summarize"
 )
-
-// Words are read as FTS5's "porter unicode61" reads them, so that a scan and an
-// index agree. The exception is a script without spaces, where FTS5 takes a
-// whole run for one word. Here each of its characters is a word.
-
-func isWordRune(r rune) bool {
-	if r < utf8.RuneSelf {
-		return 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9'
-	}
-	return unicode.IsLetter(r) || unicode.IsNumber(r) || r < 0x2000 && unicode.IsMark(r)
-}
-
-// continues reports whether r joins with its neighbours into one word.
-func continues(r rune) bool { return isWordRune(r) && !summarize.IsUnspaced(r) }
 
 // foldRune drops case, and the accents of Latin letters. It returns -1 for an accent by itself.
 func foldRune(r rune) rune {
@@ -73,46 +57,10 @@ func unfold(text string, at int) int {
 	return len(text)
 }
 
-// nextWord finds the first word of text at or after from. Both results are len(text) if there is none.
-func nextWord(text string, from int) (start, end int) {
-	skipped := strings.IndexFunc(text[from:], isWordRune)
-	if skipped < 0 {
-		return len(text), len(text)
-	}
-	start = from + skipped
-	switch length := strings.IndexFunc(text[start:], func(r rune) bool { return !continues(r) }); length {
-	case -1:
-		return start, len(text)
-	case 0:
-		_, length = utf8.DecodeRuneInString(text[start:])
-		fallthrough
-	default:
-		return start, start + length
-	}
-}
-
-// wordsIn yields the start and end of each word.
-func wordsIn(text string) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for start, end := nextWord(text, 0); start < len(text) && yield(start, end); {
-			start, end = nextWord(text, end)
-		}
-	}
-}
-
-// stem takes a folded word.
-func stem(word string) string {
-	const shortest, longest = 3, 64
-	if len(word) < shortest || len(word) > longest || word[len(word)-1] >= utf8.RuneSelf {
-		return word
-	}
-	return string(porter.StemWithoutLowerCasing([]rune(word)))
-}
-
 // spaced writes the folded words of text with a space after each, for an FTS5 table or query.
 func spaced(b *strings.Builder, text string) {
 	text = fold(text)
-	for start, end := range wordsIn(text) {
+	for start, end := range prose.Words(text, "") {
 		b.WriteString(text[start:end])
 		b.WriteByte(' ')
 	}

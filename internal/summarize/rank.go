@@ -3,16 +3,15 @@ package summarize
 import (
 	"container/heap"
 	"math"
-	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"lcmd/internal/message"
+	"lcmd/internal/text/term"
 	"lcmd/internal/text/tokens"
 )
 
-var classWeights = [...]float64{shortWord: 0.1, word: 1, name: 2, shortNumber: 2, identifier: 4, value: 10}
+var classWeights = [...]float64{term.ShortWord: 0.1, term.Word: 1, term.Name: 2, term.ShortNumber: 2, term.Identifier: 4, term.Value: 10}
 
 // What people said outranks what tools printed.
 var kindWeights = map[message.Kind]float64{
@@ -25,17 +24,17 @@ const essentialScore = 0.15
 
 // candidate is a sentence with what keeping it would be worth.
 type candidate struct {
+	*sentence
+	outline
 	index    int
-	features []int32
+	features []*feature
 	cues     cue
-	// shape is shared by sentences that differ only in their values.
-	shape            uint64
-	cost             int
-	weight, rarity   float64
-	score            float64
-	hasValue, spoken bool
-	// frame is the words around its best value. topic is its subject with that value's pattern.
-	frame, topic uint64
+	// cost is its size in tokens.
+	cost int
+	// weight is its worth apart from its terms, and rarity scales the worth of its values.
+	weight, rarity float64
+	score          float64
+	hasValue       bool
 	// isSuperseded is set if a later sentence gives the same subject another such value.
 	isSuperseded bool
 }
@@ -45,43 +44,27 @@ type ranking struct {
 	sentences []sentence
 	vocabulary
 	queue queue
-
-	// The rest is only kept for its memory.
-	candidates []candidate
-	ids        []int32
-	last       map[[2]string]int
-	shapes     map[uint64]int
-}
-
-// spareRankings saves each summary half a megabyte of memory that is not in the processor's cache.
-var spareRankings = sync.Pool{New: func() any { return &ranking{last: map[[2]string]int{}, shapes: map[uint64]int{}} }}
-
-// release ends the use of r. It must not keep its source's text alive.
-func (r *ranking) release() {
-	const largestKept = 4000
-	if len(r.sentences) > largestKept {
-		return
-	}
-	clear(r.sentences)
-	clear(r.candidates)
-	clear(r.last)
-	clear(r.shapes)
-	r.forgetTerms()
-	r.sentences, r.queue, r.ids = r.sentences[:0], r.queue[:0], r.ids[:0]
-	spareRankings.Put(r)
 }
 
 func newRanking(passages []message.Passage) *ranking {
-	r := spareRankings.Get().(*ranking)
-	r.sentences = appendSentences(r.sentences, passages)
-	r.candidates = slices.Grow(r.candidates[:0], len(r.sentences))[:len(r.sentences)]
-	sentences, last, shapes, frames, settled := r.sentences, r.last, r.shapes, map[uint64]int{}, map[uint64]bool{}
-	// Newest first: of sentences that repeat, the last shows what holds now.
-	for i := len(sentences) - 1; i >= 0; i-- {
-		s := &sentences[i]
-		said := [2]string{s.label, s.text}
-		if repeat, ok := last[said]; !ok {
-			last[said] = i
+	r := &ranking{sentences: sentencesOf(passages), vocabulary: vocabulary{byKey: map[string]*feature{}}}
+	r.readCandidates()
+	r.weighFeatures()
+	r.weighCandidates()
+	heap.Init(&r.queue)
+	return r
+}
+
+// readCandidates fills the queue, newest first: of sentences that repeat, the last shows what holds now.
+func (r *ranking) readCandidates() {
+	type saying struct{ label, text string }
+	lastSaid := make(map[saying]int, len(r.sentences))
+	var terms []occurrence
+	for i := len(r.sentences) - 1; i >= 0; i-- {
+		s := &r.sentences[i]
+		repeat, isRepeated := lastSaid[saying{s.label, s.text}]
+		if !isRepeated {
+			lastSaid[saying{s.label, s.text}] = i
 		} else if !s.isReply {
 			// It may still be quoted as another's context, and must not then seem the last word.
 			if strings.ContainsFunc(s.text, unicode.IsDigit) {
@@ -89,120 +72,136 @@ func newRanking(passages []message.Passage) *ranking {
 			}
 			continue
 		}
-		c := &r.candidates[i]
-		c.index, c.cost = i, tokens.Estimate(s.text)+1
-		first := len(r.ids)
-		var o outline
-		for t := range terms(s.text) {
-			id := r.enter(t)
-			if f := &r.features[id]; f.lastSeen != i {
-				f.lastSeen, f.sentences, r.ids = i, f.sentences+1, append(r.ids, id)
-			}
-			if t.class <= name {
-				c.cues |= r.features[id].cues
-			}
-			o.add(t)
-			if t.class <= word {
-				c.shape = mix(c.shape, t.hash)
-			}
-			c.hasValue = c.hasValue || t.class >= identifier
+		terms = terms[:0]
+		for t := range term.All(s.text) {
+			terms = append(terms, occurrence{t, r.featureOf(t)})
 		}
-		c.features = r.ids[first:]
-		shapes[c.shape]++
-		if c.frame, c.topic = o.frame, o.topic(); !s.isTool() {
-			frames[c.frame]++
-			c.isSuperseded, settled[c.topic] = c.topic != 0 && settled[c.topic], true
-		}
-		r.queue = append(r.queue, c)
+		r.queue = append(r.queue, newCandidate(s, i, terms))
 	}
+}
+
+// newCandidate also counts the sentence in each of its features.
+func newCandidate(s *sentence, index int, terms []occurrence) *candidate {
+	c := &candidate{sentence: s, outline: outlineOf(terms), index: index, cost: tokens.Estimate(s.text) + 1}
+	c.features = make([]*feature, 0, len(terms))
+	for i, t := range terms {
+		const longestLogPrefix = 3
+		f := t.feature
+		f.isInText = f.isInText || i >= longestLogPrefix || !s.isTool()
+		if f.lastSeen != index {
+			f.lastSeen = index
+			f.sentences++
+			c.features = append(c.features, f)
+		}
+		if !t.IsExact() {
+			c.cues |= f.cues
+		}
+		c.hasValue = c.hasValue || t.Class >= term.Identifier
+	}
+	return c
+}
+
+// weighFeatures makes a feature worth less the more sentences have it.
+func (r *ranking) weighFeatures() {
 	total := float64(len(r.queue))
 	rarest := math.Log(1 + total)
-	for i := range r.features {
-		f, rarity := &r.features[i], rarest
-		if f.sentences > 1 {
-			rarity = math.Log(1 + total/float64(f.sentences))
+	for _, f := range r.features {
+		rarity := math.Log(1 + total/float64(f.sentences))
+		f.weight = classWeights[f.Class] * rarity / rarest
+	}
+}
+
+// weighCandidates counts the sentences of each shape and frame first: the values in a hundred log lines are noise.
+func (r *ranking) weighCandidates() {
+	shapes := map[string]int{}
+	frames := map[frame]int{}
+	settled := map[topic]bool{}
+	for _, c := range r.queue {
+		shapes[c.shape]++
+		if c.frame.hasValue && !c.isTool() {
+			frames[c.frame]++
+			c.isSuperseded = c.topic != topic{} && settled[c.topic]
+			settled[c.topic] = true
 		}
-		f.weight = classWeights[f.class] * rarity / rarest
 	}
 	for _, c := range r.queue {
-		alike := shapes[c.shape]
-		if c.frame != 0 {
-			alike = max(alike, frames[c.frame])
+		alike := float64(max(shapes[c.shape], frames[c.frame]))
+		if c.isTool() {
+			c.weight = c.toolWeight()
+			c.rarity = 1 / alike
+		} else {
+			c.weight = c.spokenWeight()
+			c.rarity = math.Pow(alike, -0.4)
 		}
-		r.weigh(c, float64(alike))
-		c.score = r.score(c)
+		// Where space runs out, the older of two like statements goes first.
+		c.weight *= 1 + 0.2*float64(c.index)/float64(len(r.sentences))
+		c.score = c.currentScore()
 	}
-	heap.Init(&r.queue)
-	return r
 }
 
-// weigh sets what a sentence is worth apart from its terms. alike is the number
-// of sentences of its shape or frame: the values in a hundred log lines are noise.
-func (r *ranking) weigh(c *candidate, alike float64) {
-	s := &r.sentences[c.index]
-	c.weight = kindWeights[s.kind]
-	if s.isTool() {
-		// A short result is an answer; a long one is a listing or a file.
-		const short = 60
-		opensTurn := s.turn == c.index
-		if opensTurn && (s.kind != message.ToolResult || s.turnTokens <= short) {
-			c.weight *= 2
-		} else if s.turnTokens > short {
-			c.weight /= 2
-		}
-		switch {
-		case !opensTurn && message.IsCode(s.text):
-			c.weight /= 4
-		case c.cues&errorCue != 0 && s.kind != message.ToolCall:
-			c.weight *= 3
-		}
-		c.rarity = 1 / alike
-	} else {
-		c.spoken, c.rarity = true, math.Pow(alike, -0.4)
-		if c.isSuperseded {
-			c.weight *= 0.2
-		}
-		if s.kind == message.Summary && message.IsCode(s.text) {
-			c.weight /= 4
-		}
-		switch {
-		case s.isReply, c.cues&(decisionCue|ruleCue) != 0:
-			c.weight *= 2.5
-		case c.cues&taskCue != 0:
-			c.weight *= 2
-		case c.cues&errorCue != 0:
-			c.weight *= 1.5
-		case isQuestion(s.text):
-			c.weight *= 0.6
-		}
+func (c *candidate) toolWeight() float64 {
+	// A short result is an answer; a long one is a listing or a file.
+	const short = 60
+	weight := kindWeights[c.kind]
+	opensTurn := c.turn == c.index
+	if opensTurn && (c.kind != message.ToolResult || c.turnTokens <= short) {
+		weight *= 2
+	} else if c.turnTokens > short {
+		weight /= 2
 	}
-	// Where space runs out, the older of two like statements goes first.
-	c.weight *= 1 + 0.2*float64(c.index)/float64(len(r.sentences))
+	switch {
+	case !opensTurn && message.IsCode(c.text):
+		weight /= 4
+	case c.cues.hasAny(errorCue) && c.kind != message.ToolCall:
+		weight *= 3
+	}
+	return weight
 }
 
-// score is what a sentence adds to those already kept, for its size. It never rises.
-func (r *ranking) score(c *candidate) float64 {
+func (c *candidate) spokenWeight() float64 {
+	weight := kindWeights[c.kind]
+	if c.isSuperseded {
+		weight *= 0.2
+	}
+	if c.kind == message.Summary && message.IsCode(c.text) {
+		weight /= 4
+	}
+	switch {
+	case c.isReply, c.cues.hasAny(bindingCues):
+		weight *= 2.5
+	case c.cues.hasAny(taskCue):
+		weight *= 2
+	case c.cues.hasAny(errorCue):
+		weight *= 1.5
+	case isQuestion(c.text):
+		weight *= 0.6
+	}
+	return weight
+}
+
+// currentScore is what a sentence adds to those already kept, for its size. It never rises.
+func (c *candidate) currentScore() float64 {
 	// A statement can reverse an earlier one in the very same words.
 	restated := 0.0
 	switch {
-	case c.spoken && c.cues&(decisionCue|ruleCue) != 0:
+	case c.isTool():
+	case c.cues.hasAny(bindingCues):
 		restated = 0.5
-	case c.spoken && c.hasValue:
+	case c.hasValue:
 		restated = 0.3
 	}
 	gain := 0.0
-	if r.sentences[c.index].isReply {
-		gain = classWeights[name]
+	if c.isReply {
+		gain = classWeights[term.Name]
 	}
-	for _, id := range c.features {
-		f := &r.features[id]
+	for _, f := range c.features {
 		weight := f.weight
-		if f.class >= shortNumber {
+		if f.IsExact() {
 			weight *= c.rarity
 		}
 		if f.coveredAt > c.index {
 			weight *= restated / 4
-		} else if f.coveredAt > 0 {
+		} else if f.isCovered() {
 			weight *= restated
 		}
 		gain += weight
@@ -211,50 +210,16 @@ func (r *ranking) score(c *candidate) float64 {
 	return c.weight * gain / float64(c.cost+labelTokens)
 }
 
-// next returns the best sentence not yet offered, or nil after the last.
-func (r *ranking) next() *candidate {
-	for len(r.queue) > 0 {
-		best := r.queue[0]
-		if score := r.score(best); score < best.score {
-			best.score = score
-			heap.Fix(&r.queue, 0)
-			continue
-		}
-		return heap.Pop(&r.queue).(*candidate)
-	}
-	return nil
-}
-
-// drop takes candidates out of the running, which costs much less than to come to each in turn.
-func (r *ranking) drop(isOut func(*candidate) bool) {
-	r.queue = slices.DeleteFunc(r.queue, isOut)
-	heap.Init(&r.queue)
-}
-
-func (r *ranking) cover(c *candidate) {
-	for _, id := range c.features {
-		r.features[id].coveredAt = max(r.features[id].coveredAt, c.index+1)
+// cover counts the terms of a sentence as kept.
+func (c *candidate) cover() {
+	for _, f := range c.features {
+		f.coveredAt = max(f.coveredAt, c.index+1)
 	}
 }
 
 // coverText counts the terms of a summary as kept.
 func (r *ranking) coverText(text string) {
-	for t := range terms(text) {
-		r.features[r.enter(t)].coveredAt = len(r.sentences)
+	for t := range term.All(text) {
+		r.featureOf(t).coveredAt = len(r.sentences)
 	}
-}
-
-// queue is a heap with the best score on top, and the newer sentence on a tie.
-type queue []*candidate
-
-func (q queue) Len() int      { return len(q) }
-func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q queue) Less(i, j int) bool {
-	return q[i].score > q[j].score || q[i].score == q[j].score && q[i].index > q[j].index
-}
-func (q *queue) Push(c any) { *q = append(*q, c.(*candidate)) }
-func (q *queue) Pop() any {
-	last := (*q)[len(*q)-1]
-	*q = (*q)[:len(*q)-1]
-	return last
 }

@@ -2,15 +2,12 @@ package summarize
 
 import (
 	"cmp"
-	"iter"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"lcmd/internal/message"
-	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
 
@@ -20,6 +17,8 @@ const (
 	gap             = "…"
 	// So much of a call stands in the label of its result.
 	gistTokens = 12
+	// none is the index of no sentence.
+	none = -1
 )
 
 // sentence is the unit that a summary keeps or leaves out.
@@ -37,14 +36,9 @@ type sentence struct {
 	isReply bool
 }
 
-// appendSentences splits passages into sentences.
-func appendSentences(all []sentence, passages []message.Passage) []sentence {
-	const usualBytes = 64
-	size := 0
-	for i := range passages {
-		size += len(passages[i].Text)
-	}
-	all = slices.Grow(all, len(passages)+size/usualBytes)
+// sentencesOf splits passages into sentences.
+func sentencesOf(passages []message.Passage) []sentence {
+	var all []sentence
 	calls := map[string]string{}
 	for _, p := range passages {
 		// A result names its call, since the line above it in a summary may be another one.
@@ -69,7 +63,8 @@ func appendSentences(all []sentence, passages []message.Passage) []sentence {
 
 func gistOf(call message.Passage) string {
 	line, _, _ := strings.Cut(call.Text, "\n")
-	if key, value, ok := strings.Cut(line, ": "); ok && !strings.Contains(key, " ") {
+	key, value, isPair := strings.Cut(line, ": ")
+	if isPair && !strings.Contains(key, " ") {
 		line = value
 	}
 	head, rest := tokens.Cut(line, gistTokens)
@@ -79,30 +74,76 @@ func gistOf(call message.Passage) string {
 	return strings.ReplaceAll(strings.TrimSpace(call.Name+" "+head), "): ", ") : ")
 }
 
-func appendTurn(all []sentence, s sentence, text string) []sentence {
-	s.turn, s.turnTokens = len(all), tokens.Estimate(text)
+// appendTurn splits what one speaker said. speaker has the fields that all its sentences share.
+func appendTurn(all []sentence, speaker sentence, text string) []sentence {
+	speaker.turn = len(all)
+	speaker.turnTokens = tokens.Estimate(text)
+	if !speaker.isTool() {
+		return appendSpeech(all, speaker, text)
+	}
+	for line := range strings.Lines(text) {
+		all = appendPieces(all, speaker, line)
+	}
+	return all
+}
+
+// appendSpeech ties the lines of a list or a code block to the line that introduces them.
+func appendSpeech(all []sentence, speaker sentence, text string) []sentence {
 	// leadIn introduces the lines after it, up to the next that is plain prose.
-	leadIn, inFence := -1, false
+	leadIn := none
+	inFence := false
 	for line := range strings.Lines(text) {
 		isFence := strings.HasPrefix(strings.TrimSpace(line), "```")
-		isListed := inFence || isFence || isListItem(line)
-		if inFence = inFence != isFence; isListed && leadIn < 0 && len(all) > s.turn && !isListItem(all[len(all)-1].text) {
+		isListed := inFence || isFence || prose.IsListItem(line)
+		inFence = inFence != isFence
+		switch {
+		case isListed:
+			if leadIn == none && len(all) > speaker.turn && !prose.IsListItem(all[len(all)-1].text) {
+				leadIn = len(all) - 1
+			}
+			all = appendSentence(all, speaker, line, leadIn)
+		case isLeadIn(line):
+			for whole := range prose.Sentences(line) {
+				all = appendPieces(all, speaker, whole)
+			}
 			leadIn = len(all) - 1
-		}
-		for whole := range splitLine(line, !s.isTool() && !isListed) {
-			needed, beginning := leadIn, len(all)
-			for piece := range pieces(whole) {
-				if s.text, s.needs = piece, nil; needed >= 0 && !s.isTool() && (isListed || !isLeadIn(line)) {
-					s.needs = []int{needed}
-				}
-				all, needed = append(all, s), beginning
+		default:
+			for whole := range prose.Sentences(line) {
+				all = appendSentence(all, speaker, whole, leadIn)
+			}
+			if endsSentence(strings.TrimSpace(line)) {
+				leadIn = none
 			}
 		}
-		if !isListed && isLeadIn(line) {
-			leadIn = len(all) - 1
-		} else if !isListed && endsSentence(strings.TrimSpace(line)) {
-			leadIn = -1
+	}
+	return all
+}
+
+// appendSentence adds a sentence whose first piece needs the lead-in, and whose other pieces need the first.
+func appendSentence(all []sentence, speaker sentence, whole string, leadIn int) []sentence {
+	first := len(all)
+	all = appendPieces(all, speaker, whole)
+	for i := first; i < len(all); i++ {
+		if i > first {
+			all[i].needs = []int{first}
+		} else if leadIn != none {
+			all[i].needs = []int{leadIn}
 		}
+	}
+	return all
+}
+
+// appendPieces adds a sentence whole, or in marked pieces if it is long.
+func appendPieces(all []sentence, s sentence, whole string) []sentence {
+	rest := strings.TrimSpace(whole)
+	for lead := ""; rest != ""; lead = gap {
+		var head string
+		head, rest = tokens.Cut(rest, longestSentence)
+		s.text = lead + strings.TrimSpace(head)
+		if rest != "" {
+			s.text += gap
+		}
+		all = append(all, s)
 	}
 	return all
 }
@@ -117,173 +158,7 @@ func isLeadIn(line string) bool {
 	return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：") || strings.HasPrefix(line, "#")
 }
 
-func isListItem(line string) bool {
-	marker, _, _ := strings.Cut(strings.TrimSpace(line), " ")
-	rest := strings.TrimLeft(marker, "0123456789")
-	return marker == "-" || marker == "*" || marker == "•" || rest != marker && (rest == "." || rest == ")")
-}
-
 func isQuestion(text string) bool {
 	last, _ := utf8.DecodeLastRuneInString(text)
 	return strings.ContainsRune("?？؟", last)
-}
-
-var (
-	dayLine     = lazy.Compile(`^\[(\d{4}-\d\d-\d\d(?: to \d{4}-\d\d-\d\d)?)[^\]]*\]$`)
-	headingLine = lazy.Compile(`^(?:#+ +(.{1,60}?):?|\*\*(.{1,60}?):?\*\*:?|([^-*].{0,59}):)$`)
-	speakers    = []message.Kind{
-		message.User, message.Assistant, message.System, message.Host,
-		message.ToolCall, message.ToolResult, message.ToolError,
-	}
-)
-
-// headingIn spares most lines the pattern.
-func headingIn(line string) []string {
-	if !strings.HasPrefix(line, "#") && !strings.HasSuffix(line, ":") && !strings.HasSuffix(line, "*") {
-		return nil
-	}
-	return headingLine().FindStringSubmatch(line)
-}
-
-// labelOf returns the "user" or "tool call (exec)" that a line gives as its speaker, if it does.
-func labelOf(line string) (message.Kind, string) {
-	const longestName = 140
-	for _, kind := range speakers {
-		rest, ok := strings.CutPrefix(line, string(kind))
-		if ok && strings.HasPrefix(rest, ": ") {
-			return kind, string(kind)
-		}
-		if rest, isNamed := strings.CutPrefix(rest, " ("); ok && isNamed {
-			if name, _, ends := strings.Cut(rest, "): "); ends && name != "" && utf8.RuneCountInString(name) <= longestName {
-				return kind, line[:len(line)-len(rest)+len(name)+1]
-			}
-		}
-	}
-	return "", ""
-}
-
-// appendSummary reads a summary again. In one of ours it finds the days and
-// speakers; in a model's, a heading stays on as the label of its lines.
-func appendSummary(all []sentence, base sentence, p message.Passage) []sentence {
-	base.label = ""
-	// A heading holds up to the next, but a lead-in only for the list under it.
-	section, isFirstUnder := "", false
-	if until := p.Until.Format(time.DateOnly); !p.Until.IsZero() && until != base.day {
-		base.day += " to " + until
-	}
-	// speaker has the label of the last line that had one. A text that was kept whole goes on in indented lines.
-	var speaker sentence
-	for line := range strings.Lines(p.Text) {
-		if strings.HasPrefix(line, "\t") && speaker.label != "" {
-			all = appendTurn(all, speaker, line)
-			continue
-		}
-		line, speaker = strings.TrimSpace(line), sentence{}
-		if strings.HasPrefix(line, ExpandHint) || line == additionsHeading {
-			section, base.label = "", ""
-			continue
-		}
-		if strings.HasPrefix(line, "[") {
-			if day := dayLine().FindStringSubmatch(line); day != nil {
-				base.day = day[1]
-				continue
-			}
-		}
-		if !isListItem(line) && !isFirstUnder {
-			base.label = section
-		}
-		s, heading := base, headingIn(line)
-		line, isFirstUnder = strings.TrimPrefix(line, "- "), false
-		if kind, label := labelOf(line); label != "" {
-			s.kind, s.label, line = kind, label, line[len(label)+len(": "):]
-			speaker = s
-		} else if heading != nil {
-			if base.label, isFirstUnder = strings.Join(heading[1:], ""), true; heading[1] != "" {
-				section = base.label
-			}
-			continue
-		}
-		all = appendTurn(all, s, strings.ReplaceAll(line, " "+gap+" ", "\n"))
-	}
-	return all
-}
-
-// splitLine yields the sentences of a line of prose, or any other line whole.
-func splitLine(line string, isProse bool) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		start := 0
-		for end := 0; isProse; {
-			i := end + indexOfStop(line[end:])
-			if i < end {
-				break
-			}
-			r, size := utf8.DecodeRuneInString(line[i:])
-			if end = i + size; r < utf8.RuneSelf && !strings.HasPrefix(line[end:], " ") {
-				continue
-			}
-			if r == '.' {
-				if wordStart := strings.LastIndexByte(line[:i], ' ') + 1; isAbbreviation(line[wordStart:i], wordStart <= start+1, line[end+1:]) {
-					continue
-				}
-			}
-			if !yield(strings.TrimSpace(line[start:end])) {
-				return
-			}
-			start = end
-		}
-		yield(strings.TrimSpace(line[start:]))
-	}
-}
-
-const stops = ".!?。！？।؟۔"
-
-var startsStop = func() (set [256]bool) {
-	for i := range stops {
-		set[stops[i]] = true
-	}
-	return set
-}()
-
-// indexOfStop is strings.IndexAny, which is slow where some of the characters are not ASCII.
-func indexOfStop(text string) int {
-	for i, b := range []byte(text) {
-		if startsStop[b] {
-			if r, _ := utf8.DecodeRuneInString(text[i:]); strings.ContainsRune(stops, r) {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
-// isAbbreviation reports whether the full stop after a word leaves the sentence
-// open: "Dr. Lee", "e.g. this", "am 3. Mai", "approx. 40", or a list's "12.".
-func isAbbreviation(word string, isFirst bool, following string) bool {
-	length := utf8.RuneCountInString(word)
-	first, _ := utf8.DecodeRuneInString(word)
-	next, _ := utf8.DecodeRuneInString(following)
-	switch {
-	case unicode.IsDigit(first):
-		return length <= 2 || isFirst && length <= 3
-	case length <= 3 && (unicode.IsUpper(first) || strings.Contains(word, ".")):
-		return true
-	}
-	return length <= 6 && unicode.IsLetter(first) && unicode.IsDigit(next)
-}
-
-// pieces yields a sentence whole, or in marked pieces if it is long.
-func pieces(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for lead := ""; text != ""; lead = gap {
-			var head string
-			head, text = tokens.Cut(text, longestSentence)
-			piece := lead + strings.TrimSpace(head)
-			if text != "" {
-				piece += gap
-			}
-			if !yield(piece) {
-				return
-			}
-		}
-	}
 }

@@ -124,12 +124,12 @@ func TestNothingIsQuotedWithoutWhatTookItBack(t *testing.T) {
 
 func TestCondensingKeepsDaysSpeakersAndHeadings(t *testing.T) {
 	ours := summarize([]message.Passage{{Kind: message.User, Name: "ops", Text: "We decided on port 6001.", At: day}}, 200)
-	models := "Rejected:\n- Moving to MySQL 8.4.\nWe shipped 4.20.0.\n" + ExpandHint + "benchmarks"
+	models := "Rejected:\n- Moving to MySQL 8.4.\nWe shipped 4.20.0.\n" + message.ExpandHint + "benchmarks"
 	got := summarize([]message.Passage{
 		{Kind: message.Summary, Text: ours, At: day.AddDate(0, 0, -3), Until: day},
 		{Kind: message.Summary, Text: models, At: day, Until: day.AddDate(0, 0, 2)},
 	}, 200)
-	want := "[2026-03-02]\nuser (ops): We decided on port 6001.\n[2026-03-02 to 2026-03-04]\nRejected: Moving to MySQL 8.4.\n- We shipped 4.20.0.\n" + ExpandHint + "the full wording"
+	want := "[2026-03-02]\nuser (ops): We decided on port 6001.\n[2026-03-02 to 2026-03-04]\nRejected: Moving to MySQL 8.4.\n- We shipped 4.20.0.\n" + message.ExpandHint + "the full wording"
 	if got != want {
 		t.Errorf("got:\n%s", got)
 	}
@@ -148,7 +148,7 @@ func TestASummaryIsRepeatableWithinBudgetAndOnlyQuotes(t *testing.T) {
 		}
 		budget := rapid.IntRange(128, 900).Draw(t, "budget")
 		summary := summarize(passages, budget)
-		body, _, _ := strings.Cut(summary, ExpandHint)
+		body, _, _ := strings.Cut(summary, message.ExpandHint)
 		// Tool output that reads like an order is never quoted, nor is a sentence whose context does not fit.
 		mustQuote := 2*tokens.Estimate(source) < budget && slices.ContainsFunc(passages, func(p message.Passage) bool { return !p.IsOutput() })
 		if tokens.Estimate(summary) > budget || mustQuote && body == "" || summary != summarize(passages, budget) {

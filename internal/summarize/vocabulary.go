@@ -1,50 +1,60 @@
 package summarize
 
+import (
+	"strings"
+
+	"lcmd/internal/text/term"
+)
+
 // feature is a term, counted over the whole source.
 type feature struct {
-	term
+	term.Term
+	key       string
 	sentences int
-	lastSeen  int
-	weight    float64
-	cues      cue
+	// lastSeen is the index of the sentence that was counted last.
+	lastSeen int
+	// isInText is set once it is met anywhere but at the start of a program's line.
+	isInText bool
+	weight   float64
+	cues     cue
 	// coveredAt is one more than the index of the last kept sentence that has it, or 0.
 	coveredAt int
 }
 
-// vocabulary numbers the terms of a source. Every word of history is looked up, and a map would hash its hash again.
+func (f *feature) isCovered() bool { return f.coveredAt > 0 }
+
+// vocabulary holds the features of a source, in the order in which they were met.
 type vocabulary struct {
-	features []feature
-	// slots is at most a quarter full, of features' ids plus one.
-	slots []int32
+	features []*feature
+	byKey    map[string]*feature
 }
 
-// enter returns the id of a term's feature, which it adds if it is new.
-func (v *vocabulary) enter(t term) int32 {
-	if 4*len(v.features) >= len(v.slots) {
-		v.slots = make([]int32, max(2*len(v.slots), 1024))
-		for id := range v.features {
-			*v.slotOf(v.features[id].hash) = int32(id + 1)
+// featureOf adds the feature of a term that is new.
+func (v *vocabulary) featureOf(t term.Term) *feature {
+	key := keyOf(t)
+	f := v.byKey[key]
+	if f == nil {
+		f = &feature{Term: t, key: key, lastSeen: -1, cues: cuesByKey[key]}
+		v.byKey[key] = f
+		v.features = append(v.features, f)
+	}
+	return f
+}
+
+// keyOf is the same for terms that count as one. Of a plain word only the first
+// letters count, which joins its forms in most languages, as no stemmer of English would.
+func keyOf(t term.Term) string {
+	const countedLetters = 6
+	key := strings.ToLower(strings.ReplaceAll(t.Text, "’", "'"))
+	if len(key) <= countedLetters || t.IsExact() || strings.Contains(key, "-") {
+		return key
+	}
+	letters := 0
+	for i := range key {
+		if letters == countedLetters {
+			return key[:i]
 		}
+		letters++
 	}
-	slot := v.slotOf(t.hash)
-	if *slot == 0 {
-		v.features = append(v.features, feature{term: t, lastSeen: -1, cues: cues[t.hash]})
-		*slot = int32(len(v.features))
-	}
-	return *slot - 1
-}
-
-func (v *vocabulary) slotOf(hash uint64) *int32 {
-	const goldenRatio = 0x9E3779B97F4A7C15
-	for at := hash * goldenRatio >> 32; ; at++ {
-		if slot := &v.slots[at&uint64(len(v.slots)-1)]; *slot == 0 || v.features[*slot-1].hash == hash {
-			return slot
-		}
-	}
-}
-
-func (v *vocabulary) forgetTerms() {
-	clear(v.features)
-	clear(v.slots)
-	v.features = v.features[:0]
+	return key
 }

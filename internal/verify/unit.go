@@ -1,9 +1,8 @@
-package summarize
+package verify
 
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"lcmd/internal/text/lazy"
@@ -33,19 +32,14 @@ var units = func() map[string]unit {
 	return all
 }()
 
-var quantity = lazy.Compile(`([$€£¥]) ?(\d+(?:[,.]\d+)*)|\b(\d+(?:[,.]\d+)*|` + strings.Join(numberWords, "|") + `)[ -]?([$€£¥]|[a-z]+)`)
-
-func inDigits(number string) string {
-	if n := slices.Index(numberWords, number); n >= 0 {
-		return strconv.Itoa(n)
-	}
-	return strings.ReplaceAll(number, ",", "")
-}
+var quantity = lazy.Compile(`([$€£¥]) ?(\d+(?:[,.]\d+)*)|` +
+	`\b(\d+(?:[,.]\d+)*|` + strings.Join(numberWords, "|") + `)[ -]?([$€£¥]|[a-z]+)`)
 
 func unitsIn(lower string) map[measure][]string {
 	found := map[measure][]string{}
 	for _, m := range quantity().FindAllStringSubmatch(lower, -1) {
-		if u := cmp.Or(units[m[1]+m[4]], units[strings.TrimSuffix(m[4], "s")]); u.name != "" {
+		u := cmp.Or(units[m[1]+m[4]], units[strings.TrimSuffix(m[4], "s")])
+		if u.name != "" {
 			key := measure{inDigits(m[2] + m[3]), u.dimension}
 			found[key] = append(found[key], u.name)
 		}
@@ -60,10 +54,8 @@ func (e *evidence) changesUnit(lower string) bool {
 		return false
 	}
 	for key, names := range measures {
-		if e.units == nil {
-			e.units = unitsIn(e.text)
-		}
-		if known := e.units[key]; known != nil && slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(known, name) }) {
+		known := e.units()[key]
+		if known != nil && slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(known, name) }) {
 			return true
 		}
 	}

@@ -1,4 +1,4 @@
-package summarize
+package term
 
 import (
 	"slices"
@@ -14,9 +14,9 @@ func TestOnlyNamesCountAsNames(t *testing.T) {
 		"The owner: Marta, in Lisbon":  {"Marta", "Lisbon"},
 	} {
 		var names []string
-		for term := range terms(sentence) {
-			if term.class == name {
-				names = append(names, term.text)
+		for term := range All(sentence) {
+			if term.Class == Name {
+				names = append(names, term.Text)
 			}
 		}
 		if !slices.Equal(names, want) {

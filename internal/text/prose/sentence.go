@@ -1,0 +1,60 @@
+package prose
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Sentences yields the sentences of one line, without the space around them.
+func Sentences(line string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start := 0
+		for i, r := range line {
+			if !isStop(r) {
+				continue
+			}
+			end := i + utf8.RuneLen(r)
+			if r < utf8.RuneSelf && !strings.HasPrefix(line[end:], " ") {
+				continue
+			}
+			if r == '.' && isAbbreviation(line[start:i], line[end+1:]) {
+				continue
+			}
+			if !yield(strings.TrimSpace(line[start:end])) {
+				return
+			}
+			start = end
+		}
+		if rest := strings.TrimSpace(line[start:]); rest != "" {
+			yield(rest)
+		}
+	}
+}
+
+func isStop(r rune) bool {
+	switch r {
+	case '.', '!', '?', '。', '！', '？', '।', '؟', '۔':
+		return true
+	}
+	return false
+}
+
+// isAbbreviation reports whether a full stop between two texts leaves the sentence
+// open: "Dr. Lee", "e.g. this", "am 3. Mai", "approx. 40", or a list's "12.".
+func isAbbreviation(before, after string) bool {
+	wordStart := strings.LastIndexByte(before, ' ') + 1
+	word := before[wordStart:]
+	opensSentence := wordStart <= 1
+	length := utf8.RuneCountInString(word)
+	first, _ := utf8.DecodeRuneInString(word)
+	next, _ := utf8.DecodeRuneInString(after)
+	switch {
+	case unicode.IsDigit(first):
+		return length <= 2 || opensSentence && length <= 3
+	case length <= 3 && (unicode.IsUpper(first) || strings.Contains(word, ".")):
+		return true
+	}
+	return length <= 6 && unicode.IsLetter(first) && unicode.IsDigit(next)
+}

@@ -1,0 +1,71 @@
+package verify
+
+import (
+	"strings"
+	"sync"
+)
+
+// evidence is a source in lower case, with indexes that are built when first needed.
+type evidence struct {
+	text      string
+	lastFound int
+
+	// numbers and days are those that the source gives in any form.
+	numbers           func() map[string]bool
+	days              func() map[monthDay]bool
+	units             func() map[measure][]string
+	withoutPhoneMarks func() string
+}
+
+var phoneMarks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "", ".", "")
+
+func newEvidence(source string) *evidence {
+	e := &evidence{text: strings.ToLower(source)}
+	e.numbers = sync.OnceValue(e.findNumbers)
+	e.days = sync.OnceValue(e.findDays)
+	e.units = sync.OnceValue(func() map[measure][]string { return unitsIn(e.text) })
+	e.withoutPhoneMarks = sync.OnceValue(func() string { return phoneMarks.Replace(e.text) })
+	return e
+}
+
+// holds reports whether the source has text, not as a part of a longer word or number.
+func (e *evidence) holds(text string) bool {
+	// A summary follows the order of its source, so what it names next is usually near.
+	return e.holdsFrom(e.lastFound, text) || e.lastFound > 0 && e.holdsFrom(0, text)
+}
+
+func (e *evidence) holdsFrom(start int, text string) bool {
+	if text == "" {
+		return false
+	}
+	for at := start; ; at++ {
+		found := strings.Index(e.text[at:], text)
+		if found < 0 {
+			return false
+		}
+		at += found
+		if standsAlone(e.text[:at], text, e.text[at+len(text):]) {
+			e.lastFound = at
+			return true
+		}
+	}
+}
+
+// standsAlone reports whether text is more than a piece of what is around it, as 14.1 is of 2.14.1.
+func standsAlone(before, text, after string) bool {
+	earlierPart, followsDot := strings.CutSuffix(before, ".")
+	endsVersion := followsDot && isDigit(text[0]) && runsOn(earlierPart, text) && strings.Contains(text, ".")
+	return !endsVersion && !runsOn(before, text) && !runsOn(text, after)
+}
+
+// runsOn reports whether two texts meet inside a number or a word.
+func runsOn(left, right string) bool {
+	if left == "" || right == "" {
+		return false
+	}
+	last, first := left[len(left)-1], right[0]
+	return isDigit(last) && isDigit(first) || isLetter(last) && isLetter(first)
+}
+
+func isDigit(b byte) bool  { return '0' <= b && b <= '9' }
+func isLetter(b byte) bool { return 'a' <= b && b <= 'z' }
