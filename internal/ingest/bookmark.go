@@ -2,14 +2,12 @@ package ingest
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
+	"lcmd/internal/ingest/transcript"
 	"lcmd/store/intake"
 )
 
@@ -30,11 +28,9 @@ type bookmark struct {
 	Holder    int64  `json:"holder,omitempty"`
 	HolderSeq int64  `json:"holder_seq,omitempty"`
 
-	// Reading can go on from a position other than the start, if the bytes before it still have this Check.
-	position
-	Check string `json:"check,omitempty"`
+	// Reading goes on from here if the file has only grown.
+	transcript.Place
 	workplace
-	LastAt time.Time `json:"last_at,omitzero"`
 
 	// Payloads has the size of each file that the transcript could restore, by its path.
 	Payloads map[string]int64 `json:"payloads,omitempty"`
@@ -69,42 +65,7 @@ func (b bookmark) hidesFiles() bool {
 	return false
 }
 
-// notes is a folder of small JSON files, one for each transcript.
-type notes string
-
-func (r *run) bookmarks() notes { return notes(filepath.Join(r.StateDir, "bookmarks")) }
-
-func (n notes) path(transcript string) string {
-	return filepath.Join(string(n), digest(transcript)+".json")
-}
-
-func (n notes) save(transcript string, note any) error {
-	draft, err := draftOf(string(n), func(w io.Writer) error { return json.NewEncoder(w).Encode(note) })
-	if err != nil {
-		return err
-	}
-	defer draft.Discard()
-	// A night may save thousands, so none waits for the disk.
-	return draft.Place(n.path(transcript))
-}
-
-func (n notes) remove(transcript string) { _ = os.Remove(n.path(transcript)) }
-
-func readNote(path string, note any) bool {
-	text, err := os.ReadFile(path)
-	return err == nil && json.Unmarshal(text, note) == nil
-}
-
-// all returns the paths of the notes.
-func (n notes) all() (paths []string) {
-	files, _ := os.ReadDir(string(n)) // there is no folder before the first note
-	for _, file := range files {
-		if filepath.Ext(file.Name()) == ".json" {
-			paths = append(paths, filepath.Join(string(n), file.Name()))
-		}
-	}
-	return paths
-}
+func (r *run) bookmarks() noteFolder { return noteFolder(filepath.Join(r.StateDir, "bookmarks")) }
 
 // bookmarkOf returns the zero bookmark unless the database has what the saved one claims.
 func (r *run) bookmarkOf(ctx context.Context, s *source) bookmark {
@@ -112,7 +73,8 @@ func (r *run) bookmarkOf(ctx context.Context, s *source) bookmark {
 	if !r.Resume || r.db == nil || !s.info.Mode().IsRegular() {
 		return bookmark{}
 	}
-	if !readNote(r.bookmarks().path(s.Transcript), &b) || b.Reader != readerVersion || b.Database != r.db.Path() || b.hidesFiles() {
+	isRead := readNote(r.bookmarks().path(s.Transcript), &b)
+	if !isRead || b.Reader != readerVersion || b.Database != r.db.Path() || b.hidesFiles() {
 		return bookmark{}
 	}
 	if b.Last != "" {
@@ -132,18 +94,27 @@ func (b bookmark) isCurrent(info fs.FileInfo) bool {
 	return b.Database != "" && b.Size == info.Size() && b.Modified == info.ModTime().UnixNano()
 }
 
-// fits reports whether file has only grown since.
-func (b bookmark) fits(file *io.SectionReader) bool {
-	return b.Offset > 0 && file.Size() > b.Size && b.Check == checkOf(file, b.Offset)
+// renewed returns the bookmark of a source that is now read on from b.
+func (b bookmark) renewed(s *source) bookmark {
+	return bookmark{
+		Reader: readerVersion, Transcript: s.Transcript, Size: s.info.Size(), Modified: s.info.ModTime().UnixNano(),
+		Last: b.Last, Payloads: b.Payloads, Results: b.Results, SessionFolder: b.SessionFolder,
+	}
 }
 
-// checkOf hashes both ends of what comes before offset.
-func checkOf(file io.ReaderAt, offset int64) string {
-	head, tail := make([]byte, min(offset, 4096)), make([]byte, min(offset, 4096))
-	// Bytes that cannot be read give another hash.
-	_, _ = file.ReadAt(head, 0)
-	_, _ = file.ReadAt(tail, offset-int64(len(tail)))
-	return digest(string(head), string(tail))
+func (r *run) saveBookmarks(sources []*source) {
+	if r.DryRun || r.db == nil {
+		return
+	}
+	for _, s := range sources {
+		isStored := s.isRead && s.queued == 0 && !s.isLeft
+		// For a small file, a bookmark pays off only if it is used again and again.
+		isWorthIt := s.info.Mode().IsRegular() && (r.Resume || s.info.Size() > 64<<10)
+		if isStored && isWorthIt {
+			s.mark.Database = r.db.Path()
+			_ = r.bookmarks().save(s.Transcript, s.mark) // without it, the next run only takes longer
+		}
+	}
 }
 
 // dropBookmarks removes those of transcripts that have been deleted.
@@ -153,8 +124,12 @@ func (r *run) dropBookmarks(sources []*source) {
 		current[r.bookmarks().path(s.Transcript)] = true
 	}
 	for _, path := range r.bookmarks().all() {
+		if current[path] {
+			continue
+		}
 		var b bookmark
-		if !current[path] && (!readNote(path, &b) || isGone(b.Transcript)) {
+		isRead := readNote(path, &b)
+		if !isRead || isGone(b.Transcript) {
 			_ = os.Remove(path)
 		}
 	}

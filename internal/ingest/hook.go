@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/ingest/transcript"
 )
 
 // hookLockWait outlasts other hooks' turns, and is well within the 1.5 seconds that the end of a session has.
@@ -30,7 +31,7 @@ func (s Session) Located() (_ Session, err error) {
 		}
 	}
 	if s.Dir == "" {
-		s.Dir = newRun(Options{}).firstDir(s.Transcript)
+		s.Dir = transcript.First(s.Transcript).Dir
 	}
 	if !claudecode.IsAbsolute(s.Dir) {
 		s.Dir, err = filepath.Abs(s.Dir)
@@ -38,45 +39,50 @@ func (s Session) Located() (_ Session, err error) {
 	return s, err
 }
 
-// debt is a capture that has not been finished. Projects may have databases of their own.
-type debt struct {
+// pendingCapture is one that has not been finished. Projects may have databases of their own.
+type pendingCapture struct {
 	Session
 	Database string `json:"database"`
 }
 
-func debtOf(opts Options, s Session) debt {
+func pendingFolder(opts Options) noteFolder { return noteFolder(filepath.Join(opts.StateDir, "owed")) }
+
+func pendingCaptureOf(opts Options, s Session) pendingCapture {
 	database, _ := filepath.Abs(opts.Database) // if that fails, so does opening it
-	return debt{s, database}
+	return pendingCapture{s, database}
 }
 
-func debts(opts Options) notes { return notes(filepath.Join(opts.StateDir, "owed")) }
-
-// Owed returns the sessions whose capture into this database has not been finished.
-func Owed(opts Options) (sessions []Session) {
-	for _, path := range debts(opts).all() {
+// Pending returns the sessions whose capture into this database has not been finished.
+func Pending(opts Options) (sessions []Session) {
+	own := pendingCaptureOf(opts, Session{})
+	for _, path := range pendingFolder(opts).all() {
 		// A note that names no database is for any.
-		if d := debtOf(opts, Session{}); readNote(path, &d) && d == debtOf(opts, d.Session) {
-			sessions = append(sessions, d.Session)
+		capture := own
+		isRead := readNote(path, &capture)
+		if isRead && capture.Database == own.Database {
+			sessions = append(sessions, capture.Session)
 		}
 	}
 	return sessions
 }
 
 // Capture stores the new messages of a session and its subagents in their
-// project. It first notes the debt, so that the next hook or nightly run
-// finishes the work if the database is locked or the host ends this process.
+// project. It first notes the capture as pending, so that the next hook or nightly
+// run finishes the work if the database is locked or the host ends this process.
 func Capture(ctx context.Context, opts Options, s Session) (Report, error) {
-	opts.Resume, opts.LockWait = true, hookLockWait
-	_ = debts(opts).save(s.Transcript, debtOf(opts, s)) // the capture itself needs no state folder
-	owed := Owed(opts)
+	opts.Resume = true
+	opts.LockWait = hookLockWait
+	_ = pendingFolder(opts).save(s.Transcript, pendingCaptureOf(opts, s)) // the capture itself needs no state folder
+	pending := Pending(opts)
 	r := newRun(opts)
 	f := r.finder()
-	for _, session := range append([]Session{s}, owed...) {
-		f.addSession(session)
+	f.addSession(s)
+	for _, other := range pending {
+		f.addSession(other)
 	}
 	err := r.importSources(ctx, f.sources)
 	if err == nil {
-		r.settle(owed)
+		r.dropPending(pending)
 	}
 	return r.report, err
 }
@@ -84,24 +90,24 @@ func Capture(ctx context.Context, opts Options, s Session) (Report, error) {
 // addSession passes over a transcript that does not exist, as that of a session with no messages does not.
 func (f *finder) addSession(s Session) {
 	if info, err := os.Stat(s.Transcript); err == nil && !info.Mode().IsRegular() {
-		f.fault(s.Transcript, errNotTranscript)
+		f.fault(s.Transcript, transcript.ErrNotTranscript)
 	} else if !isGone(s.Transcript) {
 		f.add(s, true)
 	}
 	f.add(Session{filepath.Join(strings.TrimSuffix(s.Transcript, ".jsonl"), subagentsFolder), s.Dir}, false)
 }
 
-func (r *run) settle(owed []Session) {
-	for _, s := range owed {
-		debts(r.Options).remove(s.Transcript)
+func (r *run) dropPending(done []Session) {
+	for _, s := range done {
+		pendingFolder(r.Options).remove(s.Transcript)
 	}
 }
 
 // Project returns the project of a session, with the branch that is checked out now.
 func (s Session) Project() claudecode.Project {
-	r := newRun(Options{})
-	p, here := r.projects.of(s, workplace{Dir: r.firstDir(s.Transcript)}), r.projects.find(s.Dir)
-	if here.Root == p.Root {
+	known := projects{}
+	p := known.of(s, workplace{Dir: transcript.First(s.Transcript).Dir})
+	if here := known.find(s.Dir); here.Root == p.Root {
 		return here
 	}
 	return p

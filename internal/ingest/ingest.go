@@ -1,5 +1,4 @@
-// Package ingest imports transcripts into the store: Claude Code's, OpenClaw's
-// and the messages of a claude-lcm database.
+// Package ingest imports into the store what package transcript reads, in whichever format.
 //
 // Each message has an identity that follows from the message alone, and the
 // store refuses one that it has. So any file can be imported again at any time,
@@ -7,7 +6,6 @@
 package ingest
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -20,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/ingest/transcript"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
 	"lcmd/store/history"
@@ -53,22 +52,26 @@ type run struct {
 	// turn is held by one bulk import at a time. Two would fill each other's pauses, and starve the gateway.
 	turn *flock.Flock
 
-	buffer   *bufio.Reader
 	projects projects
 	// catalog has the projects that were stored when the run began, and visited the roots that its transcripts name.
-	catalog     claudecode.Catalog
-	disk        claudecode.Disk
-	visited     map[string]bool
-	sessionKeys sessionKeys
+	catalog claudecode.Catalog
+	disk    claudecode.Disk
+	visited map[string]bool
+	// sessionKeys has the keys that a host lists, by folder and session id.
+	sessionKeys map[string]map[string]string
 	holders     []intake.Holder
 	storedFiles map[string]history.File
 }
 
 func newRun(opts Options) *run {
 	return &run{
-		Options: opts, projects: projects{}, sessionKeys: sessionKeys{}, queue: queue{wouldAdd: map[string]bool{}},
-		disk: claudecode.Disk{}, visited: map[string]bool{},
-		report: Report{Database: opts.Database, DryRun: opts.DryRun, Conversations: []Grown{}, grown: map[int64]int{}},
+		Options:     opts,
+		queue:       queue{wouldAdd: map[string]bool{}},
+		report:      Report{Database: opts.Database, DryRun: opts.DryRun, Conversations: []Grown{}, grown: map[int64]int{}},
+		projects:    projects{},
+		disk:        claudecode.Disk{},
+		visited:     map[string]bool{},
+		sessionKeys: map[string]map[string]string{},
 	}
 }
 
@@ -82,15 +85,15 @@ func Import(ctx context.Context, opts Options, paths []string) (Report, error) {
 // unchanged, and also does the captures that hooks could not finish.
 func Nightly(ctx context.Context, opts Options, paths []string) (Report, error) {
 	opts.Resume = true
-	return importAll(ctx, opts, paths, Owed(opts))
+	return importAll(ctx, opts, paths, Pending(opts))
 }
 
-func importAll(ctx context.Context, opts Options, paths []string, owed []Session) (Report, error) {
+func importAll(ctx context.Context, opts Options, paths []string, pending []Session) (Report, error) {
 	r := newRun(opts)
 	r.turn = flock.New(filepath.Join(opts.StateDir, "import.lock"), flock.SetPermissions(0o600))
 	defer r.turn.Close()
 	f := r.finder()
-	for _, s := range owed {
+	for _, s := range pending {
 		f.addSession(s)
 	}
 	for _, path := range paths {
@@ -98,7 +101,7 @@ func importAll(ctx context.Context, opts Options, paths []string, owed []Session
 	}
 	err := r.importSources(ctx, f.sources)
 	if err == nil && opts.Resume && !opts.DryRun {
-		r.settle(owed)
+		r.dropPending(pending)
 		r.dropBookmarks(f.sources)
 	}
 	return r.report, err
@@ -122,27 +125,21 @@ func (r *run) importSources(ctx context.Context, sources []*source) (err error) 
 	sources = r.changed(ctx, sources)
 	err = r.readAll(ctx, sources)
 	// What has been read is worth storing after an interrupt too.
-	if _, isFatal := errors.AsType[fatal](err); !isFatal {
+	if !isFatal(err) {
 		err = cmp.Or(r.drain(ctx), err)
 	}
 	if err == nil {
 		err = r.recordProjects(ctx)
 	}
-	for _, s := range sources {
-		// For a small file, a bookmark pays off only if it is used again and again.
-		isWorthIt := s.info.Mode().IsRegular() && (r.Resume || s.info.Size() > 64<<10)
-		if s.isRead && s.queued == 0 && !s.isLeft && !r.DryRun && r.db != nil && isWorthIt {
-			s.mark.Database = r.db.Path()
-			_ = r.bookmarks().save(s.Transcript, s.mark) // without it, the next run only takes longer
-		}
-	}
+	r.saveBookmarks(sources)
 	return err
 }
 
 // changed returns the sources that may hold new messages, in the order in which their sessions began.
 func (r *run) changed(ctx context.Context, all []*source) (sources []*source) {
 	for _, s := range all {
-		if s.mark = r.bookmarkOf(ctx, s); s.mark.isCurrent(s.info) {
+		s.mark = r.bookmarkOf(ctx, s)
+		if s.mark.isCurrent(s.info) {
 			r.report.Unchanged++
 		} else {
 			sources = append(sources, s)
@@ -150,9 +147,7 @@ func (r *run) changed(ctx context.Context, all []*source) (sources []*source) {
 	}
 	for _, s := range sources {
 		if len(sources) > 1 && ctx.Err() == nil {
-			if first := r.peek(s); first != nil {
-				s.started = first[0].at
-			}
+			s.started = cmp.Or(transcript.First(s.Transcript).At, s.info.ModTime())
 		}
 	}
 	slices.SortStableFunc(sources, func(a, b *source) int { return a.started.Compare(b.started) })
@@ -162,14 +157,13 @@ func (r *run) changed(ctx context.Context, all []*source) (sources []*source) {
 func (r *run) readAll(ctx context.Context, sources []*source) error {
 	for _, s := range sources {
 		err := r.read(ctx, s)
-		if _, isFatal := errors.AsType[fatal](err); isFatal || ctx.Err() != nil {
-			return cmp.Or(err, context.Cause(ctx))
-		}
 		switch {
+		case isFatal(err), ctx.Err() != nil:
+			return cmp.Or(err, context.Cause(ctx))
 		case err == nil:
 			s.isRead = true
 			r.report.Files++
-		case s.isNamed || !isOtherData(err):
+		case s.isNamed || !transcript.IsOtherData(err):
 			r.fault(s.Transcript, err)
 		}
 	}
@@ -187,7 +181,8 @@ func (r *run) openForWriting(ctx context.Context) (err error) {
 		return nil
 	}
 	if r.db == nil {
-		if r.report.Created, err = intake.Create(ctx, r.Database, store.Options{LockWait: r.LockWait}); err != nil {
+		r.report.Created, err = intake.Create(ctx, r.Database, store.Options{LockWait: r.LockWait})
+		if err != nil {
 			return err
 		}
 		if err := r.open(ctx); err != nil {

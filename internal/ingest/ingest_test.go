@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,9 +15,11 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"lcmd/internal/ingest/transcript"
 	"lcmd/internal/sample"
 	"lcmd/internal/sessionkey"
 	"lcmd/internal/testkit"
@@ -172,7 +173,7 @@ func TestEqualMessagesAreKeptAndCopiesAreNot(t *testing.T) {
 
 func TestDamage(t *testing.T) {
 	one, two := record("1", "user", `"one"`), record("2", "assistant", `"two"`)
-	notTranscript := "s.jsonl: " + errNotTranscript.Error()
+	notTranscript := "s.jsonl: " + transcript.ErrNotTranscript.Error()
 	for name, c := range map[string]struct {
 		text     string
 		imported int
@@ -242,9 +243,9 @@ func TestPayloads(t *testing.T) {
 			"user", `[{"type":"image","source":{"media_type":"image/png","data":"` + base64.StdEncoding.EncodeToString([]byte(image)) + `"}}]`, image, "image.png",
 		},
 		"deep json":   {"assistant", call(deep), deep, "Write-input.json"},
-		"many blocks": {"user", "[" + strings.Repeat(`"a",`, mostParts) + `"b","c"]`, `["b","c"]`, "user.json"},
+		"many blocks": {"user", "[" + strings.Repeat(`"a",`, transcript.MostBlocks) + `"b","c"]`, `["b","c"]`, "user.json"},
 		"many results": {
-			"user", `[ {"type":"tool_result","content": [ ` + strings.Repeat(`"a", `, mostParts) + `{"type":"text","text":"b"} , 7,"c" ]}]`,
+			"user", `[ {"type":"tool_result","content": [ ` + strings.Repeat(`"a", `, transcript.MostBlocks) + `{"type":"text","text":"b"} , 7,"c" ]}]`,
 			`[{"type":"text","text":"b"} , 7,"c"]`, "tool.json",
 		},
 	} {
@@ -464,16 +465,17 @@ func TestALockedDatabaseIsCaughtUpWith(t *testing.T) {
 		t.Fatal("wrote to a locked database")
 	}
 	b.Do(`COMMIT`)
-	if _, err := Nightly(t.Context(), b.opts, nil); err != nil || Owed(b.opts) != nil {
-		t.Fatalf("%v; owed: %v", err, Owed(b.opts))
+	if _, err := Nightly(t.Context(), b.opts, nil); err != nil || Pending(b.opts) != nil {
+		t.Fatalf("%v; pending: %v", err, Pending(b.opts))
 	}
 	b.want(sizes+` ORDER BY 1`, "cc:shop:main|1", "cc:shop:main:subagents|1")
 }
 
-func TestADebtIsPaidOnlyToItsOwnDatabase(t *testing.T) {
+func TestAPendingCaptureGoesOnlyToItsOwnDatabase(t *testing.T) {
 	b, other := newBench(t, "0.15"), newBench(t, "0.15")
 	other.opts.StateDir = b.opts.StateDir
-	testkit.Must(t, debts(b.opts).save("s1", debtOf(b.opts, Session{b.write("s1.jsonl", shop.Transcript(0, chat(noon, "mine"))), shop.Dir})))
+	session := Session{b.write("s1.jsonl", shop.Transcript(0, chat(noon, "mine"))), shop.Dir}
+	testkit.Must(t, pendingFolder(b.opts).save("s1", pendingCaptureOf(b.opts, session)))
 	for _, each := range []*bench{other, b} {
 		_, err := Nightly(t.Context(), each.opts, nil)
 		testkit.Must(t, err)
@@ -512,36 +514,37 @@ func FuzzTranscript(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	r := newRun(Options{})
 	folder := payloadFolder{f.TempDir(), 200}
-	info, err := os.Stat(folder.dir)
-	testkit.Must(f, err)
 	f.Fuzz(func(t *testing.T, text string) {
-		var passes [2][]string
-		file := r.transcriptFile(&source{info: info}, &opened{SectionReader: sectionOf(text)})
-		for pass := range passes {
-			_ = file.each(false, func(e *entry) error {
-				m, err := folder.rows(e)
-				testkit.Must(t, err)
-				if len(m.Parts) == 0 || m.Content != validText(m.Content) || m.At.UTC().Year() > 9999 ||
-					!slices.Contains([]string{"system", "user", "assistant", "tool"}, m.Role) {
-					t.Fatalf("%+v", m)
-				}
-				for _, p := range m.Parts {
-					if !json.Valid([]byte(p.Metadata)) || p.ToolInput != "" && !json.Valid([]byte(p.ToolInput)) {
-						t.Fatalf("%+v", p)
-					}
-				}
-				passes[pass] = append(passes[pass], m.Identity)
-				return nil
-			})
-		}
-		if !slices.Equal(passes[0], passes[1]) {
-			t.Fatalf("identities differ: %q", passes)
+		path := filepath.Join(t.TempDir(), "s.jsonl")
+		testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
+		file, err := transcript.Open(path)
+		testkit.Must(t, err)
+		defer file.Close()
+		sessions, _ := file.Sessions(t.Context(), transcript.Place{}) // a file that is refused has none
+		for _, session := range sessions {
+			first, second := storableIdentities(t, folder, session), storableIdentities(t, folder, session)
+			if !slices.Equal(first, second) {
+				t.Fatalf("identities differ: %q and %q", first, second)
+			}
 		}
 	})
 }
 
-func sectionOf(text string) *io.SectionReader {
-	return io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
+func storableIdentities(t *testing.T, folder payloadFolder, session transcript.Session) (identities []string) {
+	testkit.Must(t, session(func(read *transcript.Message) error {
+		m, err := folder.rows(read)
+		hasRole := slices.Contains([]string{"system", "user", "assistant", "tool"}, m.Role)
+		if err != nil || len(m.Parts) == 0 || !utf8.ValidString(m.Content) || m.At.UTC().Year() > 9999 || !hasRole {
+			t.Fatalf("%+v, %v", m, err)
+		}
+		for _, p := range m.Parts {
+			if !json.Valid([]byte(p.Metadata)) || p.ToolInput != "" && !json.Valid([]byte(p.ToolInput)) {
+				t.Fatalf("%+v", p)
+			}
+		}
+		identities = append(identities, m.Identity)
+		return nil
+	}, nil))
+	return identities
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
 
+	"lcmd/internal/ingest/transcript"
 	"lcmd/internal/secrets"
 )
 
@@ -21,17 +22,17 @@ const (
 	surroundings = 8 << 10
 )
 
-// glimpse is what is kept of a payload that passes by, in order to describe it.
-type glimpse struct {
+// payloadSample is what is kept of a payload that passes by, in order to describe it.
+type payloadSample struct {
 	head, tail      []byte
 	bytes, lineEnds int64
 	hasPrivate      bool
 }
 
-func (s *glimpse) Write(piece []byte) (int, error) {
+func (s *payloadSample) Write(piece []byte) (int, error) {
 	s.bytes += int64(len(piece))
 	s.lineEnds += int64(bytes.Count(piece, []byte("\n")))
-	s.head = append(s.head, piece[:min(len(piece), longString-len(s.head))]...)
+	s.head = append(s.head, piece[:min(len(piece), transcript.LongString-len(s.head))]...)
 	// A tag may start in the piece before.
 	const longestTag = 400
 	s.hasPrivate = s.hasPrivate || secrets.MayHoldPrivate(string(s.tail[max(len(s.tail)-longestTag, 0):])+string(piece))
@@ -40,7 +41,7 @@ func (s *glimpse) Write(piece []byte) (int, error) {
 	return len(piece), nil
 }
 
-func (s *glimpse) lines() int64 {
+func (s *payloadSample) lines() int64 {
 	if s.bytes == 0 || bytes.HasSuffix(s.tail, []byte("\n")) {
 		return s.lineEnds
 	}
@@ -48,27 +49,10 @@ func (s *glimpse) lines() int64 {
 }
 
 // describe says in a few lines what a text is and how it is built.
-func (s *glimpse) describe() string {
+func (s *payloadSample) describe() string {
 	head := strings.TrimSpace(strings.TrimPrefix(secrets.WithoutPrivate(string(s.head)), "\ufeff"))
 	isWhole := int64(len(s.head)) == s.bytes
-	size := counted(s.lines(), "line")
-	first, rest, _ := strings.Cut(head, "\n")
-	first, rest = strings.TrimSpace(first), strings.TrimSpace(rest)
-	var what string
-	switch columns := columnsOf(head); {
-	case isJSON(head) || !isWhole && (strings.HasPrefix(head, `{"`) || strings.HasPrefix(head, "[{") || first == "{" || first == "[") && !isJSON(first):
-		what = "JSON: " + shape(gjson.Parse(head), isWhole, 2) + "."
-	case isJSON(first) && strings.HasPrefix(rest, first[:1]):
-		what = "JSON Lines, " + size + "; the first is " + shape(gjson.Parse(first), true, 1) + "."
-	case columns != nil:
-		what = fmt.Sprintf("A table of %s and %d columns. First row: %s.", size, len(columns), list(columns))
-	default:
-		what = "Text, " + size + "."
-		if names := landmarks(head); names != nil {
-			what += " Headings and definitions: " + list(names) + "."
-		}
-	}
-	what += "\nBegins: " + excerpt(masked(head), excerptLength)
+	what := structureOf(head, isWhole, s.lines()) + "\nBegins: " + excerpt(masked(head), excerptLength)
 	tail := string(s.tail)
 	if s.hasPrivate {
 		if !isWhole {
@@ -78,6 +62,27 @@ func (s *glimpse) describe() string {
 		tail = head[max(len(head)-surroundings, 0):]
 	}
 	return what + "\nEnds: " + excerpt(ending(masked(tail), excerptLength), excerptLength)
+}
+
+// structureOf says how a text of so many lines is built, from its head.
+func structureOf(head string, isWhole bool, lines int64) string {
+	size := counted(lines, "line")
+	first, rest, _ := strings.Cut(head, "\n")
+	first, rest = strings.TrimSpace(first), strings.TrimSpace(rest)
+	opensJSON := strings.HasPrefix(head, `{"`) || strings.HasPrefix(head, "[{") || first == "{" || first == "["
+	switch {
+	case isJSON(head), !isWhole && opensJSON && !isJSON(first):
+		return "JSON: " + shape(gjson.Parse(head), isWhole, 2) + "."
+	case isJSON(first) && strings.HasPrefix(rest, first[:1]):
+		return "JSON Lines, " + size + "; the first is " + shape(gjson.Parse(first), true, 1) + "."
+	}
+	if columns := columnsOf(head); columns != nil {
+		return fmt.Sprintf("A table of %s and %d columns. First row: %s.", size, len(columns), list(columns))
+	}
+	if names := landmarks(head); names != nil {
+		return "Text, " + size + ". Headings and definitions: " + list(names) + "."
+	}
+	return "Text, " + size + "."
 }
 
 // A cut moves this far to fall between words. The conversation may name a word as a secret, but not half of one.
@@ -142,16 +147,19 @@ func shape(value gjson.Result, isWhole bool, depth int) string {
 	case value.IsObject():
 		var keys []string
 		for key, member := range value.ForEach {
-			if key.Str = excerpt(key.Str, 40); member.IsArray() && isWhole {
-				key.Str += " (" + shape(member, isWhole, 0) + ")"
+			name := excerpt(key.Str, 40)
+			if member.IsArray() && isWhole {
+				name += " (" + shape(member, isWhole, 0) + ")"
 			}
-			if keys = append(keys, key.Str); len(keys) > mostNames {
+			keys = append(keys, name)
+			if len(keys) > mostNames {
 				break
 			}
 		}
 		if keys == nil {
 			return "an object"
-		} else if !isWhole {
+		}
+		if !isWhole {
 			return "an object whose keys begin with " + list(keys)
 		}
 		return "an object with the keys " + list(keys)
@@ -182,7 +190,8 @@ var landmarkWords = strings.Fields("# ## ### func def class type interface struc
 func landmarks(text string) (names []string) {
 	for line := range strings.Lines(text) {
 		if word, _, ok := strings.Cut(line, " "); ok && slices.Contains(landmarkWords, word) {
-			if names = append(names, strings.TrimRight(line, " {:\r\n")); len(names) > mostNames {
+			names = append(names, strings.TrimRight(line, " {:\r\n"))
+			if len(names) > mostNames {
 				break
 			}
 		}

@@ -4,10 +4,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"lcmd/internal/ingest/transcript"
 )
 
 func outlineOf(text string) string {
-	var seen glimpse
+	var seen payloadSample
 	_, _ = seen.Write([]byte(text))
 	return seen.describe()
 }
@@ -16,7 +18,7 @@ func TestAnOutlineNamesTheStructure(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{`[{"id":1}]`, "JSON: an array of one item, the first an object with the keys id.\n"},
 		{`[{},{}]`, "JSON: an array of 2 items, the first an object.\n"},
-		{"{\n\"rows\": [\n" + strings.Repeat("1,\n", longString/2) + "1]}", "JSON: an object whose keys begin with rows.\n"},
+		{"{\n\"rows\": [\n" + strings.Repeat("1,\n", transcript.LongString/2) + "1]}", "JSON: an object whose keys begin with rows.\n"},
 		{"{\"a\":1}\n{\"a\":2}\n", "JSON Lines, 2 lines; the first is an object with the keys a.\n"},
 		{"{\"ok\":true}\nand then a log\n", "Text, 2 lines.\n"},
 		{"id,name,price\n" + strings.Repeat("1,tea,2\n", 11), "A table of 12 lines and 3 columns. First row: id, name, price.\n"},
@@ -50,10 +52,10 @@ func TestADescriptionHasNothingPrivateAndNoHalfWord(t *testing.T) {
 	lines := func(count int) string { return strings.Repeat("# a diagnosis\n", count) }
 	for name, text := range map[string]string{
 		"a short private part":     "Notes\n<private>\n" + lines(100) + "</private>\nDone.",
-		"a tag that is not kept":   strings.Repeat("Notes\n", longString) + "<private>\n" + lines(2000) + "</private>",
+		"a tag that is not kept":   strings.Repeat("Notes\n", transcript.LongString) + "<private>\n" + lines(2000) + "</private>",
 		"a word across either cut": dots + "diagnosis4471" + dots + dots + "4471diagnosis" + dots,
 	} {
-		var s glimpse
+		var s payloadSample
 		for piece := range slices.Chunk([]byte(text), 997) {
 			_, _ = s.Write(piece)
 		}

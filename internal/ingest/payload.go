@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/tidwall/gjson"
 
 	"lcmd/internal/files"
+	"lcmd/internal/ingest/transcript"
 	"lcmd/internal/payloads"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
@@ -56,46 +56,48 @@ func (f payloadFolder) isLarge(text string) bool {
 	return len(text) > 2*f.threshold && tokens.Estimate(text) > f.threshold
 }
 
-// payloadOf returns the payload of a block that is too large for the threshold or for room bytes, or holds an image.
-func (f payloadFolder) payloadOf(e *entry, b block, room int) (p payload, ok bool) {
-	if b.isRest {
-		return restOf(e, b), true
-	}
-	if b.partType == "file" || b.rawType == "document" {
-		if p, ok = mediaOf(e, b); ok {
-			return p, true
-		}
-	}
-	size := len(b.text) + len(b.raw) + len(b.input)
-	if !f.isLarge(cmp.Or(b.text, b.input, b.raw)) && (size < smallestPayload || size <= room) &&
-		!e.long.occurIn(b.text) && !e.long.occurIn(cmp.Or(b.raw, b.input)) && !isTooDeep(b.raw) {
-		return p, false
-	}
-	switch {
-	case b.partType == "tool":
-		return payload{cmp.Or(b.tool, "tool") + "-input", "application/json", []string{b.input}, jsonText}, true
-	case b.raw == "" || b.partType == "reasoning" && f.isLarge(b.text):
-		return payload{cmp.Or(e.tool, e.role), "text/plain", []string{b.text}, plainText}, true
-	}
-	return payload{cmp.Or(e.tool, e.role), "application/json", []string{b.raw}, jsonText}, true
+// fitsInRow reports whether a block is within the threshold and room bytes, and whole in memory.
+func (f payloadFolder) fitsInRow(m *transcript.Message, b transcript.Block, room int) bool {
+	size := len(b.Text) + len(b.Raw) + len(b.Input)
+	hasRoom := size < smallestPayload || size <= room
+	isWhole := !m.Long.OccurIn(b.Text) && !m.Long.OccurIn(cmp.Or(b.Raw, b.Input))
+	return hasRoom && isWhole && !f.isLarge(cmp.Or(b.Text, b.Input, b.Raw)) && !isTooDeep(b.Raw)
 }
 
-func restOf(e *entry, b block) payload {
-	return payload{e.role, "application/json", []string{"[", b.raw, "]"}, jsonText}
+// payloadOf returns the payload of a block that does not fit in its row, or holds an image.
+func (f payloadFolder) payloadOf(m *transcript.Message, b transcript.Block, room int) (p payload, ok bool) {
+	if b.IsRest {
+		return restOf(m, b), true
+	}
+	if b.PartType == "file" || b.RawType == "document" {
+		if media, isMedia := mediaOf(m, b); isMedia {
+			return media, true
+		}
+	}
+	switch {
+	case f.fitsInRow(m, b, room):
+		return payload{}, false
+	case b.PartType == "tool":
+		return payload{cmp.Or(b.Tool, "tool") + "-input", "application/json", []string{b.Input}, jsonText}, true
+	case b.Raw == "" || b.PartType == "reasoning" && f.isLarge(b.Text):
+		return payload{cmp.Or(m.Tool, m.Role), "text/plain", []string{b.Text}, plainText}, true
+	}
+	return payload{cmp.Or(m.Tool, m.Role), "application/json", []string{b.Raw}, jsonText}, true
+}
+
+func restOf(m *transcript.Message, b transcript.Block) payload {
+	return payload{m.Role, "application/json", []string{"[", b.Raw, "]"}, jsonText}
 }
 
 // mediaOf returns the data of an image or document, if it is sound base64.
-func mediaOf(e *entry, b block) (payload, bool) {
-	o := objectOf(gjson.Parse(b.raw))
-	if source := o.get("source"); source.IsObject() {
-		o = objectOf(source)
-	}
-	p := payload{b.rawType, cmp.Or(o.name("media_type", "mimeType"), "application/octet-stream"), []string{o.get("data").Str}, base64Text}
-	return p, p.pieces[0] != "" && o.get("type").Str != "text" && p.copyTo(io.Discard, e.long) == nil
+func mediaOf(m *transcript.Message, b transcript.Block) (payload, bool) {
+	mimeType, data := b.Media()
+	p := payload{b.RawType, cmp.Or(mimeType, "application/octet-stream"), []string{data}, base64Text}
+	return p, data != "" && p.copyTo(io.Discard, m.Long) == nil
 }
 
 // copyTo writes the payload piece by piece.
-func (p payload) copyTo(w io.Writer, long longStrings) error {
+func (p payload) copyTo(w io.Writer, long transcript.LongStrings) error {
 	var undecoded string
 	out := bufio.NewWriterSize(struct{ io.Writer }{w}, 1<<16) // with no WriteString, which would copy a long piece whole
 	write := func(piece string) (err error) {
@@ -104,15 +106,16 @@ func (p payload) copyTo(w io.Writer, long longStrings) error {
 			return err
 		}
 		undecoded += piece
-		whole := len(undecoded) &^ 3
+		whole := len(undecoded) - len(undecoded)%4
 		data, err := base64.StdEncoding.Strict().DecodeString(undecoded[:whole])
-		if undecoded = undecoded[whole:]; err == nil {
+		undecoded = undecoded[whole:]
+		if err == nil {
 			_, err = out.Write(data)
 		}
 		return err
 	}
 	for _, piece := range p.pieces {
-		if err := long.restore(piece, p.encoding == jsonText, write); err != nil {
+		if err := long.Restore(piece, p.encoding == jsonText, write); err != nil {
 			return err
 		}
 	}
@@ -125,20 +128,20 @@ func (p payload) copyTo(w io.Writer, long longStrings) error {
 // content writes the bytes of a payload, each time that it is called.
 type content func(io.Writer) error
 
-func (p payload) content(e *entry) content {
-	return func(w io.Writer) error { return p.copyTo(w, e.long) }
+func (p payload) content(m *transcript.Message) content {
+	return func(w io.Writer) error { return p.copyTo(w, m.Long) }
 }
 
 // fileID follows from the message, so a second process, or a run after a crash, writes the same file.
-func fileID(identity, part string) string { return "file_" + digest(identity, part)[:16] }
+func fileID(identity, part string) string { return "file_" + transcript.Digest(identity, part)[:16] }
 
 func extensionOf(mimeType string) string { return cmp.Or(extensions[mimeType], ".bin") }
 
 // write stores the payload of a message's block.
-func (f payloadFolder) write(e *entry, block int, p payload) (intake.NewFile, error) {
-	id := fileID(e.identity, strconv.Itoa(block))
+func (f payloadFolder) write(m *transcript.Message, block int, p payload) (intake.NewFile, error) {
+	id := fileID(m.Identity, strconv.Itoa(block))
 	file := intake.NewFile{ID: id, Name: label(p.name) + extensionOf(p.mimeType), MimeType: label(p.mimeType)}
-	return f.save(file, p.encoding != base64Text, p.content(e))
+	return f.save(file, p.encoding != base64Text, p.content(m))
 }
 
 // save writes a file, and fills in the rest of its record.
@@ -147,7 +150,7 @@ func (f payloadFolder) save(file intake.NewFile, isText bool, from content) (int
 	if err != nil {
 		return file, err
 	}
-	var seen glimpse
+	var seen payloadSample
 	var sum payloads.Sum
 	draft, err := draftOf(dir, func(w io.Writer) error { return from(io.MultiWriter(w, &seen, &sum)) })
 	if err == nil {
@@ -158,9 +161,11 @@ func (f payloadFolder) save(file intake.NewFile, isText bool, from content) (int
 	if err != nil {
 		return file, fmt.Errorf("cannot store a large payload: %w", err)
 	}
-	file.Bytes, file.Summary = seen.bytes, fmt.Sprintf("An attachment of the type %s.", file.MimeType)
+	file.Bytes = seen.bytes
+	file.Summary = fmt.Sprintf("An attachment of the type %s.", file.MimeType)
 	if isText {
-		file.Lines, file.Summary = seen.lines(), seen.describe()
+		file.Lines = seen.lines()
+		file.Summary = seen.describe()
 	}
 	return file, nil
 }
@@ -179,10 +184,10 @@ func label(name string) string {
 }
 
 // reference stands for a file in its message, in the form that the gateway's tools know.
-func reference(e *entry, file intake.NewFile) string {
+func reference(m *transcript.Message, file intake.NewFile) string {
 	about := "File: " + file.ID + " | " + file.Name + " | " + file.MimeType
-	if e.role == store.RoleTool && file.MimeType == "text/plain" {
-		about = "Tool Output: " + file.ID + " | tool=" + label(cmp.Or(e.tool, "unknown"))
+	if m.Role == store.RoleTool && file.MimeType == "text/plain" {
+		about = "Tool Output: " + file.ID + " | tool=" + label(cmp.Or(m.Tool, "unknown"))
 	}
 	return "[LCM " + about + " | " + humanize.Comma(file.Bytes) + " bytes]" + intake.FileSummaryHeading + file.Summary
 }

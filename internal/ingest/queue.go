@@ -1,9 +1,12 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
+	"lcmd/internal/ingest/transcript"
 	"lcmd/store/intake"
 )
 
@@ -18,9 +21,11 @@ type fatal struct{ error }
 
 func (f fatal) Unwrap() error { return f.error }
 
+func isFatal(err error) bool { return errors.As(err, new(fatal)) }
+
 // candidate is a message that may be new.
 type candidate struct {
-	entry
+	transcript.Message
 	to     *intake.Destination
 	source *source
 }
@@ -31,6 +36,7 @@ type queue struct {
 	candidates     []candidate
 	candidateBytes int
 
+	// waiting are the new messages, each from the source at its index in sources.
 	waiting []intake.NewMessage
 	sources []*source
 	weight  int
@@ -44,7 +50,7 @@ type queue struct {
 func (r *run) offer(ctx context.Context, c candidate) error {
 	r.candidates = append(r.candidates, c)
 	c.source.queued++
-	r.candidateBytes += c.recordSize
+	r.candidateBytes += c.RecordSize
 	if len(r.candidates) < siftCount && r.candidateBytes < siftBytes {
 		return nil
 	}
@@ -52,43 +58,57 @@ func (r *run) offer(ctx context.Context, c candidate) error {
 }
 
 // sift queues the candidates that are new, and stores as many as fill transactions.
-func (r *run) sift(ctx context.Context) (err error) {
+func (r *run) sift(ctx context.Context) error {
 	candidates := r.candidates
 	defer clear(candidates)
-	r.candidates, r.candidateBytes = candidates[:0], 0
+	r.candidates = candidates[:0]
+	r.candidateBytes = 0
 	if ctx.Err() != nil || len(candidates) == 0 {
 		return context.Cause(ctx)
 	}
-	known := make([]bool, len(candidates))
-	if r.db != nil {
-		identities := make([]string, len(candidates))
-		for i := range candidates {
-			identities[i] = candidates[i].identity
-		}
-		if known, err = r.db.Imported(ctx, identities); err != nil {
-			return fatal{err}
-		}
+	isStored, err := r.areStored(ctx, candidates)
+	if err != nil {
+		return fatal{err}
 	}
 	for i := range candidates {
-		switch c := &candidates[i]; {
-		case known[i] || r.wouldAdd[c.identity]:
-			r.report.AlreadyStored, c.source.mark.Last = r.report.AlreadyStored+1, c.identity
-			if !r.DryRun {
-				if err := r.complete(ctx, c); err != nil {
-					return fatal{err}
-				}
-			}
-			c.source.queued--
-		case r.DryRun:
-			r.report.Imported, r.wouldAdd[c.identity] = r.report.Imported+1, true
-		default:
-			if err := r.enqueue(ctx, c); err != nil {
-				return fatal{err}
-			}
+		if err := r.settle(ctx, &candidates[i], isStored[i]); err != nil {
+			return fatal{err}
 		}
 	}
 	if err := r.commitAttachments(ctx); err != nil {
 		return fatal{err}
+	}
+	return nil
+}
+
+func (r *run) areStored(ctx context.Context, candidates []candidate) ([]bool, error) {
+	if r.db == nil {
+		return make([]bool, len(candidates)), nil
+	}
+	identities := make([]string, len(candidates))
+	for i := range candidates {
+		identities[i] = candidates[i].Identity
+	}
+	return r.db.Imported(ctx, identities)
+}
+
+// settle queues a new message, or completes a stored one. A dry run only counts it.
+func (r *run) settle(ctx context.Context, c *candidate, isStored bool) error {
+	switch {
+	case r.DryRun && (isStored || r.wouldAdd[c.Identity]):
+		r.report.AlreadyStored++
+	case r.DryRun:
+		r.report.Imported++
+		r.wouldAdd[c.Identity] = true
+	case isStored:
+		r.report.AlreadyStored++
+		c.source.mark.Last = c.Identity
+		if err := r.complete(ctx, c); err != nil {
+			return err
+		}
+		c.source.queued--
+	default:
+		return r.enqueue(ctx, c)
 	}
 	return nil
 }
@@ -101,12 +121,14 @@ func (r *run) enqueue(ctx context.Context, c *candidate) error {
 	if err != nil {
 		return err
 	}
-	m, err := payloadFolder{r.FilesDir, r.LargeTokens}.rows(&c.entry, results...)
+	m, err := payloadFolder{r.FilesDir, r.LargeTokens}.rows(&c.Message, results...)
 	if err != nil {
 		return err
 	}
 	m.To = c.to
-	r.waiting, r.sources, r.weight = append(r.waiting, m), append(r.sources, c.source), r.weight+m.Weight()
+	r.waiting = append(r.waiting, m)
+	r.sources = append(r.sources, c.source)
+	r.weight += m.Weight()
 	if r.weight < r.appender.Capacity() {
 		return nil
 	}
@@ -130,7 +152,8 @@ func (r *run) commit(ctx context.Context) error {
 	for i, receipt := range receipts {
 		m, s := &r.waiting[i], r.sources[i]
 		r.weight -= m.Weight()
-		switch s.queued--; receipt.Fate {
+		s.queued--
+		switch receipt.Fate {
 		case intake.Added:
 			s.mark.Last = m.Identity
 			r.report.add(receipt.Conversation, m)
@@ -140,14 +163,15 @@ func (r *run) commit(ctx context.Context) error {
 		case intake.AlreadyStored:
 			// The copy that came first, in a forked session, may have had no results beside it.
 			r.attach(s, m.Identity, m.Files)
+			r.report.AlreadyStored++
 			// With no message of its own in the database, a bookmark has no proof.
-			if r.report.AlreadyStored++; s.mark.Last == "" {
-				s.mark.Last = m.Identity
-			}
+			s.mark.Last = cmp.Or(s.mark.Last, m.Identity)
 		case intake.Overtaken:
-			r.report.Waiting, s.isLeft = r.report.Waiting+1, true
+			r.report.Waiting++
+			s.isLeft = true
 		}
 	}
-	r.waiting, r.sources = slices.Delete(r.waiting, 0, len(receipts)), slices.Delete(r.sources, 0, len(receipts))
+	r.waiting = slices.Delete(r.waiting, 0, len(receipts))
+	r.sources = slices.Delete(r.sources, 0, len(receipts))
 	return err
 }

@@ -11,6 +11,8 @@ import (
 	"lcmd/internal/testkit"
 )
 
+const otherAgents = "the log of an agent other than Claude Code and OpenClaw"
+
 func jsonLines(records ...string) string { return strings.Join(records, "\n") + "\n" }
 
 var codexSession = jsonLines(

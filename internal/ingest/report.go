@@ -63,7 +63,8 @@ func (r *Report) add(c store.Conversation, m *intake.NewMessage) {
 	i, known := r.grown[c.ID]
 	if !known {
 		i = len(r.Conversations)
-		r.grown[c.ID], r.Conversations = i, append(r.Conversations, Grown{ID: c.ID, Session: c.Name()})
+		r.grown[c.ID] = i
+		r.Conversations = append(r.Conversations, Grown{ID: c.ID, Session: c.Name()})
 	}
 	r.Conversations[i].Imported++
 	r.Imported++
@@ -78,13 +79,13 @@ func (r *run) fault(path string, err error) {
 	r.report.Problems = append(r.report.Problems, Problem{File: path, Error: err.Error()})
 }
 
-func (r *run) damaged(s *source, p Problem) {
-	if s.problems++; s.problems > problemsListedPerFile {
+func (r *run) damaged(s *source, line int, err error) {
+	s.problems++
+	if s.problems > problemsListedPerFile {
 		r.report.MoreProblems++
 		return
 	}
-	p.File = s.Transcript
-	r.report.Problems = append(r.report.Problems, p)
+	r.report.Problems = append(r.report.Problems, Problem{File: s.Transcript, Line: line, Error: err.Error()})
 }
 
 func (p Problem) String() string {

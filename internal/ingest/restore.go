@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"lcmd/internal/ingest/transcript"
 	"lcmd/internal/payloads"
 	"lcmd/store/history"
 	"lcmd/store/intake"
@@ -30,29 +31,29 @@ func (r *run) complete(ctx context.Context, c *candidate) error {
 	if err := r.readStoredFiles(ctx); err != nil {
 		return err
 	}
-	for i := 0; i < len(c.blocks) && len(r.storedFiles) > 0; i++ {
-		if f, isStored := r.storedFiles[fileID(c.identity, strconv.Itoa(i))]; isStored {
-			if err := r.restore(c.source, f, c.formsOf(c.blocks[i])); err != nil {
+	for i := 0; i < len(c.Blocks) && len(r.storedFiles) > 0; i++ {
+		if f, isStored := r.storedFiles[fileID(c.Identity, strconv.Itoa(i))]; isStored {
+			if err := r.restore(c.source, f, formsOf(&c.Message, c.Blocks[i])); err != nil {
 				return err
 			}
 		}
 	}
 	files, err := r.storeResults(c)
-	r.attach(c.source, c.identity, files)
+	r.attach(c.source, c.Identity, files)
 	return err
 }
 
 // completeForeign gives a message that the gateway stored the payloads that it has lost.
-func (r *run) completeForeign(ctx context.Context, s *source, e *entry, ids []string) error {
+func (r *run) completeForeign(ctx context.Context, s *source, m *transcript.Message, ids []string) error {
 	if ids == nil || r.DryRun {
 		return nil
 	}
 	if err := r.readStoredFiles(ctx); err != nil {
 		return fatal{err}
 	}
-	forms := []content{payload{pieces: []string{e.text()}}.content(e)}
-	for _, b := range e.blocks {
-		forms = append(forms, e.formsOf(b)...)
+	forms := []content{payload{pieces: []string{m.Text()}}.content(m)}
+	for _, b := range m.Blocks {
+		forms = append(forms, formsOf(m, b)...)
 	}
 	for _, id := range ids {
 		// Its size is all that tells the gateway's file.
@@ -66,21 +67,21 @@ func (r *run) completeForeign(ctx context.Context, s *source, e *entry, ids []st
 }
 
 // formsOf returns all that may have been stored for a block. Which it was depended on the settings of that day.
-func (e *entry) formsOf(b block) (forms []content) {
-	b = b.unquoted()
+func formsOf(m *transcript.Message, b transcript.Block) (forms []content) {
+	b = b.Decoded()
 	all := []payload{
-		{pieces: []string{b.text}},
-		{pieces: []string{b.input}, encoding: jsonText},
-		{pieces: []string{b.raw}, encoding: jsonText},
+		{pieces: []string{b.Text}},
+		{pieces: []string{b.Input}, encoding: jsonText},
+		{pieces: []string{b.Raw}, encoding: jsonText},
 	}
-	if b.isRest {
-		all = []payload{restOf(e, b)}
-	} else if media, isMedia := mediaOf(e, b); isMedia {
+	if b.IsRest {
+		all = []payload{restOf(m, b)}
+	} else if media, isMedia := mediaOf(m, b); isMedia {
 		all = append(all, media)
 	}
 	for _, p := range all {
 		if p.pieces[0] != "" {
-			forms = append(forms, p.content(e))
+			forms = append(forms, p.content(m))
 		}
 	}
 	return forms

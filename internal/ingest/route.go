@@ -3,15 +3,12 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/ingest/transcript"
 	"lcmd/store"
 	"lcmd/store/intake"
 )
@@ -22,7 +19,7 @@ const earlierSuffix = ":earlier"
 // A turn that is this much older than a conversation's start would pass for recent at its end.
 const lateArrival = time.Hour
 
-// workplace is where a Claude Code session is at work.
+// workplace is where a session is at work.
 type workplace struct {
 	// Dir is the first working directory. The agent's later ones do not change its project.
 	Dir string `json:"dir,omitempty"`
@@ -33,55 +30,67 @@ type workplace struct {
 // router finds the conversations for the messages of one session.
 type router struct {
 	*run
-	source  *source
-	custody *custody
+	source   *source
+	existing *existingRows
 	workplace
 
-	// The destinations so far. Claude Code's last for one turn, of the agent and of its subagents.
+	// The destinations so far. In a project they last for one turn, of the agent and of its subagents.
 	own, side *intake.Destination
 	isIgnored bool
 	// joins is the key of the conversation that holds the session's start. It is nil until that is asked for.
 	joins *string
 }
 
+func (r *run) newRouter(s *source, from workplace) *router {
+	// A subagent starts wherever its session has gone by then.
+	if _, isSubagent := s.parentSession(); isSubagent && from.Dir == "" {
+		from.Dir = transcript.First(s.mainTranscript()).Dir
+	}
+	return &router{run: r, source: s, workplace: from}
+}
+
 // route returns nil for a message whose session key is ignored.
-func (r *router) route(ctx context.Context, number int, e *entry) *intake.Destination {
-	if e.format == claudeCode {
-		return r.routeToProject(ctx, e)
+func (r *router) route(ctx context.Context, number int, m *transcript.Message) *intake.Destination {
+	if m.Format.InProjects {
+		return r.routeToProject(ctx, m)
 	}
 	if r.own == nil {
-		r.openSession(e)
+		r.openSession(m)
 	}
 	switch {
 	case r.isIgnored:
 		return nil
-	case r.custody != nil && !r.custody.continuesWith(number, e):
+	case r.existing != nil && !r.existing.continuesWith(number, m):
 		return r.side
 	}
 	return r.own
 }
 
-func (r *router) routeToProject(ctx context.Context, e *entry) *intake.Destination {
-	r.Dir = cmp.Or(r.Dir, e.dir)
+func (r *router) routeToProject(ctx context.Context, m *transcript.Message) *intake.Destination {
+	r.Dir = cmp.Or(r.Dir, m.Dir)
 	// A turn stays in one conversation, even if it checks out another branch.
-	if e.isPrompt() && !e.bySubagent || r.Branch == "" && e.branch != "" {
-		r.Branch, r.own, r.side = cmp.Or(e.branch, r.Branch), nil, nil
+	startsTurn := m.Role == store.RoleUser && !m.BySubagent
+	if startsTurn || r.Branch == "" && m.Branch != "" {
+		r.Branch = cmp.Or(m.Branch, r.Branch)
+		r.own, r.side = nil, nil
 	}
-	to, suffix := &r.own, ""
-	if e.bySubagent {
-		to, suffix = &r.side, claudecode.SubagentsSuffix
+	if m.BySubagent && r.side == nil {
+		r.side = r.projectDestination(r.turnOf(ctx, m), claudecode.SubagentsSuffix, m.Session)
 	}
-	if *to == nil {
-		*to = r.projectDestination(r.turnOf(ctx, e), suffix, e.session)
+	if !m.BySubagent && r.own == nil {
+		r.own = r.projectDestination(r.turnOf(ctx, m), "", m.Session)
 	}
-	if r.isIgnored {
+	switch {
+	case r.isIgnored:
 		return nil
+	case m.BySubagent:
+		return r.side
 	}
-	return *to
+	return r.own
 }
 
-func (r *router) turnOf(ctx context.Context, e *entry) claudecode.Turn {
-	turn := claudecode.Turn{Project: r.projects.of(r.source.Session, r.workplace), At: e.at, Written: r.source.info.ModTime()}
+func (r *router) turnOf(ctx context.Context, m *transcript.Message) claudecode.Turn {
+	turn := claudecode.Turn{Project: r.projects.of(r.source.Session, r.workplace), At: m.At, Written: r.source.info.ModTime()}
 	r.visited[turn.Root] = true
 	if r.joins == nil {
 		r.joins = new("")
@@ -126,83 +135,45 @@ func chooseConversation(known []store.Titled, key, suffix, session, title string
 	return c
 }
 
-// projects remembers the project of each directory.
-type projects map[string]claudecode.Project
-
-func (known projects) find(dir string) claudecode.Project {
-	p, ok := known[dir]
-	if !ok {
-		p = claudecode.Find(dir)
-		known[dir] = p
-	}
-	return p
-}
-
-// of returns a session's project and branch. The transcript decides, so that a
-// hook and a later import agree, unless it was plainly written somewhere else.
-func (known projects) of(s Session, w workplace) claudecode.Project {
-	if w.Dir != "" && !claudecode.IsAbsolute(w.Dir) {
-		w.Dir = filepath.Join(cmp.Or(s.Dir, filepath.Dir(s.Transcript)), w.Dir)
-	}
-	p := known.find(cmp.Or(w.Dir, s.Dir, filepath.Dir(s.Transcript)))
-	if s.Dir == "" {
-		p.Branch = cmp.Or(w.Branch, claudecode.NoBranch)
-		return p
-	}
-	if here := known.find(s.Dir); here.Root != p.Root && !claudecode.IsFiledUnder(s.Transcript, w.Dir) {
-		if p = here; here.Branch != claudecode.NoBranch {
-			return here
-		}
-	}
-	p.Branch = cmp.Or(w.Branch, p.Branch)
-	return p
-}
-
 // openSession makes the destinations of a session that has a conversation to itself.
-func (r *router) openSession(e *entry) {
-	c := store.Conversation{SessionID: e.session}
-	switch {
-	case r.custody != nil:
-		c = r.custody.holder.Conversation
-	case e.format == claudeLCM:
-		c.SessionKey = "claude-lcm:" + e.session
-	default:
-		c.SessionKey = r.sessionKeys.of(r.source.Transcript, e.session)
+func (r *router) openSession(m *transcript.Message) {
+	if r.existing == nil {
+		hasOurKey := m.Format.KeyPrefix != ""
+		c := store.Conversation{SessionID: m.Session, SessionKey: r.keyOf(m)}
+		r.isIgnored = r.ignores(c.Name())
+		r.own = sessionDestination(store.Titled{Conversation: c}, func(known store.Titled) bool {
+			// A key that we make names its format. One that the gateway gives may have changed.
+			return !known.Imported() && (!hasOurKey || known.SessionKey == c.SessionKey)
+		})
+		return
 	}
-	r.isIgnored = r.ignores(c.Name())
-	r.own = sessionDestination(c, "")
-	if r.custody != nil {
-		r.own.Watched, r.own.LastSeq = c.ID, r.custody.lastSeq
-		r.side = sessionDestination(store.Conversation{SessionID: e.session + ":missed"}, "Messages that "+c.Name()+" lacks")
-	}
+	holder := r.existing.holder.Conversation
+	r.isIgnored = r.ignores(holder.Name())
+	r.own = sessionDestination(store.Titled{Conversation: holder}, func(known store.Titled) bool { return known.ID == holder.ID })
+	r.own.Watched = holder.ID
+	r.own.LastSeq = r.existing.lastSeq
+	missed := store.Titled{Conversation: store.Conversation{SessionID: m.Session + ":missed"}, Title: "Messages that " + holder.Name() + " lacks"}
+	r.side = sessionDestination(missed, func(known store.Titled) bool { return !known.Imported() })
 }
 
-// sessionDestination leads to c or, if that has no ID, to a conversation of its session outside the projects.
-func sessionDestination(c store.Conversation, title string) *intake.Destination {
+// sessionDestination leads to the first conversation of c's session that fits, or else to c.
+func sessionDestination(c store.Titled, fits func(store.Titled) bool) *intake.Destination {
 	return &intake.Destination{SessionID: c.SessionID, Choose: func(known []store.Titled) store.Titled {
-		for _, k := range known {
-			if k.ID == c.ID || c.ID == 0 && !k.Imported() && (k.SessionKey == c.SessionKey || !strings.HasPrefix(c.SessionKey, "claude-lcm:")) {
-				return k
-			}
+		if i := slices.IndexFunc(known, fits); i >= 0 {
+			return known[i]
 		}
-		return store.Titled{Conversation: c, Title: title}
+		return c
 	}}
 }
 
-// sessionKeys holds, by folder and session id, the keys in OpenClaw's sessions.json.
-type sessionKeys map[string]map[string]string
-
-// of is empty for a session that is not listed. The gateway gives such a conversation its key when it meets the session.
-func (known sessionKeys) of(transcript, session string) string {
-	dir := filepath.Dir(transcript)
-	if known[dir] == nil {
-		known[dir] = map[string]string{}
-		index, _ := os.ReadFile(filepath.Join(dir, "sessions.json")) // most folders have none
-		for key, entry := range gjson.ParseBytes(index).ForEach {
-			if strings.HasPrefix(key.Str, "agent:") {
-				known[dir][entry.Get("sessionId").Str] = key.Str
-			}
-		}
+// keyOf returns the key of a message's session, which may be empty.
+func (r *router) keyOf(m *transcript.Message) string {
+	if m.Format.KeysIn == nil {
+		return m.Format.KeyPrefix + m.Session
 	}
-	return known[dir][session]
+	folder := filepath.Dir(r.source.Transcript)
+	if r.sessionKeys[folder] == nil {
+		r.sessionKeys[folder] = m.Format.KeysIn(folder)
+	}
+	return r.sessionKeys[folder][m.Session]
 }

@@ -2,9 +2,10 @@ package ingest
 
 import (
 	"cmp"
-	"slices"
+	"encoding/json"
 	"strings"
 
+	"lcmd/internal/ingest/transcript"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
 	"lcmd/store/intake"
@@ -12,8 +13,7 @@ import (
 
 const (
 	// No row may hold the write lock for long, whatever the threshold is.
-	largestMessage = longString
-	mostParts      = 500
+	largestMessage = transcript.LongString
 	// SQLite refuses JSON that is 1,000 levels deep, and the gateway reads all metadata with it when it starts.
 	deepestJSON = 900
 )
@@ -21,7 +21,7 @@ const (
 // metadata is that of a part, under the gateway's names.
 type metadata struct {
 	OriginalRole string `json:"originalRole"`
-	modelOrigin
+	transcript.Origin
 	ToolCallID string `json:"toolCallId,omitempty"`
 	ToolName   string `json:"toolName,omitempty"`
 	IsError    bool   `json:"isError,omitempty"`
@@ -32,66 +32,99 @@ type metadata struct {
 }
 
 // rows turns a message into what is stored, and writes its large payloads to their files. Its results have been written.
-func (f payloadFolder) rows(e *entry, results ...intake.NewFile) (m intake.NewMessage, err error) {
-	m = intake.NewMessage{Identity: e.identity, SessionID: e.session, EntryID: e.id, Sender: e.sender, Role: e.role, At: e.at}
-	blocks := e.blocks
+func (f payloadFolder) rows(m *transcript.Message, results ...intake.NewFile) (intake.NewMessage, error) {
+	stored := intake.NewMessage{Identity: m.Identity, SessionID: m.Session, EntryID: m.ID, Role: m.Role, At: m.At, Files: results}
+	if len(m.Sender) > 0 {
+		stored.Sender = encode(m.Sender)
+	}
+	blocks := m.Blocks
 	if blocks == nil {
-		blocks = []block{textBlock("")}
+		blocks = []transcript.Block{transcript.TextBlock("")}
 	}
-	// Among the user's words, the description of an output would pass for more of them.
-	for i := 0; i < len(results) && e.role == store.RoleTool; i++ {
-		blocks = append(slices.Clip(blocks), block{partType: "text", rawType: "text", text: reference(e, results[i]), isReference: true})
-	}
-	m.Files = results
 	var texts []string
+	add := func(b transcript.Block, about metadata) {
+		part := partOf(m, b, about)
+		stored.Parts = append(stored.Parts, part)
+		stored.Tokens += tokens.Estimate(cmp.Or(b.Raw, b.Text+b.Input))
+		if part.Type == "text" && part.Text != "" {
+			texts = append(texts, part.Text)
+		}
+	}
 	room := largestMessage
 	for i, b := range blocks {
-		b = b.unquoted()
-		about := metadata{OriginalRole: e.role, ToolCallID: e.callID, ToolName: e.tool, IsError: e.failed, ByHost: e.byHost}
-		if e.role == store.RoleTool {
-			about.OriginalRole = "toolResult"
-		}
+		b = b.Decoded()
+		var about metadata
 		if i == 0 {
-			about.modelOrigin = e.origin
+			about.Origin = m.Origin
 		}
-		if p, isPayload := f.payloadOf(e, b, room); isPayload && !b.isReference {
-			file, err := f.write(e, i, p)
+		if p, isPayload := f.payloadOf(m, b, room); isPayload {
+			file, err := f.write(m, i, p)
 			if err != nil {
-				return m, err
+				return stored, err
 			}
-			b, m.Files = b.behind(reference(e, file)), append(m.Files, file)
+			b = withReference(b, reference(m, file))
+			stored.Files = append(stored.Files, file)
 			about.FileID, about.FileBytes = file.ID, file.Bytes
 		}
-		// The rows wait for their transaction, and the rest of the record must not wait with them.
-		b.text, b.input = strings.Clone(b.text), strings.Clone(b.input)
-		room -= len(b.text) + len(b.raw)
-		about.RawType = b.rawType
-		part := intake.NewPart{
-			Type: b.partType, Text: b.text, ToolCallID: cmp.Or(b.callID, e.callID), ToolName: cmp.Or(b.tool, e.tool), ToolInput: b.input,
-			Metadata: encode(about),
-		}
-		if b.raw != "" {
-			part.Metadata = strings.TrimSuffix(part.Metadata, "}") + `,"raw":` + b.raw + "}"
-		}
-		if m.Parts = append(m.Parts, part); b.partType == "text" && b.text != "" {
-			texts = append(texts, b.text)
-		}
-		m.Tokens += tokens.Estimate(cmp.Or(b.raw, b.text+b.input))
+		room -= len(b.Text) + len(b.Raw)
+		add(b, about)
 	}
-	m.Content = strings.Join(texts, "\n")
-	return m, nil
+	// Among the user's words, the description of an output would pass for more of them.
+	if m.Role == store.RoleTool {
+		for _, file := range results {
+			add(transcript.TextBlock(reference(m, file)), metadata{})
+		}
+	}
+	stored.Content = strings.Join(texts, "\n")
+	return stored, nil
 }
 
-// behind returns the block with a reference in place of its payload.
-func (b block) behind(reference string) block {
-	switch b.partType {
+// partOf adds to about what all parts of a message have.
+func partOf(m *transcript.Message, b transcript.Block, about metadata) intake.NewPart {
+	about.OriginalRole = m.Role
+	if m.Role == store.RoleTool {
+		about.OriginalRole = "toolResult"
+	}
+	about.ToolCallID = m.CallID
+	about.ToolName = m.Tool
+	about.IsError = m.Failed
+	about.ByHost = m.ByHost
+	about.RawType = b.RawType
+	// The rows wait for their transaction, and the rest of the record must not wait with them.
+	part := intake.NewPart{
+		Type:       b.PartType,
+		Text:       strings.Clone(b.Text),
+		ToolCallID: cmp.Or(b.CallID, m.CallID),
+		ToolName:   cmp.Or(b.Tool, m.Tool),
+		ToolInput:  strings.Clone(b.Input),
+		Metadata:   encode(about),
+	}
+	if b.Raw != "" {
+		part.Metadata = strings.TrimSuffix(part.Metadata, "}") + `,"raw":` + b.Raw + "}"
+	}
+	return part
+}
+
+// withReference returns the block with a reference in place of its payload.
+func withReference(b transcript.Block, reference string) transcript.Block {
+	switch b.PartType {
 	case "tool":
-		b.raw, b.input = "", encode(map[string]string{"externalized": reference})
+		b.Raw = ""
+		b.Input = encode(map[string]string{"externalized": reference})
 		return b
 	case "reasoning":
-		return block{partType: b.partType, rawType: "thinking", text: reference}
+		return transcript.Block{PartType: b.PartType, RawType: "thinking", Text: reference}
 	}
-	return textBlock(reference)
+	return transcript.TextBlock(reference)
+}
+
+// encode writes JSON as JavaScript would, with < and > left as they are.
+func encode(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // strings, numbers and checked JSON always encode
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // isTooDeep reports whether valid JSON nests more than deepestJSON levels.
@@ -99,7 +132,8 @@ func isTooDeep(text string) bool {
 	if strings.Count(text, "[")+strings.Count(text, "{") <= deepestJSON {
 		return false
 	}
-	depth, inString := 0, false
+	depth := 0
+	inString := false
 	for i := 0; i < len(text) && depth <= deepestJSON; i++ {
 		switch c := text[i]; {
 		case c == '\\':

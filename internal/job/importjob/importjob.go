@@ -22,7 +22,7 @@ type Report struct {
 func Run(ctx context.Context, night job.Night) *Report {
 	opts := options.Ingest(night.Config)
 	opts.DryRun = night.DryRun
-	if len(night.ImportPaths) == 0 && ingest.Owed(opts) == nil {
+	if len(night.ImportPaths) == 0 && ingest.Pending(opts) == nil {
 		_ = ingest.NoteProjects(ctx, opts) // compaction reports any fault of the database
 		return nil
 	}

@@ -1,4 +1,4 @@
-package ingest
+package transcript
 
 import (
 	"slices"
@@ -7,11 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const (
-	otherAgents = "the log of an agent other than Claude Code and OpenClaw"
-	// deepestTalk is how far inside a record its messages are looked for.
-	deepestTalk = 6
-)
+// deepestTalk is how far inside a record its messages are looked for.
+const deepestTalk = 6
 
 var (
 	// speakers are what chat formats call the two sides, and contentKeys what they say.
@@ -24,56 +21,18 @@ var (
 		model_change thinking_level_change compaction branch_summary custom label session_info`)
 )
 
-func kindOf(record object) string { return strings.ToLower(strings.TrimSpace(record.get("type").Str)) }
-
-// hostOf returns the host of which a record is a message or the header, or 0.
-func hostOf(record object) format {
-	message := record.get("message")
-	switch kindOf(record) {
-	case "user", "assistant":
-		hasOwnContent := record.get("uuid").Exists() && record.get("content").Exists()
-		if message.Get("content").Exists() || message.Type == gjson.String || hasOwnContent {
-			return claudeCode
-		}
-	case "attachment":
-		if record.get("attachment").IsObject() {
-			return claudeCode
-		}
-	case "session":
-		if !record.get("messages").IsArray() {
-			return openClaw
-		}
-	case "message":
-		inner := objectOf(message)
-		if inner.get("role").Exists() && (inner.get("content").Exists() || !hasContent(inner)) {
-			return openClaw
-		}
-	}
-	return 0
-}
+func otherAgents() string { return "the log of an agent other than " + namesOf(isLineFormat, " and ") }
 
 // isBareMessage reports whether a record is a message with nothing around it to say which program wrote it.
 func isBareMessage(record object) bool {
 	kind := kindOf(record)
-	return (kind == "" || kind == "message") && (record.get("role").Exists() || record.get("message").Get("role").Exists())
-}
-
-// isOpenClawsBareMessage reports whether a bare message is one that the gateway, too, would read whole from a session file.
-func isOpenClawsBareMessage(record object) bool {
-	message := record
-	if !record.get("role").Exists() {
-		message = objectOf(record.get("message"))
-	}
-	isReadWhole := message.get("content").Exists() || !hasContent(message)
-	role := message.get("role").Str
-	hasKnownRole := openClawRoles[role] != "" || role == roleSystem
-	return isBareMessage(record) && hasKnownRole && isReadWhole
+	return (kind == "" || kind == "message") && (record.has("role") || record.get("message").Get("role").Exists())
 }
 
 // isBookkeeping reports whether a record is one that a host writes beside its messages.
 func isBookkeeping(record object) bool {
 	kind := kindOf(record)
-	isOfSession := record.get("sessionId", "parentUuid").Exists() && !record.get("role", "messages", "payload", "data").Exists()
+	isOfSession := record.has("sessionId", "parentUuid") && !record.has("role", "messages", "payload", "data")
 	return slices.Contains(bookkeeping, kind) || kind != "" && isOfSession || strings.HasPrefix(kind, "api-request")
 }
 
@@ -86,12 +45,12 @@ func foreignFormat(record object) string {
 	switch {
 	case record.get("payload").IsObject() && slices.Contains([]string{"session_meta", "response_item", "event_msg"}, kind):
 		return "a Codex session"
-	case kind == "gemini", kind == "" && record.get("projectHash").Exists():
+	case kind == "gemini", kind == "" && record.has("projectHash"):
 		return "a Gemini session"
 	case isBareMessage(record) && hasContent(record):
 		return "a plain chat log of roles and contents"
 	case isSpeaker(kind) && saysSomething(record):
-		return otherAgents
+		return otherAgents()
 	}
 	return ""
 }
@@ -102,7 +61,7 @@ func isSpeaker(name string) bool {
 	return slices.Contains(speakers, name)
 }
 
-func hasContent(o object) bool { return o.get(contentKeys...).Exists() }
+func hasContent(o object) bool { return o.has(contentKeys...) }
 
 // saysSomething is false for a host's message that has only lost its content.
 func saysSomething(record object) bool {
@@ -117,7 +76,7 @@ func isTurn(o object) bool {
 	namesSpeaker := slices.ContainsFunc([]string{"role", "type", "speaker", "author", "sender", "from"}, func(key string) bool {
 		return isSpeaker(o.get(key).Str) || isSpeaker(o.get(key).Get("role").Str)
 	})
-	isExchange := o.get("prompt", "question", "user").Exists() && o.get("response", "completion", "answer", "assistant").Exists()
+	isExchange := o.has("prompt", "question", "user") && o.has("response", "completion", "answer", "assistant")
 	return namesSpeaker && hasContent(o) || isExchange
 }
 

@@ -1,6 +1,9 @@
-package ingest
+package transcript
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestAnOriginBesideTheTextMarksAMessageAndKeepsItsIdentity(t *testing.T) {
 	for start, origin := range map[string]string{
@@ -12,9 +15,9 @@ func TestAnOriginBesideTheTextMarksAMessageAndKeepsItsIdentity(t *testing.T) {
 		if start[len(start)-1] == '}' {
 			end = "}"
 		}
-		plain, _ := new(parser).parse(start+end, longStrings{})
-		marked, _ := new(parser).parse(start+origin+end, longStrings{})
-		if len(plain) != 1 || len(marked) != 1 || plain[0].byHost || !marked[0].byHost || plain[0].identity != marked[0].identity {
+		plain, _ := new(newPass(nil, "s.jsonl", time.Time{})).readRecord(start+end, LongStrings{})
+		marked, _ := new(newPass(nil, "s.jsonl", time.Time{})).readRecord(start+origin+end, LongStrings{})
+		if len(plain) != 1 || len(marked) != 1 || plain[0].ByHost || !marked[0].ByHost || plain[0].Identity != marked[0].Identity {
 			t.Errorf("%s: got %+v and %+v", origin, plain, marked)
 		}
 	}

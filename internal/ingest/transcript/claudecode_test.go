@@ -1,14 +1,15 @@
-package ingest
+package transcript
 
 import (
 	"fmt"
 	"testing"
+	"time"
 )
 
 func TestTheTranscriptOfOurOwnCallHasNoMessages(t *testing.T) {
 	const summary = "You write the memory of an AI agent. Your summary will replace the record that you are shown, and so on."
 	const label = "Label this\n\nAnswer with nothing but JSON that follows this schema:\n{}\n\n{\"text\":\"A stranger's words.\"}"
-	var p parser
+	p := newPass(claudeCode, "s.jsonl", time.Time{})
 	for i, c := range []struct {
 		kind, entrypoint, text string
 		want                   int
@@ -21,7 +22,7 @@ func TestTheTranscriptOfOurOwnCallHasNoMessages(t *testing.T) {
 		{"user", "sdk-cli", "Run the tests.", 1},
 	} {
 		record := fmt.Sprintf(`{"type":%q,"uuid":"u%d","entrypoint":%q,"message":{"content":%q}}`, c.kind, i, c.entrypoint, c.text)
-		entries, err := p.parse(record, longStrings{})
+		entries, err := p.readRecord(record, LongStrings{})
 		if err != nil || len(entries) != c.want {
 			t.Errorf("record %d gave %d messages, %v", i, len(entries), err)
 		}

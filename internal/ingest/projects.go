@@ -1,13 +1,16 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/ingest/transcript"
 	"lcmd/store"
 	"lcmd/store/intake"
 )
@@ -45,7 +48,8 @@ func (r *run) recordProjects(ctx context.Context) error {
 
 // NoteProject brings the record of a session's project up to date, as after a move. It seldom has to write.
 func NoteProject(ctx context.Context, opts Options, s Session) error {
-	r, root := newRun(opts), s.Project().Root
+	r := newRun(opts)
+	root := s.Project().Root
 	r.visited[root] = true
 	err := r.withDatabase(ctx, store.Options{ReadOnly: true}, r.readCatalog)
 	if err != nil || !r.catalog.IsOutdated(root) {
@@ -54,7 +58,8 @@ func NoteProject(ctx context.Context, opts Options, s Session) error {
 	return r.withDatabase(ctx, store.Options{}, r.recordProjects)
 }
 
-// NoteProjects records what lies at the path of each project that is known by nothing else. It is for a night with nothing to import.
+// NoteProjects records what lies at the path of each project that is known by nothing else.
+// It is for a night with nothing to import.
 func NoteProjects(ctx context.Context, opts Options) error {
 	r := newRun(opts)
 	err := r.withDatabase(ctx, store.Options{ReadOnly: true}, r.readCatalog)
@@ -67,7 +72,8 @@ func NoteProjects(ctx context.Context, opts Options) error {
 // withDatabase makes one try for a lock, as the record can wait and a session that is starting cannot.
 func (r *run) withDatabase(ctx context.Context, opts store.Options, use func(context.Context) error) (err error) {
 	opts.LockWait = time.Millisecond
-	if r.db, err = intake.Open(ctx, r.Database, opts); err != nil {
+	r.db, err = intake.Open(ctx, r.Database, opts)
+	if err != nil {
 		return err
 	}
 	return errors.Join(use(ctx), r.db.Close())
@@ -75,12 +81,40 @@ func (r *run) withDatabase(ctx context.Context, opts store.Options, use func(con
 
 // sessionStart returns the key of the conversation that holds the first message of a source's session, if that is stored.
 func (r *run) sessionStart(ctx context.Context, s *source) string {
-	transcript := s.Transcript
-	if parent, isSubagent := s.parentSession(); isSubagent {
-		transcript = parent + ".jsonl"
-	}
-	// The buffer of this run is in use.
-	first := newRun(Options{}).firstMessage(transcript)
-	key, _ := r.db.KeyOf(ctx, first.identity) // storing the messages reports a fault of the database
+	first := transcript.First(s.mainTranscript())
+	key, _ := r.db.KeyOf(ctx, first.Identity) // storing the messages reports a fault of the database
 	return key
+}
+
+// projects remembers the project of each directory.
+type projects map[string]claudecode.Project
+
+func (known projects) find(dir string) claudecode.Project {
+	p, ok := known[dir]
+	if !ok {
+		p = claudecode.Find(dir)
+		known[dir] = p
+	}
+	return p
+}
+
+// of returns a session's project and branch. The transcript decides, so that a
+// hook and a later import agree, unless it was plainly written somewhere else.
+func (known projects) of(s Session, w workplace) claudecode.Project {
+	if w.Dir != "" && !claudecode.IsAbsolute(w.Dir) {
+		w.Dir = filepath.Join(cmp.Or(s.Dir, filepath.Dir(s.Transcript)), w.Dir)
+	}
+	p := known.find(cmp.Or(w.Dir, s.Dir, filepath.Dir(s.Transcript)))
+	if s.Dir == "" {
+		p.Branch = cmp.Or(w.Branch, claudecode.NoBranch)
+		return p
+	}
+	if here := known.find(s.Dir); here.Root != p.Root && !claudecode.IsFiledUnder(s.Transcript, w.Dir) {
+		p = here
+		if here.Branch != claudecode.NoBranch {
+			return here
+		}
+	}
+	p.Branch = cmp.Or(w.Branch, p.Branch)
+	return p
 }
