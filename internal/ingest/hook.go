@@ -26,7 +26,8 @@ func (s Session) Located() (_ Session, err error) {
 		s.Transcript = filepath.Join(os.Getenv("HOME"), rest)
 	}
 	if s.Transcript != "" {
-		if s.Transcript, err = filepath.Abs(s.Transcript); err != nil {
+		s.Transcript, err = filepath.Abs(s.Transcript)
+		if err != nil {
 			return s, err
 		}
 	}

@@ -73,14 +73,19 @@ func (b *bench) want(query string, rows ...string) {
 }
 
 const (
+	notJSON = "this is not a whole JSON record"
+	cutOff  = "a record is cut off; the one after it in this line was read"
+
 	contents = `SELECT content FROM messages ORDER BY message_id`
-	sizes    = `SELECT coalesce(session_key, session_id), count(*) FROM messages JOIN conversations USING (conversation_id) GROUP BY conversation_id`
+	sizes    = `SELECT coalesce(session_key, session_id), count(*) FROM messages
+		JOIN conversations USING (conversation_id) GROUP BY conversation_id`
 )
 
 // chat is a user and an assistant who say the texts in turn, a minute apart.
 func chat(start time.Time, texts ...string) (messages []sample.Message) {
 	for i, text := range texts {
-		messages = append(messages, sample.Message{Role: []string{"user", "assistant"}[i%2], Text: text, At: start.Add(time.Duration(i) * time.Minute)})
+		messages = append(messages,
+			sample.Message{Role: []string{"user", "assistant"}[i%2], Text: text, At: start.Add(time.Duration(i) * time.Minute)})
 	}
 	return messages
 }
@@ -124,9 +129,11 @@ func TestClaudeCodeRecords(t *testing.T) {
 	report := b.load("s.jsonl", `{"type":"summary","summary":"x"}`+"\n"+
 		record("1", "user", `"Fix it."`)+
 		record("2", "user", `"Caveat."`, `"isMeta":true`)+
-		record("3", "assistant", `[{"type":"tool_use","id":"a","name":"Read","input":{}},{"type":"tool_use","id":"b","name":"Bash","input":{}}]`)+
+		record("3", "assistant",
+			`[{"type":"tool_use","id":"a","name":"Read","input":{}},{"type":"tool_use","id":"b","name":"Bash","input":{}}]`)+
 		`{"type":"from-the-future","message":{"role":"user","content":"not a message"}}`+"\n"+
-		record("4", "user", `[{"type":"tool_result","tool_use_id":"a","content":[{"type":"text","text":"one"},{"type":"text","text":"two"}]},`+
+		record("4", "user", `[{"type":"tool_result","tool_use_id":"a","content":`+
+			`[{"type":"text","text":"one"},{"type":"text","text":"two"}]},`+
 			`{"type":"tool_result","tool_use_id":"b","content":"denied","is_error":true},{"type":"text","text":"Stop."}]`)+
 		`{"type":"attachment","uuid":"5","attachment":{"type":"queued_command","prompt":"And the docs."}}`+"\n"+
 		`{"type":"attachment","uuid":"6","attachment":{"type":"hook_additional_context","content":["injected"]}}`+"\n"+
@@ -138,8 +145,10 @@ func TestClaudeCodeRecords(t *testing.T) {
 		t.Errorf("%d records are reported as unknown", report.Unknown)
 	}
 	b.want(`
-		SELECT session_key, role, content, coalesce(tool_name, ''), coalesce(metadata ->> 'isError', metadata ->> '$.raw.value', ''), m.created_at
-		FROM messages m JOIN conversations USING (conversation_id) JOIN message_parts USING (message_id) WHERE ordinal = 0 ORDER BY message_id`,
+		SELECT session_key, role, content, coalesce(tool_name, ''),
+			coalesce(metadata ->> 'isError', metadata ->> '$.raw.value', ''), m.created_at
+		FROM messages m JOIN conversations USING (conversation_id)
+			JOIN message_parts USING (message_id) WHERE ordinal = 0 ORDER BY message_id`,
 		"cc:shop:HEAD|user|Fix it.|||2026-03-02 12:00:00", "cc:shop:HEAD|system|Caveat.|||2026-03-02 12:00:00",
 		"cc:shop:HEAD|assistant||Read||2026-03-02 12:00:00", "cc:shop:HEAD|tool|one\ntwo|Read||2026-03-02 12:00:00",
 		"cc:shop:HEAD|tool|denied|Bash|1|2026-03-02 12:00:00", "cc:shop:HEAD|user|Stop.|||2026-03-02 12:00:00",
@@ -168,7 +177,8 @@ func TestEqualMessagesAreKeptAndCopiesAreNot(t *testing.T) {
 	old := testkit.SessionFile("o", chat(noon, "hello"))
 	b.load("o.jsonl", old, 1)
 	_, entry, _ := strings.Cut(old, "\n")
-	b.load("o.jsonl", strings.Replace(old, `"type":"message"`, `"type":"message","id":"e1"`, 1)+strings.Replace(entry, "T12:", "T13:", 1), 0)
+	b.load("o.jsonl", strings.Replace(old, `"type":"message"`, `"type":"message","id":"e1"`,
+		1)+strings.Replace(entry, "T12:", "T13:", 1), 0)
 }
 
 func TestDamage(t *testing.T) {
@@ -181,17 +191,18 @@ func TestDamage(t *testing.T) {
 	}{
 		"a torn end":            {one + two[:40], 1, nil},
 		"no last line end":      {one + strings.TrimSpace(two), 2, nil},
-		"a bad line":            {one + "\n{oops\n" + two, 2, []string{"s.jsonl:3: " + errNotJSON.Error()}},
-		"a bad first line":      {"oops\n" + one, 1, []string{"s.jsonl:1: " + errNotJSON.Error()}},
+		"a bad line":            {one + "\n{oops\n" + two, 2, []string{"s.jsonl:3: " + notJSON}},
+		"a bad first line":      {"oops\n" + one, 1, []string{"s.jsonl:1: " + notJSON}},
 		"no content":            {one + `{"type":"user"}` + "\n", 1, []string{"s.jsonl:2: this user record has no message.content"}},
 		"two in one line":       {strings.TrimSpace(one) + two, 2, nil},
-		"a record after a torn": {one[:50] + two, 1, []string{"s.jsonl:1: " + errCutOff.Error()}},
-		"an inner object":       {one + `{"type":"progress","message":{"role":"user","content":"x"}` + "\n", 1, []string{"s.jsonl:2: " + errNotJSON.Error()}},
-		"zeros":                 {one + "\x00\x00\x00" + two, 2, nil},
-		"endless nesting":       {one + `{"a":` + strings.Repeat("[", 2<<20) + "\n" + two, 2, []string{"s.jsonl:2: " + errNotJSON.Error()}},
-		"empty":                 {"", 0, nil},
-		"prose":                 {"Dear diary", 0, []string{notTranscript}},
-		"other records":         {`{"id":1}` + "\n", 0, []string{notTranscript}},
+		"a record after a torn": {one[:50] + two, 1, []string{"s.jsonl:1: " + cutOff}},
+		"an inner object": {one + `{"type":"progress","message":{"role":"user","content":"x"}` + "\n",
+			1, []string{"s.jsonl:2: " + notJSON}},
+		"zeros":           {one + "\x00\x00\x00" + two, 2, nil},
+		"endless nesting": {one + `{"a":` + strings.Repeat("[", 2<<20) + "\n" + two, 2, []string{"s.jsonl:2: " + notJSON}},
+		"empty":           {"", 0, nil},
+		"prose":           {"Dear diary", 0, []string{notTranscript}},
+		"other records":   {`{"id":1}` + "\n", 0, []string{notTranscript}},
 	} {
 		t.Run(name, func(t *testing.T) { newBench(t, "0.15").load("s.jsonl", c.text, c.imported, c.problems...) })
 	}
@@ -235,17 +246,21 @@ func TestPayloads(t *testing.T) {
 		return `[{"type":"tool_use","id":"a","name":"Write","input":` + input + `}]`
 	}
 	for name, c := range map[string]struct{ role, content, file, says string }{
-		"a long text":  {"user", `"` + long + `"`, longText, "| user.txt | text/plain | 2,280,000 bytes]\n\nExploration Summary:\nText, 120,001 lines."},
+		"a long text": {"user", `"` + long + `"`, longText,
+			"| user.txt | text/plain | 2,280,000 bytes]\n\nExploration Summary:\nText, 120,001 lines."},
 		"a long input": {"assistant", call(`{"text":"` + long + `"}`), `{"text":"` + long + `"}`, "Write-input.json"},
-		"a table":      {"user", `[{"type":"tool_result","content":` + encode(table) + `}]`, table, "12,001 lines and 3 columns. First row: id, name, price."},
-		"json":         {"user", encode(list), list, "JSON: an array of 9,001 items, the first an object with the keys id, tags"},
+		"a table": {"user", `[{"type":"tool_result","content":` + encode(table) + `}]`,
+			table, "12,001 lines and 3 columns. First row: id, name, price."},
+		"json": {"user", encode(list), list, "JSON: an array of 9,001 items, the first an object with the keys id, tags"},
 		"an image": {
-			"user", `[{"type":"image","source":{"media_type":"image/png","data":"` + base64.StdEncoding.EncodeToString([]byte(image)) + `"}}]`, image, "image.png",
+			"user", `[{"type":"image","source":{"media_type":"image/png","data":"` +
+				base64.StdEncoding.EncodeToString([]byte(image)) + `"}}]`, image, "image.png",
 		},
 		"deep json":   {"assistant", call(deep), deep, "Write-input.json"},
 		"many blocks": {"user", "[" + strings.Repeat(`"a",`, transcript.MostBlocks) + `"b","c"]`, `["b","c"]`, "user.json"},
 		"many results": {
-			"user", `[ {"type":"tool_result","content": [ ` + strings.Repeat(`"a", `, transcript.MostBlocks) + `{"type":"text","text":"b"} , 7,"c" ]}]`,
+			"user", `[ {"type":"tool_result","content": [ ` + strings.Repeat(`"a", `, transcript.MostBlocks) +
+				`{"type":"text","text":"b"} , 7,"c" ]}]`,
 			`[{"type":"text","text":"b"} , 7,"c"]`, "tool.json",
 		},
 	} {
@@ -284,7 +299,8 @@ func TestTheTextsOfAHugeRecordAreThoseOfAnyOther(t *testing.T) {
 func TestThreshold(t *testing.T) {
 	b := newBench(t, "0.15")
 	b.opts.LargeTokens = 300
-	b.load("s.jsonl", shop.Transcript(0, chat(noon, strings.Repeat("a", 1200), strings.Repeat("b", 1201), strings.Repeat("好", 200), strings.Repeat("好", 201))), 4)
+	b.load("s.jsonl", shop.Transcript(0,
+		chat(noon, strings.Repeat("a", 1200), strings.Repeat("b", 1201), strings.Repeat("好", 200), strings.Repeat("好", 201))), 4)
 	b.want(`SELECT content LIKE '[LCM File:%' FROM messages`, "0", "1", "0", "1")
 }
 
@@ -294,7 +310,8 @@ func TestConversationsOfAProject(t *testing.T) {
 	b.write("a.jsonl", testkit.Session{ID: "a", Dir: shop.Dir, Branch: "main"}.Transcript(0, chat(noon.Add(time.Hour), "third")))
 	b.write("deep/b.jsonl", shop.Transcript(0, chat(noon, "first"))+
 		testkit.Session{ID: "s1", Dir: "/nowhere/else", Branch: "fix"}.Transcript(1, chat(noon, "", "second", "on fix")[1:]))
-	b.write("c.jsonl", testkit.Session{ID: "c", Dir: "/elsewhere/shop", Branch: "main"}.Transcript(0, chat(noon.Add(2*time.Hour), "namesake")))
+	b.write("c.jsonl", testkit.Session{ID: "c", Dir: "/elsewhere/shop",
+		Branch: "main"}.Transcript(0, chat(noon.Add(2*time.Hour), "namesake")))
 	b.write("history.jsonl", `{"display":"x"}`)
 	b.write("notes.md", "x")
 	testkit.Must(t, os.Symlink(b.dir, filepath.Join(b.dir, "loop")))
@@ -302,8 +319,10 @@ func TestConversationsOfAProject(t *testing.T) {
 	if err != nil || report.Problems != nil || report.Files != 3 {
 		t.Fatalf("%+v, %v", report, err)
 	}
-	b.load("old.jsonl", testkit.Session{ID: "old", Dir: shop.Dir, Branch: "main"}.Transcript(0, chat(noon.AddDate(0, 0, -9), "long ago")), 1)
-	b.want(`SELECT session_key, title, group_concat(content ORDER BY seq) FROM messages JOIN conversations USING (conversation_id) GROUP BY conversation_id`,
+	b.load("old.jsonl", testkit.Session{ID: "old", Dir: shop.Dir,
+		Branch: "main"}.Transcript(0, chat(noon.AddDate(0, 0, -9), "long ago")), 1)
+	b.want(`SELECT session_key, title, group_concat(content ORDER BY seq) FROM messages
+		JOIN conversations USING (conversation_id) GROUP BY conversation_id`,
 		"cc:shop:main|/nowhere/shop|first,second,third", "cc:shop:fix|/nowhere/shop|on fix",
 		"cc:shop~"+b.Text(`SELECT substr(session_key, 9, 8) FROM conversations WHERE conversation_id = 3`)+":main|/elsewhere/shop|namesake",
 		"cc:shop:main:earlier|/nowhere/shop|long ago")
@@ -331,7 +350,8 @@ func TestBesideTheGateway(t *testing.T) {
 		"with a hole":      {slices.Concat(all[:2], all[4:]), all, stillNamed, []string{"agent:a|6", "s1:missed|2"}},
 		"a trimmed file":   {all[:7], all[6:], stillNamed, []string{"agent:a|8"}},
 		"under later time": {all[:6], all, stillNamed + `UPDATE messages SET created_at = '2026-04-01 00:00:00'`, []string{"agent:a|8"}},
-		"as a stub":        {all, all, stillNamed + `DELETE FROM message_parts; UPDATE messages SET content = '[LCM File: x]' WHERE seq = 3`, []string{"agent:a|8"}},
+		"as a stub": {all, all,
+			stillNamed + `DELETE FROM message_parts; UPDATE messages SET content = '[LCM File: x]' WHERE seq = 3`, []string{"agent:a|8"}},
 		"after /new":       {all, all, stillNamed + `DELETE FROM context_items`, []string{"agent:a|8"}},
 		"in a new session": {all[:3], all[:4], `UPDATE message_parts SET session_id = 's1'`, []string{"agent:a|3", "s1:missed|1"}},
 		"a fork of it":     {all[:6], all, `SELECT 1`, []string{"agent:a|6", "s1:missed|2"}},
@@ -360,7 +380,8 @@ func TestSessionKeysAndIgnoredSessions(t *testing.T) {
 		b.opts.Ignore = append(b.opts.Ignore, pattern)
 	}
 	b.Add("agent:main:taken", chat(noon, "theirs"))
-	b.write("sessions.json", `{"agent:main:main":{"sessionId":"a"},"agent:main:cron:x":{"sessionId":"b"},"agent:main:taken":{"sessionId":"c"}}`)
+	b.write("sessions.json", `{"agent:main:main":{"sessionId":"a"},"agent:main:cron:x":{"sessionId":"b"},`+
+		`"agent:main:taken":{"sessionId":"c"}}`)
 	for id, imported := range map[string]int{"a": 1, "b": 0, "c": 1} {
 		b.load(id+".jsonl", testkit.SessionFile(id, chat(noon, "hi")), imported)
 	}
@@ -423,7 +444,8 @@ func TestBookmarksOnlySaveTime(t *testing.T) {
 	night(shop.Transcript(9, chat(noon, "new"))+grown, 1, 3, 0)
 	b.want(contents, "a", "b", "c", "new")
 	testkit.Must(t, os.Remove(filepath.Join(b.dir, "s1.jsonl")))
-	if night("", 0, 0, 0); newRun(b.opts).bookmarks().all() != nil {
+	night("", 0, 0, 0)
+	if newRun(b.opts).bookmarks().all() != nil {
 		t.Error("the bookmark outlived its transcript")
 	}
 }
@@ -487,7 +509,8 @@ func TestAPendingCaptureGoesOnlyToItsOwnDatabase(t *testing.T) {
 func TestASubagentStaysInItsSessionsProject(t *testing.T) {
 	b := newBench(t, "0.15")
 	b.write("s1.jsonl", shop.Transcript(0, chat(noon, "mine")))
-	b.load("s1/subagents/agent-1.jsonl", strings.Replace(record("x", "user", `"theirs"`, `"isSidechain":true`), shop.Dir, "/nowhere/library", 1), 1)
+	b.load("s1/subagents/agent-1.jsonl",
+		strings.Replace(record("x", "user", `"theirs"`, `"isSidechain":true`), shop.Dir, "/nowhere/library", 1), 1)
 	b.want(sizes, "cc:shop:HEAD:subagents|1")
 }
 

@@ -39,7 +39,8 @@ func TestAnOutlineShowsNoPartOfASecret(t *testing.T) {
 		"at the end of the start": filler[:200] + "postgres://me:" + secret + "@db/x\n" + filler,
 		"at the start of the end": filler + "API_KEY=" + secret + "\n" + filler[:210],
 		"in a definition":         filler + "export URL=postgres://me:" + secret + secret + "@db/x\n" + filler,
-		"a private key":           filler + "-----BEGIN RSA " + "PRIVATE KEY-----\n" + strings.Repeat(secret+"\n", 80) + "-----END RSA PRIVATE KEY-----\n",
+		"a private key": filler + "-----BEGIN RSA " + "PRIVATE KEY-----\n" +
+			strings.Repeat(secret+"\n", 80) + "-----END RSA PRIVATE KEY-----\n",
 	} {
 		if got := outlineOf(text); strings.Contains(got, piece) {
 			t.Errorf("%s: %s", name, got)

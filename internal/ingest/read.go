@@ -55,7 +55,8 @@ func (r *run) read(ctx context.Context, s *source) error {
 // readSession queues the messages that neither we nor another program have stored.
 func (r *run) readSession(ctx context.Context, to *router, session transcript.Session, isFromStart bool) (err error) {
 	if isFromStart && r.db != nil {
-		if to.existing, err = r.alignSession(ctx, to.source, session); err != nil {
+		to.existing, err = r.alignSession(ctx, to.source, session)
+		if err != nil {
 			return err
 		}
 	}

@@ -152,7 +152,10 @@ func (r *router) openSession(m *transcript.Message) {
 	r.own = sessionDestination(store.Titled{Conversation: holder}, func(known store.Titled) bool { return known.ID == holder.ID })
 	r.own.Watched = holder.ID
 	r.own.LastSeq = r.existing.lastSeq
-	missed := store.Titled{Conversation: store.Conversation{SessionID: m.Session + ":missed"}, Title: "Messages that " + holder.Name() + " lacks"}
+	missed := store.Titled{
+		Conversation: store.Conversation{SessionID: m.Session + ":missed"},
+		Title:        "Messages that " + holder.Name() + " lacks",
+	}
 	r.side = sessionDestination(missed, func(known store.Titled) bool { return !known.Imported() })
 }
 

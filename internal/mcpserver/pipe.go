@@ -16,6 +16,8 @@ const (
 	longestLine = 4 << 20
 	// How long the calls in progress get once the input has ended.
 	lastCalls = time.Minute
+
+	parseError = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the line is not one JSON-RPC message"}}` + "\n"
 )
 
 // pipe stands between the SDK and the client. By itself the SDK would stop at a
@@ -40,19 +42,7 @@ func (p *pipe) forward(in io.Reader, to io.Writer) error {
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, longestLine)
 	for lines.Scan() {
-		line := bytes.Trim(lines.Bytes(), " \t\ufeff")
-		if len(line) == 0 {
-			continue
-		}
-		destination := to
-		if _, err := jsonrpc.DecodeMessage(line); err != nil || !gjson.ValidBytes(line) {
-			destination, line = p, []byte(`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the line is not one JSON-RPC message"}}`)
-		} else if id, method := gjson.GetBytes(line, "id"), gjson.GetBytes(line, "method"); id.Exists() && method.Exists() && method.Str != "subscriptions/listen" {
-			p.mu.Lock()
-			p.pending[id.String()] = true
-			p.mu.Unlock()
-		}
-		if _, err := destination.Write(append(bytes.Clone(line), '\n')); err != nil {
+		if err := p.pass(bytes.Trim(lines.Bytes(), " \t\ufeff"), to); err != nil {
 			return err
 		}
 	}
@@ -64,6 +54,25 @@ func (p *pipe) forward(in io.Reader, to io.Writer) error {
 		}
 	}
 	return lines.Err()
+}
+
+// pass gives a message to the SDK, and answers any other line itself.
+func (p *pipe) pass(line []byte, to io.Writer) error {
+	if len(line) == 0 {
+		return nil
+	}
+	if _, err := jsonrpc.DecodeMessage(line); err != nil || !gjson.ValidBytes(line) {
+		_, err := p.Write([]byte(parseError))
+		return err
+	}
+	id, method := gjson.GetBytes(line, "id"), gjson.GetBytes(line, "method")
+	if id.Exists() && method.Exists() && method.Str != "subscriptions/listen" {
+		p.mu.Lock()
+		p.pending[id.String()] = true
+		p.mu.Unlock()
+	}
+	_, err := to.Write(append(bytes.Clone(line), '\n'))
+	return err
 }
 
 func (p *pipe) isIdle() bool {

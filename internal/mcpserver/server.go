@@ -2,6 +2,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,10 +56,12 @@ func addTool[In any](s *server, name, title, description string, run func(contex
 	if err != nil {
 		return err
 	}
-	for _, property := range schema.Properties {
+	for name, property := range schema.Properties {
+		property.Description = cmp.Or(property.Description, longDescriptions[name])
 		// Some model APIs refuse a parameter that may also be null.
 		if n := len(property.Types); n > 0 {
-			property.Type, property.Types = property.Types[n-1], nil
+			property.Type = property.Types[n-1]
+			property.Types = nil
 		}
 	}
 	s.schemas[name] = schema
@@ -89,7 +92,7 @@ func (s *server) call(ctx context.Context, run func(context.Context, *recall.Mas
 	}
 	text, err := run(ctx, l.Masked(&s.findings))
 	if errors.Is(err, store.ErrNotFound) {
-		text, err = "No conversation has been stored yet.", nil
+		return "No conversation has been stored yet.", l.Close()
 	}
 	return text, errors.Join(err, l.Close())
 }

@@ -34,14 +34,25 @@ func (s *server) addTools() error {
 			"Follow summaries down to their original messages, and return those word for word with their tool calls. "+
 				"The id of a message or file returns that. A result that is cut ends with a cursor to go on with.", s.expand),
 		addTool(s, "lcm_expand_query", "Ask history a question",
-			"Answer a question from history, citing ids that have been checked. If no model is configured, return the best passages.", s.ask),
+			"Answer a question from history, citing ids that have been checked. "+
+				"If no model is configured, return the best passages.", s.ask),
 		addTool(s, "lcm_stats", "Count what is stored",
 			"Tell how much history these tools can see, and list the sessions that were last used.", stats))
 }
 
+// longDescriptions are those of the arguments for which a tag has no room.
+var longDescriptions = map[string]string{
+	"session_key_prefix": "Only the sessions whose key starts with this, such as cc:shop:main or agent:main:",
+	"pattern": "A regular expression (RE2; start with (?i) for any case), " +
+		`or in full_text mode words and "quoted phrases" that must all occur`,
+	"sort":            "For full_text: relevance (default), recency or hybrid. Regex hits come newest first",
+	"includeMessages": "true by default; false returns the summaries on the way instead",
+	"timeoutMs":       "How long to wait for the model before returning the passages: 50000 by default",
+}
+
 // Where holds the arguments that all tools have. They can only narrow what the server shows.
 type Where struct {
-	Prefix       string `json:"session_key_prefix,omitempty" jsonschema:"Only the sessions whose key starts with this, such as cc:shop:main or agent:main:"`
+	Prefix       string `json:"session_key_prefix,omitempty"`
 	Conversation int64  `json:"conversationId,omitempty" jsonschema:"Only the conversation with this number"`
 	All          bool   `json:"allConversations,omitempty" jsonschema:"Not needed: every conversation that this server may see is included"`
 }
@@ -57,10 +68,10 @@ type Period struct {
 }
 
 type grepArguments struct {
-	Pattern string   `json:"pattern" jsonschema:"A regular expression (RE2; start with (?i) for any case), or in full_text mode words and \"quoted phrases\" that must all occur"`
+	Pattern string   `json:"pattern"`
 	Mode    string   `json:"mode,omitempty" jsonschema:"regex (default), or full_text, which finds any inflection and ranks the hits"`
 	Scope   string   `json:"scope,omitempty" jsonschema:"all (default), messages, summaries, both (those two), files or memory"`
-	Sort    string   `json:"sort,omitempty" jsonschema:"For full_text: relevance (default), recency or hybrid. Regex hits come newest first"`
+	Sort    string   `json:"sort,omitempty"`
 	Limit   int      `json:"limit,omitempty" jsonschema:"The most hits: 50 by default, and at most 200"`
 	FileIDs []string `json:"fileIds,omitempty" jsonschema:"Search only these files"`
 	Period
@@ -69,14 +80,16 @@ type grepArguments struct {
 
 func grep(ctx context.Context, l *recall.Masked, in grepArguments) (string, error) {
 	found, err := l.Grep(ctx, recall.Query{
-		Selection: in.during(in.Period), Pattern: in.Pattern, Mode: in.Mode, Scope: in.Scope, Sort: in.Sort, Limit: min(in.Limit, mostHits), FileIDs: in.FileIDs,
+		Selection: in.during(in.Period), Pattern: in.Pattern, Mode: in.Mode, Scope: in.Scope, Sort: in.Sort,
+		Limit: min(in.Limit, mostHits), FileIDs: in.FileIDs,
 	})
 	for {
 		text := plain.Hits(found, "Narrow the pattern, or set since, before or session_key_prefix.")
 		if len(text) <= mostHitsBytes || len(found.Hits) == 0 {
 			return text, err
 		}
-		found.Hits, found.More = found.Hits[:len(found.Hits)*9/10], true
+		found.Hits = found.Hits[:len(found.Hits)*9/10]
+		found.More = true
 	}
 }
 
@@ -131,7 +144,7 @@ type expandArguments struct {
 	ID              string   `json:"id,omitempty" jsonschema:"One such id"`
 	Query           string   `json:"query,omitempty" jsonschema:"Instead of ids, words: the summaries that match best are expanded"`
 	MaxDepth        int      `json:"maxDepth,omitempty" jsonschema:"Stop this many levels down, at summaries. By default there is no limit"`
-	IncludeMessages *bool    `json:"includeMessages,omitempty" jsonschema:"true by default; false returns the summaries on the way instead"`
+	IncludeMessages *bool    `json:"includeMessages,omitempty"`
 	TokenCap        int      `json:"tokenCap,omitempty" jsonschema:"The size of the result: 4000 tokens unless configured, and at most 24000"`
 	Cursor          string   `json:"cursor,omitempty" jsonschema:"Where to go on, from the end of the result before"`
 	Lines
@@ -139,8 +152,9 @@ type expandArguments struct {
 }
 
 func (s *server) expand(ctx context.Context, l *recall.Masked, in expandArguments) (string, error) {
+	ids := slices.DeleteFunc(append(in.SummaryIDs, in.ID), func(id string) bool { return id == "" })
 	page, err := l.Expand(ctx, recall.Expansion{
-		Selection: in.during(Period{}), IDs: slices.DeleteFunc(append(in.SummaryIDs, in.ID), func(id string) bool { return id == "" }),
+		Selection: in.during(Period{}), IDs: ids,
 		Query: in.Query, MaxDepth: in.MaxDepth, SummariesOnly: in.IncludeMessages != nil && !*in.IncludeMessages,
 		StartLine: in.StartLine, EndLine: in.EndLine, MaxTokens: s.tokenCap(in.TokenCap), Cursor: in.Cursor,
 	})
@@ -153,7 +167,7 @@ type askArguments struct {
 	SummaryIDs []string `json:"summaryIds,omitempty" jsonschema:"Look only at what these summaries stand for"`
 	MaxTokens  int      `json:"maxTokens,omitempty" jsonschema:"The longest answer: 2000 tokens by default"`
 	TokenCap   int      `json:"tokenCap,omitempty" jsonschema:"How much history is read for it: 4000 tokens unless configured"`
-	TimeoutMs  int      `json:"timeoutMs,omitempty" jsonschema:"How long to wait for the model before returning the passages: 50000 by default"`
+	TimeoutMs  int      `json:"timeoutMs,omitempty"`
 	Period
 	Where
 }

@@ -79,14 +79,16 @@ func Open(path string) (*File, error) {
 }
 
 func (f *File) prepare() (err error) {
-	if f.Info, err = f.file.Stat(); err != nil {
+	f.Info, err = f.file.Stat()
+	if err != nil {
 		return err
 	}
 	size := f.Info.Size()
 	start := f.start()
 	mayBeUTF16 := start[0] >= 0xFE
 	if !f.Info.Mode().IsRegular() || isPacked(f.path) || mayBeUTF16 {
-		if size, err = f.unpack(); err != nil {
+		size, err = f.unpack()
+		if err != nil {
 			return err
 		}
 		start = f.start()
@@ -129,7 +131,8 @@ func (f *File) unpack() (size int64, err error) {
 	defer f.file.Close()
 	f.file = scratch
 	f.isCopy = true
-	if size, err = io.Copy(scratch, transform.NewReader(from, unicode.BOMOverride(transform.Nop))); err != nil {
+	size, err = io.Copy(scratch, transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
 		return 0, fmt.Errorf("cannot unpack it: %w", err)
 	}
 	return size, nil
@@ -160,7 +163,8 @@ func (f *File) Sessions(ctx context.Context, from Place) ([]Session, error) {
 }
 
 func (f *File) databaseSessions() (sessions []Session, err error) {
-	if f.db, err = sqlite.Open(f.file.Name(), sqlite.Read); err != nil {
+	f.db, err = sqlite.Open(f.file.Name(), sqlite.Read)
+	if err != nil {
 		return nil, err
 	}
 	for _, format := range formats {
