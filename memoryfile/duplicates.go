@@ -20,17 +20,15 @@ func (d *document) isStatement(n *node) bool {
 	if n.isOpenTask() {
 		return n.under(tasksHeadings)
 	}
-	r := d.read(n)
+	r := n.read()
 	switch r.form {
 	case pair, predicate, sentence:
 		return true
 	case unknownForm:
 		return !slices.ContainsFunc(r.words[:min(len(r.words), 2)], isPastTense) || n.parent.has(factsHeadings)
 	}
-	return n.isRule() || n.parent.has(factsHeadings)
+	return r.isOrder || n.isRule() || n.parent.has(factsHeadings)
 }
-
-func isPastTense(word string) bool { return strings.HasSuffix(word, "ed") }
 
 var (
 	dose = lazy.Compile(`(?i)\d ?(?:(?:mg|mcg|µg|ml|iu|units?|drops?|puffs?)\b|мг|мл|毫克|毫升|片|粒|錠)|` +
@@ -55,7 +53,7 @@ func (d *document) givesAmount(n *node) bool {
 	if key, value, isPair := keyValue(text); isPair {
 		return amount().MatchString(value) && !attributes.In(key)
 	}
-	r := d.read(n)
+	r := n.read()
 	if r.form == sentence || r.form == predicate {
 		// "The fee is 5 euros" holds once, but "Tom owes me 5 euros" can hold twice.
 		return money().MatchString(text) && !slices.ContainsFunc(r.words, verbs.Is)
@@ -131,7 +129,7 @@ func (e *edit) duplicates(l *list) {
 		}
 		j, seen := latest[n.whole]
 		if seen && j < i-1 && e.mayBeDuplicate(l, stretch{j, i}) {
-			isInNewGroup := j < groupStart && lastOwnGroup == groupStart && l.read(i).anchor < named
+			isInNewGroup := j < groupStart && lastOwnGroup == groupStart && l.read(i).subject < namedThing
 			e.settle(n, l.nodes[j], Duplicate, !isInNewGroup && l.isDuplicate(stretch{j, i}, previous))
 		}
 		previous = -1
@@ -149,7 +147,14 @@ func (e *edit) mayBeDuplicate(l *list, s stretch) bool {
 	if e.isDropped(n) || n.leads || !e.isCopy(l.nodes[s.first], n) || n.isImperative() || l.isUpdatedBetween(s) {
 		return false
 	}
-	return !l.turnsBetween(s, "") || l.read(s.second).anchor > generic
+	return !l.turnsBetween(s, "") || l.read(s.second).subject > generic
+}
+
+// takesTurns recognizes a rota under any heading: "Maja drives on Monday" after "Ravi drives on Monday".
+func (l *list) takesTurns(s stretch) bool {
+	line, above := l.read(s.second), l.read(s.second-1)
+	return line.form == sentence && above.form == sentence && len(line.words) > 1 && len(above.words) > 1 &&
+		line.words[0] != above.words[0] && slices.Equal(line.words[1:], above.words[1:])
 }
 
 // isDuplicate reports whether the second of two equal lines is proven to add nothing.
@@ -161,7 +166,7 @@ func (l *list) isDuplicate(s stretch, previous int) bool {
 	if !followsCopy && !l.isOneSubject(s, r) {
 		return false
 	}
-	if l.turnsBetween(s, "") || l.breaksBetween(s) || l.isRestatedBetween(s) || l.strands(s.second, s.first) {
+	if l.turnsBetween(s, "") || l.breaksBetween(s) || l.isRestatedBetween(s) || l.takesTurns(s) || l.orphansNext(s.second, s.first) {
 		return false
 	}
 	return l.doc.isStatement(n) && !l.doc.mayCount(n) && !needsNeighbour(n)

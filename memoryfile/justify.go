@@ -139,7 +139,7 @@ func (d *document) isStandingFact(n *node) bool {
 
 // A promoted entry has no heading of its own, so its words must give the subject. OpenClaw may evict it, so it is never the survivor.
 func (d *document) isPromotedCopy(needless, survivor *node) bool {
-	isOneSubject := needless.project() == survivor.project() && d.read(needless).anchor >= definite
+	isOneSubject := needless.project() == survivor.project() && needless.read().subject >= definite
 	return isOneSubject && !survivor.isPromoted() && !survivor.under(hedges)
 }
 

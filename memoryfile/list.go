@@ -15,10 +15,36 @@ type list struct {
 	hasLeadIn bool
 
 	// The rest is worked out when first needed.
-	changing *turns
-	opening  *openers
-	firstAt  map[uint64]int
+	changing   *turns
+	knownHeads *heads
+	firstAt    map[uint64]int
 }
+
+// stretch is two places in a list.
+type stretch struct{ first, second int }
+
+func stretchOf(i, j int) stretch { return stretch{min(i, j), max(i, j)} }
+
+func (s stretch) isAdjacent() bool { return s.second-s.first <= 1 }
+
+// tally holds, at each index of a list, how many lines before it are of some kind.
+type tally []int
+
+func tallyOf(length int, isOfKind func(i int) bool) tally {
+	t := make(tally, length+1)
+	for i := range length {
+		t[i+1] = t[i]
+		if isOfKind(i) {
+			t[i+1]++
+		}
+	}
+	return t
+}
+
+func (t tally) between(s stretch) bool { return s.first < s.second && t[s.second] > t[s.first+1] }
+
+// aboveAndBetween reports whether each of the two places has such a line of its own before it.
+func (t tally) aboveAndBetween(s stretch) bool { return t[s.first] > 0 && t.between(s) }
 
 func (d *document) listsIn(siblings []*node) (lists []*list) {
 	for start := 0; start < len(siblings); {
@@ -162,10 +188,10 @@ func (l *list) isRestatedBetween(s stretch) bool {
 // isSameFact reports whether the line at index gone and its survivor are proven to give one topic of one subject.
 func (l *list) isSameFact(gone, survivor int) bool {
 	s, n := stretchOf(gone, survivor), l.nodes[gone]
-	if l.turnsBetween(s, topic(l.nodes[survivor])) || l.breaksBetween(s) || l.strands(gone, survivor) {
+	if l.turnsBetween(s, topic(l.nodes[survivor])) || l.breaksBetween(s) || l.orphansNext(gone, survivor) {
 		return false
 	}
-	return s.second-s.first == 1 || !needsNeighbour(n) && l.isOneSubject(s, l.read(gone))
+	return s.isAdjacent() || !needsNeighbour(n) && l.isOneSubject(s, l.read(gone))
 }
 
 // isImperative recognizes a step, which may come twice in one procedure.

@@ -1,16 +1,73 @@
 package memoryfile
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/prose"
 )
 
-var monthName = lazy.Compile(`(?i)^(?:` + prose.MonthPattern + `)$`)
+//go:embed names.txt
+var nameList string
+
+var givenNames = sync.OnceValue(func() map[string]bool {
+	_, list, _ := strings.Cut(nameList, "\n\n")
+	names := map[string]bool{}
+	for name := range strings.FieldsSeq(list) {
+		names[withoutAccents(name)] = true
+	}
+	return names
+})
+
+var (
+	monthName = lazy.Compile(`(?i)^(?:` + prose.MonthPattern + `)$`)
+	// A host, an address or a name in code: "edge-1", "example.org".
+	identifier = lazy.Compile("^`|^\\pL[\\pL_-]*\\d|^[\\w-]{2,}[.@][\\w.-]*[a-z]{2}$")
+)
+
+func withoutAccents(word string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(word))
+}
+
+// isGivenName is the only proof that a line's first word is a name, since its capital shows nothing.
+func isGivenName(word string) bool {
+	if !isCapitalized(word) {
+		return false
+	}
+	word = withoutAccents(strings.ToLower(word))
+	last, size := utf8.DecodeLastRuneInString(word)
+	if !unicode.Is(unicode.Cyrillic, last) {
+		return givenNames()[word]
+	}
+	// Russian changes a name's last letter, or adds one.
+	stem := word[:len(word)-size]
+	return slices.ContainsFunc([]string{word, stem, stem + "а", stem + "я"}, func(name string) bool { return givenNames()[name] })
+}
+
+// startsWithUnspacedName recognizes a Chinese or Japanese line that opens with a known name, or with any name and its title.
+func startsWithUnspacedName(text string) bool {
+	const longestName = 6
+	runes := []rune(text)
+	start := runes[:min(len(runes), longestName)]
+	for end := range start {
+		if givenNames()[withoutAccents(string(start[:end+1]))] {
+			return true
+		}
+	}
+	return titles.In(string(start)) && !titles.Starts(text) && !isRole(string(start))
+}
 
 func isCapitalized(word string) bool {
 	first, _ := utf8.DecodeRuneInString(word)
@@ -21,37 +78,52 @@ func isIdentifier(word string) bool {
 	return strings.ContainsAny(word, "`.@0123456789") && identifier().MatchString(word)
 }
 
-// isRole reports whether text holds a word such as "sister", "client" or "staging", of which an owner may have several.
-func isRole(text string) bool { return roles.In(text) || subjectKeys.In(text) }
+// isAbbreviation recognizes "SSH" and "VPN", which say what kind of thing it is, not which.
+func isAbbreviation(word string) bool {
+	return isCapitalized(word) && word == strings.ToUpper(word) && !isIdentifier(word)
+}
 
+// isRole reports whether text holds a word such as "sister", "client" or "staging", of which a user may have several.
+func isRole(text string) bool {
+	return isPersonsRole(text) || environments.In(text) || settings.In(text)
+}
+
+func isPersonsRole(text string) bool { return roles.In(text) || relatives.In(text) }
+
+// isCommonplace reports whether word names what many subjects have, such as a port or a landlord.
+func isCommonplace(word string) bool {
+	singular := strings.TrimSuffix(word, "s")
+	return attributes.Is(word) || attributes.Is(singular) || isRole(word) || isRole(singular)
+}
+
+// isNamesPossessive recognizes "Rafael's", and not "Client's", "It's" or "Monday's".
 func isNamesPossessive(word string) bool {
-	owner, isPossessive := strings.CutSuffix(word, "'s")
-	return isPossessive && isCapitalized(owner) && !isRole(owner) && !attributes.Is(owner) && !backReferences.Is(word) && !weekdays.Is(owner)
+	name, isPossessive := strings.CutSuffix(word, "'s")
+	return isPossessive && isCapitalized(name) && !isCommonplace(name) && !backReferences.Is(word) && !weekdays.Is(name)
+}
+
+// isProperName recognizes "Ms. Lind", "Acme Corp" and "Locker 3".
+func isProperName(words []string) bool {
+	isPart := func(word string) bool {
+		return plainNumber().MatchString(word) || isCapitalized(word) && !isAbbreviation(word)
+	}
+	first, last := words[0], words[len(words)-1]
+	return len(words) > 1 && isCapitalized(first) && !isDeterminer(first) && !isCommonplace(last) && all(words, isPart)
 }
 
 // isNameAt reports whether the word at index i is a name, as far as its spelling and its place show.
 func isNameAt(words []string, i int) bool {
 	word := words[i]
-	if isIdentifier(word) || isNamesPossessive(word) {
+	if isIdentifier(word) || isNamesPossessive(word) || isGivenName(word) {
 		return true
 	}
-	if i == 0 || !isCapitalized(word) || word == "I" || weekdays.Is(strings.TrimSuffix(word, "s")) || monthName().MatchString(word) {
+	isDate := weekdays.Is(strings.TrimSuffix(word, "s")) || monthName().MatchString(word)
+	if i == 0 || !isCapitalized(word) || word == "I" || isDate {
 		return false
 	}
 	// German gives every noun a capital.
 	previous := strings.ToLower(words[i-1])
 	return previous == "the" || !isDeterminer(previous)
-}
-
-// "SSH" and "VPN" say what kind of thing it is, not which.
-func isAbbreviation(word string) bool { return word == strings.ToUpper(word) && !isIdentifier(word) }
-
-// isProperName recognizes "Ms. Lind", "Karl Berg" and "Locker 3".
-func isProperName(words []string) bool {
-	isPart := func(word string) bool {
-		return plainNumber().MatchString(word) || isCapitalized(word) && !isAbbreviation(word)
-	}
-	return !isDeterminer(words[0]) && !isCommonplace(words[len(words)-1]) && isCapitalized(words[0]) && all(words, isPart)
 }
 
 // holdsName reports whether a noun phrase says which thing it means: "the flat in Malmö", "the code of locker 3".
@@ -71,23 +143,4 @@ func mentionsSomeone(text string, words []string) bool {
 		}
 	}
 	return isRole(text) || titles.In(text) || startsWithTime(text)
-}
-
-// isKnownName reports whether the file writes word with a capital in mid-sentence, and never without.
-func (d *document) isKnownName(word string) bool {
-	if d.spellings == nil {
-		d.spellings = map[string]bool{}
-		for _, n := range d.nodes {
-			if !n.isFact() {
-				continue
-			}
-			words := bareWords(n.text)
-			for i, word := range words {
-				if !isCapitalized(word) || strings.HasSuffix(word, "'s") || i > 0 && !isDeterminer(words[i-1]) {
-					d.spellings[strings.TrimSuffix(word, "'s")] = true
-				}
-			}
-		}
-	}
-	return d.spellings[word] && !d.spellings[strings.ToLower(word)]
 }

@@ -53,8 +53,6 @@ type document struct {
 	// The maps are filled when they are first needed.
 	byID         map[string][]*node
 	parentsByKey map[string]int
-	// spellings holds the words whose case tells if they are names.
-	spellings map[string]bool
 }
 
 // Inline syntax does not matter to lines, and would only cost time.

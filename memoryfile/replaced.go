@@ -51,7 +51,7 @@ func (e *edit) supersede(l *list, old, current int, reason Reason) {
 // headsOldRecord reports whether the line after an old value may tell of it, as a deposit does of a former tenant.
 func (l *list) headsOldRecord(old, current int) bool {
 	next := old + 1
-	if next == len(l.nodes) || next == current || strings.Contains(l.nodes[next].text, "~~") || l.read(next).anchor > generic {
+	if next == len(l.nodes) || next == current || strings.Contains(l.nodes[next].text, "~~") || l.read(next).subject > generic {
 		return false
 	}
 	key, _, _ := keyValue(strings.ReplaceAll(l.nodes[old].text, "~~", ""))

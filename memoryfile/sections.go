@@ -102,7 +102,7 @@ func (d *document) isSameSection(siblings []*node, s stretch, n *node) bool {
 	if a < 0 || namesItself(n) {
 		return true
 	}
-	return !d.areTwinSections(siblings[a], siblings[b], n) && d.standsByItself(n, siblings[a], siblings[b])
+	return !d.areParallelSections(siblings[a], siblings[b], n) && d.standsByItself(n, siblings[a], siblings[b])
 }
 
 // mayBeAnotherRound reports whether n, which has no date, holds only amounts or has a place in a sequence.
@@ -132,12 +132,12 @@ func (d *document) standsByItself(n, aboveOne, aboveOther *node) bool {
 	const fewestLines = 3
 	length := func(block *node) int { return len(d.textLines(block.ownEnd, block.end)) }
 	isIntroduced := max(length(aboveOne), length(aboveOther)) < min(length(n), fewestLines) && !aboveOne.has(factsHeadings)
-	hasSubject := func(line *node) bool { return line.isFact() && d.read(line).anchor >= definite }
+	hasSubject := func(line *node) bool { return line.isFact() && line.read().subject >= definite }
 	return length(n) >= fewestLines && !isIntroduced || n.any(hasSubject)
 }
 
-// areTwinSections reports whether the blocks above two copies of n look like two subjects of one kind.
-func (d *document) areTwinSections(a, b, n *node) bool {
+// areParallelSections reports whether the blocks above two copies of n look like two subjects of one kind.
+func (d *document) areParallelSections(a, b, n *node) bool {
 	if isSeries(a, b) {
 		return !isSeries(b, n)
 	}
@@ -149,7 +149,7 @@ func (d *document) areTwinSections(a, b, n *node) bool {
 	sharesKey := isPair && strings.HasPrefix(y.text, key+": ") && !strings.HasPrefix(n.children[0].text, key+": ")
 	// A line of prose under a heading says who or what it is, and leaves the details to what follows.
 	areIntroductions := x.kind == paragraph && y.kind == paragraph && n.children[0].kind != paragraph
-	return sharesKey || areIntroductions || isRole(a.text+" "+x.text) && isRole(b.text+" "+y.text) || areTwins(d.read(x), d.read(y))
+	return sharesKey || areIntroductions || isRole(a.text+" "+x.text) && isRole(b.text+" "+y.text) || areParallel(x.read(), y.read())
 }
 
 // isSeries recognizes headings such as "Server A" and "Server B", "edge-1" and "edge-2", or two dates.

@@ -171,8 +171,8 @@ func (e *edit) update(stale, survivor *node, now time.Time) bool {
 
 // isNewsOf reports whether nothing around the two lines could give them different subjects.
 func (d *document) isNewsOf(u news, survivor, stale *node) bool {
-	r := d.read(stale)
-	if r.anchor == named && !isDeterminer(r.words[0]) {
+	r := stale.read()
+	if r.subject.isNamed() && !isDeterminer(r.words[0]) {
 		return true
 	}
 	if stale.parent == survivor.parent {
@@ -184,7 +184,7 @@ func (d *document) isNewsOf(u news, survivor, stale *node) bool {
 	// "Phone changed" does not say whose, so it is not about the one under "Anna".
 	namesHeading := slices.ContainsFunc(stems(stale.parent.text), func(stem string) bool { return slices.Contains(u.subject, stem) })
 	isOwners := stale.parent == d.root || d.isTitle(stale.parent) || stale.parent.has(factsHeadings)
-	return r.anchor >= definite || namesHeading || isOwners
+	return r.subject >= definite || namesHeading || isOwners
 }
 
 // hasSubjectLine reports whether a child of parent in lines [start, end) may open a record that u does not name.
@@ -195,8 +195,8 @@ func (d *document) hasSubjectLine(parent *node, start, end int, u news) bool {
 		if n.start < start || n.start >= end || !n.isFact() || startsWithTime(n.text) || changeVerb().MatchString(n.text) {
 			return false
 		}
-		r := d.read(n)
-		return r.form == caption || n.leads || isVague && !r.isAttribute() || r.anchor == named && !isDeterminer(r.words[0])
+		r := n.read()
+		return r.form == caption || n.leads || isVague && !r.isAttribute() || r.subject.isNamed() && !isDeterminer(r.words[0])
 	})
 }
 
