@@ -73,7 +73,8 @@ func TestImportsAtOnceIntoNoDatabase(t *testing.T) {
 		imported += int(gjson.Get(p.succeed(), "imported").Int())
 	}
 	m.DB = testkit.OpenDB(t, m.Path)
-	if m.wantTexts(messages); imported != len(messages) {
+	m.wantTexts(messages)
+	if imported != len(messages) {
 		t.Errorf("they report %d messages", imported)
 	}
 }
@@ -83,7 +84,8 @@ func TestAnImportThatIsKilledOrOutOfSpaceGoesOn(t *testing.T) {
 	messages := sample.Conversation(1, 1000, testkit.Yesterday)
 	path, m := writeTranscript(t, shopSession.Transcript(0, messages)), newMachine(t, testkit.NewDB(t, "0.15"))
 	m.Do(`PRAGMA wal_checkpoint(TRUNCATE)`)
-	if p := m.start("sh", "-c", `ulimit -f 200 && exec lcmd import "$0"`, path); p.status() != exitFailed || !strings.Contains(p.stderr.String(), "disk is full") {
+	if p := m.start("sh", "-c", `ulimit -f 200 && exec lcmd import "$0"`, path); p.status() != exitFailed ||
+		!strings.Contains(p.stderr.String(), "disk is full") {
 		t.Fatalf("%s%s", &p.stdout, &p.stderr)
 	}
 	const count = `SELECT count(*) FROM messages`
@@ -131,7 +133,8 @@ func TestTheHooksOfOurOwnAgentDoNothing(t *testing.T) {
 	testkit.Must(t, err)
 	for _, name := range []string{"session-start", "session-end"} {
 		output := filepath.Join(t.TempDir(), "out.jsonl")
-		m.start("lcmd", "map", "-i", writeTranscript(t, string(line)), "-o", output, "--agent", `sh -c "lcmd hook `+name+` && echo done"`).succeed()
+		m.start("lcmd", "map", "-i", writeTranscript(t, string(line)), "-o", output,
+			"--agent", `sh -c "lcmd hook `+name+` && echo done"`).succeed()
 		if row, _ := os.ReadFile(output); gjson.GetBytes(row, "result").Str != "done" {
 			t.Errorf("%s: %s", name, row)
 		}
@@ -182,7 +185,8 @@ func roundTrip(t *testing.T, path, text string) {
 	m := homeless(t)
 	m.env = append(m.env, "LCMD_IMPORT_PATHS="+path)
 	m.run(exitOK)
-	if m.DB = testkit.OpenDB(t, m.Path); m.Summaries() == 0 {
+	m.DB = testkit.OpenDB(t, m.Path)
+	if m.Summaries() == 0 {
 		t.Fatal("the same night did not compact it")
 	}
 	ids := m.Rows(`SELECT coalesce(summary_id, message_id) FROM context_items ORDER BY ordinal`)
@@ -214,14 +218,17 @@ func TestTheFixturesImport(t *testing.T) {
 
 	theirs, m := testkit.OpenDB(t, unpack(t, "claude-lcm")), homeless(t)
 	m.start("lcmd", "import", theirs.Path).succeed()
-	const all = `SELECT created_at, role, content FROM messages WHERE length(content) < 100000 AND content NOT GLOB '[[]LCM*' ORDER BY 1, 2, 3`
-	if m.DB = testkit.OpenDB(t, m.Path); m.Text(all) != theirs.Text(all) || m.Int(`SELECT count(*) FROM messages`) != theirs.Int(`SELECT count(*) FROM messages`) {
+	const all = `SELECT created_at, role, content FROM messages WHERE length(content) < 100000
+		AND content NOT GLOB '[[]LCM*' ORDER BY 1, 2, 3`
+	m.DB = testkit.OpenDB(t, m.Path)
+	if m.Text(all) != theirs.Text(all) || m.Int(`SELECT count(*) FROM messages`) != theirs.Int(`SELECT count(*) FROM messages`) {
 		t.Error("claude-lcm's messages differ")
 	}
 
 	// The gateway has stored that session, under another name.
 	m = newMachine(t, testkit.OpenDB(t, unpack(t, "public-conversations")))
-	if report := m.start("lcmd", "import", "--json", writeTranscript(t, string(text))).succeed(); gjson.Get(report, "[imported,already_stored]").Raw != "[0,900]" {
+	if report := m.start("lcmd", "import", "--json", writeTranscript(t, string(text))).succeed(); gjson.Get(report,
+		"[imported,already_stored]").Raw != "[0,900]" {
 		t.Error(report)
 	}
 }

@@ -30,7 +30,8 @@ func addCompletion(root *cobra.Command) {
 
 func completeFromHelp(cmd *cobra.Command) {
 	usage, _, _ := strings.Cut(cmd.Use, "--")
-	if _, operands, _ := strings.Cut(usage, " "); cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil && !pathInHelp.MatchString(operands) {
+	_, operands, _ := strings.Cut(usage, " ")
+	if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil && !pathInHelp.MatchString(operands) {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {

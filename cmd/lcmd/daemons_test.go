@@ -32,7 +32,8 @@ func newHostHome(t *testing.T) hostHome {
 	testkit.Must(t, os.Chmod(top, 0o755))
 	h := hostHome{machine: backlog(t, 1), home: filepath.Join(top, awkward)}
 	h.program = filepath.Join(h.home, "lcmd")
-	h.env = append(h.env, "HOME="+h.home, "LCMD="+h.program, "LCM_DATABASE_PATH=data/lcm.db", "ROOT="+testkit.Root(), "MEMORY="+agentMemory+agentRepeated)
+	h.env = append(h.env, "HOME="+h.home, "LCMD="+h.program, "LCM_DATABASE_PATH=data/lcm.db",
+		"ROOT="+testkit.Root(), "MEMORY="+agentMemory+agentRepeated)
 	testkit.Must(t, os.MkdirAll(filepath.Join(h.home, "data"), 0o700))
 	h.Do(`VACUUM INTO ?`, filepath.Join(h.home, "data", "lcm.db"))
 	h.sh(`cp "$(command -v lcmd)" "$ROOT/testdata/daemons/model.js" .
@@ -74,7 +75,8 @@ func (h hostHome) expectBothJobsDone(model string) {
 		h.t.Errorf("%s wrote no summary", model)
 	}
 	db.Check(h.History())
-	if got := h.sh(`git config --global safe.directory '*'; cd .openclaw/workspace; git status --short; git show HEAD:MEMORY.md`); got != agentMemory {
+	got := h.sh(`git config --global safe.directory '*'; cd .openclaw/workspace; git status --short; git show HEAD:MEMORY.md`)
+	if got != agentMemory {
 		h.t.Errorf("git has %q", got)
 	}
 }
@@ -102,7 +104,8 @@ func TestRealCronRunsTheInstalledLine(t *testing.T) {
 		t.Run(daemon, func(t *testing.T) {
 			t.Parallel()
 			h := newHostHome(t)
-			expectText(t, h.withDaemon("cron.sh", daemon), "status 0 at the due minute, mail: ''\n", "left in the crontab: SHELL=/run/bin/shell.")
+			expectText(t, h.withDaemon("cron.sh", daemon), "status 0 at the due minute, mail: ''\n",
+				"left in the crontab: SHELL=/run/bin/shell.")
 			h.expectBothJobsDone("builtin")
 		})
 	}

@@ -77,7 +77,8 @@ func runDemo(cmd *cobra.Command, home, kept string) (err error) {
 		return err
 	}
 	if !slices.Equal(before, after) {
-		return fmt.Errorf("the contexts led to %d messages before the run and to %d after it, or their order changed", len(before), len(after))
+		return fmt.Errorf("the contexts led to %d messages before the run and to %d after it, or their order changed",
+			len(before), len(after))
 	}
 	summary, err := db.NewestLeaf(1)
 	if err != nil {

@@ -134,7 +134,8 @@ func TestASecondProcessAppendsThroughout(t *testing.T) {
 		if (o.Status == compaction.Compacted) != (o.ID > waking) {
 			t.Errorf("conversation %d was %s: %s", o.ID, o.Status, o.Detail)
 		}
-		if got, want := len(m.History().Reachable(o.ID)), m.Int(`SELECT count(*) FROM messages WHERE conversation_id = ?`, o.ID); got != want {
+		if got, want := len(m.History().Reachable(o.ID)),
+			m.Int(`SELECT count(*) FROM messages WHERE conversation_id = ?`, o.ID); got != want {
 			t.Errorf("conversation %d leads to %d of its %d messages", o.ID, got, want)
 		}
 	}
@@ -196,7 +197,8 @@ func TestAFullDisk(t *testing.T) {
 			status=$? && cp "$HOME"/small/* "${db%/*}" && exit $status`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if command[0] == "unshare" && exec.Command(command[0], append(command[1:3:3], "mount", "-t", "tmpfs", "tmpfs", t.TempDir())...).Run() != nil {
+			if command[0] == "unshare" &&
+				exec.Command(command[0], append(command[1:3:3], "mount", "-t", "tmpfs", "tmpfs", t.TempDir())...).Run() != nil {
 				t.Skip("this user cannot mount a file system")
 			}
 			m := backlog(t, 12)

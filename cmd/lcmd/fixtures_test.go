@@ -55,7 +55,8 @@ func TestFixturesPassTheOutsideJudge(t *testing.T) {
 				}
 				before := m.Int(size)
 				m.run(exitOK)
-				if out, err := exec.Command("python3", "-B", shared(t, "tools", "check_store.py"), unpack(t, fixture), m.Path).CombinedOutput(); err != nil {
+				if out, err := exec.Command("python3", "-B", shared(t, "tools", "check_store.py"),
+					unpack(t, fixture), m.Path).CombinedOutput(); err != nil {
 					t.Errorf("%v: %s", err, out)
 				}
 				if after := m.Int(size); after > before*35/100 {
@@ -77,7 +78,8 @@ func TestAFailingMockStoresNothing(t *testing.T) {
 			m := newMachine(t, testkit.OpenDB(t, unpack(t, "public-conversations")))
 			m.useMock(mode)
 			version := m.Int(`PRAGMA data_version`)
-			if m.run(exitFailed); m.Int(`PRAGMA data_version`) != version {
+			m.run(exitFailed)
+			if m.Int(`PRAGMA data_version`) != version {
 				t.Error("the database was written to")
 			}
 		})
@@ -85,7 +87,8 @@ func TestAFailingMockStoresNothing(t *testing.T) {
 }
 
 func TestTheClaudeLCMFixtureIsRefused(t *testing.T) {
-	if detail := newMachine(t, testkit.OpenDB(t, unpack(t, "claude-lcm"))).run(exitFailed).Detail; !strings.Contains(detail, "claude-lcm's schema") {
+	if detail := newMachine(t, testkit.OpenDB(t, unpack(t, "claude-lcm"))).run(exitFailed).Detail; !strings.Contains(detail,
+		"claude-lcm's schema") {
 		t.Errorf("got %q", detail)
 	}
 }
@@ -149,7 +152,8 @@ func TestRightAnswersCleanTheModelCasesOrBecomeProposals(t *testing.T) {
 		result, _ := os.ReadFile(path)
 		for _, f := range findings {
 			line := strings.Split(string(original), "\n")[f.remove-1]
-			if isGone, isProposed := !strings.Contains(string(result), line), strings.Contains(review.stdout.String(), "\n-"+line); isGone != f.isApplied || isProposed == isGone {
+			if isGone, isProposed := !strings.Contains(string(result), line),
+				strings.Contains(review.stdout.String(), "\n-"+line); isGone != f.isApplied || isProposed == isGone {
 				t.Errorf("%s: %q is gone: %t, proposed: %t", name, line, isGone, isProposed)
 			}
 		}

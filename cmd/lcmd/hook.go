@@ -53,7 +53,8 @@ func newHookCommand() *cobra.Command {
 		func(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 			return injectHistory(cmd, cfg, in, include)
 		})
-	start.Flags().StringSliceVar(&include, "include", nil, "also give it the sessions whose key matches this `glob`, such as 'agent:main:*'")
+	start.Flags().StringSliceVar(&include, "include", nil,
+		"also give it the sessions whose key matches this `glob`, such as 'agent:main:*'")
 	hook.AddCommand(start,
 		hookCommand("pre-compact", "PreCompact", "Store a session's messages before the host compacts them", captureSession),
 		hookCommand("session-end", "SessionEnd", "Store a session's messages when it ends", captureSession))
@@ -149,5 +150,6 @@ func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include 
 	_ = ingest.NoteProject(cmd.Context(), options.Ingest(cfg), in.Session) // the end of the session does it too
 	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": history}})
+	output := map[string]string{"hookEventName": "SessionStart", "additionalContext": history}
+	return encoder.Encode(map[string]any{"hookSpecificOutput": output})
 }

@@ -32,7 +32,8 @@ func newImportCommand() *cobra.Command {
 				}
 			}
 			if len(paths) == 0 {
-				if paths = cfg.ImportPaths; len(paths) == 0 {
+				paths = cfg.ImportPaths
+				if len(paths) == 0 {
 					return usageError{errors.New("name a transcript or a folder, as in `lcmd import ~/.claude/projects`")}
 				}
 			}
@@ -42,7 +43,8 @@ func newImportCommand() *cobra.Command {
 			if failure != nil && report.Imported == 0 && !wantsJSON(cmd) {
 				return failure
 			}
-			return errors.Join(show(cmd, report, func(s display.Style) string { return s.Import(report) }), errors.Join(report.Faults()...), failure)
+			showErr := show(cmd, report, func(s display.Style) string { return s.Import(report) })
+			return errors.Join(showErr, errors.Join(report.Faults()...), failure)
 		}),
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "count the new messages, and write nothing")

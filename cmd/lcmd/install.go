@@ -97,7 +97,8 @@ func newUninstallCommand() *cobra.Command {
 			if cfg.Home == "" {
 				return usageError{err}
 			} else if err != nil {
-				err = usageError{fmt.Errorf("%w; correct that, and run `lcmd uninstall` again to remove the guard and the saved settings", err)}
+				err = usageError{fmt.Errorf("%w; correct that, "+
+					"and run `lcmd uninstall` again to remove the guard and the saved settings", err)}
 			}
 			removal, failure := install.Uninstall(cmd.Context(), options.Install(cfg), err == nil)
 			if err = errors.Join(err, failure); err != nil && len(removal.Removed) == 0 {

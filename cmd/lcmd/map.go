@@ -35,7 +35,8 @@ func newMapCommand() *cobra.Command {
 		Long: "map makes one call for each line of the input, checks the answer against the schema, and writes one line for each,\n" +
 			"in order, with its result or its error. Running it again does only the lines that have no result.\n" +
 			"It calls the model in LCM_SUMMARY_MODEL, or starts the program in --agent.",
-		Example: "  lcmd map --input data.jsonl --output results.jsonl --prompt \"Extract the entities\" --schema schema.json --concurrency 16\n" +
+		Example: "  lcmd map --input data.jsonl --output results.jsonl " +
+			"--prompt \"Extract the entities\" --schema schema.json --concurrency 16\n" +
 			"  lcmd map -i files.jsonl -o reviews.jsonl -p \"Review this file\" --agent \"claude -p\" --read-only --timeout 5m",
 		Args: arguments(cobra.NoArgs),
 		RunE: configured(f.run),
@@ -87,12 +88,14 @@ func (f *mapFlags) job(cfg config.Config, given func(flag string) bool) (job map
 		if _, err := strconv.ParseFloat(f.timeout, 64); err == nil {
 			f.timeout += "s"
 		}
-		if cfg.Model.Timeout, err = time.ParseDuration(f.timeout); err != nil || cfg.Model.Timeout <= 0 {
+		cfg.Model.Timeout, err = time.ParseDuration(f.timeout)
+		if err != nil || cfg.Model.Timeout <= 0 {
 			return job, fmt.Errorf("--timeout is %q, but must be a time such as 90s or 5m", f.timeout)
 		}
 	}
 	if f.schema != "" {
-		if job.Schema, err = mapper.LoadSchema(f.schema); err != nil {
+		job.Schema, err = mapper.LoadSchema(f.schema)
+		if err != nil {
 			return job, err
 		}
 	}
@@ -119,7 +122,8 @@ func (f *mapFlags) run(cmd *cobra.Command, _ []string, cfg config.Config) (err e
 		ctx, release = signal.NotifyContext(ctx, syscall.SIGHUP)
 		defer release()
 	}
-	if job.State, err = state.Share(ctx, cfg.StateDir); err != nil {
+	job.State, err = state.Share(ctx, cfg.StateDir)
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, job.State.Close()) }()

@@ -56,7 +56,8 @@ func (m *mapping) setInput(text string) {
 }
 
 func (m *mapping) begin(flags ...string) *process {
-	return m.start(append([]string{"lcmd", "map", "--json", "--input", m.input, "--output", m.output, "--prompt", m.prompt, "--schema", m.schema}, flags...)...)
+	return m.start(append([]string{"lcmd", "map", "--json", "--input", m.input, "--output",
+		m.output, "--prompt", m.prompt, "--schema", m.schema}, flags...)...)
 }
 
 // end checks the exit status, and returns the report and the rows of the output.
@@ -102,7 +103,8 @@ func TestMapKeepsTheOrderOfLinesThatFinishOutOfIt(t *testing.T) {
 		return echo(c)
 	})
 	m.expect(40, lines, "--concurrency", "4")
-	if c := m.server.Calls()[0]; string(c.Format) != numberSchema || len(c.Messages) != 2 || !strings.HasPrefix(c.Messages[0].Content, m.prompt) {
+	if c := m.server.Calls()[0]; string(c.Format) != numberSchema || len(c.Messages) != 2 ||
+		!strings.HasPrefix(c.Messages[0].Content, m.prompt) {
 		t.Errorf("sent %+v", c)
 	}
 }
@@ -145,7 +147,8 @@ func TestMapRetriesWithTheFaultAndGivesUp(t *testing.T) {
 		return echo(c)
 	})
 	report, rows := m.end(m.begin(), exitFailed)
-	if report.Calls != 2+3+2 || report.Failed != 1 || string(rows[0].Result)+string(rows[2].Result) != `{"n":1}{"n":3}` || !strings.Contains(rows[1].Error, "want integer") {
+	if report.Calls != 2+3+2 || report.Failed != 1 || string(rows[0].Result)+string(rows[2].Result) != `{"n":1}{"n":3}` ||
+		!strings.Contains(rows[1].Error, "want integer") {
 		t.Errorf("got %+v and %+v", report, rows)
 	}
 	m.server.Rescript(echo)
@@ -161,7 +164,8 @@ func TestMapGoesOnPastLinesThatTheServerRefuses(t *testing.T) {
 		}
 		return echo(c)
 	})
-	if report, rows := m.end(m.begin(), exitFailed); report.Failed != 9 || report.Succeeded != 1 || !strings.Contains(rows[8].Error, "too long") {
+	if report, rows := m.end(m.begin(), exitFailed); report.Failed != 9 ||
+		report.Succeeded != 1 || !strings.Contains(rows[8].Error, "too long") {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -195,7 +199,8 @@ func TestAStoppedMapResumes(t *testing.T) {
 		testkit.Must(t, p.Process.Signal(stop))
 		if stop == syscall.SIGKILL {
 			p.status()
-		} else if report, rows := m.end(p, exitFailed); report.Succeeded != finished || len(rows) != len(lines) || !strings.Contains(rows[0].Error, "interrupted") {
+		} else if report, rows := m.end(p, exitFailed); report.Succeeded != finished ||
+			len(rows) != len(lines) || !strings.Contains(rows[0].Error, "interrupted") {
 			t.Errorf("%v gave %+v", stop, report)
 		}
 		close(release)
@@ -213,7 +218,8 @@ func TestMapStopsAtTheTokenLimitOrAnOutageAndUsesAFallback(t *testing.T) {
 	m := newMapping(t, lines)
 	m.env = append(m.env, "LCMD_MAX_TOKENS=1700")
 	first, rows := m.end(m.begin(), exitFailed)
-	if first.Succeeded == 0 || first.Failed != 0 || !strings.Contains(first.Stopped, "LCMD_MAX_TOKENS") || !strings.HasPrefix(rows[119].Error, "not done") {
+	if first.Succeeded == 0 || first.Failed != 0 || !strings.Contains(first.Stopped, "LCMD_MAX_TOKENS") ||
+		!strings.HasPrefix(rows[119].Error, "not done") {
 		t.Fatalf("got %+v", first)
 	}
 
@@ -224,12 +230,14 @@ func TestMapStopsAtTheTokenLimitOrAnOutageAndUsesAFallback(t *testing.T) {
 		}
 		return echo(c)
 	})
-	if report, _ := m.end(m.begin(), exitFailed); report.Succeeded != first.Succeeded || !strings.Contains(report.Stopped, "credentials") || len(m.server.Calls()) > 3 {
+	if report, _ := m.end(m.begin(), exitFailed); report.Succeeded != first.Succeeded ||
+		!strings.Contains(report.Stopped, "credentials") || len(m.server.Calls()) > 3 {
 		t.Errorf("an outage gave %+v in %d calls", report, len(m.server.Calls()))
 	}
 
 	m.env = append(m.env, "LCM_FALLBACK_PROVIDERS=ollama/spare")
-	if report, rows := m.end(m.begin(), exitOK); report.Calls != first.NotDone || len(report.Notes) != 1 || rows[0].Fallback+rows[119].Fallback != "spare" {
+	if report, rows := m.end(m.begin(), exitOK); report.Calls != first.NotDone ||
+		len(report.Notes) != 1 || rows[0].Fallback+rows[119].Fallback != "spare" {
 		t.Errorf("a fallback gave %+v", report)
 	}
 }
@@ -245,7 +253,8 @@ func TestRealOllamaMapsLines(t *testing.T) {
 	_, rows := m.end(m.begin(), exitOK)
 	for i, city := range []string{"Lisbon", "Osaka"} {
 		var got struct{ Person, City string }
-		if t.Logf("%s", rows[i].Result); json.Unmarshal(rows[i].Result, &got) != nil || !strings.Contains(got.City, city) {
+		t.Logf("%s", rows[i].Result)
+		if json.Unmarshal(rows[i].Result, &got) != nil || !strings.Contains(got.City, city) {
 			t.Errorf("line %d does not name %s", i+1, city)
 		}
 	}

@@ -33,24 +33,28 @@ func recallMachine(t *testing.T) (m *machine, ours, theirs string) {
 	m.AddIdle("cc:"+filepath.Base(dir)+":main", 200)
 	m.AddIdle("agent:main:main", 200)
 	m.Do(`UPDATE conversations SET title = ? WHERE conversation_id = 1`, dir)
-	m.Do(`UPDATE message_parts SET tool_input = '{"command":"feed walrus"}' WHERE rowid = (SELECT min(rowid) FROM message_parts WHERE part_type = 'tool')`)
+	m.Do(`UPDATE message_parts SET tool_input = '{"command":"feed walrus"}'
+		WHERE rowid = (SELECT min(rowid) FROM message_parts WHERE part_type = 'tool')`)
 	m.Say(2, "A private narwhal.", testkit.Yesterday)
 	m.run(exitOK)
-	const firstLeaf = `SELECT summary_id FROM summary_messages JOIN summaries USING (summary_id) WHERE conversation_id = ? ORDER BY message_id LIMIT 1`
+	const firstLeaf = `SELECT summary_id FROM summary_messages JOIN summaries USING (summary_id)
+		WHERE conversation_id = ? ORDER BY message_id LIMIT 1`
 	return m, m.Text(firstLeaf, 1), m.Text(firstLeaf, 2)
 }
 
 func projectCases(ours, theirs string) []toolCase {
 	return []toolCase{
 		{"lcm_grep", toolArguments{"pattern": "wal+rus"}, `(?m)^msg#\d+  tool call \(exec\) .* in ` + ours},
-		{"lcm_grep", toolArguments{"pattern": "feeding", "mode": "full_text", "scope": "messages", "limit": 5, "sort": "hybrid", "since": "2020-01-01"}, "feed walrus"},
+		{"lcm_grep", toolArguments{"pattern": "feeding", "mode": "full_text", "scope": "messages",
+			"limit": 5, "sort": "hybrid", "since": "2020-01-01"}, "feed walrus"},
 		{"lcm_grep", toolArguments{"pattern": "narwhal", "allConversations": true}, "^No matches"},
 		{"lcm_grep", toolArguments{"pattern": "narwhal", "session_key_prefix": "agent:"}, "^No matches"},
 		{"lcm_grep", toolArguments{"pattern": "narwhal", "conversationId": 2}, "error: conversation 2 was not found"},
 		{"lcm_grep", toolArguments{"pattern": "("}, "error: invalid regular expression"},
 		{"lcm_grep", toolArguments{}, "error: .*pattern"},
 		{"lcm_describe", toolArguments{"id": ours}, "├─ msg#1  user"},
-		{"lcm_grep", toolArguments{"pattern": "walrus", "limit": "2", "since": nil, "all_conversations": "true", "sessionKeyPrefix": "cc:"}, "feed walrus"},
+		{"lcm_grep", toolArguments{"pattern": "walrus", "limit": "2", "since": nil,
+			"all_conversations": "true", "sessionKeyPrefix": "cc:"}, "feed walrus"},
 		{"lcm_grep", toolArguments{"pattern": "walrus", "limit": "many"}, "error: .*limit"},
 		{"lcm_grep", toolArguments{"pattern": "walrus", "newer": "7d"}, "error: .*newer"},
 		{"lcm_describe", toolArguments{"id": 1, "tokenCap": 200.5}, "^msg#1  user"},
@@ -58,7 +62,8 @@ func projectCases(ours, theirs string) []toolCase {
 		{"lcm_expand", toolArguments{"summary_ids": ours}, "--- msg#1 "},
 		{"lcm_expand", toolArguments{"summaryIds": `["` + ours + `"]`}, "--- msg#1 "},
 		{"lcm_describe", toolArguments{"id": theirs}, "error: .* was not found"},
-		{"lcm_expand", toolArguments{"summaryIds": []string{ours}, "includeMessages": true}, `(?s)--- msg#1 .*\{"command":"feed walrus"\}.*cursor: "`},
+		{"lcm_expand", toolArguments{"summaryIds": []string{ours}, "includeMessages": true},
+			`(?s)--- msg#1 .*\{"command":"feed walrus"\}.*cursor: "`},
 		{"lcm_expand", toolArguments{"summaryIds": []string{ours}, "includeMessages": false}, "^--- " + ours + "  leaf"},
 		{"lcm_expand", toolArguments{"summaryIds": []string{ours, theirs}}, "error: .* was not found"},
 		{"lcm_expand_query", toolArguments{"prompt": "Who fed the walrus or narwhal?"}, `best passages.\s+msg#\d+  tool call`},
@@ -79,16 +84,19 @@ func checkTools(t *testing.T, tools []*mcp.Tool, cases []toolCase, results []*mc
 	t.Helper()
 	var names []string
 	for _, tool := range tools {
-		if names = append(names, tool.Name); !tool.Annotations.ReadOnlyHint {
+		names = append(names, tool.Name)
+		if !tool.Annotations.ReadOnlyHint {
 			t.Errorf("%s is not marked read-only", tool.Name)
 		}
 	}
-	if slices.Sort(names); strings.Join(names, " ") != "lcm_describe lcm_expand lcm_expand_query lcm_grep lcm_stats" {
+	slices.Sort(names)
+	if strings.Join(names, " ") != "lcm_describe lcm_expand lcm_expand_query lcm_grep lcm_stats" {
 		t.Errorf("the tools are %v", names)
 	}
 	for i, c := range cases {
 		got := textOf(results[i])
-		if !regexp.MustCompile(c.want).MatchString(got) || results[i].IsError != strings.HasPrefix(c.want, "error: ") || strings.Contains(got, "private") {
+		if !regexp.MustCompile(c.want).MatchString(got) ||
+			results[i].IsError != strings.HasPrefix(c.want, "error: ") || strings.Contains(got, "private") {
 			t.Errorf("%s %v: got\n%.600s\nwant %s", c.Name, c.Arguments, got, c.want)
 		}
 	}
@@ -98,7 +106,8 @@ func checkTools(t *testing.T, tools []*mcp.Tool, cases []toolCase, results []*mc
 func (m *machine) connect(flags ...string) (*mcp.ClientSession, func(string, toolArguments) *mcp.CallToolResult) {
 	server := exec.Command("lcmd", append([]string{"mcp"}, flags...)...)
 	server.Env = m.env
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(m.t.Context(), &mcp.CommandTransport{Command: server}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"},
+		nil).Connect(m.t.Context(), &mcp.CommandTransport{Command: server}, nil)
 	testkit.Must(m.t, err)
 	m.t.Cleanup(func() { testkit.Must(m.t, session.Close()) })
 	return session, func(name string, arguments toolArguments) *mcp.CallToolResult {
@@ -126,11 +135,13 @@ func TestMCPServesOneProjectOrAllWithinBoundsAndWritesNothing(t *testing.T) {
 	checkTools(t, listed.Tools, cases, results)
 
 	_, call = m.connect("--all")
-	if got := textOf(call("lcm_grep", toolArguments{"pattern": "narwhal", "session_key_prefix": "agent:"})); !strings.Contains(got, "private narwhal") {
+	if got := textOf(call("lcm_grep", toolArguments{"pattern": "narwhal", "session_key_prefix": "agent:"})); !strings.Contains(got,
+		"private narwhal") {
 		t.Errorf("with --all, got %s", got)
 	}
 	for name, arguments := range map[string]toolArguments{
-		"lcm_grep": {"pattern": ".", "limit": 1e6}, "lcm_describe": {"id": long, "tokenCap": 1e6}, "lcm_expand": {"id": long, "tokenCap": 1e6},
+		"lcm_grep": {"pattern": ".", "limit": 1e6}, "lcm_describe": {"id": long, "tokenCap": 1e6},
+		"lcm_expand":       {"id": long, "tokenCap": 1e6},
 		"lcm_expand_query": {"prompt": "suite passed", "tokenCap": 1e6, "maxTokens": 1e6},
 	} {
 		if size := tokens.Estimate(textOf(call(name, arguments))); size < 2000 || size > 24_000 {
@@ -140,7 +151,8 @@ func TestMCPServesOneProjectOrAllWithinBoundsAndWritesNothing(t *testing.T) {
 	var pages strings.Builder
 	for arguments := (toolArguments{"id": theirs, "tokenCap": 1500}); ; {
 		page := textOf(call("lcm_expand", arguments))
-		if pages.WriteString(page); tokens.Estimate(page) > 1500 {
+		pages.WriteString(page)
+		if tokens.Estimate(page) > 1500 {
 			t.Fatalf("a page has %d tokens", tokens.Estimate(page))
 		}
 		next := regexp.MustCompile(`cursor: "(.*)"\n$`).FindStringSubmatch(page)
@@ -149,7 +161,8 @@ func TestMCPServesOneProjectOrAllWithinBoundsAndWritesNothing(t *testing.T) {
 		}
 		arguments["cursor"] = next[1]
 	}
-	if got, want := strings.Count(pages.String(), "\n--- msg#"), m.Int(`SELECT count(*) FROM summary_messages WHERE summary_id = ?`, theirs); got != want {
+	if got, want := strings.Count(pages.String(), "\n--- msg#"),
+		m.Int(`SELECT count(*) FROM summary_messages WHERE summary_id = ?`, theirs); got != want {
 		t.Errorf("the pages have %d messages, want %d", got, want)
 	}
 	if m.Int(`PRAGMA data_version`) != version {

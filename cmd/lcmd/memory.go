@@ -44,8 +44,9 @@ func newMemoryCommand() *cobra.Command {
 		},
 		&cobra.Command{
 			Use: "revert [ID]", Short: "Take back a rewrite, and keep what was written since",
-			Example: "  lcmd memory revert             the last rewrite that still stands\n  lcmd memory revert 8d7314eb    an id from `lcmd memory log`",
-			Args:    arguments(cobra.MaximumNArgs(1)), RunE: memoryRevert,
+			Example: "  lcmd memory revert             the last rewrite that still stands\n" +
+				"  lcmd memory revert 8d7314eb    an id from `lcmd memory log`",
+			Args: arguments(cobra.MaximumNArgs(1)), RunE: memoryRevert,
 		},
 		newReviewCommand(),
 	)
@@ -62,7 +63,8 @@ func memoryStatus(cmd *cobra.Command, _ []string) error {
 		ok := !slices.ContainsFunc(files, func(f memoryjob.Standing) bool { return f.Error != "" })
 		return showVerdict(cmd, ok, files, func(s display.Style) string {
 			if len(files) == 0 {
-				return display.Safe(fmt.Sprintf("There is no memory file at %s. LCMD_MEMORY_FILES names others.", strings.Join(k.Places(), " or "))) + "\n"
+				return display.Safe(fmt.Sprintf("There is no memory file at %s. LCMD_MEMORY_FILES names others.",
+					strings.Join(k.Places(), " or "))) + "\n"
 			}
 			return s.MemoryStatus(files)
 		})

@@ -30,7 +30,8 @@ func TestRealOllamaProtocol(t *testing.T) {
 		testkit.Must(t, err)
 		return reply
 	}
-	if r := complete("What is the capital of France?", 300); r.CutOff || !strings.Contains(r.Text, "Paris") || r.PromptTokens == 0 || r.ReplyTokens == 0 {
+	if r := complete("What is the capital of France?", 300); r.CutOff ||
+		!strings.Contains(r.Text, "Paris") || r.PromptTokens == 0 || r.ReplyTokens == 0 {
 		t.Errorf("a plain question gave %+v", r)
 	}
 	if r := complete("Write a long story about the sea.", 4); !r.CutOff {
@@ -56,7 +57,8 @@ func TestRealOllamaBehindV1ShowsItselfAndItsCuts(t *testing.T) {
 	client, err := provider.Connect(t.Context(), opts)
 	testkit.Must(t, err)
 	// This is more than the model's largest context, whichever the server has given it.
-	reply, err := client.Complete(t.Context(), model.Request{User: strings.Repeat("A ship sailed past the old harbour. ", 1200), MaxTokens: 16})
+	reply, err := client.Complete(t.Context(),
+		model.Request{User: strings.Repeat("A ship sailed past the old harbour. ", 1200), MaxTokens: 16})
 	if err != nil || !reply.Overflow {
 		t.Errorf("a prompt larger than the context gave %+v, %v", reply, err)
 	}
@@ -64,7 +66,8 @@ func TestRealOllamaBehindV1ShowsItselfAndItsCuts(t *testing.T) {
 
 func TestRealOllamaCompactsAConversation(t *testing.T) {
 	opts := realOllama(t)
-	m := newMachine(t, testkit.NewDB(t, "0.15"), "LCM_FRESH_TAIL_COUNT=2", "LCMD_MIN_BACKLOG=400", "LCM_LEAF_CHUNK_TOKENS=2400", "LCMD_CONTEXT_WINDOW=4096")
+	m := newMachine(t, testkit.NewDB(t, "0.15"), "LCM_FRESH_TAIL_COUNT=2", "LCMD_MIN_BACKLOG=400",
+		"LCM_LEAF_CHUNK_TOKENS=2400", "LCMD_CONTEXT_WINDOW=4096")
 	m.useModel(opts.BaseURL, opts.Model)
 	text, err := os.ReadFile(testkit.Root() + "/testdata/chat.txt")
 	testkit.Must(t, err)
@@ -85,7 +88,8 @@ func TestRealOllamaCompactsAConversation(t *testing.T) {
 	}
 	m.Check(before)
 	t.Log(m.Text(`SELECT content FROM summaries`))
-	if got := m.Text(`SELECT model, token_count < source_message_token_count, content LIKE '%garden%' FROM summaries`); got != opts.Model+"|1|1" {
+	if got := m.Text(`SELECT model, token_count < source_message_token_count, content LIKE '%garden%'
+		FROM summaries`); got != opts.Model+"|1|1" {
 		t.Errorf("got summaries %q", got)
 	}
 }

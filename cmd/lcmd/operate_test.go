@@ -105,7 +105,8 @@ func TestAKilledRunIsReportedAndCanBeUndone(t *testing.T) {
 	p.status()
 	m.says("status", exitOK, "run 1 was killed")
 	m.says("report", exitOK, "unfinished")
-	if m.says("undo --yes", exitOK); m.Content() != original {
+	m.says("undo --yes", exitOK)
+	if m.Content() != original {
 		t.Error("the database is not as it was")
 	}
 }
@@ -125,12 +126,14 @@ func TestARaceIsFoundByTheNextRunAndMendedByTheDoctor(t *testing.T) {
 		m.says("--run-now", exitFailed, "Damage in agent:main:main", "lcmd doctor --fix")
 	}
 	m.says("status", exitOK, "agent:main:main is damaged")
-	if m.says("doctor", exitFailed, "dropped messages"); m.Content() != damaged {
+	m.says("doctor", exitFailed, "dropped messages")
+	if m.Content() != damaged {
 		t.Fatal("a damaged conversation was written to")
 	}
 	m.says("doctor --fix", exitOK, "`lcmd undo 5` takes that back")
 	m.says("report", exitOK, "fixed")
-	if m.says("undo --yes", exitOK); m.Content() != damaged {
+	m.says("undo --yes", exitOK)
+	if m.Content() != damaged {
 		t.Fatal("undo did not take the fix back")
 	}
 	m.says("doctor --fix", exitOK)
@@ -150,7 +153,8 @@ func TestStatusWarnsOfWhatHasStopped(t *testing.T) {
 	if report := m.run(exitOK); s.Database.Largest[0].Tokens != report.TokensBefore || s.Database.Backlog == 0 || s.LastRun != nil {
 		t.Errorf("before the run: %+v", s)
 	}
-	if s = status(); len(s.Warnings) > 0 || s.Database.Backlog > 0 || s.NextRun.Hour() != 4 {
+	s = status()
+	if len(s.Warnings) > 0 || s.Database.Backlog > 0 || s.NextRun.Hour() != 4 {
 		t.Errorf("after the run: %+v", s)
 	}
 	m.journal().Do(`UPDATE runs SET started_at = started_at - 2 * 86400`)
@@ -174,7 +178,8 @@ func TestAReportShowsTextAsText(t *testing.T) {
 		if !strings.Contains(out, "alert(1)") || strings.ContainsAny(out, "\x1b\a\u202e") || strings.Contains(out, secret[:20]) {
 			t.Errorf("%s gave\n%q", command, out)
 		}
-		if strings.HasSuffix(command, "html") && (strings.Contains(out, "<script") || strings.Contains(out, "://") || strings.Contains(out, "ZgotmplZ")) {
+		if strings.HasSuffix(command, "html") &&
+			(strings.Contains(out, "<script") || strings.Contains(out, "://") || strings.Contains(out, "ZgotmplZ")) {
 			t.Errorf("the page is not plain and whole:\n%s", out)
 		}
 	}
@@ -208,7 +213,8 @@ func TestMonitoringHearsOfEachRun(t *testing.T) {
 		heard[r.Method+" "+r.URL.String()] = string(body)
 	}))
 	metrics := filepath.Join(t.TempDir(), "lcmd.prom")
-	m := newMachine(t, testkit.NewDB(t, "0.15"), "LCMD_METRICS_FILE="+metrics, "LCMD_WEBHOOK_URL="+server.URL+"/hook/private", "LCMD_HEALTHCHECK_URL="+server.URL+"/ping?k=v")
+	m := newMachine(t, testkit.NewDB(t, "0.15"), "LCMD_METRICS_FILE="+metrics,
+		"LCMD_WEBHOOK_URL="+server.URL+"/hook/private", "LCMD_HEALTHCHECK_URL="+server.URL+"/ping?k=v")
 	m.AddIdle("agent:main:main", 100)
 	told := func(texts ...string) {
 		t.Helper()
@@ -226,7 +232,8 @@ func TestMonitoringHearsOfEachRun(t *testing.T) {
 	m.says("--dry-run", exitOK)
 	told("map[]")
 	m.run(exitOK)
-	told("GET /ping?k=v", `POST /hook/private:{"text":"lcmd: compacted 1 conversation`, "\nlcmd_last_run_success 1\n", "\nlcmd_last_run_conversations 1\n")
+	told("GET /ping?k=v", `POST /hook/private:{"text":"lcmd: compacted 1 conversation`,
+		"\nlcmd_last_run_success 1\n", "\nlcmd_last_run_conversations 1\n")
 	m.env = append(m.env, "LCM_DATABASE_PATH=/missing.db")
 	m.run(exitFailed)
 	told("GET /ping/fail?k=v", `"ok":false`, "\nlcmd_last_run_success 0\n", "\nlcmd_last_success_timestamp_seconds 1")

@@ -25,7 +25,8 @@ func TestTheTokenCeilingCountsRetriesAndTheNextRunGoesOn(t *testing.T) {
 		for _, c := range server.Calls() {
 			sent += len(c.Prompt()) / 4
 		}
-		if report.PromptTokens != sent || sent+report.ReplyTokens > ceiling || (sent == 0) != (ceiling == 1) || !strings.Contains(report.Stopped, "LCMD_MAX_TOKENS") {
+		if report.PromptTokens != sent || sent+report.ReplyTokens > ceiling ||
+			(sent == 0) != (ceiling == 1) || !strings.Contains(report.Stopped, "LCMD_MAX_TOKENS") {
 			t.Errorf("under %d it sent %d tokens, and reports %+v and %q", ceiling, sent, report.Usage, report.Stopped)
 		}
 		m.env = append(m.env, "LCMD_MAX_TOKENS=0")
@@ -41,7 +42,8 @@ func TestAProgramTakesOverFromAServerAndItsArgumentsStayPrivate(t *testing.T) {
 	m.useModel(testkit.NewOllama(t, 32_768, func(testkit.Call) testkit.Answer {
 		return testkit.Answer{Status: http.StatusUnauthorized, Text: `{"error": "unauthorized"}`}
 	}).URL, "small")
-	const program = `sh -c 'cat >/dev/null; echo The owner and the agent went through the services one after another and settled on a plan for each.' private-word`
+	const program = `sh -c 'cat >/dev/null; echo The owner and the agent went through the services ` +
+		`one after another and settled on a plan for each.' private-word`
 	for _, env := range [][]string{
 		{"LCM_FALLBACK_PROVIDERS=command/" + program},
 		{"LCM_SUMMARY_PROVIDER=command", "LCM_SUMMARY_MODEL=" + program},
@@ -62,7 +64,8 @@ func TestBuiltinIsAFallbackWhenTheOwnerListsIt(t *testing.T) {
 	for _, program := range []string{"false", "no-such-program"} {
 		m := backlog(t, 1)
 		m.env = append(m.env, "LCM_SUMMARY_PROVIDER=command", "LCM_SUMMARY_MODEL="+program, "LCM_FALLBACK_PROVIDERS=builtin")
-		if report := m.run(exitOK); m.Int(`SELECT count(*) FROM summaries WHERE model = 'builtin'`) == 0 || !strings.Contains(fmt.Sprint(report.Notes), program) {
+		if report := m.run(exitOK); m.Int(`SELECT count(*) FROM summaries WHERE model = 'builtin'`) == 0 ||
+			!strings.Contains(fmt.Sprint(report.Notes), program) {
 			t.Errorf("with %s, builtin wrote nothing or the notes do not say why: %q", program, report.Notes)
 		}
 	}

@@ -28,7 +28,8 @@ var otherSpellings = map[string]string{
 func recallCommand(cmd *cobra.Command, s *recall.Selection, run func(l *recall.Library, args []string) error) *cobra.Command {
 	flags := withJSON(cmd).Flags()
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if name = strings.ReplaceAll(name, "_", "-"); otherSpellings[name] != "" {
+		name = strings.ReplaceAll(name, "_", "-")
+		if otherSpellings[name] != "" {
 			name = otherSpellings[name]
 		}
 		return pflag.NormalizedName(name)
@@ -104,7 +105,8 @@ func showHits(cmd *cobra.Command, found recall.Hits) error {
 			some = recall.Hits{Hits: found.Hits[:atOnce]}
 		}
 		err := show(cmd, some, func(s display.Style) string { return s.Hits(some, advice) })
-		if found.Hits = found.Hits[len(some.Hits):]; err != nil || len(found.Hits) == 0 {
+		found.Hits = found.Hits[len(some.Hits):]
+		if err != nil || len(found.Hits) == 0 {
 			return err
 		}
 	}
@@ -166,7 +168,8 @@ func newExpandCommand() *cobra.Command {
 	flags.IntVar(&e.StartLine, "start-line", 0, "the first line of a file")
 	flags.IntVar(&e.EndLine, "end-line", 0, "the last line of a file")
 	return recallCommand(cmd, &e.Selection, func(l *recall.Library, args []string) error {
-		if e.IDs = args; *all && e.MaxTokens == 0 {
+		e.IDs = args
+		if *all && e.MaxTokens == 0 {
 			e.MaxTokens = recall.MostTokens
 		}
 		for {
@@ -180,7 +183,8 @@ func newExpandCommand() *cobra.Command {
 				}
 				return s.Expansion(page)
 			})
-			if e.Cursor = page.Next; err != nil || !page.Truncated || !*all {
+			e.Cursor = page.Next
+			if err != nil || !page.Truncated || !*all {
 				return err
 			}
 		}

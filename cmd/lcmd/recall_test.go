@@ -33,15 +33,18 @@ func TestANightKeepsTheSearchIndexUpToDate(t *testing.T) {
 		return testkit.OpenDB(t, indexes[0]).Int(`SELECT last FROM progress`)
 	}
 	grow()
-	if m.run(exitOK); covered() != 0 {
+	m.run(exitOK)
+	if covered() != 0 {
 		t.Error("a night built an index that nobody uses")
 	}
 	m.start("lcmd", "grep", "--mode", "full_text", "walrus").status()
 	grow()
-	if m.start("lcmd", "--run-now", "--dry-run").status(); covered()/10000 != 1 {
+	m.start("lcmd", "--run-now", "--dry-run").status()
+	if covered()/10000 != 1 {
 		t.Errorf("after a search and a dry run, the index goes up to %d", covered())
 	}
-	if m.run(exitOK); covered()/10000 != 2 {
+	m.run(exitOK)
+	if covered()/10000 != 2 {
 		t.Errorf("after a night, the index goes up to %d", covered())
 	}
 }
@@ -72,20 +75,24 @@ func BenchmarkRecall(b *testing.B) {
 			for i := range conversations {
 				m.AddIdle(fmt.Sprint("agent:a:", i), messages*3/10/conversations)
 			}
-			m.Do(`UPDATE message_parts SET tool_input = '{"command":"feed walrus"}' WHERE part_id = (SELECT min(part_id) FROM message_parts WHERE part_type = 'tool')`)
+			m.Do(`UPDATE message_parts SET tool_input = '{"command":"feed walrus"}'
+				WHERE part_id = (SELECT min(part_id) FROM message_parts WHERE part_type = 'tool')`)
 			m.run(exitOK)
 			summary := m.Text(`SELECT summary_id FROM summaries ORDER BY depth DESC LIMIT 1`)
 			for _, c := range []struct{ name, command string }{
 				{"rare word", "grep --mode full_text walrus"}, {"common word", "grep --mode full_text passed"},
 				{"regex", "grep walr[u]s"}, {"regex with no literal", "grep (?i)[a-f0-9]{40}|walrus"},
-				{"describe", "describe " + summary}, {"expand", "expand " + summary}, {"context", "context"}, {"ask", "ask which port does the mailer run on"},
+				{"describe", "describe " + summary}, {"expand", "expand " + summary},
+				{"context", "context"}, {"ask", "ask which port does the mailer run on"},
 			} {
 				b.Run(c.name, func(b *testing.B) { m.timeCommand(b, strings.Fields(c.command)) })
 			}
 			_, call := m.connect("--all")
 			for _, c := range []toolCase{
-				{Name: "lcm_grep", Arguments: toolArguments{"pattern": "walrus", "mode": "full_text"}}, {Name: "lcm_describe", Arguments: toolArguments{"id": summary}},
-				{Name: "lcm_expand", Arguments: toolArguments{"id": summary}}, {Name: "lcm_expand_query", Arguments: toolArguments{"prompt": "the mailer's port"}},
+				{Name: "lcm_grep", Arguments: toolArguments{"pattern": "walrus", "mode": "full_text"}},
+				{Name: "lcm_describe", Arguments: toolArguments{"id": summary}},
+				{Name: "lcm_expand", Arguments: toolArguments{"id": summary}},
+				{Name: "lcm_expand_query", Arguments: toolArguments{"prompt": "the mailer's port"}},
 				{Name: "lcm_stats", Arguments: toolArguments{}},
 			} {
 				b.Run(c.Name, func(b *testing.B) {

@@ -26,10 +26,12 @@ func newReportCommand() *cobra.Command {
 			"  lcmd report 12 --html --output night.html",
 		Args: arguments(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if format = strings.ToLower(format); !slices.Contains([]string{"text", "json", "html"}, format) {
+			format = strings.ToLower(format)
+			if !slices.Contains([]string{"text", "json", "html"}, format) {
 				return usageError{fmt.Errorf("--format is %q, but must be text, json or html", format)}
 			}
-			if html = html || format == "html"; format == "json" {
+			html = html || format == "html"
+			if format == "json" {
 				_ = cmd.Flags().Set("json", "true")
 			}
 			if html && (list || wantsJSON(cmd)) {

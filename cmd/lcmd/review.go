@@ -39,7 +39,9 @@ func decide(cmd *cobra.Command, id string, accepted bool) error {
 			if err := k.Reject(id); err != nil {
 				return err
 			}
-			return show(cmd, map[string]string{"rejected": id}, func(display.Style) string { return "Rejected " + id + ". Its lines stay.\n" })
+			return show(cmd, map[string]string{"rejected": id}, func(display.Style) string {
+				return "Rejected " + id + ". Its lines stay.\n"
+			})
 		}
 		commit, err := k.Accept(cmd.Context(), id)
 		if err != nil {

@@ -58,7 +58,8 @@ func newRootCommand() *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	group("Setting up:", newDemoCommand(), newConfigCommand(), newInstallCommand(), newUninstallCommand(), newServeCommand())
-	group("In the morning:", newStatusCommand(), newReportCommand(), newMemoryCommand(), newDoctorCommand(), newUndoCommand(), newBackupCommand())
+	group("In the morning:", newStatusCommand(), newReportCommand(), newMemoryCommand(),
+		newDoctorCommand(), newUndoCommand(), newBackupCommand())
 	group("Recall:", newGrepCommand(), newDescribeCommand(), newExpandCommand(), newAskCommand(), newContextCommand(), newMCPCommand())
 	group("Capture and batch work:", newImportCommand(), newHookCommand(), newMapCommand())
 	root.AddCommand(strayHooks()...)
@@ -75,7 +76,8 @@ func arguments(check cobra.PositionalArgs) cobra.PositionalArgs {
 		case err == nil:
 			return nil
 		case !cmd.HasSubCommands():
-			err = fmt.Errorf("got %s, but the usage is `%s`", english.Plural(len(args), "argument", ""), strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+			err = fmt.Errorf("got %s, but the usage is `%s`", english.Plural(len(args), "argument", ""),
+				strings.TrimSuffix(cmd.UseLine(), " [flags]"))
 		case !cmd.HasParent() && (args[0] == "run" || args[0] == "run-now"):
 			err = fmt.Errorf("%w, but `lcmd --run-now` does a run", err)
 		default:

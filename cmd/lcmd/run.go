@@ -25,7 +25,8 @@ func runNight(cmd *cobra.Command, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	if f.only = strings.ToLower(f.only); f.only != "" && f.only != nightly.CompactionPart && f.only != nightly.MemoryPart {
+	f.only = strings.ToLower(f.only)
+	if f.only != "" && f.only != nightly.CompactionPart && f.only != nightly.MemoryPart {
 		return usageError{fmt.Errorf("--only is %q, but must be compaction or memory", f.only)}
 	}
 	if cmd.Flags().Changed("session") {

@@ -84,8 +84,10 @@ func (s *server) run(_ context.Context, isRetry bool) (retry scheduler.Retry, er
 	if !isRetry {
 		s.nightStart, s.nightTokens = now, 0
 	}
-	if cfg.MaxRunTime -= now.Sub(s.nightStart); cfg.MaxTokens > 0 {
-		if cfg.MaxTokens -= s.nightTokens; cfg.MaxTokens <= 0 {
+	cfg.MaxRunTime -= now.Sub(s.nightStart)
+	if cfg.MaxTokens > 0 {
+		cfg.MaxTokens -= s.nightTokens
+		if cfg.MaxTokens <= 0 {
 			return retry, nil
 		}
 	}

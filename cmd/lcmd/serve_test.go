@@ -101,7 +101,8 @@ func TestServeStoresWhatIsFinishedOnASignalAndGoesOnAtItsNextStart(t *testing.T)
 	if early := m.start("lcmd", "uninstall"); early.status() != exitRunning {
 		t.Errorf("uninstall said %s%s", &early.stdout, &early.stderr)
 	}
-	if first.stop(); m.Summaries() != 2 {
+	first.stop()
+	if m.Summaries() != 2 {
 		t.Errorf("%d summaries were stored", m.Summaries())
 	}
 

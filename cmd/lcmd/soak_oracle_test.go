@@ -81,7 +81,8 @@ func (o *oracle) verify() error {
 		}
 	}
 	lines, err := o.remembered()
-	if got, want := slices.Compact(slices.Sorted(slices.Values(lines))), slices.Sorted(slices.Values(o.facts)); err == nil && !slices.Equal(got, want) {
+	if got, want := slices.Compact(slices.Sorted(slices.Values(lines))),
+		slices.Sorted(slices.Values(o.facts)); err == nil && !slices.Equal(got, want) {
 		return fmt.Errorf("the memory file has\n%s\nand should have\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 	return err
@@ -105,9 +106,11 @@ func (o *oracle) tidy() error {
 func (o *oracle) bounded(conversation int64) error {
 	// The prefix target, the least backlog, and as much again for summaries that have no neighbour of their depth.
 	const bound = 2 * (1500 + 1500)
-	const items = `FROM context_items c LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id) WHERE c.conversation_id = ?1`
+	const items = `FROM context_items c LEFT JOIN messages m USING (message_id) LEFT
+		JOIN summaries s USING (summary_id) WHERE c.conversation_id = ?1`
 	size := o.db.Int(`SELECT coalesce(sum(coalesce(m.token_count, s.token_count)), 0) `+items+`
-		AND ordinal < (SELECT ordinal `+items+` AND role = 'user' AND ordinal <= (SELECT max(ordinal) - 6 `+items+`) ORDER BY 1 DESC LIMIT 1)`, conversation)
+		AND ordinal < (SELECT ordinal `+items+` AND role = 'user'
+			AND ordinal <= (SELECT max(ordinal) - 6 `+items+`) ORDER BY 1 DESC LIMIT 1)`, conversation)
 	size = max(size, o.db.Int(`SELECT coalesce(sum(s.token_count), 0) `+items, conversation))
 	if size > bound {
 		return fmt.Errorf("conversation %d has %d tokens before its tail, at the depths\n%v",

@@ -174,7 +174,8 @@ func (s *soak) lcmd(args ...string) (int, string) {
 func (s *soak) say(id int64, messages ...sample.Message) {
 	for i := range messages {
 		s.clock = s.clock.Add(time.Second)
-		if messages[i].At = s.clock; messages[i].CallID != "" {
+		messages[i].At = s.clock
+		if messages[i].CallID != "" {
 			messages[i].CallID += fmt.Sprint(".", len(s.texts))
 		}
 	}
@@ -235,7 +236,8 @@ func (s *soak) remember() {
 
 func (s *soak) begin(id int64) bool {
 	act := testkit.Act{Conversation: id, Text: []string{"message", "message", "summary"}[s.random.IntN(3)], Number: 2 + s.random.IntN(20)}
-	if s.passing[id] = s.gateway("StartPass", act).Refusal == ""; s.passing[id] {
+	s.passing[id] = s.gateway("StartPass", act).Refusal == ""
+	if s.passing[id] {
 		s.note("pass begun", id, act.Text, act.Number)
 	}
 	return s.passing[id]
@@ -313,14 +315,16 @@ func script(w weather, night int) testkit.Script {
 			return testkit.Sound(c)
 		}
 		return testkit.Answer{Text: fmt.Sprintf(`{"findings":[{"remove":%s,"keep":%s,"kind":%q}]}`,
-			lines[random.IntN(len(lines))][1], lines[random.IntN(len(lines))][1], []string{"paraphrase", "subsumed", "stale"}[random.IntN(3)])}
+			lines[random.IntN(len(lines))][1], lines[random.IntN(len(lines))][1],
+			[]string{"paraphrase", "subsumed", "stale"}[random.IntN(3)])}
 	}
 }
 
 func (s *soak) nightOf(w weather) {
 	s.hoursPass()
 	command := []string{"env", "OLLAMA_HOST=" + s.model.URL, "LCM_SUMMARY_MODEL=ollama/scripted", "lcmd", "--run-now"}
-	switch s.model.Rescript(script(w, s.night)); w {
+	s.model.Rescript(script(w, s.night))
+	switch w {
 	case noModel:
 		command = command[3:]
 	case fullDisk:
@@ -366,7 +370,8 @@ func (s *soak) run(w weather, command []string) *process {
 			s.act()
 		}
 	}
-	if <-ended; w == calm {
+	<-ended
+	if w == calm {
 		s.runTime = min(time.Since(start), p.ProcessState.UserTime()+p.ProcessState.SystemTime()+s.runTime/2)
 	}
 	return p
@@ -469,7 +474,8 @@ func (s *soak) raceUnguarded() {
 	s.hoursPass()
 	harm := s.verify()
 	status, output := s.lcmd("doctor")
-	if s.note("unguarded race", id, harm); (harm != nil) != (status != exitOK) {
+	s.note("unguarded race", id, harm)
+	if (harm != nil) != (status != exitOK) {
 		s.t.Fatalf("the oracle says %v, and the doctor:\n%s", harm, output)
 	}
 	if harm == nil {
