@@ -5,6 +5,7 @@
 package compaction
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -140,6 +141,10 @@ func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 		if err == nil && r.chain != nil {
 			due, skipped, err = r.repairAll(work, suspects, due, skipped)
 		}
+	}
+	// This goes on even if the model is out of reach.
+	if work.Err() == nil && !store.Unusable(err) {
+		err = cmp.Or(err, r.maskAll(work, slices.Concat(due, skipped)))
 	}
 	if err != nil {
 		r.stop(err)

@@ -73,7 +73,7 @@ type Outcome struct {
 	TokensAfter  int  `json:"tokens_after"`
 	Leaves       int  `json:"leaves"`
 	Condensed    int  `json:"condensed"`
-	// Repaired counts older summaries that were written anew.
+	// Repaired counts older summaries that were written anew, or in which a secret was masked.
 	Repaired int `json:"repaired"`
 	model.Usage
 	Steps []Step `json:"steps,omitempty"`

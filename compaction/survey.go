@@ -23,6 +23,9 @@ type candidate struct {
 	isSound, hasWaited bool
 	// hasWoken is set once it has changed under this run.
 	hasWoken bool
+	// lastMessage and hadSummaries are as the survey found them.
+	lastMessage  int64
+	hadSummaries bool
 }
 
 // survey sorts the conversations into those that may be due, biggest gain first, and the rest.
@@ -39,6 +42,8 @@ func (r *run) survey(ctx context.Context) (due, skipped []*candidate, err error)
 		}
 		c := &candidate{Conversation: outline.Conversation, outcome: Outcome{ID: outline.ID, Session: outline.Name()}}
 		c.gain, c.leaves = outline.Backlog, 1+outline.Backlog/r.Settings.LeafChunkTokens
+		c.lastMessage = outline.LastMessage
+		c.hadSummaries = outline.SummaryTokens > 0 || outline.Archived // an archived one is not weighed
 		wait, err := r.ruleOut(outline)
 		if err == nil && wait.reason == "" && (due == nil || outline.Backlog < max(r.Settings.MinBacklog, smallestSource)) {
 			var p plan

@@ -35,6 +35,8 @@ type Outline struct {
 	Debt                   Debt
 	// MayHaveUnlisted is set for an imported conversation whose context does not end in its last message.
 	MayHaveUnlisted bool
+	// LastMessage is the id of the newest message, or 0.
+	LastMessage int64
 }
 
 // Outlines lists every conversation, oldest first. It reads no message among the newest tail of each.
@@ -58,9 +60,10 @@ func (s *Store) Outlines(ctx context.Context, tail int) ([]Outline, error) {
 			SELECT conversation_id, session_id, coalesce(trim(session_key), ''), `+s.schema.archived()+`, `+debt+`,
 				iif(ltrim(session_key) GLOB 'cc:*', NOT `+endsListed("c.conversation_id")+`, 0),
 				`+weight(`(`+items+` AND message_id IS NOT NULL ORDER BY ordinal DESC LIMIT -1 OFFSET ?) CROSS JOIN messages USING (message_id)`)+`,
-				`+weight(`(`+items+`) CROSS JOIN summaries USING (summary_id)`)+`
+				`+weight(`(`+items+`) CROSS JOIN summaries USING (summary_id)`)+`,
+				coalesce((SELECT message_id FROM messages WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1), 0)
 			FROM conversations c ORDER BY conversation_id`, []any{tail},
-			[]any{&o.ID, &o.SessionID, &o.SessionKey, &o.Archived, &hasDebt, &o.MayHaveUnlisted, &o.Backlog, &o.SummaryTokens},
+			[]any{&o.ID, &o.SessionID, &o.SessionKey, &o.Archived, &hasDebt, &o.MayHaveUnlisted, &o.Backlog, &o.SummaryTokens, &o.LastMessage},
 			func() {
 				if hasDebt && !o.Archived {
 					indebted = append(indebted, len(all))

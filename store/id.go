@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"encoding/hex"
+	"strings"
 )
 
 // ourMark ends the id of every summary that we write. The owner's ids are 16
@@ -17,5 +18,8 @@ func NewSummaryID() string {
 	return "sum_" + hex.EncodeToString(random[:])[len(ourMark):] + ourMark
 }
 
-// isOurs is SQL that tests whether a summary id was made by NewSummaryID.
+// IsOurs reports whether a summary id was made by NewSummaryID.
+func IsOurs(id string) bool { return strings.HasSuffix(id, ourMark) }
+
+// isOurs is IsOurs in SQL.
 func isOurs(id string) string { return "(" + id + " GLOB '*" + ourMark + "')" }

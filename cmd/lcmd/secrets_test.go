@@ -3,6 +3,7 @@ package main
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"lcmd/internal/testkit"
 )
@@ -30,4 +31,41 @@ func TestASecretStaysMaskedOnLaterNights(t *testing.T) {
 		t.Errorf("the summaries are %s", summaries)
 	}
 	m.says("grep staging", exitOK, "keep "+compacted+" and "+fresh)
+}
+
+func TestAValueThatIsNamedLaterIsMaskedInOurStoredSummaries(t *testing.T) {
+	t.Parallel()
+	const value = "Otter4471mango"
+	m := newMachine(t, testkit.NewDB(t, "1.0"))
+	id := m.AddIdle("agent:main:main", 5)
+	m.Say(id, "We decided to keep "+value+" for the staging box on port 7070.", testkit.Yesterday)
+	for range 150 {
+		m.Say(id, strings.Repeat("We went on with the screens, and nothing was urgent. ", 12), testkit.Yesterday)
+	}
+	showing := func() int { return m.Int(`SELECT count(*) FROM summaries WHERE instr(content, ?)`, value) }
+	m.run(exitOK)
+	stored := m.Summaries()
+
+	m.Say(id, "The password is "+value, time.Now())
+	m.run(exitOK)
+	if showing() != 1 {
+		t.Fatal("the summary did not quote the value, or was changed while the conversation was in use")
+	}
+	m.Do(`UPDATE messages SET created_at = datetime(created_at, '-2 hours')`)
+	m.Do(`UPDATE context_items SET created_at = datetime(created_at, '-2 hours')`)
+	m.says("--run-now --dry-run", exitOK, "planned")
+	if showing() != 1 {
+		t.Fatal("a dry run changed the summary")
+	}
+	history := m.History()
+	m.run(exitOK)
+	m.Check(history)
+	isIndexed := m.Int(`SELECT count(*) FROM summaries_fts WHERE summaries_fts MATCH ?`, value) > 0
+	if showing() != 0 || isIndexed || m.Summaries() != stored {
+		t.Fatalf("the summaries are %s", m.Text(`SELECT group_concat(content) FROM summaries`))
+	}
+	m.says("undo --yes", exitOK)
+	if showing() != 1 {
+		t.Error("undo did not bring the earlier text back")
+	}
 }

@@ -63,7 +63,9 @@ func TestWhatReachesTheSummarizer(t *testing.T) {
 				thought, deploy), call,
 		},
 		"such blocks with no parts": {
-			message("assistant", `[{"type":"thinking","thinking":"A private thought."},{"type":"toolCall","name":"ls","arguments":{"a":1}}]`), "tool call (ls): a: 1",
+			message("assistant",
+				`[{"type":"thinking","thinking":"A private thought."},{"type":"toolCall","name":"ls","arguments":{"a":1}}]`),
+			"tool call (ls): a: 1",
 		},
 		"reasoning alone":      {message("assistant", "", thought), ""},
 		"reasoning as content": {message("assistant", "A private thought.\nDone.", thought, text("Done.")), "assistant: Done."},

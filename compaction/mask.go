@@ -1,0 +1,144 @@
+package compaction
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"lcmd/internal/secrets"
+	"lcmd/internal/text/tokens"
+	"lcmd/store"
+)
+
+// maskedUpTo has, for each conversation, the last message whose secrets are masked in all our summaries.
+// It spares a night the conversations that have not grown.
+type maskedUpTo map[int64]int64
+
+func (r *run) maskedKey() string { return fmt.Sprintf("masked %d %s", secrets.Version, r.Store.Path()) }
+
+func (r *run) loadMasked() (maskedUpTo, error) {
+	saved, err := r.Ledger.Answer(r.maskedKey())
+	masked := maskedUpTo{}
+	if err != nil || saved == "" {
+		return masked, err
+	}
+	return masked, json.Unmarshal([]byte(saved), &masked)
+}
+
+func (r *run) saveMasked(masked maskedUpTo) error {
+	encoded, _ := json.Marshal(masked) // it has only numbers
+	return r.Ledger.SaveAnswer("", r.maskedKey(), string(encoded))
+}
+
+// maskAll masks, in the summaries of earlier nights, the values that have since been named as secrets.
+// The gateway reads summaries from the database, so masking them on our way out is not enough. It needs no model.
+func (r *run) maskAll(ctx context.Context, candidates []*candidate) error {
+	if r.Secrets == nil {
+		return nil
+	}
+	before, err := r.loadMasked()
+	if err != nil {
+		return err
+	}
+	if r.pagesChecked == nil {
+		r.pagesChecked = sync.OnceValue(func() error { return r.Store.CheckPages(ctx) })
+	}
+	masked := maps.Clone(before)
+	for _, c := range candidates {
+		if masked[c.ID] == c.lastMessage || !c.isRepairable() {
+			continue
+		}
+		// What tonight has written is masked already.
+		isDone := c.outcome.HasChanged()
+		if c.hadSummaries {
+			isDone = r.maskAndReport(ctx, c)
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if isDone {
+			masked[c.ID] = c.lastMessage
+		}
+	}
+	if r.DryRun || maps.Equal(masked, before) {
+		return nil
+	}
+	return r.saveMasked(masked)
+}
+
+// maskAndReport reports whether a conversation's summaries are free of its secrets now.
+func (r *run) maskAndReport(ctx context.Context, c *candidate) bool {
+	rewrites, err := r.maskedSummaries(ctx, c.ID)
+	if err == nil && rewrites == nil {
+		return true
+	}
+	var left skip
+	if err == nil {
+		left, err = r.storeMasked(ctx, c, rewrites)
+	}
+	if err != nil {
+		left = r.explainOrStop(err)
+	}
+	// A conversation whose backlog still waits for the model is not done with.
+	if c.outcome.Status != "" {
+		c.outcome.Reason, c.outcome.Detail = "", ""
+		r.conclude(&c.outcome, left)
+	}
+	return left.reason == ""
+}
+
+// maskedSummaries returns new texts for those of our summaries that show a secret of their conversation.
+func (r *run) maskedSummaries(ctx context.Context, conversation int64) (rewrites []store.Rewrite, err error) {
+	var ours []store.Written
+	err = r.Store.EachSummary(ctx, conversation, true, func(w store.Written) {
+		if store.IsOurs(w.ID) {
+			ours = append(ours, w)
+		}
+	})
+	if err != nil || ours == nil {
+		return nil, err
+	}
+	known, err := r.Secrets(ctx, conversation)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range ours {
+		if text := known.Mask(w.Content); text != w.Content {
+			rewrites = append(rewrites, store.Rewrite{Old: w, Content: text, Model: w.Model})
+		}
+	}
+	return rewrites, nil
+}
+
+func (r *run) storeMasked(ctx context.Context, c *candidate, rewrites []store.Rewrite) (skip, error) {
+	snap, err := r.Store.Snapshot(ctx, c.Conversation)
+	if err != nil {
+		return skip{}, err
+	}
+	wait, err := r.reasonToLeave(ctx, c, snap)
+	if err != nil || wait.reason != "" {
+		return wait, err
+	}
+	o := &c.outcome
+	if !o.Measured {
+		o.Measured = true
+		o.TokensBefore, o.TokensAfter = snap.Tokens(), snap.Tokens()
+	}
+	count := len(rewrites)
+	if !r.DryRun {
+		if err := r.pagesChecked(); err != nil {
+			return skip{}, err
+		}
+		count, err = r.Store.Rewrite(ctx, snap, rewrites)
+	}
+	for _, rewrite := range rewrites[:count] {
+		o.Repaired++
+		if slices.ContainsFunc(snap.Items, func(item store.Item) bool { return item.SummaryID == rewrite.Old.ID }) {
+			o.TokensAfter += tokens.Estimate(rewrite.Content) - rewrite.Old.Tokens
+		}
+	}
+	return skip{}, err
+}
