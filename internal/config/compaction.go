@@ -39,19 +39,19 @@ func (c *Config) completeCompaction(own ownSettings) (err error) {
 
 // zone is that of the times in summaries.
 func (c Config) zone() (*time.Location, error) {
-	tz := c.vars["TZ"]
+	tz, isSet := c.vars["TZ"]
+	// The process may have taken its local zone before the settings file was read.
+	if isSet && tz.Origin != env.Process {
+		if zone, err := time.LoadLocation(strings.TrimPrefix(tz.Text, ":")); err == nil {
+			return zone, nil
+		}
+	}
 	if name := c.OpenClaw.Plugin().TimeZone(); tz.Text == "" && !isBlank(name) {
 		zone, err := time.LoadLocation(strings.Replace(name, "utc", "UTC", 1))
 		if err != nil {
 			return nil, fmt.Errorf("timezone in %s is %q, but must be a zone such as Europe/Berlin", c.OpenClaw.Path, name)
 		}
 		return zone, nil
-	}
-	// The process may have taken its local zone before the settings file was read.
-	if tz.Origin != "" && tz.Origin != env.Process {
-		if zone, err := time.LoadLocation(strings.TrimPrefix(tz.Text, ":")); err == nil {
-			return zone, nil
-		}
 	}
 	return time.Local, nil
 }

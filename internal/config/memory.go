@@ -7,37 +7,24 @@ import (
 	"strings"
 
 	"lcmd/internal/host/openclaw"
+	"lcmd/internal/memoryjob"
 )
 
 // Memory says which memory files to look after.
 type Memory struct {
-	// Files may name one file twice, and files that do not exist.
-	Files       []MemoryFile
+	Files       []memoryjob.File
 	MaxRemovals int
-	// Agents has the file of each OpenClaw agent, whether or not it is among Files.
-	Agents []MemoryFile
-}
-
-// MemoryFile is a place where a memory file may be.
-type MemoryFile struct {
-	Path string
-	// Named is set if a setting gave this very path, so that a missing file is an error.
-	Named bool
-	// Agent is the OpenClaw agent whose workspace holds it, if any.
-	Agent string
-	// Configured is set if OpenClaw's settings give that workspace's path, so that a missing folder is worth a warning.
-	Configured bool
-	openclaw.Limits
+	// Agents are OpenClaw's, whether or not their files are among Files.
+	Agents []openclaw.Agent
 }
 
 func (c *Config) setMemory(own ownSettings) error {
 	c.Memory.MaxRemovals = int(own.MaxRemovals)
-	for _, agent := range c.OpenClaw.Agents(c.vars.Get("OPENCLAW_WORKSPACE_DIR")) {
-		file := MemoryFile{Path: agent.MemoryFile(), Agent: agent.ID, Configured: agent.Configured, Limits: agent.Limits}
-		c.Memory.Agents = append(c.Memory.Agents, file)
-	}
+	c.Memory.Agents = c.OpenClaw.Agents(c.vars.Get("OPENCLAW_WORKSPACE_DIR"))
 	if len(own.MemoryFiles) == 0 {
-		c.Memory.Files = c.Memory.Agents
+		for _, agent := range c.Memory.Agents {
+			c.Memory.Files = append(c.Memory.Files, memoryFileOf(agent))
+		}
 	}
 	for _, pattern := range own.MemoryFiles {
 		paths, isGlob, err := expandGlob(c.OpenClaw.ExpandHome(pattern))
@@ -73,13 +60,17 @@ func expandGlob(pattern string) (paths []string, isGlob bool, err error) {
 }
 
 // memoryFileAt gives an agent's file the path by which OpenClaw knows it.
-func (c Config) memoryFileAt(path string) MemoryFile {
-	for _, file := range c.Memory.Agents {
-		if isSameFile(file.Path, path) {
-			return file
+func (c Config) memoryFileAt(path string) memoryjob.File {
+	for _, agent := range c.Memory.Agents {
+		if isSameFile(agent.MemoryFile(), path) {
+			return memoryFileOf(agent)
 		}
 	}
-	return MemoryFile{Path: path, Limits: c.OpenClaw.DefaultLimits()}
+	return memoryjob.File{Path: path, Limits: c.OpenClaw.DefaultLimits()}
+}
+
+func memoryFileOf(agent openclaw.Agent) memoryjob.File {
+	return memoryjob.File{Path: agent.MemoryFile(), Agent: agent.ID, Configured: agent.Configured, Limits: agent.Limits}
 }
 
 func isSameFile(a, b string) bool {

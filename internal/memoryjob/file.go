@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"lcmd/internal/files"
+	"lcmd/internal/host/claudecode"
 	"lcmd/internal/host/openclaw"
 	"lcmd/memoryfile"
 )
@@ -73,13 +73,12 @@ func (k *Keeper) open(f file) (*opened, error) {
 
 func (f file) workspace() string { return filepath.Dir(f.Path) }
 
-// isClaudeCodes recognizes Claude Code's index, which lies in a folder named memory.
-func (f file) isClaudeCodes() bool { return f.Agent == "" && filepath.Base(f.workspace()) == "memory" }
+func (f file) isClaudeCodes() bool { return f.Agent == "" && claudecode.IsMemoryIndex(f.Path) }
 
 // archivePath is in the folder that the host's search covers. An archive that
 // the agent has written is passed over: our edit would cost it OpenClaw's trust.
 func (o *opened) archivePath() (string, error) {
-	folder := "memory/"
+	folder := openclaw.NotesFolder + "/"
 	if o.isClaudeCodes() {
 		folder = ""
 	}
@@ -102,19 +101,5 @@ func (f file) limit() (string, memoryfile.Limit) {
 	if f.isClaudeCodes() {
 		return "Claude Code", memoryfile.ClaudeCode
 	}
-	const userFileChars, leastChars = 4000, 64
-	left := f.TotalChars
-	for _, name := range []string{"AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md"} {
-		most := f.MaxChars
-		if name == "USER.md" {
-			most = min(most, userFileChars)
-		}
-		if content, err := os.ReadFile(filepath.Join(f.workspace(), name)); err == nil {
-			left -= min(memoryfile.Units(content), most, left)
-		}
-	}
-	if left < leastChars {
-		left = 0
-	}
-	return "OpenClaw", memoryfile.Limit{Units: min(f.MaxChars, left)}
+	return "OpenClaw", f.LeftForMemory(f.workspace())
 }

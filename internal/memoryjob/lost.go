@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // lostWorkspaces names each workspace that OpenClaw's settings give and that is not there.
@@ -23,22 +22,10 @@ func (k *Keeper) lostWorkspaces() (lost []Standing) {
 		}
 		warning := fmt.Sprintf("the workspace of agent %s, %s, cannot be found. "+
 			"If that is its path in a container, run lcmd there, or name the file here in LCMD_MEMORY_FILES", f.Agent, workspace)
-		if likely := k.inStateDir(f.Path); likely != "" {
+		if likely := k.host.FindMounted(f.Path); likely != "" {
 			warning += "; it is probably " + likely
 		}
 		lost = append(lost, Standing{Path: f.Path, Warning: warning})
 	}
 	return lost
-}
-
-// inStateDir finds the file in OpenClaw's state folder whose path ends most like this one, as a mount would have it.
-func (k *Keeper) inStateDir(path string) string {
-	parts := strings.Split(path, string(filepath.Separator))
-	for ; len(parts) > 1; parts = parts[1:] {
-		candidate := filepath.Join(k.host.StateDir, filepath.Join(parts...))
-		if _, err := os.Stat(candidate); err == nil {
-			return candidate
-		}
-	}
-	return ""
 }

@@ -32,8 +32,7 @@ type File struct {
 	Agent string
 	// Configured is set if OpenClaw's settings give that workspace's path, so that a missing folder is worth a warning.
 	Configured bool
-	// MaxChars and TotalChars are OpenClaw's limits on one file and on all that start a session.
-	MaxChars, TotalChars int
+	openclaw.Limits
 }
 
 // Keeper looks after the configured memory files.

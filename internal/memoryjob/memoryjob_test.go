@@ -47,7 +47,7 @@ func newHome(t *testing.T, content string) *home {
 	h := &home{t: t, workspace: filepath.Join(dir, "workspace"), path: filepath.Join(dir, "workspace", "MEMORY.md")}
 	h.stateDir = filepath.Join(dir, "lcmd")
 	h.settings = Settings{
-		Files: []File{{Path: h.path, Agent: "main", MaxChars: 20000, TotalChars: 60000}},
+		Files: []File{{Path: h.path, Agent: "main", Limits: openclaw.Limits{MaxChars: 20000, TotalChars: 60000}}},
 		Host:  openclaw.Host{StateDir: dir}, MaxRemovals: 10, AuditDir: filepath.Join(h.stateDir, "audit"),
 	}
 	h.put(h.path, content)

@@ -11,6 +11,7 @@ import (
 // Memory returns the settings of the memory job.
 func Memory(cfg config.Config) memoryjob.Settings {
 	settings := memoryjob.Settings{
+		Files:    cfg.Memory.Files,
 		Host:     openclaw.Host{StateDir: cfg.OpenClaw.StateDir, ConfigPath: cfg.OpenClaw.Path},
 		AuditDir: filepath.Join(cfg.StateDir, "audit"),
 	}
@@ -18,13 +19,8 @@ func Memory(cfg config.Config) memoryjob.Settings {
 	if !cfg.Model.IsBuiltin() {
 		settings.MaxRemovals = cfg.Memory.MaxRemovals
 	}
-	for _, f := range cfg.Memory.Files {
-		settings.Files = append(settings.Files, memoryjob.File{
-			Path: f.Path, Named: f.Named, Agent: f.Agent, Configured: f.Configured, MaxChars: f.MaxChars, TotalChars: f.TotalChars,
-		})
-	}
-	for _, f := range cfg.Memory.Agents {
-		settings.Host.Workspaces = append(settings.Host.Workspaces, openclaw.Workspace{Agent: f.Agent, Path: filepath.Dir(f.Path)})
+	for _, agent := range cfg.Memory.Agents {
+		settings.Host.Workspaces = append(settings.Host.Workspaces, openclaw.Workspace{Agent: agent.ID, Path: agent.Workspace})
 	}
 	return settings
 }

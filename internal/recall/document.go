@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/host/openclaw"
 	"lcmd/internal/payloads"
 	"lcmd/store"
 	"lcmd/store/history"
@@ -74,12 +75,12 @@ func decoded(r io.Reader) io.Reader {
 // noteRoots are files, and folders of them. A project sees only what Claude Code remembers about it.
 func (l *Library) noteRoots() (roots []string) {
 	if l.Project != nil {
-		return []string{filepath.Join(claudecode.ClaudeFolder(l.Home, l.Project.Root), "memory")}
+		return []string{l.Project.MemoryFolder(l.Home)}
 	}
 	for _, file := range l.MemoryFiles {
 		dir := filepath.Dir(file)
-		if filepath.Base(dir) != "memory" {
-			dir = filepath.Join(dir, "memory")
+		if !claudecode.IsMemoryIndex(file) {
+			dir = filepath.Join(dir, openclaw.NotesFolder)
 		}
 		roots = append(roots, file, dir)
 	}

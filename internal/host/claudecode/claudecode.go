@@ -1,4 +1,4 @@
-// Package claudecode says which conversations belong to a Claude Code project.
+// Package claudecode is what lcmd knows of Claude Code: its folders, and which conversations belong to a project.
 //
 // A session key holds only the name that the directory had at first, so the
 // conversation's title holds what else is known of it. The first project of a

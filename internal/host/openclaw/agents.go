@@ -12,6 +12,9 @@ import (
 // mainAgent is the id of an agent that is given none.
 const mainAgent = "main"
 
+// NotesFolder is the folder of a workspace that OpenClaw's memory search covers.
+const NotesFolder = "memory"
+
 // Agent is one of the gateway's agents.
 type Agent struct {
 	ID, Workspace string
@@ -19,9 +22,6 @@ type Agent struct {
 	Configured bool
 	Limits
 }
-
-// Limits are the most characters that OpenClaw loads of one file, and of all that start a session.
-type Limits struct{ MaxChars, TotalChars int }
 
 // MemoryFile is the path of the agent's MEMORY.md, which need not exist.
 func (a Agent) MemoryFile() string { return filepath.Join(a.Workspace, "MEMORY.md") }
@@ -101,19 +101,4 @@ func (c Config) defaultAgent(entries roster) string {
 		return idOf(list[0])
 	}
 	return mainAgent
-}
-
-// DefaultLimits are those of an agent that sets none.
-func (c Config) DefaultLimits() Limits { return c.limitsOf(nil) }
-
-func (c Config) limitsOf(entry any) Limits {
-	limit := func(key string, usual int) int {
-		for _, settings := range []any{entry, dig[any](c.root, "agents", "defaults")} {
-			if chars := dig[float64](settings, key); chars > 0 {
-				return int(chars)
-			}
-		}
-		return usual
-	}
-	return Limits{MaxChars: limit("bootstrapMaxChars", 20_000), TotalChars: limit("bootstrapTotalMaxChars", 60_000)}
 }

@@ -1,4 +1,5 @@
-// Package openclaw edits a memory file without costing it OpenClaw's trust.
+// Package openclaw is what lcmd knows of OpenClaw: its settings, agents and providers,
+// and how to edit a memory file without costing it OpenClaw's trust.
 //
 // OpenClaw records the hash of each memory file that an agent writes. If the file
 // has another hash at the agent's next write, it is left out of later sessions.

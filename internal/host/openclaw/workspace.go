@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // containerStateDir is where OpenClaw's Docker and Podman set-ups mount the state folder.
@@ -102,6 +103,18 @@ func (h Host) agentOf(key string) string {
 		path, err := recordedPath(w.Path)
 		if err == nil && w.Agent != "" && h.folderAt(path).hasKey(key) {
 			return w.Agent
+		}
+	}
+	return ""
+}
+
+// FindMounted finds the file in the state folder whose path ends most like this one, as a mount would have it. There may be none.
+func (h Host) FindMounted(path string) string {
+	parts := strings.Split(path, string(filepath.Separator))
+	for ; len(parts) > 1; parts = parts[1:] {
+		candidate := filepath.Join(h.StateDir, filepath.Join(parts...))
+		if _, err := os.Stat(candidate); err == nil {
+			return candidate
 		}
 	}
 	return ""

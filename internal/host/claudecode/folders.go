@@ -41,10 +41,15 @@ func IsFiledUnder(transcript, dir string) bool {
 	return strings.Contains(transcript, "/"+name+"/")
 }
 
-// ClaudeFolder is the path of that folder.
-func ClaudeFolder(home, dir string) string {
-	return filepath.Join(claudeProjects(home), ClaudeName(dir))
+const memoryFolderName = "memory"
+
+// MemoryFolder holds what Claude Code remembers about a project.
+func (p Project) MemoryFolder(home string) string {
+	return filepath.Join(claudeProjects(home), ClaudeName(p.Root), memoryFolderName)
 }
+
+// IsMemoryIndex reports whether a memory file lies where Claude Code keeps its own.
+func IsMemoryIndex(path string) bool { return filepath.Base(filepath.Dir(path)) == memoryFolderName }
 
 func claudeProjects(home string) string {
 	return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "projects")
