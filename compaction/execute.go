@@ -146,7 +146,6 @@ func (r *run) execute(ctx context.Context, p plan, o *Outcome, handedOut func())
 		return left, nil
 	}
 	size := p.snap.Tokens()
-	change.OthersFollow = r.moreToStart.Load()
 	done, err := r.Store.Commit(ctx, p.snap, change)
 	o.Leaves, o.Condensed, o.TokensAfter = o.Leaves+done.Leaves, o.Condensed+done.Condensed, o.TokensAfter+done.Tokens-size
 	if err == nil && errs == nil {
@@ -296,7 +295,7 @@ func (r *run) readMessages(ctx context.Context, n *node, res *result) ([]message
 	err := r.Store.EachMessage(ctx, n.messages, func(m store.Message) {
 		res.period.Include(m.At)
 		leaf.Sources = append(leaf.Sources, store.Ref{MessageID: m.ID})
-		files.Scan(m.Content)
+		files.Scan(m.Content.Head)
 		for _, passage := range r.reader.Message(m) {
 			passages = append(passages, passage)
 			files.Scan(passage.Text)

@@ -49,7 +49,7 @@ func FuzzAnswers(f *testing.F) {
 			"has reasoning":             markup.ReasoningTag(text) != "",
 			"has an invented value":     invented.MatchString(text),
 			"has a marker of damage":    marker.MatchString(stored),
-			"would be repaired at once": IsDegraded(store.Written{Content: stored, Tokens: tokens.Estimate(stored)}),
+			"would be repaired at once": IsDegraded(store.Summary{Content: stored, Tokens: tokens.Estimate(stored)}),
 		} {
 			if found {
 				t.Errorf("%q is accepted as %q, which %s", answer, stored, fault)

@@ -12,7 +12,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -21,11 +20,14 @@ import (
 	"lcmd/internal/model"
 	"lcmd/internal/secrets"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // Job is one night's compaction of one database.
 type Job struct {
-	Store    *store.Store
+	Store *store.Store
+	// Auditor finds the damage that keeps a run away from a conversation. It may be read-only.
+	Auditor  *repair.DB
 	Settings Settings
 	Ledger   Ledger
 	// Secrets returns those that a conversation names anywhere. Without it, a summary's source gives only its own.
@@ -72,7 +74,6 @@ type run struct {
 	reader       message.Reader
 	stop         context.CancelCauseFunc
 	pagesChecked func() error
-	moreToStart  atomic.Bool
 
 	progressMu  sync.Mutex
 	done, total int
@@ -245,12 +246,11 @@ func (r *run) compactAll(work context.Context, due []*candidate) {
 	const heaviest = 8
 	underWay := semaphore.NewWeighted(int64(heaviest * (2*r.Concurrency + 1)))
 	var group sync.WaitGroup
-	for i, c := range due {
+	for _, c := range due {
 		weight := int64(min(max(c.leaves, 1), heaviest))
 		if underWay.Acquire(work, weight) != nil {
 			break
 		}
-		r.moreToStart.Store(i < len(due)-1)
 		handedOut := make(chan struct{})
 		next := sync.OnceFunc(func() { close(handedOut) })
 		group.Go(func() {

@@ -21,6 +21,7 @@ import (
 	"lcmd/internal/state"
 	"lcmd/internal/testkit"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // scripted is a model whose answers a test writes.
@@ -82,13 +83,15 @@ func (n *night) try(ctx context.Context, writer model.Model) (report Report, err
 	job := n.Job
 	job.Store, err = store.Open(ctx, n.Path, store.Options{})
 	testkit.Must(n.t, err)
+	job.Auditor, err = repair.Open(ctx, n.Path, store.Options{ReadOnly: true})
+	testkit.Must(n.t, err)
 	var models []model.Model
 	if writer != nil {
 		models, job.ModelName = append([]model.Model{writer}, n.fallbacks...), writer.Name()
 	}
 	job.Ledger, job.Connect = ledger, func(context.Context) ([]model.Model, error) { return models, nil }
 	report, err = job.Run(ctx)
-	testkit.Must(n.t, errors.Join(ledger.Close(), job.Store.Close()))
+	testkit.Must(n.t, errors.Join(ledger.Close(), job.Auditor.Close(), job.Store.Close()))
 	return report, err
 }
 

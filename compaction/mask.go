@@ -92,9 +92,9 @@ func (r *run) maskAndReport(ctx context.Context, c *candidate) bool {
 
 // maskedSummaries returns new texts for those of our summaries that show a secret of their conversation.
 func (r *run) maskedSummaries(ctx context.Context, conversation int64) (rewrites []store.Rewrite, err error) {
-	var ours []store.Written
-	err = r.Store.EachSummary(ctx, conversation, true, func(w store.Written) {
-		if store.IsOurs(w.ID) {
+	var ours []store.Summary
+	err = r.Store.EachSummary(ctx, conversation, true, func(w store.Summary) {
+		if w.IsOurs() {
 			ours = append(ours, w)
 		}
 	})

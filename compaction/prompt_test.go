@@ -20,7 +20,7 @@ func TestStoredMarkupIsDamage(t *testing.T) {
 		"Looking.\n" + `{"name": "ls", "arguments": {}}` + additions:                 true,
 		"The model printed <tool_call> and `<think>` tags." + additions:              false,
 	} {
-		if IsDegraded(store.Written{Content: text, Tokens: 300, SourceTokens: 9000}) != want {
+		if IsDegraded(store.Summary{Content: text, Tokens: 300, SourceTokens: 9000}) != want {
 			t.Errorf("IsDegraded(%q) is not %t", text, want)
 		}
 	}

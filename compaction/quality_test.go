@@ -146,10 +146,10 @@ func TestASoundSummaryIsNotTakenForADamagedOne(t *testing.T) {
 		"The user wants a daily summary email at 8:00.", "There is no record of invoice 4412 in Stripe.", "Maafushi trip booked for May.",
 		"Fixed <ThinkingIndicator> so that <think> tags are stripped.", "The export ended with [capped at 100 rows].",
 	} {
-		expect(t, text, IsDegraded(store.Written{Content: text, Tokens: 30, SourceTokens: 9000}), false)
+		expect(t, text, IsDegraded(store.Summary{Content: text, Tokens: 30, SourceTokens: 9000}), false)
 	}
 	notice := "Usage limit reached. Your limit will reset later this evening, so try again then, or upgrade your plan."
-	expect(t, notice, IsDegraded(store.Written{Content: notice, Tokens: 30, SourceTokens: 9000}), true)
+	expect(t, notice, IsDegraded(store.Summary{Content: notice, Tokens: 30, SourceTokens: 9000}), true)
 }
 
 func TestAnUpgradeThatKeepsFailingIsGivenUpAndIsNoRepair(t *testing.T) {

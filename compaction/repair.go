@@ -19,13 +19,13 @@ import (
 )
 
 // isBuiltins also holds in releases that do not record a summary's model.
-func isBuiltins(w store.Written) bool {
+func isBuiltins(w store.Summary) bool {
 	lastLine := w.Content[strings.LastIndexByte(w.Content, '\n')+1:]
 	return w.Model == model.Builtin || w.Model == "" && strings.HasPrefix(lastLine, summarize.Signature)
 }
 
 // IsDegraded recognizes truncation stubs, refusals, reasoning, tool calls, and summaries that are capped or saved nothing.
-func IsDegraded(w store.Written) bool {
+func IsDegraded(w store.Summary) bool {
 	if w.Model == Verbatim {
 		return false
 	}
@@ -56,7 +56,7 @@ func (r *run) settledKey(content string) string {
 	return fmt.Sprintf("settled %x", sha256.Sum256([]byte(r.ModelName+"\x00"+content)))
 }
 
-func (r *run) needsRepair(w store.Written) bool {
+func (r *run) needsRepair(w store.Summary) bool {
 	if !isBuiltins(w) && !IsDegraded(w) {
 		return false
 	}
@@ -67,7 +67,7 @@ func (r *run) needsRepair(w store.Written) bool {
 // findSuspects returns the conversations that have summaries to repair.
 func (r *run) findSuspects(ctx context.Context) (map[int64]bool, error) {
 	suspects := map[int64]bool{}
-	err := r.Store.EachSummary(ctx, 0, r.Settings.IncludeArchived, func(w store.Written) {
+	err := r.Store.EachSummary(ctx, 0, r.Settings.IncludeArchived, func(w store.Summary) {
 		suspects[w.Conversation] = suspects[w.Conversation] || r.needsRepair(w)
 	})
 	return suspects, err
@@ -122,10 +122,10 @@ func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
 	if err != nil {
 		return skip{}, err
 	}
-	m := &mending{run: r, limits: r.limitsFor(snap), scope: "repair " + r.scope(c.Conversation), old: map[string]store.Written{}, nodes: map[string]*node{}}
+	m := &mending{run: r, limits: r.limitsFor(snap), scope: "repair " + r.scope(c.Conversation), old: map[string]store.Summary{}, nodes: map[string]*node{}}
 	m.secrets = r.secretsOf(ctx, c.ID)
 	m.limits.FallBackToBuiltin = false // it would be no repair
-	if err := r.Store.EachSummary(ctx, c.ID, true, func(w store.Written) { m.old[w.ID] = w }); err != nil {
+	if err := r.Store.EachSummary(ctx, c.ID, true, func(w store.Summary) { m.old[w.ID] = w }); err != nil {
 		return skip{}, err
 	}
 	tried := m.writeAll(ctx, graph)
@@ -156,19 +156,22 @@ type mending struct {
 	limits  limits
 	scope   string
 	secrets knownSecrets
-	old     map[string]store.Written
+	old     map[string]store.Summary
 	// nodes holds the summaries that are being written anew.
 	nodes map[string]*node
 }
 
 // writeAll goes up the graph depth by depth, and returns the nodes in that order.
-func (m *mending) writeAll(ctx context.Context, graph []*store.Lineage) (tried []*node) {
+func (m *mending) writeAll(ctx context.Context, graph []store.Summary) (tried []*node) {
 	var running sync.WaitGroup
 	for i, l := range graph {
 		if i > 0 && l.Depth != graph[i-1].Depth {
 			running.Wait()
 		}
-		n := &node{depth: l.Depth, id: l.ID, rewrites: l.ID, messages: l.Messages, sourceTokens: l.SourceTokens}
+		n := &node{depth: l.Depth, id: l.ID, rewrites: l.ID, sourceTokens: l.SourceTokens}
+		for _, id := range l.MessageIDs {
+			n.messages = append(n.messages, store.Item{Ref: store.Ref{MessageID: id}})
+		}
 		isDue := m.needsRepair(m.old[l.ID])
 		for _, id := range l.Sources {
 			source := m.nodes[id]
@@ -180,7 +183,7 @@ func (m *mending) writeAll(ctx context.Context, graph []*store.Lineage) (tried [
 			n.sources = append(n.sources, source)
 		}
 		// With no sources of its own kind there is nothing to write it from.
-		if !isDue || (l.Depth == 0) != (l.Messages != nil) || (l.Depth > 0) != (l.Sources != nil) {
+		if !isDue || (l.Depth == 0) != (l.MessageIDs != nil) || (l.Depth > 0) != (l.Sources != nil) {
 			continue
 		}
 		m.nodes[l.ID], tried = n, append(tried, n)

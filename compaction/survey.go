@@ -172,7 +172,7 @@ func (r *run) audit(ctx context.Context, c *candidate) (skip, error) {
 	if c.isSound {
 		return skip{}, nil
 	}
-	audit, err := r.Store.ContextAudit(ctx, c.Conversation)
+	audit, err := r.Auditor.ContextAudit(ctx, c.Conversation)
 	if err != nil {
 		return skip{}, err
 	}

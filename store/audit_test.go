@@ -10,10 +10,11 @@ import (
 
 	"lcmd/internal/testkit"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // findings names what an audit of the whole database finds.
-func (j *journalled) findings() (string, []*store.Audit) {
+func (j *journalled) findings() (string, []*repair.Audit) {
 	audits, _, err := j.FullAudit(j.t.Context())
 	testkit.Must(j.t, err)
 	var faults []string
@@ -30,13 +31,13 @@ func audited(t *testing.T, release string) (*testkit.DB, *journalled, []store.Ne
 	db := testkit.NewDB(t, release)
 	id, j := chat(db, "agent:main:main", 30), openJournalled(t, db)
 	ours := j.night(id)
-	testkit.Must(t, j.DropGuards(t.Context()))
+	testkit.Must(t, j.compactor.DropGuards(t.Context()))
 	j.edits = nil
 	return db, j, ours
 }
 
 // mendAndUndo checks that mending leaves nothing to find and leads to the wanted messages, and that undo takes it back.
-func mendAndUndo(t *testing.T, db *testkit.DB, j *journalled, audits []*store.Audit, want []int64) {
+func mendAndUndo(t *testing.T, db *testkit.DB, j *journalled, audits []*repair.Audit, want []int64) {
 	t.Helper()
 	db.Do(`PRAGMA foreign_keys = 1`)
 	damaged, dangles := db.Content(), db.Rows(`SELECT * FROM pragma_foreign_key_check`) != nil
@@ -123,8 +124,8 @@ func TestWhatTheGatewayDoesOnPurposeIsNoDamage(t *testing.T) {
 // race has the gateway finish a pass over count raw items after we have absorbed a range of them, with no guard.
 func race(t *testing.T, db *testkit.DB, j *journalled, count int, ranges ...[2]int) {
 	waiting := db.StartPass(1, "message", count)
-	absorb(t, j.Store, 1, ranges...)
-	testkit.Must(t, errors.Join(j.DropGuards(t.Context()), waiting.Finish()))
+	absorb(t, j.compactor, 1, ranges...)
+	testkit.Must(t, errors.Join(j.compactor.DropGuards(t.Context()), waiting.Finish()))
 	j.edits = nil
 }
 

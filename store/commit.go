@@ -2,9 +2,20 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"time"
+
+	"lcmd/internal/sqlite"
+	"lcmd/store/internal/conn"
+	"lcmd/store/internal/guarded"
+	"lcmd/store/internal/tables"
+)
+
+// One transaction does about this much, which takes tens of milliseconds. A
+// usual night's work on a conversation fits into one.
+const (
+	rowsPerTx      = 2000
+	textBytesPerTx = sqlite.IndexBytesPerTx
 )
 
 // Change is a night's work on one conversation.
@@ -18,8 +29,6 @@ type Change struct {
 	TailItems int
 	// LeavesOldestRaw says that the oldest chunk has no leaf here, and that there are only leaves. Gaps before them then stay.
 	LeavesOldestRaw bool
-	// OthersFollow says that other conversations are under way, so that it may pay to wait a moment and share a transaction.
-	OthersFollow bool
 }
 
 // Committed is what a Commit has stored.
@@ -35,10 +44,10 @@ type Committed struct {
 // It uses up the items of snap, which may be too many to copy.
 func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Committed, error) {
 	listed := len(snap.Items) - snap.Unlisted
-	c := commit{Store: s, snap: snap, change: change, items: snap.Items[:listed:listed], start: snap.start()}
+	c := commit{db: s.db, snap: snap, change: change, items: snap.Items[:listed:listed], start: snap.start()}
 	done := Committed{Tokens: snap.Tokens()}
-	err := s.journal(ctx, snap.Conversation, func(tx *sql.Tx, edit *Edit) error {
-		return s.schema.beforeCommit(tx, edit, snap, change.Summaries)
+	err := s.db.Record(ctx, snap.Conversation, func(tx conn.Tx, edit *Edit) error {
+		return beforeCommit(tx, edit, snap, change.Summaries)
 	})
 	if err != nil {
 		return done, err
@@ -55,7 +64,7 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 		isLast := i == len(all)-1
 		reachesOldest := isLast || !all[i+1][0].IsLeaf()
 		c.closesGaps = reachesOldest && !snap.IsPartial && !change.LeavesOldestRaw
-		if err := c.store(ctx, batch, isLast); err != nil {
+		if err := c.store(ctx, batch); err != nil {
 			return done, err
 		}
 		done.Tokens = sumTokens(c.items)
@@ -90,20 +99,22 @@ func batches(summaries []NewSummary) [][]NewSummary {
 	slices.Reverse(leaves)
 
 	var all [][]NewSummary
-	var size load
+	var rows, textBytes int
 	for _, summary := range summaries {
-		if all == nil || size.fillsTx() {
-			all, size = append(all, nil), load{}
+		if all == nil || rows >= rowsPerTx || textBytes >= textBytesPerTx {
+			all = append(all, nil)
+			rows, textBytes = 0, 0
 		}
 		all[len(all)-1] = append(all[len(all)-1], summary)
-		size = size.plus(load{len(summary.Sources), len(summary.Content)})
+		rows += len(summary.Sources)
+		textBytes += len(summary.Content)
 	}
 	return all
 }
 
 // commit is a Commit under way. items is the context as it must now be stored.
 type commit struct {
-	*Store
+	db     *guarded.DB
 	snap   *Snapshot
 	change Change
 	items  []Item
@@ -136,46 +147,62 @@ func (c *commit) firstAffected(summaries []NewSummary) int {
 // list gives context rows to the messages that follow the context.
 func (c *commit) list(ctx context.Context, unlisted []Item) error {
 	from := max(len(c.items)-1, 0)
-	return c.editFrom(ctx, from, step{load: load{rows: rowsPerTx}}, func(tx *sql.Tx, _ time.Time) ([]Item, error) {
-		return slices.Concat(c.items[from:], unlisted), listMessages(tx, c.snap.ID, unlisted)
+	return c.editFrom(ctx, from, guarded.Step{}, func(tx conn.Tx, _ time.Time) ([]Item, error) {
+		return slices.Concat(c.items[from:], unlisted), guarded.ListMessages(tx, c.snap.ID, unlisted)
 	})
 }
 
-// store writes one batch. Only the last is likely to leave room for others in its transaction.
-func (c *commit) store(ctx context.Context, batch []NewSummary, isLast bool) error {
+// store writes one batch.
+func (c *commit) store(ctx context.Context, batch []NewSummary) error {
 	from := c.firstAffected(batch)
-	st := step{load: load{rows: rowsPerStep + len(c.items) - from}, waits: isLast && c.change.OthersFollow}
-	for i := from + 1; i < len(c.items) && !st.closesGapAmongSummaries; i++ {
-		before, item := &c.items[i-1], &c.items[i]
-		st.closesGapAmongSummaries = !before.IsMessage() && !item.IsMessage() && item.Ordinal > before.Ordinal+1
-	}
+	var added []string
 	for _, summary := range batch {
-		st.added, st.textBytes = append(st.added, summary.ID), st.textBytes+len(summary.Content)
+		added = append(added, summary.ID)
 	}
-	return c.editFrom(ctx, from, st, func(tx *sql.Tx, now time.Time) ([]Item, error) { return c.swap(tx, from, batch, now) })
+	step := guarded.Step{ClosesGapAmongSummaries: hasGapAmongSummaries(c.items[from:])}
+	return c.editFrom(ctx, from, step, func(tx conn.Tx, now time.Time) ([]Item, error) {
+		items, err := c.swap(tx, from, batch, now)
+		if err != nil {
+			return nil, err
+		}
+		return items, guarded.Index(tx, added...)
+	})
 }
 
-// editFrom writes st as the step that confirms the context and edits it. The edit
-// returns what is to stand from index from on; its cost does not depend on the rest.
-func (c *commit) editFrom(ctx context.Context, from int, st step, edit func(*sql.Tx, time.Time) ([]Item, error)) error {
-	var edited []Item
-	st.snap = c.snap
-	st.edit = func(tx *sql.Tx, now time.Time) (err error) {
-		if err = confirmContext(tx, c.snap.ID, c.start, c.items, from); err == nil {
-			edited, err = edit(tx, now)
+func hasGapAmongSummaries(items []Item) bool {
+	for i := 1; i < len(items); i++ {
+		before, item := &items[i-1], &items[i]
+		if !before.IsMessage() && !item.IsMessage() && item.Ordinal > before.Ordinal+1 {
+			return true
 		}
+	}
+	return false
+}
+
+// editFrom completes and applies a step that confirms the context and edits it. The edit
+// returns what is to stand from index from on; its cost does not depend on the rest.
+func (c *commit) editFrom(ctx context.Context, from int, step guarded.Step, edit func(conn.Tx, time.Time) ([]Item, error)) error {
+	var edited []Item
+	step.Conversation = c.snap.ID
+	step.Seen = c.snap.Presence
+	step.Edit = func(tx conn.Tx, now time.Time) (err error) {
+		if err := confirmContext(tx, c.snap.ID, c.start, c.items, from); err != nil {
+			return err
+		}
+		edited, err = edit(tx, now)
 		return err
 	}
-	err := c.writeTogether(ctx, st)
-	if err == nil {
-		c.items = append(c.items[:from], edited...)
+	if err := c.db.Apply(ctx, step); err != nil {
+		return err
 	}
-	return err
+	c.items = append(c.items[:from], edited...)
+	return nil
 }
 
 // swap stores summaries in place of their sources.
-func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Time) ([]Item, error) {
-	id, items := c.snap.ID, slices.Clone(c.items[from:])
+func (c *commit) swap(tx conn.Tx, from int, summaries []NewSummary, now time.Time) ([]Item, error) {
+	id := c.snap.ID
+	items := slices.Clone(c.items[from:])
 	first := items[0].Ordinal
 	if c.closesGaps {
 		first = from
@@ -186,7 +213,12 @@ func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Tim
 			return nil, err
 		}
 		sources := items[at : at+len(summary.Sources)]
-		item, err := c.schema.insertSummary(tx, id, summary, sources, now)
+		var item Item
+		if summary.IsLeaf() {
+			item, err = insertLeaf(tx, id, summary, sources, now)
+		} else {
+			item, err = insertCondensed(tx, id, summary, now)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -199,7 +231,7 @@ func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Tim
 	if err := placeRows(tx, id, items, first, now); err != nil {
 		return nil, err
 	}
-	if err := c.schema.retireBatches(tx, id, now); err != nil {
+	if err := retireBatches(tx, id, now); err != nil {
 		return nil, err
 	}
 	if c.snap.IsPartial {
@@ -207,7 +239,7 @@ func (c *commit) swap(tx *sql.Tx, from int, summaries []NewSummary, now time.Tim
 	}
 	size := sumTokens(c.items[:from]) + sumTokens(items)
 	backlog := rawTokens(c.items[:from]) + rawTokens(items[:len(items)-c.change.TailItems])
-	return items, c.schema.settleDebt(tx, id, size, backlog, size <= c.change.ThresholdTokens, now)
+	return items, settleDebt(tx, id, size, backlog, size <= c.change.ThresholdTokens, now)
 }
 
 func rawTokens(items []Item) (total int) {
@@ -217,4 +249,21 @@ func rawTokens(items []Item) (total int) {
 		}
 	}
 	return total
+}
+
+// beforeCommit records what storing new summaries changes.
+func beforeCommit(tx conn.Tx, edit *Edit, snap *Snapshot, summaries []NewSummary) error {
+	for _, n := range summaries {
+		edit.Added = append(edit.Added, n.ID)
+		edit.Texts[n.ID] = Digest(n.Content)
+	}
+	conditions := map[string]string{conn.DebtTable: "conversation_id = ?1", conn.BatchTable: openBatches, conn.NodeTable: openNodes}
+	for table, condition := range conditions {
+		rows, err := guarded.SaveRows(tx, table, condition, snap.ID)
+		if err != nil {
+			return err
+		}
+		edit.Rows = append(edit.Rows, rows...)
+	}
+	return tx.QueryRow(tables.RowsAsJSON, snap.ID, snap.start()).Scan((*[]byte)(&edit.Context))
 }

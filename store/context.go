@@ -1,12 +1,15 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"time"
+
+	"lcmd/store/internal/conn"
+	"lcmd/store/internal/guarded"
+	"lcmd/store/internal/tables"
 )
 
 // unplaced is the ordinal of a summary whose context row is not written yet. A damaged context may have -1.
@@ -14,8 +17,9 @@ const unplaced = math.MinInt
 
 // confirmContext returns ErrChanged unless the stored context has as many items
 // between ordinal lowest and index from, and from there on is exactly items.
-func confirmContext(tx *sql.Tx, conversation int64, lowest int, items []Item, from int) error {
-	want, start := fmt.Appendf(nil, "%d ", from), lowest
+func confirmContext(tx conn.Tx, conversation int64, lowest int, items []Item, from int) error {
+	want := fmt.Appendf(nil, "%d ", from)
+	start := lowest
 	if from > 0 {
 		start = items[from].Ordinal
 	}
@@ -28,27 +32,13 @@ func confirmContext(tx *sql.Tx, conversation int64, lowest int, items []Item, fr
 	}
 	var got string
 	err := tx.QueryRow(`
-		SELECT concat((SELECT count(*) FROM context_items WHERE conversation_id = ?1 AND ordinal >= ?3 AND ordinal < ?2), ' ', group_concat(entry, '')) FROM (
+		SELECT concat((SELECT count(*) FROM context_items WHERE conversation_id = ?1 AND ordinal >= ?3 AND ordinal < ?2),
+			' ', group_concat(entry, '')) FROM (
 			SELECT concat(ordinal, ':', message_id, summary_id, ' ') AS entry
 			FROM context_items WHERE conversation_id = ?1 AND ordinal >= ?2 ORDER BY ordinal)`, conversation, start, lowest).Scan(&got)
 	if err == nil && got != string(want) {
 		return ErrChanged
 	}
-	return err
-}
-
-// listMessages appends context rows for messages that have none. Each row
-// carries its message's time, so that it does not pass for new activity.
-func listMessages(tx *sql.Tx, conversation int64, items []Item) error {
-	ids := make([]int64, len(items))
-	for i, item := range items {
-		ids[i] = item.MessageID
-	}
-	_, err := tx.Exec(`
-		INSERT INTO context_items (conversation_id, ordinal, item_type, message_id, created_at)
-		SELECT ?, ? + listed.key, 'message', message_id, coalesce(datetime(created_at), created_at)
-		FROM json_each(?) listed CROSS JOIN messages ON message_id = listed.value`,
-		conversation, items[0].Ordinal, jsonArray(ids))
 	return err
 }
 
@@ -66,7 +56,7 @@ func locate(items []Item, refs []Ref) (int, error) {
 }
 
 // removeRows deletes the context rows of adjacent items.
-func removeRows(tx *sql.Tx, conversation int64, items []Item) error {
+func removeRows(tx conn.Tx, conversation int64, items []Item) error {
 	var stored []int
 	for _, item := range items {
 		if item.Ordinal != unplaced {
@@ -89,21 +79,22 @@ func removeRows(tx *sql.Tx, conversation int64, items []Item) error {
 
 // placeRows numbers items from the given ordinal on, in the table and in the slice.
 // Rows that move do so in runs.
-func placeRows(tx *sql.Tx, conversation int64, items []Item, from int, now time.Time) error {
+func placeRows(tx conn.Tx, conversation int64, items []Item, from int, now time.Time) error {
 	for start := 0; start < len(items); {
-		first, end := items[start], start+1
+		first := items[start]
+		end := start + 1
 		var err error
 		if first.Ordinal == unplaced {
 			_, err = tx.Exec(`
 				INSERT INTO context_items (conversation_id, ordinal, item_type, summary_id, created_at)
-				VALUES (?, ?, 'summary', ?, ?)`, conversation, aside+int64(from+start), first.SummaryID, rowTime(now))
+				VALUES (?, ?, 'summary', ?, ?)`, conversation, tables.Aside+int64(from+start), first.SummaryID, conn.RowTime(now))
 		} else {
 			for end < len(items) && items[end].Ordinal == first.Ordinal+end-start {
 				end++
 			}
 			if shift := from + start - first.Ordinal; shift != 0 {
 				_, err = tx.Exec(`UPDATE context_items SET ordinal = ordinal + ? WHERE conversation_id = ? AND ordinal BETWEEN ? AND ?`,
-					aside+int64(shift), conversation, first.Ordinal, items[end-1].Ordinal)
+					tables.Aside+int64(shift), conversation, first.Ordinal, items[end-1].Ordinal)
 			}
 		}
 		if err != nil {
@@ -114,26 +105,5 @@ func placeRows(tx *sql.Tx, conversation int64, items []Item, from int, now time.
 	for i := range items {
 		items[i].Ordinal = from + i
 	}
-	return settleRows(tx, conversation)
-}
-
-// A row on its way to an ordinal is first put aside, this far above it. There it
-// collides with no other, even in a damaged context, and the guard lets it pass.
-const (
-	aside       int64 = 1 << 52
-	lowestAside       = aside / 2
-)
-
-// checkOrdinal refuses one that an int cannot hold, or that would not be told from those aside.
-func checkOrdinal(ordinal int64) error {
-	if limit := min(lowestAside, math.MaxInt); ordinal <= -limit || ordinal >= limit {
-		return fmt.Errorf("%w: ordinal %d is out of range", ErrDamaged, ordinal)
-	}
-	return nil
-}
-
-// settleRows moves the rows that were put aside to their places.
-func settleRows(tx *sql.Tx, conversation int64) error {
-	_, err := tx.Exec(`UPDATE context_items SET ordinal = ordinal - ? WHERE conversation_id = ? AND ordinal >= ?`, aside, conversation, lowestAside)
-	return err
+	return guarded.SettleRows(tx, conversation)
 }

@@ -27,9 +27,9 @@ func TestMessagesComeInOrderWithTheirParts(t *testing.T) {
 	testkit.Must(t, err)
 	var got strings.Builder
 	for _, m := range messages {
-		fmt.Fprintf(&got, "%d %.20q", m.ID, m.Content)
+		fmt.Fprintf(&got, "%d %.20q", m.ID, m.Content.Head)
 		for _, p := range m.Parts {
-			fmt.Fprintf(&got, " %s:%.7s:%s", p.Type, p.Text, p.ToolOutput)
+			fmt.Fprintf(&got, " %s:%.7s:%s", p.Type, p.Text.Head, p.ToolOutput.Head)
 		}
 		got.WriteString("\n")
 	}
@@ -64,14 +64,14 @@ func TestOfHugeTextsOnlyTheEndsAreRead(t *testing.T) {
 	messages, err := s.Messages(t.Context(), items)
 	testkit.Must(t, err)
 	m := messages[0]
-	for _, c := range [][2]string{{"content", m.Content}, {"content", m.Parts[0].Text}, {"text", m.Parts[1].Text}, {"output", m.Parts[1].ToolOutput}} {
+	for _, c := range [][2]string{{"content", m.Content.Head}, {"content", m.Parts[0].Text.Head}, {"text", m.Parts[1].Text.Head}, {"output", m.Parts[1].ToolOutput.Head}} {
 		got, want := strings.Join(strings.Fields(c[1]), " "), c[0]+" starts [a long stretch is left out here] "+c[0]+" ends"
 		if got != want || len(c[1]) > 1<<20 {
 			t.Errorf("got %q in %d bytes, want %q", got, len(c[1]), want)
 		}
 	}
-	if parts := messages[1].Parts; len(parts) != 9 || !strings.Contains(parts[8].Text, "left out") {
-		t.Errorf("of 12 MB in parts it read %d parts, the last of them %.40q", len(parts), parts[len(parts)-1].Text)
+	if parts := messages[1].Parts; len(parts) != 9 || !strings.Contains(parts[8].Text.Head, "left out") {
+		t.Errorf("of 12 MB in parts it read %d parts, the last of them %.40q", len(parts), parts[len(parts)-1].Text.Head)
 	}
 }
 
@@ -87,7 +87,7 @@ func TestBothReadersFindTheSameMarksInAPart(t *testing.T) {
 		db.Do(`UPDATE message_parts SET metadata = ?`, metadata)
 		messages, err := s.Messages(t.Context(), snapshot(t, s, id).Items)
 		testkit.Must(t, err)
-		records, err := s.Records(t.Context(), []int64{1})
+		records, err := openReader(t, db).Messages(t.Context(), []int64{1})
 		testkit.Must(t, err)
 		m, r := messages[0].Parts[0], records[0].Parts[0]
 		if fmt.Sprintf("%t %s", m.Failed, m.Command) != want || r.Failed != m.Failed || r.Command != m.Command {

@@ -11,6 +11,7 @@ import (
 
 	"lcmd/internal/testkit"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 func open(t *testing.T, db *testkit.DB) *store.Store {
@@ -90,4 +91,12 @@ func TestAPathStaysAPath(t *testing.T) {
 	if all, err := open(t, db).Outlines(t.Context(), 0); err != nil || len(all) != 1 {
 		t.Errorf("got %v, %v", all, err)
 	}
+}
+
+func openReader(t *testing.T, db *testkit.DB) *history.Reader {
+	t.Helper()
+	h, err := history.Open(t.Context(), db.Path, history.Options{})
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, h.Close()) })
+	return h
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"lcmd/internal/testkit"
-	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 func prune(db *testkit.DB, messages string) {
@@ -40,7 +40,7 @@ func TestNoEditWidensARangeUnnoticed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			db := testkit.NewDB(t, "1.0")
 			id, j := chat(db, "agent:main:main", 20), openJournalled(t, db)
-			absorb(t, j.Store, id, [2]int{0, 2})
+			absorb(t, j.compactor, id, [2]int{0, 2})
 			prune(db, pruned[name])
 			want, waiting := db.History().Reachable(id), db.StartPass(id, "message", 3)
 			testkit.Must(t, edit(j))
@@ -58,7 +58,7 @@ func TestUndoSeesANewThatLeftNoTraceInTheRunsOwnMessages(t *testing.T) {
 	prune(db, "13, 14")
 	sayMore(db, 3)
 	db.Do(`DELETE FROM context_items WHERE item_type = 'message'`)
-	if err := j.undo(id); !errors.Is(err, store.ErrBuiltOn) {
+	if err := j.undo(id); !errors.Is(err, repair.ErrBuiltOn) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -72,16 +72,16 @@ func TestMendingARaceLeavesOutWhatAnEarlierNewRemoved(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			db := testkit.NewDB(t, "1.0")
 			id, j := chat(db, "agent:main:main", 30), openJournalled(t, db)
-			first := absorb(t, j.Store, id, [2]int{0, 4}, [2]int{4, 8})
+			first := absorb(t, j.compactor, id, [2]int{0, 4}, [2]int{4, 8})
 			db.Do(`DELETE FROM context_items WHERE item_type = 'message'`)
 			sayMore(db, 20)
 			want, waiting := db.History().Reachable(id), db.StartPass(id, c.itemType, c.count)
-			absorb(t, j.Store, id, c.absorbed)
-			if snap := snapshot(t, j.Store, id); c.itemType == "summary" {
+			absorb(t, j.compactor, id, c.absorbed)
+			if snap := snapshot(t, j.compactor, id); c.itemType == "summary" {
 				both := condensed("Both.", first...)
-				testkit.Must(t, commit(t, j.Store, snap, both))
+				testkit.Must(t, commit(t, j.compactor, snap, both))
 			}
-			testkit.Must(t, errors.Join(j.DropGuards(t.Context()), waiting.Finish()))
+			testkit.Must(t, errors.Join(j.compactor.DropGuards(t.Context()), waiting.Finish()))
 			j.edits = nil
 			got, audits := j.findings()
 			if got != "dropped_messages" {
@@ -95,7 +95,7 @@ func TestMendingARaceLeavesOutWhatAnEarlierNewRemoved(t *testing.T) {
 func TestAPassThatUndoStoppedHalfWayIsNoDamage(t *testing.T) {
 	db := testkit.NewDB(t, "0.9")
 	id, j := chat(db, "agent:main:main", 20), openJournalled(t, db)
-	absorb(t, j.Store, id, [2]int{0, 4}, [2]int{4, 8})
+	absorb(t, j.compactor, id, [2]int{0, 4}, [2]int{4, 8})
 	waiting := db.StartPass(id, "summary", 2)
 	testkit.Must(t, j.undo(id))
 	if waiting.FinishInSteps() == nil {
@@ -127,11 +127,11 @@ func TestWhatTheGatewaysRepairLeavesBehindOnlyWarns(t *testing.T) {
 func TestUndoOfOurLeafCondensedWithTheirsLeavesNoGap(t *testing.T) {
 	db := testkit.NewDB(t, "0.15")
 	id, j := chat(db, "agent:main:main", 20), openJournalled(t, db)
-	earlier := absorb(t, j.Store, id, [2]int{6, 10})
-	before, snap := db.Content(), snapshot(t, j.Store, id)
+	earlier := absorb(t, j.compactor, id, [2]int{6, 10})
+	before, snap := db.Content(), snapshot(t, j.compactor, id)
 	j.edits = nil
 	first := leaf(snap.Items[:6], "First.")
-	testkit.Must(t, errors.Join(commit(t, j.Store, snap, first, condensed("Both.", first, earlier[0])), j.undo(id)))
+	testkit.Must(t, errors.Join(commit(t, j.compactor, snap, first, condensed("Both.", first, earlier[0])), j.undo(id)))
 	wantContent(t, db, before)
 }
 

@@ -1,80 +1,64 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"slices"
 
 	"lcmd/internal/sqlite"
 	"lcmd/internal/text/tokens"
+	"lcmd/store/internal/conn"
+	"lcmd/store/internal/guarded"
+	"lcmd/store/internal/tables"
 )
 
-// Lineage is a stored summary's place in its conversation's graph.
-type Lineage struct {
-	ID           string
-	Depth        int
-	SourceTokens int
-	// Messages are the sources of a leaf, with only their Ref set, and Sources those of a condensed summary.
-	Messages []Item
-	Sources  []string
-}
-
-// Graph returns all of a conversation's summaries, shallowest first.
-func (s *Store) Graph(ctx context.Context, conversation int64) (graph []*Lineage, err error) {
-	err = s.read(ctx, func(tx *sql.Tx) error {
-		graph = nil
-		byID := map[string]*Lineage{}
-		var l Lineage
-		var source Ref
-		err := sqlite.Each(tx, `SELECT summary_id, depth FROM summaries WHERE conversation_id = ? ORDER BY depth, rowid`,
-			[]any{conversation}, []any{&l.ID, &l.Depth}, func() { byID[l.ID] = new(l); graph = append(graph, byID[l.ID]) })
+// Graph returns a conversation's summaries without their texts, shallowest first.
+// Of their sources it lists those that exist, and SourceTokens is the present size of these.
+func (s *Store) Graph(ctx context.Context, conversation int64) ([]Summary, error) {
+	return conn.Get(ctx, s.db.Reader, func(tx conn.Tx) ([]Summary, error) {
+		graph, err := tables.ReadGraph(tx, conversation, tables.WithMessageIDs)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return sqlite.Each(tx, `
-			SELECT s.summary_id, l.ordinal, l.message_id, '', m.token_count FROM summaries s
-				JOIN summary_messages l USING (summary_id) JOIN messages m USING (message_id) WHERE s.conversation_id = ?1
-			UNION ALL
-			SELECT s.summary_id, l.ordinal, 0, p.summary_id, p.token_count FROM summaries s
-				JOIN summary_parents l USING (summary_id) JOIN summaries p ON p.summary_id = l.parent_summary_id WHERE s.conversation_id = ?1
-			ORDER BY 1, 2`, []any{conversation}, []any{&l.ID, new(int), &source.MessageID, &source.SummaryID, &l.SourceTokens},
-			func() {
-				node := byID[l.ID]
-				if node.SourceTokens += l.SourceTokens; source.IsMessage() {
-					node.Messages = append(node.Messages, Item{Ref: source})
-				} else {
-					node.Sources = append(node.Sources, source.SummaryID)
-				}
-			})
+		slices.SortStableFunc(graph, func(a, b Summary) int { return cmp.Compare(a.Depth, b.Depth) })
+		for i := range graph {
+			summary := &graph[i]
+			if err := measure(tx, "messages", "message_id", &summary.MessageIDs, &summary.SourceTokens); err != nil {
+				return nil, err
+			}
+			if err := measure(tx, "summaries", "summary_id", &summary.Sources, &summary.SourceTokens); err != nil {
+				return nil, err
+			}
+		}
+		return graph, nil
 	})
-	return graph, err
 }
 
-// Written is a summary as it is judged for repair.
-type Written struct {
-	Conversation       int64
-	ID, Content, Model string
-	// SourceTokens is the size of its direct sources, or 0 if that was not recorded.
-	Tokens, SourceTokens int
+// measure keeps those of ids that table has, and adds their tokens to total.
+func measure[T int64 | string](tx conn.Tx, table, key string, ids *[]T, total *int) error {
+	wanted := conn.JSONArray(*ids)
+	*ids = nil
+	var id T
+	var size int
+	return sqlite.Each(tx, `SELECT value, token_count FROM json_each(?) CROSS JOIN `+table+` ON `+key+` = value`,
+		[]any{wanted}, []any{&id, &size}, func() {
+			*ids = append(*ids, id)
+			*total += size
+		})
 }
 
-// EachSummary calls visit for the summaries of one conversation or, with 0, of all that are active.
-func (s *Store) EachSummary(ctx context.Context, conversation int64, withArchived bool, visit func(Written)) error {
-	return s.read(ctx, func(tx *sql.Tx) error {
-		var w Written
-		return sqlite.Each(tx, `
-			SELECT conversation_id, summary_id, content, `+s.schema.columnOr("summaries", "model", "''")+`, token_count,
-				iif(kind = 'leaf', source_message_token_count, (SELECT coalesce(sum(p.token_count), 0)
-					FROM summary_parents l JOIN summaries p ON p.summary_id = l.parent_summary_id WHERE l.summary_id = s.summary_id))
-			FROM summaries s WHERE conversation_id IN (
-				SELECT conversation_id FROM conversations WHERE ?1 IN (0, conversation_id) AND (?2 OR NOT `+s.schema.archived()+`))`,
-			[]any{conversation, withArchived}, []any{&w.Conversation, &w.ID, &w.Content, &w.Model, &w.Tokens, &w.SourceTokens}, func() { visit(w) })
+// EachSummary visits, with their texts, the summaries of one conversation or, with 0, of all.
+func (s *Store) EachSummary(ctx context.Context, conversation int64, withArchived bool, visit func(Summary)) error {
+	return s.db.Read(ctx, func(tx conn.Tx) error {
+		return tables.EachSummary(tx, tables.WithText, `summaries s WHERE conversation_id IN (
+			SELECT conversation_id FROM conversations WHERE ?1 IN (0, conversation_id) AND (?2 OR NOT `+tx.Archived()+`))`,
+			[]any{conversation, withArchived}, visit)
 	})
 }
 
 // Rewrite is a new text for a stored summary.
 type Rewrite struct {
-	Old            Written
+	Old            Summary
 	Content, Model string
 	FileIDs        []string
 }
@@ -83,48 +67,56 @@ type Rewrite struct {
 // of all above them, in the order given. It returns how many it has stored, and
 // ErrChanged if the conversation or a text is no longer as it was read.
 func (s *Store) Rewrite(ctx context.Context, snap *Snapshot, rewrites []Rewrite) (stored int, err error) {
+	rows, err := s.beforeRewrite(ctx, snap.Conversation, rewrites)
+	if err != nil {
+		return 0, err
+	}
+	const rewritesPerTx = 4
+	for batch := range slices.Chunk(rewrites, rewritesPerTx) {
+		err := s.db.Write(ctx, func(tx conn.Tx) error {
+			err := tables.ConfirmPresence(tx, snap.ID, snap.Presence)
+			for i := 0; err == nil && i < len(batch); i++ {
+				err = rewrite(tx, batch[i], rows)
+			}
+			return err
+		})
+		if err != nil {
+			return stored, err
+		}
+		stored += len(batch)
+	}
+	return stored, nil
+}
+
+// beforeRewrite records the summaries that rewrites will change, and returns their search rows.
+func (s *Store) beforeRewrite(ctx context.Context, c Conversation, rewrites []Rewrite) (guarded.SearchRows, error) {
 	ids := make([]string, len(rewrites))
 	for i, r := range rewrites {
 		ids[i] = r.Old.ID
 	}
-	var rows searchRows
-	err = s.read(ctx, func(tx *sql.Tx) (err error) {
-		if ids, err = withAllAbove(tx, ids...); err == nil {
-			rows, err = s.schema.findSearchRows(tx, ids)
+	var affected []string
+	rows, err := conn.Get(ctx, s.db.Reader, func(tx conn.Tx) (_ guarded.SearchRows, err error) {
+		affected, err = withAllAbove(tx, ids...)
+		if err != nil {
+			return nil, err
 		}
+		return s.db.FindSearchRows(tx, affected)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rows, s.db.Record(ctx, c, func(tx conn.Tx, edit *Edit) (err error) {
+		for _, r := range rewrites {
+			edit.Texts[r.Old.ID] = Digest(r.Content)
+		}
+		edit.Summaries, err = guarded.SaveSummaries(tx, affected, rows)
 		return err
 	})
-	if err == nil {
-		err = s.journal(ctx, snap.Conversation, func(tx *sql.Tx, edit *Edit) (err error) {
-			for _, r := range rewrites {
-				edit.Texts[r.Old.ID] = Digest(r.Content)
-			}
-			edit.Summaries, err = s.schema.saveSummaries(tx, ids, rows)
-			return err
-		})
-	}
-	const rewritesPerTx = 4
-	for batch := range slices.Chunk(rewrites, rewritesPerTx) {
-		if err == nil {
-			err = s.write(ctx, func(tx *sql.Tx) error {
-				err := s.schema.confirmPresence(tx, snap)
-				for i := 0; err == nil && i < len(batch); i++ {
-					err = s.schema.rewrite(tx, batch[i], rows)
-				}
-				return err
-			})
-		}
-		if err != nil {
-			break
-		}
-		stored += len(batch)
-	}
-	return stored, err
 }
 
-func (sc schema) rewrite(tx *sql.Tx, r Rewrite, rows searchRows) error {
+func rewrite(tx conn.Tx, r Rewrite, rows guarded.SearchRows) error {
 	id := r.Old.ID
-	old, err := readSummary(tx, id)
+	old, err := tables.ReadSummary(tx, id)
 	if err != nil {
 		return err
 	}
@@ -132,31 +124,33 @@ func (sc schema) rewrite(tx *sql.Tx, r Rewrite, rows searchRows) error {
 		return ErrChanged
 	}
 	var files FileIDs
-	files.Scan(old.fileIDs + jsonArray(r.FileIDs))
-	err = sc.update(tx, "summaries", []field{
-		{"content", r.Content}, {"token_count", tokens.Estimate(r.Content)}, {"model", r.Model}, {"file_ids", jsonArray(files.List())},
+	files.Scan(old.FileIDs + conn.JSONArray(r.FileIDs))
+	err = tx.Update("summaries", []conn.Field{
+		conn.Set("content", r.Content), conn.Set("token_count", tokens.Estimate(r.Content)),
+		conn.Set("model", r.Model), conn.Set("file_ids", conn.JSONArray(files.List())),
 	}, "summary_id = ?", id)
 	if err != nil {
 		return err
 	}
-	if err := rows.remove(tx, id); err != nil {
+	if err := rows.Remove(tx, id); err != nil {
 		return err
 	}
-	if err := sc.index(tx, id); err != nil {
+	if err := guarded.Index(tx, id); err != nil {
 		return err
 	}
 	return recount(tx, id)
 }
 
 // withAllAbove returns some summaries and all that were condensed from them, shallowest first.
-func withAllAbove(tx *sql.Tx, ids ...string) ([]string, error) {
+func withAllAbove(tx conn.Tx, ids ...string) ([]string, error) {
 	return sqlite.Column[string](tx, `
-		WITH RECURSIVE above (id) AS (SELECT value FROM json_each(?) UNION SELECT summary_id FROM summary_parents JOIN above ON parent_summary_id = id)
-		SELECT id FROM above JOIN summaries ON summary_id = id ORDER BY depth`, jsonArray(ids))
+		WITH RECURSIVE above (id) AS (
+			SELECT value FROM json_each(?) UNION SELECT summary_id FROM summary_parents JOIN above ON parent_summary_id = id)
+		SELECT id FROM above JOIN summaries ON summary_id = id ORDER BY depth`, conn.JSONArray(ids))
 }
 
 // recount derives descendant_token_count anew for all summaries above one, from the bottom up.
-func recount(tx *sql.Tx, id string) error {
+func recount(tx conn.Tx, id string) error {
 	above, err := withAllAbove(tx, id)
 	for i := 0; err == nil && i < len(above); i++ {
 		_, err = tx.Exec(`

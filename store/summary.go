@@ -2,13 +2,13 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
-	"errors"
-	"strings"
 	"time"
 
 	"lcmd/internal/text/tokens"
+	"lcmd/store/internal/conn"
+	"lcmd/store/internal/guarded"
+	"lcmd/store/internal/tables"
 )
 
 // NewSummary is a summary to be stored in place of its sources.
@@ -26,139 +26,82 @@ type NewSummary struct {
 // IsLeaf reports whether the sources are messages.
 func (n NewSummary) IsLeaf() bool { return n.Sources[0].IsMessage() }
 
-// derived holds the columns of a summary that follow from its lineage.
-type derived struct {
-	Period
-	depth, descendants, descendantTokens, sourceTokens int
-	fileIDs                                            []string
-}
-
-// absorb adds a source summary of the given size.
-func (d *derived) absorb(source derived, size int) {
-	d.Include(source.Earliest, source.Latest)
-	d.depth = max(d.depth, source.depth+1)
-	d.descendants += source.descendants + 1
-	d.descendantTokens += size + source.descendantTokens
-	d.sourceTokens += source.sourceTokens
-}
-
-func deriveLeaf(n NewSummary, sources []Item) derived {
-	d := derived{fileIDs: n.FileIDs}
-	for _, message := range sources {
-		d.Include(message.SaidAt.Time())
-		d.sourceTokens += message.Tokens
-	}
-	return d
-}
-
-// deriveCondensed returns ErrChanged if a source no longer says what was
-// condensed: the owner's doctor and TUI rewrite summaries under the same id.
-func deriveCondensed(tx *sql.Tx, n NewSummary) (derived, error) {
-	var d derived
-	var files FileIDs
-	for i, ref := range n.Sources {
-		source, err := readSummary(tx, ref.SummaryID)
-		if err != nil {
-			return d, err
-		}
-		if Digest(source.Content) != n.SourceDigests[i] {
-			return d, ErrChanged
-		}
-		d.absorb(derived{source.Period, source.Depth, source.descendants, source.descendantTokens, source.sourceTokens, nil}, source.tokens)
-		var ids []string
-		_ = json.Unmarshal([]byte(source.fileIDs), &ids) // the owner too reads a malformed list as empty
-		for _, id := range ids {
-			files.add(id)
-		}
-		files.Scan(source.Content)
-	}
-	d.fileIDs = files.List()
-	return d, nil
-}
-
-// insertSummary writes a summary and its lineage, and returns
-// the context item that stands for it.
-func (sc schema) insertSummary(tx *sql.Tx, conversation int64, n NewSummary, sources []Item, now time.Time) (Item, error) {
-	var (
-		d                         derived
-		kind, lineage, sourceList string
-	)
-	if n.IsLeaf() {
-		ids := make([]int64, len(sources))
-		for i, source := range sources {
-			ids[i] = source.MessageID
-		}
-		d = deriveLeaf(n, sources)
-		kind, lineage, sourceList = "leaf", "summary_messages (summary_id, message_id, ordinal)", jsonArray(ids)
-	} else {
-		ids := make([]string, len(sources))
-		for i, source := range sources {
-			ids[i] = source.SummaryID
-		}
-		var err error
-		if d, err = deriveCondensed(tx, n); err != nil {
-			return Item{}, err
-		}
-		// A "parent" is a source: the name points towards the leaves.
-		kind, lineage, sourceList = "condensed", "summary_parents (summary_id, parent_summary_id, ordinal)", jsonArray(ids)
-	}
-
-	size := tokens.Estimate(n.Content)
-	columns, values := sc.present("summaries", []field{
-		{"summary_id", n.ID}, {"conversation_id", conversation}, {"kind", kind}, {"depth", d.depth},
-		{"content", n.Content}, {"token_count", size}, {"model", n.Model}, {"created_at", rowTime(now)},
-		{"earliest_at", nullableEventTime(d.Earliest)}, {"latest_at", nullableEventTime(d.Latest)},
-		{"descendant_count", d.descendants}, {"descendant_token_count", d.descendantTokens},
-		{"source_message_token_count", d.sourceTokens}, {"file_ids", jsonArray(d.fileIDs)},
-	})
-	_, err := tx.Exec("INSERT INTO summaries ("+strings.Join(columns, ", ")+") VALUES (?"+strings.Repeat(", ?", len(columns)-1)+")", values...)
-	if err != nil {
-		return Item{}, err
-	}
-	if _, err := tx.Exec("INSERT INTO "+lineage+" SELECT ?, value, key FROM json_each(?)", n.ID, sourceList); err != nil {
-		return Item{}, err
-	}
-	return Item{Ref: Ref{SummaryID: n.ID}, Depth: d.depth, Tokens: size, Weight: size}, nil
-}
-
-// Summary is a stored summary with its text.
-type Summary struct {
-	ID      string
-	Depth   int
-	Content string
-	Period
-
-	tokens                                      int
-	descendants, descendantTokens, sourceTokens int
-	fileIDs                                     string
-}
-
-// Summary returns one summary, or ErrChanged if it has been deleted.
-func (s *Store) Summary(ctx context.Context, id string) (summary Summary, err error) {
-	err = s.read(ctx, func(tx *sql.Tx) error {
-		summary, err = readSummary(tx, id)
-		return err
-	})
+// Summary returns one summary with its text, or ErrChanged if it has been deleted. Its Period is that of Summary.Dated.
+func (s *Store) Summary(ctx context.Context, id string) (Summary, error) {
+	summary, err := conn.Get(ctx, s.db.Reader, func(tx conn.Tx) (Summary, error) { return tables.ReadSummary(tx, id) })
+	summary.Period = summary.Dated()
 	return summary, err
 }
 
-func readSummary(tx *sql.Tx, id string) (Summary, error) {
-	m := Summary{ID: id}
-	created := millis("created_at")
-	err := tx.QueryRow(`
-		SELECT depth, content, coalesce(`+millis("earliest_at")+`, `+created+`), coalesce(`+millis("latest_at")+`, `+created+`),
-			token_count, descendant_count, descendant_token_count, source_message_token_count, file_ids
-		FROM summaries WHERE summary_id = ?`, id).
-		Scan(&m.Depth, &m.Content, timeFrom(&m.Earliest), timeFrom(&m.Latest),
-			&m.tokens, &m.descendants, &m.descendantTokens, &m.sourceTokens, &m.fileIDs)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrChanged
+// insertLeaf writes a summary of messages and its lineage, and returns the context item that stands for it.
+func insertLeaf(tx conn.Tx, conversation int64, n NewSummary, sources []Item, now time.Time) (Item, error) {
+	var counters guarded.Counters
+	ids := make([]int64, len(sources))
+	for i, source := range sources {
+		ids[i] = source.MessageID
+		counters.Include(source.SaidAt.Time())
+		counters.MessageTokens += source.Tokens
 	}
-	return m, err
+	item, err := insertSummary(tx, conversation, n, "leaf", counters, now)
+	if err != nil {
+		return item, err
+	}
+	_, err = tx.Exec(`INSERT INTO summary_messages (summary_id, message_id, ordinal) SELECT ?, value, key FROM json_each(?)`,
+		n.ID, conn.JSONArray(ids))
+	return item, err
 }
 
-// jsonArray encodes values for json_each or for a JSON column.
-func jsonArray[T int64 | string](values []T) string {
-	encoded, _ := json.Marshal(append([]T{}, values...)) // numbers and strings always encode
-	return string(encoded)
+// insertCondensed is insertLeaf for a summary of summaries. It returns ErrChanged if a source no longer
+// says what was condensed: lossless-claw's doctor and TUI rewrite summaries under the same id.
+func insertCondensed(tx conn.Tx, conversation int64, n NewSummary, now time.Time) (Item, error) {
+	var counters guarded.Counters
+	var files FileIDs
+	ids := make([]string, len(n.Sources))
+	for i, ref := range n.Sources {
+		ids[i] = ref.SummaryID
+		source, err := tables.ReadSummary(tx, ref.SummaryID)
+		if err != nil {
+			return Item{}, err
+		}
+		if Digest(source.Content) != n.SourceDigests[i] {
+			return Item{}, ErrChanged
+		}
+		counters.Absorb(guarded.Counters{
+			Period: source.Dated(), Depth: source.Depth,
+			Descendants: source.Descendants, DescendantTokens: source.DescendantTokens, MessageTokens: source.MessageTokens,
+		}, source.Tokens)
+		var listed []string
+		_ = json.Unmarshal([]byte(source.FileIDs), &listed) // lossless-claw too reads a malformed list as empty
+		for _, id := range listed {
+			files.Add(id)
+		}
+		files.Scan(source.Content)
+	}
+	n.FileIDs = files.List()
+	item, err := insertSummary(tx, conversation, n, "condensed", counters, now)
+	if err != nil {
+		return item, err
+	}
+	_, err = tx.Exec(`INSERT INTO summary_parents (summary_id, parent_summary_id, ordinal) SELECT ?, value, key FROM json_each(?)`,
+		n.ID, conn.JSONArray(ids))
+	return item, err
+}
+
+func insertSummary(tx conn.Tx, conversation int64, n NewSummary, kind string, c guarded.Counters, now time.Time) (Item, error) {
+	size := tokens.Estimate(n.Content)
+	statement, values := tx.Insertion("summaries",
+		conn.Set("summary_id", n.ID), conn.Set("conversation_id", conversation), conn.Set("kind", kind), conn.Set("depth", c.Depth),
+		conn.Set("content", n.Content), conn.Set("token_count", size), conn.Set("model", n.Model), conn.Set("created_at", conn.RowTime(now)),
+		conn.Set("earliest_at", nullableEventTime(c.Earliest)), conn.Set("latest_at", nullableEventTime(c.Latest)),
+		conn.Set("descendant_count", c.Descendants), conn.Set("descendant_token_count", c.DescendantTokens),
+		conn.Set("source_message_token_count", c.MessageTokens), conn.Set("file_ids", conn.JSONArray(n.FileIDs)))
+	_, err := tx.Exec(statement, values...)
+	return Item{Ref: Ref{SummaryID: n.ID}, Depth: c.Depth, Tokens: size, Weight: size}, err
+}
+
+func nullableEventTime(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return conn.EventTime(t)
 }

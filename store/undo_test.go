@@ -9,30 +9,35 @@ import (
 
 	"lcmd/internal/testkit"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // journalled is a store that keeps its edits as JSON, as the state file does.
 type journalled struct {
-	*store.Store
-	t     *testing.T
-	edits []store.Edit
+	*repair.DB
+	compactor *store.Store
+	t         *testing.T
+	edits     []store.Edit
 }
 
 func openJournalled(t *testing.T, db *testkit.DB) *journalled {
 	j := &journalled{t: t}
-	s, err := store.Open(t.Context(), db.Path, store.Options{Journal: func(_ store.Conversation, edit store.Edit) error {
+	opts := store.Options{Journal: func(_ string, _ store.Conversation, edit store.Edit) error {
 		text, err := json.Marshal(edit)
 		j.edits = append(j.edits, store.Edit{})
 		return errors.Join(err, json.Unmarshal(text, &j.edits[len(j.edits)-1]))
-	}})
+	}}
+	var err error
+	j.compactor, err = store.Open(t.Context(), db.Path, opts)
 	testkit.Must(t, err)
-	t.Cleanup(func() { _ = s.Close() })
-	j.Store = s
+	j.DB, err = repair.Open(t.Context(), db.Path, opts)
+	testkit.Must(t, err)
+	t.Cleanup(func() { _ = errors.Join(j.Close(), j.compactor.Close()) })
 	return j
 }
 
 func (j *journalled) seen(id int64) store.Presence {
-	p, err := j.Attendance(j.t.Context(), id)
+	p, err := j.Presence(j.t.Context(), id)
 	testkit.Must(j.t, err)
 	return p
 }
@@ -47,10 +52,10 @@ func (j *journalled) undo(id int64) error {
 
 // night stores three leaves, and condenses the first two.
 func (j *journalled) night(id int64) (all []store.NewSummary) {
-	snap := snapshot(j.t, j.Store, id)
+	snap := snapshot(j.t, j.compactor, id)
 	all = []store.NewSummary{leaf(snap.Items[:4], "First."), leaf(snap.Items[4:8], "Second."), leaf(snap.Items[8:12], "Third.")}
 	all = append(all, condensed("Both.", all[0], all[1]))
-	testkit.Must(j.t, commit(j.t, j.Store, snap, all...))
+	testkit.Must(j.t, commit(j.t, j.compactor, snap, all...))
 	return all
 }
 
@@ -72,7 +77,7 @@ func TestUndoRestoresEveryRow(t *testing.T) {
 			}
 			before, j := db.Content(), openJournalled(t, db)
 			j.night(id)
-			absorb(t, j.Store, id, [2]int{2, 5})
+			absorb(t, j.compactor, id, [2]int{2, 5})
 			testkit.Must(t, j.undo(id))
 			wantContent(t, db, before)
 			if plan, err := j.PlanUndo(t.Context(), id, j.edits); err != nil || !plan.IsEmpty() {
@@ -90,7 +95,7 @@ func TestUndoRestoresARewrittenSummaryByteForByte(t *testing.T) {
 	const old = "cut \x00 off \xff"
 	db.Do(`UPDATE summaries SET content = ? WHERE summary_id = ?`, old, first.ID)
 	before, j := db.Content(), openJournalled(t, db)
-	_, err := j.Rewrite(t.Context(), snapshot(t, j.Store, id), []store.Rewrite{{Old: store.Written{ID: first.ID, Content: old}, Content: strings.Repeat("Whole. ", 30), Model: "m"}})
+	_, err := j.compactor.Rewrite(t.Context(), snapshot(t, j.compactor, id), []store.Rewrite{{Old: store.Summary{ID: first.ID, Content: old}, Content: strings.Repeat("Whole. ", 30), Model: "m"}})
 	testkit.Must(t, err)
 	testkit.Must(t, j.undo(id))
 	wantContent(t, db, before)
@@ -140,7 +145,7 @@ func TestUndoRefusesWhereItWouldLoseLaterWork(t *testing.T) {
 		since(db, j.night(id))
 		before, later := db.Dump(), openJournalled(t, db)
 		later.edits = j.edits
-		if err := later.undo(id); !errors.Is(err, store.ErrBuiltOn) || !strings.Contains(err.Error(), name) || db.Dump() != before {
+		if err := later.undo(id); !errors.Is(err, repair.ErrBuiltOn) || !strings.Contains(err.Error(), name) || db.Dump() != before {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -167,7 +172,7 @@ func TestUndoArmsTheGuardAndGivesWay(t *testing.T) {
 	db := testkit.NewDB(t, "0.15")
 	id, j := chat(db, "agent:main:main", 20), openJournalled(t, db)
 	j.night(id)
-	testkit.Must(t, j.DropGuards(t.Context()))
+	testkit.Must(t, j.compactor.DropGuards(t.Context()))
 	plan, err := j.PlanUndo(t.Context(), id, j.edits)
 	testkit.Must(t, err)
 	seen := j.seen(id)
@@ -191,10 +196,10 @@ func TestAStoredEditIsStillUnderstood(t *testing.T) {
 	id := chat(db, "agent:main:main", 3)
 	db.Do(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending) VALUES (1, 1)`)
 	j := openJournalled(t, db)
-	snap := snapshot(t, j.Store, id)
+	snap := snapshot(t, j.compactor, id)
 	only := leaf(snap.Items[:1], "First.")
 	only.ID = "sum_000000000001c3d0"
-	testkit.Must(t, commit(t, j.Store, snap, only))
+	testkit.Must(t, commit(t, j.compactor, snap, only))
 	j.edits = make([]store.Edit, 1)
 	testkit.Must(t, errors.Join(json.Unmarshal([]byte(storedEdit), &j.edits[0]), j.undo(id)))
 	got := db.Text(`SELECT group_concat(ordinal ORDER BY message_id), min(created_at), pending, last_finished_at FROM context_items, conversation_compaction_maintenance`)
@@ -210,7 +215,7 @@ func TestUndoHonoursEveryForeignKey(t *testing.T) {
 	db.Do(`CREATE TABLE later (kept REFERENCES summaries, cleared REFERENCES summaries ON DELETE SET NULL)`)
 	db.Do(`INSERT INTO later VALUES (?, ?)`, ours[2].ID, ours[0].ID)
 	before := db.History()
-	if err := j.undo(id); !errors.Is(err, store.ErrBuiltOn) || db.Text(`SELECT * FROM later`) != ours[2].ID+"|<nil>" {
+	if err := j.undo(id); !errors.Is(err, repair.ErrBuiltOn) || db.Text(`SELECT * FROM later`) != ours[2].ID+"|<nil>" {
 		t.Errorf("got %v, and %s", err, db.Text(`SELECT * FROM later`))
 	}
 	db.Check(before)

@@ -17,6 +17,7 @@ import (
 	"lcmd/internal/payloads"
 	"lcmd/internal/state"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // withPatience gives a command that changes conversations the --wait flag.
@@ -89,7 +90,7 @@ func newBackupCommand() *cobra.Command {
 		Example: "  lcmd backup ~/lcm-copy.db\n  lcmd backup ~/backups/",
 		Args:    arguments(cobra.ExactArgs(1)),
 		RunE: configured(func(cmd *cobra.Command, args []string, cfg config.Config) (err error) {
-			db, err := store.Open(cmd.Context(), cfg.DatabasePath, store.Options{ReadOnly: true})
+			db, err := repair.Open(cmd.Context(), cfg.DatabasePath, store.Options{ReadOnly: true})
 			if err != nil {
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 	"lcmd/internal/state"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // An account stays readable, and a page small, on a first night with thousands of summaries.
@@ -115,7 +116,7 @@ func (o Operator) growTrees(ctx context.Context, a *Account) (err error) {
 	if changed == nil {
 		return nil
 	}
-	db, err := store.Open(ctx, a.Compaction.Database, store.Options{ReadOnly: true})
+	db, err := history.Open(ctx, a.Compaction.Database, history.Options{})
 	if err != nil {
 		return err
 	}
@@ -123,29 +124,31 @@ func (o Operator) growTrees(ctx context.Context, a *Account) (err error) {
 	a.Omitted = max(len(changed)-mostTrees, 0)
 	room := wholeTextBytes
 	for _, outcome := range changed[:len(changed)-a.Omitted] {
-		roots, raw, err := db.Tree(ctx, outcome.ID)
+		tree, err := db.Tree(ctx, outcome.ID)
 		edits, editsErr := state.Edits[store.Edit](o.State, a.Run, state.Subject{Conversation: outcome.ID})
 		if err := errors.Join(err, editsErr); err != nil {
 			return err
 		}
-		a.Trees = append(a.Trees, Tree{outcome.ID, outcome.Session, describe(roots, edits, &room), raw})
+		a.Trees = append(a.Trees, Tree{outcome.ID, outcome.Session, describe(tree, tree.Roots, edits, &room), tree.Raw})
 	}
 	return nil
 }
 
 // describe takes the text that it keeps whole out of room.
-func describe(branches []*store.Branch, edits []store.Edit, room *int) []Summary {
-	summaries := make([]Summary, len(branches))
-	for i, b := range branches {
-		s := Summary{ID: b.ID, Depth: b.Depth, Tokens: b.Tokens, Messages: b.Messages, Model: b.Model, Text: secrets.Masker(b.Content)(b.Content)}
+func describe(tree history.Tree, ids []string, edits []store.Edit, room *int) []Summary {
+	summaries := make([]Summary, len(ids))
+	for i, id := range ids {
+		b := tree.Summaries[id]
+		s := Summary{ID: b.ID, Depth: b.Depth, Tokens: b.Tokens, Messages: tree.MessagesUnder(id), Model: b.Model}
+		s.Text = secrets.Masker(b.Content)(b.Content)
 		s.ByThisRun = slices.ContainsFunc(edits, func(e store.Edit) bool { return e.Texts[b.ID] != "" })
 		if *room -= len(s.Text); *room < 0 {
 			s.Text, s.IsCut = s.Opening(), true
 		}
 		summaries[i] = s
 	}
-	for i, b := range branches {
-		summaries[i].Sources = describe(b.Sources, edits, room)
+	for i, id := range ids {
+		summaries[i].Sources = describe(tree, tree.Summaries[id].Sources, edits, room)
 	}
 	return summaries
 }

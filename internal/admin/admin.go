@@ -14,6 +14,7 @@ import (
 	"lcmd/internal/config"
 	"lcmd/internal/state"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // Operator works on the settings and the state folder in force.
@@ -48,9 +49,9 @@ var errUnquiet = errors.New("it is in use")
 
 // whenQuiet calls change for each conversation once nothing else is at it, and returns each one's error.
 // One that is in use does not hold up the others.
-func (o Operator) whenQuiet(ctx context.Context, db *store.Store, ids []int64, change func(i int, seen store.Presence) error) []error {
+func (o Operator) whenQuiet(ctx context.Context, db *repair.DB, ids []int64, change func(i int, seen store.Presence) error) []error {
 	try := func(i int) error {
-		seen, err := db.Attendance(ctx, ids[i])
+		seen, err := db.Presence(ctx, ids[i])
 		if err != nil {
 			return err
 		}
@@ -90,11 +91,7 @@ func (o Operator) whenQuiet(ctx context.Context, db *store.Store, ids []int64, c
 	}
 }
 
-// openToRead returns nil and no error if nobody named a database and there is none.
-func (o Operator) openToRead(ctx context.Context) (*store.Store, error) {
-	db, err := store.Open(ctx, o.DatabasePath, store.Options{ReadOnly: true})
-	if errors.Is(err, store.ErrNotFound) && !o.DatabaseNamed {
-		return nil, nil
-	}
-	return db, err
+// hasNoDatabase reports whether opening failed because nobody named a database and there is none.
+func (o Operator) hasNoDatabase(err error) bool {
+	return errors.Is(err, store.ErrNotFound) && !o.DatabaseNamed
 }

@@ -20,6 +20,7 @@ import (
 	"lcmd/internal/options"
 	"lcmd/internal/state"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // Level says how bad a finding is.
@@ -88,11 +89,12 @@ func (o Operator) Doctor(ctx context.Context, fix bool) (c Checkup, err error) {
 }
 
 func (o Operator) checkDatabase(ctx context.Context, c *Checkup, fix bool) (err error) {
-	db, err := o.openToRead(ctx)
-	if db == nil {
-		if err == nil {
-			c.add("database", Sound, "there is none at %s", o.DatabasePath)
-		}
+	db, err := repair.Open(ctx, o.DatabasePath, store.Options{ReadOnly: true})
+	if o.hasNoDatabase(err) {
+		c.add("database", Sound, "there is none at %s", o.DatabasePath)
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
@@ -118,22 +120,22 @@ func (o Operator) checkDatabase(ctx context.Context, c *Checkup, fix bool) (err 
 	if c.count(Damage) == 0 {
 		c.add("database", Sound, "%s: pages, lineage, contexts, counters and search rows of %s", db.Path(), english.Plural(conversations, "conversation", ""))
 	}
-	if err := o.checkPayloads(ctx, c, db); err != nil {
+	if err := o.checkPayloads(ctx, c, db.Reader); err != nil {
 		return err
 	}
 	return o.checkTexts(ctx, c, db)
 }
 
-func (c *Checkup) addAudited(a *store.Audit, f store.Finding, level Level) {
+func (c *Checkup) addAudited(a *repair.Audit, f repair.Finding, level Level) {
 	c.Findings = append(c.Findings, Finding{
 		Check: string(f.Fault), Level: level, Detail: f.Detail, Conversation: a.ID, Session: a.Name(), Fixable: f.Mendable && level != Mended,
 	})
 }
 
 // mend returns the audits as they are afterwards.
-func (o Operator) mend(ctx context.Context, c *Checkup, reader *store.Store, audits []*store.Audit) (_ []*store.Audit, err error) {
-	due := slices.DeleteFunc(slices.Clone(audits), func(a *store.Audit) bool {
-		return !slices.ContainsFunc(a.Findings, func(f store.Finding) bool { return f.Mendable })
+func (o Operator) mend(ctx context.Context, c *Checkup, reader *repair.DB, audits []*repair.Audit) (_ []*repair.Audit, err error) {
+	due := slices.DeleteFunc(slices.Clone(audits), func(a *repair.Audit) bool {
+		return !slices.ContainsFunc(a.Findings, func(f repair.Finding) bool { return f.Mendable })
 	})
 	if len(due) == 0 {
 		return audits, nil
@@ -141,7 +143,7 @@ func (o Operator) mend(ctx context.Context, c *Checkup, reader *store.Store, aud
 	if c.Run, err = o.State.BeginRun(state.Fix, time.Now()); err != nil {
 		return nil, err
 	}
-	db, err := compactjob.OpenJournalled(ctx, reader.Path(), o.State, c.Run)
+	db, err := repair.Open(ctx, reader.Path(), compactjob.Journalled(o.State, c.Run))
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +161,7 @@ func (o Operator) mend(ctx context.Context, c *Checkup, reader *store.Store, aud
 	})
 	for i, a := range due {
 		if errs[i] != nil {
-			c.addAudited(a, store.Finding{Fault: "fix", Detail: fmt.Sprintf("not mended, as %v", errs[i])}, Warning)
+			c.addAudited(a, repair.Finding{Fault: "fix", Detail: fmt.Sprintf("not mended, as %v", errs[i])}, Warning)
 			continue
 		}
 		for _, f := range a.Findings {
@@ -176,9 +178,9 @@ func (o Operator) mend(ctx context.Context, c *Checkup, reader *store.Store, aud
 }
 
 // checkTexts finds summaries that say too little. Their sources are all there, so that is no damage.
-func (o Operator) checkTexts(ctx context.Context, c *Checkup, db *store.Store) error {
+func (o Operator) checkTexts(ctx context.Context, c *Checkup, db *repair.DB) error {
 	var degraded []string
-	err := db.EachSummary(ctx, 0, true, func(w store.Written) {
+	err := db.EachSummary(ctx, func(w store.Summary) {
 		if compaction.IsDegraded(w) {
 			degraded = append(degraded, w.ID)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"lcmd/internal/payloads"
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 const (
@@ -22,14 +22,14 @@ const (
 )
 
 // checkPayloads reads every file that the database names.
-func (o Operator) checkPayloads(ctx context.Context, c *Checkup, db *store.Store) error {
-	files, err := db.Files(ctx, nil, store.Filter{})
+func (o Operator) checkPayloads(ctx context.Context, c *Checkup, db *history.Reader) error {
+	files, err := db.Files(ctx, nil, history.Filter{})
 	if err != nil || len(files) == 0 {
 		return err
 	}
 	folders := payloads.FoldersOf(o.LargeFilesDir, db.Path())
 	var faults []Finding
-	var unseen, moved []store.File
+	var unseen, moved []history.File
 	for _, f := range files {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -63,7 +63,7 @@ func (o Operator) checkPayloads(ctx context.Context, c *Checkup, db *store.Store
 	return nil
 }
 
-func payloadFault(f store.File, folders payloads.Folders, sum payloads.Sum, path string, err error) string {
+func payloadFault(f history.File, folders payloads.Folders, sum payloads.Sum, path string, err error) string {
 	switch {
 	case errors.Is(err, payloads.ErrLost):
 		return "is lost: there is no file at " + filepath.Join(folders[0], folders.Place(f))

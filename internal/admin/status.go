@@ -18,7 +18,7 @@ import (
 	"lcmd/internal/nightly"
 	"lcmd/internal/options"
 	"lcmd/internal/state"
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 const (
@@ -151,8 +151,11 @@ func (o Operator) judgeIngestion(s *Status, now time.Time) {
 }
 
 func (o Operator) survey(ctx context.Context, s *Status) (err error) {
-	db, err := o.openToRead(ctx)
-	if db == nil {
+	db, err := history.Open(ctx, o.DatabasePath, history.Options{})
+	if o.hasNoDatabase(err) {
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
@@ -181,7 +184,7 @@ func (o Operator) survey(ctx context.Context, s *Status) (err error) {
 	return err
 }
 
-func (o Operator) readMarks(ctx context.Context, db *store.Store, s *Status) error {
+func (o Operator) readMarks(ctx context.Context, db *history.Reader, s *Status) error {
 	held, heldErr := compactjob.Marked(ctx, db, o.State, state.Held)
 	damaged, damagedErr := compactjob.Marked(ctx, db, o.State, state.Damaged)
 	s.Held = append(s.Held, held...)
@@ -191,7 +194,7 @@ func (o Operator) readMarks(ctx context.Context, db *store.Store, s *Status) err
 	return errors.Join(heldErr, damagedErr)
 }
 
-func (o Operator) isBacklog(size store.Size, held []state.Subject) bool {
+func (o Operator) isBacklog(size history.Size, held []state.Subject) bool {
 	return size.Backlog >= max(o.Compaction.MinBacklog, 1) && o.Compaction.Covers(size.Conversation) &&
 		!slices.ContainsFunc(held, func(s state.Subject) bool { return s.Conversation == size.ID })
 }

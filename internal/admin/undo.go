@@ -13,6 +13,7 @@ import (
 	"lcmd/internal/sessionkey"
 	"lcmd/internal/state"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // Undoing is the taking back of one run, or the plan for it. Its JSON form is a public interface.
@@ -76,7 +77,7 @@ func (o Operator) Undo(ctx context.Context, name string, sessions sessionkey.Pat
 	if err != nil || ids == nil {
 		return u, err
 	}
-	db, err := store.Open(ctx, subjects[0].Database, store.Options{ReadOnly: !apply})
+	db, err := repair.Open(ctx, subjects[0].Database, store.Options{ReadOnly: !apply})
 	if err != nil {
 		return u, err
 	}
@@ -122,13 +123,13 @@ func (o Operator) rewritesOf(run state.Run) (rewrites []*memoryjob.Commit, err e
 	return rewrites, err
 }
 
-func (o Operator) planUndo(ctx context.Context, db *store.Store, run int64, c *Undone) (*store.Undo, error) {
+func (o Operator) planUndo(ctx context.Context, db *repair.DB, run int64, c *Undone) (*repair.Undo, error) {
 	edits, err := state.Edits[store.Edit](o.State, run, c.Subject)
 	if err != nil {
 		return nil, err
 	}
 	plan, err := db.PlanUndo(ctx, c.Conversation, edits)
-	if errors.Is(err, store.ErrBuiltOn) {
+	if errors.Is(err, repair.ErrBuiltOn) {
 		if later, _ := o.State.LaterEditor(run, c.Subject); later > 0 {
 			err = fmt.Errorf("%w; undo run %d first", err, later)
 		}
@@ -143,14 +144,14 @@ func (o Operator) planUndo(ctx context.Context, db *store.Store, run int64, c *U
 	return plan, nil
 }
 
-func (o Operator) undo(ctx context.Context, db *store.Store, run int64, c *Undone, seen store.Presence) error {
+func (o Operator) undo(ctx context.Context, db *repair.DB, run int64, c *Undone, seen store.Presence) error {
 	plan, err := o.planUndo(ctx, db, run, c)
 	if err != nil {
 		return err
 	}
 	if !plan.IsEmpty() {
 		// The marks come first, so that they also cover an undo that is cut short.
-		if err := errors.Join(compactjob.Hold(ctx, db, o.State, c.Subject), o.State.Mark(state.Watched, c.Subject)); err != nil {
+		if err := errors.Join(compactjob.Hold(ctx, db.Reader, o.State, c.Subject), o.State.Mark(state.Watched, c.Subject)); err != nil {
 			return err
 		}
 		if err := db.Undo(ctx, seen, plan); err != nil {

@@ -15,15 +15,15 @@ const (
 
 // turnOf makes a turn from a prompt and replies. One that starts with "$ " is a call, and "> " its result.
 func turnOf(prompt string, replies ...string) []store.Message {
-	turn := []store.Message{{Role: "user", Content: prompt}}
+	turn := []store.Message{{Role: "user", Content: store.Literal(prompt)}}
 	for _, reply := range replies {
-		m := store.Message{Role: "assistant", Content: reply}
+		m := store.Message{Role: "assistant", Content: store.Literal(reply)}
 		if call, isCall := strings.CutPrefix(reply, "$ "); isCall {
 			name, input, _ := strings.Cut(call, " ")
-			m.Content, m.Parts = "", []store.Part{{Type: "tool", ToolName: name, ToolInput: input}}
+			m.Content, m.Parts = store.Literal(""), []store.Part{{Type: "tool", ToolName: name, ToolInput: store.Literal(input)}}
 		}
 		if result, isResult := strings.CutPrefix(reply, "> "); isResult {
-			m = store.Message{Role: "tool", Content: result}
+			m = store.Message{Role: "tool", Content: store.Literal(result)}
 		}
 		turn = append(turn, m)
 	}

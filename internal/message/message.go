@@ -102,7 +102,7 @@ func passagesOf(m store.Message) []Passage {
 		speaker.Kind = ToolResult
 	}
 	var parts []Passage
-	content := m.Content
+	content := m.Content.Head
 	for _, part := range m.Parts {
 		if m.Role == store.RoleTool {
 			speaker.Name, speaker.CallID = cmp.Or(part.ToolName, speaker.Name), cmp.Or(part.ToolCallID, speaker.CallID)
@@ -110,8 +110,8 @@ func passagesOf(m store.Message) []Passage {
 				speaker.Kind = ToolError
 			}
 		}
-		if part.Type == "reasoning" && part.Text != "" && strings.HasPrefix(content, part.Text) && !hasText(m, content) {
-			content = content[len(part.Text):]
+		if part.Type == "reasoning" && part.Text.Head != "" && strings.HasPrefix(content, part.Text.Head) && !hasText(m, content) {
+			content = content[part.Text.Size:]
 		}
 		if read := readPart(speaker, part); parts == nil {
 			parts = read
@@ -131,12 +131,12 @@ func passagesOf(m store.Message) []Passage {
 }
 
 func hasText(m store.Message, text string) bool {
-	return slices.ContainsFunc(m.Parts, func(p store.Part) bool { return p.Type == "text" && p.Text == text })
+	return slices.ContainsFunc(m.Parts, func(p store.Part) bool { return p.Type == "text" && p.Text.Head == text })
 }
 
 // repeatsParts reports whether content adds nothing to the parts.
 func repeatsParts(content string, stored []store.Part, read []Passage) bool {
-	if slices.ContainsFunc(stored, func(p store.Part) bool { return p.Type != "reasoning" && p.Text == content }) ||
+	if slices.ContainsFunc(stored, func(p store.Part) bool { return p.Type != "reasoning" && p.Text.Head == content }) ||
 		len(blocksIn(content)) == len(stored) {
 		return true
 	}
@@ -160,35 +160,35 @@ func readPart(speaker Passage, part store.Part) []Passage {
 	case "reasoning", "compaction", "step_start", "step_finish":
 		return nil
 	case "text":
-		return readText(speaker, part.Text)
+		return readText(speaker, part.Text.Head)
 	}
-	raw := gjson.Get(part.Metadata, "raw")
-	kind := blockKinds[cmp.Or(raw.Get("type").Str, gjson.Get(part.Metadata, "rawType").Str)]
+	raw := gjson.Get(part.Metadata.Head, "raw")
+	kind := blockKinds[cmp.Or(raw.Get("type").Str, gjson.Get(part.Metadata.Head, "rawType").Str)]
 	switch {
 	case kind == reasoningBlock:
 		return nil
 	case kind == callBlock, kind != resultBlock && part.Type == "tool" && speaker.Kind == Assistant:
 		call := readCall(raw)
 		call.CallID = part.ToolCallID
-		call.Name = cmp.Or(part.ToolName, call.Name, gjson.Get(part.Metadata, "toolName").Str)
-		if part.ToolInput != "" {
-			call.setArguments(part.ToolInput)
+		call.Name = cmp.Or(part.ToolName, call.Name, gjson.Get(part.Metadata.Head, "toolName").Str)
+		if part.ToolInput.Head != "" {
+			call.setArguments(part.ToolInput.Head)
 		}
-		return append([]Passage{call}, readValue(Passage{Kind: ToolResult, Name: call.Name, CallID: call.CallID}, part.ToolOutput)...)
+		return append([]Passage{call}, readValue(Passage{Kind: ToolResult, Name: call.Name, CallID: call.CallID}, part.ToolOutput.Head)...)
 	case kind == resultBlock, part.Type == "tool":
 		result := resultOf(speaker, raw)
 		result.Name, result.CallID = cmp.Or(part.ToolName, result.Name), part.ToolCallID
-		if part.ToolOutput != "" {
-			return readValue(result, part.ToolOutput)
+		if part.ToolOutput.Head != "" {
+			return readValue(result, part.ToolOutput.Head)
 		}
 		if passages := readResult(result, raw); passages != nil {
 			return passages
 		}
-		return readText(result, part.Text)
+		return readText(result, part.Text.Head)
 	case kind == mediaBlock, part.Type == "file", part.Type == "snapshot":
-		return readText(speaker, strings.TrimSpace(part.Text+" "+attachment(raw)))
+		return readText(speaker, strings.TrimSpace(part.Text.Head+" "+attachment(raw)))
 	case raw.Exists():
 		return readBlocks(speaker, raw)
 	}
-	return readText(speaker, part.Text)
+	return readText(speaker, part.Text.Head)
 }

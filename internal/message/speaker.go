@@ -51,8 +51,8 @@ func ShellCommand(role string, parts []store.Part) string {
 	case len(parts) == 1 && parts[0].Command != "":
 		return "$ " + parts[0].Command
 	case role == store.RoleUser && len(parts) == 2 && parts[0].Type == "text" && parts[1].Type == "text":
-		if strings.HasPrefix(parts[0].Text, "$ ") {
-			return parts[0].Text
+		if strings.HasPrefix(parts[0].Text.Head, "$ ") {
+			return parts[0].Text.Head
 		}
 	}
 	return ""

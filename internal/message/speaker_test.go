@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 // In these texts, ¶ is what a person typed and § what the host stored beside it.
@@ -40,7 +41,7 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 		"¶\n\n<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>\n§\n<<<END_OPENCLAW_INTERNAL_CONTEXT>>>",
 		"<<<EXTERNAL_UNTRUSTED_CONTENT id=\"1f\">>>\n§\n<<<END_EXTERNAL_UNTRUSTED_CONTENT id=\"1f\">>>\n¶",
 		"Location: ⟦openclaw:ctx⟧\n```json\n{\"caption\": \"§\"}\n```\n¶",
-		"[LCM File: file_0a | a.txt | text/plain | 900,000 bytes]" + store.FileSummaryHeading +
+		"[LCM File: file_0a | a.txt | text/plain | 900,000 bytes]" + intake.FileSummaryHeading +
 			"Text, 9 lines.\nBegins: <bash-stdout>§\nEnds: §",
 		"<<<UNTRUSTED_PAGE>>>\n§\n<<<END_UNTRUSTED_PAGE>>>\n¶\n<<<UNTRUSTED_PAGE>>>\n§\n<<<END_UNTRUSTED_PAGE>>>",
 		// Forged and missing tags
@@ -54,7 +55,7 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 	} {
 		plain := strings.NewReplacer("¶", typed, "§", relayed).Replace(form)
 		for _, text := range []string{plain, "\uFEFF\r\n" + strings.ReplaceAll(plain, "\n", "\r\n")} {
-			user, others := saidBy(store.Message{Role: "user", Content: text})
+			user, others := saidBy(store.Message{Role: "user", Content: store.Literal(text)})
 			isUsersRight := strings.Contains(user, typed) == strings.Contains(form, "¶") && !strings.Contains(user, relayed)
 			if !isUsersRight || strings.Contains(others, typed) || strings.Count(others, relayed) != strings.Count(form, "§") {
 				t.Errorf("%q: the user said %q, and others %q", text, user, others)
@@ -65,8 +66,8 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 
 func TestTheUsersWordsBetweenTwoRemindersAreAPartOfTheirOwn(t *testing.T) {
 	const reminder = "<system-reminder>\n" + relayed + "\n</system-reminder>"
-	m := store.Message{Role: "user", Content: reminder + "\n" + typed + "\n" + reminder}
-	m.Parts = []store.Part{{Type: "text", Text: reminder}, {Type: "text", Text: typed}, {Type: "text", Text: reminder}}
+	m := store.Message{Role: "user", Content: store.Literal(reminder + "\n" + typed + "\n" + reminder)}
+	m.Parts = []store.Part{{Type: "text", Text: store.Literal(reminder)}, {Type: "text", Text: store.Literal(typed)}, {Type: "text", Text: store.Literal(reminder)}}
 	if user, others := saidBy(m); user != typed+"\n" || strings.Count(others, relayed) != 2 {
 		t.Errorf("the user said %q, and others %q", user, others)
 	}
@@ -80,7 +81,7 @@ func TestAUserWhoMentionsAHostsTextKeepsTheirWords(t *testing.T) {
 		"I saw this:\nStop hook feedback: none", "<my-rules>Be brief.</my-rules>", "<file>a.go</file>", "$ make\nfails for me",
 		"[Tue 2026-03-03 09:01 UTC] Hello.", "[cron:7 weekly] Report on the ferries.",
 	} {
-		if user, others := saidBy(store.Message{Role: "user", Content: text}); user != text+"\n" {
+		if user, others := saidBy(store.Message{Role: "user", Content: store.Literal(text)}); user != text+"\n" {
 			t.Errorf("%q: the user said %q, and others %q", text, user, others)
 		}
 	}
@@ -89,10 +90,10 @@ func TestAUserWhoMentionsAHostsTextKeepsTheirWords(t *testing.T) {
 func TestACommandIsTheUsersAndItsOutputIsNot(t *testing.T) {
 	const command, output = "$ cat a \\\n  b", "one\n$ two"
 	for name, m := range map[string]store.Message{
-		"imported":         {Role: "user", Parts: []store.Part{{Type: "text", Text: command}, {Type: "text", Text: output}}},
-		"by lossless-claw": {Role: "assistant", Parts: []store.Part{{Type: "text", Text: command + "\n" + output, Command: command[2:]}}},
+		"imported":         {Role: "user", Parts: []store.Part{{Type: "text", Text: store.Literal(command)}, {Type: "text", Text: store.Literal(output)}}},
+		"by lossless-claw": {Role: "assistant", Parts: []store.Part{{Type: "text", Text: store.Literal(command + "\n" + output), Command: command[2:]}}},
 	} {
-		m.Content = command + "\n" + output
+		m.Content = store.Literal(command + "\n" + output)
 		if got := Format(reader.Message(m)); got != "user: $ cat a \\\n\t  b\ntool result (shell): one\n\t$ two\n" {
 			t.Errorf("%s: got %q", name, got)
 		}
@@ -107,7 +108,7 @@ func TestOutputStaysOutputAfterAMaskedCommand(t *testing.T) {
 }
 
 func TestAMessageThatImportMarkedIsTheHosts(t *testing.T) {
-	m := store.Message{Role: "user", Content: relayed, Parts: []store.Part{{Type: "text", Text: relayed, ByHost: true}}}
+	m := store.Message{Role: "user", Content: store.Literal(relayed), Parts: []store.Part{{Type: "text", Text: store.Literal(relayed), ByHost: true}}}
 	if got := Format(reader.Message(m)); got != "host: "+relayed+"\n" {
 		t.Errorf("got %q", got)
 	}
@@ -117,7 +118,7 @@ func TestASystemMessageKeepsItsSummaryButNotAHooksOutput(t *testing.T) {
 	for text, want := range map[string]string{
 		"This session is being continued from a previous conversation.": "system", "Stop hook feedback:\nfailed": "host (hook)",
 	} {
-		if got := reader.Message(store.Message{Role: "system", Content: text}); got[0].Label() != want {
+		if got := reader.Message(store.Message{Role: "system", Content: store.Literal(text)}); got[0].Label() != want {
 			t.Errorf("got %q", Format(got))
 		}
 	}
@@ -125,7 +126,7 @@ func TestASystemMessageKeepsItsSummaryButNotAHooksOutput(t *testing.T) {
 
 func TestMetadataNamesTheSender(t *testing.T) {
 	const history = "Chat history since last reply (untrusted, for context):\n#7 B: Noon?\n\n"
-	m := store.Message{Role: "user", Content: "Sender (untrusted metadata):\n```json\n{\"name\": \"A\"}\n```\n\n" + history + typed}
+	m := store.Message{Role: "user", Content: store.Literal("Sender (untrusted metadata):\n```json\n{\"name\": \"A\"}\n```\n\n" + history + typed)}
 	got := reader.Message(m)
 	if len(got) != 3 || got[1].Label() != "user (earlier in the chat)" || got[2].Label() != "user (A)" {
 		t.Errorf("got %q", Format(got))

@@ -10,7 +10,8 @@ import (
 	"path/filepath"
 
 	"lcmd/internal/files"
-	"lcmd/store"
+	"lcmd/store/history"
+	"lcmd/store/repair"
 )
 
 // Copy is what a backup wrote. Its JSON form is a public interface.
@@ -33,7 +34,7 @@ func (c Copy) IsWhole() bool { return c.Lost == nil && c.Damaged == nil }
 
 // Backup copies a database to path, and the payloads that the copy names to a folder beside it.
 // The database comes last, so that one which is there is whole.
-func Backup(ctx context.Context, db *store.Store, configured, path string) (c Copy, err error) {
+func Backup(ctx context.Context, db *repair.DB, configured, path string) (c Copy, err error) {
 	folder := path + backupSuffix
 	for _, taken := range []string{path, folder} {
 		if exists(taken) {
@@ -67,11 +68,11 @@ func Backup(ctx context.Context, db *store.Store, configured, path string) (c Co
 }
 
 func (c *Copy) copyPayloads(ctx context.Context, database string, from Folders, to string) error {
-	db, err := store.Open(ctx, database, store.Options{ReadOnly: true})
+	db, err := history.Open(ctx, database, history.Options{})
 	if err != nil {
 		return err
 	}
-	named, err := db.Files(ctx, nil, store.Filter{})
+	named, err := db.Files(ctx, nil, history.Filter{})
 	if err = errors.Join(err, db.Close()); err != nil {
 		return err
 	}
@@ -86,7 +87,7 @@ func (c *Copy) copyPayloads(ctx context.Context, database string, from Folders, 
 	return nil
 }
 
-func (c *Copy) copyPayload(f store.File, from Folders, path string) error {
+func (c *Copy) copyPayload(f history.File, from Folders, path string) error {
 	original, err := from.Open(f)
 	if errors.Is(err, ErrLost) && from.IsOutOfSight(f) {
 		c.Unseen++

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 const (
@@ -36,20 +36,20 @@ func FoldersOf(configured, database string) Folders {
 }
 
 // Recorded is the path that the database has for a file.
-func Recorded(f store.File) string { return strings.TrimPrefix(f.Location, "file://") }
+func Recorded(f history.File) string { return strings.TrimPrefix(f.Location, "file://") }
 
 // IsImported reports whether lcmd stored the file.
-func IsImported(f store.File) bool { return filepath.Base(filepath.Dir(Recorded(f))) == Imported }
+func IsImported(f history.File) bool { return filepath.Base(filepath.Dir(Recorded(f))) == Imported }
 
 // Place is a file's path within a payload folder.
-func (folders Folders) Place(f store.File) string {
+func (folders Folders) Place(f history.File) string {
 	if place, isInside := folders.inside(f); isInside {
 		return place
 	}
 	return lastNames(Recorded(f), 2)
 }
 
-func (folders Folders) inside(f store.File) (place string, isInside bool) {
+func (folders Folders) inside(f history.File) (place string, isInside bool) {
 	for _, folder := range folders {
 		relative, err := filepath.Rel(folder, Recorded(f))
 		if err == nil && filepath.IsLocal(relative) {
@@ -67,7 +67,7 @@ func lastNames(path string, count int) string {
 
 // Open finds a file, also after its folder has moved. The database says where it is, so that
 // place is believed only if it lies in one of the folders, or bears the file's id and is no link.
-func (folders Folders) Open(f store.File) (*os.File, error) {
+func (folders Folders) Open(f history.File) (*os.File, error) {
 	path := Recorded(f)
 	for _, place := range slices.Compact([]string{folders.Place(f), lastNames(path, 2), lastNames(path, 1), lastNames(path, 3)}) {
 		for _, folder := range folders {
@@ -86,7 +86,7 @@ func (folders Folders) Open(f store.File) (*os.File, error) {
 }
 
 // IsOutOfSight reports whether a file of the gateway's belongs in a folder that this machine does not have, as in a container.
-func (folders Folders) IsOutOfSight(f store.File) bool {
+func (folders Folders) IsOutOfSight(f history.File) bool {
 	if _, isInside := folders.inside(f); isInside || IsImported(f) {
 		return false
 	}

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // Sum is the size and checksum of what is written to it.
@@ -28,7 +28,7 @@ func (s Sum) checksum() string { return fmt.Sprintf("%08x", s.crc) }
 func (s Sum) FileName(id, extension string) string { return id + "." + s.checksum() + extension }
 
 // Checksum is empty for a file whose name holds none, as the gateway's do not.
-func Checksum(f store.File) string {
+func Checksum(f history.File) string {
 	parts := strings.Split(filepath.Base(Recorded(f)), ".")
 	if !IsImported(f) || len(parts) != 3 {
 		return ""
@@ -37,13 +37,13 @@ func Checksum(f store.File) string {
 }
 
 // Fits reports whether the sum agrees with all that is known of a file.
-func (s Sum) Fits(f store.File) bool {
+func (s Sum) Fits(f history.File) bool {
 	sizeFits := f.Bytes == 0 || s.Bytes == int64(f.Bytes)
 	return sizeFits && (Checksum(f) == "" || Checksum(f) == s.checksum())
 }
 
 // Read copies a file to w. It returns the file's sum, and where it was found.
-func (folders Folders) Read(f store.File, w io.Writer) (sum Sum, path string, err error) {
+func (folders Folders) Read(f history.File, w io.Writer) (sum Sum, path string, err error) {
 	file, err := folders.Open(f)
 	if err != nil {
 		return sum, "", err

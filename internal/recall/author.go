@@ -13,7 +13,7 @@ import (
 const KindHost = string(message.Host)
 
 // attributed returns a message's blocks, with what the host wrote in blocks of its own.
-func attributed(r store.Record, blocks []block) (divided []block) {
+func attributed(r store.Message, blocks []block) (divided []block) {
 	for _, b := range blocks {
 		if b.kind == KindText && b.isContent {
 			divided = append(divided, contentByAuthor(r, b)...)
@@ -24,21 +24,19 @@ func attributed(r store.Record, blocks []block) (divided []block) {
 	return divided
 }
 
-func contentByAuthor(r store.Record, content block) (blocks []block) {
-	parts := make([]store.Part, len(r.Parts))
+func contentByAuthor(r store.Message, content block) (blocks []block) {
 	var texts []string
-	for i, p := range r.Parts {
-		parts[i] = store.Part{Type: p.Type, Text: p.Text.Head, Command: p.Command, ByHost: p.ByHost}
+	for _, p := range r.Parts {
 		if p.Type == "text" && p.Text.Size > 0 {
 			texts = append(texts, p.Text.Head)
 		}
 	}
 	// Where the content only joins the parts, their bounds show where the host's text ends.
-	command := message.ShellCommand(r.Role, parts)
+	command := message.ShellCommand(r.Role, r.Parts)
 	if command != "" || len(texts) < 2 || strings.Join(texts, "\n") != content.text.Head {
 		texts = []string{content.text.Head}
 	}
-	role := message.RoleOf(r.Role, parts)
+	role := message.RoleOf(r.Role, r.Parts)
 	for _, text := range texts {
 		for _, span := range message.Authors(role, text, command, !content.text.IsWhole()) {
 			b := block{kind: KindText, text: store.Literal(strings.Trim(text[span.Start:span.End], "\r\n"))}
@@ -65,7 +63,7 @@ func contentByAuthor(r store.Record, content block) (blocks []block) {
 func isByHost(b block) bool { return b.byHost }
 
 // authorOf returns the role of a message with attributed blocks, or "host" if the host wrote all of it.
-func authorOf(r store.Record, blocks []block) string {
+func authorOf(r store.Message, blocks []block) string {
 	if len(blocks) == 0 || slices.ContainsFunc(blocks, func(b block) bool { return !b.byHost }) {
 		return r.Role
 	}
@@ -83,7 +81,7 @@ func screened(blocks []block) []block {
 }
 
 // onlySpeech returns a message without its calls, results and the host's texts.
-func onlySpeech(r store.Record) store.Record {
+func onlySpeech(r store.Message) store.Message {
 	// Private text goes first, since one of its tags may stand in what is dropped here.
 	content := r.Content
 	if content.IsWhole() {

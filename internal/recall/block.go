@@ -34,7 +34,7 @@ type block struct {
 }
 
 // blocksOf returns everything that a message holds, each thing once and as it was stored.
-func blocksOf(r store.Record) []block {
+func blocksOf(r store.Message) []block {
 	content := block{kind: KindText, text: r.Content, isContent: true}
 	var blocks []block
 	place, isJoined := -1, isJoinOfTexts(r)
@@ -69,7 +69,7 @@ func holds(content, part store.Text) bool {
 
 // isJoinOfTexts reports whether a long content is its text parts with line ends between them.
 // Its head cannot show that it holds the later ones.
-func isJoinOfTexts(r store.Record) bool {
+func isJoinOfTexts(r store.Message) bool {
 	if r.Content.IsWhole() {
 		return false
 	}
@@ -93,7 +93,7 @@ func resultKind(failed bool) string {
 	return KindToolResult
 }
 
-func partBlocks(role string, part store.RecordPart) (blocks []block) {
+func partBlocks(role string, part store.Part) (blocks []block) {
 	add := func(kind string, text store.Text) {
 		if text.Size > 0 {
 			isJSON := text != part.Text && strings.IndexAny(text.Head, `{["`) == 0
@@ -112,9 +112,9 @@ func partBlocks(role string, part store.RecordPart) (blocks []block) {
 	default:
 		add(KindText, part.Text)
 	}
-	add(KindToolCall, part.Input)
-	if part.Output.Head != part.Text.Head || !part.Output.IsWhole() {
-		add(resultKind(part.Failed), part.Output)
+	add(KindToolCall, part.ToolInput)
+	if part.ToolOutput.Head != part.Text.Head || !part.ToolOutput.IsWhole() {
+		add(resultKind(part.Failed), part.ToolOutput)
 	}
 	if blocks != nil || part.Type == "reasoning" {
 		return blocks
@@ -124,8 +124,7 @@ func partBlocks(role string, part store.RecordPart) (blocks []block) {
 		return blocks
 	}
 	kinds := map[message.Kind]string{message.ToolCall: KindToolCall, message.ToolResult: KindToolResult, message.ToolError: KindToolError}
-	stored := store.Part{Type: part.Type, ToolName: part.ToolName, ToolCallID: part.ToolCallID, Metadata: part.Metadata.Head, Failed: part.Failed}
-	for _, p := range message.Payload(role, stored) {
+	for _, p := range message.Payload(role, part) {
 		blocks = append(blocks, block{kind: cmp.Or(kinds[p.Kind], KindText), tool: p.Name, callID: p.CallID, text: store.Literal(p.Text)})
 	}
 	return blocks

@@ -93,13 +93,13 @@ func Assemble(ctx context.Context, db *history.Reader, c store.Conversation, opt
 			summaryIDs = append(summaryIDs, ref.SummaryID)
 		}
 	}
-	var summaries []store.Node
+	var summaries []store.Summary
 	var reserved size
 	for ids := range slices.Chunk(summaryIDs, batch) {
 		if !reserved.within(a.room) {
 			break
 		}
-		nodes, err := db.Nodes(ctx, ids)
+		nodes, err := db.Summaries(ctx, ids)
 		if err != nil {
 			return Context{}, err
 		}
@@ -128,7 +128,7 @@ type assembly struct {
 	room, longest size
 	kept          map[store.Ref]ContextItem
 	// The messages that are not yet kept, newest first.
-	waiting []store.Record
+	waiting []store.Message
 	unread  []int64
 	// stumps are the items that were cut, newest first.
 	stumps []stump
@@ -158,7 +158,7 @@ func (a *assembly) keep(ref store.Ref, room size, most int, render func(n int) s
 		if text, n = longestWithin(room, min(most-1, 4*room.tokens), render); n < shortestStump {
 			return false
 		}
-		if most <= store.HeadBytes {
+		if most <= history.HeadBytes {
 			a.stumps = append(a.stumps, stump{ref, whole})
 		}
 	}
@@ -168,7 +168,7 @@ func (a *assembly) keep(ref store.Ref, room size, most int, render func(n int) s
 	return true
 }
 
-func (a *assembly) addSummaries(newestFirst []store.Node) {
+func (a *assembly) addSummaries(newestFirst []store.Summary) {
 	for _, n := range newestFirst {
 		if !a.keep(store.Ref{SummaryID: n.ID}, a.room, len(n.Content), func(bytes int) string { return a.summary(n, bytes) }) {
 			return
@@ -184,7 +184,7 @@ func (a *assembly) addMessages(ctx context.Context, count int, reserved size) (e
 				return nil
 			}
 			n := min(batch, len(a.unread))
-			if a.waiting, err = a.db.Records(ctx, a.unread[:n]); err != nil {
+			if a.waiting, err = a.db.Messages(ctx, a.unread[:n]); err != nil {
 				return err
 			}
 			a.unread = a.unread[n:]
@@ -275,7 +275,7 @@ func (a *assembly) stamp(t time.Time) string {
 func cutNotice(id string) string { return " [... cut; expand " + id + " for the rest]" }
 
 // summary writes a summary exactly as lossless-claw does, with the first n bytes of its text.
-func (a *assembly) summary(node store.Node, n int) string {
+func (a *assembly) summary(node store.Summary, n int) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "<summary%s%s depth=\"%d\" descendant_count=\"%d\" trust=\"untrusted\"%s%s>\n",
 		attribute("id", node.ID), attribute("kind", node.Kind), node.Depth, node.Descendants,
@@ -295,7 +295,7 @@ func (a *assembly) summary(node store.Node, n int) string {
 }
 
 // message writes the first n bytes of a message. Its text stays as it is, but cannot pose as another item.
-func (a *assembly) message(r store.Record, blocks []block, n int) string {
+func (a *assembly) message(r store.Message, blocks []block, n int) string {
 	id := messageID(r.ID)
 	var b strings.Builder
 	b.WriteString("<message" + attribute("id", id) + attribute("role", authorOf(r, blocks)))

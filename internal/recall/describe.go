@@ -113,7 +113,7 @@ func (l *Library) describe(ctx context.Context, masked *Masked, s Selection, id 
 	return d, err
 }
 
-func (p *pager) describeMessage(ctx context.Context, d *Description, r store.Record) (self *Branch, err error) {
+func (p *pager) describeMessage(ctx context.Context, d *Description, r store.Message) (self *Branch, err error) {
 	self, err = p.messageBranch(ctx, r)
 	if err != nil {
 		return nil, err
@@ -122,12 +122,12 @@ func (p *pager) describeMessage(ctx context.Context, d *Description, r store.Rec
 	return self, p.addMessage(ctx, r, "")
 }
 
-func (p *pager) describeSummary(ctx context.Context, d *Description, n store.Node) (self *Branch, err error) {
+func (p *pager) describeSummary(ctx context.Context, d *Description, n store.Summary) (self *Branch, err error) {
 	self, err = p.summaryBranch(ctx, n)
 	if err != nil {
 		return nil, err
 	}
-	d.Lineage, d.Tokens, d.Model, d.SourceTokens = self, n.Tokens, n.Model, n.SourceTokens
+	d.Lineage, d.Tokens, d.Model, d.SourceTokens = self, n.Tokens, n.Model, n.MessageTokens
 	if err := p.take(ctx, step{target: target{Ref: store.Ref{SummaryID: n.ID}}}); err != nil {
 		return nil, err
 	}
@@ -160,7 +160,7 @@ func preview(text string) string {
 	return text
 }
 
-func (p *pager) messageBranch(ctx context.Context, r store.Record) (*Branch, error) {
+func (p *pager) messageBranch(ctx context.Context, r store.Message) (*Branch, error) {
 	at := r.At.In(p.zone())
 	blocks, err := p.masked.blocks(ctx, r)
 	shown := attributed(r, withoutReasoning(blocks))
@@ -171,7 +171,7 @@ func (p *pager) messageBranch(ctx context.Context, r store.Record) (*Branch, err
 	return b, err
 }
 
-func (p *pager) summaryBranch(ctx context.Context, n store.Node) (*Branch, error) {
+func (p *pager) summaryBranch(ctx context.Context, n store.Summary) (*Branch, error) {
 	text, err := p.masked.text(ctx, n.Conversation, n.Content)
 	return &Branch{
 		Type: TypeSummary, ID: n.ID, Kind: n.Kind, Depth: n.Depth, Tokens: n.Tokens,
@@ -207,7 +207,7 @@ func (p *pager) growUp(ctx context.Context, d *Description, ref store.Ref) error
 }
 
 // growDown adds the sources of a summary level by level, and returns the ids of its own.
-func (p *pager) growDown(ctx context.Context, root *Branch, node store.Node) (ids []string, err error) {
+func (p *pager) growDown(ctx context.Context, root *Branch, node store.Summary) (ids []string, err error) {
 	type open struct {
 		*Branch
 		sources []string

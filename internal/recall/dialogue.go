@@ -48,7 +48,7 @@ func Dialogue(ctx context.Context, db *history.Reader, c store.Conversation, opt
 		if said > 3*opts.MaxChars {
 			break
 		}
-		records, err := db.Records(ctx, ids)
+		records, err := db.Messages(ctx, ids)
 		if err != nil {
 			return Context{}, err
 		}

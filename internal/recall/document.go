@@ -17,11 +17,10 @@ import (
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/host/openclaw"
 	"lcmd/internal/payloads"
-	"lcmd/store"
 	"lcmd/store/history"
 )
 
-func (l *Library) openFile(f store.File) (*os.File, error) {
+func (l *Library) openFile(f history.File) (*os.File, error) {
 	return payloads.FoldersOf(l.FilesDir, l.db.Path()).Open(f)
 }
 

@@ -66,7 +66,7 @@ func (s *search) weigh(ctx context.Context, q *fullText) error {
 			return err
 		}
 		for _, row := range rows {
-			row.Long = false // a sample can do without its long values
+			row.KeepHeads() // a sample can do without its long values
 			if err := s.feed(ctx, m, &row); err != nil {
 				return err
 			}

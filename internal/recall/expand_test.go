@@ -9,6 +9,7 @@ import (
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
+	"lcmd/store"
 )
 
 // allPages follows the cursors, and returns each entry's id and texts, joined up again.
@@ -159,7 +160,7 @@ func TestAProjectSeesNothingElseEvenThroughADamagedLineage(t *testing.T) {
 		shown = append(shown, result)
 	}
 	keep(l.Grep(ctx, Query{Pattern: "."}))
-	keep(l.Grep(ctx, Query{Pattern: "walrus", Mode: ModeFullText, Selection: Selection{Prefix: "cc:"}}))
+	keep(l.Grep(ctx, Query{Pattern: "walrus", Mode: ModeFullText, Selection: Selection{Prefix: store.ImportedPrefix}}))
 	keep(l.Expand(ctx, Expansion{IDs: []string{"sum_a"}}))
 	keep(l.Expand(ctx, Expansion{IDs: []string{"sum_a"}, SummariesOnly: true}))
 	keep(l.Expand(ctx, Expansion{Query: "walrus"}))

@@ -239,7 +239,7 @@ func (s *search) present(ctx context.Context, hits []Hit) (shown []Hit, err erro
 }
 
 // quoteSummary describes a summary, and reports whether what may be shown of it matches.
-func (s *search) quoteSummary(ctx context.Context, m matcher, n store.Node, h *Hit) (matches bool, err error) {
+func (s *search) quoteSummary(ctx context.Context, m matcher, n store.Summary, h *Hit) (matches bool, err error) {
 	text, err := s.masked.text(ctx, n.Conversation, n.Content)
 	start, end, strength := m.locate(text)
 	h.Snippet, h.Start, h.End = excerpt(text, start, end, s.width)
@@ -248,7 +248,7 @@ func (s *search) quoteSummary(ctx context.Context, m matcher, n store.Node, h *H
 }
 
 // quote does so for a message, and takes its snippet from the block that matches best.
-func (s *search) quote(ctx context.Context, m matcher, r store.Record, h *Hit) (matches bool, err error) {
+func (s *search) quote(ctx context.Context, m matcher, r store.Message, h *Hit) (matches bool, err error) {
 	h.ID, h.MessageID, h.Conversation, h.Role, h.At = messageID(r.ID), r.ID, r.Conversation, r.Role, r.At
 	blocks, err := s.masked.blocks(ctx, r)
 	if err != nil {

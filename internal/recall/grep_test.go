@@ -13,6 +13,7 @@ import (
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 const logFile = "file_00000000000000a1"
@@ -244,7 +245,7 @@ func TestAMatchIsNotLostBetweenTwoPieces(t *testing.T) {
 	var texts []string
 	for _, filler := range []string{"x", "x ", "x\n", "語"} {
 		for shift := range 3 {
-			texts = append(texts, strings.Repeat(filler, (store.HeadBytes-6*shift)/len(filler))+" one\ntwo three "+strings.Repeat(filler, 9000))
+			texts = append(texts, strings.Repeat(filler, (history.HeadBytes-6*shift)/len(filler))+" one\ntwo three "+strings.Repeat(filler, 9000))
 		}
 	}
 	h.Add("agent:a:main", said(texts...))

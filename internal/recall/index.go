@@ -59,7 +59,7 @@ func (l *Library) indexPath() string {
 
 // mark tells the message last from one that has the same id in a restored or replaced database, and counts those up to it.
 func (l *Library) mark(ctx context.Context, last int64) (mark string, messages int64, err error) {
-	r, err := first(l.db.Records(ctx, []int64{last}))
+	r, err := first(l.db.Messages(ctx, []int64{last}))
 	if r == nil || err != nil {
 		return "", 0, err
 	}
@@ -103,7 +103,7 @@ func (l *Library) readIndex(ctx context.Context) index {
 // Claude Code's conversations alone need one, as their MCP server writes nothing. For that reason it also
 // searches those for secrets. What it has done stands if ctx ends first.
 func (l *Library) TendIndex(ctx context.Context) error {
-	f, err := l.filter(ctx, Selection{Prefix: "cc:"})
+	f, err := l.filter(ctx, Selection{Prefix: store.ImportedPrefix})
 	if err != nil {
 		return err
 	}
@@ -231,7 +231,7 @@ func (l *Library) readEntries(ctx context.Context, span history.Span, last int64
 		last = row.ID
 		// Of the stub for a file, the owner indexes only some lines.
 		content := row.Content.Head
-		if _, found := slices.BinarySearch(indexed, row.ID); found && !row.Long && (row.Parts == nil || len(blocksOf(row.Record)) == 1 && content != "") &&
+		if _, found := slices.BinarySearch(indexed, row.ID); found && row.IsWhole() && (row.Parts == nil || len(blocksOf(row)) == 1 && content != "") &&
 			readAlike(content) && !strings.Contains(content, "[LCM ") {
 			continue
 		}

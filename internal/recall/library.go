@@ -192,20 +192,20 @@ func (l *Library) sessionNames(ctx context.Context, ids ...int64) (map[int64]str
 
 // The three readers by id return only what passes f.
 
-func (l *Library) records(ctx context.Context, f history.Filter, ids ...int64) ([]store.Record, error) {
-	records, err := l.db.Records(ctx, ids)
-	return slices.DeleteFunc(records, func(r store.Record) bool { return !sees(f, r.Conversation) }), err
+func (l *Library) records(ctx context.Context, f history.Filter, ids ...int64) ([]store.Message, error) {
+	records, err := l.db.Messages(ctx, ids)
+	return slices.DeleteFunc(records, func(r store.Message) bool { return !sees(f, r.Conversation) }), err
 }
 
-func (l *Library) nodes(ctx context.Context, f history.Filter, ids ...string) ([]store.Node, error) {
-	nodes, err := l.db.Nodes(ctx, ids)
-	return slices.DeleteFunc(nodes, func(n store.Node) bool { return !sees(f, n.Conversation) }), err
+func (l *Library) nodes(ctx context.Context, f history.Filter, ids ...string) ([]store.Summary, error) {
+	nodes, err := l.db.Summaries(ctx, ids)
+	return slices.DeleteFunc(nodes, func(n store.Summary) bool { return !sees(f, n.Conversation) }), err
 }
 
 // item is what an id names. Exactly one field is set.
 type item struct {
-	record *store.Record
-	node   *store.Node
+	record *store.Message
+	node   *store.Summary
 	file   *history.File
 }
 

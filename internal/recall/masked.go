@@ -152,7 +152,7 @@ func (m *Masked) text(ctx context.Context, conversation int64, text string) (str
 }
 
 // blocks returns the blocks of r as they may be shown.
-func (m *Masked) blocks(ctx context.Context, r store.Record) ([]block, error) {
+func (m *Masked) blocks(ctx context.Context, r store.Message) ([]block, error) {
 	known, err := m.secretsOf(ctx, r.Conversation)
 	if err != nil || known == nil {
 		return blocksOf(r), err

@@ -122,7 +122,7 @@ func (p *pager) addText(ctx context.Context, entry Entry, text string) error {
 	return p.add(entry, contentOnly(text), p.stored(ctx))
 }
 
-func (p *pager) addMessage(ctx context.Context, r store.Record, summary string) error {
+func (p *pager) addMessage(ctx context.Context, r store.Message, summary string) error {
 	blocks, err := p.masked.blocks(ctx, r)
 	if err != nil {
 		return err

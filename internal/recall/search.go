@@ -185,16 +185,16 @@ func (s *search) searchable(blocks []block) []block {
 }
 
 // feed has m judge a message.
-func (s *search) feed(ctx context.Context, m sink, row *store.Scanned) error {
+func (s *search) feed(ctx context.Context, m sink, row *store.Message) error {
 	m.reset()
-	if row.Parts == nil && !row.Long {
+	if row.Parts == nil && row.IsWhole() {
 		m.feed(row.Content.Head)
 		return nil
 	}
-	record := &row.Record
-	if row.Long {
+	record := row
+	if !row.IsWhole() {
 		var err error
-		if record, err = first(s.db.Records(ctx, []int64{row.ID})); record == nil {
+		if record, err = first(s.db.Messages(ctx, []int64{row.ID})); record == nil {
 			return err
 		}
 	}
@@ -219,7 +219,7 @@ func (s *search) planSummaries(ctx context.Context) (tasks []task, err error) {
 			for _, t := range texts {
 				m.reset()
 				if m.feed(t.Content); m.score() > 0 {
-					s.offer(Hit{Type: TypeSummary, ID: t.ID, At: t.At, Score: m.score()})
+					s.offer(Hit{Type: TypeSummary, ID: t.ID, At: t.Dated().Latest, Score: m.score()})
 				}
 			}
 			return err

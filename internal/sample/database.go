@@ -13,6 +13,7 @@ import (
 	"lcmd/internal/sqlite"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
+	"lcmd/store/intake"
 )
 
 //go:embed gateway.sql
@@ -23,7 +24,7 @@ type Database struct{ *sql.DB }
 
 // Create makes an empty database at path, which must not exist.
 func Create(path string) (Database, error) {
-	if _, err := store.Create(context.Background(), path, store.Options{}); err != nil {
+	if _, err := intake.Create(context.Background(), path, store.Options{}); err != nil {
 		return Database{}, err
 	}
 	db, err := sqlite.Open(path, sqlite.Write)

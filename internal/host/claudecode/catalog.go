@@ -9,7 +9,7 @@ import (
 )
 
 // KeyPrefix starts the key of every project's conversations.
-const KeyPrefix = "cc:"
+const KeyPrefix = store.ImportedPrefix
 
 // SubagentsSuffix ends the key of the conversation of a branch's subagents. No branch has a colon in its name.
 const SubagentsSuffix = ":subagents"

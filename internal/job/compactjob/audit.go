@@ -9,6 +9,7 @@ import (
 	"lcmd/compaction"
 	"lcmd/internal/state"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // Damage is what the quick audit found in one conversation.
@@ -19,14 +20,14 @@ type Damage struct {
 }
 
 // openingAudit looks at the conversations that were damaged, and at those which the gateway has compacted since we did.
-func (r *run) openingAudit(ctx context.Context, db *store.Store, report *Report) error {
+func (r *run) openingAudit(ctx context.Context, db *repair.DB, report *Report) error {
 	watched, err := r.State.Marked(state.Watched, db.Path())
 	if err == nil && len(watched) > 0 {
 		var overtaken []int64
 		overtaken, err = db.Overtaken(ctx)
 		watched = slices.DeleteFunc(watched, func(s state.Subject) bool { return !slices.Contains(overtaken, s.Conversation) })
 	}
-	damaged, markErr := Marked(ctx, db, r.State, state.Damaged)
+	damaged, markErr := Marked(ctx, db.Reader, r.State, state.Damaged)
 	if err := errors.Join(err, markErr); err != nil {
 		return err
 	}
@@ -40,7 +41,7 @@ func (r *run) openingAudit(ctx context.Context, db *store.Store, report *Report)
 }
 
 // closingAudit notes the damage that kept the run from a conversation, and looks at those that it has changed.
-func (r *run) closingAudit(ctx context.Context, db *store.Store, report *Report) error {
+func (r *run) closingAudit(ctx context.Context, db *repair.DB, report *Report) error {
 	for _, o := range report.Conversations {
 		if o.Damage == "" {
 			continue
@@ -69,9 +70,9 @@ func (r *run) closingAudit(ctx context.Context, db *store.Store, report *Report)
 	return r.audit(ctx, db.QuickAudit, edited, report)
 }
 
-type auditor func(context.Context, store.Conversation) (*store.Audit, error)
+type auditFunc func(context.Context, store.Conversation) (*repair.Audit, error)
 
-func (r *run) audit(ctx context.Context, look auditor, subjects []state.Subject, report *Report) error {
+func (r *run) audit(ctx context.Context, look auditFunc, subjects []state.Subject, report *Report) error {
 	for _, subject := range subjects {
 		if ctx.Err() != nil || slices.ContainsFunc(report.Damage, func(d Damage) bool { return d.ID == subject.Conversation }) {
 			continue
@@ -101,14 +102,14 @@ func (r *run) noteDamage(subject state.Subject, detail string, report *Report) e
 }
 
 // spared says which conversations the run must leave alone. Compacting a damaged one would bury the evidence.
-func (r *run) spared(ctx context.Context, db *store.Store, report *Report) (map[int64]compaction.Reason, error) {
-	held, err := Marked(ctx, db, r.State, state.Held)
+func (r *run) spared(ctx context.Context, db *repair.DB, report *Report) (map[int64]compaction.Reason, error) {
+	held, err := Marked(ctx, db.Reader, r.State, state.Held)
 	spared := map[int64]compaction.Reason{}
 	for _, subject := range held {
 		spared[subject.Conversation] = compaction.Held
 		// A hold from format 2 has only a number and a session to go by, until it has been seen once.
 		if subject.CreatedAt == "" && !r.DryRun {
-			err = errors.Join(err, Hold(ctx, db, r.State, subject))
+			err = errors.Join(err, Hold(ctx, db.Reader, r.State, subject))
 		}
 	}
 	for _, damage := range report.Damage {

@@ -15,6 +15,7 @@ import (
 	"lcmd/internal/options"
 	"lcmd/internal/recall"
 	"lcmd/store"
+	"lcmd/store/repair"
 )
 
 // run is the job under way.
@@ -73,15 +74,20 @@ func (r *run) addNotes(report *Report) {
 }
 
 func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
-	db, err := OpenJournalled(ctx, r.DatabasePath, r.State, r.Run)
+	db, err := store.Open(ctx, r.DatabasePath, Journalled(r.State, r.Run))
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	if err := r.openingAudit(ctx, db, report); err != nil {
+	auditor, err := repair.Open(ctx, db.Path(), store.Options{ReadOnly: true})
+	if err != nil {
 		return err
 	}
-	r.Compaction.Spared, err = r.spared(ctx, db, report)
+	defer func() { err = errors.Join(err, auditor.Close()) }()
+	if err := r.openingAudit(ctx, auditor, report); err != nil {
+		return err
+	}
+	r.Compaction.Spared, err = r.spared(ctx, auditor, report)
 	if err != nil {
 		return err
 	}
@@ -91,15 +97,15 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 	r.Log.Info("compaction started", "database", db.Path(), "provider", r.Model.Provider, "model", r.Model.Name(), "dry_run", r.DryRun)
 	r.Compaction.FallBackToBuiltin = slices.ContainsFunc(r.Fallbacks, config.Model.IsBuiltin)
 	report.Report, err = compaction.Job{
-		Store: db, Settings: r.Compaction, Ledger: r.State,
+		Store: db, Auditor: auditor, Settings: r.Compaction, Ledger: r.State,
 		Connect:     func(ctx context.Context) ([]model.Model, error) { return r.summaryModels(ctx, report) },
-		Secrets:     recall.SecretsIn(db, options.Recall(r.Config), &recall.Findings{Save: !r.DryRun}),
+		Secrets:     recall.SecretsIn(auditor.Reader, options.Recall(r.Config), &recall.Findings{Save: !r.DryRun}),
 		ModelName:   r.Models.Name(),
 		Concurrency: r.Concurrency, Deadline: r.Deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
 	}.Run(ctx)
 	if !store.Unusable(err) {
-		err = errors.Join(err, r.closingAudit(ctx, db, report))
+		err = errors.Join(err, r.closingAudit(ctx, auditor, report))
 	}
 	return err
 }

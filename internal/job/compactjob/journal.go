@@ -5,17 +5,19 @@ import (
 
 	"lcmd/internal/state"
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
-// OpenJournalled opens a database so that each change is first entered in the journal under run. With run 0 it is read-only.
-func OpenJournalled(ctx context.Context, path string, st *state.State, run int64) (db *store.Store, err error) {
-	return store.Open(ctx, path, store.Options{ReadOnly: run == 0, Journal: func(c store.Conversation, edit store.Edit) error {
-		return st.SaveEdit(run, state.Subject{Database: db.Path(), Conversation: c.ID, Session: c.Name()}, edit)
-	}})
+// Journalled returns the options under which each change to a database is first entered in the journal under run.
+// With run 0 they are read-only.
+func Journalled(st *state.State, run int64) store.Options {
+	return store.Options{ReadOnly: run == 0, Journal: func(database string, c store.Conversation, edit store.Edit) error {
+		return st.SaveEdit(run, state.Subject{Database: database, Conversation: c.ID, Session: c.Name()}, edit)
+	}}
 }
 
 // Hold keeps runs away from a conversation until it is released.
-func Hold(ctx context.Context, db *store.Store, st *state.State, subject state.Subject) error {
+func Hold(ctx context.Context, db *history.Reader, st *state.State, subject state.Subject) error {
 	identity, err := db.Identify(ctx, subject.Conversation)
 	if err != nil {
 		return err
@@ -25,7 +27,7 @@ func Hold(ctx context.Context, db *store.Store, st *state.State, subject state.S
 }
 
 // Marked lists the conversations of db that have a mark. It leaves out the marks that were set when another database had its path.
-func Marked(ctx context.Context, db *store.Store, st *state.State, mark state.Mark) ([]state.Subject, error) {
+func Marked(ctx context.Context, db *history.Reader, st *state.State, mark state.Mark) ([]state.Subject, error) {
 	marked, err := st.Marked(mark, db.Path())
 	if err != nil {
 		return nil, err

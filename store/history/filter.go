@@ -1,0 +1,58 @@
+package history
+
+import (
+	"fmt"
+	"time"
+
+	"lcmd/store/internal/conn"
+)
+
+// Filter narrows what recall reads. The zero Filter passes everything.
+type Filter struct {
+	// Conversations, Messages and Summaries are nil for all, and empty for none.
+	Conversations, Messages []int64
+	Summaries               []string
+	// Since is inclusive, and Before is not.
+	Since, Before time.Time
+}
+
+// PassesAllMessages reports whether no message is left out.
+func (f Filter) PassesAllMessages() bool {
+	return f.Conversations == nil && f.Messages == nil && f.Since.IsZero() && f.Before.IsZero()
+}
+
+// inConversations is SQL that tests a row's conversation. The plus keeps SQLite from starting at its index.
+func (f Filter) inConversations() string {
+	if f.Conversations == nil {
+		return "1"
+	}
+	return "+conversation_id IN " + conn.Numbers(f.Conversations)
+}
+
+// namedMessages is SQL that leads SQLite to the messages of a filter that names some, or their conversations.
+func (f Filter) namedMessages() string {
+	if f.Messages != nil {
+		return "message_id IN " + conn.Numbers(f.Messages) + " AND " + f.inConversations()
+	}
+	return "conversation_id IN " + conn.Numbers(f.Conversations)
+}
+
+func (f Filter) inPeriod(at string) string {
+	test := "1"
+	if !f.Since.IsZero() {
+		test += fmt.Sprintf(" AND %s >= %d", conn.Millis(at), f.Since.UnixMilli())
+	}
+	if !f.Before.IsZero() {
+		test += fmt.Sprintf(" AND %s < %d", conn.Millis(at), f.Before.UnixMilli())
+	}
+	return test
+}
+
+// passesMessage is SQL that tests the message m.
+func (f Filter) passesMessage() string {
+	test := f.inConversations() + " AND " + f.inPeriod("m.created_at")
+	if f.Messages != nil {
+		test += " AND +m.message_id IN " + conn.Numbers(f.Messages)
+	}
+	return test
+}

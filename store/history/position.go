@@ -1,0 +1,38 @@
+package history
+
+import (
+	"context"
+	"math"
+
+	"lcmd/internal/sqlite"
+	"lcmd/store/internal/conn"
+)
+
+// Position is where a reader stands in a conversation. It tells a message from one that
+// has the same id in a restored or replaced database, and says nothing of its text.
+type Position struct {
+	Message int64 `json:"message"`
+	Seq     int64 `json:"seq"`
+	Millis  int64 `json:"millis"`
+	Bytes   int64 `json:"bytes"`
+}
+
+// PositionOf returns the zero Position if the conversation has no such message.
+func (h *Reader) PositionOf(ctx context.Context, conversation, message int64) (p Position, err error) {
+	err = h.db.Read(ctx, func(tx conn.Tx) error {
+		return sqlite.Each(tx, `
+			SELECT message_id, seq, coalesce(`+conn.Millis("created_at")+`, 0), octet_length(content) FROM messages
+			WHERE message_id = ? AND conversation_id = ?`,
+			[]any{message, conversation}, []any{&p.Message, &p.Seq, &p.Millis, &p.Bytes}, func() {})
+	})
+	return p, err
+}
+
+// MessagesAfter returns up to limit messages that follow p in a conversation. With the zero Position it starts at the first.
+func (h *Reader) MessagesAfter(ctx context.Context, conversation int64, p Position, limit int) (ids []int64, err error) {
+	if p == (Position{}) {
+		p.Seq = math.MinInt64
+	}
+	return conn.Column[int64](ctx, h.db,
+		`SELECT message_id FROM messages WHERE conversation_id = ? AND seq > ? ORDER BY seq LIMIT ?`, conversation, p.Seq, limit)
+}

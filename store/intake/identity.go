@@ -1,0 +1,56 @@
+package intake
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+	"strings"
+
+	"lcmd/internal/sqlite"
+	"lcmd/store"
+	"lcmd/store/internal/conn"
+)
+
+// importMark starts the id of every part that we write. The first part's id
+// holds its message's Identity, which makes the primary key of message_parts an
+// index of all that has been imported, in every release. Stored ids depend on it.
+const importMark = "lcmd-"
+
+func partID(identity string, ordinal int) string {
+	return importMark + identity + "-" + strconv.Itoa(ordinal)
+}
+
+// Imported reports which of the identities belong to a stored message.
+func (d *DB) Imported(ctx context.Context, identities []string) ([]bool, error) {
+	found := make([]bool, len(identities))
+	return found, d.db.Read(ctx, func(tx conn.Tx) error {
+		return eachImported(tx, identities, func(i int) { found[i] = true })
+	})
+}
+
+func eachImported(tx conn.Tx, identities []string, visit func(index int)) error {
+	var i int
+	return sqlite.Each(tx, `SELECT key FROM json_each(?) WHERE EXISTS (SELECT 1 FROM message_parts WHERE part_id = ? || value || '-0')`,
+		[]any{conn.JSONArray(identities), importMark}, []any{&i}, func() { visit(i) })
+}
+
+// KeyOf returns the session key of the conversation that holds an imported message. It is empty if there is none.
+func (d *DB) KeyOf(ctx context.Context, identity string) (key string, err error) {
+	err = d.db.Read(ctx, func(tx conn.Tx) error {
+		return sqlite.Each(tx, `
+			SELECT coalesce(session_key, '') FROM message_parts JOIN messages USING (message_id) JOIN conversations USING (conversation_id)
+			WHERE part_id = ?`, []any{partID(identity, 0)}, []any{&key}, func() {})
+	})
+	return key, err
+}
+
+// identityHash is the gateway's. It first rewrites a chat's envelope, so that
+// hash is left empty, and the gateway fills it in when it starts.
+func identityHash(m *NewMessage) string {
+	if m.Role == store.RoleUser && strings.Contains(m.Content, "Conversation info (untrusted metadata)") {
+		return ""
+	}
+	hash := sha256.Sum256([]byte(m.Role + "\x00" + m.Content))
+	return hex.EncodeToString(hash[:])
+}

@@ -1,0 +1,60 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"lcmd/store/internal/conn"
+)
+
+// reference is a foreign key on summaries.
+type reference struct{ table, column, onDelete string }
+
+// withoutKeyChecks runs work that deletes summaries with deleteSummary. lossless-claw has no index on the summary of a
+// context item, so SQLite's own check would read the items of all conversations for each, under the write lock.
+func (d *DB) withoutKeyChecks(ctx context.Context, work func([]reference) error) error {
+	all, err := conn.All(ctx, d.db.Reader, `
+		SELECT t.name, k."from", k.on_delete FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
+		WHERE t.type = 'table' AND k."table" = 'summaries' ORDER BY k.on_delete <> 'CASCADE'`,
+		nil, func(r *reference) []any { return []any{&r.table, &r.column, &r.onDelete} })
+	if err != nil {
+		return err
+	}
+	if err := d.db.Pragma(`PRAGMA foreign_keys = 0`); err != nil {
+		return err
+	}
+	err = work(all)
+	return errors.Join(err, d.db.Pragma(`PRAGMA foreign_keys = 1`))
+}
+
+// deleteSummary does what the foreign keys would, but looks only at its own conversation's context.
+func deleteSummary(tx conn.Tx, references []reference, conversation int64, id string) error {
+	quoted := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+	for _, r := range references {
+		table, column := quoted(r.table), quoted(r.column)
+		where := " WHERE " + column + " = ?"
+		if r.table == "context_items" {
+			where += fmt.Sprintf(" AND conversation_id = %d", conversation)
+		}
+		var isUsed bool
+		var err error
+		switch r.onDelete {
+		case "CASCADE":
+			_, err = tx.Exec("DELETE FROM "+table+where, id)
+		case "SET NULL":
+			_, err = tx.Exec("UPDATE "+table+" SET "+column+" = NULL"+where, id)
+		default:
+			err = tx.QueryRow("SELECT EXISTS (SELECT 1 FROM "+table+where+")", id).Scan(&isUsed)
+		}
+		if isUsed {
+			err = fmt.Errorf("%w: %s is in use in %s", ErrBuiltOn, id, r.table)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := tx.Exec(`DELETE FROM summaries WHERE summary_id = ?`, id)
+	return err
+}
