@@ -33,7 +33,7 @@ func (r *run) answer(ctx context.Context, it item) (Row, error) {
 	row := it.Row
 	text := it.Text
 	if !r.Answerer.isAgent() {
-		text = spelt(text)
+		text = unescapeLetters(text)
 	}
 	asked, err := r.chain.Ask(ctx, func(turn *model.Turn) (err error) {
 		row.Result, err = r.ask(ctx, turn, text)

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"lcmd/internal/model"
 	"lcmd/internal/state"
 )
@@ -99,7 +97,8 @@ func (j Job) Run(ctx context.Context) (report Report, err error) {
 		return report, err
 	}
 	defer input.Close()
-	if r.output, err = openOutput(j.Output); err != nil {
+	r.output, err = openOutput(j.Output)
+	if err != nil {
 		return report, err
 	}
 	defer r.output.close()
@@ -110,11 +109,13 @@ func (j Job) Run(ctx context.Context) (report Report, err error) {
 		return report, err
 	}
 	defer time.AfterFunc(j.MaxRunTime, func() { stop(errDeadline) }).Stop()
-	if report, err = r.execute(work, stop); err != nil {
+	report, err = r.execute(work, stop)
+	if err != nil {
 		return report, err
 	}
 	// A slip in the command line or an empty pipe must not wipe out paid work.
-	if report.Written = report.Succeeded > 0 || !r.plan.hadResults; !report.Written {
+	report.Written = report.Succeeded > 0 || !r.plan.hadResults
+	if !report.Written {
 		report.OK = false
 		return report, nil
 	}
@@ -140,10 +141,12 @@ func (r *run) execute(ctx context.Context, abort context.CancelCauseFunc) (Repor
 	}()
 	for o := range inOrder.all {
 		report.include(o)
-		if writeErr == nil {
-			if writeErr = r.output.write(o.Row); writeErr != nil {
-				abort(writeErr)
-			}
+		if writeErr != nil {
+			continue
+		}
+		writeErr = r.output.write(o.Row)
+		if writeErr != nil {
+			abort(writeErr)
 		}
 	}
 	report.OK = report.Succeeded == report.Lines
@@ -162,7 +165,8 @@ func (r *Report) include(o outcome) {
 	case o.notDone:
 		r.NotDone++
 	default:
-		if r.Failed++; r.Failed <= mostListed {
+		r.Failed++
+		if r.Failed <= mostListed {
 			r.Failures = append(r.Failures, o.Row)
 		}
 	}
@@ -175,15 +179,17 @@ func (r *run) feed(ctx context.Context, inOrder *queue) error {
 		return err
 	}
 	// One more line is under way than there are calls, so that the next is ready.
-	var running errgroup.Group
-	running.SetLimit(r.Concurrency + 1)
-	defer running.Wait() //nolint:errcheck // no task returns an error
+	underWay := make(chan struct{}, r.Concurrency+1)
+	var running sync.WaitGroup
+	defer running.Wait()
 	r.advance(0, r.plan.items-r.plan.answered)
 	return r.plan.each(func(it item) (err error) {
 		if it.Result == nil && isResumed {
-			if it.Row, err = r.recall(it.Row); err != nil {
+			it.Row, err = r.withSavedResult(it.Row)
+			if err != nil {
 				return err
-			} else if it.Result != nil {
+			}
+			if it.Result != nil {
 				r.advance(0, -1)
 			}
 		}
@@ -191,14 +197,17 @@ func (r *run) feed(ctx context.Context, inOrder *queue) error {
 		if it.Result != nil {
 			r.count(model.Usage{Reused: 1})
 			fill(outcome{Row: it.Row})
-		} else if err := r.ready(ctx); err != nil {
-			fill(notDone(it.Row, err))
-		} else {
-			running.Go(func() error {
-				fill(r.do(ctx, it))
-				return nil
-			})
+			return nil
 		}
+		if why := r.ready(ctx); why != nil {
+			fill(notDone(it.Row, why))
+			return nil
+		}
+		underWay <- struct{}{}
+		running.Go(func() {
+			fill(r.do(ctx, it))
+			<-underWay
+		})
 		return nil
 	})
 }
@@ -254,7 +263,8 @@ func (r *run) count(spent model.Usage) {
 func (r *run) advance(done, total int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.done, r.total = r.done+done, r.total+total
+	r.done += done
+	r.total += total
 	r.Progress(r.done, r.total)
 	if time.Since(r.logged) > 10*time.Second {
 		r.logged = time.Now()

@@ -44,7 +44,8 @@ func openOutput(path string) (_ *output, err error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, refuse("the output %s must be a plain file, as it records which lines are done", path)
 	}
-	if o.path, err = resolve(path); err != nil {
+	o.path, err = resolve(path)
+	if err != nil {
 		return nil, refuse("the output %s cannot be written: %w", path, err)
 	}
 	// The name is fixed, so that what a killed run leaves is used again and not left lying.
@@ -63,13 +64,16 @@ func openOutput(path string) (_ *output, err error) {
 			o.close()
 		}
 	}()
-	if o.next, err = os.OpenFile(nextPath, os.O_WRONLY|os.O_TRUNC, 0); err != nil {
+	o.next, err = os.OpenFile(nextPath, os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
 		return nil, err
 	}
 	o.rows = bufio.NewWriterSize(o.next, 64<<10)
-	if o.earlier, err = os.OpenFile(o.path, os.O_RDWR, 0); errors.Is(err, fs.ErrNotExist) {
+	o.earlier, err = os.OpenFile(o.path, os.O_RDWR, 0)
+	if errors.Is(err, fs.ErrNotExist) {
 		return o, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, refuse("the output cannot be written: %w", err)
 	}
 	info, err := o.earlier.Stat()
@@ -79,25 +83,28 @@ func openOutput(path string) (_ *output, err error) {
 	return o, o.next.Chmod(info.Mode().Perm())
 }
 
-// resolve gives a file that may not exist yet its one name.
+// resolve gives a file that may not exist yet its one name. Its folder must exist.
 func resolve(path string) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		folder, name := filepath.Split(path)
-		if resolved, err = filepath.EvalSymlinks(folder + "."); err != nil {
-			return "", err
-		}
-		if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
-			return resolve(target)
-		} else if err == nil {
-			return resolve(filepath.Join(resolved, target))
-		}
-		resolved = filepath.Join(resolved, name)
+	if err == nil {
+		return filepath.Abs(resolved)
 	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	folder, name := filepath.Split(path)
+	folder, err = filepath.EvalSymlinks(folder + ".")
 	if err != nil {
 		return "", err
 	}
-	return filepath.Abs(resolved)
+	target, err := os.Readlink(path)
+	switch {
+	case err != nil:
+		return filepath.Abs(filepath.Join(folder, name))
+	case filepath.IsAbs(target):
+		return resolve(target)
+	}
+	return resolve(filepath.Join(folder, target))
 }
 
 func isFile(info fs.FileInfo, path string) bool {
@@ -105,29 +112,46 @@ func isFile(info fs.FileInfo, path string) bool {
 	return err == nil && os.SameFile(info, other)
 }
 
-// earlierRows returns what reads the rows of the file as it is, and io.EOF after them.
-func (o *output) earlierRows() func() (Row, error) {
+// rowReader reads the rows that an earlier run wrote.
+type rowReader struct {
+	path  string
+	lines *lines // nil if there is no file yet
+	// isOurs is set once a line has shown that lcmd map wrote the file.
+	isOurs bool
+}
+
+func (o *output) earlierRows() *rowReader {
 	if o.earlier == nil {
-		return func() (Row, error) { return Row{}, io.EOF }
+		return &rowReader{}
 	}
-	l, isOurs := newLines(o.earlier), false
-	return func() (row Row, _ error) {
-		if !l.next() {
-			if err := l.err(); err != nil {
-				return row, refuse("the output %s cannot be read: %w", o.path, err)
-			}
-			return row, io.EOF
-		}
-		if json.Unmarshal(l.text, &row) != nil {
-			// A row that was cut short or spoilt is done again.
-			const start = `{"line":`
-			row, isOurs = Row{}, isOurs || bytes.HasPrefix(l.text, []byte(start)) || bytes.HasPrefix([]byte(start), l.text)
-		}
-		if isOurs = isOurs || row.Line > 0 && row.ID != ""; !isOurs {
-			return row, refuse("the output %s holds something that lcmd map did not write; move it away, or choose another --output", o.path)
-		}
-		return row, nil
+	return &rowReader{path: o.path, lines: newLines(o.earlier)}
+}
+
+// next returns io.EOF after the last row. One that was cut short or spoilt is empty, and so is done again.
+func (r *rowReader) next() (Row, error) {
+	if r.lines == nil {
+		return Row{}, io.EOF
 	}
+	if !r.lines.next() {
+		if err := r.lines.err(); err != nil {
+			return Row{}, refuse("the output %s cannot be read: %w", r.path, err)
+		}
+		return Row{}, io.EOF
+	}
+	row, looksLikeOurs := parseRow(r.lines.text)
+	r.isOurs = r.isOurs || looksLikeOurs
+	if !r.isOurs {
+		return Row{}, refuse("the output %s holds something that lcmd map did not write; move it away, or choose another --output", r.path)
+	}
+	return row, nil
+}
+
+func parseRow(line []byte) (row Row, looksLikeOurs bool) {
+	if err := json.Unmarshal(line, &row); err != nil {
+		start := []byte(`{"line":`)
+		return Row{}, bytes.HasPrefix(line, start) || bytes.HasPrefix(start, line)
+	}
+	return row, row.Line > 0 && row.ID != ""
 }
 
 func (o *output) write(row Row) error {
@@ -151,5 +175,7 @@ func (o *output) close() {
 	if held, _ := o.lock.Stat(); isFile(held, o.lock.Path()) {
 		_ = os.Remove(o.lock.Path())
 	}
-	_, _, _ = o.next.Close(), o.earlier.Close(), o.lock.Unlock()
+	_ = o.next.Close()
+	_ = o.earlier.Close()
+	_ = o.lock.Unlock()
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/gob"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -37,9 +38,12 @@ func hash(parts ...[]byte) string {
 	return hex.EncodeToString(h.Sum(nil)[:12])
 }
 
-func (j Job) openInput() (file *os.File, err error) {
-	if file = os.Stdin; j.Input != "-" {
-		if file, err = os.Open(j.Input); err != nil {
+func (j Job) openInput() (*os.File, error) {
+	file := os.Stdin
+	if j.Input != "-" {
+		var err error
+		file, err = os.Open(j.Input)
+		if err != nil {
 			return nil, refuse("read the input: %w", err)
 		}
 	}
@@ -51,51 +55,25 @@ func (j Job) openInput() (file *os.File, err error) {
 
 // makePlan checks the whole input, and reads the output beside it. A result that
 // is not on its item's row goes to the state file, where an item that moved finds it.
-func (r *run) makePlan(ctx context.Context, file *os.File) (err error) {
-	p := &r.plan
-	if p.file, err = os.CreateTemp(filepath.Dir(r.output.path), ".lcmd-plan-"); err != nil {
+func (r *run) makePlan(ctx context.Context, input *os.File) (err error) {
+	r.plan.file, err = os.CreateTemp(filepath.Dir(r.output.path), ".lcmd-plan-")
+	if err != nil {
 		return err
 	}
-	if err := os.Remove(p.file.Name()); err != nil {
+	if err := os.Remove(r.plan.file.Name()); err != nil {
 		return err
 	}
-	buffer := bufio.NewWriterSize(p.file, 64<<10)
-	encoder, input, earlierRow := gob.NewEncoder(buffer), newLines(file), r.output.earlierRows()
-	question := []byte(hash([]byte(r.Answerer.identity), []byte(r.Prompt), []byte(r.Schema.String())))
-	var bad malformed
-	for input.next() && ctx.Err() == nil {
-		text, err := compact(input.text)
-		if bad.note(file.Name(), input.number, err); bad.count > 0 {
-			continue
-		}
-		it := item{Row: Row{Line: input.number, ID: hash(question, text)}}
-		row, err := earlierRow()
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if row.ID == it.ID && r.isSound(row) {
-			it.Result, it.Fallback, p.answered, p.hadResults = row.Result, row.Fallback, p.answered+1, true
-		} else if it.Text = string(input.text); row.ID != it.ID {
-			if err := r.setAside(row); err != nil {
-				return err
-			}
-		}
-		p.items++
-		if err := encoder.Encode(it); err != nil {
-			return err
-		}
-	}
-	if err := input.err(); err != nil {
-		return refuse("the input %s cannot be read: %w", file.Name(), err)
-	}
-	if bad.count > 0 {
-		return bad.err()
+	buffer := bufio.NewWriterSize(r.plan.file, 64<<10)
+	earlier := r.output.earlierRows()
+	if err := r.planLines(ctx, input, earlier, gob.NewEncoder(buffer)); err != nil {
+		return err
 	}
 	for ctx.Err() == nil {
-		row, err := earlierRow()
+		row, err := earlier.next()
 		if errors.Is(err, io.EOF) {
 			return buffer.Flush()
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if err := r.setAside(row); err != nil {
@@ -105,8 +83,56 @@ func (r *run) makePlan(ctx context.Context, file *os.File) (err error) {
 	return context.Cause(ctx)
 }
 
+// planLines writes an item for each line of the input. After a malformed line it only looks for more.
+func (r *run) planLines(ctx context.Context, file *os.File, earlier *rowReader, items *gob.Encoder) error {
+	question := []byte(hash([]byte(r.Answerer.identity), []byte(r.Prompt), []byte(r.Schema.String())))
+	input := newLines(file)
+	var bad malformed
+	for input.next() && ctx.Err() == nil {
+		compacted, err := compact(input.text)
+		if err != nil {
+			bad.add(fmt.Errorf("%s: line %d is not JSON: %w", file.Name(), input.number, err))
+		}
+		if bad.count > 0 {
+			continue
+		}
+		it, err := r.planItem(Row{Line: input.number, ID: hash(question, compacted)}, input.text, earlier)
+		if err != nil {
+			return err
+		}
+		if err := items.Encode(it); err != nil {
+			return err
+		}
+	}
+	if err := input.err(); err != nil {
+		return refuse("the input %s cannot be read: %w", file.Name(), err)
+	}
+	return bad.err()
+}
+
+// planItem takes the result from the next earlier row, if that is about the same line.
+func (r *run) planItem(row Row, text []byte, earlier *rowReader) (item, error) {
+	old, err := earlier.next()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return item{}, err
+	}
+	r.plan.items++
+	if old.ID != row.ID {
+		return item{Row: row, Text: string(text)}, r.setAside(old)
+	}
+	if !r.isSound(old.Result) {
+		return item{Row: row, Text: string(text)}, nil
+	}
+	r.plan.answered++
+	r.plan.hadResults = true
+	row.Result, row.Fallback = old.Result, old.Fallback
+	return item{Row: row}, nil
+}
+
 // isSound checks a result again, as anyone may have edited it.
-func (r *run) isSound(row Row) bool { return row.Result != nil && r.Schema.check(row.Result) == nil }
+func (r *run) isSound(result json.RawMessage) bool {
+	return result != nil && r.Schema.check(result) == nil
+}
 
 func (r *run) setAside(row Row) error {
 	if row.Result == nil {
@@ -140,16 +166,17 @@ type malformed struct {
 	first []error
 }
 
-func (m *malformed) note(name string, line int, err error) {
-	if err == nil {
-		return
-	}
-	if m.count++; m.count <= mostListed {
-		m.first = append(m.first, fmt.Errorf("%s: line %d is not JSON: %w", name, line, err))
+func (m *malformed) add(err error) {
+	m.count++
+	if m.count <= mostListed {
+		m.first = append(m.first, err)
 	}
 }
 
 func (m *malformed) err() error {
+	if m.count == 0 {
+		return nil
+	}
 	if more := m.count - len(m.first); more > 0 {
 		m.first = append(m.first, fmt.Errorf("and %d more", more))
 	}

@@ -7,7 +7,9 @@ import (
 
 func TestLargeResultsBehindASlowLineHoldBackTheRest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, result, filled := newQueue(), make([]byte, mostWaitingBytes/4), 0
+		q := newQueue()
+		result := make([]byte, mostWaitingBytes/4)
+		filled := 0
 		fillFirst := q.reserve()
 		go func() {
 			defer q.close()
@@ -15,7 +17,8 @@ func TestLargeResultsBehindASlowLineHoldBackTheRest(t *testing.T) {
 				q.reserve()(outcome{Row: Row{Line: filled + 1, Result: result}})
 			}
 		}()
-		if synctest.Wait(); filled != 5 {
+		synctest.Wait()
+		if filled != 5 {
 			t.Errorf("%d results wait", filled)
 		}
 		fillFirst(outcome{})

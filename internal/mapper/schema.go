@@ -24,14 +24,16 @@ type Schema struct {
 
 // LoadSchema reads a schema from a file, or from source itself if that starts with a brace.
 func LoadSchema(source string) (*Schema, error) {
-	name, text := "the schema", io.Reader(strings.NewReader(source))
+	name := "the schema"
+	var text io.Reader = strings.NewReader(source)
 	if !strings.HasPrefix(strings.TrimSpace(source), "{") {
 		file, err := os.Open(source)
 		if err != nil {
 			return nil, fmt.Errorf("read the schema: %w", err)
 		}
 		defer file.Close()
-		name, text = "the schema "+source, file
+		name += " " + source
+		text = file
 	}
 	data, err := io.ReadAll(io.LimitReader(decoded(text), largestSchema+1))
 	if err != nil {
@@ -65,11 +67,13 @@ func compile(data []byte) (*Schema, error) {
 	// A model is shown this one document, so no other may count.
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	s := &Schema{text: string(text)}
-	if err = cmp.Or(checkNumbers(document), compiler.AddResource(address, document)); err == nil {
+	err = cmp.Or(checkNumbers(document), compiler.AddResource(address, document))
+	if err == nil {
 		s.compiled, err = compiler.Compile(address)
 	}
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return nil, fmt.Errorf("refers to %s, but must stand alone; put what it needs under $defs", strings.TrimPrefix(outside.URL, "lcmd:///"))
+		other := strings.TrimPrefix(outside.URL, "lcmd:///")
+		return nil, fmt.Errorf("refers to %s, but must stand alone; put what it needs under $defs", other)
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		err = faults(invalid.Err)
@@ -90,7 +94,8 @@ func (s *Schema) String() string {
 
 // result turns an answer into a line's result. An error completes "the answer ...".
 func (s *Schema) result(answer string) (json.RawMessage, error) {
-	switch answer = strings.TrimSpace(answer); {
+	answer = strings.TrimSpace(answer)
+	switch {
 	case answer == "":
 		return nil, errors.New("is empty")
 	case s == nil && !utf8.ValidString(answer):
@@ -113,7 +118,10 @@ func (s *Schema) check(value json.RawMessage) error {
 		return nil
 	}
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(value))
-	if err = cmp.Or(err, checkNumbers(document)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := checkNumbers(document); err != nil {
 		return err
 	}
 	return faults(s.compiled.Validate(document))
@@ -123,7 +131,8 @@ func (s *Schema) check(value json.RawMessage) error {
 func checkNumbers(value any) (err error) {
 	switch value := value.(type) {
 	case json.Number:
-		if i := strings.IndexAny(string(value), "eE"); i >= 0 && len(strings.TrimLeft(string(value[i+1:]), "+-0")) > 4 {
+		_, exponent, _ := strings.Cut(strings.ToLower(string(value)), "e")
+		if len(strings.TrimLeft(exponent, "+-0")) > 4 {
 			return fmt.Errorf("the number %s is out of range", clip(string(value), 10))
 		}
 	case []any:

@@ -52,7 +52,9 @@ func (f filling) Read(p []byte) (int, error) {
 
 // splitLines is bufio.ScanLines, for which a CR alone ends a line too.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && data[i] == '\r' && i+1 < len(data) && data[i+1] != '\n' {
+	i := bytes.IndexAny(data, "\r\n")
+	isLoneCR := i >= 0 && data[i] == '\r' && i+1 < len(data) && data[i+1] != '\n'
+	if isLoneCR {
 		return i + 1, data[:i], nil
 	}
 	return bufio.ScanLines(data, atEOF)
@@ -62,7 +64,8 @@ func (l *lines) next() bool {
 	for l.scanner.Scan() {
 		l.number++
 		// Files that were joined keep their marks.
-		if l.text = bytes.TrimSpace(bytes.TrimPrefix(l.scanner.Bytes(), []byte("\ufeff"))); len(l.text) > 0 {
+		l.text = bytes.TrimSpace(bytes.TrimPrefix(l.scanner.Bytes(), []byte("\ufeff")))
+		if len(l.text) > 0 {
 			return true
 		}
 	}
@@ -97,17 +100,19 @@ func marshal(value any) ([]byte, error) {
 	return bytes.TrimSpace(out.Bytes()), err
 }
 
+// escapes matches a short escape or one of ASCII, which both stay, or else a run of \u escapes.
 var escapes = regexp.MustCompile(`\\[^u]|\\u00[0-7].|(?:\\u(?:00[^0-7].|0[^0]..|[^0]...))+`)
 
-// spelt writes out the letters beyond ASCII that a JSON text has as \u escapes,
+// unescapeLetters writes out the letters beyond ASCII that a JSON text has as \u escapes,
 // which cost a model several times the tokens, and which small ones misread.
-func spelt(text string) string {
+func unescapeLetters(text string) string {
 	if !strings.Contains(text, `\u`) {
 		return text
 	}
 	return escapes.ReplaceAllStringFunc(text, func(escape string) string {
 		var letters string
-		if json.Unmarshal([]byte(`"`+escape+`"`), &letters) != nil || letters[0] < utf8.RuneSelf || strings.ContainsRune(letters, utf8.RuneError) {
+		err := json.Unmarshal([]byte(`"`+escape+`"`), &letters)
+		if err != nil || letters[0] < utf8.RuneSelf || strings.ContainsRune(letters, utf8.RuneError) {
 			return escape
 		}
 		return letters

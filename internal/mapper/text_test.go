@@ -12,14 +12,15 @@ func TestOnlyEscapesBeyondASCIIAreSpeltOut(t *testing.T) {
 		`"\u00e9\u0022\u00e9\u000a\n"`:           `"é\u0022é\u000a\n"`,
 		`"C:\\u00e9 \ud83d"`:                     `"C:\\u00e9 \ud83d"`,
 	} {
-		if got := spelt(text); got != want {
+		if got := unescapeLetters(text); got != want {
 			t.Errorf("%s became %s", text, got)
 		}
 	}
 }
 
 func TestAnswersAreChecked(t *testing.T) {
-	schema, err := LoadSchema(`{"type":["object","null"],"required":["on"],"properties":{"on":{"$ref":"#/$defs/day"}},"$defs":{"day":{"format":"date"}}}`)
+	schema, err := LoadSchema(`{"type":["object","null"],"required":["on"],
+		"properties":{"on":{"$ref":"#/$defs/day"}},"$defs":{"day":{"format":"date"}}}`)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,8 @@ import (
 func served(t *testing.T, remoteHost string) config.Model {
 	server := testkit.NewOllama(t, 8192, testkit.Sound)
 	server.Shown["remote_host"] = remoteHost
-	return config.Model{Options: provider.Options{Provider: provider.Ollama, Model: "small", BaseURL: server.URL, Window: 8192, Timeout: time.Minute}}
+	opts := provider.Options{Provider: provider.Ollama, Model: "small", BaseURL: server.URL, Window: 8192, Timeout: time.Minute}
+	return config.Model{Options: opts}
 }
 
 func TestAServerThatIsNoLocalEngineGetsTheCeiling(t *testing.T) {
