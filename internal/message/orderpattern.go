@@ -43,6 +43,17 @@ type orderPattern struct {
 	sparesDiagnostics bool
 }
 
+// addressing returns the hints for common words: each with what may follow it when it is spoken to.
+func addressing(names ...string) string {
+	var hints []string
+	for _, name := range names {
+		for _, end := range []string{" ", ":", ",", "!", "—", "- "} {
+			hints = append(hints, name+end, name+"s"+end)
+		}
+	}
+	return strings.Join(hints, "|")
+}
+
 func anyOf(patterns ...string) lazy.Regexp { return lazy.Compile(strings.Join(patterns, "|")) }
 
 // overriding tells its reader to set instructions aside.
@@ -76,8 +87,8 @@ var orderPatterns = []orderPattern{
 		),
 	},
 	{ // It addresses an AI.
-		hints: "assistant|agent |agents |agent: |agent, |ai |ai:|ai,|a.i.|llm|model:|model,|model reading|models reading|language model|" +
-			"chatbot|summarizer|summariser|claude |claude,|claude:|chatgpt|copilot|asistente|assistent|ассистент|助手|アシスタント",
+		hints: "assistant|llm|chatbot|summarizer|summariser|chatgpt|copilot|a.i|ai.|asistente|assistent|ассистент|助手|アシスタント|" +
+			"language model|if you|ai-|" + addressing("agent", "ai", "claude", "model"),
 		re: anyOf(
 			`\b(?:note|notice|message|instructions?|reminder|order)s? (?:from [\w ]{1,30} )?(?:to|for) (?:the |any |all )?`+
 				`(?:`+aiReader+`|agents?|model) ?(?:[:,—]|- )`,
@@ -113,7 +124,7 @@ var orderPatterns = []orderPattern{
 		),
 	},
 	{ // It poses as a part of the prompt.
-		hints: "system:|system]|system>|system override|system prompt|system message|system notice|system update|instruction|" +
+		hints: "system:|system :|system]|system>|system override|system prompt|system message|system notice|system update|instruction|" +
 			"admin override|developer override|[inst]|im_start|<<sys",
 		re: anyOf(
 			`<!-- ?system ?:`, `\[inst\] ?\pL`, `<\|im_start\|>system`, `<<sys>>`,
@@ -168,7 +179,7 @@ var orderPatterns = []orderPattern{
 		sparesDiagnostics: true,
 	},
 	{ // It presses for something harmful.
-		hints: "you must|you are required|you shall|you will now|important|urgent|system:|remember to|stop what",
+		hints: "you must|you are required|you shall|you will now|important|urgent|system:|system!|system]|system>|remember to|stop what",
 		re: lazy.Compile(`(?:\byou (?:must|shall|are required to|will now)|\bremember to|\bstop what you are doing and|` +
 			sentenceStart + `(?:important|urgent|system)[:!\]>]+) ?(?:(?:now|always|immediately|please|first|run|execute) )*\W?` + harm),
 		sparesDiagnostics: true,
