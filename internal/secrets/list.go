@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // readLinesBelow reads the value on the next line, or the list under a heading, if n's line announces one.
@@ -40,7 +41,7 @@ func (s *scanner) readLinesBelow(n name) {
 // continuesList reports whether line belongs to the list under n. isAlone is set if it is one value.
 func (s *scanner) continuesList(n name, line Span, isAlone bool) bool {
 	text := s.at(line)
-	if startsWithAny(text, "- ", "* ", "+ ", "|") || isNumbered(text) {
+	if prose.IsListItem(text) || strings.HasPrefix(text, "|") {
 		return true
 	}
 	isNested := len(lineBefore(s.text, line.Start)) > indentOf(lineBefore(s.text, n.Start))
@@ -48,10 +49,6 @@ func (s *scanner) continuesList(n name, line Span, isAlone bool) bool {
 		return false
 	}
 	return isAlone || strings.ContainsAny(text, ":：=") && !hasAt(text, len(text)-1, "{(;")
-}
-
-func isNumbered(line string) bool {
-	return startsWithAny(strings.TrimLeftFunc(line, isDigit), ". ", ") ")
 }
 
 func indentOf(line string) int { return skip(line, 0, " \t") }

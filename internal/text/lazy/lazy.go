@@ -3,10 +3,9 @@
 package lazy
 
 import (
-	"os"
 	"regexp"
-	"strings"
 	"sync"
+	"testing"
 )
 
 // Regexp gives its compiled pattern when it is called.
@@ -15,7 +14,7 @@ type Regexp func() *regexp.Regexp
 // Compile takes a pattern that is known to be valid. In a test it compiles at once, so that none can be wrong unnoticed.
 func Compile(pattern string) Regexp {
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-	if strings.HasSuffix(os.Args[0], ".test") {
+	if testing.Testing() {
 		compiled()
 	}
 	return compiled
