@@ -51,8 +51,9 @@ func TestAValueThatIsNamedLaterIsMaskedInOurStoredSummaries(t *testing.T) {
 	if showing() != 1 {
 		t.Fatal("the summary did not quote the value, or was changed while the conversation was in use")
 	}
-	m.Do(`UPDATE messages SET created_at = datetime(created_at, '-2 hours')`)
-	m.Do(`UPDATE context_items SET created_at = datetime(created_at, '-2 hours')`)
+	for _, table := range []string{"messages", "context_items"} {
+		m.Do(`UPDATE ` + table + ` SET created_at = datetime('now', '-2 hours') WHERE message_id = (SELECT max(message_id) FROM messages)`)
+	}
 	m.says("--run-now --dry-run", exitOK, "planned")
 	if showing() != 1 {
 		t.Fatal("a dry run changed the summary")
