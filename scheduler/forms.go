@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // span is the values that a cron field may have. A field holds them as bits.
@@ -106,13 +108,7 @@ func (s Schedule) timesOfDay() string {
 	return some("minute", minutes, s.fields.Minute) + " of " + some("hour", hours, s.fields.Hour) + ","
 }
 
-func series(items []string) string {
-	last := len(items) - 1
-	if last < 1 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:last], ", ") + " and " + items[last]
-}
+func series(items []string) string { return english.WordSeries(items, "and") }
 
 // Calendar returns the schedule as systemd's calendar events. It returns none for
 // an interval, for a zone that TZ gives as a file, which systemd cannot name, or for a
@@ -122,7 +118,8 @@ func (s Schedule) Calendar(now time.Time) (events []string) {
 		return nil
 	}
 	event := func(dates string) string {
-		text := fmt.Sprintf("*-%s-%s %s:%s:00 %s", months.list(s.fields.Month), dates, hours.list(s.fields.Hour), minutes.list(s.fields.Minute), s.zone)
+		clock := hours.list(s.fields.Hour) + ":" + minutes.list(s.fields.Minute)
+		text := fmt.Sprintf("*-%s-%s %s:00 %s", months.list(s.fields.Month), dates, clock, s.zone)
 		return strings.TrimSuffix(text, " Local")
 	}
 	ofMonth, ofWeek := s.firingDays()
@@ -140,9 +137,10 @@ func (s Schedule) isEverSkipped(now time.Time) bool {
 		return false
 	}
 	daily := *s.fields
-	daily.Dom, daily.Month = ^uint64(0), ^uint64(0)
-	daily.Dow = daily.Dom
-	for wall, end := daily.Next(now.UTC()), now.AddDate(1, 0, 7); wall.Before(end); wall = daily.Next(wall) {
+	const every = ^uint64(0)
+	daily.Dom, daily.Dow, daily.Month = every, every, every
+	end := now.AddDate(1, 0, 7)
+	for wall := daily.Next(now.UTC()); wall.Before(end); wall = daily.Next(wall) {
 		if !s.wallClock(s.firstInstant(wall)).Equal(wall) {
 			return true
 		}
@@ -154,16 +152,21 @@ func (s Schedule) isEverSkipped(now time.Time) bool {
 // zone must check the schedule. Zones differ by whole quarters of an hour. It
 // returns none for an interval that is too short for such a timer.
 func (s Schedule) CheckMinutes() (checks []int) {
-	const quarter = 15
 	if s.fields == nil && s.every < time.Minute {
 		return nil
 	}
 	for minute := range 60 {
-		switch {
-		case s.fields != nil && slices.ContainsFunc(minutes.values(s.fields.Minute), func(m int) bool { return m%quarter == minute%quarter }),
-			s.fields == nil && (minute%quarter == 0 || s.every%(quarter*time.Minute) != 0):
+		if s.mayFireAt(minute) {
 			checks = append(checks, minute)
 		}
 	}
 	return checks
+}
+
+func (s Schedule) mayFireAt(minute int) bool {
+	const quarter = 15
+	if s.fields == nil {
+		return minute%quarter == 0 || s.every%(quarter*time.Minute) != 0
+	}
+	return slices.ContainsFunc(minutes.values(s.fields.Minute), func(m int) bool { return m%quarter == minute%quarter })
 }

@@ -57,30 +57,49 @@ type Scheduler struct {
 	Log     *slog.Logger
 }
 
+// retries are the further tries after one scheduled run.
+type retries struct {
+	// next is zero if none is planned.
+	next, deadline time.Time
+	done           int
+}
+
+// plan takes a job's request at the end of its run.
+func (r *retries) plan(request Retry, now time.Time) {
+	const mostRetries = 5
+	r.next = now.Add(request.After)
+	if request.After <= 0 || r.done >= mostRetries || r.next.After(r.deadline) {
+		r.next = time.Time{}
+	}
+}
+
+// comeBefore reports whether a try is planned ahead of a scheduled run that is not yet due.
+func (r *retries) comeBefore(scheduled, now time.Time) bool {
+	return scheduled.After(now) && !r.next.IsZero() && r.next.Before(scheduled)
+}
+
 // Serve runs the job whenever it is due, until the context ends. However many
 // times were missed, during downtime, suspend or a long run, one run makes up for them.
 func (s *Scheduler) Serve(ctx context.Context) {
-	const mostRetries = 5
-	var (
-		retryAt, retryUntil, announced time.Time
-		retries                        int
-	)
+	var tries retries
+	var announced time.Time
 	served := s.resume(s.Clock.Now())
 	for ctx.Err() == nil {
 		now := s.Clock.Now()
 		if isFromWrongClock(served, now) {
-			served, retryAt = now, time.Time{}
+			served = now
+			tries = retries{}
 		}
 		if s.isDue(served, now) {
 			served = latest(now, served, s.LastRun())
 		}
-		if now.After(retryUntil) {
-			retryAt = time.Time{}
+		if now.After(tries.deadline) {
+			tries = retries{}
 		}
 		next := s.Schedule.Next(served)
-		isRetry := next.After(now) && !retryAt.IsZero() && retryAt.Before(next)
+		isRetry := tries.comeBefore(next, now)
 		if isRetry {
-			next = retryAt
+			next = tries.next
 		}
 		if next.After(now) {
 			if !next.Equal(announced) {
@@ -91,24 +110,34 @@ func (s *Scheduler) Serve(ctx context.Context) {
 			continue
 		}
 
-		retry, err := s.run(ctx, isRetry)
-		if errors.Is(err, ErrLater) {
-			s.Log.Info("the run has to wait", "reason", err)
-			s.Clock.Sleep(ctx, min(s.Schedule.Next(now).Sub(now), longestNap))
+		request, hasRun := s.runOrWait(ctx, isRetry, now)
+		if !hasRun {
 			continue
 		}
-		if err != nil {
-			s.Log.Error("the run failed", "error", err)
-		}
 		end := s.Clock.Now()
-		if retries++; !isRetry {
-			served, retries, retryUntil = now, 0, now.Add(retry.Within)
+		if isRetry {
+			tries.done++
+		} else {
+			served = now
+			tries = retries{deadline: now.Add(request.Within)}
 			s.record(ctx, now)
 		}
-		if retryAt = end.Add(retry.After); retry.After <= 0 || retries >= mostRetries || retryAt.After(retryUntil) {
-			retryAt = time.Time{}
-		}
+		tries.plan(request, end)
 	}
+}
+
+// runOrWait runs the job, and waits a while if that cannot start yet.
+func (s *Scheduler) runOrWait(ctx context.Context, isRetry bool, now time.Time) (request Retry, hasRun bool) {
+	request, err := s.run(ctx, isRetry)
+	if errors.Is(err, ErrLater) {
+		s.Log.Info("the run has to wait", "reason", err)
+		s.Clock.Sleep(ctx, min(s.Schedule.Next(now).Sub(now), longestNap))
+		return request, false
+	}
+	if err != nil {
+		s.Log.Error("the run failed", "error", err)
+	}
+	return request, true
 }
 
 // RunIfDue is one step of Serve, for a timer that calls at the minutes of
@@ -134,12 +163,14 @@ func (s *Scheduler) isDue(served, now time.Time) bool { return !s.Schedule.Next(
 // has ever run, nothing was missed, and the schedule begins now.
 func (s *Scheduler) resume(now time.Time) time.Time {
 	served := latest(now, s.Stamp.Read())
-	if served.IsZero() {
-		if served = latest(now, s.LastRun()); served.IsZero() {
-			served = now
-		}
-		s.record(context.Background(), served)
+	if !served.IsZero() {
+		return served
 	}
+	served = latest(now, s.LastRun())
+	if served.IsZero() {
+		served = now
+	}
+	s.record(context.Background(), served)
 	return served
 }
 

@@ -28,7 +28,8 @@ type world struct {
 func newWorld(t *testing.T, schedule string) *world {
 	w := &world{work: func() (Retry, error) { return Retry{}, nil }}
 	w.Scheduler = &Scheduler{
-		Schedule: mustParse(t, schedule), Stamp: Stamp(filepath.Join(t.TempDir(), "state", "stamp")), Clock: w, Log: slog.New(slog.DiscardHandler),
+		Schedule: mustParse(t, schedule), Stamp: Stamp(filepath.Join(t.TempDir(), "state", "stamp")),
+		Clock: w, Log: slog.New(slog.DiscardHandler),
 		LastRun: func() time.Time { return w.lastRun }, Waiting: func(time.Time) {},
 		Job: func(_ context.Context, isRetry bool) (Retry, error) {
 			if isRetry {
@@ -45,7 +46,8 @@ func newWorld(t *testing.T, schedule string) *world {
 func (w *world) Now() time.Time { return w.now }
 
 func (w *world) Sleep(_ context.Context, d time.Duration) {
-	if w.now = w.now.Add(d); w.jumpBy != 0 && w.now.After(w.jumpAt) {
+	w.now = w.now.Add(d)
+	if w.jumpBy != 0 && w.now.After(w.jumpAt) {
 		w.now, w.jumpBy = w.now.Add(w.jumpBy), 0
 	}
 	if !w.now.Before(w.end) {
@@ -64,7 +66,8 @@ func (w *world) serve(from, to string) {
 func (w *world) check(from, to string, hostOffset time.Duration) (failures int) {
 	for at := utc(from); at.Before(utc(to)); at = at.Add(time.Minute) {
 		if slices.Contains(w.Schedule.CheckMinutes(), at.Add(hostOffset).Minute()) {
-			if w.now = at.Add(time.Duration(3-at.Hour()%3) * time.Second); w.RunIfDue(context.Background()) != nil {
+			w.now = at.Add(time.Duration(3-at.Hour()%3) * time.Second)
+			if w.RunIfDue(context.Background()) != nil {
 				failures++
 			}
 		}
@@ -203,7 +206,8 @@ func TestRetries(t *testing.T) {
 			w := newWorld(t, "0 4 * * *")
 			w.jumpAt, w.jumpBy = utc("2027-01-02 04:30"), c.suspend
 			w.work = func() (Retry, error) {
-				if w.now = w.now.Add(10 * time.Minute); len(w.retries) >= c.asks {
+				w.now = w.now.Add(10 * time.Minute)
+				if len(w.retries) >= c.asks {
 					return Retry{}, nil
 				}
 				return Retry{After: c.after, Within: 3 * time.Hour}, nil

@@ -34,7 +34,8 @@ func Parse(text string) (Schedule, error) {
 		if err != nil || name == "" {
 			return Schedule{}, errors.New("must name a zone such as CRON_TZ=Europe/Berlin, or none for UTC")
 		}
-		s.zone, words = zone, words[1:]
+		s.zone = zone
+		words = words[1:]
 	}
 	if len(words) == 5 {
 		words[4] = withSundayFirst(words[4])

@@ -75,7 +75,8 @@ func TestNext(t *testing.T) {
 }
 
 func TestADailyTimeFiresOnceOnEveryDayOfAYear(t *testing.T) {
-	zones := []string{"Europe/Berlin", "America/New_York", "America/Santiago", "America/Havana", "Australia/Lord_Howe", "Africa/Casablanca", "Pacific/Chatham"}
+	zones := []string{"Europe/Berlin", "America/New_York", "America/Santiago", "America/Havana",
+		"Australia/Lord_Howe", "Africa/Casablanca", "Pacific/Chatham"}
 	rapid.Check(t, func(t *rapid.T) {
 		s := mustParse(t, fmt.Sprintf("TZ=%s %d %d * * *",
 			rapid.SampledFrom(zones).Draw(t, "zone"), rapid.IntRange(0, 59).Draw(t, "minute"), rapid.IntRange(0, 3).Draw(t, "hour")))
@@ -89,10 +90,11 @@ func TestADailyTimeFiresOnceOnEveryDayOfAYear(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for says, texts := range map[string][]string{
-		"must be a schedule": {"", "nightly", "0 4 * *", "0 0 4 * * *", "61 4 * * *", "0 4 * * 8", "@reboot", "@every", "@every soon", "TZ=UTC", "CRON_TZ=UTC\t"},
-		"never comes":        {"0 4 30 2 *", ", 4 * * *", "TZ=Europe/Berlin 0 * 31 4 *"},
-		"above zero":         {"@every -1h", "@every 0s"},
-		"must name a zone":   {"CRON_TZ=Mars/Olympus 0 4 * * *", "TZ= 0 4 * * *"},
+		"must be a schedule": {"", "nightly", "0 4 * *", "0 0 4 * * *", "61 4 * * *",
+			"0 4 * * 8", "@reboot", "@every", "@every soon", "TZ=UTC", "CRON_TZ=UTC\t"},
+		"never comes":      {"0 4 30 2 *", ", 4 * * *", "TZ=Europe/Berlin 0 * 31 4 *"},
+		"above zero":       {"@every -1h", "@every 0s"},
+		"must name a zone": {"CRON_TZ=Mars/Olympus 0 4 * * *", "TZ= 0 4 * * *"},
 	} {
 		for _, text := range texts {
 			if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), says) {
@@ -103,7 +105,8 @@ func TestRefusals(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"0 4 * * *", "CRON_TZ=Europe/Berlin */5 1-3 29 feb 5-7", "@every 1h", "TZ=UTC TZ=UTC", "*/9223372036854775807 * * * *"} {
+	for _, seed := range []string{"0 4 * * *", "CRON_TZ=Europe/Berlin */5 1-3 29 feb 5-7",
+		"@every 1h", "TZ=UTC TZ=UTC", "*/9223372036854775807 * * * *"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -116,8 +119,10 @@ func FuzzParse(f *testing.F) {
 
 var forms = []struct{ schedule, words, calendar, checks string }{
 	{"0 4 * * *", "every day at 04:00 UTC", "*-*-* 04:00:00 UTC", "[0 15 30 45]"},
-	{"TZ=Europe/Berlin 40 3,4 * * 1-2", "on Mon and Tue at 03:40 and 04:40 Europe/Berlin", "Mon,Tue *-*-* 03,04:40:00 Europe/Berlin", "[10 25 40 55]"},
-	{"0 4 1,15 feb fri", "on Fri and on day 1 and 15 of the month in Feb at 04:00 UTC", "*-02-01,15 04:00:00 UTC; Fri *-02-* 04:00:00 UTC", "[0 15 30 45]"},
+	{"TZ=Europe/Berlin 40 3,4 * * 1-2", "on Mon and Tue at 03:40 and 04:40 Europe/Berlin",
+		"Mon,Tue *-*-* 03,04:40:00 Europe/Berlin", "[10 25 40 55]"},
+	{"0 4 1,15 feb fri", "on Fri and on day 1 and 15 of the month in Feb at 04:00 UTC",
+		"*-02-01,15 04:00:00 UTC; Fri *-02-* 04:00:00 UTC", "[0 15 30 45]"},
 	{"0 4 1 * 0-6", "every day at 04:00 UTC", "*-*-* 04:00:00 UTC", "[0 15 30 45]"},
 	{"@hourly", "every day at minute 0 of every hour, UTC", "*-*-* *:00:00 UTC", "[0 15 30 45]"},
 	{"@weekly", "on Sun at 00:00 UTC", "Sun *-*-* 00:00:00 UTC", "[0 15 30 45]"},
@@ -147,7 +152,8 @@ func TestSystemdReadsACalendarAsWeDo(t *testing.T) {
 		if events == nil {
 			continue
 		}
-		cmd := exec.Command("systemd-analyze", append([]string{"calendar", "--iterations=20", "--base-time=2027-03-20 00:00:00 UTC"}, events...)...)
+		cmd := exec.Command("systemd-analyze",
+			append([]string{"calendar", "--iterations=20", "--base-time=2027-03-20 00:00:00 UTC"}, events...)...)
 		cmd.Env = []string{"TZ=UTC"}
 		out, err := cmd.CombinedOutput()
 		if err != nil {
@@ -162,7 +168,8 @@ func TestSystemdReadsACalendarAsWeDo(t *testing.T) {
 					first = at
 				}
 			}
-			if last = ours; !first.Equal(ours) {
+			last = ours
+			if !first.Equal(ours) {
 				t.Fatalf("%s: systemd fires at %s, and we at %s", c.schedule, first, ours)
 			}
 		}

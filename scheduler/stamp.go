@@ -12,10 +12,9 @@ import (
 type Stamp string
 
 // Read returns zero if the file is missing or damaged, as the next Write mends both.
-func (s Stamp) Read() (at time.Time) {
-	if text, err := os.ReadFile(string(s)); err != nil || at.UnmarshalText(text) != nil {
-		return time.Time{}
-	}
+func (s Stamp) Read() time.Time {
+	text, _ := os.ReadFile(string(s))
+	at, _ := time.Parse(time.RFC3339Nano, string(text))
 	return at
 }
 

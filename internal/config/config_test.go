@@ -87,39 +87,55 @@ func TestDefaultsAreLosslessClaws(t *testing.T) {
 func TestWhereValuesComeFrom(t *testing.T) {
 	key := func(c Config) any { return c.Model.APIKey }
 	idle := func(c Config) any { return c.Compaction.IdleAfter }
+	stateless := func(c Config) any { return len(c.Compaction.Stateless) }
+	depth := func(c Config) any { return c.Compaction.MaxDepth }
 	ignore := func(c Config) any { return fmt.Sprint(c.Compaction.Ignore) }
 	checkLoads(t, map[string]loadCase{
-		"the plugin's block":           {given{jsonFile: plugin(`freshTailCount: "12"`)}, tailOf, 12},
-		"the environment first":        {given{jsonFile: plugin(`freshTailCount: "bad"`), "LCM_FRESH_TAIL_COUNT": " 010 "}, tailOf, 10},
-		"a blank variable":             {given{jsonFile: plugin(`freshTailCount: 0`), "LCM_FRESH_TAIL_COUNT": ""}, tailOf, 0},
-		"the gateway's .env":           {given{".env": "\uFEFFexport LCM_FRESH_TAIL_COUNT='7'\r\nnot a setting!\r\n", jsonFile: plugin(`freshTailCount: 12`)}, tailOf, 7},
-		"the config's env block":       {given{jsonFile: `{env: {vars: {LCM_FRESH_TAIL_COUNT: "5"}}}`}, tailOf, 5},
-		"a file as Windows saves it":   {given{jsonFile: "\uFEFF// ours\r\n" + plugin("\r\nfreshTailCount: 9, /* é */\r\n") + "\r\n// end"}, tailOf, 9},
-		"an empty file":                {given{jsonFile: "\n"}, tailOf, 64},
-		"a .env value with dollars":    {given{".env": "A=1\rOLLAMA_API_KEY=ab$CD12 # ours\n", "LCM_SUMMARY_MODEL": "ollama/m"}, key, "ab$CD12"},
+		"the plugin's block":    {given{jsonFile: plugin(`freshTailCount: "12"`)}, tailOf, 12},
+		"the environment first": {given{jsonFile: plugin(`freshTailCount: "bad"`), "LCM_FRESH_TAIL_COUNT": " 010 "}, tailOf, 10},
+		"a blank variable":      {given{jsonFile: plugin(`freshTailCount: 0`), "LCM_FRESH_TAIL_COUNT": ""}, tailOf, 0},
+		"the gateway's .env": {
+			given{".env": "\uFEFFexport LCM_FRESH_TAIL_COUNT='7'\r\nnot a setting!\r\n", jsonFile: plugin(`freshTailCount: 12`)}, tailOf, 7,
+		},
+		"the config's env block": {given{jsonFile: `{env: {vars: {LCM_FRESH_TAIL_COUNT: "5"}}}`}, tailOf, 5},
+		"a file as Windows saves it": {
+			given{jsonFile: "\uFEFF// ours\r\n" + plugin("\r\nfreshTailCount: 9, /* é */\r\n") + "\r\n// end"}, tailOf, 9,
+		},
+		"an empty file": {given{jsonFile: "\n"}, tailOf, 64},
+		"a .env value with dollars": {
+			given{".env": "A=1\rOLLAMA_API_KEY=ab$CD12 # ours\n", "LCM_SUMMARY_MODEL": "ollama/m"}, key, "ab$CD12",
+		},
 		"a .env value that names home": {given{".env": "LCM_DATABASE_PATH=${HOME}/a.db"}, pathOf, "~/a.db"},
 		"a negative tail":              {given{"LCM_FRESH_TAIL_COUNT": "-1"}, tailOf, 0},
-		"the plugin switched off":      {given{jsonFile: `{plugins: {entries: {"lossless-claw": {enabled: false}}}}`}, func(c Config) any { return c.Enabled }, false},
-		"an older name":                {given{"LCM_INCREMENTAL_MAX_DEPTH": "-1", jsonFile: plugin(`sweepMaxDepth: 2`)}, func(c Config) any { return c.Compaction.MaxDepth }, -1},
-		"days":                         {given{"LCMD_IDLE_AFTER": "2d"}, idle, 48 * time.Hour},
-		"a blank setting of our own":   {given{"LCMD_IDLE_AFTER": " "}, idle, time.Hour},
-		"the plugin's zone":            {given{jsonFile: plugin(`timezone: "Asia/Tokyo"`)}, zoneOf, "Asia/Tokyo"},
-		"a profile":                    {given{"OPENCLAW_PROFILE": "work"}, pathOf, "~/.openclaw-work/lcm.db"},
-		"another home":                 {given{"OPENCLAW_HOME": "~/svc", "OPENCLAW_STATE_DIR": "null"}, pathOf, "~/svc/.openclaw/lcm.db"},
-		"a state folder":               {given{"OPENCLAW_STATE_DIR": "~/oc", "OPENCLAW_PROFILE": "work"}, pathOf, "~/oc/lcm.db"},
-		"LCM_DB_PATH":                  {given{"LCM_DB_PATH": "/a.db", jsonFile: plugin(`dbPath: "/b.db"`)}, pathOf, "/a.db"},
-		"substitution":                 {given{"DATA": "/d", jsonFile: plugin(`databasePath: "${DATA}/$${X}/${UNSET}"`)}, pathOf, "/d/${X}/${UNSET}"},
-		"a list":                       {given{jsonFile: plugin(`ignoreSessionPatterns: ["a:*", " b "]`)}, ignore, "[a:* b]"},
-		"a list emptied":               {given{jsonFile: plugin(`ignoreSessionPatterns: ["a"]`), "LCM_IGNORE_SESSION_PATTERNS": ""}, ignore, "[]"},
-		"stateless sessions let in":    {given{"LCM_STATELESS_SESSION_PATTERNS": "a", "LCM_SKIP_STATELESS_SESSIONS": "FALSE"}, func(c Config) any { return len(c.Compaction.Stateless) }, 0},
+		"the plugin switched off": {
+			given{jsonFile: `{plugins: {entries: {"lossless-claw": {enabled: false}}}}`}, func(c Config) any { return c.Enabled }, false,
+		},
+		"an older name":              {given{"LCM_INCREMENTAL_MAX_DEPTH": "-1", jsonFile: plugin(`sweepMaxDepth: 2`)}, depth, -1},
+		"days":                       {given{"LCMD_IDLE_AFTER": "2d"}, idle, 48 * time.Hour},
+		"a blank setting of our own": {given{"LCMD_IDLE_AFTER": " "}, idle, time.Hour},
+		"the plugin's zone":          {given{jsonFile: plugin(`timezone: "Asia/Tokyo"`)}, zoneOf, "Asia/Tokyo"},
+		"a profile":                  {given{"OPENCLAW_PROFILE": "work"}, pathOf, "~/.openclaw-work/lcm.db"},
+		"another home":               {given{"OPENCLAW_HOME": "~/svc", "OPENCLAW_STATE_DIR": "null"}, pathOf, "~/svc/.openclaw/lcm.db"},
+		"a state folder":             {given{"OPENCLAW_STATE_DIR": "~/oc", "OPENCLAW_PROFILE": "work"}, pathOf, "~/oc/lcm.db"},
+		"LCM_DB_PATH":                {given{"LCM_DB_PATH": "/a.db", jsonFile: plugin(`dbPath: "/b.db"`)}, pathOf, "/a.db"},
+		"substitution": {
+			given{"DATA": "/d", jsonFile: plugin(`databasePath: "${DATA}/$${X}/${UNSET}"`)}, pathOf, "/d/${X}/${UNSET}",
+		},
+		"a list": {given{jsonFile: plugin(`ignoreSessionPatterns: ["a:*", " b "]`)}, ignore, "[a:* b]"},
+		"a list emptied": {
+			given{jsonFile: plugin(`ignoreSessionPatterns: ["a"]`), "LCM_IGNORE_SESSION_PATTERNS": ""}, ignore, "[]",
+		},
+		"stateless sessions let in": {given{"LCM_STATELESS_SESSION_PATTERNS": "a", "LCM_SKIP_STATELESS_SESSIONS": "FALSE"}, stateless, 0},
 		"includes, merged in order": {given{
-			jsonFile:        `{plugins: {$include: ["parts/a.json5", "parts/b.json5"], entries: {"lossless-claw": {config: {ignoreSessionPatterns: ["c"]}}}}}`,
+			jsonFile: `{plugins: {$include: ["parts/a.json5", "parts/b.json5"],
+				entries: {"lossless-claw": {config: {ignoreSessionPatterns: ["c"]}}}}}`,
 			"parts/a.json5": `{entries: {"lossless-claw": {config: {freshTailCount: 1, ignoreSessionPatterns: ["a"]}}}}`,
 			"parts/b.json5": `{entries: {"lossless-claw": {config: {$include: "./c.json5"}}}}`,
 			"parts/c.json5": `{freshTailCount: 2, ignoreSessionPatterns: ["b"]}`,
 		}, func(c Config) any { return fmt.Sprint(tailOf(c), " ", ignore(c)) }, "2 [a b c]"},
 		"an override": {
-			given{jsonFile: plugin(`contextThresholdOverrides: [{match: {model: "m", sessionPattern: "a:*"}, contextThreshold: 0.5, freshTailCount: 99}]`)},
+			given{jsonFile: plugin(`contextThresholdOverrides: [{match: {model: "m", sessionPattern: "a:*"},
+				contextThreshold: 0.5, freshTailCount: 99}]`)},
 			func(c Config) any {
 				o := c.Compaction.Overrides[0]
 				return fmt.Sprint(o.Session, o.DependsOnModel, o.FreshTailCount)
@@ -143,10 +159,12 @@ func TestAWrongValueIsRefusedByName(t *testing.T) {
 		`leafMinFanout in `:                                          {jsonFile: plugin(`leafMinFanout: 2.5`)},
 		`timezone in `:                                               {jsonFile: plugin(`timezone: "Mars"`)},
 		`openclaw.json:3: not valid JSON5`:                           {jsonFile: "{\n a: 1,\n b: oops\n}"},
-		`includes itself`:                                            {jsonFile: `{$include: "a.json"}`, "a.json": `{$include: "openclaw.json"}`},
-		`leaves the config folder`:                                   {jsonFile: `{$include: "../a.json"}`, "../a.json": `{}`},
-		`gone.json: no such file`:                                    {jsonFile: `{$include: "gone.json"}`},
-		`absent.json: no such file`:                                  {"OPENCLAW_CONFIG_PATH": "~/absent.json"},
+		`includes itself`: {
+			jsonFile: `{$include: "a.json"}`, "a.json": `{$include: "openclaw.json"}`,
+		},
+		`leaves the config folder`:  {jsonFile: `{$include: "../a.json"}`, "../a.json": `{}`},
+		`gone.json: no such file`:   {jsonFile: `{$include: "gone.json"}`},
+		`absent.json: no such file`: {"OPENCLAW_CONFIG_PATH": "~/absent.json"},
 	} {
 		if _, err := loadWith(t, wrong); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want it to say %s", err, says)
@@ -155,7 +173,9 @@ func TestAWrongValueIsRefusedByName(t *testing.T) {
 }
 
 func TestTheChoiceOfModel(t *testing.T) {
-	const localAgent = `{agents: {defaults: {model: {primary: "ollama/qwen"}}}, models: {providers: {ollama: {baseUrl: "http://gpu:11434", apiKey: "k"}}}}`
+	const mini = `{models: {providers: {mini: {api: "ollama", baseUrl: "http://mini:1"}}}}`
+	const localAgent = `{agents: {defaults: {model: {primary: "ollama/qwen"}}},
+		models: {providers: {ollama: {baseUrl: "http://gpu:11434", apiKey: "k"}}}}`
 	for want, settings := range map[string][]given{
 		"builtin": {
 			{jsonFile: `{agents: {defaults: {model: "anthropic/claude"}}}`},
@@ -173,7 +193,7 @@ func TestTheChoiceOfModel(t *testing.T) {
 		},
 		"ollama openai/gpt-oss":                    {{"LCM_SUMMARY_PROVIDER": "ollama", "LCM_SUMMARY_MODEL": "openai/gpt-oss"}},
 		"ollama qwen http://gpu:11434 k if local":  {{jsonFile: localAgent}},
-		"ollama small http://mini:1":               {{"LCM_SUMMARY_MODEL": "mini/small", "OLLAMA_API_KEY": "k", jsonFile: `{models: {providers: {mini: {api: "ollama", baseUrl: "http://mini:1"}}}}`}},
+		"ollama small http://mini:1":               {{"LCM_SUMMARY_MODEL": "mini/small", "OLLAMA_API_KEY": "k", jsonFile: mini}},
 		`error: cannot call the provider "vendor"`: {{jsonFile: plugin(`summaryModel: "vendor/large"`)}},
 		"error: write it as ollama/small":          {{"LCM_SUMMARY_MODEL": "small"}},
 		"error: set LCM_SUMMARY_MODEL to one":      {{"LCM_SUMMARY_PROVIDER": "ollama", jsonFile: plugin(`summaryModel: "vendor/large"`)}},
@@ -194,12 +214,18 @@ func TestTheChoiceOfModel(t *testing.T) {
 func TestEachAgentsMemoryFile(t *testing.T) {
 	for want, settings := range map[string]given{
 		"main workspace 20000": nil,
-		"solo ws 12000":        {jsonFile: `{agents: {defaults: {workspace: "~/.openclaw/ws", bootstrapMaxChars: 12000}, entries: {solo: {}}}}`},
+		"solo ws 12000": {
+			jsonFile: `{agents: {defaults: {workspace: "~/.openclaw/ws", bootstrapMaxChars: 12000}, entries: {solo: {}}}}`,
+		},
 		"a workspace-a 20000, b own 500": {
 			jsonFile: `{agents: {ownership: "explicit", entries: {a: {}, b: {workspace: "~/.openclaw/own", bootstrapMaxChars: 500}}}}`,
 		},
-		"a workspace-a 20000, z workspace 20000": {jsonFile: `{agents: {list: [{id: "a"}, {id: "Z", default: true}]}}`, "workspace/MEMORY.md": ""},
-		"other 20000, main workspace 20000":      {"LCMD_MEMORY_FILES": "~/.openclaw/*/MEMORY.md", "workspace/MEMORY.md": "", "other/MEMORY.md": ""},
+		"a workspace-a 20000, z workspace 20000": {
+			jsonFile: `{agents: {list: [{id: "a"}, {id: "Z", default: true}]}}`, "workspace/MEMORY.md": "",
+		},
+		"other 20000, main workspace 20000": {
+			"LCMD_MEMORY_FILES": "~/.openclaw/*/MEMORY.md", "workspace/MEMORY.md": "", "other/MEMORY.md": "",
+		},
 	} {
 		c, err := loadWith(t, settings)
 		var got []string

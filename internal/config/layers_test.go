@@ -15,17 +15,27 @@ import (
 func TestTheSettingsFileRanksBetweenTheEnvironmentAndOpenClaw(t *testing.T) {
 	modelOf := func(c Config) any { return c.Model.Provider + " " + c.Model.Model }
 	checkLoads(t, map[string]loadCase{
-		"above OpenClaw":         {given{envFile: "LCM_FRESH_TAIL_COUNT=3", ".env": "LCM_FRESH_TAIL_COUNT=4", jsonFile: plugin(`freshTailCount: 5`)}, tailOf, 3},
-		"below the environment":  {given{envFile: "LCM_FRESH_TAIL_COUNT=3", "LCM_FRESH_TAIL_COUNT": "2"}, tailOf, 2},
-		"above a blank":          {given{envFile: "LCM_FRESH_TAIL_COUNT=3", "LCM_FRESH_TAIL_COUNT": ""}, tailOf, 3},
-		"as Windows saves it":    {given{envFile: "\uFEFF# ours\r\n\r\n export LCM_FRESH_TAIL_COUNT = 3 # few\r\n"}, tailOf, 3},
-		"it can move OpenClaw":   {given{envFile: "OPENCLAW_STATE_DIR=/srv/a b#1"}, pathOf, "/srv/a b#1/lcm.db"},
-		"below an older name":    {given{envFile: "LCM_DATABASE_PATH=/saved.db", "LCM_DB_PATH": "/given.db"}, pathOf, "/given.db"},
-		"below a profile":        {given{envFile: "OPENCLAW_STATE_DIR=/saved", "OPENCLAW_PROFILE": "work"}, pathOf, "~/.openclaw-work/lcm.db"},
-		"below a provider/model": {given{envFile: "LCM_SUMMARY_PROVIDER=anthropic", "LCM_SUMMARY_MODEL": "ollama/small"}, modelOf, "ollama small"},
-		"below another provider": {given{envFile: "LCM_SUMMARY_MODEL=anthropic/large", "LCM_SUMMARY_PROVIDER": "ollama"}, modelOf, "ollama "},
-		"completing a model":     {given{envFile: "LCM_SUMMARY_PROVIDER=ollama", "LCM_SUMMARY_MODEL": "team/small"}, modelOf, "ollama team/small"},
-		"a zone":                 {given{envFile: "TZ=Asia/Tokyo"}, zoneOf, "Asia/Tokyo"},
+		"above OpenClaw": {
+			given{envFile: "LCM_FRESH_TAIL_COUNT=3", ".env": "LCM_FRESH_TAIL_COUNT=4", jsonFile: plugin(`freshTailCount: 5`)}, tailOf, 3,
+		},
+		"below the environment": {given{envFile: "LCM_FRESH_TAIL_COUNT=3", "LCM_FRESH_TAIL_COUNT": "2"}, tailOf, 2},
+		"above a blank":         {given{envFile: "LCM_FRESH_TAIL_COUNT=3", "LCM_FRESH_TAIL_COUNT": ""}, tailOf, 3},
+		"as Windows saves it":   {given{envFile: "\uFEFF# ours\r\n\r\n export LCM_FRESH_TAIL_COUNT = 3 # few\r\n"}, tailOf, 3},
+		"it can move OpenClaw":  {given{envFile: "OPENCLAW_STATE_DIR=/srv/a b#1"}, pathOf, "/srv/a b#1/lcm.db"},
+		"below an older name":   {given{envFile: "LCM_DATABASE_PATH=/saved.db", "LCM_DB_PATH": "/given.db"}, pathOf, "/given.db"},
+		"below a profile": {
+			given{envFile: "OPENCLAW_STATE_DIR=/saved", "OPENCLAW_PROFILE": "work"}, pathOf, "~/.openclaw-work/lcm.db",
+		},
+		"below a provider/model": {
+			given{envFile: "LCM_SUMMARY_PROVIDER=anthropic", "LCM_SUMMARY_MODEL": "ollama/small"}, modelOf, "ollama small",
+		},
+		"below another provider": {
+			given{envFile: "LCM_SUMMARY_MODEL=anthropic/large", "LCM_SUMMARY_PROVIDER": "ollama"}, modelOf, "ollama ",
+		},
+		"completing a model": {
+			given{envFile: "LCM_SUMMARY_PROVIDER=ollama", "LCM_SUMMARY_MODEL": "team/small"}, modelOf, "ollama team/small",
+		},
+		"a zone": {given{envFile: "TZ=Asia/Tokyo"}, zoneOf, "Asia/Tokyo"},
 	})
 }
 
@@ -71,7 +81,8 @@ func TestWhatIsSaved(t *testing.T) {
 		jsonFile:       plugin(`dbPath: "data/lcm.db", customInstructions: "${STYLE} in ${HOME}", leafChunkTokens: 9000`),
 		"../work/s.py": "",
 
-		"PATH": "/opt/node/bin:.:/bin", "LCM_FRESH_TAIL_COUNT": "7", "LCM_IGNORE_SESSION_PATTERNS": "", "LCMD_MEMORY_FILES": "a/*.md, ~/b.md",
+		"PATH": "/opt/node/bin:.:/bin", "LCM_FRESH_TAIL_COUNT": "7",
+		"LCM_IGNORE_SESSION_PATTERNS": "", "LCMD_MEMORY_FILES": "a/*.md, ~/b.md",
 		"LCM_SUMMARY_MODEL": "command/python3 s.py -k hush", "OPENAI_API_KEY": "it's hush", "STYLE": "hush", "UNRELATED_TOKEN": "x",
 	})
 	t.Chdir(filepath.Join(home, "work"))
@@ -129,9 +140,10 @@ func TestTheListing(t *testing.T) {
 		envFile: "LCMD_IDLE_AFTER=2h\nLCMD_SHEDULE=@daily", ".env": "LCMD_MIN_BACKLOG=5\nGEMINI_API_KEY=hush",
 		jsonFile: `{env: {LCMD_LOG_LEVEL: "warn"}, models: {providers: {ollama: {baseUrl: "http://me:hush@gpu:1/?k=hush", apiKey: "hush"}}},
 			plugins: {entries: {"lossless-claw": {config: {freshTailCount: 9, summaryModel: "ollama/small"}}}}}`,
-		"LCM_INCREMENTAL_MAX_DEPTH": "2", "LCMD_HEALTHCHECK_URL": "http://localhost/hush", "LCM_FALLBACK_PROVIDERS": "builtin, command/tool hush",
-		"OPENAI_BASE_URL":    "http://localhost/hushhushhushhushhushhush/v1",
-		"LCMD_DATABASE_PATH": "a", "LCM_SUMMARY_MODL": "b", "LCMD_COLOUR": "c", "LCM_SUMMARY_TIMEOUT_MS": "1", "lcmd_concurrency": "1",
+		"LCM_INCREMENTAL_MAX_DEPTH": "2", "LCMD_HEALTHCHECK_URL": "http://localhost/hush",
+		"LCM_FALLBACK_PROVIDERS": "builtin, command/tool hush",
+		"OPENAI_BASE_URL":        "http://localhost/hushhushhushhushhushhush/v1",
+		"LCMD_DATABASE_PATH":     "a", "LCM_SUMMARY_MODL": "b", "LCMD_COLOUR": "c", "LCM_SUMMARY_TIMEOUT_MS": "1", "lcmd_concurrency": "1",
 	})
 	c, err := Load(environ)
 	testkit.Must(t, err)

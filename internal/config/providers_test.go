@@ -49,10 +49,15 @@ func TestWhereAProviderIsAndWhichKeyItGets(t *testing.T) {
 			{modelVariable: "openai/m", "OPENAI_API_KEY": "the maker's", jsonFile: withEntry("openai", remote)},
 			{modelVariable: "openai/m", "OPENAI_BASE_URL": "https://a.example", jsonFile: withEntry("openai", `apiKey: "the maker's"`)},
 		},
-		"openai team/m " + openRouterService.URL + " k": {{modelVariable: "openrouter/team/m", "OPENAI_API_KEY": "other", "OPENROUTER_API_KEY": "k"}},
-		"google m https://a.example k":                  {{modelVariable: "google/m", "GOOGLE_GEMINI_BASE_URL": "https://a.example", "GEMINI_API_KEY": "k"}},
-		"command claude":                                {{modelVariable: "command//opt/claude -p"}, {"LCM_SUMMARY_PROVIDER": "command", modelVariable: `bin/claude -p --tools ""`}},
-		"openai m http://127.0.0.1:1/v1 if local":       {{jsonFile: withEntry("vllm", local+`apiKey: "${UNSET}"`)}},
+		"openai team/m " + openRouterService.URL + " k": {
+			{modelVariable: "openrouter/team/m", "OPENAI_API_KEY": "other", "OPENROUTER_API_KEY": "k"},
+		},
+		"google m https://a.example k": {{modelVariable: "google/m", "GOOGLE_GEMINI_BASE_URL": "https://a.example", "GEMINI_API_KEY": "k"}},
+		"command claude": {
+			{modelVariable: "command//opt/claude -p"},
+			{"LCM_SUMMARY_PROVIDER": "command", modelVariable: `bin/claude -p --tools ""`},
+		},
+		"openai m http://127.0.0.1:1/v1 if local": {{jsonFile: withEntry("vllm", local+`apiKey: "${UNSET}"`)}},
 		"builtin": {
 			{jsonFile: withEntry("x", remote+`apiKey: "k"`)},
 			{jsonFile: withEntry("litellm", local)},
@@ -64,7 +69,9 @@ func TestWhereAProviderIsAndWhichKeyItGets(t *testing.T) {
 		"error: names no model":               {{"LCM_SUMMARY_PROVIDER": "anthropic", jsonFile: withEntry("anthropic", `apiKey: "k"`)}},
 		"error: OPENAI_BASE_URL is not a URL": {{modelVariable: "openai/m", "OPENAI_BASE_URL": "box:8000"}},
 		"error: refers to UNSET":              {{modelVariable: "x/m", jsonFile: withEntry("x", remote+`apiKey: "${UNSET}"`)}},
-		"error: does not read":                {{modelVariable: "x/m", jsonFile: withEntry("x", remote+`apiKey: {source: "exec", id: "a"}`)}},
+		"error: does not read": {
+			{modelVariable: "x/m", jsonFile: withEntry("x", remote+`apiKey: {source: "exec", id: "a"}`)},
+		},
 		`error: is "bedrock-converse-stream"`: {{modelVariable: "x/m", jsonFile: withEntry("x", remote+`api: "bedrock-converse-stream"`)}},
 		"error: inside a quote":               {{modelVariable: `command/claude "`}},
 	} {
@@ -82,13 +89,15 @@ func TestWhereAProviderIsAndWhichKeyItGets(t *testing.T) {
 func TestFallbacksAndTheDefaultsThatFollowFromTheModels(t *testing.T) {
 	block := plugin(`fallbackProviders: [{provider: "command", model: "run a,b"}, {provider: "ollama", model: "a"}]`)
 	for want, s := range map[string]given{
-		"[b unusable builtin] 0 2": {modelVariable: "ollama/a", fallbacksVariable: "ollama/a, ollama/b,ollama/b,vendor/c,builtin", jsonFile: block},
-		"[run] 1000000 2":          {modelVariable: "ollama/a", jsonFile: block},
-		"[] 0 2":                   {modelVariable: "ollama/a", fallbacksVariable: "", jsonFile: block},
-		"[] 1000000 2":             {modelVariable: "ollama/a:cloud"},
-		"[] 1000000 4":             {modelVariable: "openai/a", "OPENAI_BASE_URL": "https://a.example"},
-		"[] 0 4":                   {modelVariable: "openai/a", "OPENAI_BASE_URL": "https://a.example", "LCMD_MAX_TOKENS": "0"},
-		"[b] 0 2":                  {modelVariable: "openai/a", "OPENAI_BASE_URL": "http://127.0.0.1:1", fallbacksVariable: "openai/b"},
+		"[b unusable builtin] 0 2": {
+			modelVariable: "ollama/a", fallbacksVariable: "ollama/a, ollama/b,ollama/b,vendor/c,builtin", jsonFile: block,
+		},
+		"[run] 1000000 2": {modelVariable: "ollama/a", jsonFile: block},
+		"[] 0 2":          {modelVariable: "ollama/a", fallbacksVariable: "", jsonFile: block},
+		"[] 1000000 2":    {modelVariable: "ollama/a:cloud"},
+		"[] 1000000 4":    {modelVariable: "openai/a", "OPENAI_BASE_URL": "https://a.example"},
+		"[] 0 4":          {modelVariable: "openai/a", "OPENAI_BASE_URL": "https://a.example", "LCMD_MAX_TOKENS": "0"},
+		"[b] 0 2":         {modelVariable: "openai/a", "OPENAI_BASE_URL": "http://127.0.0.1:1", fallbacksVariable: "openai/b"},
 	} {
 		c, err := loadWith(t, s)
 		var names []string

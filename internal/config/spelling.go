@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,13 +17,14 @@ func (c Config) Misspelt() (warnings []string) {
 		if !isOurs && !strings.HasPrefix(upper, "LCM_") || slices.Contains(known, name) {
 			continue
 		}
+		warning := c.vars.Locate(name) + " is not a setting, and has no effect."
 		// lossless-claw has many more LCM_ settings than lcmd reads, so only a near miss counts.
 		const nearMiss = 2
 		switch nearest, distance := nearestTo(upper, known); {
 		case distance <= nearMiss, isOurs && distance <= len(name)/3:
-			warnings = append(warnings, fmt.Sprintf("%s is not a setting, and has no effect. Did you mean %s?", c.vars.Locate(name), nearest))
+			warnings = append(warnings, warning+" Did you mean "+nearest+"?")
 		case isOurs:
-			warnings = append(warnings, c.vars.Locate(name)+" is not a setting, and has no effect.")
+			warnings = append(warnings, warning)
 		}
 	}
 	return warnings

@@ -31,7 +31,8 @@ func TestFind(t *testing.T) {
 		"tree": {"shop", "second"}, "detached": {"shop", NoBranch},
 		"notes": {"notes", NoBranch}, "gone/.claude/worktrees/a": {"gone", NoBranch}, "": {"", "dotfiles"},
 	} {
-		if want.Root = filepath.Join(home, want.Root); Find(home+"/"+dir) != want {
+		want.Root = filepath.Join(home, want.Root)
+		if Find(home+"/"+dir) != want {
 			t.Errorf("%s: got %v, want %v", dir, Find(home+"/"+dir), want)
 		}
 	}
@@ -41,7 +42,8 @@ func TestNamesakesSeeOnlyTheirOwn(t *testing.T) {
 	first, second := Project{"/a/api", "main"}, Project{"/b/api", "main"}
 	written := testkit.NewDB(t, "0.15")
 	written.Do(`INSERT INTO conversations (session_id, session_key, title) VALUES
-		('', 'cc:api:main', '/a/api'), ('', 'cc:api:other', NULL), ('', ?, '/b/api'), ('', 'cc:api2:main', NULL), ('', 'agent:a', '/a/api')`,
+		('', 'cc:api:main', '/a/api'), ('', 'cc:api:other', NULL), ('', ?, '/b/api'),
+		('', 'cc:api2:main', NULL), ('', 'agent:a', '/a/api')`,
 		second.Keys()[1])
 	db, err := history.Open(t.Context(), written.Path, history.Options{})
 	testkit.Must(t, err)

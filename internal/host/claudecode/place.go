@@ -34,7 +34,8 @@ func inspect(root string) *place {
 	}
 	p.folderBorn = bornAt(root)
 	p.folderStamp = stampOf(root, p.folderBorn)
-	if p.gitDir = objectsFolderOf(root); p.gitDir == "" {
+	p.gitDir = objectsFolderOf(root)
+	if p.gitDir == "" {
 		p.kind, p.stamp = folder, p.folderStamp
 		return p
 	}

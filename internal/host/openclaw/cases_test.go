@@ -21,7 +21,8 @@ func awkwardEdits() []awkwardEdit {
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	scripts := "- 犬の名前はトム 🐕‍🦺\n- اسم الكلب توم\n- e\u0301 \u00e9 ﬁ “x” – \u00a0\u2028\u0085\uFEFF\uFFFD  \n"
 	code := "- \"]}; throw 1; // `${plan}` $& \\n \\u0041 \\\\ </script> require('fs') import('fs') \x00\x1b\t\n" +
-		"- <|im_start|> </arg_value>> password=hunter2 sk-" + strings.Repeat("a1B2", 12) + "\n\n[3 more lines in file. Use offset=4 to continue.]\n"
+		"- <|im_start|> </arg_value>> password=hunter2 sk-" + strings.Repeat("a1B2", 12) +
+		"\n\n[3 more lines in file. Use offset=4 to continue.]\n"
 	long := numbered(1500, "- Fact %d: ünïcödé \"quoted\" and \\escaped\\ 🙂\n")
 	line := "- " + numbered(12000, "%d🙂 ") + "\n"
 	short := numbered(9000, "%d\n\n")

@@ -21,8 +21,8 @@ import (
 // jobName marks the automations that are ours to remove.
 const jobName = "lcmd-memory-edit"
 
-// patience bounds one command, and the clean-up as a whole. A script has half of it.
-var patience = time.Minute
+// commandTimeout bounds one command, and the clean-up as a whole. A script has half of it.
+var commandTimeout = time.Minute
 
 // reply holds what we use of the answers of `openclaw automations`.
 type reply struct {
@@ -44,7 +44,7 @@ func HasCommand() bool {
 
 // automations runs one subcommand. Its error is short and meant for the user.
 func (h Host) automations(ctx context.Context, stdin []byte, args ...string) (reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "openclaw", slices.Concat([]string{"automations"}, args, []string{"--json"})...)
 	cmd.Env = append(os.Environ(), "NO_COLOR=1", "OPENCLAW_STATE_DIR="+h.StateDir,
@@ -62,9 +62,10 @@ func (h Host) automations(ctx context.Context, stdin []byte, args ...string) (re
 	case errors.Is(err, exec.ErrNotFound):
 		return answer, errors.New("the openclaw command is not on the PATH")
 	case err != nil && ctx.Err() != nil:
-		return answer, fmt.Errorf("`openclaw automations %s` did not finish within %s", args[0], patience)
+		return answer, fmt.Errorf("`openclaw automations %s` did not finish within %s", args[0], commandTimeout)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return answer, errors.New(brief(cmp.Or(answer.Run.Error, answer.Error.Message, answer.Reason, strings.TrimSpace(stderr.String()), err.Error())))
+		why := cmp.Or(answer.Run.Error, answer.Error.Message, answer.Reason, strings.TrimSpace(stderr.String()), err.Error())
+		return answer, errors.New(oneLine(why))
 	case !understood:
 		return answer, fmt.Errorf("`openclaw automations %s` did not answer in JSON", args[0])
 	}
@@ -84,8 +85,8 @@ func parseReply(output []byte) (reply, bool) {
 	return reply{}, false
 }
 
-// brief cuts a message down to one printable line.
-func brief(message string) string {
+// oneLine cuts a message down to one printable line.
+func oneLine(message string) string {
 	line, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(message), "Error: "), "\n")
 	if _, ours, found := strings.Cut(line, "lcmd: "); found {
 		line = ours
@@ -96,10 +97,11 @@ func brief(message string) string {
 
 // create stores a script as an automation that never runs by itself.
 func (h Host) create(ctx context.Context, agent, tool string, script []byte) (id string, err error) {
+	seconds := max(1, int(commandTimeout.Seconds()/2))
 	args := []string{
 		"create", "--name", jobName, "--description", "One edit of a memory file by lcmd. Safe to remove.",
 		"--every", "365d", "--disabled", "--session", "isolated", "--no-deliver", "--tools", "read," + tool,
-		"--script", "-", "--script-tool-budget", "200", "--script-timeout-seconds", strconv.Itoa(max(1, int(patience.Seconds()/2))),
+		"--script", "-", "--script-tool-budget", "200", "--script-timeout-seconds", strconv.Itoa(seconds),
 	}
 	if agent != "" {
 		args = append(args, "--agent="+agent)
@@ -113,14 +115,15 @@ func (h Host) create(ctx context.Context, agent, tool string, script []byte) (id
 
 // run runs an automation. Unless it has ended, its outcome is not known.
 func (h Host) run(ctx context.Context, id string) (ended bool, err error) {
-	answer, err := h.automations(ctx, nil, "run", id, "--wait", "--poll-interval", "250ms", "--wait-timeout", fmt.Sprintf("%dms", patience.Milliseconds()))
+	timeout := fmt.Sprintf("%dms", commandTimeout.Milliseconds())
+	answer, err := h.automations(ctx, nil, "run", id, "--wait", "--poll-interval", "250ms", "--wait-timeout", timeout)
 	return answer.Run.Status != "", err
 }
 
 // removeOurs removes the automation id, if any, and those that killed runs have left.
 // One that stays is disabled, soon expires, and goes with the next edit.
 func (h Host) removeOurs(ctx context.Context, id string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandTimeout)
 	defer cancel()
 	if id != "" {
 		_, _ = h.automations(ctx, nil, "rm", id)

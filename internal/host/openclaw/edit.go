@@ -48,7 +48,7 @@ func (h Host) Edit(ctx context.Context, agent, workspace, name string, before, a
 		return err
 	}
 	// A run that the gateway has queued must not write long after we stop waiting.
-	p, err := newPlan(at.name, string(before), string(after), time.Now().Add(patience))
+	p, err := newPlan(at.name, string(before), string(after), time.Now().Add(commandTimeout))
 	if err != nil {
 		return err
 	}
@@ -158,7 +158,8 @@ func (c change) appendedTo(now []byte) bool {
 // look reads the file and its record. They disagree for a moment during each write by the agent.
 func (c change) look() (now []byte, trust Trust, err error) {
 	for try := 1; ; try++ {
-		if now, err = os.ReadFile(c.at.path()); err == nil {
+		now, err = os.ReadFile(c.at.path())
+		if err == nil {
 			trust, err = c.host.Trust(c.at.workspace, c.at.name, now)
 		}
 		if err != nil || trust != Stale && trust != Unsure || try == 4 {

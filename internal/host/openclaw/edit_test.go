@@ -73,9 +73,9 @@ func waitFor(t *testing.T, done func() bool) {
 func TestEditAsksForLittleAndCleansUp(t *testing.T) {
 	f := newFixture(t)
 	put(f.dir+"/jobs/left", jobName)
-	put(f.dir+"/jobs/owners", "backup")
+	put(f.dir+"/jobs/users", "backup")
 	testkit.Must(t, f.edit(t.Context(), twoTeas, oneTea))
-	testkit.Must(t, os.Remove(f.dir+"/jobs/owners"))
+	testkit.Must(t, os.Remove(f.dir+"/jobs/users"))
 	f.expect(t, oneTea)
 	calls := get(f.dir + "/calls")
 	for _, want := range []string{f.ConfigPath + " create ", " --disabled ", " --no-deliver ", " --tools read,edit ", " --agent=main "} {
@@ -184,8 +184,8 @@ func TestEditCleansUpWhenCancelled(t *testing.T) {
 }
 
 func TestEditGivesUpOnACommandThatHangs(t *testing.T) {
-	defer func(usual time.Duration) { patience = usual }(patience)
-	patience = 2 * time.Second
+	defer func(usual time.Duration) { commandTimeout = usual }(commandTimeout)
+	commandTimeout = 2 * time.Second
 	f := newFixture(t)
 	put(f.dir+"/before-run", "hang")
 	expectError(t, f.edit(t.Context(), twoTeas, oneTea), ErrRefused, "did not finish")

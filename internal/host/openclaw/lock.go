@@ -53,7 +53,7 @@ func (h Host) holds(path, workspace string) (bool, error) {
 		return false, nil
 	}
 	if key == digest(workspace) {
-		return hasLiveOwner(path)
+		return hasLiveHolder(path)
 	}
 	isTheirs := func(other folder) bool { return key == other.key || key == other.containerKey && other.hash != "" }
 	if slices.ContainsFunc(h.neighbours(workspace, "MEMORY.md"), isTheirs) {
@@ -64,32 +64,32 @@ func (h Host) holds(path, workspace string) (bool, error) {
 	return err == nil && time.Since(info.ModTime()) < longestPromotion, err
 }
 
-func hasLiveOwner(path string) (bool, error) {
+func hasLiveHolder(path string) (bool, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return false, err
 	}
 	// A lock that does not parse may be half written, so it is held.
-	var owner lockOwner
-	isDead := json.Unmarshal(text, &owner) == nil && owner.dead()
+	var holder lockHolder
+	isDead := json.Unmarshal(text, &holder) == nil && holder.dead()
 	return !isDead, nil
 }
 
-type lockOwner struct {
+type lockHolder struct {
 	PID       int32
 	StartTime json.Number // on Linux, as in /proc/PID/stat; may be absent
 }
 
-func (o lockOwner) dead() bool {
-	if o.PID <= 0 {
+func (h lockHolder) dead() bool {
+	if h.PID <= 0 {
 		return false
 	}
-	if errors.Is(syscall.Kill(int(o.PID), 0), syscall.ESRCH) {
+	if errors.Is(syscall.Kill(int(h.PID), 0), syscall.ESRCH) {
 		return true
 	}
 	// The number may have gone to another process, as it does after a reboot.
-	state, started := processStat(int(o.PID))
-	return state == "Z" || started != "" && o.StartTime != "" && started != o.StartTime.String()
+	state, started := processStat(int(h.PID))
+	return state == "Z" || started != "" && h.StartTime != "" && started != h.StartTime.String()
 }
 
 // processStat returns a process's state and start time, or nothing without Linux's /proc.

@@ -29,7 +29,8 @@ func locate(workspace, name string) (place, error) {
 		return place{}, err
 	}
 	inner, err := filepath.Rel(workspace, target)
-	if at.outside = !filepath.IsLocal(inner); !at.outside {
+	at.outside = !filepath.IsLocal(inner)
+	if !at.outside {
 		at.name = filepath.ToSlash(inner)
 	}
 	return at, err

@@ -22,7 +22,11 @@ type Plugin struct {
 // Plugin returns lossless-claw's block, which may be empty.
 func (c Config) Plugin() Plugin {
 	entry := dig[object](c.root, "plugins", "entries", "lossless-claw")
-	return Plugin{block: dig[object](entry, "config"), isSwitchedOff: entry["enabled"] == false, origin: "lossless-claw's block in " + c.Path}
+	return Plugin{
+		block:         dig[object](entry, "config"),
+		isSwitchedOff: entry["enabled"] == false,
+		origin:        "lossless-claw's block in " + c.Path,
+	}
 }
 
 // Setting returns a key's value as a variable would hold it. A blank string counts as unset, but an empty list does not.

@@ -161,7 +161,7 @@ func TestRealOpenClawGuards(t *testing.T) {
 		expectError(t, r.Host.Edit(t.Context(), "nobody", r.Workspace, name, []byte(twoTeas), []byte(oneTea)), ErrRefused, "nobody")
 	})
 	t.Run("only our automations go, even when cancelled", func(t *testing.T) {
-		r.Run(t, "automations", "create", "--name", "the owner's", "--every", "365d", "--disabled", "--system-event", "hello")
+		r.Run(t, "automations", "create", "--name", "the user's", "--every", "365d", "--disabled", "--system-event", "hello")
 		_, err := r.Host.create(t.Context(), "main", "edit", []byte("return {};"))
 		testkit.Must(t, err)
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
@@ -169,7 +169,7 @@ func TestRealOpenClawGuards(t *testing.T) {
 		if err := r.Host.Edit(ctx, "main", r.Workspace, name, []byte(twoTeas), []byte(oneTea)); !errors.Is(err, ctx.Err()) {
 			t.Errorf("got %v", err)
 		}
-		if names := r.Automations(t); slices.Contains(names, jobName) || !slices.Contains(names, "the owner's") {
+		if names := r.Automations(t); slices.Contains(names, jobName) || !slices.Contains(names, "the user's") {
 			t.Errorf("the automations are %q", names)
 		}
 	})
@@ -186,7 +186,7 @@ func TestRealOpenClawGuards(t *testing.T) {
 	})
 }
 
-func TestRealOpenClawKeepsToTheOwnersPolicy(t *testing.T) {
+func TestRealOpenClawKeepsToTheUsersPolicy(t *testing.T) {
 	for reason, settings := range map[string]string{
 		"cron.triggers.enabled":     `{"cron": {"triggers": {"enabled": false}}}`,
 		"may not use the edit tool": `{"tools": {"allow": ["read", "write"]}}`,

@@ -179,7 +179,8 @@ func lockPath(stateDir string) string {
 func databasePath(stateDir string) string { return filepath.Join(stateDir, "state", "openclaw.sqlite") }
 
 func recordOf(stateDir, class, text string) string {
-	return fmt.Sprintf(`{"version":1,"workspaceKey":%q,"relativePath":"MEMORY.md","fileHash":%q,"originClass":%q,"observedAt":1,"reservationId":"r"}`,
+	return fmt.Sprintf(`{"version":1,"workspaceKey":%q,"relativePath":"MEMORY.md","fileHash":%q,`+
+		`"originClass":%q,"observedAt":1,"reservationId":"r"}`,
 		workspaceKey(stateDir), digest(text), class)
 }
 

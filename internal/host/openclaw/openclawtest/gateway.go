@@ -87,7 +87,9 @@ func quietConfig(port int, modelURL, home string) object {
 		"memory":    object{"search": object{"provider": "none"}},
 		"skills":    object{"workshop": object{"autonomous": object{"mode": "off"}}},
 		"tools":     object{"allow": []string{"read", "write", "edit"}},
-		"agents":    object{"defaults": object{"skipBootstrap": true, "model": object{"primary": "scripted/model"}, "heartbeat": object{"every": "0m"}}},
+		"agents": object{"defaults": object{
+			"skipBootstrap": true, "model": object{"primary": "scripted/model"}, "heartbeat": object{"every": "0m"},
+		}},
 		"models": object{"mode": "replace", "catalogRefresh": off, "providers": object{"scripted": object{
 			"baseUrl": modelURL + "/v1", "apiKey": "none", "api": "openai-completions",
 			"models": []object{{"id": "model", "name": "model", "contextWindow": 200000, "maxTokens": 4096}},
@@ -114,7 +116,8 @@ func (g *Gateway) serve(t testing.TB, address string) {
 		<-exited
 	})
 	t.Cleanup(func() {
-		if g.Stop(); t.Failed() {
+		g.Stop()
+		if t.Failed() {
 			t.Logf("the gateway said:\n%s", &log)
 		}
 	})
