@@ -12,20 +12,38 @@ var cardNumber = lazy.Compile(`\b([2-6]\d{3}(?:\d{9,15}|[ -]\d{6}[ -]\d{4,5}|(?:
 // Other numbers have a check digit too, or one in ten seems to.
 var otherNumbers = newWordSet("order invoice tracking parcel imei iccid reference ref")
 
-// readCards takes the numbers of payment cards on n's line and the two below it.
+// readCards takes the numbers of payment cards on n's line and below it, until two lines in a row have none.
 func (s *scanner) readCards(n name) {
-	const linesBelow, fewestDigits = 2, 13
-	lines := strings.SplitAfterN(s.text[n.End:min(n.End+reach, len(s.text))], "\n", linesBelow+2)
-	after := strings.Join(lines[:min(len(lines), linesBelow+1)], "")
-	near := Span{n.Start - len(lineBefore(s.text, n.Start)), n.End + len(after)}
-	if len(digitsOf(s.at(near))) < fewestDigits {
+	const widestGap = 2
+	if n.End < s.cardsUpTo {
 		return
 	}
-	for _, number := range s.groups(cardNumber, near) {
-		if hasCheckDigit(s.at(number)) && !isOtherNumber(lineBefore(s.text, number.Start)) {
-			s.add(number)
+	at := n.End + len(lineAfter(s.text, n.End))
+	s.readCardsIn(Span{n.Start - len(lineBefore(s.text, n.Start)), at})
+	s.cardsUpTo = min(at, n.End+reach/2)
+	for gap := 0; gap < widestGap && hasAt(s.text, at, "\r\n"); {
+		start := skip(s.text, at, "\r\n")
+		at = start + len(lineAfter(s.text, start))
+		gap++
+		if s.readCardsIn(Span{start, at}) {
+			s.cardsUpTo = start
+			gap = 0
 		}
 	}
+}
+
+func (s *scanner) readCardsIn(line Span) (found bool) {
+	const fewestDigits = 13
+	if len(digitsOf(s.at(line))) < fewestDigits {
+		return false
+	}
+	for _, number := range s.groups(cardNumber, line) {
+		if hasCheckDigit(s.at(number)) && !isOtherNumber(lineBefore(s.text, number.Start)) {
+			s.add(number)
+			found = true
+		}
+	}
+	return found
 }
 
 // isOtherNumber reports whether the words before a number say that it is no card's.

@@ -55,6 +55,10 @@ var commands = []command{
 	newCommand("·-b·", `curl.* -b ["']?\w+=([^\s"';]+)`).loose(),
 	newCommand("connect( connection( begin( client( authenticate(",
 		`(?i)(?:connect|connection|begin|client|authenticate)\([^()]*?["'], ?["']([^"' ]*\d[^"' ]*)["']`).loose(),
+	newCommand("ssh-keygen openssl·enc", `(?:ssh-keygen|openssl enc)`+otherArguments+`-[NPkK] `+argument),
+	newCommand("·-p·", `(?:useradd| -u \S+)`+otherArguments+`-p `+argument).loose(),
+	newCommand(".send_keys( .type( .fill(", `(?i)passw.*\.(?:send_keys|type|fill)\(("[^"]+"|'[^']+')\)`),
+	newCommand("2fa totp authenticator", `(?i)(?:2fa|totp|authenticator).*(?: is|:) ((?:[a-z2-7]{4} ){3,}[a-z2-7]{4})\s*$`),
 	newCommand("sqlplus", `sqlplus(?: -\w+)* \w+/([^\s@]+)`),
 }
 

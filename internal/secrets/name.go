@@ -28,8 +28,8 @@ const (
 	loginName
 	cookieName
 	cardName
-	// codeForName is "code for", which names a PIN if a lock follows.
-	codeForName
+	// codeName names a PIN if a lock is spoken of beside it.
+	codeName
 )
 
 // name is a word or an identifier that may stand before a secret.
@@ -62,22 +62,18 @@ var vocabularies = []vocabulary{
 	{
 		kind: phraseName, words: list("mnemonic seed"),
 		anywhere: list(`seed·phrase seed·words recovery·phrase recovery·words backup·phrase secret·phrase wallet·words wallet·phrase
-			wallet·backup 助记词 助記詞 сид-фраза シードフレーズ`),
+			wallet·backup 12·words 24·words 助记词 助記詞 сид-фраза シードフレーズ`),
 	},
 	{kind: codesName, anywhere: list("backup·code recovery·code scratch·code backup_code recovery_code 恢复码 备用码")},
 	{
-		kind: pinName, words: list("pin pincode puk cvv cvc otp geheimzahl"),
-		anywhere: list(`door·code alarm·code gate·code safe·code lock·code lockbox·code garage·code access·code security·code entry·code
-			unlock·code verification·code 2fa·code keypad·code locker·code building·code entrance·code door_code gate_code alarm_code
-			safe·combination lock·combination locker·combination safe·combo lock·combo türcode zugangscode digicode
-			пин-код код·домофона 暗証番号 验证码`),
+		kind: pinName, words: list("pin pincode puk cvv cvc otp keypad geheimzahl"),
+		anywhere: list(`pin·code pin·number safe·code lock·code access·code security·code entry·code unlock·code verification·code 2fa·code
+			building·code door_code gate_code alarm_code safe·combination lock·combination safe·combo lock·combo
+			türcode zugangscode digicode пин-код код·домофона 暗証番号 验证码`),
 	},
+	{kind: codeName, words: list("code combination combo código")},
 	{
-		kind:     codeForName,
-		anywhere: list("code·for code·to code·of code·on combination·for combination·to combo·for code·für code·de código·de"),
-	},
-	{
-		kind: cardName, words: list("card cards cc pan visa mastercard amex carte tarjeta cartão carta karte"),
+		kind: cardName, words: list("card cards cc pan debit visa mastercard amex carte tarjeta cartão carta karte"),
 		anywhere: list("creditcard cardnumber kreditkarte kartennummer карт 卡号 卡號 信用卡 银行卡 カード 카드"),
 	},
 	{
@@ -177,11 +173,7 @@ func nameAt(text string, end int, hinted literals.Groups) name {
 	if stem == noName {
 		return nameIn(text, identifier)
 	}
-	n := name{Span: Span{min(identifier.Start, end-length), identifier.End}, kind: stem}
-	if stem == codeForName {
-		return withLock(text, n)
-	}
-	return n
+	return name{Span: Span{min(identifier.Start, end-length), identifier.End}, kind: stem}
 }
 
 // nameIn judges an identifier by the last of its words that is a name.
@@ -190,7 +182,10 @@ func nameIn(text string, identifier Span) name {
 	words := wordsOf(written)
 	for i, word := range slices.Backward(words) {
 		kind := wordKind(word)
-		if kind == noName {
+		if kind == codeName && len(words) == 1 {
+			return codeOfLock(text, identifier)
+		}
+		if kind == noName || kind == codeName {
 			continue
 		}
 		qualifier := lastWord(lineBefore(text, identifier.Start))

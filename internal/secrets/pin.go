@@ -1,10 +1,6 @@
 package secrets
 
-import (
-	"strings"
-
-	"lcmd/internal/text/lazy"
-)
+import "strings"
 
 func (s *scanner) isPIN(n name, v value) bool {
 	fewest, most := 4, 8
@@ -23,27 +19,44 @@ func (s *scanner) readAttachedPIN(n name) {
 	}
 }
 
-// isVerbPin recognizes "pin the version".
+// isVerbPin recognizes "pin the version" and "we pin 2024".
 func (s *scanner) isVerbPin(n name) bool {
 	written := s.at(n.Span)
 	if written != "pin" && written != "Pin" {
 		return false
 	}
 	next, _, _ := strings.Cut(strings.TrimPrefix(lineAfter(s.text, n.End), " "), " ")
-	return determiners[next] || next == "it"
+	return determiners[next] || next == "it" || beforeVerbs[lastWord(lineBefore(s.text, n.Start))]
 }
 
-var lock = lazy.Compile(`^(?i) (?:\S+ ){0,4}?(?:\w*(?:door|tür)|gate|garage|safe|alarm|(?:pad)?lock|(?:lock|key) ?box|locker|keypad|` +
-	`building|entrance|porte|portail|puerta|alarma)\b`)
+var beforeVerbs = newWordSet("i we you they please should")
 
-// Programs, shops and the post have codes for things too.
-var otherCodes = newWordSet("error exit status fault source product part zip postal area tax cost")
+var (
+	locks = newWordSet("door gate garage alarm padlock lockbox locker entrance haustür tür porte portail puerta alarma")
+	// These are locks only as nouns, which the "the" of "the code for the safe" shows.
+	lockNouns = newWordSet("safe lock building")
+	// Programs, shops and the post have codes for things too.
+	otherCodes = newWordSet("error exit status fault source product part zip postal area tax cost")
+)
 
-// withLock makes the name of a PIN of "code for" and the lock that follows it, as in "the code for the front door".
-func withLock(text string, n name) name {
-	opened := lock().FindString(lineAfter(text, n.End))
-	if opened == "" || otherCodes[lastWord(lineBefore(text, n.Start))] {
+// codeOfLock returns the name of a PIN if the word "code" is that of a lock: "the door's code", "the code for the front door".
+func codeOfLock(text string, code Span) name {
+	const near = 40
+	before := text[max(code.Start-near, 0):code.Start]
+	before = before[strings.LastIndexAny(before, ".,\n")+1:]
+	if otherCodes[lastWord(before)] {
 		return name{}
 	}
-	return name{Span: Span{n.Start, n.End + len(opened)}, kind: pinName}
+	if locks.isIn(before) {
+		return name{Span: code, kind: pinName}
+	}
+	after := text[code.End:min(code.End+near, len(text))]
+	clause := Span{code.End, code.End + strings.IndexAny(after+".", ".,:=\n")}
+	for word := range runs(text, clause, isCased) {
+		written := text[word.Start:word.End]
+		if locks.has(written) || lockNouns.has(written) && strings.Contains(text[code.End:word.Start], " the ") {
+			return name{Span: Span{code.Start, word.End}, kind: pinName}
+		}
+	}
+	return name{}
 }

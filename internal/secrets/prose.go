@@ -11,7 +11,9 @@ var (
 	verbsOfKeeping = newWordSet("stored kept saved lives written filed steht liegt está")
 	places         = newWordSet("in on at under inside see im auf unter dans sous en в")
 	// After one of these, the sentence may give the secret after all.
-	turns = newWordSet("but and or use try fact moment present")
+	turns = newWordSet("but and or use try fact moment present least")
+	// What directly follows one of these is where the secret is kept, or whose it is.
+	beforeNames = newWordSet("for in at by under folder item entry")
 )
 
 // readSentence looks for n's value among the words around it.
@@ -53,7 +55,7 @@ func (s *scanner) followsPlace(w word) bool {
 
 // mayBeValue passes over what is labelled as something else. A second value, such as the new password after the old, must look the part.
 func mayBeValue(w word, isSecond bool) bool {
-	if labels.isIn(w.previous) {
+	if labels.isIn(w.previous) || beforeNames.has(w.previous) && consistsOf(w.text, isInToken) && w.shape() != random {
 		return false
 	}
 	return !isSecond || copulas.has(w.previous) && (w.mayBePassword() || w.isOpaque())

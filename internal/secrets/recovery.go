@@ -39,7 +39,8 @@ func (s *scanner) wordSeries(part Span) [][]Span {
 		if !isPhraseWord(s.at(word)) {
 			continue
 		}
-		if all == nil || !phraseGap().MatchString(s.text[previous.End:word.Start]) {
+		gap := s.text[previous.End:word.Start]
+		if all == nil || gap != " " && !phraseGap().MatchString(gap) {
 			all = append(all, nil)
 		}
 		all[len(all)-1] = append(all[len(all)-1], word)

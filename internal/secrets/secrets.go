@@ -31,10 +31,10 @@ type scanner struct {
 	text  string
 	found []Span
 
-	// These say how far the last list, cookie header and overlong word were read, and which rows of a table.
+	// These say how far the last list, cookie header, column of cards and overlong word were read, and which rows of a table.
 	// A name inside them is not followed again, which would take quadratic time.
-	listedUpTo, cookiesUpTo, overlongUpTo int
-	rows                                  Span
+	listedUpTo, cookiesUpTo, cardsUpTo, overlongUpTo int
+	rows                                             Span
 	// triedUpTo has the same for each command.
 	triedUpTo map[int]int
 }
