@@ -20,7 +20,8 @@ func proposeArchive(content []byte, limit Limit, protected Protected, now time.T
 		return Proposal{}, false
 	}
 	d := parse(content)
-	e, excess := d.newEdit(nil), limit.excessOf(d.source)
+	e := d.newEdit(nil)
+	excess := limit.excessOf(d.source)
 	var archive, protects []string
 	for _, s := range d.datedSections() {
 		if excess.isGone() {
@@ -38,7 +39,8 @@ func proposeArchive(content []byte, limit Limit, protected Protected, now time.T
 		if len(m.moved) == 0 || protected[id] {
 			continue
 		}
-		protects, archive = append(protects, id), append(archive, d.excerpt(s, m.copied)...)
+		protects = append(protects, id)
+		archive = append(archive, d.excerpt(s, m.copied)...)
 		for i := range m.moved {
 			e.drop[i] = true
 		}
@@ -82,8 +84,12 @@ func (x *excess) isGone() bool { return x.units <= 0 && x.lines <= 0 }
 
 // ArchivedIDs returns the ids that keep content's dated sections from being offered for the archive.
 func ArchivedIDs(content []byte, lost []string) (ids []string) {
+	isLost := func(n *node) bool {
+		_, found := slices.BinarySearch(lost, n.id())
+		return found
+	}
 	for _, s := range parse(content).datedSections() {
-		if s.any(func(n *node) bool { _, found := slices.BinarySearch(lost, n.id()); return found }) {
+		if s.any(isLost) {
 			ids = append(ids, "archive:"+s.id())
 		}
 	}
@@ -93,12 +99,16 @@ func ArchivedIDs(content []byte, lost []string) (ids []string) {
 // datedSections returns the outermost sections with a date in their heading, oldest first.
 func (d *document) datedSections() []*node {
 	var sections []*node
-	dates, end := map[*node]string{}, 0
+	dates := map[*node]string{}
+	end := 0
 	for _, n := range d.nodes {
-		if n.kind == section && n.start >= end && !d.isTitle(n) {
-			if dates[n] = dateIn(n.text); dates[n] != "" && !n.has(stillCurrent) || n.isPromotedSection() {
-				sections, end = append(sections, n), n.end
-			}
+		if n.kind != section || n.start < end || d.isTitle(n) {
+			continue
+		}
+		dates[n] = dateIn(n.text)
+		if dates[n] != "" && !n.has(stillCurrent) || n.isPromotedSection() {
+			sections = append(sections, n)
+			end = n.end
 		}
 	}
 	slices.SortStableFunc(sections, func(a, b *node) int { return cmp.Compare(dates[a], dates[b]) })

@@ -92,7 +92,8 @@ func (e *edit) isDropped(n *node) bool { return e.drop[n.first] }
 
 // remove drops n, which survivor makes needless, and reports whether it could.
 func (e *edit) remove(n, survivor *node, reason Reason) bool {
-	if e.isDropped(n) || e.isDropped(survivor) || e.protected.covers(n) || n.any(func(n *node) bool { return e.needed[n] }) {
+	holdsSurvivor := n.any(func(n *node) bool { return e.needed[n] })
+	if holdsSurvivor || e.isDropped(n) || e.isDropped(survivor) || e.protected.covers(n) {
 		return false
 	}
 	e.needed[survivor] = true
@@ -140,8 +141,8 @@ func (e *edit) dropLines(start, end int) {
 // dropEmptiedPromotions removes the heading that OpenClaw wrote over entries which are all gone.
 func (e *edit) dropEmptiedPromotions() {
 	for _, n := range slices.Backward(e.nodes) {
-		if n.kind == section && (n.isPromotedSection() || n.parent.isPromotedSection()) && len(n.children) > 0 &&
-			!slices.ContainsFunc(n.children, func(child *node) bool { return !e.isDropped(child) }) {
+		isOpenClaws := n.isSection() && (n.isPromotedSection() || n.parent.isPromotedSection())
+		if isOpenClaws && len(n.children) > 0 && all(n.children, e.isDropped) {
 			e.dropLines(n.start, n.end)
 		}
 	}
@@ -157,7 +158,8 @@ func (e *edit) result() []byte {
 			if !ok {
 				line = e.lines[i]
 			}
-			kept, i = append(kept, line), i+1
+			kept = append(kept, line)
+			i++
 			continue
 		}
 		for i < len(e.lines) && e.drop[i] {

@@ -17,12 +17,18 @@ var timeAtStart = lazy.Compile(`(?i)^[^\pL\d]*(?:\d{4}[-.年년]|\d{4}/\d\d?/|\d
 
 // startsWithTime reports whether text opens with a date, a weekday, a time of day or a step's number.
 func startsWithTime(text string) bool {
-	head := text[:min(len(text), 40)]
+	const longestTime = 40
+	start := text[:min(len(text), longestTime)]
+	head := start
 	if at := strings.IndexAny(head, ":,("); at >= 0 {
 		head = head[:at]
 	}
-	return weekdays.Is(head) || timeAtStart().MatchString(text[:min(len(text), 40)])
+	return weekdays.Is(head) || timeAtStart().MatchString(start)
 }
+
+var datePart = lazy.Compile(`(?i)^(?:[\d年月日]+|\d+(?:st|nd|rd|th)|` + prose.MonthPattern + `)$`)
+
+func isDatePart(word string) bool { return datePart().MatchString(word) }
 
 // dateIn returns the first date in text as YYYY-MM-DD, with day 00 if it has none, or "".
 func dateIn(text string) string {

@@ -10,13 +10,15 @@ import (
 
 // isCopy reports whether n repeats original, and is of a kind that the rules may take.
 func (e *edit) isCopy(original, n *node) bool {
-	return original.whole == n.whole && n.isFact() && n.text != "" &&
-		!n.holdsFrozen && !n.isPromoted() && !n.any((*node).isEvent) && !e.protected.covers(n)
+	if original.whole != n.whole || !n.isFact() || n.text == "" {
+		return false
+	}
+	return !n.holdsFrozen && !n.isPromoted() && !n.any((*node).isEvent) && !e.protected.covers(n)
 }
 
 // isStatement reports whether n asserts something, which is no truer for being said twice.
 // A name or a thing is an entry instead: twice on a rota, a set list or an inventory means two.
-func (d *document) isStatement(n *node) bool {
+func isStatement(n *node) bool {
 	if n.isOpenTask() {
 		return n.under(tasksHeadings)
 	}
@@ -25,7 +27,8 @@ func (d *document) isStatement(n *node) bool {
 	case pair, predicate, sentence:
 		return true
 	case unknownForm:
-		return !slices.ContainsFunc(r.words[:min(len(r.words), 2)], isPastTense) || n.parent.has(factsHeadings)
+		mayTellOfEvent := slices.ContainsFunc(r.words[:min(len(r.words), 2)], isPastTense)
+		return !mayTellOfEvent || n.parent.has(factsHeadings)
 	}
 	return r.isOrder || n.isRule() || n.parent.has(factsHeadings)
 }
@@ -39,10 +42,15 @@ var (
 
 // mayCount reports whether a second n could mean one more: a dose, an amount, or a place in a sequence.
 func (d *document) mayCount(n *node) bool {
-	return n.parent.has(sequenceHeadings) && !d.isTitle(n.parent) || n.any(d.givesAmount)
+	return d.isInSequence(n) || n.any(givesAmount)
 }
 
-func (d *document) givesAmount(n *node) bool {
+// isInSequence reports whether n's heading is one such as "On-call order" or "Pills per day".
+func (d *document) isInSequence(n *node) bool {
+	return n.parent.has(sequenceHeadings) && !d.isTitle(n.parent)
+}
+
+func givesAmount(n *node) bool {
 	if !n.isFact() {
 		return false
 	}
@@ -70,7 +78,8 @@ func (e *edit) repeatedRuns(siblings []*node) {
 	for i := 0; i < len(siblings); {
 		j, seen := last[siblings[i].whole]
 		if !seen || !e.startsWithRun(siblings[i:], kept[j:]) {
-			last[siblings[i].whole], kept = len(kept), append(kept, siblings[i])
+			last[siblings[i].whole] = len(kept)
+			kept = append(kept, siblings[i])
 			i++
 			continue
 		}
@@ -96,12 +105,13 @@ func (d *document) isWrittenTwice(run []*node, varies map[string]bool) bool {
 	// "Cover: Ola" beside "Cover: Siv" is a slot in a sequence.
 	key, _, _ := keyValue(run[0].text)
 	isSlots := varies[key] && all(run, func(n *node) bool { return strings.HasPrefix(n.text, key+": ") })
-	return !isSlots && slices.ContainsFunc(run, d.isStatement) && !slices.ContainsFunc(run, d.mayCount)
+	return !isSlots && slices.ContainsFunc(run, isStatement) && !slices.ContainsFunc(run, d.mayCount)
 }
 
 // varyingKeys returns the keys that have several values among nodes, and would normally have one.
 func varyingKeys(nodes []*node) map[string]bool {
-	values, varies := map[string]string{}, map[string]bool{}
+	values := map[string]string{}
+	varies := map[string]bool{}
 	for _, n := range nodes {
 		key, value, isPair := keyValue(n.text)
 		earlier, seen := values[key]
@@ -129,12 +139,14 @@ func (e *edit) duplicates(l *list) {
 		}
 		j, seen := latest[n.whole]
 		if seen && j < i-1 && e.mayBeDuplicate(l, stretch{j, i}) {
-			isInNewGroup := j < groupStart && lastOwnGroup == groupStart && l.read(i).subject < namedThing
-			e.settle(n, l.nodes[j], Duplicate, !isInNewGroup && l.isDuplicate(stretch{j, i}, previous))
+			isInNewGroup := j < groupStart && lastOwnGroup == groupStart && !l.read(i).subject.isNamed()
+			isProven := !isInNewGroup && l.isDuplicate(stretch{j, i}, previous)
+			e.settle(n, l.nodes[j], Duplicate, isProven)
 		}
 		previous = -1
 		if !e.isDropped(n) {
-			latest[n.whole], lastOwnGroup = i, groupStart
+			latest[n.whole] = i
+			lastOwnGroup = groupStart
 		} else if seen {
 			previous = j
 		}
@@ -147,27 +159,32 @@ func (e *edit) mayBeDuplicate(l *list, s stretch) bool {
 	if e.isDropped(n) || n.leads || !e.isCopy(l.nodes[s.first], n) || n.isImperative() || l.isUpdatedBetween(s) {
 		return false
 	}
-	return !l.turnsBetween(s, "") || l.read(s.second).subject > generic
+	return !l.variesBetween(s, "") || l.read(s.second).subject > generic
 }
 
-// takesTurns recognizes a rota under any heading: "Maja drives on Monday" after "Ravi drives on Monday".
+// takesTurns recognizes a rota under any heading: "Maja walks the dog" after "Ravi walks the dog".
 func (l *list) takesTurns(s stretch) bool {
 	line, above := l.read(s.second), l.read(s.second-1)
-	return line.form == sentence && above.form == sentence && len(line.words) > 1 && len(above.words) > 1 &&
-		line.words[0] != above.words[0] && slices.Equal(line.words[1:], above.words[1:])
+	if line.form != sentence || above.form != sentence || len(line.words) < 2 || len(above.words) < 2 {
+		return false
+	}
+	return line.words[0] != above.words[0] && slices.Equal(line.words[1:], above.words[1:])
 }
 
 // isDuplicate reports whether the second of two equal lines is proven to add nothing.
 // If the line above it was a copy too, previous is the index of that one's original.
 func (l *list) isDuplicate(s stretch, previous int) bool {
-	n, r := l.nodes[s.second], l.read(s.second)
-	// Copies of a list's opening lines, one after another, are all about its heading.
-	followsCopy := previous >= 0 && l.opensWith(min(previous, s.first)) && l.isOneSubject(stretchOf(previous, s.first), r)
-	if !followsCopy && !l.isOneSubject(s, r) {
+	n := l.nodes[s.second]
+	isOneSubject := l.repeatsOpeningLines(s, previous) || l.isOneSubject(s, n.read())
+	if !isOneSubject || needsNeighbour(n) || l.breaksBetween(s) || l.orphansNext(s.second, s.first) {
 		return false
 	}
-	if l.turnsBetween(s, "") || l.breaksBetween(s) || l.isRestatedBetween(s) || l.takesTurns(s) || l.orphansNext(s.second, s.first) {
-		return false
-	}
-	return l.doc.isStatement(n) && !l.doc.mayCount(n) && !needsNeighbour(n)
+	mayHaveComeBack := l.variesBetween(s, "") || l.isRestatedBetween(s)
+	mayMeanOneMore := !isStatement(n) || l.doc.mayCount(n) || l.takesTurns(s)
+	return !mayHaveComeBack && !mayMeanOneMore
+}
+
+// repeatsOpeningLines recognizes copies of a list's first lines, one after another. They are all about its heading.
+func (l *list) repeatsOpeningLines(s stretch, previous int) bool {
+	return previous >= 0 && l.opensWith(min(previous, s.first)) && l.isOneSubject(stretchOf(previous, s.first), l.read(s.second))
 }

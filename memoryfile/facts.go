@@ -21,7 +21,7 @@ type facts struct {
 	inLog bool
 	// leads is set on a line that introduces the blocks after it.
 	leads bool
-	// holds remembers which vocabularies its text has been searched for.
+	// holds remembers which word lists its text has been searched for.
 	holds map[*prose.List]bool
 	// reading is set by read.
 	reading *reading
@@ -46,7 +46,9 @@ func (d *document) describe(parent *node) {
 	inLog := parent.inLog || parent != d.root && len(parent.children) > 0 && d.introducesLog(parent)
 	for i, n := range parent.children {
 		d.nodes = append(d.nodes, n)
-		n.parent, n.inLog, n.text = parent, inLog, d.textOf(n)
+		n.parent = parent
+		n.inLog = inLog
+		n.text = d.textOf(n)
 		n.identity = hash(parent.identity, n.text)
 		n.frozen = d.isFrozen(n) || d.hasCommentAbove(parent.children, i)
 		n.leads = d.leadsNextBlock(parent.children, i) || d.isLabelBullet(n)
@@ -54,9 +56,11 @@ func (d *document) describe(parent *node) {
 			inLog = true
 		}
 		d.describe(n)
-		n.whole, n.holdsFrozen = d.ownHash(n), n.frozen
+		n.whole = d.ownHash(n)
+		n.holdsFrozen = n.frozen
 		for _, child := range withoutClosingDividers(n.children) {
-			n.whole, n.holdsFrozen = mix(n.whole, child.whole), n.holdsFrozen || child.holdsFrozen
+			n.whole = mix(n.whole, child.whole)
+			n.holdsFrozen = n.holdsFrozen || child.holdsFrozen
 		}
 	}
 }
@@ -80,7 +84,9 @@ func (d *document) leadsNextBlock(siblings []*node, i int) bool {
 		return false
 	}
 	next := siblings[i+1]
-	return next.kind == step || next.kind == opaque && !d.isComment(next) || siblings[i].kind == paragraph && next.kind == item
+	isCode := next.kind == opaque && !d.isComment(next)
+	isListAfterProse := siblings[i].kind == paragraph && next.kind == item
+	return next.kind == step || isCode || isListAfterProse
 }
 
 // isLabelBullet recognizes a bullet that heads those after it. A rule in bold is only stressed.
@@ -115,8 +121,7 @@ var secretKey = lazy.Compile(`(?i)pass|secret|token|kennwort|пароль|密码
 
 // endsInExactValue reports whether a dot after text could be part of a host, a path, a pattern or a secret.
 func endsInExactValue(text string) bool {
-	last := text[strings.LastIndexByte(text, ' ')+1:]
-	if strings.ContainsAny(last, `./\@=_*$^`) {
+	if strings.ContainsAny(lastWord(text), `./\@=_*$^`) {
 		return true
 	}
 	key, _, isPair := keyValue(text)
@@ -157,17 +162,25 @@ func (d *document) isComment(n *node) bool {
 	return n.kind == opaque && strings.HasPrefix(strings.TrimSpace(d.lines[n.start]), "<!--")
 }
 
+// introducesLog recognizes a date, a heading such as "Expenses" or "How to", and the label "To restart it:".
 func (d *document) introducesLog(n *node) bool {
-	return !d.isTitle(n) && !n.isPromotedSection() &&
-		(startsWithTime(n.text) || n.has(logHeadings) || n.has(stepsHeadings) || n.kind == label && strings.HasPrefix(n.text, "To "))
+	if d.isTitle(n) || n.isPromotedSection() {
+		return false
+	}
+	statesAim := n.kind == label && strings.HasPrefix(n.text, "To ")
+	return statesAim || startsWithTime(n.text) || n.has(logHeadings) || n.has(stepsHeadings)
 }
 
 var fileTitle = lazy.Compile(`(?i)memor|mémoire|gedächtnis|память|记忆|記憶|메모리`)
 
 // isTitle reports whether n is a top heading that names the file, not a subject.
 func (d *document) isTitle(n *node) bool {
-	return n.level == 1 && (fileTitle().MatchString(n.text) ||
-		n == d.root.children[0] && n.end == d.root.children[len(d.root.children)-1].end && slices.ContainsFunc(n.children, (*node).isSection))
+	if n.level != 1 {
+		return false
+	}
+	top := d.root.children
+	spansFile := n == top[0] && n.end == top[len(top)-1].end
+	return fileTitle().MatchString(n.text) || spansFile && slices.ContainsFunc(n.children, (*node).isSection)
 }
 
 func (n *node) isSection() bool { return n.kind == section }
@@ -176,7 +189,10 @@ func (n *node) isSection() bool { return n.kind == section }
 func (n *node) isPromoted() bool { return n.start < n.first }
 
 func (n *node) isPromotedSection() bool {
-	return n.kind == section && (strings.HasPrefix(n.text, "Promoted From Short-Term Memory") || strings.HasPrefix(n.text, "Consolidated Memory"))
+	if !n.isSection() {
+		return false
+	}
+	return strings.HasPrefix(n.text, "Promoted From Short-Term Memory") || strings.HasPrefix(n.text, "Consolidated Memory")
 }
 
 // isFact reports whether n is a statement: a bullet or prose.
@@ -186,15 +202,25 @@ var datedAmount = lazy.Compile(`\d.* \(\d{4}-\d\d-\d\d\)$`)
 
 // isEvent reports whether a second copy of n could mean that it happened again.
 func (n *node) isEvent() bool {
-	const longestEntry = 4
 	if n.inLog || startsWithTime(n.text) || n.isTicked() {
 		return true
 	}
-	if _, _, isPair := keyValue(n.text); isPair {
+	if n.isPair() {
 		return false
 	}
-	return eventStarts.Starts(n.text) || n.has(eventWords) || datedAmount().MatchString(n.text) ||
-		strings.Count(n.text, " ") < longestEntry && n.parent.level > 1 && dateIn(n.parent.text[:min(len(n.parent.text), 200)]) != ""
+	return eventStarts.Starts(n.text) || n.has(eventWords) || datedAmount().MatchString(n.text) || n.isShortDatedEntry()
+}
+
+// isShortDatedEntry recognizes "4 units" under "Insulin (2026-05-11)".
+func (n *node) isShortDatedEntry() bool {
+	const mostWords, longestHeading = 4, 200
+	heading := n.parent.text[:min(len(n.parent.text), longestHeading)]
+	return strings.Count(n.text, " ") < mostWords && n.parent.level > 1 && dateIn(heading) != ""
+}
+
+func (n *node) isPair() bool {
+	_, _, isPair := keyValue(n.text)
+	return isPair
 }
 
 func (n *node) isOpenTask() bool { return strings.HasPrefix(n.text, "[ ]") }
@@ -204,17 +230,20 @@ func (n *node) isTicked() bool {
 	return strings.HasPrefix(n.text, "[") && !n.isOpenTask() && checkbox().MatchString(n.text+" ")
 }
 
-func (n *node) has(v *prose.List) bool {
-	found, known := n.holds[v]
-	if !known {
-		if found = v.In(n.text); len(n.children) > 0 {
-			if n.holds == nil {
-				n.holds = map[*prose.List]bool{}
-			}
-			n.holds[v] = found
-		}
+// has reports whether n's own text holds an entry of list. A heading remembers, as each line under it asks.
+func (n *node) has(list *prose.List) bool {
+	if len(n.children) == 0 {
+		return list.In(n.text)
 	}
-	return found
+	found, isKnown := n.holds[list]
+	if isKnown {
+		return found
+	}
+	if n.holds == nil {
+		n.holds = map[*prose.List]bool{}
+	}
+	n.holds[list] = list.In(n.text)
+	return n.holds[list]
 }
 
 // under reports whether one of n's headings, labels or parents holds a word of v.

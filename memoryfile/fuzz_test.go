@@ -11,7 +11,8 @@ import (
 
 // letters lists the distinct runs of ASCII letters and digits, in which no rule sees a cosmetic difference.
 func letters(text string) []string {
-	words := strings.FieldsFunc(norm.NFC.String(text), func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	isOther := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.FieldsFunc(norm.NFC.String(text), isOther)
 	return slices.Compact(slices.Sorted(slices.Values(words)))
 }
 
@@ -48,11 +49,13 @@ func FuzzPlanning(f *testing.F) {
 			t.Errorf("%q became %q, and then %q", input, output, again.Content)
 		}
 		for name, save := range savedAs {
-			if saved := Clean([]byte(save(input)), nil); !strings.ContainsAny(input, "\r"+bom) && !slices.Equal(saved.Changes, result.Changes) {
+			saved := Clean([]byte(save(input)), nil)
+			if !strings.ContainsAny(input, "\r"+bom) && !slices.Equal(saved.Changes, result.Changes) {
 				t.Errorf("%q has the changes %v, but saved as %s %v", input, result.Changes, name, saved.Changes)
 			}
 		}
-		if move, ok := ProposeArchive([]byte(input), Limit{Units: 20}, nil); ok && !slices.Equal(letters(input), letters(string(move.Content)+"\n"+move.Archive)) {
+		move, ok := ProposeArchive([]byte(input), Limit{Units: 20}, nil)
+		if ok && !slices.Equal(letters(input), letters(string(move.Content)+"\n"+move.Archive)) {
 			t.Errorf("%q is not all in %q and the archive %q", input, move.Content, move.Archive)
 		}
 		Limit{Units: 20}.Measure([]byte(input))
@@ -63,8 +66,10 @@ func FuzzPlanning(f *testing.F) {
 func FuzzFindings(f *testing.F) {
 	const rule = "- Never feed the dog after nine."
 	f.Add("- The dog's name is Rex.\n- 2026-01-02: dog renamed to Max.\n", `{"findings":[{"remove":2,"keep":3,"kind":"stale"}]}`)
-	f.Add("- Uses Helix\n- Uses Helix 25.1\n", "<think>{</think>```json\n"+`{"findings":[{"remove":2,"keep":3,"kind":"subsumed"},{"remove":3,"keep":2,"kind":"paraphrase"}]}`)
-	f.Add(rule[:len(rule)-1]+" with bones\n", `{"findings":[{"remove":1,"keep":2,"kind":"subsumed"},{"remove":-1,"keep":99,"kind":"empty"}]}`)
+	f.Add("- Uses Helix\n- Uses Helix 25.1\n", "<think>{</think>```json\n"+
+		`{"findings":[{"remove":2,"keep":3,"kind":"subsumed"},{"remove":3,"keep":2,"kind":"paraphrase"}]}`)
+	f.Add(rule[:len(rule)-1]+" with bones\n",
+		`{"findings":[{"remove":1,"keep":2,"kind":"subsumed"},{"remove":-1,"keep":99,"kind":"empty"}]}`)
 	f.Fuzz(func(t *testing.T, text, answer string) {
 		input := rule + "\n" + text
 		if Check([]byte(input)) != nil {
@@ -78,7 +83,8 @@ func FuzzFindings(f *testing.F) {
 			}
 			for _, result := range results {
 				output := string(result.Content)
-				invented := slices.DeleteFunc(letters(output), func(word string) bool { return strings.Contains(norm.NFC.String(input), word) })
+				isInInput := func(word string) bool { return strings.Contains(norm.NFC.String(input), word) }
+				invented := slices.DeleteFunc(letters(output), isInInput)
 				if len(invented) > 0 || !strings.HasPrefix(output, rule) {
 					t.Errorf("%q became %q on %q", input, output, answer)
 				}

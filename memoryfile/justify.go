@@ -18,7 +18,31 @@ func Justify(content []byte, findings []Finding, protected Protected, mostLines,
 		return result
 	}
 	d := parse(content)
-	// However high the setting, one night takes no more than a quarter of a file.
+	room := min(mostLines, d.mostLinesInOneNight()) - spent
+	survivors := map[string]bool{}
+	for _, f := range d.entriesFirst(findings) {
+		needless, survivor := d.locate(f)
+		if needless == nil || survivors[f.Remove] {
+			continue
+		}
+		e := d.newEdit(protected)
+		e.applyFinding(needless, survivor, now)
+		if len(e.changes) == 0 || len(result.Changes)+len(e.changes) > room {
+			continue
+		}
+		after := e.apply()
+		if after == nil {
+			continue
+		}
+		d = after
+		survivors[f.Keep] = true
+		result = Result{d.with(d.lines), append(result.Changes, e.changes...)}
+	}
+	return result
+}
+
+// mostLinesInOneNight is a quarter of the file, however high the setting.
+func (d *document) mostLinesInOneNight() int {
 	const smallestCap = 4
 	facts := 0
 	for _, n := range d.nodes {
@@ -26,32 +50,30 @@ func Justify(content []byte, findings []Finding, protected Protected, mostLines,
 			facts++
 		}
 	}
-	mostLines = min(mostLines, max(facts/4, smallestCap)) - spent
-	survivors := map[string]bool{}
-	// Overtaken changelog entries go first, while the newest is still there to prove it.
+	return max(facts/4, smallestCap)
+}
+
+// entriesFirst puts overtaken changelog entries first, so that they go while the newest is still there to prove it.
+func (d *document) entriesFirst(findings []Finding) []Finding {
 	var entries, others []Finding
 	for _, f := range findings {
-		if needless, _ := d.locate(f); needless != nil && changeVerb().MatchString(needless.text) {
+		needless, _ := d.locate(f)
+		switch {
+		case needless == nil:
+		case changeVerb().MatchString(needless.text):
 			entries = append(entries, f)
-		} else if needless != nil {
+		default:
 			others = append(others, f)
 		}
 	}
-	for _, f := range append(entries, others...) {
-		needless, survivor := d.locate(f)
-		if needless == nil || survivors[f.Remove] {
-			continue
-		}
-		e := d.newEdit(protected)
-		if !e.update(needless, survivor, now) && !e.saysNoMore(needless, survivor) || len(result.Changes)+len(e.changes) > mostLines {
-			continue
-		}
-		if after := e.apply(); after != nil {
-			d, survivors[f.Keep] = after, true
-			result = Result{d.with(d.lines), append(result.Changes, e.changes...)}
-		}
+	return append(entries, others...)
+}
+
+func (e *edit) applyFinding(needless, survivor *node, now time.Time) {
+	e.update(needless, survivor, now)
+	if len(e.changes) == 0 && e.saysNoMore(needless, survivor) {
+		e.remove(needless, survivor, SaidAgain)
 	}
-	return result
 }
 
 // locate returns the lines of a finding, or nil if one is gone, is not the only
@@ -95,24 +117,23 @@ func details(text string) (words []string) {
 // What may follow a statement without narrowing it: a companion or a version.
 var addition = lazy.Compile(`^(?: with | v?\d[\d.]*(?: on |, |$))`)
 
-// saysNoMore removes needless if survivor, on the same subject, starts with all its details.
-func (e *edit) saysNoMore(needless, survivor *node) bool {
-	if !saysAllOf(survivor, needless) || !e.isStandingFact(needless) || survivor.isEvent() {
+// saysNoMore reports whether survivor, on the same subject, starts with all the details of needless.
+func (d *document) saysNoMore(needless, survivor *node) bool {
+	if !saysAllOf(survivor, needless) || !d.isStandingFact(needless) || survivor.isEvent() {
 		return false
 	}
-	isProven := e.isInOneRecord
 	if needless.isPromoted() {
-		isProven = e.isPromotedCopy
+		return isPromotedCopy(needless, survivor)
 	}
-	return isProven(needless, survivor) && e.remove(needless, survivor, SaidAgain)
+	return d.isInOneRecord(needless, survivor)
 }
 
 // saysAllOf reports whether long starts with all the details of short, and adds nothing that could narrow them.
 func saysAllOf(long, short *node) bool {
 	const fewestDetails = 3
 	words := details(short.statement())
-	rest, holdsAll := strings.CutPrefix(strings.Join(details(long.statement()), " "), strings.Join(words, " "))
-	if !holdsAll || len(words) < fewestDetails || strings.Contains(short.text+long.text, "~~") || differInCase(long, short) {
+	rest, startsAlike := strings.CutPrefix(strings.Join(details(long.statement()), " "), strings.Join(words, " "))
+	if !startsAlike || len(words) < fewestDetails || strings.Contains(short.text+long.text, "~~") || differInCase(long, short) {
 		return false
 	}
 	if rest == "" {
@@ -134,11 +155,11 @@ func differInCase(a, b *node) bool {
 func (d *document) isStandingFact(n *node) bool {
 	text := n.statement()
 	mayRecur := n.isEvent() || n.isImperative() || eventStarts.Starts(text) || d.mayCount(n)
-	return !mayRecur && !backReferences.Starts(text) && d.isStatement(n)
+	return !mayRecur && !backReferences.Starts(text) && isStatement(n)
 }
 
 // A promoted entry has no heading of its own, so its words must give the subject. OpenClaw may evict it, so it is never the survivor.
-func (d *document) isPromotedCopy(needless, survivor *node) bool {
+func isPromotedCopy(needless, survivor *node) bool {
 	isOneSubject := needless.project() == survivor.project() && needless.read().subject >= definite
 	return isOneSubject && !survivor.isPromoted() && !survivor.under(hedges)
 }
@@ -149,8 +170,10 @@ func (d *document) isInOneRecord(needless, survivor *node) bool {
 		return false
 	}
 	j := slices.Index(l.nodes, survivor)
-	hasGap := slices.ContainsFunc(d.lines[min(needless.start, survivor.start):max(needless.start, survivor.start)], isBlank)
-	return j >= 0 && !hasGap && !needsNeighbour(needless) && d.hasPlusMarker(needless) == d.hasPlusMarker(survivor) && l.isSameFact(i, j)
+	lines := stretchOf(needless.start, survivor.start)
+	isInOneGroup := j >= 0 && !slices.ContainsFunc(d.lines[lines.first:lines.second], isBlank)
+	hasSameSign := d.hasPlusMarker(needless) == d.hasPlusMarker(survivor)
+	return isInOneGroup && hasSameSign && !needsNeighbour(needless) && l.isSameFact(i, j)
 }
 
 // areRelated is the least that a finding needs to be worth a person's time.

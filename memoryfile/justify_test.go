@@ -21,19 +21,47 @@ func justified(content string) string {
 
 func TestWhatCodeCanJustify(t *testing.T) {
 	const promoted = "## Promoted From Short-Term Memory (2026-06-02)\n<!-- openclaw-memory-promotion:k -->\n"
-	for input, want := range map[string]string{
-		"## Pets\n- The dog's name is John.\n- Uncle John is a vet.\n## Updates\n- 2026-03-08: dog renamed to Tom.\n- 2026-03-09: bought a desk.\n": "## Pets\n- The dog's name is Tom. (2026-03-08)\n- Uncle John is a vet.\n## Updates\n- 2026-03-09: bought a desk.\n",
-		"- Our cat is named Milo.\n## Notes\n- On March 8, 2026, the cat is now called Otis.\n- Likes tea\n":                                        "- Our cat is named Otis. (March 8, 2026)\n## Notes\n- Likes tea\n",
-		"- **Boat name:** Heron\r\n- The boat was renamed from Heron to Sea Lark\r\n":                                                               "- **Boat name:** Sea Lark\r\n",
-		"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n":                   "## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n",
-		"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n":                           "## Wiki\n- Host: 192.0.2.7 (2026-02-01)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n",
-		"- The digest is sent at 06:00.\n- 2026-02-03: moved the digest to 06:45.\n- 2026-04-11: digest moved to 08:15.\n":                          "- The digest is sent at 08:15. (2026-04-11)\n",
-		"- Rent is 900\n## Rent history\n- 2025-01-01: rent raised to 900\n- 2026-01-01: rent raised to 950\n":                                      "- Rent is 950 (2026-01-01)\n## Rent history\n- 2025-01-01: rent raised to 900\n- 2026-01-01: rent raised to 950\n",
-		"- The shop uses MariaDB.\n- Orders are packed daily\n- The shop uses MariaDB 11 on port 3307.\n":                                           "- Orders are packed daily\n- The shop uses MariaDB 11 on port 3307.\n",
-		"## Farm\n- Pears are pressed at the mill.\n" + promoted + "- - The pears get pressed at the mill. [score=0.8 recalls=1]\n":                 "## Farm\n- Pears are pressed at the mill.\n",
+	for _, c := range []struct{ input, want string }{
+		{
+			"## Pets\n- The dog's name is John.\n- Uncle John is a vet.\n## Updates\n- 2026-03-08: dog renamed to Tom.\n" +
+				"- 2026-03-09: bought a desk.\n",
+			"## Pets\n- The dog's name is Tom. (2026-03-08)\n- Uncle John is a vet.\n## Updates\n- 2026-03-09: bought a desk.\n",
+		},
+		{
+			"- Our cat is named Milo.\n## Notes\n- On March 8, 2026, the cat is now called Otis.\n- Likes tea\n",
+			"- Our cat is named Otis. (March 8, 2026)\n## Notes\n- Likes tea\n",
+		},
+		{
+			"- **Boat name:** Heron\r\n- The boat was renamed from Heron to Sea Lark\r\n",
+			"- **Boat name:** Sea Lark\r\n",
+		},
+		{
+			"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n",
+			"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n",
+		},
+		{
+			"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n",
+			"## Wiki\n- Host: 192.0.2.7 (2026-02-01)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n",
+		},
+		{
+			"- The digest is sent at 06:00.\n- 2026-02-03: moved the digest to 06:45.\n- 2026-04-11: digest moved to 08:15.\n",
+			"- The digest is sent at 08:15. (2026-04-11)\n",
+		},
+		{
+			"- Rent is 900\n## Rent history\n- 2025-01-01: rent raised to 900\n- 2026-01-01: rent raised to 950\n",
+			"- Rent is 950 (2026-01-01)\n## Rent history\n- 2025-01-01: rent raised to 900\n- 2026-01-01: rent raised to 950\n",
+		},
+		{
+			"- The shop uses MariaDB.\n- Orders are packed daily\n- The shop uses MariaDB 11 on port 3307.\n",
+			"- Orders are packed daily\n- The shop uses MariaDB 11 on port 3307.\n",
+		},
+		{
+			"## Farm\n- Pears are pressed at the mill.\n" + promoted + "- - The pears get pressed at the mill. [score=0.8 recalls=1]\n",
+			"## Farm\n- Pears are pressed at the mill.\n",
+		},
 	} {
-		if got := justified(input); got != want {
-			t.Errorf("%s\nbecame\n%s", input, got)
+		if got := justified(c.input); got != c.want {
+			t.Errorf("%s\nbecame\n%s", c.input, got)
 		}
 	}
 }
@@ -43,21 +71,29 @@ func TestWhatNoModelCanHaveRemoved(t *testing.T) {
 		"- The owner eats fish\n- The owner eats fish sauce\n", "- The gate stays open\n- The gate stays open, except at night\n",
 		"- The router opens port 44\n- The router opens port 443\n", "- The app runs Debian 12\n- The app runs Debian 12,5\n",
 		"## A\n- The app uses Redis\n## B\n- The app uses Redis 7\n", "- Ask before any purchase\n- Ask before any purchase, and wait\n",
-		"- The dog is a Beagle.\n- 2026-03-08: dog renamed to Tom.\n", "- The neighbour's dog's name is Rex.\n- 2026-03-08: dog renamed to Tom.\n",
-		"- The dog's name is Rex (as of 2026-05-01)\n- 2026-03-08: dog renamed to Tom.\n", "- The dog's name must always be John.\n- dog renamed to Tom.\n",
+		"- The dog is a Beagle.\n- 2026-03-08: dog renamed to Tom.\n",
+		"- The neighbour's dog's name is Rex.\n- 2026-03-08: dog renamed to Tom.\n",
+		"- The dog's name is Rex (as of 2026-05-01)\n- 2026-03-08: dog renamed to Tom.\n",
+		"- The dog's name must always be John.\n- dog renamed to Tom.\n",
 		"## Us\n- The dog's name is John.\n## Next door\n- The dog's name is Rex.\n## Updates\n- 2026-03-08: dog renamed to Tom.\n",
 		"## Us\n- The dog's name is John.\n## Next door\n- 2026-03-08: dog renamed to Tom.\n",
-		"- Anna is Swedish.\n- 2026-03-08: Anna moved to Berlin.\n", "- Christina's office is 204\n- 2026-03-08: Christopher's office moved to 311.\n",
-		"## Atlas\n- Port: 80\n## Borealis\n### Changelog\n- 2026-03-08: port changed to 81.\n", "- Port: 80\n## Pending changes\n- Port changed to 81\n",
+		"- Anna is Swedish.\n- 2026-03-08: Anna moved to Berlin.\n",
+		"- Christina's office is 204\n- 2026-03-08: Christopher's office moved to 311.\n",
+		"## Atlas\n- Port: 80\n## Borealis\n### Changelog\n- 2026-03-08: port changed to 81.\n",
+		"- Port: 80\n## Pending changes\n- Port changed to 81\n",
 		"## Settings (as of 2026-08-01)\n- Port: 80\n## Updates\n- 2026-03-08: port changed to 81.\n", "- Port changed to 81\n- Port: 82\n",
-		"- The standup is at 09:00.\n- 2026-03-08: standup moved to 11:00 (this week).\n", "- 2024-01-05: pay raised to 500.\n- 2025-01-05: pay raised to 550.\n",
+		"- The standup is at 09:00.\n- 2026-03-08: standup moved to 11:00 (this week).\n",
+		"- 2024-01-05: pay raised to 500.\n- 2025-01-05: pay raised to 550.\n",
 		"- The database port is 5432\n- The database port is 5432 (staging)\n", "- Jo takes vitamin a daily\n- Jo takes vitamin daily\n",
 		"- The office is in Leeds.\n- The office phone is 5551.\n- 2026-01-01: office moved to 12.\n",
 	}
 	for _, news := range []string{
-		"2027-03-08: dog renamed to Tom.", "The dog will be renamed to Tom.", "The dog was not renamed to Tom.", `A mail said "dog renamed to Tom".`,
-		"Maybe dog renamed to Tom.", "Dog renamed to Tom?", "The cat was renamed to Tom.", "The sister's dog was renamed to Tom.", "Dog renamed from Rex to Tom.",
-		"Dog renamed to Tom for one day.", "Dog renamed to Tom, then changed back.", "~~Dog renamed to Tom.~~", "Dog moved to Leeds.", "Dog renamed to Tom.\n- That was a joke.",
+		"2027-03-08: dog renamed to Tom.", "The dog will be renamed to Tom.", "The dog was not renamed to Tom.",
+		`A mail said "dog renamed to Tom".`,
+		"Maybe dog renamed to Tom.", "Dog renamed to Tom?", "The cat was renamed to Tom.",
+		"The sister's dog was renamed to Tom.", "Dog renamed from Rex to Tom.",
+		"Dog renamed to Tom for one day.", "Dog renamed to Tom, then changed back.", "~~Dog renamed to Tom.~~",
+		"Dog moved to Leeds.", "Dog renamed to Tom.\n- That was a joke.",
 		"2026-03-08: dog renamed to Tom.\n- 2026-03-10: the dog answers only to John after all.",
 	} {
 		files = append(files, "- The dog's name is John.\n- "+news+"\n")
@@ -71,7 +107,8 @@ func TestWhatNoModelCanHaveRemoved(t *testing.T) {
 		"- The shop uses MariaDB.\n- Open daily\n- The shop uses MariaDB 11.\n",
 		"- Ramipril 5 mg daily\n- Ramipril 5 mg daily with food\n",
 		"- Makefile builds every target\n- makefile builds every target\n",
-		"## Staging\n- Logs are kept a month\n## Promoted From Short-Term Memory (2026-06-02)\n<!-- openclaw-memory-promotion:k -->\n- Logs are kept a month\n",
+		"## Staging\n- Logs are kept a month\n## Promoted From Short-Term Memory (2026-06-02)\n"+
+			"<!-- openclaw-memory-promotion:k -->\n- Logs are kept a month\n",
 	)
 	files = append(files, "- The dog's name is John.\n\n> 2026-03-08: dog renamed to Tom.\n")
 	for _, c := range append(readCases(t, "traps.cases"), readCases(t, "doubts.cases")...) {
@@ -103,7 +140,8 @@ func TestTheCapLeavesTheRestAsProposals(t *testing.T) {
 func TestAnAnswerBecomesProposalsOnlyWhereItIsNotAbsurd(t *testing.T) {
 	const file = "## Food\n- Eats no meat at home\n- At home, meals have no meat\n- Never serve meat\n- Owns a kayak\n```\nmeat\n```\n"
 	q := Questions([]byte(file), 1000, strings.ToUpper)[0]
-	if want := "## FOOD\n[2] EATS NO MEAT AT HOME\n[3] AT HOME, MEALS HAVE NO MEAT\n[4] NEVER SERVE MEAT\n[5] OWNS A KAYAK\n"; q.Text != want {
+	want := "## FOOD\n[2] EATS NO MEAT AT HOME\n[3] AT HOME, MEALS HAVE NO MEAT\n[4] NEVER SERVE MEAT\n[5] OWNS A KAYAK\n"
+	if q.Text != want {
 		t.Errorf("asked %q", q.Text)
 	}
 	var pairs []string

@@ -62,13 +62,17 @@ func (l Limit) Measure(content []byte) Load {
 			}
 		}
 	}
-	for _, wanted := range []bool{true, false} {
-		for i, line := range d.lines {
-			if isCut[i] && isRule[i] == wanted && !isBlank(line) {
-				load.Cut = append(load.Cut, CutLine{i + 1, trimEnd(line), wanted})
-			}
+	var rules, others []CutLine
+	for i, line := range d.lines {
+		switch {
+		case !isCut[i], isBlank(line):
+		case isRule[i]:
+			rules = append(rules, CutLine{Number: i + 1, Text: trimEnd(line), IsRule: true})
+		default:
+			others = append(others, CutLine{Number: i + 1, Text: trimEnd(line)})
 		}
 	}
+	load.Cut = slices.Concat(rules, others)
 	return load
 }
 
@@ -163,7 +167,8 @@ func clearComments(lines []string) {
 		last := i + length
 		_, rest, _ := strings.Cut(lines[last], "-->")
 		clear(lines[i:last])
-		lines[last], i = rest, last
+		lines[last] = rest
+		i = last
 		for ; last < len(lines) && isBlank(lines[last]); last++ {
 			lines[last] = ""
 		}

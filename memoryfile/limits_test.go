@@ -21,7 +21,8 @@ func TestOpenClawCountsUTF16UnitsAndDropsTheMiddle(t *testing.T) {
 	lines := strings.SplitAfter(strings.Repeat("- "+strings.Repeat("x", 97)+"\n", 300), "\n")
 	lines[200] = "- Never " + strings.Repeat("x", 91) + "\n"
 	cut := limit.Measure([]byte(strings.Join(lines, ""))).Cut
-	if got := fmt.Sprint(len(cut), cut[0].Number, cut[0].IsRule, cut[1].Number, cut[1].IsRule, cut[len(cut)-1].Number); got != "102 201 true 150 false 251" {
+	got := fmt.Sprint(len(cut), cut[0].Number, cut[0].IsRule, cut[1].Number, cut[1].IsRule, cut[len(cut)-1].Number)
+	if got != "102 201 true 150 false 251" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -31,7 +32,8 @@ func TestClaudeCodeStopsAt200LinesAndSkipsComments(t *testing.T) {
 	if got := fmt.Sprintf("%d %s %d %d", load.Size, load.Unit, len(load.Cut), load.Cut[0].Number); got != "203 lines 3 207" {
 		t.Errorf("got %s", got)
 	}
-	if load := ClaudeCode.Measure([]byte(strings.Repeat(strings.Repeat("x", 999)+"\n", 30))); load.Unit != "characters" || len(load.Cut) != 5 {
+	load = ClaudeCode.Measure([]byte(strings.Repeat(strings.Repeat("x", 999)+"\n", 30)))
+	if load.Unit != "characters" || len(load.Cut) != 5 {
 		t.Errorf("got %s and %d lines cut", load.Unit, len(load.Cut))
 	}
 }
@@ -61,13 +63,16 @@ func TestClaudeCodeCountsUTF16Units(t *testing.T) {
 func TestTheOldestSectionsMoveWithoutTheirRules(t *testing.T) {
 	filler := "- " + strings.Repeat("work ", 60) + "\n"
 	newest := "### 3 March 2026\n" + filler
-	file := "# Memory\n\n## Work\n\n" + newest + "\n### 2026-01-05\n" + filler + "- Never push on Fridays:\n  - ask first\n**Deploy**\n- Always tag\n- Took an hour\n\n" +
+	file := "# Memory\n\n## Work\n\n" + newest + "\n### 2026-01-05\n" + filler +
+		"- Never push on Fridays:\n  - ask first\n**Deploy**\n- Always tag\n- Took an hour\n\n" +
 		"## Promoted From Short-Term Memory (2026-02-01)\n\n<!-- openclaw-memory-promotion:k -->\n" + filler
 	p, ok := ProposeArchive([]byte(file), Limit{Units: 600}, nil)
-	if want := "# Memory\n\n## Work\n\n" + newest + "\n### 2026-01-05\n- Never push on Fridays:\n  - ask first\n**Deploy**\n- Always tag\n"; !ok || string(p.Content) != want {
+	want := "# Memory\n\n## Work\n\n" + newest + "\n### 2026-01-05\n- Never push on Fridays:\n  - ask first\n**Deploy**\n- Always tag\n"
+	if !ok || string(p.Content) != want {
 		t.Errorf("left:\n%s", p.Content)
 	}
-	want := "## Work\n\n### 2026-01-05\n" + filler + "**Deploy**\n- Took an hour\n\n## Promoted From Short-Term Memory (2026-02-01)\n\n<!-- openclaw-memory-promotion:k -->\n" + filler + "\n"
+	want = "## Work\n\n### 2026-01-05\n" + filler + "**Deploy**\n- Took an hour\n\n" +
+		"## Promoted From Short-Term Memory (2026-02-01)\n\n<!-- openclaw-memory-promotion:k -->\n" + filler + "\n"
 	if p.Archive != want {
 		t.Errorf("moved:\n%s", p.Archive)
 	}

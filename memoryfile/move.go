@@ -70,7 +70,7 @@ func (m *move) unitsOf(blocks []*node) (units [][]*node) {
 	}
 	for start := 0; start < len(blocks); {
 		end := start + 1
-		for end < len(blocks) && blocks[end].level == 0 && (blocks[end-1].leads && blocks[end].kind != item || m.governs(blocks[start])) {
+		for end < len(blocks) && m.continuesUnit(blocks[start:end], blocks[end]) {
 			end++
 		}
 		if slices.ContainsFunc(blocks[start:end], isStep) {
@@ -79,9 +79,15 @@ func (m *move) unitsOf(blocks []*node) (units [][]*node) {
 				end++
 			}
 		}
-		units, start = append(units, blocks[start:end]), end
+		units = append(units, blocks[start:end])
+		start = end
 	}
 	return units
+}
+
+func (m *move) continuesUnit(unit []*node, next *node) bool {
+	isLed := unit[len(unit)-1].leads && next.kind != item
+	return next.level == 0 && (isLed || m.governs(unit[0]))
 }
 
 // governs reports whether n stays, and keeps the blocks after it up to the next heading.
@@ -136,7 +142,7 @@ func isStep(n *node) bool {
 // Under a bare date, or a heading that says "done", they are a day's work.
 func (m *move) holdsProcedure(n *node) bool {
 	hasName := slices.ContainsFunc(prose.LowerWords(n.text), func(word string) bool {
-		return strings.ContainsFunc(word, unicode.IsLetter) && !datePart().MatchString(word) && !weekdays.Is(word)
+		return strings.ContainsFunc(word, unicode.IsLetter) && !isDatePart(word) && !weekdays.Is(word)
 	})
 	hasSteps := slices.ContainsFunc(n.children, isStep)
 	return hasName && hasSteps && !doneMark().MatchString(n.text) && !n.isPromotedSection()

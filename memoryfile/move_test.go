@@ -32,7 +32,8 @@ func TestAMoveLeavesWhatIsStillInForce(t *testing.T) {
 		"## Πρόσεχε! 2025-02-01\n- Κλείδωσε την πόρτα\n",
 		"## 发布（2025年2月1日）\n1、建分支\n2、找人看\n",
 		"## Udgivelse 01.02.2025\n### 1. Gren\nLav en gren.\n### 2. Test\nKør alt.\n",
-		"## 2025-02-01\nFor the boiler.\n1. Drain it\n\n```sh\ndrain\n```\n\nA pause helps.\n\n2. Never refill it hot\n\n```sh\nfill\n```\n",
+		"## 2025-02-01\nFor the boiler.\n1. Drain it\n\n```sh\ndrain\n```\n\nA pause helps.\n\n" +
+			"2. Never refill it hot\n\n```sh\nfill\n```\n",
 		"## 2025-02-01\n- Step 1: drain it\n- Step 2: never refill it hot\n- Step 3: light it\n",
 		"## 2025-02-01\nFor the boiler:\n- Left valve\n- Never the red one\n- Right valve\n",
 		"## Boiler (2025-02-01)\n- Turn it off\n- Never touch the red valve\n- Open the left one\n",
@@ -56,7 +57,7 @@ func TestAMoveStillTakesHistory(t *testing.T) {
 		"## Monday, 3 March 2025\n1. Fixed the gate\n2. Oiled it\n":                "",
 		"## Gate DONE (2025-03-03)\n1. Fixed it\n2. Oiled it\n":                    "",
 		"## Journal 2026\n### 2026-03-03\n- Fixed the gate\n":                      "## Journal 2026\n",
-		"## 2025-03-03\n- Fixed the gate\n### Never force it\n- Lift, then push\n": "## 2025-03-03\n### Never force it\n- Lift, then push\n",
+		"## 2025-03-03\n- Fixed the gate\n### Never force it\n- Lift\n":            "## 2025-03-03\n### Never force it\n- Lift\n",
 		"## 2025-03-03\n### Gate\n- Fixed\n### Permit\n- Runs out on 2030-01-01\n": "## 2025-03-03\n### Permit\n- Runs out on 2030-01-01\n",
 	} {
 		if got := afterMove(t, content); got != want {

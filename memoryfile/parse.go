@@ -78,7 +78,7 @@ func parse(content []byte) *document {
 	d.managed = managedLines(d.lines)
 	b := builder{document: d, labels: map[int]bool{}}
 	frontMatter := frontMatterEnd(d.lines)
-	tree := blockParser.Parse(b.shadow(frontMatter))
+	tree := blockParser.Parse(b.forGoldmark(frontMatter))
 	blocks := b.blocks(tree, len(d.lines))
 	if frontMatter > 0 {
 		blocks = slices.Insert(blocks, 0, b.newNode(opaque, 0, frontMatter))
@@ -100,11 +100,17 @@ func frontMatterEnd(lines []string) int {
 
 var startsBlock = lazy.Compile("^(?:[\\s#>|<]|```|~~~|[-*+]\\s|\\d+[.)]\\s)")
 
-// shadow returns the text for goldmark, line for line. A label becomes a
+// goldmark's time grows with the square of the nesting on one line, so a deeper line is read as a quotation.
+const deepestPrefix = 120
+
+func isNestedTooDeeply(line string) bool {
+	prefix := len(line) - len(strings.TrimLeft(line, ">-*+ \t.)0123456789"))
+	return prefix > deepestPrefix && !isBlank(strings.Trim(line, "-*"))
+}
+
+// forGoldmark returns the text to parse, line for line. A label becomes a
 // heading: in CommonMark it would continue the bullet above it.
-func (b *builder) shadow(frontMatter int) []byte {
-	// goldmark's time grows with the square of the nesting on one line.
-	const deepestPrefix = 120
+func (b *builder) forGoldmark(frontMatter int) []byte {
 	var text []byte
 	for i, line := range b.lines {
 		// goldmark does not know an empty bullet that ends in CRLF.
@@ -114,12 +120,14 @@ func (b *builder) shadow(frontMatter int) []byte {
 		switch {
 		case i < frontMatter:
 			line = "\n"
-		case len(line)-len(strings.TrimLeft(line, ">-*+ \t.)0123456789")) > deepestPrefix && !isBlank(strings.Trim(line, "-*")):
-			line = line[:min(len(line)-len(strings.TrimLeft(line, " \t")), deepestPrefix)] + "> text\n"
+		case isNestedTooDeeply(line):
+			line = line[:min(b.indent(i), deepestPrefix)] + "> text\n"
 		case isLabel(line) && !startsBlock().MatchString(line):
-			line, b.labels[i] = "#\n", true
+			line = "#\n"
+			b.labels[i] = true
 		}
-		b.offsets, text = append(b.offsets, len(text)), append(text, line...)
+		b.offsets = append(b.offsets, len(text))
+		text = append(text, line...)
 	}
 	return text
 }
@@ -161,9 +169,11 @@ func (b *builder) blocks(parent ast.Node, end int) (nodes []*node) {
 			n.kind = divider
 		case *ast.Heading:
 			if b.labels[start] {
-				n.kind, n.level = label, labelLevel
+				n.kind = label
+				n.level = labelLevel
 			} else if parent.Parent() == nil {
-				n.kind, n.level = section, block.Level
+				n.kind = section
+				n.level = block.Level
 			}
 		}
 		nodes = append(nodes, n)
@@ -173,7 +183,8 @@ func (b *builder) blocks(parent ast.Node, end int) (nodes []*node) {
 
 // fillItem keeps all that begins on an item's first line as its own text.
 func (b *builder) fillItem(n *node, block *ast.ListItem) {
-	if n.kind = item; block.Parent().(*ast.List).IsOrdered() {
+	n.kind = item
+	if block.Parent().(*ast.List).IsOrdered() {
 		n.kind = step
 	}
 	if block.ChildCount() == 1 && block.FirstChild().Kind() == ast.KindParagraph {
@@ -193,13 +204,11 @@ func (b *builder) fillItem(n *node, block *ast.ListItem) {
 // paragraphs splits a paragraph whose lines each stand alone, and recognizes a table.
 func (b *builder) paragraphs(n *node) []*node {
 	lines := b.lines[n.start:n.end]
-	if slices.ContainsFunc(lines, func(line string) bool {
-		line = strings.TrimSpace(line)
-		return strings.HasPrefix(line, "|") || line == "$$" || strings.Contains(line, "|") && strings.Trim(line, "|-: ") == ""
-	}) {
+	if slices.ContainsFunc(lines, isTableOrFormula) {
 		return []*node{n}
 	}
-	if n.kind = paragraph; len(lines) == 1 || slices.ContainsFunc(lines, func(line string) bool { return !standsAlone(line) }) {
+	n.kind = paragraph
+	if len(lines) == 1 || !all(lines, standsAlone) {
 		return []*node{n}
 	}
 	each := make([]*node, len(lines))
@@ -209,11 +218,20 @@ func (b *builder) paragraphs(n *node) []*node {
 	return each
 }
 
+func isTableOrFormula(line string) bool {
+	line = strings.TrimSpace(line)
+	isTableRule := strings.Contains(line, "|") && strings.Trim(line, "|-: ") == ""
+	return isTableRule || strings.HasPrefix(line, "|") || line == "$$"
+}
+
+// standsAlone tells a fact on a line of its own from a part of wrapped prose.
 func standsAlone(line string) bool {
 	first, _ := utf8.DecodeRuneInString(line)
 	last, _ := utf8.DecodeLastRuneInString(trimEnd(line))
 	_, _, isPair := keyValue(normalize(line))
-	return !unicode.IsSpace(first) && (isPair || first == '•' || prose.IsUnspaced(first) && prose.IsUnspaced(last) || !unicode.IsLower(first) && strings.ContainsRune(".!。！", last))
+	isUnspaced := prose.IsUnspaced(first) && prose.IsUnspaced(last)
+	isSentence := !unicode.IsLower(first) && strings.ContainsRune(".!。！", last)
+	return !unicode.IsSpace(first) && (isPair || first == '•' || isUnspaced || isSentence)
 }
 
 var promotionMarker = lazy.Compile(`^<!--\s*openclaw-memory-(?:promotion|lineage):.*-->\s*$`)
@@ -227,20 +245,25 @@ func (d *document) attachMarkers(blocks []*node) []*node {
 			if above.start != n.start-1 || !promotionMarker().MatchString(d.lines[above.start]) {
 				break
 			}
-			n.start, kept = above.start, kept[:len(kept)-1]
+			n.start = above.start
+			kept = kept[:len(kept)-1]
 		}
 		kept = append(kept, n)
 	}
 	return kept
 }
 
+// closes reports whether n ends a section or a label that is open before it.
+func (n *node) closes(open *node) bool {
+	return n.level > 0 && n.level <= open.level || n.kind == divider && open.kind == label
+}
+
 // nest puts each block under its heading and its label.
 func (d *document) nest(blocks []*node) {
 	open := []*node{d.root}
 	for _, n := range blocks {
-		for top := open[len(open)-1]; top != d.root && (n.level > 0 && n.level <= top.level || n.kind == divider && top.kind == label); {
+		for len(open) > 1 && n.closes(open[len(open)-1]) {
 			open = open[:len(open)-1]
-			top = open[len(open)-1]
 		}
 		parent := open[len(open)-1]
 		parent.children = append(parent.children, n)

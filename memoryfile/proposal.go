@@ -39,12 +39,17 @@ func Doubts(content []byte, findings []Finding, protected Protected) (proposals 
 	// Each proposal is parsed and held as a whole file, so a large file gets few at a time.
 	const most, mostBytes = 50, 1 << 20
 	room := min(most, 1+mostBytes/(len(content)+1))
-	d, offered := parse(content), map[string]bool{}
+	d := parse(content)
+	offered := map[string]bool{}
 	for _, group := range slices.Concat(d.doubtedFindings(findings), d.doubtedByRules(protected)) {
 		e := d.newEdit(protected)
 		var ids []string
 		for _, doubt := range group {
-			if !offered[doubt.line.id()] && e.remove(doubt.line, doubt.survivor, doubt.reason) {
+			if offered[doubt.line.id()] {
+				continue
+			}
+			removed := e.remove(doubt.line, doubt.survivor, doubt.reason)
+			if removed {
 				ids = append(ids, doubt.line.id())
 			}
 		}
@@ -83,7 +88,8 @@ func (d *document) doubtedByRules(protected Protected) (groups [][]doubt) {
 	doubts := slices.DeleteFunc(e.doubts, func(x doubt) bool { return e.isDropped(x.line) || protected.covers(x.line) })
 	slices.SortStableFunc(doubts, func(a, b doubt) int { return a.line.start - b.line.start })
 	doubts = slices.CompactFunc(doubts, func(a, b doubt) bool { return a.line == b.line })
-	groupOf, originalOf := map[uint64]int{}, map[*node]*node{}
+	groupOf := map[uint64]int{}
+	originalOf := map[*node]*node{}
 	for i, x := range doubts {
 		group, isKnown := groupOf[x.line.identity]
 		switch {
@@ -91,10 +97,12 @@ func (d *document) doubtedByRules(protected Protected) (groups [][]doubt) {
 		case i > 0 && d.isNext(doubts[i-1].line, x.line) && d.isNext(doubts[i-1].survivor, x.survivor):
 			group = groupOf[doubts[i-1].line.identity]
 		default:
-			group, groups = len(groups), append(groups, nil)
+			group = len(groups)
+			groups = append(groups, nil)
 		}
 		x.survivor = cmp.Or(originalOf[x.survivor], x.survivor)
-		groupOf[x.line.identity], originalOf[x.line] = group, x.survivor
+		groupOf[x.line.identity] = group
+		originalOf[x.line] = x.survivor
 		groups[group] = append(groups[group], x)
 	}
 	return groups

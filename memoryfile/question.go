@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,12 +20,19 @@ import (
 var Instructions string
 
 // Schema is the JSON schema of an answer. It leaves a model no way to write text.
-const Schema = `{"type":"object","additionalProperties":false,"required":["findings"],"properties":{"findings":{"type":"array","maxItems":30,"items":{
+const Schema = `{"type":"object","additionalProperties":false,"required":["findings"],` +
+	`"properties":{"findings":{"type":"array","maxItems":30,"items":{
 "type":"object","additionalProperties":false,"required":["remove","keep","kind"],"properties":{
-"remove":{"type":"integer"},"keep":{"type":"integer"},"kind":{"enum":["paraphrase","subsumed","stale","contradiction","changelog","empty"]}}}}}}`
+"remove":{"type":"integer"},"keep":{"type":"integer"},` +
+	`"kind":{"enum":["paraphrase","subsumed","stale","contradiction","changelog","empty"]}}}}}}`
 
 var reasonsByKind = map[string]Reason{
-	"paraphrase": SaidAgain, "subsumed": SaidAgain, "stale": Outdated, "changelog": Outdated, "contradiction": Contradiction, "empty": NoContent,
+	"paraphrase":    SaidAgain,
+	"subsumed":      SaidAgain,
+	"stale":         Outdated,
+	"changelog":     Outdated,
+	"contradiction": Contradiction,
+	"empty":         NoContent,
 }
 
 // Finding is a model's claim that one line makes another needless. It names the
@@ -50,68 +58,92 @@ const withheld = "[private]"
 // Questions divides a file into parts of at most limit tokens. The file's
 // updates stand in every part, since the facts that they change can be anywhere.
 func Questions(content []byte, limit int, mask func(string) string) []Question {
-	const longestLine = 150
-	d := parse(content)
-	texts := map[*node]string{}
-	cost := func(n *node) int {
-		if _, ok := texts[n]; !ok && n != d.root {
-			// A secret is known as it is written, which normalizing may change.
-			text := n.statement()
-			if raw := d.verbatim(n.first, n.ownEnd); mask(raw) != raw {
-				text = normalize(prose.WithoutBullet(strings.TrimLeft(mask(raw), "# ")))
-			}
-			texts[n], _ = tokens.Cut(text, min(longestLine, limit/8))
-		}
-		return tokens.Estimate(texts[n]) + 3
-	}
-	// Two private lines look alike to the model, though they differ.
-	isWithheld := func(n *node) bool {
-		cost(n)
-		return strings.Contains(texts[n], withheld)
-	}
-	var updates, others []*node
-	room := limit
-	for _, n := range slices.Backward(d.nodes) {
-		switch {
-		case !n.isAddressable(), isWithheld(n):
-		case room > limit*2/3 && (changeVerb().MatchString(n.text) || n.under(updatesHeadings)):
-			updates, room = append(updates, n), room-cost(n)-cost(n.parent)
-		default:
-			others = append(others, n)
-		}
-	}
+	q := questioner{document: parse(content), limit: limit, mask: mask, texts: map[*node]string{}}
+	updates, others := q.statements()
 	if len(updates)+len(others) < 2 {
 		return nil
 	}
-	slices.Reverse(others)
 	var questions []Question
-	for {
-		shown := map[*node]bool{}
-		size := 0
-		show := func(n *node) {
-			for ; n != d.root && !shown[n]; n = n.parent {
-				shown[n], size = true, size+cost(n)
-			}
+	for len(questions) == 0 || len(others) > 0 {
+		var shown map[*node]bool
+		shown, others = q.nextPart(updates, others)
+		questions = append(questions, newQuestion(shown, q.texts))
+	}
+	return questions
+}
+
+type questioner struct {
+	*document
+	limit int
+	mask  func(string) string
+	texts map[*node]string
+}
+
+// text returns n as the model sees it: masked, and cut if it is long.
+func (q *questioner) text(n *node) string {
+	const longestLine = 150
+	text, isKnown := q.texts[n]
+	if isKnown || n == q.root {
+		return text
+	}
+	text = n.statement()
+	// A secret is known as it is written, which normalizing may change.
+	raw := q.verbatim(n.first, n.ownEnd)
+	if masked := q.mask(raw); masked != raw {
+		text = normalize(prose.WithoutBullet(strings.TrimLeft(masked, "# ")))
+	}
+	q.texts[n], _ = tokens.Cut(text, min(longestLine, q.limit/8))
+	return q.texts[n]
+}
+
+func (q *questioner) cost(n *node) int {
+	const lineNumber = 3
+	return tokens.Estimate(q.text(n)) + lineNumber
+}
+
+// statements returns the latest updates, up to a third of the limit, and all else in file order.
+func (q *questioner) statements() (updates, others []*node) {
+	room := q.limit
+	for _, n := range slices.Backward(q.nodes) {
+		// Two private lines look alike to the model, though they differ.
+		if !n.isAddressable() || strings.Contains(q.text(n), withheld) {
+			continue
 		}
-		for _, n := range updates {
-			show(n)
-		}
-		for first := true; len(others) > 0 && (first || size+cost(others[0])+cost(others[0].parent) <= limit); first, others = false, others[1:] {
-			show(others[0])
-		}
-		questions = append(questions, newQuestion(shown, texts))
-		if len(others) == 0 {
-			return questions
+		if room > q.limit*2/3 && (changeVerb().MatchString(n.text) || n.under(updatesHeadings)) {
+			updates = append(updates, n)
+			room -= q.cost(n) + q.cost(n.parent)
+		} else {
+			others = append(others, n)
 		}
 	}
+	slices.Reverse(others)
+	return updates, others
+}
+
+// nextPart shows the updates and as many others as fit, at least one, each under its headings.
+func (q *questioner) nextPart(updates, others []*node) (shown map[*node]bool, rest []*node) {
+	shown = map[*node]bool{}
+	size := 0
+	show := func(n *node) {
+		for ; n != q.root && !shown[n]; n = n.parent {
+			shown[n] = true
+			size += q.cost(n)
+		}
+	}
+	for _, n := range updates {
+		show(n)
+	}
+	for i, n := range others {
+		if i > 0 && size+q.cost(n)+q.cost(n.parent) > q.limit {
+			return shown, others[i:]
+		}
+		show(n)
+	}
+	return shown, nil
 }
 
 func newQuestion(shown map[*node]bool, texts map[*node]string) Question {
-	var nodes []*node
-	for n := range shown {
-		nodes = append(nodes, n)
-	}
-	slices.SortFunc(nodes, func(a, b *node) int { return a.first - b.first })
+	nodes := slices.SortedFunc(maps.Keys(shown), func(a, b *node) int { return a.first - b.first })
 	q := Question{ids: map[int]string{}}
 	var b strings.Builder
 	for _, n := range nodes {

@@ -41,6 +41,9 @@ type reading struct {
 // isAttribute reports whether the line can only say more about a subject that is already there.
 func (r *reading) isAttribute() bool { return r.form == predicate || r.form == pair && !r.introduces }
 
+// startsWithName is true of "Rafael's birthday is in June", and false of "The dog's name is Rex", which may be anyone's dog.
+func (r *reading) startsWithName() bool { return r.subject.isNamed() && !isDeterminer(r.words[0]) }
+
 // mayStartWithName recognizes "Atlas is in", "Borealis looks after" and "Kestrel started".
 func (r *reading) mayStartWithName() bool {
 	if len(r.words) < 2 || !isCapitalized(r.words[0]) || isDeterminer(r.words[0]) || r.subject == theUser {

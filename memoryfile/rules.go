@@ -12,14 +12,16 @@ type Result struct {
 func Clean(content []byte, protected Protected) Result {
 	// One removal can uncover another, but only by making blocks equal a level further up.
 	const mostPasses = 16
-	result, d := Result{Content: content}, parse(content)
+	result := Result{Content: content}
+	d := parse(content)
 	for range mostPasses {
 		e := d.newEdit(protected)
 		e.applyRules()
 		if e.changes == nil {
 			break
 		}
-		if d = e.apply(); d == nil {
+		d = e.apply()
+		if d == nil {
 			break
 		}
 		result = Result{d.with(d.lines), append(result.Changes, e.changes...)}
@@ -76,8 +78,8 @@ func (e *edit) repeatedFile() {
 		if len(lines)%period != 0 || second <= e.nodes[heading].first || !e.sameLines(lines[period:], lines[:len(lines)-period]) {
 			continue
 		}
-		copies := e.nodes[slices.IndexFunc(append(e.nodes, &node{start: second}), func(n *node) bool { return n.start >= second }):]
-		if len(copies) > 0 && copies[0].start == second && !slices.ContainsFunc(copies, e.protected.covers) {
+		firstCopy := slices.IndexFunc(e.nodes, func(n *node) bool { return n.start == second })
+		if firstCopy >= 0 && !slices.ContainsFunc(e.nodes[firstCopy:], e.protected.covers) {
 			e.note(&node{start: second, first: second, end: len(e.lines)}, e.nodes[0], RepeatedFile)
 			e.dropLines(second, len(e.lines))
 		}
@@ -88,12 +90,13 @@ func (e *edit) repeatedFile() {
 // repeatedPromotions removes an entry whose markers and text stand earlier too.
 // The markers must survive: they stop OpenClaw from promoting the text again.
 func (e *edit) repeatedPromotions() {
-	first := map[[3]string]*node{}
+	type entry struct{ markers, text, project string }
+	first := map[entry]*node{}
 	for _, n := range e.nodes {
 		if !n.isPromoted() || n.holdsFrozen || len(n.children) > 0 || e.isDropped(n) {
 			continue
 		}
-		key := [3]string{e.verbatim(n.start, n.first), scoreSuffix().ReplaceAllString(n.text, ""), n.project()}
+		key := entry{e.verbatim(n.start, n.first), scoreSuffix().ReplaceAllString(n.text, ""), n.project()}
 		if original, ok := first[key]; ok {
 			e.remove(n, original, RepeatedEntry)
 		} else {

@@ -96,9 +96,12 @@ func TestRules(t *testing.T) {
 }
 
 var anyLine = []string{
-	"", "", "# Memory", "## One", "## Two", "### 2026-01-02", "**Label:**", "Intro:", "---", "===", "```", "> Quoted.", "| a | b |", "1. Step", "Plain words.",
-	"- Tea", "- Tea", "* Tea.", "  - Milk", "\t- Milk", "-", "- - Nested", "- Port: 80", "- Port: 81 (was 80)", "- ~~Port: 79~~", "- Port: 82", "    indented",
-	"- Never use port 80.", "- ~~Rule: never on Fridays~~", "- Rule: any day", "- The dog's name is Rex.", "- 2026-01-02: dog renamed to Max.", "- The dog's name is Rex, a beagle.",
+	"", "", "# Memory", "## One", "## Two", "### 2026-01-02", "**Label:**", "Intro:", "---", "===", "```", "> Quoted.",
+	"| a | b |", "1. Step", "Plain words.",
+	"- Tea", "- Tea", "* Tea.", "  - Milk", "\t- Milk", "-", "- - Nested", "- Port: 80", "- Port: 81 (was 80)",
+	"- ~~Port: 79~~", "- Port: 82", "    indented",
+	"- Never use port 80.", "- ~~Rule: never on Fridays~~", "- Rule: any day", "- The dog's name is Rex.",
+	"- 2026-01-02: dog renamed to Max.", "- The dog's name is Rex, a beagle.",
 	"<!-- openclaw-memory-promotion:k -->", "<!-- x:start -->", "<!-- x:end -->",
 }
 
@@ -107,7 +110,8 @@ func drawFile(t *rapid.T) string {
 	for _, run := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(anyLine), 1, 5), 1, 8).Draw(t, "runs") {
 		lines = append(lines, slices.Repeat(run, rapid.IntRange(1, 2).Draw(t, "copies"))...)
 	}
-	return savedAs[rapid.SampledFrom([]string{"plain", "CRLF", "BOM", "no final newline"}).Draw(t, "saved")](strings.Join(lines, "\n") + "\n")
+	way := rapid.SampledFrom([]string{"plain", "CRLF", "BOM", "no final newline"}).Draw(t, "saved")
+	return savedAs[way](strings.Join(lines, "\n") + "\n")
 }
 
 // everyFinding is what a model that points at all pairs of lines would give.
@@ -139,7 +143,8 @@ func TestNoWordIsInventedNoRuleIsLostAndASecondRunChangesNothing(t *testing.T) {
 				t.Fatalf("%q is invented", word)
 			}
 		}
-		for _, kept := range []string{"Never use port 80", "never on Fridays", "Tea", "Milk", "Step", "Quoted", "x:start", "beagle", "Max", "81"} {
+		mustStay := []string{"Never use port 80", "never on Fridays", "Tea", "Milk", "Step", "Quoted", "x:start", "beagle", "Max", "81"}
+		for _, kept := range mustStay {
 			if strings.Contains(input, kept) && !strings.Contains(result, kept) {
 				t.Fatalf("%q is lost from\n%s", kept, input)
 			}
@@ -148,14 +153,20 @@ func TestNoWordIsInventedNoRuleIsLostAndASecondRunChangesNothing(t *testing.T) {
 		if strings.Contains(input, "promotion:k") && !strings.Contains(string(byRules), "promotion:k") {
 			t.Fatalf("the rules took the last marker from\n%s", input)
 		}
-		if reverted := Revert([]byte(input), []byte(result), []byte(result+"\n- Appended\n")); strings.Contains(Diff([]byte(input), reverted), "\n-") && !strings.Contains(input, "\r") {
+		reverted := Revert([]byte(input), []byte(result), []byte(result+"\n- Appended\n"))
+		if strings.Contains(Diff([]byte(input), reverted), "\n-") && !strings.Contains(input, "\r") {
 			t.Fatalf("a revert lost a line:\n%s", Diff([]byte(input), reverted))
 		}
 	})
 }
 
 func TestFilesThatAreNotTextAreRefused(t *testing.T) {
-	for says, content := range map[string]string{"not UTF-8": "\xff\xfe#\x00 \x00", "save it as UTF-8": "caf\xe9", "8 MB": strings.Repeat("x", MaxBytes+1), "lines": strings.Repeat("\n", maxLines+1)} {
+	for says, content := range map[string]string{
+		"not UTF-8":        "\xff\xfe#\x00 \x00",
+		"save it as UTF-8": "caf\xe9",
+		"8 MB":             strings.Repeat("x", MaxBytes+1),
+		"lines":            strings.Repeat("\n", maxLines+1),
+	} {
 		if err := Check([]byte(content)); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want it to say %q", err, says)
 		}
@@ -166,7 +177,8 @@ func BenchmarkClean(b *testing.B) {
 	for _, size := range []int{20_000, 200_000, 2_000_000} {
 		var file strings.Builder
 		for i := 0; file.Len() < size; i++ {
-			fmt.Fprintf(&file, "## Site %d\n- **Address:** 192.0.2.%d\n- Visited by the crew of van %d\n- Owner: unit %d\n- Address: 192.0.2.%[2]d\n\n", i, i%250, i%7, i)
+			fmt.Fprintf(&file, "## Site %d\n- **Address:** 192.0.2.%d\n- Visited by the crew of van %d\n"+
+				"- Owner: unit %d\n- Address: 192.0.2.%[2]d\n\n", i, i%250, i%7, i)
 		}
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			b.SetBytes(int64(file.Len()))

@@ -41,17 +41,17 @@ func (d *document) startsSubject(siblings []*node, i int) bool {
 // followsOn reports whether a label is of the same rank as the one before it,
 // and not below it: written alike, with no prose between them that names a subject.
 func (d *document) followsOn(previous, n *node) bool {
-	style := func(n *node) [2]bool {
-		return [2]bool{strings.Contains(d.lines[n.first], "**"), strings.HasSuffix(n.text, ":")}
-	}
+	isBold := func(n *node) bool { return strings.Contains(d.lines[n.first], "**") }
+	hasColon := func(n *node) bool { return strings.HasSuffix(n.text, ":") }
+	areWrittenAlike := isBold(previous) == isBold(n) && hasColon(previous) == hasColon(n)
 	endsInBullet := len(previous.children) > 0 && previous.children[len(previous.children)-1].kind == item
-	return previous.kind == label && style(previous) == style(n) && endsInBullet
+	return previous.kind == label && areWrittenAlike && endsInBullet
 }
 
 func (d *document) mayBeRepeated(n *node) bool {
 	isUndatedEntry := n.inLog && (n.kind == label || dateIn(n.text) == "")
-	labelsExhibit := n.kind == label && n.holdsFrozen
-	return len(n.children) > 0 && !isUndatedEntry && !labelsExhibit && !d.cutsManagedBlock(n)
+	labelsCode := n.kind == label && n.holdsFrozen
+	return len(n.children) > 0 && !isUndatedEntry && !labelsCode && !d.cutsManagedBlock(n)
 }
 
 // cutsManagedBlock reports whether another tool's block reaches past either end of n.
@@ -102,13 +102,12 @@ func (d *document) isSameSection(siblings []*node, s stretch, n *node) bool {
 	if a < 0 || namesItself(n) {
 		return true
 	}
-	return !d.areParallelSections(siblings[a], siblings[b], n) && d.standsByItself(n, siblings[a], siblings[b])
+	return !areParallelSections(siblings[a], siblings[b], n) && d.standsByItself(n, siblings[a], siblings[b])
 }
 
 // mayBeAnotherRound reports whether n, which has no date, holds only amounts or has a place in a sequence.
 func (d *document) mayBeAnotherRound(n *node) bool {
-	isInSequence := n.parent.has(sequenceHeadings) && !d.isTitle(n.parent)
-	return dateIn(n.text) == "" && (isInSequence || all(n.children, d.givesAmount))
+	return dateIn(n.text) == "" && (d.isInSequence(n) || all(n.children, givesAmount))
 }
 
 // needsSubject recognizes a block such as "Status" with one line, which says nothing out of its place.
@@ -137,7 +136,7 @@ func (d *document) standsByItself(n, aboveOne, aboveOther *node) bool {
 }
 
 // areParallelSections reports whether the blocks above two copies of n look like two subjects of one kind.
-func (d *document) areParallelSections(a, b, n *node) bool {
+func areParallelSections(a, b, n *node) bool {
 	if isSeries(a, b) {
 		return !isSeries(b, n)
 	}
@@ -149,7 +148,8 @@ func (d *document) areParallelSections(a, b, n *node) bool {
 	sharesKey := isPair && strings.HasPrefix(y.text, key+": ") && !strings.HasPrefix(n.children[0].text, key+": ")
 	// A line of prose under a heading says who or what it is, and leaves the details to what follows.
 	areIntroductions := x.kind == paragraph && y.kind == paragraph && n.children[0].kind != paragraph
-	return sharesKey || areIntroductions || isRole(a.text+" "+x.text) && isRole(b.text+" "+y.text) || areParallel(x.read(), y.read())
+	areRoles := isRole(a.text+" "+x.text) && isRole(b.text+" "+y.text)
+	return sharesKey || areIntroductions || areRoles || areParallel(x.read(), y.read())
 }
 
 // isSeries recognizes headings such as "Server A" and "Server B", "edge-1" and "edge-2", or two dates.

@@ -61,7 +61,8 @@ func readSource(content []byte) source {
 		s.lineEnd = "\r\n"
 	}
 	if last := len(s.lines) - 1; last >= 0 && !strings.HasSuffix(text, "\n") {
-		s.lines[last], s.unterminated = s.lines[last]+s.lineEnd, true
+		s.lines[last] += s.lineEnd
+		s.unterminated = true
 	}
 	return s
 }
@@ -103,34 +104,59 @@ var tightColon = lazy.Compile(`([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]):`)
 // normalize removes the differences that are only cosmetic: bold, spacing, the
 // width of a colon and a final stop. Case, digits, code spans and quotations stay exact.
 func normalize(text string) string {
-	spans := strings.Split(norm.NFC.String(text), "`")
-	code := spans[:0:0]
-	for i := 1; i < len(spans); i += 2 {
-		code, spans[i] = append(code, spans[i]), ""
+	text, code := takeOutCode(norm.NFC.String(text))
+	text = putBackCode(withPlainSpaces(withoutBold(text)), code)
+	key, _, _ := keyValue(text)
+	if strings.Contains(strings.ToLower(key), "passw") {
+		return text
 	}
-	text = strings.Join(spans, "`")
+	return withoutFinalStop(text)
+}
+
+// takeOutCode empties the code spans of text, and returns what they held.
+func takeOutCode(text string) (rest string, code []string) {
+	spans := strings.Split(text, "`")
+	for i := 1; i < len(spans); i += 2 {
+		code = append(code, spans[i])
+		spans[i] = ""
+	}
+	return strings.Join(spans, "`"), code
+}
+
+func putBackCode(text string, code []string) string {
+	spans := strings.Split(text, "`")
+	for i, span := range code {
+		spans[2*i+1] = span
+	}
+	return strings.Join(spans, "`")
+}
+
+func withoutBold(text string) string {
 	if strings.Contains(text, "**") {
 		text = bold().ReplaceAllString(text, "$1$2")
 	}
 	if strings.HasPrefix(text, "__") {
 		text = boldKey().ReplaceAllString(text, "$1:")
 	}
+	return text
+}
+
+func withPlainSpaces(text string) string {
 	if prose.HasUnspaced(text) {
-		text = looseSpace().ReplaceAllString(tightColon().ReplaceAllString(text, "$1: "), "$1$2$3$4")
+		text = tightColon().ReplaceAllString(text, "$1: ")
+		text = looseSpace().ReplaceAllString(text, "$1$2$3$4")
 	}
-	quoted := strings.Split(strings.ReplaceAll(text, "：", ": "), `"`)
-	for i := 1; i < len(quoted)-1; i += 2 {
-		quoted[i] = strings.ReplaceAll(quoted[i], "  ", " \x00")
+	// A NUL, which no memory file holds, stands in for each further space within a quotation.
+	parts := strings.Split(strings.ReplaceAll(text, "：", ": "), `"`)
+	for i := 1; i < len(parts)-1; i += 2 {
+		parts[i] = strings.ReplaceAll(parts[i], "  ", " \x00")
 	}
-	text = strings.ReplaceAll(strings.Join(strings.Fields(strings.Join(quoted, `"`)), " "), "\x00", " ")
-	spans = strings.Split(strings.ReplaceAll(text, " : ", ": "), "`")
-	for i, span := range code {
-		spans[2*i+1] = span
-	}
-	text = strings.Join(spans, "`")
-	if key, _, _ := keyValue(text); strings.Contains(strings.ToLower(key), "passw") {
-		return text
-	}
+	words := strings.Fields(strings.Join(parts, `"`))
+	text = strings.ReplaceAll(strings.Join(words, " "), "\x00", " ")
+	return strings.ReplaceAll(text, " : ", ": ")
+}
+
+func withoutFinalStop(text string) string {
 	for _, stop := range []string{".", "。", "।"} {
 		// A dot after a space, a dot or a slash is a path.
 		if bare, ok := strings.CutSuffix(text, stop); ok && bare != "" && !strings.ContainsAny(bare[len(bare)-1:], " ./") {

@@ -2,6 +2,7 @@ package memoryfile
 
 import (
 	_ "embed"
+	"strings"
 
 	"lcmd/internal/text/prose"
 )
@@ -57,6 +58,14 @@ var (
 
 	unspacedUserWords = prose.Entries(wordLists, "unspaced user")
 )
+
+// without returns the words of text that are in none of the lists, in lower case.
+func without(text string, lists ...*prose.List) string {
+	for _, list := range lists {
+		text = strings.Join(list.Strip(text), " ")
+	}
+	return text
+}
 
 // isInWord also holds for the apostrophe of a possessive.
 func isInWord(r rune) bool { return prose.IsWordRune(r) || r == '\'' }
