@@ -3,16 +3,30 @@ package main
 import (
 	"os"
 	"runtime/debug"
+
+	"lcmd/internal/config"
+	"lcmd/internal/model/provider"
 )
 
-// heapLimit leaves room, within 100 MB, for the program itself and for SQLite.
-const heapLimit = 32 << 20
+const (
+	// heapLimit leaves room, within 100 MB, for the program itself and for SQLite.
+	heapLimit = 32 << 20
+	// Ollama's client takes a buffer of 8 MB for each call. Under heapLimit, each call would start a collection.
+	heapLimitWithOllama = 56 << 20
+)
 
 // tuneCollector trades memory that is to spare for CPU time: a run keeps little,
 // and would otherwise collect every few megabytes. Go's own variables still win.
-func tuneCollector() {
+func tuneCollector(limit int64) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(600)
-		debug.SetMemoryLimit(heapLimit)
+		debug.SetMemoryLimit(limit)
+	}
+}
+
+// tuneCollectorFor suits the collector to a command that makes many calls to the chosen model.
+func tuneCollectorFor(chosen config.Model) {
+	if chosen.Provider == provider.Ollama {
+		tuneCollector(heapLimitWithOllama)
 	}
 }
