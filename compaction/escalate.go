@@ -53,7 +53,8 @@ func (t *task) escalate(ctx context.Context, passages []message.Passage, source 
 			return "", t.fatal(err)
 		}
 		if text != "" && tokens.Estimate(text) <= want.ceiling {
-			t.record(m.Name(), model.Usage{Reused: 1})
+			t.credit(m.Name())
+			t.count(model.Usage{Reused: 1})
 			return text, nil
 		}
 	}
@@ -62,10 +63,10 @@ func (t *task) escalate(ctx context.Context, passages []message.Passage, source 
 		text, err = t.ask(ctx, turn, source, depth, want)
 		return err
 	})
-	t.record("", asked.Usage)
+	t.count(asked.Usage)
 	switch {
 	case err == nil:
-		t.record(asked.Model.Name(), model.Usage{})
+		t.credit(asked.Model.Name())
 		return text, t.save(keys[asked.Model.Name()], text)
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
@@ -88,7 +89,7 @@ func (t *task) save(key, text string) error {
 }
 
 func (t *task) quote(passages []message.Passage, want size) string {
-	t.record(model.Builtin, model.Usage{})
+	t.credit(model.Builtin)
 	return summarize.Rank(passages, t.files).Summarize(max(want.target, smallestSource/3))
 }
 
@@ -100,7 +101,7 @@ func (t *task) ask(ctx context.Context, turn *model.Turn, source string, depth i
 		request := model.Request{System: system, User: userPrompt(source, order), MaxTokens: 2 * target}
 		if t.DryRun {
 			// Text of the target's size stands in, so that the calls above this one can be counted too.
-			t.record("", model.Usage{Cost: model.Cost{Calls: 1, PromptTokens: request.Tokens(), ReplyTokens: target}})
+			t.count(model.Usage{Cost: model.Cost{Calls: 1, PromptTokens: request.Tokens(), ReplyTokens: target}})
 			text, _ = tokens.Cut(source, target)
 			return text, nil
 		}

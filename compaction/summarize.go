@@ -24,6 +24,9 @@ const (
 	builtinWindow = 100_000
 )
 
+// Verbatim is what a summary records as its model if its source is so small that it is kept whole.
+const Verbatim = "verbatim"
+
 // errSourceTooLong is an overflow that splitting the source cannot cure.
 var errSourceTooLong = errors.New("the source does not fit the model's context")
 
@@ -107,7 +110,7 @@ func (t *task) secretsFor(passages []message.Passage, depth int) (known *secrets
 }
 
 func (t *task) keepWhole(passages []message.Passage) string {
-	t.record(Verbatim, model.Usage{})
+	t.credit(Verbatim)
 	return cmp.Or(strings.TrimSpace(message.Format(passages)), "(Nothing was said here: only reasoning or injected memory.)")
 }
 
@@ -119,12 +122,10 @@ func (t *task) withModel(ctx context.Context, passages []message.Passage, depth 
 	if digestTokens <= wholeSourceTokens {
 		return t.keepWhole(digest), nil
 	}
-	// The model gets what the exact values leave of the budget, within bounds.
 	// Only what was said, and errors, can be added, so the results of tools need no ranking.
-	source := t.rank(slices.DeleteFunc(slices.Clone(digest), func(p message.Passage) bool { return p.Kind == message.ToolResult }), want)
-	share := min(max(want.target-source.MustKeep()*5/4, want.target/4), want.target/2)
-	asked := sizeFor(max(share, min(want.target, smallestLeafTarget)), digestTokens)
-	asked.ceiling = min(max(asked.ceiling, min(want.target, clearlySmallerThan(digestTokens))), want.ceiling)
+	isToolResult := func(p message.Passage) bool { return p.Kind == message.ToolResult }
+	source := t.rank(slices.DeleteFunc(slices.Clone(digest), isToolResult), want)
+	asked := modelsShare(want, source.MustKeep(), digestTokens)
 	text, err := t.fit(ctx, digest, formatted, depth, asked)
 	switch {
 	case err != nil:
@@ -137,20 +138,33 @@ func (t *task) withModel(ctx context.Context, passages []message.Passage, depth 
 	}
 	// A long answer does not push out the exact values.
 	written := tokens.Estimate(text)
-	return source.Complete(text, min(max(want.target-written, want.target/2), want.ceiling-written)), nil
+	room := max(want.target-written, want.target/2)
+	return source.Complete(text, min(room, want.ceiling-written)), nil
+}
+
+// modelsShare is what the exact values leave of a summary's size: from a quarter to a half of it.
+func modelsShare(want size, exactTokens, digestTokens int) size {
+	left := want.target - exactTokens*5/4
+	share := min(max(left, want.target/4), want.target/2)
+	least := min(want.target, smallestLeafTarget)
+	asked := sizeFor(max(share, least), digestTokens)
+	// An answer that runs over its share is still good if it fits the whole summary.
+	tolerated := min(want.target, clearlySmallerThan(digestTokens))
+	asked.ceiling = min(max(asked.ceiling, tolerated), want.ceiling)
+	return asked
 }
 
 // rank bounds its memory: of a very large source, as one message can be, it ranks extracts of the pieces.
 func (t *task) rank(passages []message.Passage, want size) *summarize.Source {
-	size := 0
+	total := 0
 	for i := range passages {
-		size += tokens.Estimate(passages[i].Text)
+		total += tokens.Estimate(passages[i].Text)
 	}
-	if size <= 2*builtinWindow {
+	if total <= 2*builtinWindow {
 		return summarize.Rank(passages, t.files)
 	}
 	var extracts []message.Passage
-	for _, piece := range message.Split(passages, 1+size/builtinWindow) {
+	for _, piece := range message.Split(passages, 1+total/builtinWindow) {
 		extracts = append(extracts, message.Passage{Kind: message.Summary, Text: summarize.Rank(piece, nil).Summarize(want.target)})
 	}
 	return summarize.Rank(extracts, t.files)
@@ -167,21 +181,8 @@ func (t *task) fit(ctx context.Context, passages []message.Passage, source strin
 		}
 		count = 2
 	}
-	pieces := message.Split(passages, count)
-	texts, errs := make([]string, len(pieces)), make([]error, len(pieces))
-	var group errgroup.Group
-	group.SetLimit(t.Concurrency)
-	for i, piece := range pieces {
-		group.Go(func() error {
-			texts[i] = message.Format(piece)
-			if pieceTokens := tokens.Estimate(texts[i]); pieceTokens > wholeSourceTokens {
-				texts[i], errs[i] = t.fit(ctx, piece, texts[i], depth, sizeFor(max(want.target/len(pieces), smallestLeafTarget), pieceTokens))
-			}
-			return nil // every piece is tried, so that each earns its answer or its strike
-		})
-	}
-	_ = group.Wait()
-	if err := gravest(errs); err != nil {
+	texts, err := t.fitEach(ctx, message.Split(passages, count), depth, want.target)
+	if err != nil {
 		return "", err
 	}
 	joined := joinSummaries(texts)
@@ -197,6 +198,26 @@ func (t *task) fit(ctx context.Context, passages []message.Passage, source strin
 		return t.strike(passages, source, depth, want, errSourceTooLong.Error())
 	}
 	return t.fit(ctx, summaries, shorter, max(depth, 1), want)
+}
+
+// fitEach summarizes pieces side by side, to target in all. Every one is tried, so that each earns its answer or its strike.
+func (t *task) fitEach(ctx context.Context, pieces [][]message.Passage, depth, target int) ([]string, error) {
+	targetEach := max(target/len(pieces), smallestLeafTarget)
+	texts := make([]string, len(pieces))
+	errs := make([]error, len(pieces))
+	var group errgroup.Group
+	group.SetLimit(t.Concurrency)
+	for i, piece := range pieces {
+		group.Go(func() error {
+			texts[i] = message.Format(piece)
+			if pieceTokens := tokens.Estimate(texts[i]); pieceTokens > wholeSourceTokens {
+				texts[i], errs[i] = t.fit(ctx, piece, texts[i], depth, sizeFor(targetEach, pieceTokens))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return texts, gravest(errs)
 }
 
 // gravest prefers an error that concerns more than one source.
@@ -220,12 +241,17 @@ func joinSummaries(texts []string) string {
 	return strings.TrimSpace(strings.Join(bodies, "\n"))
 }
 
-// record notes what was spent and, if author is set, who wrote a part of the summary.
-func (t *task) record(author string, usage model.Usage) {
+func (t *task) count(usage model.Usage) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.usage.Add(usage)
-	if author != "" && !slices.Contains(t.authors, author) {
+}
+
+// credit notes that author wrote a part of the summary.
+func (t *task) credit(author string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !slices.Contains(t.authors, author) {
 		t.authors = append(t.authors, author)
 		slices.Sort(t.authors)
 	}

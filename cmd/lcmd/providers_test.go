@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func TestTheTokenCeilingCountsRetriesAndTheNextRunGoesOn(t *testing.T) {
 		m.env = append(m.env, fmt.Sprint("LCMD_MAX_TOKENS=", ceiling))
 		report, sent := m.run(exitOK), 0
 		for _, c := range server.Calls() {
-			sent += len(c.Prompt()) / 4
+			sent += c.Tokens()
 		}
 		if report.PromptTokens != sent || sent+report.ReplyTokens > ceiling ||
 			(sent == 0) != (ceiling == 1) || !strings.Contains(report.Stopped, "LCMD_MAX_TOKENS") {
@@ -34,6 +35,25 @@ func TestTheTokenCeilingCountsRetriesAndTheNextRunGoesOn(t *testing.T) {
 			t.Errorf("the next run went from %d to %d tokens, and stopped with %q", next.TokensBefore, next.TokensAfter, next.Stopped)
 		}
 		m.Check(before)
+	}
+}
+
+func TestTheChecksForACutPromptCountAsCalls(t *testing.T) {
+	m := backlog(t, 4)
+	server := testkit.NewOllama(t, 32_768, func(c testkit.Call) testkit.Answer {
+		answer := testkit.Sound(c)
+		answer.CutAt = 1500
+		return answer
+	})
+	m.useModel(server.URL, "small")
+	report := m.run(exitOK)
+	calls := server.Calls()
+	isCheck := func(c testkit.Call) bool { return strings.Contains(c.Prompt(), "only a check of length") }
+	if !slices.ContainsFunc(calls, isCheck) {
+		t.Fatal("no prompt was checked")
+	}
+	if report.Calls != len(calls) {
+		t.Errorf("the server had %d calls, and the report has %d", len(calls), report.Calls)
 	}
 }
 

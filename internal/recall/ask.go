@@ -72,7 +72,8 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 	case min(q.SourceTokens, q.AnswerTokens) < 0:
 		return Answer{}, badRequest("a number of tokens cannot be negative")
 	}
-	q.SourceTokens, q.AnswerTokens = cmp.Or(q.SourceTokens, l.MaxTokens), cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
+	q.SourceTokens = cmp.Or(q.SourceTokens, l.MaxTokens)
+	q.AnswerTokens = cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
 	found, err := l.gather(ctx, m, q, q.SourceTokens)
 	if err != nil {
 		return Answer{}, err
@@ -150,10 +151,12 @@ func (a *Answer) consult(ctx context.Context, turn *model.Turn, q Question, foun
 
 // prompt lists the passages in order of time. Their text is indented, so that none can pose as another.
 func prompt(question string, given []Hit) string {
+	byTime := func(a, b Hit) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.MessageID, b.MessageID)) }
+	indent := strings.NewReplacer("\n", "\n\t", "\r", "")
 	var b strings.Builder
-	for _, p := range slices.SortedStableFunc(slices.Values(given), func(a, b Hit) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.MessageID, b.MessageID)) }) {
-		fmt.Fprintf(&b, "[%s] %s, %s\n\t%s\n", p.Label(), strings.Join(strings.Fields(p.Origin()), " "), p.At.Format("Monday 2006-01-02 15:04"),
-			strings.NewReplacer("\n", "\n\t", "\r", "").Replace(p.Snippet))
+	for _, p := range slices.SortedStableFunc(slices.Values(given), byTime) {
+		origin := strings.Join(strings.Fields(p.Origin()), " ")
+		fmt.Fprintf(&b, "[%s] %s, %s\n\t%s\n", p.Label(), origin, p.At.Format("Monday 2006-01-02 15:04"), indent.Replace(p.Snippet))
 	}
 	return b.String() + "\nQuestion: " + question
 }
@@ -166,10 +169,12 @@ func (a *Answer) accept(reply model.Reply, source string, given []Hit) {
 	var cited []Hit
 	for _, p := range given {
 		if regexp.MustCompile(regexp.QuoteMeta(p.Label()) + `\b`).MatchString(text) {
-			cited, a.Cited = append(cited, p), append(a.Cited, p.Label())
+			cited = append(cited, p)
+			a.Cited = append(a.Cited, p.Label())
 		}
 	}
-	if a.Answer = text; cited != nil {
+	a.Answer = text
+	if cited != nil {
 		a.Passages = cited
 	}
 	switch {
@@ -184,26 +189,32 @@ func (a *Answer) accept(reply model.Reply, source string, given []Hit) {
 	}
 }
 
+// removedID holds the place of an id until the punctuation around it has gone too.
+const removedID = "\x00"
+
 // withCheckedIDs writes each id in text as its passage has it, and removes the ids of no passage.
 func withCheckedIDs(text string, given []Hit) string {
-	const gone = "\x00"
-	text = regexp.MustCompile(`(?i)\b(?:msg[#_: ]{0,2}\d+|message[#_ ]?#\d+|(?:sum|file)_[0-9a-z]*\d[0-9a-z]*|sum_[a-f]{8,})\b(?::\d+)?`).ReplaceAllStringFunc(text, func(written string) string {
+	ids := regexp.MustCompile(`(?i)\b(?:msg[#_: ]{0,2}\d+|message[#_ ]?#\d+|(?:sum|file)_[0-9a-z]*\d[0-9a-z]*|sum_[a-f]{8,})\b(?::\d+)?`)
+	removedWithPunctuation := regexp.MustCompile(` ?[\[(](?:\x00[,; ]*)+[\])]|[,;] ?\x00|\x00[,;]? ?`)
+	text = ids.ReplaceAllStringFunc(text, func(written string) string { return checkedID(written, given) })
+	return removedWithPunctuation.ReplaceAllString(text, "")
+}
+
+// checkedID returns the label of the passage that written names, a file's id that a passage holds, or else removedID.
+func checkedID(written string, given []Hit) string {
+	if slices.ContainsFunc(given, func(p Hit) bool { return p.Label() == written }) {
+		return written
+	}
+	named, err := parseID(written)
+	if err != nil || named.file != "" {
 		id, _, _ := strings.Cut(written, ":")
-		t, err := parseID(written)
-		if err != nil || t.file != "" {
-			t, _ = parseID(id) // what is still no id matches no passage
-		}
-		i := slices.IndexFunc(given, func(p Hit) bool { return p.Label() == written })
-		if i < 0 {
-			i = slices.IndexFunc(given, func(p Hit) bool { return p.ID == t.id() })
-		}
-		switch {
-		case i >= 0:
-			return given[i].Label()
-		case t.file != "" && slices.ContainsFunc(given, func(p Hit) bool { return strings.Contains(p.Snippet, written) }):
-			return written
-		}
-		return gone
-	})
-	return regexp.MustCompile(` ?[\[(](?:\x00[,; ]*)+[\])]|[,;] ?\x00|\x00[,;]? ?`).ReplaceAllString(text, "")
+		named, _ = parseID(id) // what is still no id matches no passage
+	}
+	if i := slices.IndexFunc(given, func(p Hit) bool { return p.ID == named.id() }); i >= 0 {
+		return given[i].Label()
+	}
+	if named.file != "" && slices.ContainsFunc(given, func(p Hit) bool { return strings.Contains(p.Snippet, written) }) {
+		return written
+	}
+	return removedID
 }

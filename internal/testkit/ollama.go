@@ -1,8 +1,10 @@
 package testkit
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -30,8 +32,8 @@ type Call struct {
 // Prompt is the text of the last message.
 func (c Call) Prompt() string { return c.Messages[len(c.Messages)-1].Content }
 
-// tokens counts all of the messages, as a server does.
-func (c Call) tokens() (count int) {
+// Tokens counts all of the messages, as a server does.
+func (c Call) Tokens() (count int) {
 	for _, m := range c.Messages {
 		count += tokens.Estimate(m.Content)
 	}
@@ -42,6 +44,8 @@ func (c Call) tokens() (count int) {
 type Answer struct {
 	Text, DoneReason string
 	Status           int
+	// CutAt, if set, is the most tokens of a prompt that the server counts.
+	CutAt int
 }
 
 // Script answers a call.
@@ -129,6 +133,6 @@ func (o *Ollama) chat(w http.ResponseWriter, r *http.Request) {
 	_ = stream.Encode(map[string]any{"message": map[string]string{"role": "assistant", "content": answer.Text}})
 	_ = stream.Encode(map[string]any{
 		"done": true, "done_reason": answer.DoneReason,
-		"prompt_eval_count": call.tokens(), "eval_count": tokens.Estimate(answer.Text),
+		"prompt_eval_count": min(call.Tokens(), cmp.Or(answer.CutAt, math.MaxInt)), "eval_count": tokens.Estimate(answer.Text),
 	})
 }

@@ -1,8 +1,5 @@
 package compaction
 
-// Verbatim is what a summary records as its model if its source is so small that it is kept whole.
-const Verbatim = "verbatim"
-
 // Ledger keeps paid work and failures from one run to the next. A scope is one
 // conversation of one database, and a key one source for one model.
 type Ledger interface {
