@@ -1,6 +1,7 @@
 package claudecode
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -133,30 +134,34 @@ func (c Catalog) historyFor(t Turn) (*projectHistory, record) {
 	if joined := c.named(namespaceOf(t.Joins)); joined != nil && joined.wasAt(t.Root) {
 		return joined, record{}
 	}
-	here, present := c.disk.at(t.Root), c.historyOf(t.Root)
-	since := here.since()
-	if present != nil && !present.Since.IsZero() {
-		since = present.Since
-	}
+	here := c.disk.at(t.Root)
+	present := c.historyOf(t.Root)
+	since := present.sinceOr(here.since())
 	isGone := here.kind == "" && present == nil
-	if isGone || t.At.Before(since) {
-		if earlier := c.holderAt(t.Root, t.At, present); earlier != nil {
-			return earlier, record{}
-		}
+	beganEarlier := isGone || t.At.Before(since)
+	endedEarlier := isGone || beganEarlier && t.Written.Before(since)
+	if holder := c.holderAt(t.Root, t.At, present); beganEarlier && holder != nil {
+		return holder, record{}
 	}
-	if isGone || t.At.Before(since) && t.Written.Before(since) {
-		earlier := c.holderAt(t.Root, t.Written, present)
-		if earlier == nil {
-			earlier = c.first(func(h *projectHistory) bool { return h != present && h.wasAt(t.Root) })
-		}
-		if earlier != nil {
-			return earlier, record{}
-		}
-		if here.cannotHaveSeen(t.At) && here.cannotHaveSeen(t.Written) {
-			return nil, record{root: t.Root, Kind: replaced}
-		}
+	if !endedEarlier {
+		return present, record{}.seenAt(here)
+	}
+	wasHere := func(h *projectHistory) bool { return h != present && h.wasAt(t.Root) }
+	if earlier := cmp.Or(c.holderAt(t.Root, t.Written, present), c.first(wasHere)); earlier != nil {
+		return earlier, record{}
+	}
+	if here.cannotHaveSeen(t.At) && here.cannotHaveSeen(t.Written) {
+		return nil, record{root: t.Root, Kind: replaced}
 	}
 	return present, record{}.seenAt(here)
+}
+
+// sinceOr returns when the project began, or else the given time. There may be no project.
+func (h *projectHistory) sinceOr(other time.Time) time.Time {
+	if h == nil || h.Since.IsZero() {
+		return other
+	}
+	return h.Since
 }
 
 // holderAt returns the project, other than the present one, that is known to have had a root at a time.

@@ -36,7 +36,8 @@ func inspect(root string) *place {
 	p.folderStamp = stampOf(root, p.folderBorn)
 	p.gitDir = objectsFolderOf(root)
 	if p.gitDir == "" {
-		p.kind, p.stamp = folder, p.folderStamp
+		p.kind = folder
+		p.stamp = p.folderStamp
 		return p
 	}
 	p.kind = repository

@@ -50,7 +50,8 @@ func (h Host) automations(ctx context.Context, stdin []byte, args ...string) (re
 	cmd.Env = append(os.Environ(), "NO_COLOR=1", "OPENCLAW_STATE_DIR="+h.StateDir,
 		"OPENCLAW_CONFIG_PATH="+cmp.Or(h.ConfigPath, filepath.Join(h.StateDir, "openclaw.json")))
 	var stdout, stderr bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), &stdout, &stderr
+	cmd.Stdin = bytes.NewReader(stdin)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	// The command is a launcher, whose child would outlive it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -54,10 +54,13 @@ func newPlan(name, before, after string, expires time.Time) (plan, error) {
 	}
 	p := plan{Path: name, Expires: expires.UnixMilli(), Before: digest(seen), Pieces: pieces(seen, wanted)}
 	if editIsExact(before, after) {
-		p.Tool, p.After = "edit", digest(wanted)
+		p.Tool = "edit"
+		p.After = digest(wanted)
 	} else {
-		p.Tool, p.After = "write", digest(after)
-		p.BOM, p.Ends = strings.HasPrefix(after, bom), lineEnds(after)
+		p.Tool = "write"
+		p.After = digest(after)
+		p.BOM = strings.HasPrefix(after, bom)
+		p.Ends = lineEnds(after)
 	}
 	return p, nil
 }
@@ -96,7 +99,8 @@ func pieces(seen, wanted string) []any {
 	for next := 0; len(want) > 0; {
 		candidates := places[want[0]]
 		if candidates == nil {
-			all, want = append(all, want[0]), want[1:]
+			all = append(all, want[0])
+			want = want[1:]
 			continue
 		}
 		// Of equal lines, the next one down is the likeliest to start a long run.

@@ -90,7 +90,8 @@ func (h Host) judge(workspace, name, hash string) (Verdict, error) {
 	if err != nil || len(records) == 0 {
 		return Verdict{}, err
 	}
-	own, others := h.folderAt(at.workspace), h.neighbours(at.workspace, at.name)
+	own := h.folderAt(at.workspace)
+	others := h.neighbours(at.workspace, at.name)
 	records = slices.DeleteFunc(records, func(r record) bool {
 		return !own.hasKey(r.key) && slices.ContainsFunc(others, func(other folder) bool { return other.accountsFor(r, hash) })
 	})
