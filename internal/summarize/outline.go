@@ -9,8 +9,8 @@ import (
 
 // outline is what makes sentences alike, whatever their values.
 type outline struct {
-	// shape is the keys of the sentence's plain words.
-	shape string
+	// shape is a hash of the sentence's plain words.
+	shape uint64
 	frame frame
 	topic topic
 }
@@ -34,21 +34,20 @@ type occurrence struct {
 }
 
 func outlineOf(terms []occurrence) outline {
-	var shape strings.Builder
+	const fnvPrime = 1099511628211
+	var o outline
 	var subject *feature
 	best := -1
 	for i, t := range terms {
 		switch {
 		case t.Class <= term.Word:
-			shape.WriteString(t.feature.key)
-			shape.WriteByte(' ')
+			o.shape = (o.shape ^ t.feature.number) * fnvPrime
 		case t.Class == term.Name && subject == nil:
 			subject = t.feature
 		case t.IsExact() && (best < 0 || t.Class > terms[best].Class):
 			best = i
 		}
 	}
-	o := outline{shape: shape.String()}
 	if best < 0 {
 		return o
 	}

@@ -47,7 +47,8 @@ type ranking struct {
 }
 
 func newRanking(passages []message.Passage) *ranking {
-	r := &ranking{sentences: sentencesOf(passages), vocabulary: vocabulary{byKey: map[string]*feature{}}}
+	r := &ranking{sentences: sentencesOf(passages)}
+	r.byKey = make(map[string]*feature, 2*len(r.sentences))
 	r.readCandidates()
 	r.weighFeatures()
 	r.weighCandidates()
@@ -113,7 +114,7 @@ func (r *ranking) weighFeatures() {
 
 // weighCandidates counts the sentences of each shape and frame first: the values in a hundred log lines are noise.
 func (r *ranking) weighCandidates() {
-	shapes := map[string]int{}
+	shapes := make(map[uint64]int, len(r.queue))
 	frames := map[frame]int{}
 	settled := map[topic]bool{}
 	for _, c := range r.queue {

@@ -38,7 +38,12 @@ type sentence struct {
 
 // sentencesOf splits passages into sentences.
 func sentencesOf(passages []message.Passage) []sentence {
-	var all []sentence
+	const usualBytes = 64
+	expected := len(passages)
+	for _, p := range passages {
+		expected += len(p.Text) / usualBytes
+	}
+	all := make([]sentence, 0, expected)
 	calls := map[string]string{}
 	for _, p := range passages {
 		// A result names its call, since the line above it in a summary may be another one.

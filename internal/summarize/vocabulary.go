@@ -9,7 +9,8 @@ import (
 // feature is a term, counted over the whole source.
 type feature struct {
 	term.Term
-	key       string
+	// number counts from 1.
+	number    uint64
 	sentences int
 	// lastSeen is the index of the sentence that was counted last.
 	lastSeen int
@@ -34,7 +35,7 @@ func (v *vocabulary) featureOf(t term.Term) *feature {
 	key := keyOf(t)
 	f := v.byKey[key]
 	if f == nil {
-		f = &feature{Term: t, key: key, lastSeen: -1, cues: cuesByKey[key]}
+		f = &feature{Term: t, number: uint64(len(v.features) + 1), lastSeen: -1, cues: cuesByKey[key]}
 		v.byKey[key] = f
 		v.features = append(v.features, f)
 	}
