@@ -5,7 +5,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"lcmd/internal/ascii"
 	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/tokens"
 )
@@ -84,9 +83,7 @@ func Clean(text string) string {
 	if strings.Contains(text, ";base64,") {
 		text = dataURL().ReplaceAllString(text, " "+binaryOmitted)
 	}
-	if !isPrintable(text) {
-		text = strings.Map(printable, text)
-	}
+	text = strings.Map(printable, text)
 	text = strings.TrimSpace(withoutBinary(text))
 	if !hasSpaceBeforeBreak(text) {
 		return text
@@ -110,21 +107,6 @@ func hasSpaceBeforeBreak(text string) bool {
 		}
 	}
 	return false
-}
-
-// isPrintable reports, much faster than strings.Map, whether that would change nothing.
-func isPrintable(text string) bool {
-	for {
-		text = text[ascii.VisiblePrefix(text):]
-		if text == "" {
-			return true
-		}
-		r, size := utf8.DecodeRuneInString(text)
-		text = text[size:]
-		if printable(r) != r || r == utf8.RuneError && size == 1 {
-			return false
-		}
-	}
 }
 
 // printable is for strings.Map, which also replaces invalid UTF-8.

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"lcmd/internal/ascii"
 )
 
 // Groups has bit n set for the nth group of words.
@@ -29,8 +27,8 @@ func New(groups ...[]string) Set {
 
 // In says which groups have a word in text.
 func (s Set) In(text string) Groups {
-	if hasOtherCapital(text) {
-		text = ascii.Lower(text)
+	if strings.ContainsFunc(text, isOtherCapital) {
+		text = strings.ToLower(text)
 	}
 	a := s.automaton()
 	// Each step waits for the one before, so two halves side by side take the time of one.
@@ -45,18 +43,8 @@ func (s Set) In(text string) Groups {
 	return Groups(found)
 }
 
-// hasOtherCapital looks for the capitals that the automaton does not know: those outside ASCII.
-func hasOtherCapital(text string) bool {
-	for {
-		if text = text[ascii.Prefix(text):]; text == "" {
-			return false
-		}
-		r, size := utf8.DecodeRuneInString(text)
-		if text = text[size:]; unicode.ToLower(r) != r {
-			return true
-		}
-	}
-}
+// isOtherCapital holds for the capitals that the automaton does not know: those outside ASCII.
+func isOtherCapital(r rune) bool { return r >= utf8.RuneSelf && unicode.ToLower(r) != r }
 
 // Ends yields each place in a text in lower case at which words end, and their groups.
 func (s Set) Ends(lower string) iter.Seq2[int, Groups] {

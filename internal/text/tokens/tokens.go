@@ -4,8 +4,6 @@ package tokens
 import (
 	"unicode"
 	"unicode/utf8"
-
-	"lcmd/internal/ascii"
 )
 
 var cjk = &unicode.RangeTable{
@@ -39,12 +37,8 @@ func quarters(r rune) int {
 func Estimate(texts ...string) int {
 	total := 0
 	for _, text := range texts {
-		for text != "" {
-			plain := ascii.Prefix(text)
-			if total, text = total+plain, text[plain:]; text != "" {
-				r, size := utf8.DecodeRuneInString(text)
-				total, text = total+quarters(r), text[size:]
-			}
+		for _, r := range text {
+			total += quarters(r)
 		}
 	}
 	return (total + 3) / 4
@@ -54,12 +48,13 @@ func Estimate(texts ...string) int {
 // after a line or else a word, if one ends in the second half of the head.
 // The head of a text that is not empty holds at least one code point.
 func Cut(text string, limit int) (head, rest string) {
-	if len(text) <= 4*limit && ascii.Prefix(text) == len(text) {
+	if len(text) <= 4*limit && utf8.RuneCountInString(text) == len(text) {
 		return text, ""
 	}
 	total, line, word := 0, 0, 0
 	for i, r := range text {
-		if total += quarters(r); total > 4*limit && i > 0 {
+		total += quarters(r)
+		if total > 4*limit && i > 0 {
 			switch {
 			case line > i/2:
 				i = line
