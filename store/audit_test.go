@@ -48,7 +48,8 @@ func mendAndUndo(t *testing.T, db *testkit.DB, j *journalled, audits []*repair.A
 	if got := db.History().Reachable(1); !slices.Equal(got, want) {
 		t.Errorf("the context leads to %v, and should lead to %v", got, want)
 	}
-	if testkit.Must(t, j.undo(1)); !dangles {
+	testkit.Must(t, j.undo(1))
+	if !dangles {
 		wantContent(t, db, damaged)
 	}
 }
@@ -102,14 +103,18 @@ func TestBrokenLineageIsNamedAndNotGuessedAt(t *testing.T) {
 
 func TestWhatTheGatewayDoesOnPurposeIsNoDamage(t *testing.T) {
 	for name, c := range map[string]struct{ release, does, want string }{
-		"nothing":                    {"0.4", `SELECT 1`, ""},
-		"/new":                       {"0.15", `DELETE FROM context_items`, ""},
-		"/new that keeps depth 1":    {"0.15", `DELETE FROM context_items WHERE ordinal > 0`, ""},
-		"/new that keeps all":        {"0.15", `DELETE FROM context_items WHERE item_type = 'message'`, ""},
-		"pruning":                    {"0.15", `DELETE FROM context_items WHERE message_id IN (20, 21); DELETE FROM messages WHERE message_id IN (20, 21)`, ""},
-		"pruning, which stalls 1.0":  {"1.0", `DELETE FROM context_items WHERE message_id = 20; DELETE FROM messages WHERE message_id = 20`, "ordinals?"},
-		"a speaker's label is added": {"0.15", `UPDATE messages SET openclaw_sender_metadata = '{}'; UPDATE summaries SET source_message_token_count = source_message_token_count * 2`, ""},
-		"a pass is logged": {"0.4", `DELETE FROM context_items WHERE message_id = 20; UPDATE messages SET role = 'system' WHERE message_id = 20;
+		"nothing":                 {"0.4", `SELECT 1`, ""},
+		"/new":                    {"0.15", `DELETE FROM context_items`, ""},
+		"/new that keeps depth 1": {"0.15", `DELETE FROM context_items WHERE ordinal > 0`, ""},
+		"/new that keeps all":     {"0.15", `DELETE FROM context_items WHERE item_type = 'message'`, ""},
+		"pruning": {"0.15",
+			`DELETE FROM context_items WHERE message_id IN (20, 21); DELETE FROM messages WHERE message_id IN (20, 21)`, ""},
+		"pruning, which stalls 1.0": {"1.0",
+			`DELETE FROM context_items WHERE message_id = 20; DELETE FROM messages WHERE message_id = 20`, "ordinals?"},
+		"a speaker's label is added": {"0.15", `UPDATE messages SET openclaw_sender_metadata = '{}';
+			UPDATE summaries SET source_message_token_count = source_message_token_count * 2`, ""},
+		"a pass is logged": {"0.4",
+			`DELETE FROM context_items WHERE message_id = 20; UPDATE messages SET role = 'system' WHERE message_id = 20;
 			UPDATE message_parts SET part_type = 'compaction' WHERE message_id = 20`, ""},
 	} {
 		db, j, _ := audited(t, c.release)

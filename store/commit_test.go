@@ -42,7 +42,8 @@ func leaf(items []store.Item, text string) store.NewSummary {
 func condensed(text string, sources ...store.NewSummary) store.NewSummary {
 	n := store.NewSummary{ID: store.NewSummaryID(), Content: text, Model: "test"}
 	for _, source := range sources {
-		n.Sources, n.SourceDigests = append(n.Sources, store.Ref{SummaryID: source.ID}), append(n.SourceDigests, store.Digest(source.Content))
+		n.Sources, n.SourceDigests = append(n.Sources, store.Ref{SummaryID: source.ID}),
+			append(n.SourceDigests, store.Digest(source.Content))
 	}
 	return n
 }
@@ -69,10 +70,14 @@ func TestCommitWritesTheGraphInEveryRelease(t *testing.T) {
 
 			db.Check(before)
 			for query, want := range map[string]string{
-				`SELECT group_concat(coalesce(message_id, 's')) FROM (SELECT * FROM context_items ORDER BY ordinal)`:                            "s,7,s,11,12",
-				`SELECT earliest_at, descendant_count, descendant_token_count, source_message_token_count, file_ids FROM summaries WHERE depth`: `2026-01-02T03:04:05.120Z|2|21|25|["file_00000000000000aa","file_00000000000000bb"]`,
-				`SELECT summary_id FROM summaries_fts WHERE summaries_fts MATCH 'story'`:                                                        top.ID,
-				`SELECT DISTINCT created_at FROM context_items WHERE message_id`:                                                                testkit.Yesterday.UTC().Format(time.DateTime),
+				`SELECT group_concat(coalesce(message_id, 's')) FROM (SELECT * FROM context_items
+					ORDER BY ordinal)`: "s,7,s,11,12",
+				`SELECT earliest_at, descendant_count, descendant_token_count, source_message_token_count, file_ids FROM summaries
+					WHERE depth`: `2026-01-02T03:04:05.120Z|2|21|25|["file_00000000000000aa","file_00000000000000bb"]`,
+				`SELECT summary_id FROM summaries_fts
+					WHERE summaries_fts MATCH 'story'`: top.ID,
+				`SELECT DISTINCT created_at FROM context_items
+					WHERE message_id`: testkit.Yesterday.UTC().Format(time.DateTime),
 			} {
 				if got := db.Text(query); got != want {
 					t.Errorf("%s\ngave %q, want %q", query, got, want)
@@ -90,7 +95,8 @@ func TestCommitWritesNothingIfThePlanNoLongerHolds(t *testing.T) {
 		"an item moves":       `UPDATE context_items SET ordinal = 50 WHERE ordinal = 7`,
 		"it is archived":      `UPDATE conversations SET active = 0`,
 		"it is deleted":       `DELETE FROM context_items; DELETE FROM summary_messages; DELETE FROM conversations`,
-		"a drain starts":      `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at) VALUES (1, 1, '2020-01-01')`,
+		"a drain starts": `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at)
+			VALUES (1, 1, '2020-01-01')`,
 		"a lease is taken": `INSERT INTO pending_compaction_batches VALUES ('b', 1, 'planning', '2020-01-01');
 			INSERT INTO pending_summary_nodes VALUES ('n', 'b', 1, 'running', 'w', datetime('now', '+1 minute'), '2020-01-01')`,
 		"a focus brief is made":    `INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`,
@@ -107,7 +113,8 @@ func TestCommitWritesNothingIfThePlanNoLongerHolds(t *testing.T) {
 			db.Do(change)
 			before := db.Dump()
 			fresh := leaf(snap.Items[1:4], "New.")
-			err := commit(t, s, snap, fresh, condensed("All.", store.NewSummary{ID: old.ID, Content: "A summary that the gateway wrote."}, fresh))
+			err := commit(t, s, snap, fresh,
+				condensed("All.", store.NewSummary{ID: old.ID, Content: "A summary that the gateway wrote."}, fresh))
 			if !errors.Is(err, store.ErrChanged) || db.Dump() != before {
 				t.Errorf("got %v; unchanged: %t", err, db.Dump() == before)
 			}
@@ -155,17 +162,20 @@ func TestOpenBatchesGoStaleAndOurWritesAreNotActivity(t *testing.T) {
 	id := chat(db, "agent:main:main", 10)
 	db.Do(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending, updated_at) VALUES (1, 1, '2020-01-01');
 		INSERT INTO pending_compaction_batches VALUES ('done', 1, 'published', '2020-01-01'), ('open', 1, 'planning', '2020-01-01');
-		INSERT INTO pending_summary_nodes VALUES ('a', 'done', 1, 'promoted', NULL, NULL, '2020-01-01'), ('b', 'open', 1, 'running', 'w', '2020-01-01', '2020-01-01')`)
+		INSERT INTO pending_summary_nodes
+			VALUES ('a', 'done', 1, 'promoted', NULL, NULL, '2020-01-01'), ('b', 'open', 1, 'running', 'w', '2020-01-01', '2020-01-01')`)
 	s := open(t, db)
 	snap := snapshot(t, s, id)
 	testkit.Must(t, commit(t, s, snap, leaf(snap.Items[:5], "Short.")))
 
-	got := db.Text(`SELECT b.status, n.status, lease_owner, lease_expires_at FROM pending_compaction_batches b JOIN pending_summary_nodes n USING (batch_id) ORDER BY node_id`)
+	got := db.Text(`SELECT b.status, n.status, lease_owner, lease_expires_at FROM pending_compaction_batches b
+		JOIN pending_summary_nodes n USING (batch_id) ORDER BY node_id`)
 	if want := "published|promoted|<nil>|<nil>\nstale|stale|<nil>|<nil>"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	after := snapshot(t, s, id)
-	if time.Since(after.Presence.LastWrite) < time.Hour || time.Since(after.Presence.LastTurn) < time.Hour || after.Items[0].TouchedAt != 0 {
+	if time.Since(after.Presence.LastWrite) < time.Hour ||
+		time.Since(after.Presence.LastTurn) < time.Hour || after.Items[0].TouchedAt != 0 {
 		t.Errorf("our own commit shows as a write, in %+v or at %v", after.Presence, after.Items[0].TouchedAt)
 	}
 }
@@ -194,7 +204,8 @@ func TestADamagedContextIsNamed(t *testing.T) {
 		db := testkit.NewDB(t, "0.15")
 		id := chat(db, "agent:main:main", 10)
 		db.Do(damage)
-		if _, err := open(t, db).Snapshot(t.Context(), store.Conversation{ID: id}); !errors.Is(err, store.ErrDamaged) || !strings.Contains(err.Error(), says) {
+		if _, err := open(t, db).Snapshot(t.Context(), store.Conversation{ID: id}); !errors.Is(err, store.ErrDamaged) ||
+			!strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want it to say %q", err, says)
 		}
 	}
@@ -237,7 +248,8 @@ func TestOnlyMessagesThatNoNewRemovedAreListed(t *testing.T) {
 
 func TestToolCallIDsAreFoundInMetadata(t *testing.T) {
 	db := testkit.NewDB(t, "0.4")
-	id := db.Add("agent:main:main", []sample.Message{{Role: "assistant", CallID: "x", Tool: "exec"}, {Role: "tool", Text: "ok"}, {Role: "tool", Text: "ok"}})
+	id := db.Add("agent:main:main",
+		[]sample.Message{{Role: "assistant", CallID: "x", Tool: "exec"}, {Role: "tool", Text: "ok"}, {Role: "tool", Text: "ok"}})
 	db.Do(`UPDATE message_parts SET tool_call_id = NULL, metadata = CASE message_id
 		WHEN 1 THEN '{"raw":{"type":"toolCall","id":"c1"}}' WHEN 2 THEN '{"toolCallId":"c1"}' ELSE 'not json' END`)
 	items := snapshot(t, open(t, db), id).Items

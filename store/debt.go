@@ -38,7 +38,8 @@ func settleDebt(tx conn.Tx, conversation int64, contextTokens, backlogTokens int
 // The conditions that select the background work which is open in conversation ?1.
 const (
 	openBatches = `conversation_id = ?1 AND status IN ('planning', 'ready', 'publishing')`
-	openNodes   = `status NOT IN ('promoted', 'stale') AND batch_id IN (SELECT batch_id FROM ` + conn.BatchTable + ` WHERE ` + openBatches + `)`
+	openNodes   = `status NOT IN ('promoted', 'stale') AND batch_id IN (SELECT batch_id
+		FROM ` + conn.BatchTable + ` WHERE ` + openBatches + `)`
 )
 
 // retireBatches marks 1.0's open background batches stale. The gateway would
@@ -48,7 +49,8 @@ func retireBatches(tx conn.Tx, conversation int64, now time.Time) error {
 		return nil
 	}
 	for _, query := range []string{
-		`UPDATE ` + conn.NodeTable + ` SET status = 'stale', lease_owner = NULL, lease_expires_at = NULL, updated_at = ?2 WHERE ` + openNodes,
+		`UPDATE ` + conn.NodeTable + ` SET status = 'stale', lease_owner = NULL, lease_expires_at = NULL, updated_at = ?2
+			WHERE ` + openNodes,
 		`UPDATE ` + conn.BatchTable + ` SET status = 'stale', updated_at = ?2 WHERE ` + openBatches,
 	} {
 		if _, err := tx.Exec(query, conversation, conn.RowTime(now)); err != nil {

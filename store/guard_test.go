@@ -33,7 +33,8 @@ func wantStopped(t *testing.T, err error) {
 func TestTheGuardStopsAStaleLeafPass(t *testing.T) {
 	for _, release := range testkit.Releases {
 		for name, ours := range map[string][][2]int{
-			"the same range": {{0, 10}}, "a wider range": {{0, 20}, {20, 40}}, "a narrower range": {{0, 3}}, "an overlapping range": {{8, 30}},
+			"the same range": {{0, 10}}, "a wider range": {{0, 20}, {20, 40}},
+			"a narrower range": {{0, 3}}, "an overlapping range": {{8, 30}},
 		} {
 			t.Run(release+" "+name, func(t *testing.T) {
 				db := testkit.NewDB(t, release)
@@ -125,7 +126,8 @@ func TestTheGuardLetsAWholeContextBeCondensed(t *testing.T) {
 	id := chat(db, "agent:main:main", 20)
 	before, s := db.History(), open(t, db)
 	snap := snapshot(t, s, id)
-	_, err := s.Commit(t.Context(), snap, store.Change{Summaries: []store.NewSummary{leaf(snap.Items[:10], "One."), leaf(snap.Items[10:], "Two.")}})
+	_, err := s.Commit(t.Context(), snap,
+		store.Change{Summaries: []store.NewSummary{leaf(snap.Items[:10], "One."), leaf(snap.Items[10:], "Two.")}})
 	testkit.Must(t, err)
 	testkit.Must(t, db.StartPass(id, "summary", 2).Finish())
 	db.Check(before)
@@ -148,14 +150,17 @@ func TestGapsCloseOnlyWithTheOldestLeaf(t *testing.T) {
 			// The gateway's range ends just before one of our leaves, which a wider range would take.
 			before, waiting, s := db.History(), db.StartPass(id, "message", 10), open(t, db)
 			snap := snapshot(t, s, id)
-			leaves := []store.NewSummary{leaf(snap.Items[:10], "Oldest."), leaf(snap.Items[10:2100], "Next."), leaf(snap.Items[2100:4100], "Newest.")}
+			leaves := []store.NewSummary{leaf(snap.Items[:10], "Oldest."),
+				leaf(snap.Items[10:2100], "Next."), leaf(snap.Items[2100:4100], "Newest.")}
 			if c.leavesOldestRaw {
 				leaves = leaves[1:]
 			}
 			if c.fails {
-				db.Do(`CREATE TRIGGER fail BEFORE INSERT ON summaries WHEN NEW.content = 'Oldest.' BEGIN SELECT RAISE(ABORT, 'scripted'); END`)
+				db.Do(`CREATE TRIGGER fail BEFORE INSERT ON summaries WHEN NEW.content = 'Oldest.' BEGIN
+					SELECT RAISE(ABORT, 'scripted'); END`)
 			}
-			if _, err := s.Commit(t.Context(), snap, store.Change{Summaries: leaves, LeavesOldestRaw: c.leavesOldestRaw}); (err != nil) != c.fails {
+			if _, err := s.Commit(t.Context(), snap,
+				store.Change{Summaries: leaves, LeavesOldestRaw: c.leavesOldestRaw}); (err != nil) != c.fails {
 				t.Fatalf("the commit gave %v", err)
 			}
 			if got := db.Int(gaps); got != c.gaps {

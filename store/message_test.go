@@ -10,7 +10,8 @@ import (
 	"lcmd/store"
 )
 
-const addPart = `INSERT INTO message_parts (part_id, message_id, session_id, part_type, ordinal, text_content, tool_output) VALUES (?1 || '+' || ?2, ?1, '', ?3, ?2, ?4, ?5)`
+const addPart = `INSERT INTO message_parts (part_id, message_id, session_id, part_type, ordinal, text_content, tool_output)
+	VALUES (?1 || '+' || ?2, ?1, '', ?3, ?2, ?4, ?5)`
 
 func TestMessagesComeInOrderWithTheirParts(t *testing.T) {
 	db := testkit.NewDB(t, "0.15")
@@ -64,7 +65,8 @@ func TestOfHugeTextsOnlyTheEndsAreRead(t *testing.T) {
 	messages, err := s.Messages(t.Context(), items)
 	testkit.Must(t, err)
 	m := messages[0]
-	for _, c := range [][2]string{{"content", m.Content.Head}, {"content", m.Parts[0].Text.Head}, {"text", m.Parts[1].Text.Head}, {"output", m.Parts[1].ToolOutput.Head}} {
+	for _, c := range [][2]string{{"content", m.Content.Head}, {"content", m.Parts[0].Text.Head},
+		{"text", m.Parts[1].Text.Head}, {"output", m.Parts[1].ToolOutput.Head}} {
 		got, want := strings.Join(strings.Fields(c[1]), " "), c[0]+" starts [a long stretch is left out here] "+c[0]+" ends"
 		if got != want || len(c[1]) > 1<<20 {
 			t.Errorf("got %q in %d bytes, want %q", got, len(c[1]), want)

@@ -88,7 +88,8 @@ func (snap *Snapshot) readContext(tx conn.Tx, newest int) error {
 	if err != nil {
 		return err
 	}
-	if snap.IsPartial = count > most; !snap.IsPartial {
+	snap.IsPartial = count > most
+	if !snap.IsPartial {
 		from = math.MinInt64
 	}
 	snap.Items, err = tables.ReadItems(tx, make([]Item, 0, count),

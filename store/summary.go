@@ -91,7 +91,8 @@ func insertSummary(tx conn.Tx, conversation int64, n NewSummary, kind string, c 
 	size := tokens.Estimate(n.Content)
 	statement, values := tx.Insertion("summaries",
 		conn.Set("summary_id", n.ID), conn.Set("conversation_id", conversation), conn.Set("kind", kind), conn.Set("depth", c.Depth),
-		conn.Set("content", n.Content), conn.Set("token_count", size), conn.Set("model", n.Model), conn.Set("created_at", conn.RowTime(now)),
+		conn.Set("content", n.Content), conn.Set("token_count", size),
+		conn.Set("model", n.Model), conn.Set("created_at", conn.RowTime(now)),
 		conn.Set("earliest_at", nullableEventTime(c.Earliest)), conn.Set("latest_at", nullableEventTime(c.Latest)),
 		conn.Set("descendant_count", c.Descendants), conn.Set("descendant_token_count", c.DescendantTokens),
 		conn.Set("source_message_token_count", c.MessageTokens), conn.Set("file_ids", conn.JSONArray(n.FileIDs)))

@@ -71,9 +71,11 @@ func TestUndoRestoresEveryRow(t *testing.T) {
 		t.Run(release, func(t *testing.T) {
 			db := testkit.NewDB(t, release)
 			id := chat(db, "agent:main:main", 24)
-			db.Do(`DELETE FROM context_items WHERE ordinal IN (0, 5, 20); UPDATE context_items SET created_at = '2026-01-02T03:04:05Z' WHERE ordinal = 2`)
+			db.Do(`DELETE FROM context_items WHERE ordinal IN (0, 5, 20); UPDATE context_items
+				SET created_at = '2026-01-02T03:04:05Z' WHERE ordinal = 2`)
 			if release != "0.4" {
-				db.Do(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending, last_failure_summary, updated_at) VALUES (1, 1, '', '2026-01-01 00:00:00')`)
+				db.Do(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending, last_failure_summary, updated_at)
+					VALUES (1, 1, '', '2026-01-01 00:00:00')`)
 			}
 			before, j := db.Content(), openJournalled(t, db)
 			j.night(id)
@@ -95,7 +97,8 @@ func TestUndoRestoresARewrittenSummaryByteForByte(t *testing.T) {
 	const old = "cut \x00 off \xff"
 	db.Do(`UPDATE summaries SET content = ? WHERE summary_id = ?`, old, first.ID)
 	before, j := db.Content(), openJournalled(t, db)
-	_, err := j.compactor.Rewrite(t.Context(), snapshot(t, j.compactor, id), []store.Rewrite{{Old: store.Summary{ID: first.ID, Content: old}, Content: strings.Repeat("Whole. ", 30), Model: "m"}})
+	_, err := j.compactor.Rewrite(t.Context(), snapshot(t, j.compactor, id),
+		[]store.Rewrite{{Old: store.Summary{ID: first.ID, Content: old}, Content: strings.Repeat("Whole. ", 30), Model: "m"}})
 	testkit.Must(t, err)
 	testkit.Must(t, j.undo(id))
 	wantContent(t, db, before)
@@ -111,7 +114,8 @@ func TestUndoKeepsWhatHasComeSince(t *testing.T) {
 	before := db.History()
 	testkit.Must(t, j.undo(id))
 	db.Check(before)
-	if got := db.Text(`SELECT summary_id, ordinal FROM summaries JOIN context_items USING (summary_id)`); got != theirs.ID+"|12" || db.Summaries() != 1 {
+	if got := db.Text(`SELECT summary_id, ordinal FROM summaries JOIN context_items USING (summary_id)`); got != theirs.ID+"|12" ||
+		db.Summaries() != 1 {
 		t.Errorf("the summaries left are %s", got)
 	}
 }
@@ -157,7 +161,8 @@ func TestAnUndoThatIsCutShortIsValidAndGoesOn(t *testing.T) {
 		id := chat(db, "agent:main:main", 20)
 		db.Do(`DELETE FROM context_items WHERE ordinal = 17`)
 		content, history, j := db.Content(), db.History(), openJournalled(t, db)
-		db.Do(`CREATE TRIGGER fault BEFORE DELETE ON summaries WHEN OLD.summary_id = '` + j.night(id)[stop].ID + `' BEGIN SELECT RAISE(ABORT, 'fault'); END`)
+		db.Do(`CREATE TRIGGER fault BEFORE DELETE ON summaries WHEN OLD.summary_id = '` + j.night(id)[stop].ID + `' BEGIN
+			SELECT RAISE(ABORT, 'fault'); END`)
 		if j.undo(id) == nil {
 			t.Fatal("the fault went unnoticed")
 		}
@@ -202,7 +207,8 @@ func TestAStoredEditIsStillUnderstood(t *testing.T) {
 	testkit.Must(t, commit(t, j.compactor, snap, only))
 	j.edits = make([]store.Edit, 1)
 	testkit.Must(t, errors.Join(json.Unmarshal([]byte(storedEdit), &j.edits[0]), j.undo(id)))
-	got := db.Text(`SELECT group_concat(ordinal ORDER BY message_id), min(created_at), pending, last_finished_at FROM context_items, conversation_compaction_maintenance`)
+	got := db.Text(`SELECT group_concat(ordinal ORDER BY message_id), min(created_at), pending, last_finished_at
+		FROM context_items, conversation_compaction_maintenance`)
 	if got != "3,4,5|2026-01-01 00:00:00|1|<nil>" {
 		t.Errorf("got %s", got)
 	}

@@ -78,6 +78,7 @@ func (h *Reader) Census(ctx context.Context, f Filter) (c Census, err error) {
 	const size = "count(*), CAST(total(token_count) AS INTEGER)"
 	err = h.db.Scan(ctx, `
 		SELECT *, `+files+` FROM (SELECT `+size+` FROM messages`+where+`),
-			(SELECT `+size+`, coalesce(max(depth), 0) FROM summaries`+where+`)`, nil, &c.Messages, &c.MessageTokens, &c.Summaries, &c.SummaryTokens, &c.Depth, &c.Files)
+			(SELECT `+size+`, coalesce(max(depth), 0) FROM summaries`+where+`)`, nil, &c.Messages,
+		&c.MessageTokens, &c.Summaries, &c.SummaryTokens, &c.Depth, &c.Files)
 	return c, err
 }

@@ -39,7 +39,8 @@ func (h *Reader) Files(ctx context.Context, ids []string, f Filter) ([]File, err
 			CAST(coalesce(byte_size, 0) AS INTEGER), `+conn.Millis("created_at")+`
 		FROM large_files WHERE `+test, args,
 		func(file *File) []any {
-			return []any{&file.ID, &file.Conversation, &file.Name, &file.Type, &file.Location, &file.Overview, &file.Bytes, conn.TimeFrom(&file.At)}
+			return []any{&file.ID, &file.Conversation, &file.Name, &file.Type,
+				&file.Location, &file.Overview, &file.Bytes, conn.TimeFrom(&file.At)}
 		})
 }
 

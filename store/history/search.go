@@ -55,7 +55,8 @@ func (h *Reader) MatchMessages(ctx context.Context, query string, f Filter, last
 	join := "CROSS JOIN messages m ON m.message_id = messages_fts.rowid"
 	by := newestMessageFirst
 	if order == BestFirst {
-		if by = "bm25(messages_fts), messages_fts.rowid DESC"; f.PassesAllMessages() {
+		by = "bm25(messages_fts), messages_fts.rowid DESC"
+		if f.PassesAllMessages() {
 			join = ""
 		}
 	}

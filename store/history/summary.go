@@ -22,14 +22,16 @@ func (h *Reader) SummaryTexts(ctx context.Context, ids []string) ([]store.Summar
 
 func (h *Reader) summaries(ctx context.Context, ids []string, detail tables.Detail) ([]store.Summary, error) {
 	return conn.Get(ctx, h.db, func(tx conn.Tx) ([]store.Summary, error) {
-		return tables.ReadSummaries(tx, detail, `json_each(?) wanted CROSS JOIN summaries s ON summary_id = wanted.value`, conn.JSONArray(ids))
+		return tables.ReadSummaries(tx, detail,
+			`json_each(?) wanted CROSS JOIN summaries s ON summary_id = wanted.value`, conn.JSONArray(ids))
 	})
 }
 
 // EachSummary visits every summary, with its text.
 func (h *Reader) EachSummary(ctx context.Context, visit func(store.Summary)) error {
 	return h.db.Read(ctx, func(tx conn.Tx) error {
-		return tables.EachSummary(tx, tables.WithText, `summaries s WHERE conversation_id IN (SELECT conversation_id FROM conversations)`, nil, visit)
+		return tables.EachSummary(tx, tables.WithText,
+			`summaries s WHERE conversation_id IN (SELECT conversation_id FROM conversations)`, nil, visit)
 	})
 }
 

@@ -81,7 +81,8 @@ func measure(tx conn.Tx, survey *Survey, all []store.Conversation, tail int, dea
 		if err := query.QueryRow(c.ID, tail).Scan(&size.Tokens, &size.Backlog); err != nil {
 			return err
 		}
-		if size.Debt, err = tables.ReadDebt(tx, c.ID); err != nil {
+		size.Debt, err = tables.ReadDebt(tx, c.ID)
+		if err != nil {
 			return err
 		}
 		survey.Sizes = append(survey.Sizes, size)

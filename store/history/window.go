@@ -34,7 +34,8 @@ const newestItems = `
 func (h *Reader) Window(ctx context.Context, c store.Conversation, limit int) (Window, error) {
 	return conn.Get(ctx, h.db, func(tx conn.Tx) (w Window, err error) {
 		var items int
-		err = tx.QueryRow(`SELECT (SELECT count(*) FROM context_items WHERE conversation_id = ?1), (SELECT count(*) `+summaryItems+`)`, c.ID).
+		err = tx.QueryRow(`SELECT (SELECT count(*) FROM context_items WHERE conversation_id = ?1), (SELECT count(*) `+summaryItems+`)`,
+			c.ID).
 			Scan(&items, &w.Summaries)
 		if err != nil {
 			return w, err

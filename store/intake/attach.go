@@ -53,7 +53,8 @@ func (b *batch) attach(a Attachment) (isNew bool, err error) {
 // insertFile returns 0 if the file is on record already.
 func (b *batch) insertFile(f NewFile, conversation int64, created any) (int64, error) {
 	return b.insertFields("large_files", " ON CONFLICT DO NOTHING",
-		conn.Set("file_id", f.ID), conn.Set("conversation_id", conversation), conn.Set("file_name", f.Name), conn.Set("mime_type", f.MimeType),
+		conn.Set("file_id", f.ID), conn.Set("conversation_id", conversation),
+		conn.Set("file_name", f.Name), conn.Set("mime_type", f.MimeType),
 		conn.Set("byte_size", f.Bytes), conn.Set("line_count", f.Lines), conn.Set("storage_uri", f.Path),
 		conn.Set("exploration_summary", f.Summary), conn.Set("created_at", created))
 }

@@ -77,7 +77,8 @@ func (b *batch) create(c *store.Titled, at time.Time) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.Started = at; taken {
+	c.Started = at
+	if taken {
 		c.SessionKey = ""
 	}
 	c.ID, err = b.insertFields("conversations", "", conn.Set("session_id", c.SessionID), conn.Set("session_key", orNull(c.SessionKey)),

@@ -63,7 +63,8 @@ func (c contextAudit) run() error {
 		return err
 	}
 	if dropped != nil {
-		c.found(Finding{Fault: DroppedMessages, Mendable: true}, "%d of its messages, from message %d on, were dropped from its context, and not by /new",
+		c.found(Finding{Fault: DroppedMessages, Mendable: true},
+			"%d of its messages, from message %d on, were dropped from its context, and not by /new",
 			len(dropped), g.messages[dropped[0]])
 	}
 	for _, at := range dropped {
@@ -187,7 +188,8 @@ func (c contextAudit) hasWrongOrdinals(entries []entry) bool {
 		seq = c.graph.seqs[e.last]
 	}
 	if explained && c.tx.HasTable(conn.BatchTable) && !c.Archived {
-		c.found(Finding{Fault: WrongOrdinals, IsWarning: true, Mendable: true}, "/new or pruning has left a gap in its ordinals, which stalls the gateway's background summaries")
+		c.found(Finding{Fault: WrongOrdinals, IsWarning: true, Mendable: true},
+			"/new or pruning has left a gap in its ordinals, which stalls the gateway's background summaries")
 		return true
 	}
 	return false

@@ -46,7 +46,8 @@ func readCounters(tx conn.Tx, conversation int64) (stored, right map[string]coun
 		},
 		func() {
 			// Before 0.8.0 the estimate was a quarter of the UTF-16 length.
-			if want.tokens = tokens.Estimate(content); has.tokens != want.tokens && has.tokens == (len(utf16.Encode([]rune(content)))+3)/4 {
+			want.tokens = tokens.Estimate(content)
+			if has.tokens != want.tokens && has.tokens == (len(utf16.Encode([]rune(content)))+3)/4 {
 				want.tokens = has.tokens
 			}
 			if want.MessageTokens < has.MessageTokens && has.MessageTokens <= want.MessageTokens+slack {
@@ -76,7 +77,8 @@ func auditCounters(tx conn.Tx, g *graph, a *Audit) error {
 		for _, id := range v.Sources {
 			want.Absorb(right[id].Counters, right[id].tokens)
 		}
-		if right[v.ID] = want; a.compare(v.ID, stored[v.ID], want) {
+		right[v.ID] = want
+		if a.compare(v.ID, stored[v.ID], want) {
 			var names []string
 			for _, f := range a.columns[v.ID] {
 				names = append(names, fmt.Sprintf("%s should be %v", f.Column, f.Value))

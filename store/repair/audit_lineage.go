@@ -11,7 +11,8 @@ import (
 func (g *graph) auditLineage(a *Audit, onlyOurs bool) (sound bool) {
 	sound = true
 	broken := func(v *vertex, format string, args ...any) {
-		if sound = false; v.IsOurs() || !onlyOurs {
+		sound = false
+		if v.IsOurs() || !onlyOurs {
 			a.found(Finding{Fault: BrokenLineage}, v.ID+" "+format, args...)
 		}
 	}
@@ -20,7 +21,8 @@ func (g *graph) auditLineage(a *Audit, onlyOurs bool) (sound bool) {
 		switch lost := slices.IndexFunc(refs, func(ref store.Ref) bool { return !g.has(ref) }); {
 		case len(refs) == 0 && g.isAbandoned(v):
 			if !onlyOurs {
-				a.found(Finding{Fault: BrokenLineage, IsWarning: true}, "%s is left from a pass that the gateway did not finish, and nothing leads to it", v.ID)
+				a.found(Finding{Fault: BrokenLineage, IsWarning: true},
+					"%s is left from a pass that the gateway did not finish, and nothing leads to it", v.ID)
 			}
 		case len(refs) == 0:
 			broken(v, "has no sources, so it cannot be expanded")

@@ -109,7 +109,8 @@ func (g *graph) overwritten(v *vertex, isLog map[int]bool) (positions []int) {
 		switch {
 		case isLog[at]:
 		case depthOf(tops[at]) >= v.Depth-1:
-			if positions = append(positions, at); isNewItem {
+			positions = append(positions, at)
+			if isNewItem {
 				spare--
 			}
 		case isNewItem || shallow == nil:

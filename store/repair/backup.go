@@ -14,7 +14,8 @@ import (
 // Backup writes a consistent copy of the database, which only the user can read, to a new file, and returns its size.
 // It takes no write lock. After an error the file may be there in part.
 func (d *DB) Backup(ctx context.Context, path string) (size int64, err error) {
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return 0, err
 	}
 	// SQLite would make the file readable by all, but it accepts an empty one.

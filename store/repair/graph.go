@@ -33,7 +33,8 @@ type vertex struct {
 func readGraph(tx conn.Tx, conversation int64) (*graph, error) {
 	g := &graph{conversation: conversation, byID: map[string]*vertex{}}
 	var err error
-	if g.context, err = tables.ReadRows(tx, conversation, tables.WholeContext); err != nil {
+	g.context, err = tables.ReadRows(tx, conversation, tables.WholeContext)
+	if err != nil {
 		return nil, err
 	}
 	err = tx.QueryRow(`

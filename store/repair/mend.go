@@ -53,7 +53,8 @@ func (a *Audit) mendSummary(tx conn.Tx, id string, search guarded.SearchRows) er
 }
 
 func beforeMending(tx conn.Tx, edit *store.Edit, a *Audit, ids []string, search guarded.SearchRows) (err error) {
-	if edit.Summaries, err = guarded.SaveSummaries(tx, ids, search); err != nil || a.want == nil {
+	edit.Summaries, err = guarded.SaveSummaries(tx, ids, search)
+	if err != nil || a.want == nil {
 		return err
 	}
 	g, err := readGraph(tx, a.ID)

@@ -126,7 +126,8 @@ func (u *Undo) unfold(tx conn.Tx, v *vertex, from int) (int, error) {
 				shift++
 			}
 			// Old gaps come back only before the first summary that is left to expand.
-			if isFinal = isFinal && !u.added[want[i].SummaryID]; isFinal {
+			isFinal = isFinal && !u.added[want[i].SummaryID]
+			if isFinal {
 				shift = max(shift, u.earlier[want[i].Ref].Ordinal-want[i].Ordinal)
 			}
 			want[i].Ordinal += shift

@@ -22,7 +22,8 @@ func (d *DB) PlanUndo(ctx context.Context, conversation int64, edits []store.Edi
 		if err != nil {
 			return err
 		}
-		u = &Undo{conversation: conversation, ItemsNow: len(g.context), ItemsAfter: len(g.context), added: map[string]bool{}, earlier: map[store.Ref]tables.Row{}}
+		u = &Undo{conversation: conversation, ItemsNow: len(g.context), ItemsAfter: len(g.context),
+			added: map[string]bool{}, earlier: map[store.Ref]tables.Row{}}
 		p := undoPlanner{Undo: u, tx: tx, db: d.db, graph: g, saved: map[string]guarded.SavedSummary{}, texts: map[string][]string{}}
 		for _, edit := range edits {
 			if err := p.include(edit); err != nil {
@@ -86,7 +87,8 @@ func (p *undoPlanner) include(edit store.Edit) error {
 // planSummaries finds the summaries to restore, and refuses if others depend on the run's.
 func (p *undoPlanner) planSummaries() (err error) {
 	ids := slices.Sorted(maps.Keys(p.texts))
-	if p.search, err = p.db.FindSearchRows(p.tx, ids); err != nil {
+	p.search, err = p.db.FindSearchRows(p.tx, ids)
+	if err != nil {
 		return err
 	}
 	for _, id := range ids {
@@ -197,7 +199,8 @@ func (p *undoPlanner) isCleared(reached []bool) (bool, error) {
 	newest := -1
 	for _, r := range p.first {
 		for _, at := range g.under(r.Ref) {
-			if newest = max(newest, at); !reached[at] {
+			newest = max(newest, at)
+			if !reached[at] {
 				return true, nil
 			}
 		}
@@ -239,7 +242,8 @@ func (p *undoPlanner) planUnmending() error {
 	if len(p.first) > 0 {
 		next = p.first[len(p.first)-1].Ordinal + 1
 	}
-	if renumber(want[len(p.first):], next); !slices.Equal(want, g.context) {
+	renumber(want[len(p.first):], next)
+	if !slices.Equal(want, g.context) {
 		p.was = append([]tables.Row{}, g.context...)
 		p.want = want
 		p.ItemsAfter = len(want)

@@ -72,7 +72,8 @@ func ReadTitled(tx conn.Tx, condition string, args ...any) (all []Titled, err er
 		SELECT conversation_id, session_id, coalesce(session_key, ''), `+tx.Archived()+`,
 			coalesce(`+tx.ColumnOr("conversations", "title", "NULL")+`, ''),
 			`+conn.Millis(tx.ColumnOr("conversations", "created_at", "NULL"))+`,
-			(SELECT `+conn.Millis("created_at")+` FROM messages WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1) AS last_said
+			(SELECT `+conn.Millis("created_at")+` FROM messages
+				WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1) AS last_said
 		FROM conversations c WHERE `+condition+` ORDER BY last_said DESC, conversation_id DESC`,
 		args, []any{&c.ID, &c.SessionID, &c.SessionKey, &c.Archived, &c.Title, conn.TimeFrom(&c.Started), conn.TimeFrom(&c.LastSaid)},
 		func() { all = append(all, c) })

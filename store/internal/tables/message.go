@@ -104,7 +104,8 @@ func (r *partRow) of(message int64) Part {
 // so such a text is NULL. So is a long content, except with the first part.
 func (r Reading) messagesQuery(sc conn.Schema) string {
 	return `
-		SELECT wanted.key, conversation_id, seq, CAST(token_count AS INTEGER), role, ` + conn.Millis("m.created_at") + `, ` + sender(sc) + `,
+		SELECT wanted.key, conversation_id, seq, CAST(token_count AS INTEGER), role, ` +
+		conn.Millis("m.created_at") + `, ` + sender(sc) + `,
 			CASE WHEN octet_length(content) < 1000 THEN content
 				WHEN NOT EXISTS (SELECT 1 FROM message_parts WHERE message_id = m.message_id AND ordinal < p.ordinal)
 				THEN ` + textOrSize("content", r.limit) + ` END,

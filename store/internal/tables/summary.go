@@ -67,11 +67,13 @@ func EachSummary(tx conn.Tx, detail Detail, from string, args []any, visit func(
 	dest := []any{&s.ID, &s.Conversation, &s.Kind, &s.Depth}
 	if detail&WithText != 0 {
 		columns += `, content, coalesce(` + tx.ColumnOr("summaries", "model", "NULL") + `, ''), file_ids,
-			` + conn.Millis("earliest_at") + `, ` + conn.Millis("latest_at") + `, ` + conn.Millis("created_at") + `, CAST(token_count AS INTEGER),
+			` + conn.Millis("earliest_at") + `, ` + conn.Millis("latest_at") + `, ` +
+			conn.Millis("created_at") + `, CAST(token_count AS INTEGER),
 			iif(kind = 'leaf', source_message_token_count, (SELECT CAST(total(p.token_count) AS INTEGER)
 				FROM summary_parents l JOIN summaries p ON p.summary_id = l.parent_summary_id WHERE l.summary_id = s.summary_id)),
 			descendant_count, descendant_token_count, source_message_token_count`
-		dest = append(dest, &s.Content, &s.Model, &s.FileIDs, conn.TimeFrom(&s.Earliest), conn.TimeFrom(&s.Latest), conn.TimeFrom(&s.CreatedAt),
+		dest = append(dest, &s.Content, &s.Model, &s.FileIDs, conn.TimeFrom(&s.Earliest),
+			conn.TimeFrom(&s.Latest), conn.TimeFrom(&s.CreatedAt),
 			&s.Tokens, &s.SourceTokens, &s.Descendants, &s.DescendantTokens, &s.MessageTokens)
 	}
 	if detail&WithSources != 0 {
