@@ -20,7 +20,11 @@ func (j *journalled) findings() (string, []*repair.Audit) {
 	var faults []string
 	for _, a := range audits {
 		for _, f := range a.Findings {
-			faults = append(faults, string(f.Fault)+map[bool]string{true: "?"}[f.IsWarning])
+			name := string(f.Fault)
+			if f.IsWarning {
+				name += "?"
+			}
+			faults = append(faults, name)
 		}
 	}
 	return strings.Join(slices.Compact(faults), " "), audits

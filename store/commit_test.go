@@ -146,7 +146,8 @@ func TestDebtIsSettledOnlyUnderItsThreshold(t *testing.T) {
 	for absorbed, want := range map[int]string{5: "1|0|127|127|115|2|timeout|<nil>|0", 20: "0|0|52|52|40|0|<nil>|1|1"} {
 		db := testkit.NewDB(t, "1.0")
 		id := chat(db, "agent:main:main", 30)
-		db.Do(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending, current_token_count, projected_token_count, retry_attempts, last_failure_summary, updated_at)
+		db.Do(`INSERT INTO conversation_compaction_maintenance
+			(conversation_id, pending, current_token_count, projected_token_count, retry_attempts, last_failure_summary, updated_at)
 			VALUES (1, 1, 900, 900, 2, 'timeout', '2020-01-01 00:00:00')`)
 		s := open(t, db)
 		snap := snapshot(t, s, id)

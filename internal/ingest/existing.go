@@ -136,7 +136,7 @@ func (e *existingRows) read(ctx context.Context, db *intake.DB, c store.Titled, 
 		r.isLast = f.IsLast && isHolder
 		if r.isStub {
 			var named store.FileIDs
-			named.Scan(f.Content)
+			named.Scan(f.Content.Head)
 			e.files[len(e.rows)] = named.List()
 		}
 		e.rows = append(e.rows, r)

@@ -77,14 +77,14 @@ func rowOf(f intake.Foreign) row {
 			second: f.At.Unix(),
 			id:     hashOf("id", f.Role, f.EntryID),
 			role:   hashOf("role", "", f.Role),
-			text:   hashOf("text", f.Role, f.Content),
+			text:   hashOf("text", f.Role, f.Content.Head),
 		},
-		isStub: strings.Contains(f.Content, "[LCM ") || strings.Contains(f.Content, "| LCM file: "),
+		isStub: strings.Contains(f.Content.Head, "[LCM ") || strings.Contains(f.Content.Head, "| LCM file: "),
 	}
 	if len(f.ToolCalls) > 0 {
 		r.call = hashOf("call", f.Role, f.ToolCalls[0])
 	}
-	if f.Text != "" && f.Text != f.Content {
+	if f.Text != "" && f.Text != f.Content.Head {
 		r.partsText = hashOf("text", f.Role, f.Text)
 	}
 	return r

@@ -18,6 +18,8 @@ const (
 	mediaBlock
 	callBlock
 	resultBlock
+	// bookkeepingBlock is a part in which lossless-claw or its host notes a step of its own.
+	bookkeepingBlock
 )
 
 var blockKinds = map[string]blockKind{

@@ -16,8 +16,8 @@ const isForeign = `NOT EXISTS (SELECT 1 FROM message_parts WHERE message_id = m.
 
 // Foreign is a message that another program stored, with what tells it from others.
 type Foreign struct {
+	// Message has its id, role, time, and the first ForeignHead characters of its content.
 	store.Message
-	Content string
 	// SessionID is the session in which it was said, if its parts record that.
 	SessionID, EntryID string
 	// Text joins that of the text parts, and stops after ForeignHead characters too.
@@ -68,7 +68,7 @@ func (d *DB) EachForeign(ctx context.Context, conversation int64, limit int, vis
 			FROM messages m WHERE conversation_id = ?1 AND `+isForeign+` ORDER BY seq LIMIT ?2`,
 			[]any{conversation, limit, ForeignHead, lastSeq},
 			[]any{
-				&f.SessionID, &f.EntryID, &f.ID, &f.Role, conn.TimeFrom(&f.At), &f.Content, new(int),
+				&f.SessionID, &f.EntryID, &f.ID, &f.Role, conn.TimeFrom(&f.At), &f.Content.Head, &f.Content.Size,
 				&f.Text, &calls, &f.IsLast,
 			},
 			func() {

@@ -103,11 +103,10 @@ func (c contextAudit) dropped(entries []entry, reached []bool, stale map[*vertex
 	}
 	tops := g.tops(len(g.nodes))
 	var overwritten map[int]bool
+	end := len(g.messages)
 	if raced {
 		overwritten = g.allOverwritten(stale, isLog)
-	}
-	end := len(g.messages)
-	if c.Imported() && len(entries) > 0 && !raced {
+	} else if c.Imported() && len(entries) > 0 {
 		end = entries[len(entries)-1].last // an importer may leave the newest messages unlisted
 	}
 	var dropped []int
