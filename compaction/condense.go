@@ -1,6 +1,10 @@
 package compaction
 
-import "lcmd/store"
+import (
+	"slices"
+
+	"lcmd/store"
+)
 
 // node is one entry of the context before the fresh tail, as a run rebuilds it.
 type node struct {
@@ -47,31 +51,22 @@ func (p plan) prefix() []*node {
 	return nodes
 }
 
-// nextGroup picks the next summaries to condense, by the owner's rules: while
+// nextGroup picks the next summaries to condense, by lossless-claw's rules: while
 // the prefix is over its target, the oldest group at the shallowest depth, first
 // at the usual fan-outs and then at the hard one, which may go to any depth.
 //
 // It picks a group only once no pending summary can change that choice. So the
 // graph, and the answers that a rerun can use, do not depend on timing.
 func (l limits) nextGroup(prefix []*node) (chunk, bool) {
-	size, deepest, anyFailed := 0, 0, false
+	size := 0
 	for _, n := range prefix {
-		size, deepest, anyFailed = size+n.tokens, max(deepest, n.depth), anyFailed || n.state == failed
+		size += n.tokens
 	}
 	if size <= l.PrefixTargetTokens || l.MaxDepth == 0 {
 		return chunk{}, false
 	}
-	type stage struct{ depth, fanout int }
-	var stages []stage
-	for depth, fanout := 0, l.LeafFanout; depth <= deepest && (l.MaxDepth < 0 || depth < l.MaxDepth); depth++ {
-		stages, fanout = append(stages, stage{depth, fanout}), l.CondensedFanout
-	}
-	// Deep summaries outlive /new, so a failure is no reason to make them.
-	for depth := 0; depth <= deepest && !anyFailed; depth++ {
-		stages = append(stages, stage{depth, l.HardFanout})
-	}
 	leastTokens := max(l.CondensedTargetTokens, l.LeafChunkTokens/10, smallestSource)
-	for _, s := range stages {
+	for _, s := range l.stages(prefix) {
 		for start := 0; start < len(prefix); {
 			group, decided := l.groupAt(prefix, start, s.depth)
 			if !decided {
@@ -84,6 +79,29 @@ func (l limits) nextGroup(prefix []*node) (chunk, bool) {
 		}
 	}
 	return chunk{}, false
+}
+
+// stage is a depth at which to look for a group, and the least that the group must have.
+type stage struct{ depth, fanout int }
+
+func (l limits) stages(prefix []*node) (stages []stage) {
+	deepest := 0
+	for _, n := range prefix {
+		deepest = max(deepest, n.depth)
+	}
+	fanout := l.LeafFanout
+	for depth := 0; depth <= deepest && (l.MaxDepth < 0 || depth < l.MaxDepth); depth++ {
+		stages = append(stages, stage{depth, fanout})
+		fanout = l.CondensedFanout
+	}
+	// Deep summaries outlive /new, so a failure is no reason to make them.
+	if slices.ContainsFunc(prefix, func(n *node) bool { return n.state == failed }) {
+		return stages
+	}
+	for depth := range deepest + 1 {
+		stages = append(stages, stage{depth, l.HardFanout})
+	}
+	return stages
 }
 
 // groupAt takes adjacent summaries of one depth up to the chunk size. It takes
@@ -100,7 +118,8 @@ func (l limits) groupAt(prefix []*node, start, depth int) (group chunk, decided 
 		if group.end-start >= max(l.HardFanout, 2) && group.tokens+n.tokens > l.LeafChunkTokens {
 			break
 		}
-		group.end, group.tokens = group.end+1, group.tokens+n.tokens
+		group.end++
+		group.tokens += n.tokens
 	}
 	return group, true
 }

@@ -93,14 +93,14 @@ func lastTouch(items []store.Item, counts func(store.Item) bool) time.Time {
 
 // awaitTurn waits until a turn that the gateway has just noted would show whether it was more than a heartbeat.
 // It reports whether it did. It waits once for each conversation, so that no interval of heartbeats can keep a run away.
-func (r *run) awaitTurn(ctx context.Context, c *candidate, snap *store.Snapshot, beforeWaiting func()) bool {
+func (r *run) awaitTurn(ctx context.Context, c *candidate, snap *store.Snapshot) bool {
 	noted := later(snap.Presence.LastTurn, lastTouch(snap.Items, isMessage))
 	left := min(time.Until(noted.Add(r.turnTime())), r.turnTime())
 	if left <= 0 || c.hasWaited || r.DryRun {
 		return false
 	}
 	c.hasWaited = true
-	beforeWaiting()
+	c.letNextStart()
 	r.Log.Info("waiting for the gateway to finish a turn", "session", c.Name(), "for", short(left))
 	select {
 	case <-ctx.Done():
@@ -116,9 +116,9 @@ func (j Job) turnTime() time.Duration {
 	return defaultTurnTime
 }
 
-// Unrest says why undo and the doctor must not change a conversation now, or is empty. The
+// WhyBusy says why undo and the doctor must not change a conversation now, or is empty. The
 // user is waiting for them, so they wait for the gateway's compaction but not for a cold prompt cache.
-func (s Settings) Unrest(p store.Presence, now time.Time) string {
+func (s Settings) WhyBusy(p store.Presence, now time.Time) string {
 	if busy := gatewayAtWork(p, min(quietTime, s.IdleAfter), now); busy.reason != "" {
 		return busy.detail
 	}

@@ -84,9 +84,9 @@ func TestAHeartbeatDuringEveryCallDoesNotKeepTheWorkFromBeingStored(t *testing.T
 func TestUndoWaitsBrieflyForATurnAndLongerForAWrite(t *testing.T) {
 	now := time.Now()
 	s := Settings{IdleAfter: time.Hour}
-	expect(t, "a turn just now", s.Unrest(store.Presence{LastTurn: now.Add(-10 * time.Second)}, now),
+	expect(t, "a turn just now", s.WhyBusy(store.Presence{LastTurn: now.Add(-10 * time.Second)}, now),
 		"another program wrote to it 10s ago; it must be quiet for 30s")
-	expect(t, "a heartbeat a minute ago", s.Unrest(store.Presence{LastTurn: now.Add(-time.Minute)}, now), "")
-	expect(t, "a summary a minute ago", s.Unrest(store.Presence{LastWrite: now.Add(-time.Minute)}, now),
+	expect(t, "a heartbeat a minute ago", s.WhyBusy(store.Presence{LastTurn: now.Add(-time.Minute)}, now), "")
+	expect(t, "a summary a minute ago", s.WhyBusy(store.Presence{LastWrite: now.Add(-time.Minute)}, now),
 		"another program wrote to it 1m ago; it must be quiet for 10m")
 }

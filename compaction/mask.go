@@ -5,11 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
-	"sync"
 
 	"lcmd/internal/secrets"
-	"lcmd/internal/text/tokens"
 	"lcmd/store"
 )
 
@@ -42,9 +39,6 @@ func (r *run) maskAll(ctx context.Context, candidates []*candidate) error {
 	before, err := r.loadMasked()
 	if err != nil {
 		return err
-	}
-	if r.pagesChecked == nil {
-		r.pagesChecked = sync.OnceValue(func() error { return r.Store.CheckPages(ctx) })
 	}
 	masked := maps.Clone(before)
 	for _, c := range candidates {
@@ -114,31 +108,9 @@ func (r *run) maskedSummaries(ctx context.Context, conversation int64) (rewrites
 }
 
 func (r *run) storeMasked(ctx context.Context, c *candidate, rewrites []store.Rewrite) (skip, error) {
-	snap, err := r.Store.Snapshot(ctx, c.Conversation)
-	if err != nil {
-		return skip{}, err
-	}
-	wait, err := r.reasonToLeave(ctx, c, snap)
+	snap, wait, err := r.snapshotToRewrite(ctx, c)
 	if err != nil || wait.reason != "" {
 		return wait, err
 	}
-	o := &c.outcome
-	if !o.Measured {
-		o.Measured = true
-		o.TokensBefore, o.TokensAfter = snap.Tokens(), snap.Tokens()
-	}
-	count := len(rewrites)
-	if !r.DryRun {
-		if err := r.pagesChecked(); err != nil {
-			return skip{}, err
-		}
-		count, err = r.Store.Rewrite(ctx, snap, rewrites)
-	}
-	for _, rewrite := range rewrites[:count] {
-		o.Repaired++
-		if slices.ContainsFunc(snap.Items, func(item store.Item) bool { return item.SummaryID == rewrite.Old.ID }) {
-			o.TokensAfter += tokens.Estimate(rewrite.Content) - rewrite.Old.Tokens
-		}
-	}
-	return skip{}, err
+	return skip{}, r.storeRewrites(ctx, snap, rewrites, &c.outcome)
 }

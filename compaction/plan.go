@@ -15,8 +15,6 @@ type plan struct {
 	// tailStart is the index of the first item that stays as it is.
 	tailStart int
 	leaves    []chunk
-	// resumes is set if an earlier run left one of these leaves unfinished.
-	resumes bool
 }
 
 // chunk is a run of items, [start, end), with their total weight.
@@ -39,47 +37,66 @@ func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64) plan {
 	for _, bounds := range earlier {
 		starts[bounds[0]], ends[bounds[1]] = true, true
 	}
+	wasCutBefore := func(i int) bool { return starts[items[i].MessageID] || i > 0 && ends[items[i-1].MessageID] }
 
-	// A unit is a run of items that no cut may divide, and a stretch a run of raw units.
+	// A stretch is a run of raw units.
 	var stretch []chunk
-	closeStretch := func() {
-		leaves := l.chunks(stretch)
-		// The guard covers the closing of a gap among the oldest messages only if they are absorbed.
-		if leaves == nil && p.leaves == nil && len(stretch) > 0 {
-			if first, last := stretch[0].start, stretch[len(stretch)-1].end-1; items[last].Ordinal-items[first].Ordinal > last-first {
-				leaves = []chunk{{first, last + 1, total(stretch)}}
-			}
-		}
-		p.leaves, stretch = append(p.leaves, leaves...), nil
-	}
-	start := 0
-	if snap.IsPartial {
-		// The first items may answer calls that are not in view. They wait for the next pass.
-		for start = len(items) / 24; joined[start]; {
-			start++
-		}
-	}
-	for start < p.tailStart {
-		unit, isRaw := chunk{start: start, end: start}, true
-		for unit.end == start || joined[unit.end] {
-			isRaw = isRaw && items[unit.end].IsMessage()
-			unit.tokens += items[unit.end].Weight
-			unit.end++
-		}
-		if !isRaw || starts[items[start].MessageID] || start > 0 && ends[items[start-1].MessageID] {
-			closeStretch()
+	for start := firstInView(snap, joined); start < p.tailStart; {
+		unit, isRaw := unitAt(items, joined, start)
+		if !isRaw || wasCutBefore(start) {
+			p.addLeaves(stretch)
+			stretch = nil
 		}
 		if isRaw {
 			stretch = append(stretch, unit)
 		}
 		start = unit.end
 	}
-	closeStretch()
-	p.resumes = slices.ContainsFunc(p.leaves, func(c chunk) bool { return starts[items[c.start].MessageID] })
-	if !p.resumes && total(p.leaves) < max(l.MinBacklog, smallestSource) {
+	p.addLeaves(stretch)
+	resumes := slices.ContainsFunc(p.leaves, func(c chunk) bool { return starts[items[c.start].MessageID] })
+	if !resumes && total(p.leaves) < max(l.MinBacklog, smallestSource) {
 		p.leaves = nil
 	}
 	return p
+}
+
+// firstInView is where the leaves may start. The first items of a partial snapshot
+// may answer calls that it does not have, so they wait for the next pass.
+func firstInView(snap *store.Snapshot, joined []bool) int {
+	if !snap.IsPartial {
+		return 0
+	}
+	start := len(snap.Items) / 24
+	for joined[start] {
+		start++
+	}
+	return start
+}
+
+// unitAt returns the items from start that no cut may divide, and whether all of them are messages.
+func unitAt(items []store.Item, joined []bool, start int) (unit chunk, isRaw bool) {
+	unit, isRaw = chunk{start: start, end: start}, true
+	for unit.end == start || joined[unit.end] {
+		isRaw = isRaw && items[unit.end].IsMessage()
+		unit.tokens += items[unit.end].Weight
+		unit.end++
+	}
+	return unit, isRaw
+}
+
+// addLeaves packs a stretch of raw units into leaves.
+func (p *plan) addLeaves(stretch []chunk) {
+	if len(stretch) == 0 {
+		return
+	}
+	leaves := p.chunks(stretch)
+	first, last := stretch[0].start, stretch[len(stretch)-1].end-1
+	hasGap := p.snap.Items[last].Ordinal-p.snap.Items[first].Ordinal > last-first
+	// The guard covers the closing of a gap among the oldest messages only if they are absorbed.
+	if leaves == nil && p.leaves == nil && hasGap {
+		leaves = []chunk{{first, last + 1, total(stretch)}}
+	}
+	p.leaves = append(p.leaves, leaves...)
 }
 
 // dropLeavesAfter leaves raw what has come out of the tail since an earlier plan. With a heartbeat during
@@ -128,7 +145,7 @@ func (p plan) gain() int {
 	return gain
 }
 
-// freshTail returns the index at which the owner's fresh tail starts: the newest
+// freshTail returns the index at which lossless-claw's fresh tail starts: the newest
 // user message and all after it, and then more up to the count and token limits.
 func (l limits) freshTail(items []store.Item) int {
 	start := len(items)
@@ -145,7 +162,9 @@ func (l limits) freshTail(items []store.Item) int {
 		if !seekingUser && (count >= l.FreshTailCount || tooLarge) {
 			break
 		}
-		start, count, size = i, count+1, size+item.Weight
+		start = i
+		count++
+		size += item.Weight
 		seekingUser = seekingUser && item.Role != store.RoleUser
 	}
 	return start
@@ -179,7 +198,7 @@ func joinedToPrevious(items []store.Item) []bool {
 	return joined
 }
 
-// chunks packs adjacent units into leaves that fit the owner's chunk size and
+// chunks packs adjacent units into leaves that fit lossless-claw's chunk size and
 // the model. No leaf is too small to be worth a call: a scrap joins its
 // neighbour or, if it has none, stays raw.
 func (l limits) chunks(units []chunk) []chunk {
@@ -199,7 +218,10 @@ func (l limits) chunks(units []chunk) []chunk {
 			if !isLast && leaf.tokens >= least && left >= least && (!fits(next) || leavesScrap) {
 				break
 			}
-			leaf.end, leaf.tokens, left, units = next.end, leaf.tokens+next.tokens, left-next.tokens, units[1:]
+			leaf.end = next.end
+			leaf.tokens += next.tokens
+			left -= next.tokens
+			units = units[1:]
 		}
 		leaves = append(leaves, leaf)
 	}

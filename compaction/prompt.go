@@ -30,7 +30,7 @@ const (
 	recordEnd   = "</record>"
 )
 
-// systemPrompt returns the instructions for a depth, with the owner's additions.
+// systemPrompt returns the instructions for a depth, with the user's additions.
 func (s Settings) systemPrompt(depth int) string {
 	prompt := instructions[min(depth, len(instructions)-1)]
 	if s.Instructions != "" {

@@ -2,6 +2,7 @@ package compaction
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"lcmd/store"
@@ -83,4 +84,33 @@ func (s Settings) shortestTail() int {
 		shortest = min(shortest, cmp.Or(o.FreshTailCount, shortest))
 	}
 	return shortest
+}
+
+// stopped explains work left undone because the run ended.
+func stopped(cause error) skip {
+	if isLimit(cause) {
+		return skipf(Limit, "%v; the next run goes on", cause)
+	}
+	return skipf(Fault, "left for the next run, as this one could not go on")
+}
+
+// explain turns an error that concerns one conversation into its skip, and returns any other.
+func explain(err error) (skip, error) {
+	switch {
+	case errors.Is(err, store.ErrChanged):
+		return skipf(Woke, "it changed while lcmd was at work; finished answers are kept for the next run"), nil
+	case store.Unusable(err):
+		return skip{}, err
+	}
+	return skipf(Fault, "%v", err), nil
+}
+
+// explainOrStop is explain for work under way: any other error ends the run.
+func (r *run) explainOrStop(err error) skip {
+	left, err := explain(err)
+	if err != nil {
+		r.stop(err)
+		return stopped(err)
+	}
+	return left
 }

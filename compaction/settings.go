@@ -38,7 +38,7 @@ type Settings struct {
 	Spared map[int64]Reason
 }
 
-// Override is one of the owner's contextThresholdOverrides. A value of 0 is unset.
+// Override is one of lossless-claw's contextThresholdOverrides. A value of 0 is unset.
 type Override struct {
 	// Session is nil for a rule about all sessions.
 	Session *sessionkey.Pattern
@@ -126,7 +126,7 @@ func (l *limits) override(snap *store.Snapshot) {
 	}
 }
 
-// The owner's floors for the length that it asks for.
+// lossless-claw's floors for the length that it asks for.
 const (
 	smallestLeafTarget      = 192
 	smallestCondensedTarget = 512

@@ -23,6 +23,8 @@ type candidate struct {
 	isSound, hasWaited bool
 	// hasWoken is set once it has changed under this run.
 	hasWoken bool
+	// letNextStart is called once it has no more leaves for free workers.
+	letNextStart func()
 	// lastMessage and hadSummaries are as the survey found them.
 	lastMessage  int64
 	hadSummaries bool
@@ -30,56 +32,66 @@ type candidate struct {
 
 // survey sorts the conversations into those that may be due, biggest gain first, and the rest.
 // A large backlog is slow to read, so once one is known to be due, the others are read only when their turn comes.
-func (r *run) survey(ctx context.Context) (due, skipped []*candidate, err error) {
+func (r *run) survey(ctx context.Context) (*roster, error) {
+	list := &roster{}
 	outlines, err := r.Store.Outlines(ctx, r.Settings.shortestTail())
 	if err != nil {
-		return nil, nil, err
+		return list, err
 	}
 	slices.SortStableFunc(outlines, func(a, b store.Outline) int { return cmp.Compare(b.Backlog, a.Backlog) })
 	for _, outline := range outlines {
 		if ctx.Err() != nil {
-			return due, skipped, context.Cause(ctx)
+			return list, context.Cause(ctx)
 		}
-		c := &candidate{Conversation: outline.Conversation, outcome: Outcome{ID: outline.ID, Session: outline.Name()}}
-		c.gain, c.leaves = outline.Backlog, 1+outline.Backlog/r.Settings.LeafChunkTokens
-		c.lastMessage = outline.LastMessage
-		c.hadSummaries = outline.SummaryTokens > 0 || outline.Archived // an archived one is not weighed
-		wait, err := r.ruleOut(outline)
-		if err == nil && wait.reason == "" && (due == nil || outline.Backlog < max(r.Settings.MinBacklog, smallestSource)) {
-			var p plan
-			if p, wait, err = r.assess(ctx, c); err == nil && wait.reason == "" {
-				if c.gain, c.leaves = max(c.gain, p.gain()), len(p.leaves); due == nil {
-					c.surveyed = p.snap
-				}
-			}
-		}
+		c := r.newCandidate(outline)
+		wait, err := r.lookAt(ctx, c, outline, list.due == nil)
 		if err != nil {
-			if wait, err = explain(err); err != nil {
-				return due, skipped, err
-			}
+			wait, err = explain(err)
 		}
-		if wait.reason != "" {
+		switch {
+		case err != nil:
+			return list, err
+		case wait.reason != "":
 			c.outcome.skip(wait)
-			skipped = append(skipped, c)
-			continue
+			list.skipped = append(list.skipped, c)
+		default:
+			r.total += c.leaves
+			list.due = append(list.due, c)
 		}
-		due, r.total = append(due, c), r.total+c.leaves
 	}
-	slices.SortStableFunc(due, func(a, b *candidate) int { return cmp.Compare(b.gain, a.gain) })
-	return due, skipped, nil
+	slices.SortStableFunc(list.due, func(a, b *candidate) int { return cmp.Compare(b.gain, a.gain) })
+	return list, nil
 }
 
-// withoutIdle moves to skipped, which it puts in order, the candidates that turned out not to be due.
-func withoutIdle(due, skipped []*candidate) (_, _ []*candidate) {
-	due = slices.DeleteFunc(due, func(c *candidate) bool {
-		isIdle := c.outcome.Status == Skipped && c.outcome.Steps == nil && c.outcome.Reason != Limit
-		if isIdle {
-			skipped = append(skipped, c)
-		}
-		return isIdle
-	})
-	slices.SortFunc(skipped, func(a, b *candidate) int { return cmp.Compare(a.ID, b.ID) })
-	return due, skipped
+func (r *run) newCandidate(o store.Outline) *candidate {
+	return &candidate{
+		Conversation: o.Conversation,
+		outcome:      Outcome{ID: o.ID, Session: o.Name()},
+		gain:         o.Backlog,
+		leaves:       1 + o.Backlog/r.Settings.LeafChunkTokens,
+		lastMessage:  o.LastMessage,
+		hadSummaries: o.SummaryTokens > 0 || o.Archived, // an archived one is not weighed
+		letNextStart: func() {},
+	}
+}
+
+// lookAt returns the reason to skip a candidate, if the survey can tell. isFirst says that none is due so far.
+func (r *run) lookAt(ctx context.Context, c *candidate, o store.Outline, isFirst bool) (skip, error) {
+	wait, err := r.ruleOut(o)
+	isLarge := o.Backlog >= max(r.Settings.MinBacklog, smallestSource)
+	if err != nil || wait.reason != "" || isLarge && !isFirst {
+		return wait, err
+	}
+	p, wait, err := r.assess(ctx, c)
+	if err != nil || wait.reason != "" {
+		return wait, err
+	}
+	c.gain = max(c.gain, p.gain())
+	c.leaves = len(p.leaves)
+	if isFirst {
+		c.surveyed = p.snap
+	}
+	return skip{}, nil
 }
 
 // ruleOut finds the reasons to skip a conversation that need no snapshot.
@@ -100,7 +112,8 @@ func (r *run) ruleOut(o store.Outline) (skip, error) {
 // assess reads a conversation and returns its plan, or the reason to leave it alone.
 func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err error) {
 	snap := c.surveyed
-	if c.surveyed = nil; snap == nil {
+	c.surveyed = nil
+	if snap == nil {
 		snap, err = r.Store.SnapshotOfEnd(ctx, c.Conversation, cmp.Or(c.passItems, r.passItems()))
 	}
 	if err == nil {
@@ -147,7 +160,8 @@ func (r *run) measure(ctx context.Context, snap *store.Snapshot, o *Outcome) (er
 	case !o.Measured:
 		o.TokensAfter, err = r.Store.ContextTokens(ctx, snap.ID)
 	}
-	if o.Measured = err == nil; !o.HasChanged() {
+	o.Measured = err == nil
+	if !o.HasChanged() {
 		o.TokensBefore = o.TokensAfter
 	}
 	return err

@@ -1,4 +1,4 @@
-// Package admin is what an owner does between runs: status, reports, the doctor and undo.
+// Package admin is what the user does between runs: status, reports, the doctor and undo.
 package admin
 
 import (
@@ -44,8 +44,8 @@ func pick(runs []state.Run, name string, passes func(state.Run) bool) (state.Run
 	return state.Run{}, missing
 }
 
-// errUnquiet wraps the reason why a conversation was not changed now.
-var errUnquiet = errors.New("it is in use")
+// errInUse wraps the reason why a conversation was not changed now.
+var errInUse = errors.New("it is in use")
 
 // whenQuiet calls change for each conversation once nothing else is at it, and returns each one's error.
 // One that is in use does not hold up the others.
@@ -55,11 +55,11 @@ func (o Operator) whenQuiet(ctx context.Context, db *repair.DB, ids []int64, cha
 		if err != nil {
 			return err
 		}
-		if why := o.Compaction.Unrest(seen, time.Now()); why != "" {
-			return fmt.Errorf("%w: %s", errUnquiet, why)
+		if why := o.Compaction.WhyBusy(seen, time.Now()); why != "" {
+			return fmt.Errorf("%w: %s", errInUse, why)
 		}
 		if err = change(i, seen); errors.Is(err, store.ErrChanged) {
-			return fmt.Errorf("%w: it changed while lcmd was at work", errUnquiet)
+			return fmt.Errorf("%w: it changed while lcmd was at work", errInUse)
 		}
 		return err
 	}
@@ -68,12 +68,12 @@ func (o Operator) whenQuiet(ctx context.Context, db *repair.DB, ids []int64, cha
 	for round := 0; ; round++ {
 		waiting := 0
 		for i := range ids {
-			if round == 0 || errors.Is(errs[i], errUnquiet) {
+			if round == 0 || errors.Is(errs[i], errInUse) {
 				if errs[i] = context.Cause(ctx); errs[i] == nil {
 					errs[i] = try(i)
 				}
 			}
-			if errors.Is(errs[i], errUnquiet) {
+			if errors.Is(errs[i], errInUse) {
 				waiting++
 			}
 		}

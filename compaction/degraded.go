@@ -1,0 +1,46 @@
+package compaction
+
+import (
+	"strings"
+
+	"lcmd/internal/model"
+	"lcmd/internal/summarize"
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/markup"
+	"lcmd/internal/verify"
+	"lcmd/store"
+)
+
+// isBuiltins also holds in releases that do not record a summary's model.
+func isBuiltins(s store.Summary) bool {
+	lastLine := s.Content[strings.LastIndexByte(s.Content, '\n')+1:]
+	return s.Model == model.Builtin || s.Model == "" && strings.HasPrefix(lastLine, summarize.Signature)
+}
+
+// IsDegraded recognizes truncation stubs, refusals, reasoning, tool calls, and summaries that are capped or saved nothing.
+func IsDegraded(s store.Summary) bool {
+	if s.Model == Verbatim {
+		return false
+	}
+	text := strings.TrimSpace(s.Content)
+	isStub := text == "" || s.Model == "emergency-fallback" || hasMarker(text)
+	savesNothing := s.SourceTokens >= smallestSource && s.Tokens >= s.SourceTokens
+	return isStub || savesNothing || holdsMarkup(text) || verify.ThinksAloud(text) || verify.IsRefusal(text, s.Tokens)
+}
+
+// hasMarker spares most summaries the pattern: a night with nothing to do reads them all.
+func hasMarker(text string) bool {
+	mayHave := strings.Contains(text, "[LCM f") || strings.Contains(text, "[Truncated f") || strings.Contains(text, "[Capped f")
+	return mayHave && damageMarker().MatchString(text)
+}
+
+// damageMarker is what lossless-claw leaves in a summary that it could not write.
+var damageMarker = lazy.Compile(`\[(?:LCM fallback summary;|Truncated (?:from \d+ tokens|for context management)\]|Capped from \d+ tokens)`)
+
+// holdsMarkup reports whether what a model wrote of a summary has reasoning in tags, or a tool call.
+func holdsMarkup(summary string) bool {
+	written := summarize.WithoutAdditions(summary)
+	said, _ := markup.WithoutReasoning(written)
+	_, hasCall := markup.FindCall(written)
+	return said != written || hasCall
+}

@@ -1,0 +1,96 @@
+package compaction
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// queue is a plan's summaries on their way to the workers.
+type queue struct {
+	plan plan
+	// prefix is the context before the tail, as it will be.
+	prefix []*node
+	// all has the leaves, and then the rest in order. waiting has those that no worker has taken.
+	all, waiting []*node
+}
+
+func newQueue(p plan, newestFirst bool) *queue {
+	q := &queue{plan: p, prefix: p.prefix()}
+	q.all = slices.DeleteFunc(slices.Clone(q.prefix), func(n *node) bool { return n.state != pending })
+	q.waiting = slices.Clone(q.all)
+	if newestFirst {
+		slices.Reverse(q.waiting)
+	}
+	return q
+}
+
+// addCondensations puts each condensation that is now certain at the front, and returns their number.
+func (q *queue) addCondensations() (added int) {
+	for !q.plan.snap.IsPartial {
+		group, ok := q.plan.nextGroup(q.prefix)
+		if !ok {
+			break
+		}
+		sources := slices.Clone(q.prefix[group.start:group.end])
+		n := &node{state: pending, depth: sources[0].depth + 1, sources: sources, sourceTokens: group.tokens}
+		q.prefix = slices.Replace(q.prefix, group.start, group.end, n)
+		q.all = append(q.all, n)
+		q.waiting = slices.Insert(q.waiting, 0, n)
+		added++
+	}
+	return added
+}
+
+// writePlan writes the leaves of a plan in parallel, and each condensation as soon as it is certain.
+// It calls whenEmpty whenever it has nothing for a free worker. It returns the leaves, and then the rest in order.
+func (w writer) writePlan(ctx context.Context, p plan, whenEmpty func()) []*node {
+	// If the run ends early, each commit must renumber all the raw items after its leaves.
+	q := newQueue(p, p.isLong() && !w.DryRun)
+	type finish struct {
+		node   *node
+		result result
+	}
+	finished := make(chan finish)
+	running := 0
+	for {
+		if added := q.addCondensations(); added > 0 {
+			w.advance(0, added)
+		}
+		freeWorker := w.tasks
+		if len(q.waiting) == 0 {
+			whenEmpty()
+			if running == 0 {
+				return q.all
+			}
+			freeWorker = nil
+		}
+		select {
+		case freeWorker <- struct{}{}:
+			n := q.waiting[0]
+			q.waiting = q.waiting[1:]
+			running++
+			go func() {
+				result := w.write(ctx, n)
+				<-w.tasks
+				finished <- finish{n, result}
+			}()
+		case f := <-finished:
+			running--
+			f.node.finish(f.result)
+			f.node.id = f.result.summary.ID
+			if w.DryRun {
+				f.node.dropSources()
+			}
+			w.advance(1, 0)
+		}
+	}
+}
+
+// dropSources frees what only a commit would need. A dry run has a whole conversation in one pass.
+func (n *node) dropSources() {
+	n.summary.Sources, n.summary.Content = nil, strings.Clone(n.summary.Content)
+	for _, source := range n.sources {
+		source.summary.Content = ""
+	}
+}
