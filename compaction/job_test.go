@@ -50,7 +50,8 @@ func sound(r model.Request) model.Reply {
 }
 
 func answering(answer func(n int, r model.Request) model.Reply) *scripted {
-	return &scripted{window: 32768, answer: func(_ context.Context, n int, r model.Request) (model.Reply, error) { return answer(n, r), nil }}
+	return &scripted{window: 32768,
+		answer: func(_ context.Context, n int, r model.Request) (model.Reply, error) { return answer(n, r), nil }}
 }
 
 func soundModel() *scripted {
@@ -121,7 +122,10 @@ func TestWhichConversationsAreDue(t *testing.T) {
 	turn := func(d time.Duration, texts ...string) func(*night) {
 		return func(n *night) {
 			for i, text := range texts {
-				role := map[bool]string{true: "user", false: "assistant"}[i == 0]
+				role := "assistant"
+				if i == 0 {
+					role = "user"
+				}
 				testkit.Must(t, n.Append(1, sample.Message{Role: role, Text: text, At: ago(d)}))
 			}
 		}
@@ -132,7 +136,8 @@ func TestWhichConversationsAreDue(t *testing.T) {
 		testkit.Must(t, err)
 		return []sessionkey.Pattern{p}
 	}
-	const debt = `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at, last_started_at) VALUES (1, 1, '2020-01-01', `
+	const debt = `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at, last_started_at)
+		VALUES (1, 1, '2020-01-01', `
 	const lease = `INSERT INTO pending_compaction_batches VALUES ('b', 1, 'planning', '2020-01-01');
 		INSERT INTO pending_summary_nodes VALUES ('n', 'b', 1, 'running', 'w', strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '`
 	for name, c := range map[string]struct {
@@ -158,10 +163,12 @@ func TestWhichConversationsAreDue(t *testing.T) {
 		"a turn left telemetry":          {sql(`INSERT INTO conversation_compaction_telemetry (conversation_id) VALUES (1)`), "compacted"},
 		"a turn recorded debt": {sql(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending, requested_at)
 			VALUES (1, 1, datetime('now', '-1 minute'))`), "compacted"},
-		"a turn gave up a batch":    {sql(`INSERT INTO pending_compaction_batches VALUES ('b', 1, 'stale', datetime('now', '-1 minute'))`), "compacted"},
-		"in use, with no idle time": {func(n *night) { n.Settings.IdleAfter, n.TurnTime = 0, time.Minute; turn(0, "Well?")(n) }, "skipped busy"},
-		"a clock a little ahead":    {turn(-5*time.Minute, "Good night."), "skipped active"},
-		"a message from next year":  {turn(-365*24*time.Hour, "Good night."), "compacted"},
+		"a turn gave up a batch": {sql(`INSERT INTO pending_compaction_batches
+			VALUES ('b', 1, 'stale', datetime('now', '-1 minute'))`), "compacted"},
+		"in use, with no idle time": {func(n *night) { n.Settings.IdleAfter, n.TurnTime = 0, time.Minute; turn(0, "Well?")(n) },
+			"skipped busy"},
+		"a clock a little ahead":   {turn(-5*time.Minute, "Good night."), "skipped active"},
+		"a message from next year": {turn(-365*24*time.Hour, "Good night."), "compacted"},
 		"in use after a wrong clock": {func(n *night) {
 			turn(-365*24*time.Hour, "Hello.")(n)
 			turn(20*time.Minute, "Hello again.")(n)
@@ -190,12 +197,13 @@ func TestWhichConversationsAreDue(t *testing.T) {
 			turn(time.Minute, "[OpenClaw heartbeat poll]", "NO_REPLY")(n)
 			n.Do(lease + `+1 minute'), '2020-01-01')`)
 		}, "compacted"},
-		"an expired lease":     {sql(lease + `-5 minutes'), '2020-01-01')`), "compacted"},
-		"a focus brief":        {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`), "skipped focus_brief"},
-		"an old focus brief":   {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'inactive', '2020-01-01')`), "compacted"},
-		"archived":             {sql(`UPDATE conversations SET active = 0`), "skipped archived"},
-		"archived, on request": {func(n *night) { n.Do(`UPDATE conversations SET active = 0`); n.Settings.IncludeArchived = true }, "compacted"},
-		"ignored":              {func(n *night) { n.Settings.Ignore = pattern("agent:*:cron:**") }, "skipped ignored"},
+		"an expired lease":   {sql(lease + `-5 minutes'), '2020-01-01')`), "compacted"},
+		"a focus brief":      {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`), "skipped focus_brief"},
+		"an old focus brief": {sql(`INSERT INTO focus_briefs VALUES ('b', 1, 'inactive', '2020-01-01')`), "compacted"},
+		"archived":           {sql(`UPDATE conversations SET active = 0`), "skipped archived"},
+		"archived, on request": {func(n *night) { n.Do(`UPDATE conversations SET active = 0`); n.Settings.IncludeArchived = true },
+			"compacted"},
+		"ignored": {func(n *night) { n.Settings.Ignore = pattern("agent:*:cron:**") }, "skipped ignored"},
 		"ignored by its id": {func(n *night) {
 			n.Do(`UPDATE conversations SET session_key = NULL, session_id = 'abc'`)
 			n.Settings.Ignore = pattern("a*")
@@ -360,7 +368,8 @@ func TestABadAnswerGetsOneTerserRetry(t *testing.T) {
 	expect(t, "outcome", n.run(writer).only(), "compacted")
 	first, second := writer.requests[0], writer.requests[1]
 	wanted := orders(first.MaxTokens / 2)
-	expect(t, "orders", len(writer.requests) == 2 && strings.HasSuffix(first.User, wanted[0]) && strings.HasSuffix(second.User, wanted[1]), true)
+	expect(t, "orders", len(writer.requests) == 2 && strings.HasSuffix(first.User, wanted[0]) &&
+		strings.HasSuffix(second.User, wanted[1]), true)
 	body, _, _ := strings.Cut(sound(second).Text, "\n"+message.ExpandHint)
 	expect(t, "stored", strings.HasPrefix(n.Text(`SELECT content FROM summaries`), body), true)
 }
@@ -394,7 +403,8 @@ func TestAChunkStaysRawForThreeRunsAndThenGoesToBuiltin(t *testing.T) {
 	}
 	fourth := n.run(refusing("red switch"))
 	expect(t, "fourth run", fmt.Sprint(fourth.only(), " ", fourth.StandIns()), "compacted 1")
-	expect(t, "authors", n.Text(`SELECT model, count(*), sum(content LIKE '%port 7070%') FROM summaries GROUP BY 1`), "builtin|1|1\nscripted|3|0")
+	expect(t, "authors", n.Text(`SELECT model, count(*), sum(content LIKE '%port 7070%') FROM summaries GROUP BY 1`),
+		"builtin|1|1\nscripted|3|0")
 }
 
 func TestGapsAreNotClosedWhileTheOldestChunkStaysRaw(t *testing.T) {
@@ -432,7 +442,8 @@ func TestAGapInAScrapCannotWidenTheGatewaysRange(t *testing.T) {
 	n.Age(time.Hour)
 	n.Do(`UPDATE context_items SET ordinal = -ordinal - 5; UPDATE context_items SET ordinal = -ordinal;
 		INSERT INTO context_items SELECT 1, 4, 'message', message_id, NULL, created_at FROM messages WHERE message_id = 1;
-		INSERT INTO context_items SELECT 1, 0, 'message', max(message_id), NULL, created_at FROM messages WHERE message_id < 12 AND role = 'user'`)
+		INSERT INTO context_items SELECT 1, 0, 'message', max(message_id), NULL, created_at
+			FROM messages WHERE message_id < 12 AND role = 'user'`)
 	n.Do(pruneUnlisted)
 	stale := n.StartPass(id, "message", 2)
 	expect(t, "outcome", n.run(nil).only(), "compacted")

@@ -22,7 +22,8 @@ func longNight(t *testing.T) *night {
 const pruneUnlisted = `DELETE FROM messages WHERE message_id NOT IN (
 	SELECT message_id FROM context_items WHERE message_id NOT NULL UNION SELECT message_id FROM summary_messages)`
 
-const contextTokens = `SELECT sum(coalesce(m.token_count, s.token_count)) FROM context_items LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)`
+const contextTokens = `SELECT sum(coalesce(m.token_count, s.token_count)) FROM context_items LEFT
+	JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)`
 
 func TestALongConversationIsCompactedInPasses(t *testing.T) {
 	n := longNight(t)
@@ -30,8 +31,10 @@ func TestALongConversationIsCompactedInPasses(t *testing.T) {
 	n.Do(pruneUnlisted)
 	before := n.Int(contextTokens)
 	report := n.run(soundModel())
-	expect(t, "the report", fmt.Sprint(report.only(), report.TokensBefore, report.TokensAfter), fmt.Sprint("compacted", before, n.Int(contextTokens)))
-	expect(t, "raw items before a summary", n.Int(`SELECT count(*) FROM context_items WHERE message_id AND ordinal < (SELECT max(ordinal) FROM context_items WHERE summary_id NOT NULL)`) < 20, true)
+	expect(t, "the report", fmt.Sprint(report.only(), report.TokensBefore, report.TokensAfter),
+		fmt.Sprint("compacted", before, n.Int(contextTokens)))
+	expect(t, "raw items before a summary", n.Int(`SELECT count(*) FROM context_items WHERE message_id
+		AND ordinal < (SELECT max(ordinal) FROM context_items WHERE summary_id NOT NULL)`) < 20, true)
 	expect(t, "debt", n.Int(`SELECT pending FROM conversation_compaction_maintenance`), 0)
 	expect(t, "calls the next night", n.run(soundModel()).Calls, 0)
 }

@@ -40,7 +40,8 @@ func TestPlans(t *testing.T) {
 		for i, text := range cases {
 			input, want, _ := strings.Cut(text, "\n----")
 			got := describePlan(t, input)
-			if cases[i] = input + "\n----\n" + got; got != strings.TrimSpace(want) && !*rewrite {
+			cases[i] = input + "\n----\n" + got
+			if got != strings.TrimSpace(want) && !*rewrite {
 				t.Errorf("%s:\n%s\ngot:\n%s", filepath.Base(file), text, got)
 			}
 		}
@@ -70,9 +71,11 @@ func describePlan(t *testing.T, input string) string {
 			earlier = append(earlier, [2]int64{int64(number(words[1])) + 1, int64(number(words[2])) + 1})
 		default:
 			for range number(strings.TrimSuffix(words[0], "x")) {
-				item := store.Item{Ref: store.Ref{MessageID: int64(len(snap.Items)) + 1}, Role: words[1], Weight: number(words[2]), ToolCalls: strings.Join(words[3:], "\n")}
+				item := store.Item{Ref: store.Ref{MessageID: int64(len(snap.Items)) + 1}, Role: words[1],
+					Weight: number(words[2]), ToolCalls: strings.Join(words[3:], "\n")}
 				if depth, isSummary := strings.CutPrefix(words[1], "depth"); isSummary {
-					item = store.Item{Ref: store.Ref{SummaryID: fmt.Sprint("s", len(snap.Items))}, Depth: number(depth), Weight: item.Weight}
+					item = store.Item{Ref: store.Ref{SummaryID: fmt.Sprint("s", len(snap.Items))},
+						Depth: number(depth), Weight: item.Weight}
 				}
 				snap.Items = append(snap.Items, item)
 			}
@@ -91,7 +94,8 @@ func describePlan(t *testing.T, input string) string {
 	}
 	for group, ok := p.nextGroup(prefix); ok; group, ok = p.nextGroup(prefix) {
 		n := &node{state: written, depth: prefix[group.start].depth + 1, tokens: p.target(1, group.tokens)}
-		lines = append(lines, fmt.Sprintf("depth %d from %d at %d: %d -> %d", n.depth, group.end-group.start, group.start, group.tokens, n.tokens))
+		lines = append(lines, fmt.Sprintf("depth %d from %d at %d: %d -> %d", n.depth,
+			group.end-group.start, group.start, group.tokens, n.tokens))
 		prefix = slices.Replace(prefix, group.start, group.end, n)
 	}
 	return strings.Join(lines, "\n")
@@ -133,7 +137,8 @@ func TestTheGraphDoesNotDependOnTheOrderInWhichAnswersArrive(t *testing.T) {
 				waiting = slices.Delete(waiting, i, i+1)
 				for group, ok := l.nextGroup(prefix); ok; group, ok = l.nextGroup(prefix) {
 					first, last := prefix[group.start], prefix[group.end-1]
-					n := &node{state: pending, depth: first.depth + 1, id: "(" + first.id + " " + last.id + ")", sourceTokens: min(group.tokens, 4000)}
+					n := &node{state: pending, depth: first.depth + 1,
+						id: "(" + first.id + " " + last.id + ")", sourceTokens: min(group.tokens, 4000)}
 					prefix, waiting = slices.Replace(prefix, group.start, group.end, n), append(waiting, n)
 				}
 			}

@@ -27,7 +27,8 @@ func drawTurns(t *rapid.T, serial *int) (all []sample.Message) {
 		all = append(all, sample.Message{Role: "user", Text: text()})
 		var results []sample.Message
 		for range rapid.IntRange(0, 2).Draw(t, "calls") {
-			all = append(all, sample.Message{Role: "assistant", Reasoning: text(), CallID: fmt.Sprint("call", *serial), Tool: "exec", Arguments: "{}"})
+			all = append(all, sample.Message{Role: "assistant", Reasoning: text(),
+				CallID: fmt.Sprint("call", *serial), Tool: "exec", Arguments: "{}"})
 			if call := all[len(all)-1].CallID; rapid.IntRange(0, 5).Draw(t, "answered") > 0 {
 				results = append(results, sample.Message{Role: "tool", CallID: call, Text: text()})
 			}
@@ -51,7 +52,8 @@ func TestNoSequenceOfNightsChangesWhatAContextLeadsTo(t *testing.T) {
 		s := &n.Settings
 		s.FreshTailCount, s.MinBacklog = rapid.IntRange(0, 6).Draw(t, "tail"), rapid.IntRange(0, 2000).Draw(t, "backlog")
 		s.LeafChunkTokens, s.PrefixTargetTokens = rapid.IntRange(300, 3000).Draw(t, "chunk"), rapid.IntRange(1, 1500).Draw(t, "prefix")
-		s.LeafFanout, s.MaxDepth, s.CondensedTargetTokens = rapid.IntRange(1, 4).Draw(t, "fanout"), rapid.IntRange(-1, 2).Draw(t, "depth"), 300
+		s.LeafFanout, s.MaxDepth, s.CondensedTargetTokens = rapid.IntRange(1, 4).Draw(t, "fanout"),
+			rapid.IntRange(-1, 2).Draw(t, "depth"), 300
 		id := n.Add("agent:main:main", drawTurns(t, &serial))
 
 		for range rapid.IntRange(1, 3).Draw(t, "nights") {
@@ -75,8 +77,10 @@ func TestNoSequenceOfNightsChangesWhatAContextLeadsTo(t *testing.T) {
 				flaky.window, writer = rapid.IntRange(2048, 9000).Draw(t, "window"), flaky
 			}
 			report := n.run(writer)
-			if got := n.Text(tail, s.FreshTailCount); got != tailBefore || report.TokensAfter > report.TokensBefore && report.Conversations[0].Repaired == 0 {
-				t.Fatalf("the tail went from %q to %q, and the tokens from %d to %d", tailBefore, got, report.TokensBefore, report.TokensAfter)
+			if got := n.Text(tail, s.FreshTailCount); got != tailBefore ||
+				report.TokensAfter > report.TokensBefore && report.Conversations[0].Repaired == 0 {
+				t.Fatalf("the tail went from %q to %q, and the tokens from %d to %d",
+					tailBefore, got, report.TokensBefore, report.TokensAfter)
 			}
 			hasErrors := slices.ContainsFunc(report.Conversations[0].Steps, func(s Step) bool { return s.Error != "" })
 			if settled := n.Dump(); !hasErrors && (n.run(writer).Calls > 0 || n.Dump() != settled) {

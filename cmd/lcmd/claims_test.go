@@ -57,7 +57,8 @@ func TestOneRunKeepsTheREADMEsPromises(t *testing.T) {
 func countKept(db *testkit.DB, planted map[int64][]string) (kept, compacted int) {
 	for conversation, values := range planted {
 		raw := db.Text(`SELECT content FROM context_items c JOIN messages USING (message_id) WHERE c.conversation_id = ?`, conversation)
-		summaries := db.Text(`SELECT content FROM context_items c JOIN summaries USING (summary_id) WHERE c.conversation_id = ?`, conversation)
+		summaries := db.Text(`SELECT content FROM context_items c JOIN summaries USING (summary_id) WHERE c.conversation_id = ?`,
+			conversation)
 		for _, value := range values {
 			if strings.Contains(raw, value) {
 				continue

@@ -80,7 +80,8 @@ func (o Operator) Account(ctx context.Context, name string) (a Account, err erro
 		isNews := r.Kind != state.Retry || !r.OK || r.Undoable+r.Undone > 0
 		return isNews && (r.Finished || !isRunning || r.ID != runs[0].ID)
 	})
-	a.Run, a.StartedAt, a.OK, a.Trees = a.Entry.ID, a.Entry.StartedAt, a.Entry.OK, []Tree{}
+	a.Run, a.StartedAt, a.OK = a.Entry.ID, a.Entry.StartedAt, a.Entry.OK
+	a.Trees = []Tree{}
 	switch {
 	case err != nil || !a.Entry.Finished:
 	case a.Entry.Kind == state.Fix:
@@ -91,24 +92,36 @@ func (o Operator) Account(ctx context.Context, name string) (a Account, err erro
 	if err != nil {
 		return a, err
 	}
-	a.Trend = slices.DeleteFunc(runs, func(r state.Run) bool {
-		return r.ID > a.Run || r.Kind == state.Fix || r.Kind == state.Retry && r.TokensBefore == 0
-	})
-	a.Trend = a.Trend[:min(len(a.Trend), trendRuns)]
-	slices.Reverse(a.Trend)
-
-	keeper := memoryjob.New(options.Memory(o.Config), o.State)
-	for i, f := range a.MemoryFiles() {
-		if f.Commit != nil {
-			if _, a.Memory.Files[i].Diff, err = keeper.Diff(f.Commit.ID); err != nil {
-				a.Notes = append(a.Notes, "The diff of "+f.Path+" cannot be shown: "+err.Error())
-			}
-		}
-	}
+	a.Trend = trendUpTo(runs, a.Run)
+	o.addDiffs(&a)
 	if err := o.growTrees(ctx, &a); err != nil {
 		a.Notes = append(a.Notes, "The summary trees cannot be shown: "+err.Error())
 	}
 	return a, nil
+}
+
+// trendUpTo picks the runs that did a night's work, oldest first.
+func trendUpTo(runs []state.Run, last int64) []state.Run {
+	trend := slices.DeleteFunc(runs, func(r state.Run) bool {
+		return r.ID > last || r.Kind == state.Fix || r.Kind == state.Retry && r.TokensBefore == 0
+	})
+	trend = trend[:min(len(trend), trendRuns)]
+	slices.Reverse(trend)
+	return trend
+}
+
+func (o Operator) addDiffs(a *Account) {
+	keeper := memoryjob.New(options.Memory(o.Config), o.State)
+	for i, f := range a.MemoryFiles() {
+		if f.Commit == nil {
+			continue
+		}
+		_, diff, err := keeper.Diff(f.Commit.ID)
+		if err != nil {
+			a.Notes = append(a.Notes, "The diff of "+f.Path+" cannot be shown: "+err.Error())
+		}
+		a.Memory.Files[i].Diff = diff
+	}
 }
 
 func (o Operator) growTrees(ctx context.Context, a *Account) (err error) {
@@ -142,7 +155,8 @@ func describe(tree history.Tree, ids []string, edits []store.Edit, room *int) []
 		s := Summary{ID: b.ID, Depth: b.Depth, Tokens: b.Tokens, Messages: tree.MessagesUnder(id), Model: b.Model}
 		s.Text = secrets.Masker(b.Content)(b.Content)
 		s.ByThisRun = slices.ContainsFunc(edits, func(e store.Edit) bool { return e.Texts[b.ID] != "" })
-		if *room -= len(s.Text); *room < 0 {
+		*room -= len(s.Text)
+		if *room < 0 {
 			s.Text, s.IsCut = s.Opening(), true
 		}
 		summaries[i] = s

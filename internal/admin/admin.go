@@ -69,7 +69,8 @@ func (o Operator) whenQuiet(ctx context.Context, db *repair.DB, ids []int64, cha
 		waiting := 0
 		for i := range ids {
 			if round == 0 || errors.Is(errs[i], errInUse) {
-				if errs[i] = context.Cause(ctx); errs[i] == nil {
+				errs[i] = context.Cause(ctx)
+				if errs[i] == nil {
 					errs[i] = try(i)
 				}
 			}

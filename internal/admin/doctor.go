@@ -66,7 +66,8 @@ func (c *Checkup) count(level Level) (n int) {
 	return n
 }
 
-// Doctor checks the database, its large files, the model, the memory files' repositories and file modes. With fix it mends what lineage proves.
+// Doctor checks the database, its large files, the model, the memory files' repositories and file modes.
+// With fix it mends what lineage proves.
 func (o Operator) Doctor(ctx context.Context, fix bool) (c Checkup, err error) {
 	start := time.Now()
 	if err := o.checkDatabase(ctx, &c, fix); err != nil {
@@ -81,8 +82,10 @@ func (o Operator) Doctor(ctx context.Context, fix bool) (c Checkup, err error) {
 	o.checkModel(ctx, &c)
 	o.checkMemory(&c)
 	o.checkModes(&c)
-	if c.OK = c.count(Damage) == 0; c.Run != 0 {
-		result := state.Result{OK: c.OK, Headline: "the doctor mended " + english.Plural(c.count(Mended), "fault", ""), Seconds: time.Since(start).Seconds()}
+	c.OK = c.count(Damage) == 0
+	if c.Run != 0 {
+		result := state.Result{OK: c.OK, Headline: "the doctor mended " + english.Plural(c.count(Mended), "fault", ""),
+			Seconds: time.Since(start).Seconds()}
 		err = o.State.FinishRun(c.Run, result, c)
 	}
 	return c, err
@@ -118,7 +121,8 @@ func (o Operator) checkDatabase(ctx context.Context, c *Checkup, fix bool) (err 
 		}
 	}
 	if c.count(Damage) == 0 {
-		c.add("database", Sound, "%s: pages, lineage, contexts, counters and search rows of %s", db.Path(), english.Plural(conversations, "conversation", ""))
+		c.add("database", Sound, "%s: pages, lineage, contexts, counters and search rows of %s",
+			db.Path(), english.Plural(conversations, "conversation", ""))
 	}
 	if err := o.checkPayloads(ctx, c, db.Reader); err != nil {
 		return err
@@ -128,7 +132,8 @@ func (o Operator) checkDatabase(ctx context.Context, c *Checkup, fix bool) (err 
 
 func (c *Checkup) addAudited(a *repair.Audit, f repair.Finding, level Level) {
 	c.Findings = append(c.Findings, Finding{
-		Check: string(f.Fault), Level: level, Detail: f.Detail, Conversation: a.ID, Session: a.Name(), Fixable: f.Mendable && level != Mended,
+		Check: string(f.Fault), Level: level, Detail: f.Detail, Conversation: a.ID,
+		Session: a.Name(), Fixable: f.Mendable && level != Mended,
 	})
 }
 
@@ -140,7 +145,8 @@ func (o Operator) mend(ctx context.Context, c *Checkup, reader *repair.DB, audit
 	if len(due) == 0 {
 		return audits, nil
 	}
-	if c.Run, err = o.State.BeginRun(state.Fix, time.Now()); err != nil {
+	c.Run, err = o.State.BeginRun(state.Fix, time.Now())
+	if err != nil {
 		return nil, err
 	}
 	db, err := repair.Open(ctx, reader.Path(), compactjob.Journalled(o.State, c.Run))
@@ -232,7 +238,8 @@ func (o Operator) checkMemory(c *Checkup) {
 		case f.Untrusted:
 			c.add("memory", Warning, "OpenClaw has marked %s as untrusted, and no longer loads it", f.Path)
 		case f.AtRisk:
-			c.add("memory", Warning, "%s has changed since the agent last wrote it, so OpenClaw will stop trusting it at the next write", f.Path)
+			c.add("memory", Warning,
+				"%s has changed since the agent last wrote it, so OpenClaw will stop trusting it at the next write", f.Path)
 		case f.Warning != "":
 			c.add("memory", Warning, "%s", f.Warning)
 		case f.Load.Size > f.Load.Limit:

@@ -95,11 +95,16 @@ func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 	o.Schedule = install.ScheduleInForce(options.Install(o.Config))
 	settled, modelNotes := options.Settle(ctx, o.Config)
 	s := Status{
-		ModelNotes: modelNotes,
-		Warnings:   []string{}, Held: []state.Subject{},
-		Running: state.IsRunning(o.StateDir), Model: cmp.Or(model.NewConnector(options.Models(settled)).Name(), model.Builtin),
-		NextRun: o.Schedule.Next(now).UTC(), Schedule: o.Schedule.Words(), ScheduledBy: append([]install.Method{}, install.Find(ctx, options.Install(o.Config))...),
-		Database: Database{Path: o.DatabasePath, Largest: []Context{}}, Memory: memoryjob.New(options.Memory(o.Config), o.State).Status(),
+		Warnings:    []string{},
+		Held:        []state.Subject{},
+		Running:     state.IsRunning(o.StateDir),
+		Model:       cmp.Or(model.NewConnector(options.Models(settled)).Name(), model.Builtin),
+		ModelNotes:  modelNotes,
+		NextRun:     o.Schedule.Next(now).UTC(),
+		Schedule:    o.Schedule.Words(),
+		ScheduledBy: append([]install.Method{}, install.Find(ctx, options.Install(o.Config))...),
+		Database:    Database{Path: o.DatabasePath, Largest: []Context{}},
+		Memory:      memoryjob.New(options.Memory(o.Config), o.State).Status(),
 	}
 	runs, err := o.State.Runs()
 	if err != nil {

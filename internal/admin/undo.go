@@ -60,21 +60,22 @@ func (o Operator) Undo(ctx context.Context, name string, sessions sessionkey.Pat
 	if err != nil {
 		return u, err
 	}
-	if u.Run, err = pick(runs, name, func(r state.Run) bool { return r.Undoable > 0 }); err != nil {
+	u.Run, err = pick(runs, name, func(r state.Run) bool { return r.Undoable > 0 })
+	if err != nil {
 		return u, err
 	}
-	if u.Rewrites, err = o.rewritesOf(u.Run); err != nil {
+	u.Rewrites, err = o.rewritesOf(u.Run)
+	if err != nil {
 		return u, err
 	}
 	subjects, err := o.State.Edited(u.Run.ID)
 	u.OK, u.Conversations = true, []Undone{}
-	var ids []int64
 	for _, subject := range subjects {
 		if sessions.Matches(subject.Session) {
-			u.Conversations, ids = append(u.Conversations, Undone{Subject: subject}), append(ids, subject.Conversation)
+			u.Conversations = append(u.Conversations, Undone{Subject: subject})
 		}
 	}
-	if err != nil || ids == nil {
+	if err != nil || len(u.Conversations) == 0 {
 		return u, err
 	}
 	db, err := repair.Open(ctx, subjects[0].Database, store.Options{ReadOnly: !apply})
@@ -83,31 +84,50 @@ func (o Operator) Undo(ctx context.Context, name string, sessions sessionkey.Pat
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	errs := make([]error, len(ids))
+	undoAll := o.planAll
 	if apply {
-		// Only our summaries tell what a stopped pass has left. After a fix that is the stale summary, which is to come back.
-		if err = db.CheckPages(ctx); err == nil && u.Run.Kind != state.Fix {
-			_, err = db.RemoveLeftovers(ctx, time.Now())
-		}
-		if err != nil {
-			return u, err
-		}
-		errs = o.whenQuiet(ctx, db, ids, func(i int, seen store.Presence) error { return o.undo(ctx, db, u.Run.ID, &u.Conversations[i], seen) })
-	} else {
-		for i := range ids {
-			_, errs[i] = o.planUndo(ctx, db, u.Run.ID, &u.Conversations[i])
-		}
+		undoAll = o.applyAll
 	}
-	for i, failure := range errs {
+	failures, err := undoAll(ctx, db, &u)
+	for i, failure := range failures {
 		switch c := &u.Conversations[i]; {
 		case errors.Is(failure, store.ErrChanged):
 			c.Status, c.Detail = Unchanged, "it has been deleted"
 			err = errors.Join(err, o.State.DropEdits(u.Run.ID, c.Subject, false))
 		case failure != nil:
-			u.OK, c.Status, c.Detail = false, Refused, failure.Error()
+			c.Status, c.Detail = Refused, failure.Error()
+			u.OK = false
 		}
 	}
 	return u, err
+}
+
+// planAll and applyAll return each conversation's own failure, or an error that concerns them all.
+func (o Operator) planAll(ctx context.Context, db *repair.DB, u *Undoing) ([]error, error) {
+	failures := make([]error, len(u.Conversations))
+	for i := range u.Conversations {
+		_, failures[i] = o.planUndo(ctx, db, u.Run.ID, &u.Conversations[i])
+	}
+	return failures, nil
+}
+
+func (o Operator) applyAll(ctx context.Context, db *repair.DB, u *Undoing) ([]error, error) {
+	if err := db.CheckPages(ctx); err != nil {
+		return nil, err
+	}
+	// Only our summaries tell what a stopped pass has left. After a fix that is the stale summary, which is to come back.
+	if u.Run.Kind != state.Fix {
+		if _, err := db.RemoveLeftovers(ctx, time.Now()); err != nil {
+			return nil, err
+		}
+	}
+	var ids []int64
+	for _, c := range u.Conversations {
+		ids = append(ids, c.Conversation)
+	}
+	return o.whenQuiet(ctx, db, ids, func(i int, seen store.Presence) error {
+		return o.undo(ctx, db, u.Run.ID, &u.Conversations[i], seen)
+	}), nil
 }
 
 func (o Operator) rewritesOf(run state.Run) (rewrites []*memoryjob.Commit, err error) {
@@ -138,7 +158,8 @@ func (o Operator) planUndo(ctx context.Context, db *repair.DB, run int64, c *Und
 		return nil, err
 	}
 	c.Removed, c.Rewritten, c.ItemsBefore, c.ItemsAfter = plan.Removes, plan.Restores, plan.ItemsNow, plan.ItemsAfter
-	if c.Status = Planned; plan.IsEmpty() {
+	c.Status = Planned
+	if plan.IsEmpty() {
 		c.Status, c.Detail = Unchanged, "none of the run's work is in it"
 	}
 	return plan, nil
