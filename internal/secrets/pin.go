@@ -1,6 +1,12 @@
 package secrets
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"lcmd/internal/text/literals"
+)
 
 func (s *scanner) isPIN(n name, v value) bool {
 	fewest, most := 4, 8
@@ -35,6 +41,7 @@ var (
 	locks = newWordSet("door gate garage alarm padlock lockbox locker entrance haustür tür porte portail puerta alarma")
 	// These are locks only as nouns, which the "the" of "the code for the safe" shows.
 	lockNouns = newWordSet("safe lock building")
+	lockHints = literals.New(slices.Collect(maps.Keys(locks)), slices.Collect(maps.Keys(lockNouns)))
 	// Programs, shops and the post have codes for things too.
 	otherCodes = newWordSet("error exit status fault source product part zip postal area tax cost")
 )
@@ -43,6 +50,10 @@ var (
 func codeOfLock(text string, code Span) name {
 	const near = 40
 	before := text[max(code.Start-near, 0):code.Start]
+	after := text[code.End:min(code.End+near, len(text))]
+	if lockHints.In(before)|lockHints.In(after) == 0 {
+		return name{}
+	}
 	before = before[strings.LastIndexAny(before, ".,\n")+1:]
 	if otherCodes[lastWord(before)] {
 		return name{}
@@ -50,7 +61,6 @@ func codeOfLock(text string, code Span) name {
 	if locks.isIn(before) {
 		return name{Span: code, kind: pinName}
 	}
-	after := text[code.End:min(code.End+near, len(text))]
 	clause := Span{code.End, code.End + strings.IndexAny(after+".", ".,:=\n")}
 	for word := range runs(text, clause, isCased) {
 		written := text[word.Start:word.End]

@@ -23,7 +23,7 @@ func (s *scanner) readSentence(n name) {
 	for w := range s.sentence(n.End) {
 		w.isAboutName = isAboutName
 		isInPlace = startsPlace(w) || isInPlace && !s.followsPlace(w)
-		if !isInPlace && mayBeValue(w, hasValue) && s.fitsSentence(n, w) && !s.isInCode(n, w.value) {
+		if !isInPlace && s.fitsSentence(n, w) && mayBeValue(w, hasValue) && !s.isInCode(n, w.value) {
 			s.add(w.Span)
 			hasValue = true
 		}
@@ -55,7 +55,8 @@ func (s *scanner) followsPlace(w word) bool {
 
 // mayBeValue passes over what is labelled as something else. A second value, such as the new password after the old, must look the part.
 func mayBeValue(w word, isSecond bool) bool {
-	if labels.isIn(w.previous) || beforeNames.has(w.previous) && consistsOf(w.text, isInToken) && w.shape() != random {
+	isName := beforeNames.has(w.previous) && consistsOf(w.text, isInToken) && w.shape() != random
+	if isName || labels.isIn(w.previous) || !w.isStated() && w.isIdentifier() {
 		return false
 	}
 	return !isSecond || copulas.has(w.previous) && (w.mayBePassword() || w.isOpaque())
@@ -64,8 +65,6 @@ func mayBeValue(w word, isSecond bool) bool {
 func (s *scanner) fitsSentence(n name, w word) bool {
 	isTied := w.isStated() || w.isNext()
 	switch {
-	case !w.isStated() && w.isIdentifier():
-		return false
 	case n.kind == pinName:
 		return isTied && s.isPIN(n, w.value)
 	case n.kind == passwordName:

@@ -137,23 +137,32 @@ func (s *scanner) readBotToken(run Span) bool {
 
 // readBareToken takes a random value with no name, if it is a variable's, has a line to itself or follows the id of an AWS key.
 func (s *scanner) readBareToken(run Span) bool {
-	const shortest, longest, awsLength = 24, 100, 40
-	text := s.at(run)
-	hasBothCases := strings.ContainsFunc(text, isUpper) && strings.ContainsFunc(text, isLower)
-	if len(text) >= shortest && s.isUnlabelledVariable(run) {
-		s.add(Span{run.Start, skip(s.text, run.End, "=")})
-		return true
-	}
-	if len(text) < shortest || len(text) > longest || !hasBothCases || !isRandom(text) || shapeOf(text) != random || isPrefixedID(text) {
-		return false
-	}
-	above := s.text[max(run.Start-reach, 0):run.Start]
-	isAWS := len(text) == awsLength && strings.Contains(above, "AKIA")
-	if !isAWS && !s.standsAlone(run) {
+	const shortest = 24
+	if run.End-run.Start < shortest || !s.isUnlabelledVariable(run) && !s.isLoneToken(run) {
 		return false
 	}
 	s.add(Span{run.Start, skip(s.text, run.End, "=")})
 	return true
+}
+
+// isLoneToken looks at the place first, which rules out most values for less than judging them would cost.
+func (s *scanner) isLoneToken(run Span) bool {
+	const longest, awsLength = 100, 40
+	text := s.at(run)
+	isAWS := len(text) == awsLength && strings.Contains(s.text[max(run.Start-reach, 0):run.Start], "AKIA")
+	if len(text) > longest || !isAWS && !s.fillsLine(run) {
+		return false
+	}
+	hasBothCases := strings.ContainsFunc(text, isUpper) && strings.ContainsFunc(text, isLower)
+	if !hasBothCases || !isRandom(text) || shapeOf(text) != random || isPrefixedID(text) {
+		return false
+	}
+	return isAWS || s.standsAlone(run)
+}
+
+func (s *scanner) fillsLine(run Span) bool {
+	const margin = " \t`="
+	return strings.Trim(lineAfter(s.text, run.End), margin) == "" && strings.Trim(lineBefore(s.text, run.Start), margin) == ""
 }
 
 // isUnlabelledVariable reports whether run is the opaque value of an environment variable that is not named as an id or a hash.
@@ -170,12 +179,8 @@ func (s *scanner) isUnlabelledVariable(run Span) bool {
 	return len(name) >= shortestValue && !isLabelled && !isID && v.isOpaque() && !strings.Contains(v.text, ".")
 }
 
-// standsAlone reports whether run fills its line, is no part of a block of data, and has no label above it.
+// standsAlone reports whether run is no part of a block of data, and has no label above it.
 func (s *scanner) standsAlone(run Span) bool {
-	before, after := lineBefore(s.text, run.Start), lineAfter(s.text, run.End)
-	if strings.Trim(before+after, " \t`=") != "" {
-		return false
-	}
 	above := strings.TrimRight(s.text[:run.Start], " \t\r\n`")
 	above = lineBefore(above, len(above))
 	below := lineAfter(s.text, skip(s.text, run.End, " \t\r\n`="))

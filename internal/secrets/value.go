@@ -123,11 +123,15 @@ func (v value) isSalt() bool {
 
 // isOpaque reports whether v is long, and has no word in it that would make it a name.
 func (v value) isOpaque() bool {
+	if len(v.text) < shortestRandom {
+		return false
+	}
 	shape := v.shape()
-	isLong := len(v.text) >= shortestRandom && consistsOf(v.text, isAlphanumeric)
-	isLongAndScrambled := shape == mixed && isLong && isScrambled(v.text) && countWords(v.text) == 0
+	if shape == mixed {
+		return consistsOf(v.text, isAlphanumeric) && isScrambled(v.text) && countWords(v.text) == 0
+	}
 	isEncoded := consistsOf(v.text, func(r rune) bool { return isInLongToken(r) || strings.ContainsRune("=%:~|", r) })
-	return shape == hexadecimal || shape == random && isEncoded && !isPrefixedID(v.text) || isLongAndScrambled
+	return shape == hexadecimal || shape == random && isEncoded && !isPrefixedID(v.text)
 }
 
 // isPrefixedID recognizes the ids that services give their objects, and labelled hashes.
