@@ -105,7 +105,8 @@ func (d *division) endOf(e element, start, body int, startsLine bool) int {
 	endsLine := isBlank(lineAt(rest, length))
 	isBlock := isTight || endsLine
 	if !startsLine {
-		isBlock = isTight && endsLine && !strings.Contains(rest[:strings.Index(rest, e.closer)], opener)
+		inside, _, _ := strings.Cut(rest, e.closer)
+		isBlock = isTight && endsLine && !strings.Contains(inside, opener)
 	}
 	if !isBlock {
 		return 0
