@@ -18,7 +18,8 @@ func TestADigestKeepsWhatWasSaidAndTheGistOfTools(t *testing.T) {
 		strings.Repeat("And this. ", 190) + "\n" + strings.Repeat("Also. ", 99))
 	var passages []Passage
 	for _, m := range []store.Message{
-		{Role: "user", Content: store.Literal("[OpenClaw heartbeat poll]")}, {Role: "assistant", Content: store.Literal("HEARTBEAT_OK")}, {Role: "user", Content: store.Literal(speech)},
+		{Role: "user", Content: store.Literal("[OpenClaw heartbeat poll]")},
+		{Role: "assistant", Content: store.Literal("HEARTBEAT_OK")}, {Role: "user", Content: store.Literal(speech)},
 		{Role: "assistant", Parts: []store.Part{{Type: "tool", ToolName: "write",
 			ToolInput: store.Literal(`{"mode":"new","content":"line one\n` + strings.Repeat("more ", 900) + `","path":"/a/b.txt"}`)}}},
 		{Role: "tool", Content: store.Literal(strings.Join(log, "\n"))}, {Role: "tool", Content: store.Literal(strings.Join(log, "\n"))},

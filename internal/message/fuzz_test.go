@@ -20,7 +20,8 @@ func FuzzStoredMessages(f *testing.F) {
 	f.Fuzz(func(t *testing.T, kind uint8, content, text, metadata string) {
 		const said = "The zebra lives in pen 7."
 		m := store.Message{Role: roles[kind%4], Content: store.Literal(content), Sender: text, Parts: []store.Part{
-			{Type: types[kind/4%5], Text: store.Literal(text), ToolName: text, ToolInput: store.Literal(text), ToolOutput: store.Literal(content), Metadata: store.Literal(metadata)},
+			{Type: types[kind/4%5], Text: store.Literal(text), ToolName: text, ToolInput: store.Literal(text),
+				ToolOutput: store.Literal(content), Metadata: store.Literal(metadata)},
 			{Type: "reasoning", Text: store.Literal("\u2063a private thought")},
 			{Type: "text", Text: store.Literal(said)},
 		}}

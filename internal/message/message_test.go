@@ -105,7 +105,8 @@ func TestWhatReachesTheSummarizer(t *testing.T) {
 			"user (ops lead): Hi."},
 		"JSON that looks like a block": {
 			message("tool", "",
-				store.Part{Type: "tool", ToolOutput: store.Literal(`[{"type":"text","text":"hi","from":"+4930"},{"type":"image","url":"/a.png"}]`)}),
+				store.Part{Type: "tool",
+					ToolOutput: store.Literal(`[{"type":"text","text":"hi","from":"+4930"},{"type":"image","url":"/a.png"}]`)}),
 			`tool result: {"type":"text","text":"hi","from":"+4930"}` + "\n" + `tool result: {"type":"image","url":"/a.png"}`,
 		},
 		"a failure with no text": {message("tool", "", store.Part{Type: "text", ToolName: "exec", Failed: true}),
@@ -133,7 +134,8 @@ func TestTimesStandWhereTheyChangeInTheUsersZone(t *testing.T) {
 	start := time.Date(2026, 3, 2, 14, 30, 0, 0, time.UTC)
 	var passages []Passage
 	for _, minutes := range []time.Duration{0, 5, 25, 31} {
-		passages = append(passages, tokyo.Message(store.Message{Role: "user", Content: store.Literal("a"), At: start.Add(minutes * time.Minute)})...)
+		passages = append(passages,
+			tokyo.Message(store.Message{Role: "user", Content: store.Literal("a"), At: start.Add(minutes * time.Minute)})...)
 	}
 	passages = append(passages, tokyo.Summary(store.Summary{
 		Content: "<think>Hmm.</think>Kept.\n[Truncated from 900 tokens]",

@@ -67,7 +67,8 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 func TestTheUsersWordsBetweenTwoRemindersAreAPartOfTheirOwn(t *testing.T) {
 	const reminder = "<system-reminder>\n" + relayed + "\n</system-reminder>"
 	m := store.Message{Role: "user", Content: store.Literal(reminder + "\n" + typed + "\n" + reminder)}
-	m.Parts = []store.Part{{Type: "text", Text: store.Literal(reminder)}, {Type: "text", Text: store.Literal(typed)}, {Type: "text", Text: store.Literal(reminder)}}
+	m.Parts = []store.Part{{Type: "text", Text: store.Literal(reminder)},
+		{Type: "text", Text: store.Literal(typed)}, {Type: "text", Text: store.Literal(reminder)}}
 	if user, others := saidBy(m); user != typed+"\n" || strings.Count(others, relayed) != 2 {
 		t.Errorf("the user said %q, and others %q", user, others)
 	}
@@ -90,8 +91,10 @@ func TestAUserWhoMentionsAHostsTextKeepsTheirWords(t *testing.T) {
 func TestACommandIsTheUsersAndItsOutputIsNot(t *testing.T) {
 	const command, output = "$ cat a \\\n  b", "one\n$ two"
 	for name, m := range map[string]store.Message{
-		"imported":         {Role: "user", Parts: []store.Part{{Type: "text", Text: store.Literal(command)}, {Type: "text", Text: store.Literal(output)}}},
-		"by lossless-claw": {Role: "assistant", Parts: []store.Part{{Type: "text", Text: store.Literal(command + "\n" + output), Command: command[2:]}}},
+		"imported": {Role: "user",
+			Parts: []store.Part{{Type: "text", Text: store.Literal(command)}, {Type: "text", Text: store.Literal(output)}}},
+		"by lossless-claw": {Role: "assistant",
+			Parts: []store.Part{{Type: "text", Text: store.Literal(command + "\n" + output), Command: command[2:]}}},
 	} {
 		m.Content = store.Literal(command + "\n" + output)
 		if got := Format(reader.Message(m)); got != "user: $ cat a \\\n\t  b\ntool result (shell): one\n\t$ two\n" {
@@ -108,7 +111,8 @@ func TestOutputStaysOutputAfterAMaskedCommand(t *testing.T) {
 }
 
 func TestAMessageThatImportMarkedIsTheHosts(t *testing.T) {
-	m := store.Message{Role: "user", Content: store.Literal(relayed), Parts: []store.Part{{Type: "text", Text: store.Literal(relayed), ByHost: true}}}
+	m := store.Message{Role: "user", Content: store.Literal(relayed),
+		Parts: []store.Part{{Type: "text", Text: store.Literal(relayed), ByHost: true}}}
 	if got := Format(reader.Message(m)); got != "host: "+relayed+"\n" {
 		t.Errorf("got %q", got)
 	}
@@ -126,7 +130,8 @@ func TestASystemMessageKeepsItsSummaryButNotAHooksOutput(t *testing.T) {
 
 func TestMetadataNamesTheSender(t *testing.T) {
 	const history = "Chat history since last reply (untrusted, for context):\n#7 B: Noon?\n\n"
-	m := store.Message{Role: "user", Content: store.Literal("Sender (untrusted metadata):\n```json\n{\"name\": \"A\"}\n```\n\n" + history + typed)}
+	m := store.Message{Role: "user",
+		Content: store.Literal("Sender (untrusted metadata):\n```json\n{\"name\": \"A\"}\n```\n\n" + history + typed)}
 	got := reader.Message(m)
 	if len(got) != 3 || got[1].Label() != "user (earlier in the chat)" || got[2].Label() != "user (A)" {
 		t.Errorf("got %q", Format(got))

@@ -53,7 +53,8 @@ func countWords(value string) int {
 		}
 		letters += len(piece)
 		if isPronounceable(piece) {
-			words, inWords = words+1, inWords+len(piece)
+			words++
+			inWords += len(piece)
 		}
 	}
 	if inWords*3 < letters*2 {

@@ -33,7 +33,8 @@ func (k *Known) With(values []string) *Known {
 	// The first set is a conversation's, which may be large. Each further one would cost a pass, so they are joined.
 	sets := slices.Clone(k.sets)
 	if len(sets) > 1 {
-		added, sets = append(added, sets[1].values...), sets[:1]
+		added = append(added, sets[1].values...)
+		sets = sets[:1]
 	}
 	return &Known{append(sets, newValueSet(added)), k.isWary}
 }

@@ -10,9 +10,6 @@ import (
 // Withheld stands in for text in <private> tags.
 const Withheld = "[private]"
 
-// Span is the part of a text from one byte to before another.
-type Span struct{ Start, End int }
-
 // WithoutPrivate replaces what stands in <private> tags, and the tags.
 func WithoutPrivate(text string) string { return replaced(text, PrivateSpans(text), Withheld) }
 
@@ -29,50 +26,6 @@ func BlocksWithoutPrivate(blocks []string) []string {
 		start += len(block) + len("\n")
 	}
 	return public
-}
-
-// within returns the parts of spans that lie in part, counted from its start.
-func within(spans []Span, part Span) []Span {
-	var inside []Span
-	for _, s := range spans {
-		start, end := max(s.Start, part.Start), min(s.End, part.End)
-		if start < end {
-			inside = append(inside, Span{start - part.Start, end - part.Start})
-		}
-	}
-	return inside
-}
-
-// replaced puts standIn in the place of spans, which are in order and do not overlap.
-func replaced(text string, spans []Span, standIn string) string {
-	if len(spans) == 0 {
-		return text
-	}
-	var b strings.Builder
-	b.Grow(len(text))
-	copied := 0
-	for _, s := range spans {
-		b.WriteString(text[copied:s.Start])
-		b.WriteString(standIn)
-		copied = s.End
-	}
-	b.WriteString(text[copied:])
-	return b.String()
-}
-
-// merged sorts spans and joins those that overlap.
-func merged(spans []Span) []Span {
-	slices.SortFunc(spans, func(a, b Span) int { return a.Start - b.Start })
-	var joined []Span
-	for _, s := range spans {
-		last := len(joined) - 1
-		if last >= 0 && s.Start <= joined[last].End {
-			joined[last].End = max(joined[last].End, s.End)
-		} else {
-			joined = append(joined, s)
-		}
-	}
-	return joined
 }
 
 // PrivateSpans returns, in order, where text is private. A tag that is never closed hides the rest,
@@ -179,10 +132,10 @@ func (t tag) isQuoted(text string) bool {
 
 // isInCode reports whether the tag stands between backticks on its line.
 func (t tag) isInCode(text string) bool {
-	const reach = 500
-	before := text[max(t.Start-reach, 0):t.Start]
+	const longestCode = 500
+	before := text[max(t.Start-longestCode, 0):t.Start]
 	before = before[strings.LastIndexByte(before, '\n')+1:]
-	after, _, _ := strings.Cut(text[t.End:min(t.End+reach, len(text))], "\n")
+	after, _, _ := strings.Cut(text[t.End:min(t.End+longestCode, len(text))], "\n")
 	return strings.Count(strings.ReplaceAll(before, "``", "`"), "`")%2 == 1 && strings.Contains(after, "`")
 }
 
@@ -196,8 +149,8 @@ var (
 
 // isMention reports whether an opening tag may be something else: code, a placeholder like <private key>, or the tag's own name.
 func (t tag) isMention(text string) bool {
-	const reach = 12
-	before, after := text[max(t.Start-reach, 0):t.Start], text[t.End:min(t.End+reach, len(text))]
+	const near = 12
+	before, after := text[max(t.Start-near, 0):t.Start], text[t.End:min(t.End+near, len(text))]
 	isTypeArgument := typeBefore().MatchString(before) && !escapedLine().MatchString(before) && codeAfter().MatchString(after)
 	isPlaceholder := t.attributes != "" && !strings.Contains(t.attributes, "=")
 	return isTypeArgument || isPlaceholder || t.isInCode(text) || namedAsTag().MatchString(after)

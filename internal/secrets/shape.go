@@ -103,15 +103,14 @@ func isPronounceable(piece string) bool {
 	vowels, consonants, rare := 0, 0, 0
 	for _, r := range piece {
 		switch lowerASCII(r) {
-		case 'a', 'e', 'i', 'o', 'u', 'y':
-			vowels, consonants = vowels+1, 0
 		case 'j', 'k', 'q', 'v', 'w', 'x', 'z':
-			rare, consonants = rare+1, consonants+1
+			rare++
+			consonants++
 		case 'b', 'c', 'd', 'f', 'g', 'h', 'l', 'm', 'n', 'p', 'r', 's', 't':
 			consonants++
-		default:
-			// The letters of other alphabets get the benefit of the doubt.
-			vowels, consonants = vowels+1, 0
+		default: // a vowel, or a letter of another alphabet, which gets the benefit of the doubt
+			vowels++
+			consonants = 0
 		}
 		if isDigit(r) || consonants > mostConsonants {
 			return false

@@ -48,15 +48,10 @@ func linesAfter(text string, at int) iter.Seq[Span] {
 			if !isFirst && !yield(trimmed(text, Span{at, at + len(line)}, " \t\r\n")) {
 				return
 			}
-			at, isFirst = at+len(line), false
+			at += len(line)
+			isFirst = false
 		}
 	}
-}
-
-func trimmed(text string, part Span, chars string) Span {
-	rest := strings.TrimLeft(text[part.Start:part.End], chars)
-	start := part.End - len(rest)
-	return Span{start, start + len(strings.TrimRight(rest, chars))}
 }
 
 // runs yields the stretches of text[part] whose characters all belong.

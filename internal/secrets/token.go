@@ -212,7 +212,8 @@ func (s *scanner) readPrivateKey(at int) {
 			return
 		case isLine, isLastLine:
 			s.add(run)
-			last, hasLine = run.End, true
+			last = run.End
+			hasLine = true
 		}
 	}
 }
