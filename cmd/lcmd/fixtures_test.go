@@ -43,8 +43,6 @@ func (m *machine) useMock(mode string) {
 }
 
 func TestFixturesPassTheOutsideJudge(t *testing.T) {
-	const size = `SELECT sum(coalesce(m.token_count, s.token_count))
-		FROM context_items LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)`
 	for _, fixture := range []string{"lossless-claw-0.4.0", "lossless-claw-0.15.3", "lossless-claw-1.0.0-beta.4", "public-conversations"} {
 		for _, mode := range []string{"builtin", "ok", "think"} {
 			t.Run(fixture+" "+mode, func(t *testing.T) {
@@ -53,14 +51,14 @@ func TestFixturesPassTheOutsideJudge(t *testing.T) {
 				if mode != "builtin" {
 					m.useMock(mode)
 				}
-				before := m.Int(size)
+				before := m.Int(contextTokens)
 				m.run(exitOK)
 				if out, err := exec.Command("python3", "-B", shared(t, "tools", "check_store.py"),
 					unpack(t, fixture), m.Path).CombinedOutput(); err != nil {
 					t.Errorf("%v: %s", err, out)
 				}
-				if after := m.Int(size); after > before*35/100 {
-					t.Errorf("the context fell from %d to %d tokens, by less than 65%%", before, after)
+				if after := m.Int(contextTokens); after*100 > before*(100-promisedCut) {
+					t.Errorf("the context fell from %d to %d tokens, by less than %d%%", before, after, promisedCut)
 				}
 				version := m.Int(`PRAGMA data_version`)
 				if m.run(exitOK).Calls > 0 || m.Int(`PRAGMA data_version`) != version {
