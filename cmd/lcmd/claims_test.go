@@ -55,10 +55,10 @@ func TestOneRunKeepsTheREADMEsPromises(t *testing.T) {
 
 // countKept counts the values that have left the raw messages of their context, and those of them that its summaries hold.
 func countKept(db *testkit.DB, planted map[int64][]string) (kept, compacted int) {
+	const inContext = `SELECT content FROM context_items c JOIN %s WHERE c.conversation_id = ?`
 	for conversation, values := range planted {
-		raw := db.Text(`SELECT content FROM context_items c JOIN messages USING (message_id) WHERE c.conversation_id = ?`, conversation)
-		summaries := db.Text(`SELECT content FROM context_items c JOIN summaries USING (summary_id) WHERE c.conversation_id = ?`,
-			conversation)
+		raw := db.Text(fmt.Sprintf(inContext, "messages USING (message_id)"), conversation)
+		summaries := db.Text(fmt.Sprintf(inContext, "summaries USING (summary_id)"), conversation)
 		for _, value := range values {
 			if strings.Contains(raw, value) {
 				continue

@@ -49,9 +49,11 @@ func isOtherCapital(r rune) bool { return r >= utf8.RuneSelf && unicode.ToLower(
 // Ends yields each place in a text in lower case at which words end, and their groups.
 func (s Set) Ends(lower string) iter.Seq2[int, Groups] {
 	return func(yield func(int, Groups) bool) {
-		a, state := s.automaton(), uint32(0)
+		a := s.automaton()
+		var state uint32
 		for i, b := range []byte(lower) {
-			if state = a.table[state+uint32(a.column[b])]; a.table[state] != 0 && !yield(i+1, Groups(a.table[state])) {
+			state = a.table[state+uint32(a.column[b])]
+			if a.table[state] != 0 && !yield(i+1, Groups(a.table[state])) {
 				return
 			}
 		}
@@ -69,14 +71,16 @@ type automaton struct {
 
 func newAutomaton(groups [][]string) *automaton {
 	const otherBytes = 1
-	a, width := &automaton{}, uint32(otherBytes+1)
+	a := &automaton{}
+	width := uint32(otherBytes + 1)
 	for b := range a.column {
 		a.column[b] = otherBytes
 	}
 	for _, words := range groups {
 		for _, b := range []byte(strings.Join(words, "")) {
 			if a.column[b] == otherBytes {
-				a.column[b], width = uint8(width), width+1
+				a.column[b] = uint8(width)
+				width++
 			}
 		}
 	}

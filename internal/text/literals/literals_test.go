@@ -20,7 +20,8 @@ func TestItAgreesWithAPlainSearch(t *testing.T) {
 				t.Fatalf("group %d should give %v", n, want)
 			}
 			for end := range len(lower) + 1 {
-				if want := slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(lower[:end], word) }); ends[end].Has(n) != want {
+				want := slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(lower[:end], word) })
+				if ends[end].Has(n) != want {
 					t.Fatalf("group %d should give %v at %d", n, want, end)
 				}
 			}

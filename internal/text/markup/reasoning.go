@@ -38,7 +38,8 @@ func WithoutReasoning(text string) (said string, isClear bool) {
 			break
 		}
 		kept.WriteString(text[:b.start])
-		text, isClear = unwrapped(text[b.end:]), isClear && b.isClear
+		text = unwrapped(text[b.end:])
+		isClear = isClear && b.isClear
 	}
 	if kept.Len() == 0 {
 		return text, isClear
@@ -88,40 +89,60 @@ type block struct {
 
 // firstBlock finds reasoning in text. isStart is set if nothing was said before text.
 func firstBlock(text string, isStart bool) (block, bool) {
-	mayBeClosed, isTalk := true, false
-	for from := 0; ; {
-		t, found := nextTag(text, from, true, tag.isReasoning)
-		if !found || from == 0 && isJSON(text) {
-			return block{}, false
-		}
-		from = t.end
-		before, after := text[:t.start], text[t.end:]
-		switch {
-		case t.isPreface() && (t.closes || !isStart || !isBlank(before)):
-			continue
-		case isMentioned(t, before, after), t.closes && isTalk:
-			// The closing tag after an opening one that was mentioned is part of the talk.
-			isTalk = !t.closes
-			continue
-		case t.closes && isBlank(after):
-			return block{start: t.start, end: len(text)}, true
-		case t.closes:
-			// The chat template opened the reasoning for the model.
-			return block{end: t.end, isClear: true}, true
-		}
-		end, isClosed := 0, false
-		if mayBeClosed {
-			end, isClosed = endOfBlock(text, t)
-			mayBeClosed = isClosed || t.isPreface()
-		}
-		switch {
-		case t.isPreface() && (!isClosed || isBlank(text[end:])):
-		case isClosed:
-			return block{start: t.start, end: end, isClear: true}, true
-		case !followsWord(before) && !leadsWord(after) && (!t.isSquare || t.name == "think"):
-			return block{start: t.start, end: len(text)}, true
-		}
+	t, found := nextTag(text, 0, true, tag.isReasoning)
+	if !found || isJSON(text) {
+		return block{}, false
 	}
+	search := blockSearch{text: text, isStart: isStart, mayBeClosed: true}
+	for found {
+		if b, isBlock := search.blockAt(t); isBlock {
+			return b, true
+		}
+		t, found = nextTag(text, t.end, true, tag.isReasoning)
+	}
+	return block{}, false
+}
+
+// blockSearch holds what the tags so far say about the next.
+type blockSearch struct {
+	text    string
+	isStart bool
+	// isTalk is set after an opening tag that was only mentioned. Its closing tag is part of the talk.
+	isTalk bool
+	// mayBeClosed is cleared once a search for a closing tag has failed, since the next would fail too.
+	mayBeClosed bool
+}
+
+// blockAt returns the reasoning that a tag opens or closes, if it does.
+func (s *blockSearch) blockAt(t tag) (block, bool) {
+	before, after := s.text[:t.start], s.text[t.end:]
+	switch {
+	case t.isPreface() && (t.closes || !s.isStart || !isBlank(before)):
+		return block{}, false
+	case isMentioned(t, before, after), t.closes && s.isTalk:
+		s.isTalk = !t.closes
+		return block{}, false
+	case t.closes && isBlank(after):
+		return block{start: t.start, end: len(s.text)}, true
+	case t.closes:
+		// The chat template opened the reasoning for the model.
+		return block{end: t.end, isClear: true}, true
+	}
+	return s.blockOpenedBy(t)
+}
+
+func (s *blockSearch) blockOpenedBy(t tag) (block, bool) {
+	if s.mayBeClosed {
+		end, isClosed := endOfBlock(s.text, t)
+		if isClosed {
+			// A preface with nothing after it was meant to be read.
+			return block{start: t.start, end: end, isClear: true}, !t.isPreface() || !isBlank(s.text[end:])
+		}
+		s.mayBeClosed = t.isPreface()
+	}
+	isInSentence := followsWord(s.text[:t.start]) || leadsWord(s.text[t.end:])
+	mayBeLabel := t.isSquare && t.name != "think"
+	return block{start: t.start, end: len(s.text)}, !t.isPreface() && !isInSentence && !mayBeLabel
 }
 
 func isJSON(text string) bool {

@@ -119,3 +119,11 @@ func TestATimestampHasSecondsAndAPeriodNeedNot(t *testing.T) {
 		}
 	}
 }
+
+func TestAFullStopAfterAnAbbreviationEndsNoSentence(t *testing.T) {
+	got := slices.Collect(Sentences("Ask Dr. Lee, e.g. am 3. März. It is approx. 40 on v1.2! 好。Why? "))
+	want := []string{"Ask Dr. Lee, e.g. am 3. März.", "It is approx. 40 on v1.2!", "好。", "Why?"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

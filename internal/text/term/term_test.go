@@ -24,3 +24,16 @@ func TestOnlyNamesCountAsNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortFieldIsAValueExceptInALogLine(t *testing.T) {
+	for sentence, want := range map[string]Class{
+		"Set retries=3":                         Value,
+		"2026-03-02T08:18:10Z failed retries=3": ShortNumber,
+		"2026-03-02T08:18:10Z failed port=8443": Value,
+	} {
+		terms := slices.Collect(All(sentence))
+		if got := terms[len(terms)-1].Class; got != want {
+			t.Errorf("%q ends in a term of class %d, want %d", sentence, got, want)
+		}
+	}
+}
