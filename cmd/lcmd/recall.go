@@ -15,6 +15,7 @@ import (
 	"lcmd/internal/display"
 	"lcmd/internal/options"
 	"lcmd/internal/recall"
+	"lcmd/internal/search"
 )
 
 // otherSpellings are the names that lossless-claw's tools, and ours over MCP, have for the flags.
@@ -90,7 +91,7 @@ func newGrepCommand() *cobra.Command {
 }
 
 // showHits is show for a result that can be too large to hold a second time as text.
-func showHits(cmd *cobra.Command, found recall.Hits) error {
+func showHits(cmd *cobra.Command, found search.Hits) error {
 	const atOnce = 1000
 	advice := "Raise --limit, or narrow the search."
 	if len(found.Hits) == recall.MostHits {
@@ -102,7 +103,7 @@ func showHits(cmd *cobra.Command, found recall.Hits) error {
 	for {
 		some := found
 		if len(found.Hits) > atOnce {
-			some = recall.Hits{Hits: found.Hits[:atOnce]}
+			some = search.Hits{Hits: found.Hits[:atOnce]}
 		}
 		err := show(cmd, some, func(s display.Style) string { return s.Hits(some, advice) })
 		found.Hits = found.Hits[len(some.Hits):]
@@ -113,8 +114,8 @@ func showHits(cmd *cobra.Command, found recall.Hits) error {
 }
 
 // streamHits writes JSON with a line for each hit.
-func streamHits(to io.Writer, found recall.Hits) error {
-	rest, err := json.Marshal(recall.Hits{More: found.More, Skipped: found.Skipped})
+func streamHits(to io.Writer, found search.Hits) error {
+	rest, err := json.Marshal(search.Hits{More: found.More, Skipped: found.Skipped})
 	separator, after, _ := strings.Cut(string(rest), "null")
 	separator += "[\n"
 	out := bufio.NewWriter(to)
@@ -219,7 +220,7 @@ func newAskCommand() *cobra.Command {
 
 func newContextCommand() *cobra.Command {
 	var s recall.Selection
-	var opts recall.ContextOptions
+	var opts recall.Budget
 	cmd := &cobra.Command{
 		Use:   "context [SESSION]",
 		Short: "Print a session's summaries and fresh tail, to resume from",

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"lcmd/internal/recall"
+	"lcmd/internal/search"
 	"lcmd/internal/testkit"
 )
 
@@ -55,13 +55,13 @@ func TestThousandsOfHitsComeOnceEach(t *testing.T) {
 	m.AddIdle("agent:a:main", 700)
 	args := []string{"lcmd", "grep", ".", "--limit", "2001"}
 	text, asJSON := m.start(args...), m.start(append(args, "--json")...)
-	var found recall.Hits
+	var found search.Hits
 	text.status()
 	asJSON.status()
 	testkit.Must(t, json.Unmarshal(asJSON.stdout.Bytes(), &found))
 	listed := regexp.MustCompile(`(?m)^msg#\d+`).FindAllString(text.stdout.String(), -1)
 	if len(listed) != 2001 || !found.More || strings.Count(text.stdout.String(), "There are more") != 1 ||
-		!slices.EqualFunc(listed, found.Hits, func(id string, h recall.Hit) bool { return id == h.ID }) {
+		!slices.EqualFunc(listed, found.Hits, func(id string, h search.Hit) bool { return id == h.ID }) {
 		t.Errorf("got %d hits as text and %d as JSON, more: %v", len(listed), len(found.Hits), found.More)
 	}
 }

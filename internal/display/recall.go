@@ -7,7 +7,9 @@ import (
 	"time"
 	"unicode"
 
+	"lcmd/internal/content"
 	"lcmd/internal/recall"
+	"lcmd/internal/search"
 )
 
 // when keeps the zone that a time has.
@@ -49,7 +51,7 @@ func (p *page) emphasized(text string) string {
 	return "\x1b[1;31m" + text + "\x1b[0m"
 }
 
-func (p *page) hitHeading(h recall.Hit) {
+func (p *page) hitHeading(h search.Hit) {
 	cover := ""
 	if h.Summary != "" {
 		cover = "in " + h.Summary
@@ -61,7 +63,7 @@ func (p *page) hitHeading(h recall.Hit) {
 }
 
 // Hits gives each hit a line that says what it is, and one with the match.
-func (s Style) Hits(found recall.Hits, more string) string {
+func (s Style) Hits(found search.Hits, more string) string {
 	p := s.page()
 	for _, h := range found.Hits {
 		p.hitHeading(h)
@@ -93,7 +95,7 @@ func (s Style) Hits(found recall.Hits, more string) string {
 // blocks writes the text of an entry, with a label wherever it is not simply what was said.
 func (p *page) blocks(e recall.Entry) {
 	for i, b := range e.Blocks {
-		if b.Kind != recall.KindText || i > 0 {
+		if b.Kind != content.KindText || i > 0 {
 			p.linef("[%s]", listed(": ", strings.ReplaceAll(b.Kind, "_", " "), b.Tool))
 		}
 		p.Grow(len(b.Text) + 1)
@@ -114,7 +116,7 @@ func (s Style) Expansion(page recall.Page) string {
 		continued := onlyIf(e.Continued, "continued")
 		origin := cmp.Or(e.Role, e.Kind)
 		if e.ByHost {
-			origin = recall.KindHost
+			origin = content.KindHost
 		}
 		p.linef("--- %s ---", listed("  ", e.ID, origin, e.Name, when(e.At), continued))
 		p.blocks(e)
@@ -133,7 +135,7 @@ func (s Style) Description(d recall.Description) string {
 	p := s.page()
 	p.linef("%s  %s", d.ID, listed(" ", d.Role, d.Kind, d.Type))
 	amount := func(n int, unit string) string { return onlyIf(n > 0, number(n)+" "+unit) }
-	missing := onlyIf(d.Type == recall.TypeFile, "not found; LCM_LARGE_FILES_DIR names the folder")
+	missing := onlyIf(d.Type == content.TypeFile, "not found; LCM_LARGE_FILES_DIR names the folder")
 	var rows [][]string
 	for _, row := range [][]string{
 		{"Session", fmt.Sprintf("%s (conversation %d)", shortened(d.Session), d.Conversation)},

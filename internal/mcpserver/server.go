@@ -12,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"lcmd/internal/masking"
 	"lcmd/internal/recall"
 	"lcmd/store"
 )
@@ -23,8 +24,11 @@ const instructions = "These tools recall earlier conversations, including what h
 // Serve answers on standard input and output until the client leaves.
 func Serve(ctx context.Context, opts recall.Options, version string) error {
 	s := &server{
-		Server: mcp.NewServer(&mcp.Implementation{Name: "lcmd", Version: version}, &mcp.ServerOptions{Instructions: instructions}),
-		opts:   opts, running: make(chan struct{}, mostAtOnce), schemas: map[string]*jsonschema.Schema{},
+		Server:   mcp.NewServer(&mcp.Implementation{Name: "lcmd", Version: version}, &mcp.ServerOptions{Instructions: instructions}),
+		opts:     opts,
+		running:  make(chan struct{}, mostAtOnce),
+		schemas:  map[string]*jsonschema.Schema{},
+		findings: &masking.Cache{StateDir: opts.StateDir},
 	}
 	if err := s.addTools(); err != nil {
 		return err
@@ -47,11 +51,11 @@ type server struct {
 	opts     recall.Options
 	running  chan struct{}
 	schemas  map[string]*jsonschema.Schema
-	findings recall.Findings
+	findings *masking.Cache
 }
 
 // addTool offers a function whose arguments are the fields of In.
-func addTool[In any](s *server, name, title, description string, run func(context.Context, *recall.Masked, In) (string, error)) error {
+func addTool[In any](s *server, name, title, description string, run func(context.Context, *recall.Library, In) (string, error)) error {
 	schema, err := jsonschema.For[In](nil)
 	if err != nil {
 		return err
@@ -70,14 +74,14 @@ func addTool[In any](s *server, name, title, description string, run func(contex
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)},
 	}
 	mcp.AddTool(s.Server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-		text, err := s.call(ctx, func(ctx context.Context, l *recall.Masked) (string, error) { return run(ctx, l, in) })
+		text, err := s.call(ctx, func(ctx context.Context, l *recall.Library) (string, error) { return run(ctx, l, in) })
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, err
 	})
 	return nil
 }
 
 // call opens the store anew each time, as it may have been created or replaced, and the project may have new conversations.
-func (s *server) call(ctx context.Context, run func(context.Context, *recall.Masked) (string, error)) (string, error) {
+func (s *server) call(ctx context.Context, run func(context.Context, *recall.Library) (string, error)) (string, error) {
 	ctx, stop := context.WithTimeoutCause(ctx, longestCall, fmt.Errorf("no result after %v; narrow the request", longestCall))
 	defer stop()
 	select {
@@ -90,7 +94,7 @@ func (s *server) call(ctx context.Context, run func(context.Context, *recall.Mas
 	if err != nil {
 		return "", err
 	}
-	text, err := run(ctx, l.Masked(&s.findings))
+	text, err := run(ctx, l.Masked(s.findings))
 	if errors.Is(err, store.ErrNotFound) {
 		return "No conversation has been stored yet.", l.Close()
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"lcmd/internal/content"
 	"lcmd/internal/display"
 	"lcmd/internal/recall"
 )
@@ -78,7 +79,7 @@ type grepArguments struct {
 	Where
 }
 
-func grep(ctx context.Context, l *recall.Masked, in grepArguments) (string, error) {
+func grep(ctx context.Context, l *recall.Library, in grepArguments) (string, error) {
 	found, err := l.Grep(ctx, recall.Query{
 		Selection: in.during(in.Period), Pattern: in.Pattern, Mode: in.Mode, Scope: in.Scope, Sort: in.Sort,
 		Limit: min(in.Limit, mostHits), FileIDs: in.FileIDs,
@@ -113,7 +114,7 @@ type describeArguments struct {
 	Where
 }
 
-func (s *server) describe(ctx context.Context, l *recall.Masked, in describeArguments) (string, error) {
+func (s *server) describe(ctx context.Context, l *recall.Library, in describeArguments) (string, error) {
 	// The tree and a file's content need room too.
 	const share = mostTokens / 3
 	where := in.during(Period{})
@@ -122,7 +123,7 @@ func (s *server) describe(ctx context.Context, l *recall.Masked, in describeArgu
 		return "", err
 	}
 	text := plain.Description(d)
-	if d.Type != recall.TypeFile || !in.ExpandFile && in.Lines == (Lines{}) {
+	if d.Type != content.TypeFile || !in.ExpandFile && in.Lines == (Lines{}) {
 		return text, nil
 	}
 	page, err := l.Expand(ctx, recall.Expansion{
@@ -145,13 +146,14 @@ type expandArguments struct {
 	Query           string   `json:"query,omitempty" jsonschema:"Instead of ids, words: the summaries that match best are expanded"`
 	MaxDepth        int      `json:"maxDepth,omitempty" jsonschema:"Stop this many levels down, at summaries. By default there is no limit"`
 	IncludeMessages *bool    `json:"includeMessages,omitempty"`
-	TokenCap        int      `json:"tokenCap,omitempty" jsonschema:"The size of the result: 4000 tokens unless configured, and at most 24000"`
-	Cursor          string   `json:"cursor,omitempty" jsonschema:"Where to go on, from the end of the result before"`
+
+	TokenCap int    `json:"tokenCap,omitempty" jsonschema:"The size of the result: 4000 tokens unless configured, and at most 24000"`
+	Cursor   string `json:"cursor,omitempty" jsonschema:"Where to go on, from the end of the result before"`
 	Lines
 	Where
 }
 
-func (s *server) expand(ctx context.Context, l *recall.Masked, in expandArguments) (string, error) {
+func (s *server) expand(ctx context.Context, l *recall.Library, in expandArguments) (string, error) {
 	ids := slices.DeleteFunc(append(in.SummaryIDs, in.ID), func(id string) bool { return id == "" })
 	page, err := l.Expand(ctx, recall.Expansion{
 		Selection: in.during(Period{}), IDs: ids,
@@ -172,7 +174,7 @@ type askArguments struct {
 	Where
 }
 
-func (s *server) ask(ctx context.Context, l *recall.Masked, in askArguments) (string, error) {
+func (s *server) ask(ctx context.Context, l *recall.Library, in askArguments) (string, error) {
 	// Clients commonly give up on a call after a minute.
 	const patience = 50_000
 	a, err := l.Ask(ctx, recall.Question{
@@ -186,7 +188,7 @@ func (s *server) ask(ctx context.Context, l *recall.Masked, in askArguments) (st
 	return plain.Answer(a), err
 }
 
-func stats(ctx context.Context, l *recall.Masked, in Where) (string, error) {
+func stats(ctx context.Context, l *recall.Library, in Where) (string, error) {
 	counted, err := l.Stats(ctx, in.during(Period{}))
 	return plain.Stats(counted), err
 }

@@ -13,6 +13,7 @@ import (
 
 	"lcmd/internal/message"
 	"lcmd/internal/model"
+	"lcmd/internal/search"
 	"lcmd/internal/text/markup"
 	"lcmd/internal/verify"
 )
@@ -44,8 +45,8 @@ type Answer struct {
 	// Cited are the ids in Answer. Each is that of a passage which the model was given.
 	Cited []string `json:"cited_ids"`
 	// Passages are those cited, or the best if there are none.
-	Passages     []Hit `json:"passages"`
-	SourceTokens int   `json:"source_tokens"`
+	Passages     []search.Hit `json:"passages"`
+	SourceTokens int          `json:"source_tokens"`
 	// Truncated is set if the budget left passages out.
 	Truncated bool `json:"truncated"`
 	// Note says why there is no answer, or what was taken out of it.
@@ -57,12 +58,9 @@ type Answer struct {
 // Ask searches, follows the hits through the graph, and has the configured model answer from what it found.
 // All of that is masked.
 func (l *Library) Ask(ctx context.Context, q Question) (Answer, error) {
-	return l.Masked(nil).Ask(ctx, q)
-}
-
-// Ask is Library.Ask.
-func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
-	l := m.library
+	if l.masker == nil {
+		l = l.Masked(nil)
+	}
 	const longestQuestion = 16_000
 	switch {
 	case strings.TrimSpace(q.Prompt) == "":
@@ -74,7 +72,7 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 	}
 	q.SourceTokens = cmp.Or(q.SourceTokens, l.MaxTokens)
 	q.AnswerTokens = cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
-	found, err := l.gather(ctx, m, q, q.SourceTokens)
+	found, err := l.gather(ctx, q)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -89,7 +87,7 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 		a.Note = "No model is configured (LCM_SUMMARY_MODEL), so these are the best passages."
 		return a, nil
 	}
-	known, err := m.secretsAmong(ctx, found)
+	known, err := l.secretsAmong(ctx, found)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -107,7 +105,7 @@ func (m *Masked) Ask(ctx context.Context, q Question) (Answer, error) {
 }
 
 // askModels fills in the answer of the first model that gives one.
-func (a *Answer) askModels(ctx context.Context, opts model.Options, q Question, found []Hit) error {
+func (a *Answer) askModels(ctx context.Context, opts model.Options, q Question, found []search.Hit) error {
 	connector := model.NewConnector(opts)
 	models, err := connector.Connect(ctx)
 	if err != nil {
@@ -125,7 +123,7 @@ func (a *Answer) askModels(ctx context.Context, opts model.Options, q Question, 
 }
 
 // consult has one model answer, from fewer passages if they do not fit.
-func (a *Answer) consult(ctx context.Context, turn *model.Turn, q Question, found []Hit) error {
+func (a *Answer) consult(ctx context.Context, turn *model.Turn, q Question, found []search.Hit) error {
 	m := turn.Model()
 	request := model.Request{System: instructions, MaxTokens: min(q.AnswerTokens, m.Window()/4)}
 	room := m.Window() - request.MaxTokens - cost(instructions+q.Prompt)
@@ -150,8 +148,8 @@ func (a *Answer) consult(ctx context.Context, turn *model.Turn, q Question, foun
 }
 
 // prompt lists the passages in order of time. Their text is indented, so that none can pose as another.
-func prompt(question string, given []Hit) string {
-	byTime := func(a, b Hit) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.MessageID, b.MessageID)) }
+func prompt(question string, given []search.Hit) string {
+	byTime := func(a, b search.Hit) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.MessageID, b.MessageID)) }
 	indent := strings.NewReplacer("\n", "\n\t", "\r", "")
 	var b strings.Builder
 	for _, p := range slices.SortedStableFunc(slices.Values(given), byTime) {
@@ -162,11 +160,11 @@ func prompt(question string, given []Hit) string {
 }
 
 // accept keeps of a reply what its source bears out: no id that the model was not given, and no value that it did not read.
-func (a *Answer) accept(reply model.Reply, source string, given []Hit) {
+func (a *Answer) accept(reply model.Reply, source string, given []search.Hit) {
 	said, _ := markup.WithoutReasoning(reply.Text)
 	said = message.Clean(said)
 	text := verify.WithoutInventions(withCheckedIDs(said, given), source)
-	var cited []Hit
+	var cited []search.Hit
 	for _, p := range given {
 		if regexp.MustCompile(regexp.QuoteMeta(p.Label()) + `\b`).MatchString(text) {
 			cited = append(cited, p)
@@ -193,7 +191,7 @@ func (a *Answer) accept(reply model.Reply, source string, given []Hit) {
 const removedID = "\x00"
 
 // withCheckedIDs writes each id in text as its passage has it, and removes the ids of no passage.
-func withCheckedIDs(text string, given []Hit) string {
+func withCheckedIDs(text string, given []search.Hit) string {
 	ids := regexp.MustCompile(`(?i)\b(?:msg[#_: ]{0,2}\d+|message[#_ ]?#\d+|(?:sum|file)_[0-9a-z]*\d[0-9a-z]*|sum_[a-f]{8,})\b(?::\d+)?`)
 	removedWithPunctuation := regexp.MustCompile(` ?[\[(](?:\x00[,; ]*)+[\])]|[,;] ?\x00|\x00[,;]? ?`)
 	text = ids.ReplaceAllStringFunc(text, func(written string) string { return checkedID(written, given) })
@@ -201,8 +199,8 @@ func withCheckedIDs(text string, given []Hit) string {
 }
 
 // checkedID returns the label of the passage that written names, a file's id that a passage holds, or else removedID.
-func checkedID(written string, given []Hit) string {
-	if slices.ContainsFunc(given, func(p Hit) bool { return p.Label() == written }) {
+func checkedID(written string, given []search.Hit) string {
+	if slices.ContainsFunc(given, func(p search.Hit) bool { return p.Label() == written }) {
 		return written
 	}
 	named, err := parseID(written)
@@ -210,10 +208,10 @@ func checkedID(written string, given []Hit) string {
 		id, _, _ := strings.Cut(written, ":")
 		named, _ = parseID(id) // what is still no id matches no passage
 	}
-	if i := slices.IndexFunc(given, func(p Hit) bool { return p.ID == named.id() }); i >= 0 {
+	if i := slices.IndexFunc(given, func(p search.Hit) bool { return p.ID == named.id() }); i >= 0 {
 		return given[i].Label()
 	}
-	if named.file != "" && slices.ContainsFunc(given, func(p Hit) bool { return strings.Contains(p.Snippet, written) }) {
+	if named.file != "" && slices.ContainsFunc(given, func(p search.Hit) bool { return strings.Contains(p.Snippet, written) }) {
 		return written
 	}
 	return removedID

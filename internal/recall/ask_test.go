@@ -13,14 +13,16 @@ func homeWithAnswers(t *testing.T) *home {
 	h := newHome(t, "0.15")
 	id := h.AddIdle("agent:a:main", 40)
 	h.Do(`UPDATE sqlite_sequence SET seq = 1000 WHERE name = 'messages'`)
-	testkit.Must(t, h.Append(id, said("Where shall the walrus tank go?", "Behind gate 4417.", "The walrus feeder's password: Xk29fjq0Lp!a", "日志保存在东京的服务器上")...))
+	testkit.Must(t, h.Append(id,
+		said("Where shall the walrus tank go?", "Behind gate 4417.", "The walrus feeder's password: Xk29fjq0Lp!a", "日志保存在东京的服务器上")...))
 	h.write("workspace/MEMORY.md", "## Passwords\n\n- walrus gate: Zq8vv71mmPa\n")
 	return h
 }
 
 func TestWithNoModelTheBestPassagesAreTheAnswer(t *testing.T) {
 	l := homeWithAnswers(t).library(Options{})
-	for question, want := range map[string][]string{"Where did we put the tank for the walruses?": {"msg#1001", "msg#1002"}, "日志保存在哪里？": {"msg#1004"}} {
+	for question, want := range map[string][]string{"Where did we put the tank for the walruses?": {"msg#1001", "msg#1002"},
+		"日志保存在哪里？": {"msg#1004"}} {
 		a, err := l.Ask(t.Context(), Question{Prompt: question})
 		testkit.Must(t, err)
 		for i, id := range want {
@@ -50,7 +52,8 @@ func TestAnAnswerKeepsOnlyWhatItsPassagesBearOut(t *testing.T) {
 			t.Errorf("%s: got %s", reply, asJSON(t, a))
 		}
 	}
-	if sent := model.Calls()[0].Prompt(); strings.Contains(sent, "Xk29") || strings.Contains(sent, "Zq8v") || !strings.Contains(sent, "walrus gate") || !strings.Contains(sent, "walrus feeder") {
+	if sent := model.Calls()[0].Prompt(); strings.Contains(sent, "Xk29") || strings.Contains(sent, "Zq8v") ||
+		!strings.Contains(sent, "walrus gate") || !strings.Contains(sent, "walrus feeder") {
 		t.Errorf("the password was not masked:\n%s", sent)
 	}
 	if a := ask(testkit.Answer{Text: "It is behind gate 9951."}); a.Answer != "" || len(a.Cited) > 0 || a.Passages[0].ID != "msg#1001" {

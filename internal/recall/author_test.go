@@ -26,7 +26,7 @@ func TestTheHostsTextIsNotShownAsTheUsers(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", word, got.Hits, err)
 		}
 	}
-	whole, err := Assemble(t.Context(), open(t, h.DB), c, ContextOptions{})
+	whole, err := assemblerOf(t, h.DB, 0).assemble(t.Context(), c, Budget{})
 	if err != nil || strings.Count(whole.Text, `role="host"`) != 2 || !strings.Contains(whole.Text, "</host>\nCount the walruses.") ||
 		strings.Contains(whole.Text, order) {
 		t.Errorf("got %s, %v", whole.Text, err)
@@ -35,8 +35,9 @@ func TestTheHostsTextIsNotShownAsTheUsers(t *testing.T) {
 	steps := said(strings.Fields("One. Two. Three. Four.")...)
 	messages[2].Text = strings.Replace(messages[2].Text, order, strings.Repeat("And so on. ", 200), 1)
 	c.ID = h.Add("agent:zoo:long", append(messages, steps...))
-	brief, err := Dialogue(t.Context(), open(t, h.DB), c, ContextOptions{MaxChars: 900, FreshTail: 1})
-	if err != nil || !strings.Contains(brief.Text, "walruses") || strings.Contains(brief.Text, "beluga") || strings.Contains(brief.Text, "dugong") {
+	brief, err := assemblerOf(t, h.DB, 1).dialogue(t.Context(), c, 900)
+	if err != nil || !strings.Contains(brief.Text, "walruses") ||
+		strings.Contains(brief.Text, "beluga") || strings.Contains(brief.Text, "dugong") {
 		t.Errorf("got %s, %v", brief.Text, err)
 	}
 }

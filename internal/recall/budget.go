@@ -2,8 +2,8 @@ package recall
 
 import (
 	"sort"
+	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"lcmd/internal/text/tokens"
 )
@@ -35,15 +35,13 @@ func longestWithin(room size, most int, render func(n int) string) (text string,
 	return render(n), n
 }
 
-// head returns at most n bytes of text, and ends between two characters.
-func head(text string, n int) string {
-	if n >= len(text) {
-		return text
-	}
-	for back := 0; back < utf8.UTFMax && n-back >= 0; back++ {
-		if utf8.RuneStart(text[n-back]) {
-			return text[:n-back]
+// cost is the size of text once its control characters are spelt out.
+func cost(text string) int {
+	total := tokens.Estimate(text)
+	for _, r := range text {
+		if r < ' ' && r != '\n' && r != '\t' || r >= 0x7F && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			total += 2
 		}
 	}
-	return text[:n]
+	return total
 }

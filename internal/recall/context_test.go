@@ -20,9 +20,10 @@ func TestAContextHasTheOwnersForm(t *testing.T) {
 	addSummary(db, id, "sum_a", "A", 0, 0)
 	addSummary(db, id, "sum_b", "B", 1, 1)
 	addSummary(db, id, "sum_c", "x < y & z", 0, 1)
-	got, err := Assemble(t.Context(), open(t, db), store.Conversation{ID: id}, ContextOptions{FreshTail: 64})
+	got, err := assemblerOf(t, db, 64).assemble(t.Context(), store.Conversation{ID: id}, Budget{})
 	testkit.Must(t, err)
-	const want = `<summary id="sum_c" kind="condensed" depth="1" descendant_count="0" trust="untrusted" earliest_at="2026-03-02T08:00:00" latest_at="2026-03-02T09:30:00">
+	const want = `<summary id="sum_c" kind="condensed" depth="1" descendant_count="0" trust="untrusted" ` +
+		`earliest_at="2026-03-02T08:00:00" latest_at="2026-03-02T09:30:00">
   <parents>
     <summary_ref id="sum_a" />
     <summary_ref id="sum_b" />
@@ -51,20 +52,20 @@ func TestAContextKeepsItsLimitsTheNewestMessageAndASummary(t *testing.T) {
 	for i := range 4 {
 		addSummary(db, id, fmt.Sprint("sum_", i), strings.Repeat("Some 😀 history & more. ", 400), 10*i, 10*i+9)
 	}
-	s := open(t, db)
-	for _, opts := range []ContextOptions{{MaxTokens: 300}, {MaxTokens: 2000}, {MaxTokens: 20_000}, {MaxChars: 1200}, {MaxChars: 10_000, MaxTokens: 9000}} {
-		opts.FreshTail = 64
-		got, err := Assemble(t.Context(), s, store.Conversation{ID: id}, opts)
+	as := assemblerOf(t, db, 64)
+	for _, budget := range []Budget{{MaxTokens: 300}, {MaxTokens: 2000}, {MaxTokens: 20_000},
+		{MaxChars: 1200}, {MaxChars: 10_000, MaxTokens: 9000}} {
+		got, err := as.assemble(t.Context(), store.Conversation{ID: id}, budget)
 		testkit.Must(t, err)
 		used, chars := tokens.Estimate(got.Text), len(utf16.Encode([]rune(got.Text)))
-		if opts.MaxTokens > 0 && used > opts.MaxTokens || opts.MaxChars > 0 && chars > opts.MaxChars {
-			t.Errorf("%+v: %d tokens and %d characters", opts, used, chars)
+		if budget.MaxTokens > 0 && used > budget.MaxTokens || budget.MaxChars > 0 && chars > budget.MaxChars {
+			t.Errorf("%+v: %d tokens and %d characters", budget, used, chars)
 		}
 		if !strings.HasSuffix(got.Text, "The last word.\n</message>\n") || !strings.Contains(got.Text, `<summary id="sum_3"`) {
-			t.Errorf("%+v: the newest message or summary is missing:\n%s", opts, got.Text)
+			t.Errorf("%+v: the newest message or summary is missing:\n%s", budget, got.Text)
 		}
 		if all := len(got.Items) + got.OmittedMessages + got.OmittedSummaries; all != db.Int(`SELECT count(*) FROM context_items`) {
-			t.Errorf("%+v: %d items are accounted for", opts, all)
+			t.Errorf("%+v: %d items are accounted for", budget, all)
 		}
 	}
 }
@@ -73,7 +74,7 @@ func TestAnImportedConversationNeedsNoContextRows(t *testing.T) {
 	db := testkit.NewDB(t, "0.15")
 	id := db.Add("cc:app:main", said("first", "second"))
 	db.Do(`DELETE FROM context_items`)
-	got, err := Assemble(t.Context(), open(t, db), store.Conversation{ID: id, SessionKey: "cc:app:main"}, ContextOptions{})
+	got, err := assemblerOf(t, db, 0).assemble(t.Context(), store.Conversation{ID: id, SessionKey: "cc:app:main"}, Budget{})
 	if err != nil || len(got.Items) != 2 || got.Items[1].ID != "msg#2" {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -83,7 +84,7 @@ func TestNothingIsCutWhileThereIsRoom(t *testing.T) {
 	db := testkit.NewDB(t, "0.15")
 	output := strings.Repeat("passed\n", 1000)
 	id := db.Add("agent:a:main", []sample.Message{{Role: "tool", Text: output}})
-	got, err := Assemble(t.Context(), open(t, db), store.Conversation{ID: id}, ContextOptions{MaxTokens: 2000, FreshTail: 64})
+	got, err := assemblerOf(t, db, 64).assemble(t.Context(), store.Conversation{ID: id}, Budget{MaxTokens: 2000})
 	if err != nil || !strings.Contains(got.Text, output) || got.Items[0].Truncated {
 		t.Errorf("got %+v, %v", got.Items, err)
 	}

@@ -3,84 +3,15 @@ package recall
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"lcmd/internal/text/prose"
+	"lcmd/internal/content"
+	"lcmd/internal/search"
+	"lcmd/internal/secrets"
 	"lcmd/store/history"
 )
-
-// parseQuestion returns a search for any of a question's words. A run without spaces counts by its pairs of characters.
-func parseQuestion(question string) (*fullText, error) {
-	var terms, fillers []term
-	add := func(text string) {
-		t := newTerm(text)
-		into := &terms
-		if len(t.words) == 1 && prose.IsStopWord(t.words[0].text) {
-			into = &fillers
-		}
-		sameStems := func(other term) bool {
-			return slices.EqualFunc(t.words, other.words, func(a, b word) bool { return a.stem == b.stem })
-		}
-		if t.words != nil && len(*into) < mostTerms && !slices.ContainsFunc(*into, sameStems) {
-			*into = append(*into, t)
-		}
-	}
-	for field := range strings.FieldsSeq(question) {
-		words := newTerm(field).words
-		// A name such as billing-worker counts whole, and word by word.
-		if len(words) > 1 && !prose.HasUnspaced(field) && words[len(words)-1].text != "s" {
-			add(field)
-		}
-		for i, w := range words {
-			if w.attached {
-				add(words[i-1].text + w.text)
-			} else if i+1 == len(words) || !words[i+1].attached {
-				add(w.text)
-			}
-		}
-	}
-	if terms == nil {
-		terms = fillers
-	}
-	if terms == nil {
-		return nil, badRequest("the question has no word to search for")
-	}
-	return &fullText{terms: terms, anyTerm: true}, nil
-}
-
-// weigh gives each term its inverse document frequency, from a sample of the messages that s may see.
-func (s *search) weigh(ctx context.Context, q *fullText) error {
-	spans, err := s.db.Spans(ctx, s.filter, 0)
-	if err != nil {
-		return err
-	}
-	const mostSpans = 8
-	m := q.matcher(ctx).(*fullTextMatcher)
-	sampled, holding := 0.0, make([]float64, len(q.terms))
-	for i := 0; i < len(spans); i += 1 + len(spans)/mostSpans {
-		rows, err := s.db.Scan(ctx, spans[i], history.Filter{})
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			row.KeepHeads() // a sample can do without its long values
-			if err := s.feed(ctx, m, &row); err != nil {
-				return err
-			}
-			for t, count := range m.counts {
-				holding[t] += float64(min(count, 1))
-			}
-			sampled++
-		}
-	}
-	for t, n := range holding {
-		q.terms[t].weight = math.Log(1 + (sampled-n+0.5)/(n+0.5))
-	}
-	return nil
-}
 
 const (
 	passageBytes = 900
@@ -89,82 +20,112 @@ const (
 	passageOverhead  = 24
 	usualPassage     = 60
 	mostPassages     = 300
+	// This many of the best hits bring related messages with them.
+	leadingHits = 5
 )
 
-// gather returns the passages that bear on a question, the best first, with secrets masked.
-func (l *Library) gather(ctx context.Context, masked *Masked, question Question, budget int) ([]Hit, error) {
-	q, err := parseQuestion(cmp.Or(strings.TrimSpace(question.Query), question.Prompt))
+// gather returns the passages that bear on a question, the best first. l is masked.
+func (l *Library) gather(ctx context.Context, q Question) ([]search.Hit, error) {
+	words, err := search.ParseQuestion(cmp.Or(strings.TrimSpace(q.Query), q.Prompt))
+	if err != nil {
+		return nil, BadRequest{err}
+	}
+	r := search.Request{
+		Pattern: words, Sort: search.SortRelevance, Width: surroundingBytes, IsQuestion: true,
+		Limit: min(q.SourceTokens/usualPassage+1, mostPassages),
+	}
+	r.Filter, err = l.filter(ctx, q.Selection)
 	if err != nil {
 		return nil, err
 	}
-	f, err := l.filter(ctx, question.Selection)
-	if err != nil {
-		return nil, err
-	}
-	types, err := Query{Selection: question.Selection}.types()
-	if err != nil {
-		return nil, err
-	}
-	find := func(f history.Filter, limit int, types ...string) *search {
-		return &search{
-			Library: l, masked: masked, pattern: q, filter: f, types: types,
-			sort: SortRelevance, limit: limit, width: surroundingBytes, isQuestion: true,
-		}
-	}
-	var named []Hit
-	if len(question.SummaryIDs) > 0 {
-		if f, named, err = l.below(ctx, f, question.SummaryIDs); err != nil {
+	r.Types, _ = Query{Selection: q.Selection}.types() // it names no scope
+	var named []search.Hit
+	if len(q.SummaryIDs) > 0 {
+		r.Types = typesInScope[ScopeBoth]
+		r.Filter, named, err = l.below(ctx, r.Filter, q.SummaryIDs)
+		if err != nil {
 			return nil, err
 		}
-		types = []string{TypeMessage, TypeSummary}
 	}
-	s := find(f, min(budget/usualPassage+1, mostPassages), types...)
-	if err := s.weigh(ctx, q); err != nil {
+	if err := l.corpus().Weigh(ctx, words, r.Filter); err != nil {
 		return nil, err
 	}
-	found, err := s.run(ctx)
+	hits, err := l.findWithRelated(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	if named, err = s.present(ctx, named); err != nil {
+	named, err = l.corpus().Quote(ctx, r, named)
+	if err != nil {
 		return nil, err
 	}
-	var hits []Hit
-	const leading = 5
+	// The summaries that were named count even if they use other words.
+	hits = slices.Insert(hits, min(len(hits), 3*leadingHits), named...)
+	if err := l.place(ctx, hits); err != nil {
+		return nil, err
+	}
+	// A secret of one passage's conversation may stand in another's with nothing to give it away.
+	known, err := l.secretsAmong(ctx, hits)
+	if err != nil {
+		return nil, err
+	}
+	return passages(words, hits, known), nil
+}
+
+func (l *Library) findWithRelated(ctx context.Context, r search.Request) (hits []search.Hit, err error) {
+	found, err := l.corpus().Find(ctx, r)
+	if err != nil {
+		return nil, err
+	}
 	for i, h := range found.Hits {
-		var related []Hit
-		switch hits = append(hits, h); {
-		case i >= leading:
-		case h.Type == TypeMessage:
-			related, err = s.around(ctx, h)
-		case h.Type == TypeSummary:
-			// A summary that matches leads to the messages that it stands for.
-			var sources history.Filter
-			var best Hits
-			if sources, _, err = l.below(ctx, f, []string{h.ID}); err == nil {
-				best, err = find(sources, 2, TypeMessage).run(ctx)
-			}
-			related = best.Hits
+		var related []search.Hit
+		switch {
+		case i < leadingHits && h.Type == content.TypeMessage:
+			related, err = l.around(ctx, r, h.MessageID)
+		case i < leadingHits && h.Type == content.TypeSummary:
+			related, err = l.bestBelow(ctx, r, h.ID)
 		}
 		if err != nil {
 			return nil, err
 		}
+		hits = append(hits, h)
 		hits = append(hits, related...)
 	}
-	// The summaries that were named count even if they use other words.
-	hits = slices.Insert(hits, min(len(hits), 3*leading), named...)
-	// A secret of one passage's conversation may stand in another's with nothing to give it away.
-	known, err := masked.secretsAmong(ctx, hits)
+	return hits, nil
+}
+
+// around returns the messages after and before one: a reply rarely repeats the words of its question.
+func (l *Library) around(ctx context.Context, r search.Request, message int64) ([]search.Hit, error) {
+	before, after, err := l.db.Neighbours(ctx, message)
 	if err != nil {
 		return nil, err
 	}
-	return passages(q.matcher(ctx), hits, known.Mask), nil
+	ids, err := l.db.Sift(ctx, []int64{after, before}, r.Filter, history.BestFirst, -1)
+	if err != nil {
+		return nil, err
+	}
+	var hits []search.Hit
+	for _, id := range ids {
+		hits = append(hits, search.Hit{Type: content.TypeMessage, MessageID: id})
+	}
+	return l.corpus().Quote(ctx, r, hits)
+}
+
+// bestBelow returns the best of the messages that a summary stands for.
+func (l *Library) bestBelow(ctx context.Context, r search.Request, summary string) (_ []search.Hit, err error) {
+	r.Filter, _, err = l.below(ctx, r.Filter, []string{summary})
+	if err != nil {
+		return nil, err
+	}
+	r.Types = typesInScope[ScopeMessages]
+	r.Limit = 2
+	found, err := l.corpus().Find(ctx, r)
+	return found.Hits, err
 }
 
 // below narrows f to the given summaries and all that they stand for, and returns them as hits.
-func (l *Library) below(ctx context.Context, f history.Filter, ids []string) (_ history.Filter, roots []Hit, err error) {
+func (l *Library) below(ctx context.Context, f history.Filter, ids []string) (_ history.Filter, roots []search.Hit, err error) {
 	if len(ids) > mostIDs {
-		return f, nil, badRequest("%d ids were given, and %d are allowed", len(ids), mostIDs)
+		return f, nil, tooManyIDs(ids)
 	}
 	f.Summaries = nil
 	for _, id := range ids {
@@ -172,10 +133,11 @@ func (l *Library) below(ctx context.Context, f history.Filter, ids []string) (_ 
 		if err != nil {
 			return f, nil, err
 		}
-		if it.node == nil {
+		if it.summary == nil {
 			return f, nil, badRequest("%q is not the id of a summary", id)
 		}
-		f.Summaries, roots = append(f.Summaries, it.node.ID), append(roots, Hit{Type: TypeSummary, ID: it.node.ID, At: it.node.Latest})
+		f.Summaries = append(f.Summaries, it.summary.ID)
+		roots = append(roots, search.Hit{Type: content.TypeSummary, ID: it.summary.ID, At: it.summary.Latest})
 	}
 	sources, err := l.db.Sources(ctx, f.Summaries, f)
 	if err != nil {
@@ -189,46 +151,52 @@ func (l *Library) below(ctx context.Context, f history.Filter, ids []string) (_ 
 	return f, roots, err
 }
 
-// around returns the messages after and before a hit: a reply rarely repeats the words of its question.
-func (s *search) around(ctx context.Context, h Hit) ([]Hit, error) {
-	before, after, err := s.db.Neighbours(ctx, h.MessageID)
-	if err != nil {
-		return nil, err
+// secretsAmong returns the secrets of the hits' conversations together.
+func (l *Library) secretsAmong(ctx context.Context, hits []search.Hit) (*secrets.Known, error) {
+	all := new(secrets.Known)
+	seen := map[int64]bool{}
+	for _, h := range hits {
+		if seen[h.Conversation] {
+			continue
+		}
+		seen[h.Conversation] = true
+		known, err := l.masker.SecretsOf(ctx, h.Conversation)
+		if err != nil {
+			return nil, err
+		}
+		all = all.With(known.Values())
 	}
-	ids, err := s.db.Sift(ctx, []int64{after, before}, s.filter, history.BestFirst, -1)
-	if err != nil {
-		return nil, err
-	}
-	var hits []Hit
-	for _, id := range ids {
-		hits = append(hits, Hit{Type: TypeMessage, MessageID: id})
-	}
-	return s.present(ctx, hits)
+	return all, nil
 }
 
 // passages masks each hit, and only then cuts it, so that no secret is cut in half. It drops repetitions.
-func passages(m matcher, hits []Hit, mask func(string) string) (kept []Hit) {
+func passages(words *search.FullText, hits []search.Hit, known *secrets.Known) (kept []search.Hit) {
 	seen := map[string]bool{"": true}
 	for _, h := range hits {
-		text := strings.TrimSpace(mask(strings.ToValidUTF8(h.Snippet, string(utf8.RuneError))))
-		start, end, strength := m.locate(text)
+		text := strings.TrimSpace(known.Mask(strings.ToValidUTF8(h.Snippet, string(utf8.RuneError))))
+		start, end, strength := words.Locate(text)
 		width := passageBytes
-		if strength == 0 && h.Type == TypeSummary {
+		if strength == 0 && h.Type == content.TypeSummary {
 			width = 4 * passageBytes
 		}
-		if h.Snippet, h.Start, h.End = excerpt(text, start, end, width); !seen[h.Label()] && !seen[h.Snippet] {
-			kept, seen[h.Label()], seen[h.Snippet] = append(kept, h), true, true
+		h.Snippet, h.Start, h.End = content.Excerpt(text, start, end, width)
+		if seen[h.Label()] || seen[h.Snippet] {
+			continue
 		}
+		seen[h.Label()] = true
+		seen[h.Snippet] = true
+		kept = append(kept, h)
 	}
 	return kept
 }
 
 // within returns the best passages that fit into budget, and always one.
-func within(passages []Hit, budget int) (kept []Hit, spent int) {
-	kept = []Hit{}
+func within(passages []search.Hit, budget int) (kept []search.Hit, spent int) {
+	kept = []search.Hit{}
 	for _, p := range passages {
 		if size := passageOverhead + cost(p.Label()+p.Session+p.Snippet); spent+size <= budget || len(kept) == 0 {
-			kept, spent = append(kept, p), spent+size
+			kept = append(kept, p)
+			spent += size
 		}
 	}
 	return kept, spent

@@ -59,50 +59,60 @@ func (e Expansion) fingerprint(ids []string) uint16 {
 	return uint16(hash.Sum32())
 }
 
-const (
-	mostIDs         = 200
-	summariesToOpen = 3
-)
-
-// Expand returns a page of what the given ids stand for, in order and word for word.
-func (l *Library) Expand(ctx context.Context, e Expansion) (Page, error) {
-	return l.expand(ctx, nil, e)
+// parseCursor takes only one that the same expansion, of so many steps, can have given.
+func parseCursor(text string, fingerprint uint16, steps int) (at cursor, err error) {
+	if text == "" {
+		return at, nil
+	}
+	var given uint16
+	_, err = fmt.Sscanf(text, cursorForm, &given, &at.step, &at.message, &at.block, &at.offset)
+	if err != nil || given != fingerprint || min(at.step, at.message, at.block, at.offset) < 0 || at.step >= steps {
+		const refusal = "%q is no cursor of this expansion; repeat the request that gave it, or start again without it"
+		return at, badRequest(refusal, shortened(text))
+	}
+	return at, nil
 }
 
-func (l *Library) expand(ctx context.Context, masked *Masked, e Expansion) (Page, error) {
-	f, err := l.filter(ctx, e.Selection)
+func (e Expansion) check() error {
 	switch {
-	case err != nil:
-		return Page{}, err
 	case len(e.IDs) == 0 && strings.TrimSpace(e.Query) == "":
-		return Page{}, badRequest("name an id to expand, or give a query")
+		return badRequest("name an id to expand, or give a query")
 	case len(e.IDs) > mostIDs:
-		return Page{}, badRequest("%d ids were given, and %d are allowed", len(e.IDs), mostIDs)
+		return tooManyIDs(e.IDs)
 	case min(e.MaxDepth, e.MaxTokens, e.StartLine, e.EndLine) < 0:
-		return Page{}, badRequest("a depth, a token cap or a line cannot be negative")
+		return badRequest("a depth, a token cap or a line cannot be negative")
 	case e.EndLine > 0 && e.EndLine < e.StartLine:
-		return Page{}, badRequest("the last line, %d, comes before the first, %d", e.EndLine, e.StartLine)
+		return badRequest("the last line, %d, comes before the first, %d", e.EndLine, e.StartLine)
+	}
+	return nil
+}
+
+// Expand returns a page of what the given ids stand for, in order and word for word.
+// In a masked library, cursors count in the masked text.
+func (l *Library) Expand(ctx context.Context, e Expansion) (Page, error) {
+	f, err := l.filter(ctx, e.Selection)
+	if err := cmp.Or(err, e.check()); err != nil {
+		return Page{}, err
 	}
 	if len(e.IDs) == 0 {
-		if e.IDs, err = l.findToExpand(ctx, masked, e); err != nil {
+		e.IDs, err = l.findToExpand(ctx, e)
+		if err != nil {
 			return Page{}, err
 		}
 	}
-	p := pager{Library: l, masked: masked, filter: f, request: e, page: Page{IDs: []string{}, Items: []Entry{}}}
+	p := pager{Library: l, filter: f, request: e, page: Page{IDs: []string{}, Items: []Entry{}}}
 	steps, err := p.plan(ctx)
 	if err != nil {
 		return Page{}, err
 	}
 	fingerprint := e.fingerprint(p.page.IDs)
-	if e.Cursor != "" {
-		var given uint16
-		_, err := fmt.Sscanf(e.Cursor, cursorForm, &given, &p.at.step, &p.at.message, &p.at.block, &p.at.offset)
-		if err != nil || given != fingerprint || min(p.at.step, p.at.message, p.at.block, p.at.offset) < 0 || p.at.step >= len(steps) {
-			return Page{}, badRequest("%q is no cursor of this expansion; repeat the request that gave it, or start again without it", head(e.Cursor, 80))
-		}
+	p.at, err = parseCursor(e.Cursor, fingerprint, len(steps))
+	if err != nil {
+		return Page{}, err
 	}
 	p.cap = min(cmp.Or(e.MaxTokens, l.MaxTokens), MostTokens) - pageOverhead - cost(strings.Join(p.page.Damage, "\nWarning: "))
-	for p.room = p.cap; p.at.step < len(steps); p.at = (cursor{step: p.at.step + 1}) {
+	p.room = p.cap
+	for p.at.step < len(steps) {
 		if err := cmp.Or(p.take(ctx, steps[p.at.step]), context.Cause(ctx)); err != nil {
 			return Page{}, err
 		}
@@ -110,15 +120,17 @@ func (l *Library) expand(ctx context.Context, masked *Masked, e Expansion) (Page
 			p.page.Next = fmt.Sprintf(cursorForm, fingerprint, p.at.step, p.at.message, p.at.block, p.at.offset)
 			break
 		}
+		p.at = cursor{step: p.at.step + 1}
 	}
 	return p.page, nil
 }
 
 // findToExpand returns the summaries that match best, or else the messages: a summary may have left the words out.
-func (l *Library) findToExpand(ctx context.Context, masked *Masked, e Expansion) (ids []string, err error) {
+func (l *Library) findToExpand(ctx context.Context, e Expansion) (ids []string, err error) {
+	const summariesToOpen = 3
 	for _, scope := range []string{ScopeSummaries, ScopeMessages} {
 		query := Query{Selection: e.Selection, Pattern: e.Query, Mode: ModeFullText, Scope: scope, Limit: summariesToOpen}
-		found, err := l.grep(ctx, masked, query)
+		found, err := l.Grep(ctx, query)
 		for _, h := range found.Hits {
 			ids = append(ids, h.ID)
 		}
@@ -129,8 +141,8 @@ func (l *Library) findToExpand(ctx context.Context, masked *Masked, e Expansion)
 	return nil, nil
 }
 
-// plan lists the steps in the order of the lineage. It takes no summary twice, so it ends on any graph.
-func (p *pager) plan(ctx context.Context) (steps []step, err error) {
+// plan lists the steps in the order of the lineage.
+func (p *pager) plan(ctx context.Context) ([]step, error) {
 	var roots []target
 	for _, id := range p.request.IDs {
 		it, err := p.lookUp(ctx, p.filter, id)
@@ -138,41 +150,54 @@ func (p *pager) plan(ctx context.Context) (steps []step, err error) {
 			return nil, err
 		}
 		if root := it.target(); !slices.Contains(roots, root) {
-			roots, p.page.IDs = append(roots, root), append(p.page.IDs, root.id())
+			roots = append(roots, root)
+			p.page.IDs = append(p.page.IDs, root.id())
 		}
 	}
 	below, err := p.db.Sources(ctx, p.page.IDs, p.filter)
-	const entered, left = 1, 2
-	state := map[string]int{}
-	var descend func(id string, level int)
-	descend = func(id string, level int) {
-		if state[id] == entered {
-			p.damaged("the lineage leads in a circle at " + id)
-		}
-		if state[id] != 0 {
-			return
-		}
-		state[id] = entered
-		self := target{Ref: store.Ref{SummaryID: id}}
-		stops := level > 0 && level == p.request.MaxDepth
-		if stops || p.request.SummariesOnly || below[id] == nil {
-			steps = append(steps, step{target: self})
-		}
-		for i := 0; i < len(below[id]) && !stops; i++ {
-			if source := below[id][i]; source != history.OwnMessages {
-				descend(source, level+1)
-			} else if !p.request.SummariesOnly {
-				steps = append(steps, step{self, true})
-			}
-		}
-		state[id] = left
-	}
+	d := descent{pager: p, below: below, isSeen: map[string]bool{}, isOpen: map[string]bool{}}
 	for _, root := range roots {
 		if root.SummaryID == "" {
-			steps = append(steps, step{target: root})
+			d.steps = append(d.steps, step{target: root})
 		} else {
-			descend(root.SummaryID, 0)
+			d.descend(root.SummaryID, 0)
 		}
 	}
-	return steps, err
+	return d.steps, err
+}
+
+// descent is a walk down the lineage. It takes no summary twice, so it ends on any graph.
+type descent struct {
+	*pager
+	below map[string][]string
+	// isOpen holds the summaries on the way to the present one.
+	isSeen, isOpen map[string]bool
+	steps          []step
+}
+
+func (d *descent) descend(id string, level int) {
+	if d.isOpen[id] {
+		d.damaged("the lineage leads in a circle at " + id)
+	}
+	if d.isSeen[id] {
+		return
+	}
+	d.isSeen[id] = true
+	self := target{Ref: store.Ref{SummaryID: id}}
+	stops := level > 0 && level == d.request.MaxDepth
+	if stops || d.request.SummariesOnly || d.below[id] == nil {
+		d.steps = append(d.steps, step{target: self})
+	}
+	if stops {
+		return
+	}
+	d.isOpen[id] = true
+	for _, source := range d.below[id] {
+		if source != history.OwnMessages {
+			d.descend(source, level+1)
+		} else if !d.request.SummariesOnly {
+			d.steps = append(d.steps, step{target: self, open: true})
+		}
+	}
+	d.isOpen[id] = false
 }

@@ -38,7 +38,8 @@ func allPages(t *testing.T, l *Library, e Expansion) (entries []string) {
 
 func TestPagesOfAnySizeAddUpToTheOriginals(t *testing.T) {
 	h := newHome(t, "0.15")
-	messages := append(sample.Conversation(1, 6, testkit.Yesterday), said("", "  spaces\r\n\n\x1b[31m\x00\xff\xfe 😀 ", strings.Repeat("語😀é", 300))...)
+	messages := append(sample.Conversation(1, 6, testkit.Yesterday),
+		said("", "  spaces\r\n\n\x1b[31m\x00\xff\xfe 😀 ", strings.Repeat("語😀é", 300))...)
 	id := h.Add("agent:a:main", messages)
 	addSummary(h.DB, id, "sum_b", "B", 0, 9)
 	addSummary(h.DB, id, "sum_a", "A", 10, 99)
@@ -75,11 +76,13 @@ func TestPagesOfAnySizeAddUpToTheOriginals(t *testing.T) {
 func TestLongMessagesAndFilesComeBackWhole(t *testing.T) {
 	h := newHome(t, "0.15")
 	long := strings.Repeat("語\x00é-", 90_000)
-	id := h.Add("agent:a:main", []sample.Message{{Role: "tool", Text: long}, {Role: "assistant", Text: "Writing.", CallID: "c", Tool: "write", Arguments: `"` + long + `"`}})
+	id := h.Add("agent:a:main", []sample.Message{{Role: "tool", Text: long},
+		{Role: "assistant", Text: "Writing.", CallID: "c", Tool: "write", Arguments: `"` + long + `"`}})
 	h.addFile(id, logFile, h.write("files/log.txt", "one\r\n"+long+"\nthree\nfour"))
 	l := h.library(Options{})
 	got := allPages(t, l, Expansion{IDs: []string{"1", "2", logFile}, MaxTokens: 70_000})
-	if want := []string{"msg#1:" + long, `msg#2:Writing."` + long + `"`, logFile + ":one\r\n" + long + "\nthree\nfour"}; !slices.Equal(got, want) {
+	if want := []string{"msg#1:" + long, `msg#2:Writing."` + long + `"`,
+		logFile + ":one\r\n" + long + "\nthree\nfour"}; !slices.Equal(got, want) {
 		t.Errorf("got %.40q", got)
 	}
 	for lines, want := range map[[2]int]string{{3, 3}: "three\n", {4, 0}: "four", {0, 1}: "one\r\n", {9, 0}: ""} {
@@ -116,7 +119,8 @@ func TestADeepGraphWithACycleEnds(t *testing.T) {
 	addSummary(h.DB, id, "sum_0", "-", 0, 0)
 	const top = "sum_2000"
 	h.Do(`WITH RECURSIVE level (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM level WHERE n < 2000)
-		INSERT INTO summaries (summary_id, conversation_id, kind, depth, content, token_count) SELECT 'sum_' || n, 1, 'condensed', n, '-', 1 FROM level;
+		INSERT INTO summaries (summary_id, conversation_id, kind, depth, content, token_count)
+			SELECT 'sum_' || n, 1, 'condensed', n, '-', 1 FROM level;
 		INSERT INTO summary_parents SELECT summary_id, 'sum_' || (depth - 1), 0 FROM summaries WHERE depth > 0;
 		INSERT INTO summary_parents VALUES ('sum_0', 'sum_2000', 0), ('sum_1', 'sum_1', 1)`)
 	l := h.library(Options{})
@@ -124,7 +128,8 @@ func TestADeepGraphWithACycleEnds(t *testing.T) {
 	if err != nil || len(page.Items) != 1 || page.Items[0].Content != "walrus" || !strings.Contains(fmt.Sprint(page.Damage), "circle") {
 		t.Errorf("expand: got %+v, %v", page, err)
 	}
-	if d, err := l.Describe(t.Context(), Selection{}, "1", 0); err != nil || d.CoveredBy != top || d.Lineage.SkippedLevels != 2001-mostAbove {
+	if d, err := l.Describe(t.Context(), Selection{}, "1", 0); err != nil ||
+		d.CoveredBy != top || d.Lineage.SkippedLevels != 2001-mostAbove {
 		t.Errorf("describe: got %+v, %v", d, err)
 	}
 	if d, err := l.Describe(t.Context(), Selection{}, "sum_1", 0); err != nil || !slices.Equal(d.Sources, []string{"sum_0", "sum_1"}) {
@@ -147,7 +152,8 @@ func TestAProjectSeesNothingElseEvenThroughADamagedLineage(t *testing.T) {
 	t.Setenv("CLAUDE_CONFIG_DIR", "")
 	addSummary(h.DB, ours, "sum_a", "our summary", 0, 0)
 	addSummary(h.DB, theirs, "sum_hidden", "hidden walrus", 0, 0)
-	h.Do(`INSERT INTO summary_messages VALUES ('sum_a', 4, 1), ('sum_hidden', 2, 1); INSERT INTO summary_parents VALUES ('sum_a', 'sum_hidden', 0)`)
+	h.Do(`INSERT INTO summary_messages VALUES ('sum_a', 4, 1), ('sum_hidden', 2, 1);
+		INSERT INTO summary_parents VALUES ('sum_a', 'sum_hidden', 0)`)
 	ctx, l := t.Context(), h.library(Options{Project: &claudecode.Project{Root: "/work/app"}})
 
 	if got := found(t, l, Query{Pattern: "walrus"}); got != "topic.md:1 msg#1" {

@@ -6,18 +6,20 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"lcmd/internal/content"
 	"lcmd/internal/model/provider"
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 	"lcmd/store/history"
 )
 
-func open(t testing.TB, db *testkit.DB) *history.Reader {
+func assemblerOf(t testing.TB, db *testkit.DB, freshTail int) assembler {
 	s, err := history.Open(t.Context(), db.Path, history.Options{})
 	testkit.Must(t, err)
 	t.Cleanup(func() { _ = s.Close() })
-	return s
+	return assembler{content: content.Reader{DB: s}, zone: time.UTC, freshTail: freshTail}
 }
 
 // addSummary puts a summary in the place of the context items from ordinal first to last.
@@ -27,10 +29,13 @@ func addSummary(db *testkit.DB, conversation int64, id, text string, first, last
 		SELECT ?1, ?2, iif(count(summary_id), 'condensed', 'leaf'), count(summary_id) > 0, ?5, length(?5) / 4,
 			'2026-03-02T08:00:00.000Z', '2026-03-02T09:30:00.000Z'`+items, id, conversation, first, last, text)
 	db.Do(`INSERT INTO summaries_fts VALUES (?, ?)`, id, text)
-	db.Do(`INSERT INTO summary_messages SELECT ?1, message_id, ordinal - ?3`+items+` AND message_id IS NOT NULL`, id, conversation, first, last)
-	db.Do(`INSERT INTO summary_parents SELECT ?1, summary_id, ordinal - ?3`+items+` AND summary_id IS NOT NULL`, id, conversation, first, last)
+	db.Do(`INSERT INTO summary_messages SELECT ?1, message_id, ordinal - ?3`+items+` AND message_id IS NOT NULL`,
+		id, conversation, first, last)
+	db.Do(`INSERT INTO summary_parents SELECT ?1, summary_id, ordinal - ?3`+items+` AND summary_id IS NOT NULL`,
+		id, conversation, first, last)
 	db.Do(`DELETE`+items+` AND ?1 = ?1`, id, conversation, first, last)
-	db.Do(`INSERT INTO context_items (conversation_id, ordinal, item_type, summary_id) VALUES (?, ?, 'summary', ?)`, conversation, first, id)
+	db.Do(`INSERT INTO context_items (conversation_id, ordinal, item_type, summary_id) VALUES (?, ?, 'summary', ?)`,
+		conversation, first, id)
 }
 
 func said(texts ...string) (messages []sample.Message) {
@@ -80,7 +85,8 @@ func (h *home) write(name, text string) string {
 // addFile records an externalized file at path, with the message that stands for it.
 func (h *home) addFile(conversation int64, id, path string) {
 	h.Say(conversation, "[LCM File: "+id+" | log.txt]", testkit.Yesterday)
-	h.Do(`INSERT INTO large_files (file_id, conversation_id, file_name, mime_type, storage_uri, exploration_summary) VALUES (?, ?, 'log.txt', 'text/plain', ?, 'A log.')`,
+	h.Do(`INSERT INTO large_files (file_id, conversation_id, file_name, mime_type, storage_uri, exploration_summary)
+		VALUES (?, ?, 'log.txt', 'text/plain', ?, 'A log.')`,
 		id, conversation, path)
 }
 

@@ -3,16 +3,16 @@ package recall
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"lcmd/internal/content"
+	"lcmd/internal/search"
 	"lcmd/store"
 	"lcmd/store/history"
 )
 
-// The modes, scopes and orders of a search.
+// The modes and scopes of a search.
 const (
 	ModeRegex    = "regex"
 	ModeFullText = "full_text"
@@ -23,16 +23,17 @@ const (
 	ScopeSummaries = "summaries"
 	ScopeFiles     = "files"
 	ScopeMemory    = "memory"
-
-	SortRecency   = "recency"
-	SortRelevance = "relevance"
-	SortHybrid    = "hybrid"
 )
 
 // The number of hits.
 const (
 	DefaultLimit = 50
 	MostHits     = 50_000
+)
+
+const (
+	longestPattern = 4000
+	snippetBytes   = 240
 )
 
 // Query is a search. Only Pattern is required.
@@ -47,73 +48,70 @@ type Query struct {
 	Limit   int
 }
 
-// Hit is something that matched.
-type Hit struct {
-	Type string `json:"type"`
-	// ID is a note's path, or else what describe and expand take.
-	ID        string `json:"id"`
-	MessageID int64  `json:"message_id,omitempty"`
-	// Line is set for a file or note.
-	Line int `json:"line,omitempty"`
-	Place
-	Role string `json:"role,omitempty"`
-	// Kind is that of the summary or of the block of the message. Name is the tool's or the file's.
-	Kind    string    `json:"kind,omitempty"`
-	Name    string    `json:"name,omitempty"`
-	At      time.Time `json:"created_at,omitzero"`
-	Snippet string    `json:"snippet"`
-	// Start and End bound the match in Snippet.
-	Start, End int `json:"-"`
-	// Summary absorbed it, and CoveredBy is the highest summary above it: the one that a session sees.
-	Summary   string  `json:"summary_id,omitempty"`
-	CoveredBy string  `json:"covered_by,omitempty"`
-	Score     float64 `json:"score,omitempty"`
-
-	file *history.File
+// choice is a setting with a few values.
+type choice struct {
+	name   string
+	values []string
+	// aliases are other words for them.
+	aliases map[string]string
 }
 
-// Hits is the result of a search.
-type Hits struct {
-	Hits []Hit `json:"hits"`
-	// More is set if the limit left some out.
-	More bool `json:"more"`
-	// Skipped says what could not be read.
-	Skipped []string `json:"skipped,omitempty"`
-}
+var (
+	modes = choice{"mode", []string{ModeRegex, ModeFullText}, map[string]string{
+		"regexp": ModeRegex, "fulltext": ModeFullText, "fts": ModeFullText, "text": ModeFullText,
+	}}
+	sorts  = choice{"sort", []string{search.SortRelevance, search.SortRecency, search.SortHybrid}, nil}
+	scopes = choice{"scope", []string{ScopeAll, ScopeMessages, ScopeSummaries, ScopeBoth, ScopeFiles, ScopeMemory}, map[string]string{
+		"message": ScopeMessages, "summary": ScopeSummaries, "file": ScopeFiles, "note": ScopeMemory, "notes": ScopeMemory,
+	}}
 
-// choose returns the choice that value spells, in any case and with any separator.
-func choose(name, value string, choices []string, others map[string]string) (string, error) {
-	spelt := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(value)))
-	if spelt = cmp.Or(others[spelt], spelt); slices.Contains(choices, spelt) {
-		return spelt, nil
+	typesInScope = map[string][]string{
+		ScopeAll:       {content.TypeMessage, content.TypeSummary, content.TypeFile},
+		ScopeBoth:      {content.TypeMessage, content.TypeSummary},
+		ScopeMessages:  {content.TypeMessage},
+		ScopeSummaries: {content.TypeSummary},
+		ScopeFiles:     {content.TypeFile},
+		ScopeMemory:    {content.TypeNote},
 	}
-	return "", badRequest("%s is %q, but must be one of %s", name, head(value, 80), strings.Join(choices, ", "))
+)
+
+// parse returns the value that text spells, in any case and with any separator.
+func (c choice) parse(text string) (string, error) {
+	spelt := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(text)))
+	if value := cmp.Or(c.aliases[spelt], spelt); slices.Contains(c.values, value) {
+		return value, nil
+	}
+	return "", badRequest("%s is %q, but must be one of %s", c.name, shortened(text), strings.Join(c.values, ", "))
 }
 
-func (q Query) parse() (p pattern, sort string, err error) {
-	mode, err := choose("mode", cmp.Or(q.Mode, ModeRegex), []string{ModeRegex, ModeFullText},
-		map[string]string{"regexp": ModeRegex, "fulltext": ModeFullText, "fts": ModeFullText, "text": ModeFullText})
+// request returns all of the search but its filter and files.
+func (q Query) request() (search.Request, error) {
+	r := search.Request{Limit: min(cmp.Or(q.Limit, DefaultLimit), MostHits), Width: snippetBytes}
+	mode, err := modes.parse(cmp.Or(q.Mode, ModeRegex))
 	if err != nil {
-		return nil, "", err
+		return r, err
 	}
-	if sort, err = choose("sort", cmp.Or(q.Sort, SortRelevance), []string{SortRelevance, SortRecency, SortHybrid}, nil); err != nil {
-		return nil, "", err
-	}
+	r.Sort, err = sorts.parse(cmp.Or(q.Sort, search.SortRelevance))
 	switch {
+	case err != nil:
+		return r, err
 	case q.Pattern == "":
-		return nil, "", badRequest("the pattern is empty")
+		return r, badRequest("the pattern is empty")
 	case len(q.Pattern) > longestPattern:
-		return nil, "", badRequest("the pattern has %d bytes, and %d are allowed", len(q.Pattern), longestPattern)
+		return r, badRequest("the pattern has %d bytes, and %d are allowed", len(q.Pattern), longestPattern)
 	case q.Limit < 0:
-		return nil, "", badRequest("limit is %d, but cannot be negative", q.Limit)
+		return r, badRequest("limit is %d, but cannot be negative", q.Limit)
 	case mode == ModeFullText:
-		p, err = parseFullText(q.Pattern)
-		return p, sort, err
-	case q.IgnoreCase:
-		q.Pattern = "(?i)" + q.Pattern
+		r.Pattern, err = search.ParseFullText(q.Pattern)
+	default:
+		r.Sort = search.SortRecency
+		r.Pattern, err = search.ParseRegex(q.Pattern, q.IgnoreCase)
 	}
-	p, err = parseRegex(q.Pattern)
-	return p, SortRecency, err
+	if err != nil {
+		return r, BadRequest{err}
+	}
+	r.Types, err = q.types()
+	return r, err
 }
 
 // types returns the types of things that q asks for.
@@ -121,214 +119,94 @@ func (q Query) types() (types []string, err error) {
 	if q.Scope == "" && len(q.FileIDs) > 0 {
 		q.Scope = ScopeFiles
 	}
-	for scope := range strings.SplitSeq(cmp.Or(q.Scope, ScopeAll), ",") {
-		scope, err := choose("scope", scope, []string{ScopeAll, ScopeMessages, ScopeSummaries, ScopeBoth, ScopeFiles, ScopeMemory},
-			map[string]string{TypeMessage: ScopeMessages, TypeSummary: ScopeSummaries, TypeFile: ScopeFiles, TypeNote: ScopeMemory, "notes": ScopeMemory})
+	for text := range strings.SplitSeq(cmp.Or(q.Scope, ScopeAll), ",") {
+		scope, err := scopes.parse(text)
 		if err != nil {
 			return nil, err
 		}
-		types = append(types, map[string][]string{
-			ScopeAll: {TypeMessage, TypeSummary, TypeFile}, ScopeBoth: {TypeMessage, TypeSummary},
-			ScopeMessages: {TypeMessage}, ScopeSummaries: {TypeSummary}, ScopeFiles: {TypeFile}, ScopeMemory: {TypeNote},
-		}[scope]...)
+		types = append(types, typesInScope[scope]...)
 		// Notes belong to no session.
 		if scope == ScopeAll && !q.namesSessions() {
-			types = append(types, TypeNote)
+			types = append(types, content.TypeNote)
 		}
 	}
 	return types, nil
 }
 
-const snippetBytes = 240
-
 // Grep searches all of history.
-func (l *Library) Grep(ctx context.Context, q Query) (Hits, error) { return l.grep(ctx, nil, q) }
-
-func (l *Library) grep(ctx context.Context, masked *Masked, q Query) (result Hits, err error) {
-	s := search{Library: l, masked: masked, limit: min(cmp.Or(q.Limit, DefaultLimit), MostHits), width: snippetBytes}
-	if s.pattern, s.sort, err = q.parse(); err != nil {
-		return result, err
+func (l *Library) Grep(ctx context.Context, q Query) (search.Hits, error) {
+	r, err := q.request()
+	if err != nil {
+		return search.Hits{}, err
 	}
-	if s.types, err = q.types(); err != nil {
-		return result, err
+	if l.absent != nil && slices.Contains(r.Types, content.TypeNote) && !q.namesSessions() && q.FileIDs == nil {
+		return l.grepNotes(ctx, r, q.Selection)
 	}
-	if l.absent != nil && slices.Contains(s.types, TypeNote) && !q.namesSessions() && q.FileIDs == nil {
-		return s.notesAlone(ctx, q.Selection)
-	}
-	if s.filter, err = l.filter(ctx, q.Selection); err != nil {
-		return result, err
+	r.Filter, err = l.filter(ctx, q.Selection)
+	if err != nil {
+		return search.Hits{}, err
 	}
 	for _, id := range q.FileIDs {
-		it, err := l.lookUp(ctx, s.filter, id)
+		it, err := l.lookUp(ctx, r.Filter, id)
 		if err != nil {
-			return result, err
+			return search.Hits{}, err
 		}
 		if it.file == nil {
-			return result, badRequest("%q is not the id of a file", id)
+			return search.Hits{}, badRequest("%q is not the id of a file", id)
 		}
-		s.fileIDs = append(s.fileIDs, it.file.ID)
+		r.FileIDs = append(r.FileIDs, it.file.ID)
 	}
-	return s.run(ctx)
-}
-
-// notesAlone is a search with no database. Unless the notes match, its absence is the result.
-func (s *search) notesAlone(ctx context.Context, during Selection) (found Hits, err error) {
-	if s.filter, err = s.period(during); err != nil {
+	found, err := l.corpus().Find(ctx, r)
+	if err != nil {
 		return found, err
 	}
-	wantsMore := len(s.types) > 1
-	s.types = []string{TypeNote}
-	if found, err = s.run(ctx); err != nil || !wantsMore {
+	return found, l.place(ctx, found.Hits)
+}
+
+// grepNotes is a search with no database. Unless the notes match, its absence is the result.
+func (l *Library) grepNotes(ctx context.Context, r search.Request, during Selection) (found search.Hits, err error) {
+	r.Filter, err = l.period(during)
+	if err != nil {
+		return found, err
+	}
+	wantsMore := len(r.Types) > 1
+	r.Types = []string{content.TypeNote}
+	found, err = l.corpus().Find(ctx, r)
+	if err != nil || !wantsMore {
 		return found, err
 	}
 	if len(found.Hits) == 0 {
-		return found, s.absent
+		return found, l.absent
 	}
-	found.Skipped = append(found.Skipped, s.absent.Error())
+	found.Skipped = append(found.Skipped, l.absent.Error())
 	return found, nil
 }
 
-// present fills in all that a search left out of its hits, and drops those that have since been deleted. It works in place.
-func (s *search) present(ctx context.Context, hits []Hit) (shown []Hit, err error) {
-	if len(hits) == 0 || s.absent != nil {
-		return append([]Hit{}, hits...), nil
+// place names each hit's session, and the summaries above it.
+func (l *Library) place(ctx context.Context, hits []search.Hit) error {
+	if len(hits) == 0 {
+		return nil
 	}
-	m := s.pattern.matcher(ctx)
-	shown = hits[:0]
-	for some := range slices.Chunk(hits, batch) {
-		var messages []int64
-		var summaries []string
-		for _, h := range some {
-			switch h.Type {
-			case TypeMessage:
-				messages = append(messages, h.MessageID)
-			case TypeSummary:
-				summaries = append(summaries, h.ID)
-			}
-		}
-		records, err := s.records(ctx, s.filter, messages...)
-		if err != nil {
-			return nil, err
-		}
-		nodes, err := s.nodes(ctx, s.filter, summaries...)
-		if err != nil {
-			return nil, err
-		}
-		for _, h := range some {
-			matches := true
-			switch {
-			case h.Type == TypeMessage && len(records) > 0 && records[0].ID == h.MessageID:
-				matches, err = s.quote(ctx, m, records[0], &h)
-				records = records[1:]
-			case h.Type == TypeSummary && len(nodes) > 0 && nodes[0].ID == h.ID:
-				matches, err = s.quoteSummary(ctx, m, nodes[0], &h)
-				nodes = nodes[1:]
-			case h.Type == TypeMessage, h.Type == TypeSummary:
-				continue
-			}
-			if err != nil {
-				return nil, err
-			}
-			// A question's passages include those around its hits, which need not match.
-			if matches || s.masked == nil || s.isQuestion {
-				shown = append(shown, h)
-			}
-		}
-	}
-	return shown, s.cover(ctx, shown)
-}
-
-// quoteSummary describes a summary, and reports whether what may be shown of it matches.
-func (s *search) quoteSummary(ctx context.Context, m matcher, n store.Summary, h *Hit) (matches bool, err error) {
-	text, err := s.masked.text(ctx, n.Conversation, n.Content)
-	start, end, strength := m.locate(text)
-	h.Snippet, h.Start, h.End = excerpt(text, start, end, s.width)
-	h.Conversation, h.Kind = n.Conversation, n.Kind
-	return strength > 0, err
-}
-
-// quote does so for a message, and takes its snippet from the block that matches best.
-func (s *search) quote(ctx context.Context, m matcher, r store.Message, h *Hit) (matches bool, err error) {
-	h.ID, h.MessageID, h.Conversation, h.Role, h.At = messageID(r.ID), r.ID, r.Conversation, r.Role, r.At
-	blocks, err := s.masked.blocks(ctx, r)
-	if err != nil {
-		return false, err
-	}
-	blocks = s.searchable(blocks)
-	divided := attributed(r, blocks)
-	matches, err = s.quoteBest(ctx, m, divided, r.Sender, h)
-	if matches || err != nil || !slices.ContainsFunc(divided, isByHost) {
-		return matches, err
-	}
-	// A pattern may run from the user's words into the host's.
-	across := *h
-	matches, err = s.quoteBest(ctx, m, blocks, r.Sender, &across)
-	if matches {
-		*h = across
-	}
-	return matches, err
-}
-
-func (s *search) quoteBest(ctx context.Context, m matcher, blocks []block, sender string, h *Hit) (matches bool, err error) {
-	// What was said is a better witness than what the host added, or what was thought.
-	slices.SortStableFunc(blocks, func(a, b block) int {
-		return cmp.Compare(witnessRank(a), witnessRank(b))
-	})
-	best := -1.0
-	for _, b := range blocks {
-		err := s.eachText(ctx, b, func(text string) bool {
-			if start, end, strength := m.locate(text); strength > best {
-				h.Snippet, h.Start, h.End = excerpt(text, start, end, s.width)
-				best, h.Kind, h.Name = strength, b.kind, cmp.Or(b.tool, sender)
-			}
-			return best < 1
-		})
-		if err != nil || best >= 1 {
-			return best > 0, err
-		}
-	}
-	return best > 0, nil
-}
-
-func witnessRank(b block) int {
-	switch {
-	case b.kind == KindReasoning:
-		return 2
-	case b.byHost:
-		return 1
-	}
-	return 0
-}
-
-// cover names each hit's session, and the summaries above it.
-func (l *Library) cover(ctx context.Context, hits []Hit) error {
-	var files []history.File
-	var conversations []int64
-	for _, h := range hits {
-		if conversations = append(conversations, h.Conversation); h.file != nil && !slices.Contains(files, *h.file) {
-			files = append(files, *h.file)
-		}
-	}
-	mentions, err := l.db.Mentions(ctx, files)
+	refs, err := l.refsOf(ctx, hits)
 	if err != nil {
 		return err
-	}
-	refs := make([]store.Ref, len(hits))
-	for i, h := range hits {
-		if refs[i].MessageID = cmp.Or(h.MessageID, mentions[h.ID]); h.Type == TypeSummary {
-			refs[i].SummaryID = h.ID
-		}
 	}
 	above, err := l.db.Consumers(ctx, refs, l.visible)
 	if err != nil {
 		return err
 	}
+	var conversations []int64
+	for _, h := range hits {
+		conversations = append(conversations, h.Conversation)
+	}
 	names, err := l.sessionNames(ctx, conversations...)
 	tops := map[string]string{}
 	for i := range hits {
 		h := &hits[i]
-		h.Session, h.At = names[h.Conversation], h.At.In(l.zone())
-		if h.Summary = above[refs[i]]; h.Summary != "" && tops[h.Summary] == "" {
+		h.Session = names[h.Conversation]
+		h.At = h.At.In(l.Zone)
+		h.Summary = above[refs[i]]
+		if h.Summary != "" && tops[h.Summary] == "" {
 			tops[h.Summary] = h.Summary
 			if chain := ancestors(above, refs[i]); len(chain) > 0 {
 				tops[h.Summary] = chain[len(chain)-1]
@@ -339,36 +217,21 @@ func (l *Library) cover(ctx context.Context, hits []Hit) error {
 	return err
 }
 
-// ancestors returns the summaries above an item, the nearest first. It stops where a lineage leads in a circle.
-func ancestors(above map[store.Ref]string, ref store.Ref) (chain []string) {
-	seen := map[string]bool{"": true, ref.SummaryID: true}
-	for id := above[ref]; !seen[id]; id = above[store.Ref{SummaryID: id}] {
-		chain, seen[id] = append(chain, id), true
+// refsOf returns where each hit stands in the graph. A file stands with the message that names it.
+func (l *Library) refsOf(ctx context.Context, hits []search.Hit) ([]store.Ref, error) {
+	var files []history.File
+	for _, h := range hits {
+		if h.File != nil && !slices.Contains(files, *h.File) {
+			files = append(files, *h.File)
+		}
 	}
-	return chain
-}
-
-// Label is the id, with the line of a file or note.
-func (h Hit) Label() string {
-	if h.Line == 0 {
-		return h.ID
+	mentions, err := l.db.Mentions(ctx, files)
+	refs := make([]store.Ref, len(hits))
+	for i, h := range hits {
+		refs[i].MessageID = cmp.Or(h.MessageID, mentions[h.ID])
+		if h.Type == content.TypeSummary {
+			refs[i].SummaryID = h.ID
+		}
 	}
-	return fmt.Sprint(h.ID, ":", h.Line)
-}
-
-// Origin says who or what a hit comes from, as in "user (Ann)", "tool call (exec)" or "leaf summary".
-func (h Hit) Origin() string {
-	origin := h.Type
-	switch {
-	case h.Type == TypeSummary:
-		origin = h.Kind + " summary"
-	case h.Type == TypeMessage && (h.Kind == KindText || h.Kind == ""):
-		origin = h.Role
-	case h.Type == TypeMessage:
-		origin = strings.ReplaceAll(h.Kind, "_", " ")
-	}
-	if h.Name != "" {
-		origin += " (" + head(h.Name, longestName) + ")"
-	}
-	return origin
+	return refs, err
 }

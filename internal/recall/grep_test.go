@@ -10,10 +10,19 @@ import (
 	"testing"
 	"time"
 
+	"lcmd/internal/content"
 	"lcmd/internal/sample"
+	"lcmd/internal/search"
 	"lcmd/internal/testkit"
 	"lcmd/store"
 	"lcmd/store/history"
+)
+
+// The bounds of package search.
+const (
+	smallestIndexed  = 10_000
+	largestIndexed   = 4 << 20
+	linesPerDocument = 5
 )
 
 const logFile = "file_00000000000000a1"
@@ -31,13 +40,14 @@ func plant(h *home) map[string]string {
 		{Role: "tool", Text: strings.Repeat("filler ", 20_000) + "orca " + strings.Repeat("filler ", 20_000)},
 	})
 	first := h.Int(`SELECT min(message_id) FROM messages WHERE conversation_id = ?`, id)
-	h.Do(`UPDATE message_parts SET part_type = 'tool', metadata = '{"raw":{"type":"tool_result","content":[{"type":"text","text":"one\notter"}]}}'
+	h.Do(`UPDATE message_parts SET part_type = 'tool',
+		metadata = '{"raw":{"type":"tool_result","content":[{"type":"text","text":"one\notter"}]}}'
 		WHERE message_id = ?`, first+5)
 	h.Do(`DELETE FROM messages_fts WHERE rowid = ?`, first+6)
 	places := map[string]string{}
 	for i, words := range []string{"walruses", "narwhal 缓存", "dugong", "Manatee 数据", "beluga", "otter", "porpoise", "orca"} {
 		for word := range strings.FieldsSeq(words) {
-			places[word] = messageID(int64(first + i))
+			places[word] = content.MessageID(int64(first + i))
 		}
 	}
 	return places
@@ -62,7 +72,8 @@ func TestGrepFindsAWordWhereverItIsStored(t *testing.T) {
 				t.Errorf("%s, regex %s: got %q, want %q", release, word, got, want)
 			}
 		}
-		for pattern, want := range map[string]string{`echo "a b"$`: "msg#2", `^- puffin$`: "MEMORY.md:3", `^otter$`: "msg#6", `\u4f7f\u7528`: "msg#4", `here\na seal`: logFile + ":20000"} {
+		for pattern, want := range map[string]string{`echo "a b"$`: "msg#2", `^- puffin$`: "MEMORY.md:3",
+			`^otter$`: "msg#6", `\u4f7f\u7528`: "msg#4", `here\na seal`: logFile + ":20000"} {
 			if got := found(t, l, Query{Pattern: pattern}); got != want {
 				t.Errorf("%s, %s: got %q, want %q", release, pattern, got, want)
 			}
@@ -81,10 +92,12 @@ func TestAHitNamesTheSummariesAboveIt(t *testing.T) {
 	addSummary(h.DB, id, "sum_a", "five", 0, 0)
 	addSummary(h.DB, id, "sum_b", "-", 1, 2)
 	addSummary(h.DB, id, "sum_top", "six", 0, 1)
-	for word, want := range map[string]string{"one": "sum_a sum_top", "three": " ", "four": "sum_b sum_top", "five": "sum_top sum_top", "six": " "} {
+	for word, want := range map[string]string{"one": "sum_a sum_top", "three": " ",
+		"four": "sum_b sum_top", "five": "sum_top sum_top", "six": " "} {
 		result, err := h.library(Options{}).Grep(t.Context(), Query{Pattern: word})
 		testkit.Must(t, err)
-		if hit := result.Hits[0]; hit.Summary+" "+hit.CoveredBy != want || hit.Session != "agent:a:main" || hit.Snippet[hit.Start:hit.End] != word {
+		if hit := result.Hits[0]; hit.Summary+" "+hit.CoveredBy != want ||
+			hit.Session != "agent:a:main" || hit.Snippet[hit.Start:hit.End] != word {
 			t.Errorf("%s: got %+v, want it in %s", word, hit, want)
 		}
 	}
@@ -93,7 +106,8 @@ func TestAHitNamesTheSummariesAboveIt(t *testing.T) {
 func TestFiltersAndOrders(t *testing.T) {
 	h := newHome(t, "0.15")
 	day := func(n int) time.Time { return time.Date(2026, 3, n, 0, 0, 0, 0, time.UTC) }
-	h.Add("agent:a:main", []sample.Message{{Role: "user", Text: "cache cache", At: day(2)}, {Role: "user", Text: "the cache and many other words", At: day(3)}})
+	h.Add("agent:a:main", []sample.Message{{Role: "user", Text: "cache cache", At: day(2)},
+		{Role: "user", Text: "the cache and many other words", At: day(3)}})
 	// An import stores old messages last.
 	h.Add("cc:a_b:main", slices.Repeat([]sample.Message{{Role: "user", Text: "an old cache, and not much to say of it", At: day(1)}}, 600))
 	h.Do(`UPDATE messages SET created_at = '2026-03-03T00:00:00.000Z' WHERE message_id = 2`)
@@ -105,7 +119,7 @@ func TestFiltersAndOrders(t *testing.T) {
 	}{
 		{Query{Limit: 3}, "msg#2 msg#1 msg#602"},
 		{Query{Limit: 2, Mode: "Full-Text"}, "msg#1 msg#2"},
-		{Query{Limit: 2, Mode: ModeFullText, Sort: SortRecency}, "msg#2 msg#1"},
+		{Query{Limit: 2, Mode: ModeFullText, Sort: search.SortRecency}, "msg#2 msg#1"},
 		{Query{Selection: Selection{Since: "2026-03-02", Before: "2026-03-03T01:00:00+01:00"}}, "msg#1"},
 		{Query{Selection: Selection{Before: "2026-03"}}, "2026-02-01.md:1"},
 		{Query{Selection: Selection{Session: "agent:*"}}, "msg#2 msg#1"},
@@ -113,12 +127,14 @@ func TestFiltersAndOrders(t *testing.T) {
 		{Query{Selection: Selection{Prefix: "cc:_"}}, ""},
 		{Query{Scope: ScopeSummaries}, ""},
 	} {
-		if c.q.Pattern = "cache"; found(t, l, c.q) != c.want {
+		c.q.Pattern = "cache"
+		if found(t, l, c.q) != c.want {
 			t.Errorf("%+v: got %q, want %q", c.q, found(t, l, c.q), c.want)
 		}
 	}
 	for limit, want := range map[int]bool{602: true, 603: false, 1e9: false} {
-		if result, _ := l.Grep(t.Context(), Query{Pattern: "cache", Limit: limit}); result.More != want || len(result.Hits) != min(limit, 603) {
+		if result, _ := l.Grep(t.Context(), Query{Pattern: "cache", Limit: limit}); result.More != want ||
+			len(result.Hits) != min(limit, 603) {
 			t.Errorf("limit %d: got %d hits, more: %v", limit, len(result.Hits), result.More)
 		}
 	}
@@ -179,11 +195,12 @@ func TestTheIndexesFindWhatAScanFinds(t *testing.T) {
 	h, places := largeHome(t)
 	h.AddIdle("agent:b:other", 450)
 	h.Say(3, "A newer walrus.", time.Now())
-	queries := []Query{{Pattern: "walrus"}, {Pattern: "make mailer"}, {Pattern: `"warm-up script" payroll`}, {Pattern: "Done dugong"}, {Pattern: "absent"}}
+	queries := []Query{{Pattern: "walrus"}, {Pattern: "make mailer"},
+		{Pattern: `"warm-up script" payroll`}, {Pattern: "Done dugong"}, {Pattern: "absent"}}
 	for word := range places {
 		queries = append(queries, Query{Pattern: word})
 	}
-	for _, q := range []Query{{}, {Sort: SortRecency}, {Selection: Selection{Session: "agent:b:*", Since: "30h"}}} {
+	for _, q := range []Query{{}, {Sort: search.SortRecency}, {Selection: Selection{Session: "agent:b:*", Since: "30h"}}} {
 		q.Pattern, q.Limit = "mailers", 10
 		queries = append(queries, q)
 	}
@@ -200,7 +217,8 @@ func TestTheIndexesFindWhatAScanFinds(t *testing.T) {
 		t.Error("a library that keeps no index made one")
 	}
 	indexed := results(h.library(Options{KeepIndex: true}))
-	if info, err := os.Stat(l.indexPath()); err != nil || info.Mode().Perm() != 0o600 || l.readIndex(t.Context()).last <= smallestIndexed {
+	if info, err := os.Stat(l.corpus().Index().Path); err != nil || info.Mode().Perm() != 0o600 ||
+		l.corpus().Index().Last(t.Context()) <= smallestIndexed {
 		t.Fatalf("there is no private index: %v", err)
 	}
 	for i := range scanned {
@@ -214,7 +232,8 @@ func TestAMessageThatIsTooLargeToIndexIsScanned(t *testing.T) {
 	h, _ := largeHome(t)
 	h.Do(`UPDATE message_parts SET tool_input = ? WHERE tool_call_id = 'c'`, strings.Repeat(" ", largestIndexed*9/8)+"petrel")
 	l := h.library(Options{KeepIndex: true})
-	if got := found(t, l, Query{Pattern: "petrel", Mode: ModeFullText}); got != messageID(smallestIndexed+2) || l.readIndex(t.Context()).last == 0 {
+	if got := found(t, l, Query{Pattern: "petrel", Mode: ModeFullText}); got != content.MessageID(smallestIndexed+2) ||
+		l.corpus().Index().Last(t.Context()) == 0 {
 		t.Errorf("got %q", got)
 	}
 }
@@ -224,18 +243,19 @@ func TestAnIndexThatIsStaleOrDamagedIsMadeAnew(t *testing.T) {
 	l := h.library(Options{KeepIndex: true})
 	found(t, l, Query{Pattern: "any", Mode: ModeFullText})
 	// As in a database that was restored from a backup and has grown again.
-	h.Do(`UPDATE messages SET created_at = datetime(created_at, '+1 second'); UPDATE message_parts SET tool_input = '"petrel"' WHERE tool_call_id = 'c'`)
-	want := messageID(smallestIndexed + 2)
+	h.Do(`UPDATE messages SET created_at = datetime(created_at, '+1 second');
+		UPDATE message_parts SET tool_input = '"petrel"' WHERE tool_call_id = 'c'`)
+	want := content.MessageID(smallestIndexed + 2)
 	if got := found(t, l, Query{Pattern: "petrel", Mode: ModeFullText}); got != want {
 		t.Errorf("with a stale index, got %q", got)
 	}
-	testkit.Must(t, os.WriteFile(l.indexPath(), []byte(strings.Repeat("damaged ", 1000)), 0o600))
+	testkit.Must(t, os.WriteFile(l.corpus().Index().Path, []byte(strings.Repeat("damaged ", 1000)), 0o600))
 	for range 2 {
 		if got := found(t, l, Query{Pattern: "petrel", Mode: ModeFullText}); got != want {
 			t.Errorf("with a damaged index, got %q", got)
 		}
 	}
-	if l.readIndex(t.Context()).last == 0 {
+	if l.corpus().Index().Last(t.Context()) == 0 {
 		t.Error("the index was not made anew")
 	}
 }
@@ -245,7 +265,8 @@ func TestAMatchIsNotLostBetweenTwoPieces(t *testing.T) {
 	var texts []string
 	for _, filler := range []string{"x", "x ", "x\n", "語"} {
 		for shift := range 3 {
-			texts = append(texts, strings.Repeat(filler, (history.HeadBytes-6*shift)/len(filler))+" one\ntwo three "+strings.Repeat(filler, 9000))
+			texts = append(texts,
+				strings.Repeat(filler, (history.HeadBytes-6*shift)/len(filler))+" one\ntwo three "+strings.Repeat(filler, 9000))
 		}
 	}
 	h.Add("agent:a:main", said(texts...))
@@ -259,7 +280,8 @@ func TestAMatchIsNotLostBetweenTwoPieces(t *testing.T) {
 func TestAnIndexIsNotBelievedOnceItWouldMissMessages(t *testing.T) {
 	for word, steps := range map[string][2]string{
 		// A backup from before a message was pruned is restored.
-		"narwhal": {`PRAGMA foreign_keys = OFF; CREATE TABLE pruned AS SELECT * FROM messages WHERE message_id = 10002; DELETE FROM messages WHERE message_id = 10002`,
+		"narwhal": {`PRAGMA foreign_keys = OFF; CREATE TABLE pruned AS SELECT * FROM messages
+			WHERE message_id = 10002; DELETE FROM messages WHERE message_id = 10002`,
 			`INSERT INTO messages SELECT * FROM pruned`},
 		"walruses": {`SELECT 1`, `DROP TABLE messages_fts`},
 	} {
@@ -279,13 +301,14 @@ func TestOnlyAnIndexThatIsInUseIsTended(t *testing.T) {
 	l := h.library(Options{KeepIndex: true})
 	covered := func() int64 {
 		testkit.Must(t, l.TendIndex(t.Context()))
-		return l.readIndex(t.Context()).last
+		return l.corpus().Index().Last(t.Context())
 	}
 	if found(t, l, Query{Pattern: "hello", Mode: ModeFullText, Selection: Selection{Conversation: 1}}) != "msg#1" || covered() != 0 {
 		t.Error("a search of a small session failed, or led to an index")
 	}
 	h.Do(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
-		INSERT INTO messages (conversation_id, seq, role, content, token_count) SELECT 1, 10 + i, 'user', 'more', 1 FROM n`, smallestIndexed)
+		INSERT INTO messages (conversation_id, seq, role, content, token_count) SELECT 1, 10 + i, 'user', 'more', 1 FROM n`,
+		smallestIndexed)
 	if covered() != 0 {
 		t.Error("an agent's conversations got an index unasked")
 	}
@@ -297,8 +320,10 @@ func TestOnlyAnIndexThatIsInUseIsTended(t *testing.T) {
 
 func TestAFileWithMoreMatchesThanAreShownSaysSo(t *testing.T) {
 	h := newHome(t, "0.15")
-	h.addFile(h.Add("agent:a:main", said("hello")), logFile, h.write("files/log.txt", strings.Repeat("seal orca\n", linesPerDocument)+"seal\n"))
-	for q, want := range map[*Query]string{{Pattern: "orca"}: "5 []", {Pattern: "seal"}: "5 [" + logFile + " from line 6 on", {Pattern: "seal", Scope: ScopeFiles}: "6 []"} {
+	h.addFile(h.Add("agent:a:main", said("hello")), logFile,
+		h.write("files/log.txt", strings.Repeat("seal orca\n", linesPerDocument)+"seal\n"))
+	for q, want := range map[*Query]string{{Pattern: "orca"}: "5 []",
+		{Pattern: "seal"}: "5 [" + logFile + " from line 6 on", {Pattern: "seal", Scope: ScopeFiles}: "6 []"} {
 		result, err := h.library(Options{}).Grep(t.Context(), *q)
 		if got := fmt.Sprint(len(result.Hits), result.Skipped); err != nil || !strings.HasPrefix(got, want) {
 			t.Errorf("%+v: got %s, %v", q, got, err)

@@ -2,34 +2,33 @@ package recall
 
 import (
 	"cmp"
+	"context"
 	"strconv"
 	"strings"
 
+	"lcmd/internal/content"
 	"lcmd/store"
+	"lcmd/store/history"
 )
-
-// The types of things that are found.
-const (
-	TypeMessage = "message"
-	TypeSummary = "summary"
-	TypeFile    = "file"
-	TypeNote    = "note"
-)
-
-func messageID(id int64) string { return "msg#" + strconv.FormatInt(id, 10) }
 
 func idOf(ref store.Ref) string {
 	if ref.IsMessage() {
-		return messageID(ref.MessageID)
+		return content.MessageID(ref.MessageID)
 	}
 	return ref.SummaryID
 }
 
 func typeOf(ref store.Ref) string {
 	if ref.IsMessage() {
-		return TypeMessage
+		return content.TypeMessage
 	}
-	return TypeSummary
+	return content.TypeSummary
+}
+
+const mostIDs = 200
+
+func tooManyIDs(ids []string) error {
+	return badRequest("%d ids were given, and %d are allowed", len(ids), mostIDs)
 }
 
 // target is a message, a summary or a file.
@@ -62,5 +61,50 @@ func parseID(id string) (target, error) {
 	if n, err := strconv.ParseUint(number, 10, 63); err == nil {
 		return target{Ref: store.Ref{MessageID: int64(n)}}, nil
 	}
-	return target{}, badRequest("%q is not an id; an id looks like msg#123, sum_0123456789abcdef or file_0123456789abcdef", head(id, 80))
+	return target{}, badRequest("%q is not an id; an id looks like msg#123, sum_0123456789abcdef or file_0123456789abcdef", shortened(id))
+}
+
+// item is what an id names. Exactly one field is set.
+type item struct {
+	message *store.Message
+	summary *store.Summary
+	file    *history.File
+}
+
+func (it item) target() target {
+	switch {
+	case it.message != nil:
+		return target{Ref: store.Ref{MessageID: it.message.ID}}
+	case it.summary != nil:
+		return target{Ref: store.Ref{SummaryID: it.summary.ID}}
+	}
+	return target{file: it.file.ID}
+}
+
+func (l *Library) lookUp(ctx context.Context, f history.Filter, id string) (it item, err error) {
+	t, err := parseID(id)
+	switch {
+	case err != nil:
+		return it, err
+	case t.file != "":
+		id = t.file
+		it.file, err = first(l.db.Files(ctx, []string{id}, history.Filter{Conversations: f.Conversations}))
+	case t.IsMessage():
+		id = content.MessageID(t.MessageID)
+		it.message, err = first(l.content.Messages(ctx, f, t.MessageID))
+	default:
+		id = t.SummaryID
+		it.summary, err = first(l.content.Summaries(ctx, f, id))
+	}
+	if err == nil && it == (item{}) {
+		err = l.notFound(shortened(id))
+	}
+	return it, err
+}
+
+func first[T any](all []T, err error) (*T, error) {
+	if len(all) == 0 {
+		return nil, err
+	}
+	return &all[0], err
 }

@@ -7,13 +7,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"path/filepath"
 	"time"
 
+	"lcmd/internal/content"
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/host/openclaw"
+	"lcmd/internal/masking"
 	"lcmd/internal/model"
-	"lcmd/internal/sessionkey"
+	"lcmd/internal/search"
 	"lcmd/store"
 	"lcmd/store/history"
 )
@@ -22,6 +24,9 @@ import (
 type BadRequest struct{ error }
 
 func badRequest(format string, args ...any) error { return BadRequest{fmt.Errorf(format, args...)} }
+
+// shortened is what an error repeats of a request.
+func shortened(text string) string { return content.Head(text, 80) }
 
 // Options say where history is, and what a Library shows of it.
 type Options struct {
@@ -53,14 +58,18 @@ type Options struct {
 type Library struct {
 	Options
 	// db is nil if there is no database yet. Only notes can then be searched, and all else fails with absent.
-	db     *history.Reader
-	absent error
+	db      *history.Reader
+	absent  error
+	content content.Reader
 	// visible names the conversations, unless all may be seen. Everything that is read must pass it.
 	visible history.Filter
+	// masker is nil if the results are to be exact.
+	masker *masking.Masker
 }
 
-// Open opens the configured database for reading.
+// Open opens the database for reading.
 func Open(ctx context.Context, opts Options) (*Library, error) {
+	opts.Zone = cmp.Or(opts.Zone, time.UTC)
 	db, err := history.Open(ctx, opts.Database, history.Options{})
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("%w; `lcmd import` creates one, and LCM_DATABASE_PATH names another", err)
@@ -71,7 +80,7 @@ func Open(ctx context.Context, opts Options) (*Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Library{Options: opts, db: db}
+	l := &Library{Options: opts, db: db, content: content.Reader{DB: db, FilesDir: opts.FilesDir}}
 	if opts.Project != nil {
 		own, _, err := opts.Project.Conversations(ctx, db)
 		if err != nil {
@@ -90,7 +99,55 @@ func (l *Library) Close() error {
 	return l.db.Close()
 }
 
-func (l *Library) zone() *time.Location { return cmp.Or(l.Zone, time.UTC) }
+// Masked returns l as a model may see it, for one request: with no private text, and with each secret that a
+// conversation names masked throughout it. Texts are masked first and cut afterwards. cache may be nil.
+func (l *Library) Masked(cache *masking.Cache) *Library {
+	if cache == nil {
+		cache = &masking.Cache{StateDir: l.StateDir, Save: l.KeepIndex}
+	}
+	masked := *l
+	masked.masker = masking.Finder{Content: l.content, Cache: cache}.NewMasker(l.visible)
+	return &masked
+}
+
+// TendIndex does for Claude Code's conversations what their MCP server and hook cannot: it searches them for secrets,
+// and brings the search index up to date if they need one or it is in use. What it has done stands if ctx ends first.
+func (l *Library) TendIndex(ctx context.Context) error {
+	f, err := l.filter(ctx, Selection{Prefix: store.ImportedPrefix})
+	if err != nil {
+		return err
+	}
+	finder := masking.Finder{Content: l.content, Cache: &masking.Cache{StateDir: l.StateDir, Save: true}}
+	if err := finder.Tend(ctx, f.Conversations); err != nil {
+		return err
+	}
+	return l.corpus().Index().Tend(ctx, f)
+}
+
+func (l *Library) corpus() search.Corpus {
+	return search.Corpus{
+		Content:   l.content,
+		Notes:     search.Notes{Roots: l.noteRoots(), Zone: l.Zone},
+		Masker:    l.masker,
+		StateDir:  l.StateDir,
+		KeepIndex: l.KeepIndex,
+	}
+}
+
+// noteRoots are files, and folders of them. A project sees only what Claude Code remembers about it.
+func (l *Library) noteRoots() (roots []string) {
+	if l.Project != nil {
+		return []string{l.Project.MemoryFolder(l.Home)}
+	}
+	for _, file := range l.MemoryFiles {
+		dir := filepath.Dir(file)
+		if !claudecode.IsMemoryIndex(file) {
+			dir = filepath.Join(dir, openclaw.NotesFolder)
+		}
+		roots = append(roots, file, dir)
+	}
+	return roots
+}
 
 // idsOf is never nil, which would mean all conversations.
 func idsOf(conversations []store.Conversation) []int64 {
@@ -101,83 +158,12 @@ func idsOf(conversations []store.Conversation) []int64 {
 	return ids
 }
 
-func sees(f history.Filter, conversation int64) bool {
-	return f.Conversations == nil || slices.Contains(f.Conversations, conversation)
-}
-
 // notFound is the same for what is hidden as for what does not exist.
 func (l *Library) notFound(what string) error {
 	if l.Project != nil {
 		return fmt.Errorf("%s was not found among the conversations of the project %s", what, l.Project.Root)
 	}
 	return fmt.Errorf("%s was not found in %s", what, l.db.Path())
-}
-
-// Selection narrows a request to some conversations and a period. The zero Selection leaves nothing out.
-type Selection struct {
-	// Session is a session key or id, or a glob for them. Prefix starts a key.
-	Session, Prefix string
-	Conversation    int64
-	// Since and Before are times as people write them.
-	Since, Before string
-}
-
-func (s Selection) namesSessions() bool {
-	return s.Session != "" || s.Prefix != "" || s.Conversation != 0
-}
-
-// period passes what is visible and lies in the selected period.
-func (l *Library) period(s Selection) (f history.Filter, err error) {
-	f = l.visible
-	now := time.Now().In(l.zone())
-	if f.Since, err = parseTime("since", s.Since, now); err != nil {
-		return f, err
-	}
-	if f.Before, err = parseTime("before", s.Before, now); err != nil {
-		return f, err
-	}
-	if !f.Before.IsZero() && !f.Since.Before(f.Before) {
-		return f, badRequest("since (%s) must be earlier than before (%s)", s.Since, s.Before)
-	}
-	return f, nil
-}
-
-// filter never lets through more than is visible. A session or conversation that does not exist is an error.
-func (l *Library) filter(ctx context.Context, s Selection) (history.Filter, error) {
-	f, err := l.period(s)
-	if err = cmp.Or(err, l.absent); err != nil || !s.namesSessions() {
-		return f, err
-	}
-	all, err := l.db.Conversations(ctx, l.visible)
-	if err != nil {
-		return f, err
-	}
-	keep := func(test func(store.Conversation) bool) {
-		all = slices.DeleteFunc(all, func(c store.Conversation) bool { return !test(c) })
-	}
-	if s.Conversation != 0 {
-		if keep(func(c store.Conversation) bool { return c.ID == s.Conversation }); len(all) == 0 {
-			return f, l.notFound(fmt.Sprint("conversation ", s.Conversation))
-		}
-	}
-	if s.Session != "" {
-		glob, err := sessionkey.ParseGlob(s.Session)
-		if err != nil {
-			return f, BadRequest{err}
-		}
-		if keep(func(c store.Conversation) bool { return glob.Matches(c.Name()) || glob.Matches(c.SessionID) }); len(all) == 0 {
-			return f, l.notFound(fmt.Sprintf("the session %q", s.Session))
-		}
-	}
-	keep(func(c store.Conversation) bool { return strings.HasPrefix(c.SessionKey, s.Prefix) })
-	f.Conversations = idsOf(all)
-	return f, nil
-}
-
-// Place says where something belongs.
-type Place struct {
-	Conversation int64  `json:"conversation_id,omitempty"`
-	Session      string `json:"session,omitempty"`
 }
 
 // sessionNames maps the given conversations to their names.
@@ -188,117 +174,4 @@ func (l *Library) sessionNames(ctx context.Context, ids ...int64) (map[int64]str
 		names[c.ID] = c.Name()
 	}
 	return names, err
-}
-
-// The three readers by id return only what passes f.
-
-func (l *Library) records(ctx context.Context, f history.Filter, ids ...int64) ([]store.Message, error) {
-	records, err := l.db.Messages(ctx, ids)
-	return slices.DeleteFunc(records, func(r store.Message) bool { return !sees(f, r.Conversation) }), err
-}
-
-func (l *Library) nodes(ctx context.Context, f history.Filter, ids ...string) ([]store.Summary, error) {
-	nodes, err := l.db.Summaries(ctx, ids)
-	return slices.DeleteFunc(nodes, func(n store.Summary) bool { return !sees(f, n.Conversation) }), err
-}
-
-// item is what an id names. Exactly one field is set.
-type item struct {
-	record *store.Message
-	node   *store.Summary
-	file   *history.File
-}
-
-func (it item) target() target {
-	switch {
-	case it.record != nil:
-		return target{Ref: store.Ref{MessageID: it.record.ID}}
-	case it.node != nil:
-		return target{Ref: store.Ref{SummaryID: it.node.ID}}
-	}
-	return target{file: it.file.ID}
-}
-
-func (l *Library) lookUp(ctx context.Context, f history.Filter, id string) (it item, err error) {
-	t, err := parseID(id)
-	switch {
-	case err != nil:
-		return it, err
-	case t.file != "":
-		id = t.file
-		it.file, err = first(l.db.Files(ctx, []string{id}, history.Filter{Conversations: f.Conversations}))
-	case t.IsMessage():
-		id = messageID(t.MessageID)
-		it.record, err = first(l.records(ctx, f, t.MessageID))
-	default:
-		id = t.SummaryID
-		it.node, err = first(l.nodes(ctx, f, id))
-	}
-	if err == nil && it == (item{}) {
-		err = l.notFound(head(id, 80))
-	}
-	return it, err
-}
-
-func first[T any](all []T, err error) (*T, error) {
-	if len(all) == 0 {
-		return nil, err
-	}
-	return &all[0], err
-}
-
-// Context assembles the selected conversation that was last used, preferring one that is not archived.
-// With no session named, a Claude Code project in dir comes first.
-func (l *Library) Context(ctx context.Context, s Selection, dir string, opts ContextOptions) (Context, error) {
-	if min(opts.MaxTokens, opts.MaxChars) < 0 {
-		return Context{}, badRequest("a budget cannot be negative")
-	}
-	f, err := l.filter(ctx, s)
-	if err != nil {
-		return Context{}, err
-	}
-	var all []history.Activity
-	key := ""
-	if s.namesSessions() {
-		all, err = l.db.Activities(ctx, f)
-	} else {
-		all, key, err = l.activitiesAt(ctx, f, claudecode.Find(dir))
-	}
-	if err != nil {
-		return Context{}, err
-	}
-	if len(all) == 0 {
-		return Context{}, l.notFound("a conversation")
-	}
-	chosen := slices.IndexFunc(all, func(a history.Activity) bool { return !a.Archived && key != "" && a.SessionKey == key })
-	if chosen < 0 {
-		chosen = max(slices.IndexFunc(all, func(a history.Activity) bool { return !a.Archived }), 0)
-	}
-	opts.FreshTail, opts.Zone = l.FreshTail, l.zone()
-	c, err := Assemble(ctx, l.db, all[chosen].Conversation, opts)
-	if err == nil && len(c.Items) == 0 && c.OmittedMessages+c.OmittedSummaries > 0 {
-		err = badRequest("the budget is too small for even a part of the newest message")
-	}
-	return c, err
-}
-
-// activitiesAt lists a project's conversations with the key of its present branch or, if it has none, those that may stand in.
-func (l *Library) activitiesAt(ctx context.Context, f history.Filter, p claudecode.Project) (all []history.Activity, key string, err error) {
-	own, key, err := p.Conversations(ctx, l.db)
-	if err != nil {
-		return nil, "", err
-	}
-	if own != nil && f.Conversations == nil {
-		f.Conversations = idsOf(own)
-	}
-	all, err = l.db.Activities(ctx, f)
-	if err != nil || own != nil || len(all) == 0 {
-		return all, key, err
-	}
-	strangers, err := p.Strangers(ctx, l.db)
-	all = slices.DeleteFunc(all, func(a history.Activity) bool { return slices.Contains(strangers, a.ID) })
-	if err == nil && len(all) == 0 {
-		err = fmt.Errorf("the project %s has no conversation yet; --session names another's", p.Root)
-	}
-	return all, key, err
 }

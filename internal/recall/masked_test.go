@@ -1,34 +1,17 @@
 package recall
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
-	"lcmd/store"
 )
 
 const password = "Otter4471mango"
 
-func chatter(count int) []sample.Message {
-	return said(slices.Repeat([]string{"We went on with the screens."}, count)...)
-}
-
-func (h *home) secretsOf(conversation int64, kept *Findings) (values []string, searched int) {
-	h.t.Helper()
-	values, left, err := h.library(Options{}).secretsOf(h.t.Context(), kept, conversation, unlimited)
-	testkit.Must(h.t, err)
-	slices.Sort(values)
-	return values, unlimited - left
-}
-
 // joinedPages joins the pages of an expansion.
-func joinedPages(t *testing.T, m *Masked, e Expansion) string {
+func joinedPages(t *testing.T, m *Library, e Expansion) string {
 	t.Helper()
 	var text strings.Builder
 	for {
@@ -88,13 +71,13 @@ func TestAModelIsShownNoSecretAndNothingPrivate(t *testing.T) {
 		shown(m.Expand(ctx, Expansion{IDs: []string{"sum_a"}, SummariesOnly: true}))
 		shown(m.Expand(ctx, Expansion{IDs: []string{"file_a"}}))
 		shown(m.Ask(ctx, Question{Prompt: "walrus?"}))
-		shown(m.Context(ctx, Selection{Conversation: id}, ".", ContextOptions{FreshTail: 1}))
+		shown(m.Context(ctx, Selection{Conversation: id}, ".", Budget{}))
 
 		if hits, err := m.Grep(ctx, Query{Pattern: "Otter4|diagnosis"}); err != nil || len(hits.Hits) > 0 {
 			t.Errorf("a search tells what is hidden: %+v, %v", hits, err)
 		}
 		if exact, err := h.library(Options{}).Expand(ctx, Expansion{IDs: []string{"1"}}); err != nil || exact.Items[0].Content != again {
-			t.Errorf("the owner is shown %+v, %v", exact, err)
+			t.Errorf("the user is shown %+v, %v", exact, err)
 		}
 	}
 }
@@ -117,62 +100,5 @@ func TestPagesOfALongTextAddUpToTheMaskedText(t *testing.T) {
 	}
 	if got := joinedPages(t, m, Expansion{IDs: []string{"file_a"}, StartLine: 39_001, EndLine: 39_003}); got != "\n"+masked[:2*19] {
 		t.Errorf("the lines around the closing tag are %q", got)
-	}
-}
-
-func TestAConversationIsSearchedOnceAndNoSecretIsKept(t *testing.T) {
-	h := newHome(t, "1.0")
-	id := h.Add("agent:zoo:main", slices.Concat(chatter(5), said("password: "+password), chatter(1000)))
-	_, whole := h.secretsOf(id, &Findings{Save: true})
-	h.Say(id, "token: Zq81LmXv72Ka", testkit.Yesterday)
-	values, searched := h.secretsOf(id, &Findings{Save: true})
-	if !slices.Equal(values, []string{password, "Zq81LmXv72Ka"}) || searched > whole/50 {
-		t.Errorf("found %q in %d of %d bytes", values, searched, whole)
-	}
-	paths, _ := filepath.Glob(filepath.Join(h.opts.StateDir, "*", "*"))
-	content, err := os.ReadFile(paths[0])
-	if err != nil || len(paths) != 1 || strings.Contains(string(content), "Otter") {
-		t.Errorf("%q hold %s, %v", paths, content, err)
-	}
-}
-
-func TestFindingsAreNotBelievedOnceTheyWouldMissASecret(t *testing.T) {
-	const forget = `DELETE FROM context_items WHERE message_id %s; DELETE FROM messages WHERE message_id %[1]s`
-	for change, do := range map[string]func(h *home, id int64){
-		"the first to name it is pruned": func(h *home, _ int64) { h.Do(fmt.Sprintf(forget, "= 1")) },
-		"a backup is restored, and the ids are used again": func(h *home, id int64) {
-			h.Do(`DELETE FROM message_parts; DELETE FROM messages_fts; ` + fmt.Sprintf(forget, "> 0") + `; DELETE FROM sqlite_sequence`)
-			others := said(slices.Repeat([]string{"Other."}, 700)...)
-			testkit.Must(t, h.Append(id, slices.Concat(chatter(9), said("pw: "+password), others)...))
-		},
-		"the file is damaged": func(h *home, id int64) {
-			testkit.Must(t, os.WriteFile(h.library(Options{}).findingsPath(id), []byte(`{"rules":`), 0o600))
-		},
-	} {
-		h := newHome(t, "1.0")
-		id := h.Add("agent:zoo:main", slices.Concat(said("password: "+password, "Yes.", "password: "+password), chatter(600)))
-		h.secretsOf(id, &Findings{Save: true})
-		do(h, id)
-		if values, _ := h.secretsOf(id, &Findings{Save: true}); !slices.Equal(values, []string{password}) {
-			t.Errorf("%s: found %q", change, values)
-		}
-	}
-}
-
-func TestASessionStartThatCannotSearchAllMasksWhatLooksLikeAPassword(t *testing.T) {
-	const text = "Keep " + password + " for build 3fa9c1d7 of Violin2048x on db-07."
-	h := newHome(t, "1.0")
-	id := h.Add("cc:zoo:main", slices.Concat(chatter(3000), said("password: "+password), chatter(3000)))
-	masked := func() string {
-		known, err := SecretsAtOnce(t.Context(), open(t, h.DB), h.opts, []store.Conversation{{ID: id}})
-		testkit.Must(t, err)
-		return known.Mask(text)
-	}
-	if got := masked(); got != "Keep [secret] for build 3fa9c1d7 of [secret] on db-07." {
-		t.Errorf("at first: %q", got)
-	}
-	testkit.Must(t, h.library(Options{KeepIndex: true}).TendIndex(t.Context()))
-	if got := masked(); got != "Keep [secret] for build 3fa9c1d7 of Violin2048x on db-07." {
-		t.Errorf("after a night: %q", got)
 	}
 }

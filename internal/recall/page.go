@@ -5,14 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
-	"lcmd/internal/text/tokens"
+	"lcmd/internal/content"
 	"lcmd/store"
 	"lcmd/store/history"
 )
@@ -61,22 +58,9 @@ const (
 	leastProgress = 8
 )
 
-// cost is the size of text once its control characters are spelt out.
-func cost(text string) int {
-	total := tokens.Estimate(text)
-	for _, r := range text {
-		if r < ' ' && r != '\n' && r != '\t' || r >= 0x7F && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			total += 2
-		}
-	}
-	return total
-}
-
 // pager fills one page.
 type pager struct {
 	*Library
-	// masked is nil if the page is to be exact.
-	masked    *Masked
 	filter    history.Filter
 	request   Expansion
 	page      Page
@@ -102,7 +86,7 @@ func (p *pager) take(ctx context.Context, s step) error {
 	case s.IsMessage():
 		return p.takeMessages(ctx, []int64{s.MessageID}, "")
 	}
-	n, err := first(p.nodes(ctx, p.filter, s.SummaryID))
+	n, err := first(p.content.Summaries(ctx, p.filter, s.SummaryID))
 	if n == nil {
 		p.damaged("the lineage names a summary that is missing")
 		return err
@@ -110,45 +94,45 @@ func (p *pager) take(ctx context.Context, s step) error {
 	if n.Sources == nil && n.Messages == 0 {
 		p.damaged(n.ID + " has no sources, so its own text is given")
 	}
-	entry := Entry{Type: TypeSummary, ID: n.ID, Conversation: n.Conversation, Kind: n.Kind, At: n.Latest}
+	entry := Entry{Type: content.TypeSummary, ID: n.ID, Conversation: n.Conversation, Kind: n.Kind, At: n.Latest}
 	return p.addText(ctx, entry, n.Content)
 }
 
 func (p *pager) addText(ctx context.Context, entry Entry, text string) error {
-	text, err := p.masked.text(ctx, entry.Conversation, text)
+	text, err := p.masker.Text(ctx, entry.Conversation, text)
 	if err != nil {
 		return err
 	}
 	return p.add(entry, contentOnly(text), p.stored(ctx))
 }
 
-func (p *pager) addMessage(ctx context.Context, r store.Message, summary string) error {
-	blocks, err := p.masked.blocks(ctx, r)
+func (p *pager) addMessage(ctx context.Context, m store.Message, summary string) error {
+	blocks, err := p.masker.Blocks(ctx, m)
 	if err != nil {
 		return err
 	}
 	entry := Entry{
-		Type: TypeMessage, ID: messageID(r.ID), MessageID: r.ID, Conversation: r.Conversation,
-		Role: r.Role, Name: r.Sender, At: r.At, Summary: summary,
-		ByHost: authorOf(r, attributed(r, blocks)) == KindHost,
+		Type: content.TypeMessage, ID: content.MessageID(m.ID), MessageID: m.ID, Conversation: m.Conversation,
+		Role: m.Role, Name: m.Sender, At: m.At, Summary: summary,
+		ByHost: content.AuthorOf(m, content.Attributed(m, blocks)) == content.KindHost,
 	}
 	return p.add(entry, blocks, p.stored(ctx))
 }
 
 func (p *pager) takeMessages(ctx context.Context, ids []int64, summary string) error {
-	for some := range slices.Chunk(ids[min(p.at.message, len(ids)):], batch) {
-		records, err := p.records(ctx, p.filter, some...)
+	for some := range slices.Chunk(ids[min(p.at.message, len(ids)):], content.Batch) {
+		messages, err := p.content.Messages(ctx, p.filter, some...)
 		if err != nil {
 			return err
 		}
 		for _, id := range some {
-			if len(records) == 0 || records[0].ID != id {
+			if len(messages) == 0 || messages[0].ID != id {
 				p.damaged(summary + " names a message that is missing")
 			} else {
-				if err := p.addMessage(ctx, records[0], summary); err != nil || p.page.Truncated {
+				if err := p.addMessage(ctx, messages[0], summary); err != nil || p.page.Truncated {
 					return err
 				}
-				records = records[1:]
+				messages = messages[1:]
 			}
 			p.at = cursor{step: p.at.step, message: p.at.message + 1}
 		}
@@ -161,60 +145,59 @@ func (p *pager) takeFile(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	file, err := p.openFile(*it.file)
+	file, err := p.content.OpenFile(*it.file)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if isMedia(*it.file) {
+	if content.IsMedia(*it.file) {
 		return fmt.Errorf("%s is %s, not text; it is stored at %s", id, it.file.Type, file.Name())
 	}
-	known, err := p.masked.secretsOf(ctx, it.file.Conversation)
+	known, err := p.masker.SecretsOf(ctx, it.file.Conversation)
 	if err != nil {
 		return err
 	}
 	if known != nil {
 		// What is hidden in a line depends on those before it, so the file is read from its start.
-		return p.add(fileEntry(*it.file), contentOnly(""), func(_ block, from int) source {
-			return slicesOf(decoded(file)).through(known.Stream(0)).lines(p.request.StartLine, p.request.EndLine).from(from)
+		return p.add(fileEntry(*it.file), contentOnly(""), func(_ content.Block, from int) content.Source {
+			return content.Decoded(file).Through(known.Stream(0)).Lines(p.request.StartLine, p.request.EndLine).From(from)
 		})
 	}
-	start, end := 0, math.MaxInt
-	if start, err = lineStart(io.NewSectionReader(file, 0, math.MaxInt), p.request.StartLine); err == nil && p.request.EndLine > 0 {
-		end, err = lineStart(io.NewSectionReader(file, 0, math.MaxInt), p.request.EndLine+1)
-	}
+	start, end, err := rangeOfLines(file, p.request.StartLine, p.request.EndLine)
 	if err != nil {
 		return err
 	}
-	return p.add(fileEntry(*it.file), contentOnly(""), func(_ block, from int) source {
+	return p.add(fileEntry(*it.file), contentOnly(""), func(_ content.Block, from int) content.Source {
 		from = min(from, end-start)
-		return slicesOf(io.NewSectionReader(file, int64(start+from), int64(end-start-from)))
+		return content.Bytes(io.NewSectionReader(file, int64(start+from), int64(end-start-from)))
 	})
 }
 
 func fileEntry(f history.File) Entry {
-	return Entry{Type: TypeFile, ID: f.ID, Conversation: f.Conversation, Name: f.Name, At: f.At}
+	return Entry{Type: content.TypeFile, ID: f.ID, Conversation: f.Conversation, Name: f.Name, At: f.At}
 }
 
-func contentOnly(text string) []block {
-	return []block{{kind: KindText, text: store.Literal(text), isContent: true}}
+func contentOnly(text string) []content.Block {
+	return []content.Block{{Kind: content.KindText, Text: store.Literal(text), IsContent: true}}
 }
 
 // stored reads blocks from the store.
-func (l *Library) stored(ctx context.Context) func(block, int) source {
-	return func(b block, from int) source { return l.source(ctx, b, from) }
+func (l *Library) stored(ctx context.Context) func(content.Block, int) content.Source {
+	return func(b content.Block, from int) content.Source { return l.content.Source(ctx, b, from) }
 }
 
 // add puts an entry on the page from the cursor on. One that would fit on a page of its own is not split.
-func (p *pager) add(entry Entry, blocks []block, read func(b block, from int) source) error {
-	entry.At, entry.Name = entry.At.In(p.zone()), head(entry.Name, longestName)
+func (p *pager) add(entry Entry, blocks []content.Block, read func(b content.Block, from int) content.Source) error {
+	entry.At = entry.At.In(p.Zone)
+	entry.Name = content.Head(entry.Name, content.LongestName)
 	entry.Continued = p.at.block > 0 || p.at.offset > 0
-	at, room := p.at, p.room-entryOverhead-cost(entry.Name)
+	at := p.at
+	room := p.room - entryOverhead - cost(entry.Name)
 	isFirst := len(p.page.Items) == 0
-	for ; at.block < len(blocks); at.block, at.offset = at.block+1, 0 {
+	for at.block < len(blocks) {
 		b := blocks[at.block]
-		part := Part{Kind: b.kind, Tool: head(b.tool, longestName), CallID: head(b.callID, longestName)}
-		if b.kind != KindText || len(blocks) > 1 {
+		part := Part{Kind: b.Kind, Tool: content.Head(b.Tool, content.LongestName), CallID: content.Head(b.CallID, content.LongestName)}
+		if b.Kind != content.KindText || len(blocks) > 1 {
 			room -= blockOverhead + cost(part.Tool)
 		}
 		if isFirst && entry.Blocks == nil {
@@ -224,65 +207,39 @@ func (p *pager) add(entry Entry, blocks []block, read func(b block, from int) so
 		if err != nil {
 			return err
 		}
-		if part.Text, room = text, room-spent; isAll || text != "" {
-			entry.put(part, b.isContent)
+		part.Text = text
+		room -= spent
+		if isAll || text != "" {
+			entry.put(part, b.IsContent)
 		}
-		if at.offset += len(part.Text); !isAll {
-			entry.Truncated, p.page.Truncated = true, true
+		if !isAll {
+			at.offset += len(text)
+			entry.Truncated = true
 			break
 		}
+		at.block++
+		at.offset = 0
 	}
+	p.page.Truncated = entry.Truncated
 	// A page that is mostly used ends before the entry. Otherwise a long entry would leave it nearly empty.
 	if entry.Truncated && !isFirst && (entry.Blocks == nil || p.room < p.cap/2) {
 		return nil
 	}
-	p.page.Items, p.at, p.room = append(p.page.Items, entry), at, room
+	p.page.Items = append(p.page.Items, entry)
+	p.at = at
+	p.room = room
 	return nil
 }
-
-const longestName = 200
 
 func (e *Entry) put(part Part, isContent bool) {
 	if !utf8.ValidString(part.Text) {
 		part.Bytes = []byte(part.Text)
 	}
-	if e.Blocks = append(e.Blocks, part); isContent {
-		e.Content, e.Bytes = part.Text, part.Bytes
+	e.Blocks = append(e.Blocks, part)
+	if isContent {
+		e.Content = part.Text
+		e.Bytes = part.Bytes
 	} else {
 		e.Parts = append(e.Parts, part)
 	}
-}
-
-// readUpTo returns the start of a text, as much as room has tokens for, and what it costs.
-func readUpTo(from source, room int) (text string, spent int, isAll bool, err error) {
-	var taken []string
-	isAll = room >= 0
-	// A slice may end inside a character, whose first bytes then wait for the next.
-	waiting := ""
-	take := func(slice string) bool {
-		size := cost(slice)
-		for limit := room - spent; spent+size > room && slice != ""; limit = limit * 3 / 4 {
-			if slice, _ = tokens.Cut(slice, limit); limit <= 0 {
-				slice = ""
-			}
-			size, isAll = cost(slice), false
-		}
-		taken, spent = append(taken, slice), spent+size
-		return isAll
-	}
-	if isAll {
-		err = from(func(slice string) bool {
-			slice = waiting + slice
-			if last := len(head(slice, max(len(slice)-1, 0))); utf8.FullRuneInString(slice[last:]) {
-				waiting = ""
-			} else {
-				slice, waiting = slice[:last], slice[last:]
-			}
-			return take(slice)
-		})
-	}
-	if isAll {
-		take(waiting)
-	}
-	return strings.Join(taken, ""), spent, isAll, err
 }

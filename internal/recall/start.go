@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/internal/content"
 	"lcmd/internal/host/claudecode"
+	"lcmd/internal/masking"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
 	"lcmd/store/history"
@@ -56,21 +58,23 @@ func SessionStart(ctx context.Context, opts Options, start Start) (string, error
 		return "", err
 	}
 	own = own[:min(len(own), mostAtStart)]
-	known, err := SecretsAtOnce(ctx, db, opts, slices.Concat(own, included))
+	from := content.Reader{DB: db, FilesDir: opts.FilesDir}
+	finder := masking.Finder{Content: from, Cache: &masking.Cache{StateDir: opts.StateDir, Save: true}}
+	known, err := finder.SecretsAtOnce(ctx, idsOf(slices.Concat(own, included)))
 	if err != nil {
 		return "", err
 	}
-	each := ContextOptions{FreshTail: cmp.Or(opts.FreshTail, 1), Zone: opts.Zone, Secrets: known}
+	as := assembler{content: from, zone: cmp.Or(opts.Zone, time.UTC), freshTail: cmp.Or(opts.FreshTail, 1), known: known}
 	room := hostLimit - len(preamble) - 1
 	includedRoom := room
 	if len(own) > 0 {
 		includedRoom = room / 2
 	}
-	includedText, err := histories(ctx, db, included, each, includedRoom, len(included))
+	includedText, err := as.histories(ctx, included, includedRoom, len(included))
 	if err != nil {
 		return "", err
 	}
-	ownText, err := histories(ctx, db, own, each, room-sizeOf(includedText).chars, 1)
+	ownText, err := as.histories(ctx, own, room-sizeOf(includedText).chars, 1)
 	if err != nil || ownText+includedText == "" {
 		return "", err
 	}
@@ -108,17 +112,17 @@ func (s Start) includedConversations(ctx context.Context, db *history.Reader, ow
 }
 
 // histories fills room with the conversations. The first sharing of them get equal parts, and the others what is left.
-func histories(ctx context.Context, db *history.Reader, all []store.Conversation, opts ContextOptions, room, sharing int) (string, error) {
+func (as assembler) histories(ctx context.Context, all []store.Conversation, room, sharing int) (string, error) {
 	// No text can close this tag, as those that start with the word message are escaped.
 	const end = "</message-history>\n"
 	var text string
 	for i, c := range all {
 		open := fmt.Sprintf("<message-history session=%q>\n", strings.ReplaceAll(c.SessionKey, "<", ""))
-		opts.MaxChars = (room-sizeOf(text).chars)/max(sharing-i, 1) - len(open) - len(end)
-		if opts.MaxChars < leastRoom/max(sharing, 1) {
+		share := (room-sizeOf(text).chars)/max(sharing-i, 1) - len(open) - len(end)
+		if share < leastRoom/max(sharing, 1) {
 			break
 		}
-		dialogue, err := Dialogue(ctx, db, c, opts)
+		dialogue, err := as.dialogue(ctx, c, share)
 		if err != nil {
 			return "", err
 		}

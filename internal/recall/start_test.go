@@ -2,6 +2,8 @@ package recall
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -35,7 +37,8 @@ func TestTheSessionStartFitsTheHost(t *testing.T) {
 		text, err := SessionStart(t.Context(), h.opts, start)
 		units := len([]rune(text)) + strings.Count(text, "😀")
 		fillsRoom := hostLimit*9/10 <= units && units <= hostLimit
-		if err != nil || !fillsRoom || !strings.Contains(text, "the last word") || strings.Contains(text, "private") != (start.Include != nil) {
+		if err != nil || !fillsRoom || !strings.Contains(text, "the last word") ||
+			strings.Contains(text, "private") != (start.Include != nil) {
 			t.Errorf("%d units, %v: %.300s", units, err, text)
 		}
 	}
@@ -62,5 +65,23 @@ func TestToolsDoNotCrowdOutWhatWasSaid(t *testing.T) {
 	text, err := SessionStart(t.Context(), h.opts, start)
 	if err != nil || !strings.Contains(text, "Use port 24711.") || !strings.Contains(text, "call99") || strings.Contains(text, "call50") {
 		t.Errorf("%v: %s", err, text)
+	}
+}
+
+func TestANightSparesTheSessionStartItsSearchForSecrets(t *testing.T) {
+	texts := append(slices.Repeat([]string{"We went on with the screens."}, 3000), "Keep Violin2048x.")
+	h, start := homeWithSession(t, said(texts...))
+	isShown := func() bool {
+		text, err := SessionStart(t.Context(), h.opts, start)
+		testkit.Must(t, err)
+		return strings.Contains(text, "Violin2048x")
+	}
+	if isShown() {
+		t.Error("what looks like a password is shown before all has been searched")
+	}
+	testkit.Must(t, os.RemoveAll(filepath.Join(h.opts.StateDir, "masking")))
+	testkit.Must(t, h.library(Options{KeepIndex: true}).TendIndex(t.Context()))
+	if !isShown() {
+		t.Error("it is still masked after a night")
 	}
 }

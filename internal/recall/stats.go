@@ -29,14 +29,16 @@ func (l *Library) Stats(ctx context.Context, s Selection) (stats Stats, err erro
 		return stats, err
 	}
 	for i := range all {
-		all[i].First, all[i].Last = all[i].First.In(l.zone()), all[i].Last.In(l.zone())
+		all[i].First = all[i].First.In(l.Zone)
+		all[i].Last = all[i].Last.In(l.Zone)
 		stats.Include(all[i].First, all[i].Last)
 	}
 	if l.Project != nil {
 		stats.Project = l.Project.Root
 	}
 	const mostListed = 20
-	stats.Conversations, stats.Recent = len(all), all[:min(len(all), mostListed)]
+	stats.Conversations = len(all)
+	stats.Recent = all[:min(len(all), mostListed)]
 	stats.Census, err = l.db.Census(ctx, f)
 	return stats, err
 }

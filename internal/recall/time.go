@@ -35,5 +35,5 @@ func parseTime(name, text string, now time.Time) (time.Time, error) {
 	if t, ok := prose.ParsePeriod(text, now.Location()); ok {
 		return t, nil
 	}
-	return time.Time{}, badRequest("%s is %q, but must be a time such as 2026-03-02, 2026-03-02T08:30:00Z or 7d", name, head(text, 80))
+	return time.Time{}, badRequest("%s is %q, but must be a time such as 2026-03-02, 2026-03-02T08:30:00Z or 7d", name, shortened(text))
 }

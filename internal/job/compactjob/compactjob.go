@@ -9,11 +9,11 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/config"
+	"lcmd/internal/content"
 	"lcmd/internal/job"
+	"lcmd/internal/masking"
 	"lcmd/internal/model"
 	"lcmd/internal/model/provider"
-	"lcmd/internal/options"
-	"lcmd/internal/recall"
 	"lcmd/store"
 	"lcmd/store/repair"
 )
@@ -96,10 +96,14 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 	}
 	r.Log.Info("compaction started", "database", db.Path(), "provider", r.Model.Provider, "model", r.Model.Name(), "dry_run", r.DryRun)
 	r.Compaction.FallBackToBuiltin = slices.ContainsFunc(r.Fallbacks, config.Model.IsBuiltin)
+	finder := masking.Finder{
+		Content: content.Reader{DB: auditor.Reader, FilesDir: r.LargeFilesDir},
+		Cache:   &masking.Cache{StateDir: r.StateDir, Save: !r.DryRun},
+	}
 	report.Report, err = compaction.Job{
 		Store: db, Auditor: auditor, Settings: r.Compaction, Ledger: r.State,
 		Connect:     func(ctx context.Context) ([]model.Model, error) { return r.summaryModels(ctx, report) },
-		Secrets:     recall.SecretsIn(auditor.Reader, options.Recall(r.Config), &recall.Findings{Save: !r.DryRun}),
+		Secrets:     finder.SecretsOf,
 		ModelName:   r.Models.Name(),
 		Concurrency: r.Concurrency, Deadline: r.Deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,

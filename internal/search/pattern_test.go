@@ -1,4 +1,4 @@
-package recall
+package search
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 	"lcmd/internal/testkit"
 )
 
-func matches(t testing.TB, p pattern, text string) bool {
+func matches(t testing.TB, p Pattern, text string) bool {
 	m := p.matcher(t.Context())
 	m.feed(text)
 	return m.score() > 0
@@ -21,21 +21,22 @@ func matches(t testing.TB, p pattern, text string) bool {
 // FuzzRegex holds the prefilter and the automaton to package regexp.
 func FuzzRegex(f *testing.F) {
 	for _, expr := range []string{
-		`abc`, `(?i)straße|K`, `^b+$`, `\bport\b \d{2,5}`, `a\Bb`, `\Aa|c\z`, `(ab){0,2}c`, `[^a]\n`, `(?s)a.c`, `\x{FFFD}`, `日本+語`, `$`, `x*`, `(a|ab)(c|bcd)`,
+		`abc`, `(?i)straße|K`, `^b+$`, `\bport\b \d{2,5}`, `a\Bb`, `\Aa|c\z`, `(ab){0,2}c`,
+		`[^a]\n`, `(?s)a.c`, `\x{FFFD}`, `日本+語`, `$`, `x*`, `(a|ab)(c|bcd)`,
 	} {
 		for _, text := range []string{"", "abc", "a\nbb\nc", "the port 8080", "STRAßE \u212a", "a\xffb\x00", "日本本語", "c"} {
 			f.Add(expr, text)
 		}
 	}
 	f.Fuzz(func(t *testing.T, expr, text string) {
-		r, err := parseRegex(expr)
+		r, err := ParseRegex(expr, false)
 		if err != nil {
 			return
 		}
 		want := regexp.MustCompile("(?m)" + withGoEscapes(expr)).MatchString(text)
 		m := r.matcher(t.Context())
 		for range 2 { // the second time from its tables
-			start, end, strength := m.locate(text)
+			start, end, strength := m.Locate(text)
 			if strength > 0 != want || start > end || end > len(text) {
 				t.Fatalf("%q in %q: %d to %d, strength %v; want a match: %v", expr, text, start, end, strength, want)
 			}
@@ -45,17 +46,18 @@ func FuzzRegex(f *testing.F) {
 
 // FuzzFullText shows that no pattern is a syntax error to FTS5, and that an index misses nothing that a scan finds.
 func FuzzFullText(f *testing.F) {
-	for _, query := range []string{`a AND`, `NEAR(a b)`, `"unclosed`, `content:x*`, `-x ^y`, "a\x00b", `缓存 redis`, `eed`, `"" "`, `🎉`, "\xff", `किताब`, `café`} {
+	for _, query := range []string{`a AND`, `NEAR(a b)`, `"unclosed`, `content:x*`, `-x ^y`,
+		"a\x00b", `缓存 redis`, `eed`, `"" "`, `🎉`, "\xff", `किताब`, `café`} {
 		f.Add(query, "x "+query+" y")
 	}
 	db := testkit.NewDB(f, "0.15")
 	db.Do(`CREATE VIRTUAL TABLE temp.words USING fts5(text, tokenize = 'porter unicode61')`)
 	f.Fuzz(func(t *testing.T, query, text string) {
-		q, err := parseFullText(query)
+		q, err := ParseFullText(query)
 		if err != nil {
 			return
 		}
-		if start, end, _ := q.matcher(t.Context()).locate(text); start > end || end > len(text) {
+		if start, end, _ := q.matcher(t.Context()).Locate(text); start > end || end > len(text) {
 			t.Fatalf("%q in %q: %d to %d", query, text, start, end)
 		}
 		if trigrams := q.summaryQuery().Trigrams; trigrams != "" {
@@ -106,7 +108,7 @@ func TestFullText(t *testing.T) {
 		{"done 🎉", "done🎉", true},
 		{"done 🎉", "done", false},
 	} {
-		q, err := parseFullText(c.query)
+		q, err := ParseFullText(c.query)
 		testkit.Must(t, err)
 		if got := matches(t, q, c.text); got != c.want {
 			t.Errorf("%q in %q: got %v", c.query, c.text, got)
@@ -117,13 +119,15 @@ func TestFullText(t *testing.T) {
 func TestStemsAreThoseOfSQLite(t *testing.T) {
 	var words []string
 	for root := range strings.FieldsSeq("hop relat sens possib feed fre t d fil control roll cond happ sky ax bl e i analo x9 siz fall") {
-		for ending := range strings.FieldsSeq(`s es ies sses ed eed ing ping y ly e al ational tional enci ancy izer bly ally ently ely ously ization
-			ation ator alism iveness fulness ousness ality ivity ibility gy icate ative alize icity ical ful ness ance er ic able ant ement ent sion ou ism ate ous ll`) {
+		for ending := range strings.FieldsSeq(`s es ies sses ed eed ing ping y ly e al ational tional enci ancy
+			izer bly ally ently ely ously ization ation ator alism iveness fulness ousness ality ivity ibility gy
+			icate ative alize icity ical ful ness ance er ic able ant ement ent sion ou ism ate ous ll`) {
 			words = append(words, root+ending, ending)
 		}
 	}
 	db := testkit.NewDB(t, "0.15")
-	db.Do(`CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'porter unicode61'); CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)`)
+	db.Do(`CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'porter unicode61');
+		CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)`)
 	words = slices.Compact(slices.Sorted(slices.Values(words)))
 	db.Do(`INSERT INTO words VALUES (?)`, strings.Join(words, " "))
 	for i, want := range db.Rows(`SELECT term FROM stems ORDER BY offset`) {
@@ -134,7 +138,7 @@ func TestStemsAreThoseOfSQLite(t *testing.T) {
 }
 
 func TestAnAutomatonWithTooManyStatesStaysRightAndSmall(t *testing.T) {
-	r, err := parseRegex(`1[01]{16}[23]`)
+	r, err := ParseRegex(`1[01]{16}[23]`, false)
 	testkit.Must(t, err)
 	// Long gaps let each state serve enough text for the automaton to start afresh.
 	for gap, givesUp := range map[int]bool{0: true, 2000: false} {

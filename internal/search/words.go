@@ -1,4 +1,4 @@
-package recall
+package search
 
 import (
 	"strings"
@@ -33,11 +33,13 @@ func fold(text string) string {
 			if 'A' <= b && b <= 'Z' {
 				b |= 0x20
 			}
-			folded, i = append(folded, b), i+1
+			folded = append(folded, b)
+			i++
 			continue
 		}
 		r, width := utf8.DecodeRuneInString(text[i:])
-		if r, i = foldRune(r), i+width; r >= 0 {
+		i += width
+		if r := foldRune(r); r >= 0 {
 			folded = utf8.AppendRune(folded, r)
 		}
 	}
@@ -47,7 +49,7 @@ func fold(text string) string {
 // unfold returns the place in text of a place in fold(text).
 func unfold(text string, at int) int {
 	for i, r := range text {
-		if r = foldRune(r); r >= 0 {
+		if r := foldRune(r); r >= 0 {
 			if at <= 0 {
 				return i
 			}

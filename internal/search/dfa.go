@@ -1,4 +1,4 @@
-package recall
+package search
 
 import (
 	"encoding/binary"
@@ -51,34 +51,31 @@ func newDFA(prog *syntax.Prog) *dfa {
 }
 
 func (d *dfa) forget() {
-	d.states, d.bytes, d.read = map[string]*dfaState{}, 0, 0
+	d.states = map[string]*dfaState{}
+	d.bytes, d.read = 0, 0
 	d.start = d.state(nil, endOfText)
 }
 
 // earliestEnd returns the first place in text at which a match ends, or -1.
 // Once it has given up, the result means nothing.
 func (d *dfa) earliestEnd(text string) int {
-	s, counted := d.start, 0
+	s := d.start
+	// The text before counted has been added to d.read.
+	counted := 0
 	defer func() { d.read += len(text) - counted }()
 	for i := 0; ; {
-		for i < len(text) && text[i] < utf8.RuneSelf {
-			next := s.ascii[text[i]]
-			if next == nil {
-				break
-			}
-			s, i = next, i+1
-		}
+		s, i = s.followASCII(text, i)
 		r, width := rune(endOfText), 0
 		if i < len(text) {
 			r, width = utf8.DecodeRuneInString(text[i:])
 		}
 		next := s.other[r]
 		if next == nil {
-			if d.read, counted = d.read+i-counted, i; d.bytes > mostDFABytes {
-				if d.givenUp = d.read < worthwhileUse*len(d.states); d.givenUp {
-					return -1
-				}
-				d.forget()
+			d.read += i - counted
+			counted = i
+			d.makeRoom()
+			if d.givenUp {
+				return -1
 			}
 			next = d.step(s, r)
 		}
@@ -88,7 +85,32 @@ func (d *dfa) earliestEnd(text string) int {
 		case r == endOfText:
 			return -1
 		}
-		s, i = next, i+width
+		s = next
+		i += width
+	}
+}
+
+// followASCII goes through text from i on, as far as the tables for ASCII lead.
+func (s *dfaState) followASCII(text string, i int) (*dfaState, int) {
+	for i < len(text) && text[i] < utf8.RuneSelf {
+		next := s.ascii[text[i]]
+		if next == nil {
+			break
+		}
+		s = next
+		i++
+	}
+	return s, i
+}
+
+// makeRoom drops the states once they take too much, or gives up if they have served too little text.
+func (d *dfa) makeRoom() {
+	switch {
+	case d.bytes <= mostDFABytes:
+	case d.read < worthwhileUse*len(d.states):
+		d.givenUp = true
+	default:
+		d.forget()
 	}
 }
 
@@ -123,7 +145,8 @@ func (d *dfa) advance(s *dfaState, r rune) (threads []uint32, matched bool) {
 	clear(d.seen)
 	for todo := append([]uint32{uint32(d.prog.Start)}, s.threads...); len(todo) > 0; {
 		pc := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; d.seen[pc] {
+		todo = todo[:len(todo)-1]
+		if d.seen[pc] {
 			continue
 		}
 		d.seen[pc] = true

@@ -1,41 +1,18 @@
-package recall
+package search
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
+
+	"lcmd/internal/content"
 )
 
-// pattern is what a search looks for.
-type pattern interface {
-	// matcher returns a matcher for one goroutine, which may give up once ctx is done.
-	matcher(ctx context.Context) matcher
-}
-
-// sink takes one thing at a time, such as a message, whose texts it is fed in turn.
-type sink interface {
-	reset()
-	// feed reports whether further text could change nothing.
-	feed(text string) (done bool)
-}
-
-// matcher judges what it is fed.
-type matcher interface {
-	sink
-	// score is above 0 for a match, and higher for a better one.
-	score() float64
-	// locate finds the best place in one text. Its strength is 1 if that is a
-	// match by itself, 0 if there is nothing, and between for part of a match.
-	locate(text string) (start, end int, strength float64)
-}
-
-const (
-	longestPattern = 4000
-	largestProgram = 20_000
-)
+const largestProgram = 20_000
 
 // regex is a regular expression in which ^ and $ hold at each line, as in grep.
 type regex struct {
@@ -45,30 +22,41 @@ type regex struct {
 	required string
 }
 
-func parseRegex(text string) (*regex, error) {
+// ParseRegex returns a search for a regular expression in RE2's syntax.
+func ParseRegex(text string, ignoreCase bool) (Pattern, error) {
 	text = withGoEscapes(text)
+	if ignoreCase {
+		text = "(?i)" + text
+	}
 	tree, err := syntax.Parse(text, syntax.Perl&^syntax.OneLine)
-	if bad, ok := errors.AsType[*syntax.Error](err); ok {
-		cure := `put \ before a character that is meant literally, or use mode full_text`
-		if bad.Code == syntax.ErrInvalidPerlOp || bad.Code == syntax.ErrInvalidNamedCapture ||
-			bad.Code == syntax.ErrInvalidEscape && strings.ContainsAny(bad.Expr, "123456789k") {
-			cure = "RE2 syntax has no lookaround and no backreferences"
-		}
-		return nil, badRequest("invalid regular expression: %s: `%s`; %s", bad.Code, head(bad.Expr, 80), cure)
-	} else if err != nil {
+	if bad, isBad := errors.AsType[*syntax.Error](err); isBad {
+		return nil, fmt.Errorf("invalid regular expression: %s: `%s`; %s", bad.Code, content.Head(bad.Expr, 80), cureFor(bad))
+	}
+	if err != nil {
 		return nil, err
 	}
-	r := &regex{required: requiredLiteral(tree)}
-	if r.prog, err = syntax.Compile(tree.Simplify()); err != nil {
+	prog, err := syntax.Compile(tree.Simplify())
+	if err != nil {
 		return nil, err
 	}
-	if len(r.prog.Inst) > largestProgram {
-		return nil, badRequest("the regular expression repeats too much: it has %d steps, and %d are allowed", len(r.prog.Inst), largestProgram)
+	if len(prog.Inst) > largestProgram {
+		return nil, fmt.Errorf("the regular expression repeats too much: it has %d steps, and %d are allowed",
+			len(prog.Inst), largestProgram)
 	}
-	if r.re, err = regexp.Compile("(?m)" + text); err != nil {
-		return nil, badRequest("invalid regular expression: %v", err)
+	re, err := regexp.Compile("(?m)" + text)
+	if err != nil {
+		return nil, fmt.Errorf("invalid regular expression: %w", err)
 	}
-	return r, nil
+	return &regex{re: re, prog: prog, required: requiredLiteral(tree)}, nil
+}
+
+func cureFor(bad *syntax.Error) string {
+	isLookaround := bad.Code == syntax.ErrInvalidPerlOp || bad.Code == syntax.ErrInvalidNamedCapture
+	isBackreference := bad.Code == syntax.ErrInvalidEscape && strings.ContainsAny(bad.Expr, "123456789k")
+	if isLookaround || isBackreference {
+		return "RE2 syntax has no lookaround and no backreferences"
+	}
+	return `put \ before a character that is meant literally, or use mode full_text`
 }
 
 // withGoEscapes rewrites \u4E00, as JavaScript spells a character for lossless-claw, to \x{4E00}.
@@ -76,7 +64,8 @@ func withGoEscapes(text string) string {
 	if !strings.Contains(text, `\u`) {
 		return text
 	}
-	return regexp.MustCompile(`\\Q.*?(?:\\E|$)|\\u\{[[:xdigit:]]+\}|\\u[[:xdigit:]]{4}|\\.`).ReplaceAllStringFunc(text, func(escape string) string {
+	escapes := regexp.MustCompile(`\\Q.*?(?:\\E|$)|\\u\{[[:xdigit:]]+\}|\\u[[:xdigit:]]{4}|\\.`)
+	return escapes.ReplaceAllStringFunc(text, func(escape string) string {
 		if escape[1] != 'u' || len(escape) == 2 {
 			return escape
 		}
@@ -136,7 +125,7 @@ func (m *regexMatcher) reset() { m.found = false }
 
 func (m *regexMatcher) feed(text string) bool {
 	m.found = m.found || m.end(text) >= 0
-	return m.found
+	return !m.found
 }
 
 func (m *regexMatcher) score() float64 {
@@ -146,14 +135,15 @@ func (m *regexMatcher) score() float64 {
 	return 0
 }
 
-func (m *regexMatcher) locate(text string) (start, end int, strength float64) {
-	if end = m.end(text); end < 0 {
+func (m *regexMatcher) Locate(text string) (start, end int, strength float64) {
+	end = m.end(text)
+	if end < 0 {
 		return 0, 0, 0
 	}
 	// Only the surroundings are left to the slow engine.
 	const reach = 1000
-	from := len(head(text, max(end-reach, 0)))
-	if found := m.re.FindStringIndex(head(text[from:], 2*reach)); found != nil {
+	from := len(content.Head(text, max(end-reach, 0)))
+	if found := m.re.FindStringIndex(content.Head(text[from:], 2*reach)); found != nil {
 		return from + found[0], from + found[1], 1
 	}
 	return end, end, 1

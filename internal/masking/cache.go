@@ -1,4 +1,4 @@
-package recall
+package masking
 
 import (
 	"crypto/sha256"
@@ -27,30 +27,32 @@ type findings struct {
 	Files map[string][]int64 `json:"files"`
 }
 
-// Findings keeps what the searches for secrets have found, so that each message is searched once.
-// Its zero value starts from what the state folder has, and keeps the rest in memory.
-type Findings struct {
+// Cache keeps what the searches for secrets have found, so that each message is searched once.
+// It starts from what the state folder has, and keeps the rest in memory.
+type Cache struct {
+	StateDir string
 	// Save writes them to the state folder instead.
 	Save bool
 
 	byPath sync.Map
 }
 
-func (l *Library) findingsPath(conversation int64) string {
-	database := sha256.Sum256([]byte(l.db.Path()))
-	return filepath.Join(l.StateDir, "masking", fmt.Sprintf("%x-%d.json", database[:6], conversation))
+func (c *Cache) path(database string, conversation int64) string {
+	name := sha256.Sum256([]byte(database))
+	return filepath.Join(c.StateDir, "masking", fmt.Sprintf("%x-%d.json", name[:6], conversation))
 }
 
 // load returns empty findings if those at path are missing, damaged or made by other rules.
-func (f *Findings) load(path string) findings {
-	var content []byte
-	if kept, ok := f.byPath.Load(path); ok {
-		content = kept.([]byte)
+func (c *Cache) load(path string) findings {
+	var encoded []byte
+	if kept, ok := c.byPath.Load(path); ok {
+		encoded = kept.([]byte)
 	} else {
-		content, _ = os.ReadFile(path) // without the file, all is searched
+		encoded, _ = os.ReadFile(path) // without the file, all is searched
 	}
 	var found findings
-	if json.Unmarshal(content, &found) != nil || found.Rules != secrets.Version || found.Files == nil {
+	err := json.Unmarshal(encoded, &found)
+	if err != nil || found.Rules != secrets.Version || found.Files == nil {
 		return noFindings()
 	}
 	return found
@@ -59,10 +61,16 @@ func (f *Findings) load(path string) findings {
 func noFindings() findings { return findings{Rules: secrets.Version, Files: map[string][]int64{}} }
 
 // keep falls back on memory if the state folder cannot be written, which costs the next process only time.
-func (f *Findings) keep(path string, found findings) {
-	content, _ := json.Marshal(found) // it has only numbers and strings
-	if f.Save && os.MkdirAll(filepath.Dir(path), 0o700) == nil && files.Replace(path, content, 0o600) == nil {
-		return
+func (c *Cache) keep(path string, found findings) {
+	encoded, _ := json.Marshal(found) // it has only numbers and strings
+	if !c.Save || save(path, encoded) != nil {
+		c.byPath.Store(path, encoded)
 	}
-	f.byPath.Store(path, content)
+}
+
+func save(path string, encoded []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return files.Replace(path, encoded, 0o600)
 }
