@@ -44,6 +44,26 @@ func (r *reading) isAttribute() bool { return r.form == predicate || r.form == p
 // startsWithName is true of "Rafael's birthday is in June", and false of "The dog's name is Rex", which may be anyone's dog.
 func (r *reading) startsWithName() bool { return r.subject.isNamed() && !isDeterminer(r.words[0]) }
 
+// startsWithHost is true of "web-1" and "example.org", and false of "IPv6" and "fail2ban".
+func (r *reading) startsWithHost() bool {
+	return len(r.words) > 0 && isHostName(r.words[0]) && strings.ContainsAny(r.words[0], "-.")
+}
+
+// isAboutThing is true of "Staging DB port: 5433" and "The car is blue".
+func (r *reading) isAboutThing() bool {
+	if r.form == pair {
+		return r.subject == namedThing
+	}
+	startsWithArticle := r.form == sentence && len(r.words) > 0 && articles.Is(r.words[0])
+	return startsWithArticle && r.subject < actor && !slices.ContainsFunc(r.words, isPersonsRole)
+}
+
+// isOnlyAboutPerson is true of "Zoe is 7", and false of "Zoe owns a flat", after which the flat may be the subject.
+func (r *reading) isOnlyAboutPerson() bool {
+	bringsThing := func(word string) bool { return isDeterminer(word) || indefinites.Is(word) }
+	return r.subject >= person && !slices.ContainsFunc(r.words[1:], bringsThing)
+}
+
 // mayStartWithName recognizes "Atlas is in", "Borealis looks after" and "Kestrel started".
 func (r *reading) mayStartWithName() bool {
 	if len(r.words) < 2 || !isCapitalized(r.words[0]) || isDeterminer(r.words[0]) || r.subject == theUser {
@@ -165,15 +185,21 @@ func isPredicate(text string, words []string) bool {
 	return isVerb(words[0]) || len(words) > 2 && (imperatives.Is(words[0]) || directives.Is(words[0]))
 }
 
+var (
+	// Spanish and Russian forbid with "not" and an infinitive.
+	prohibition = lazy.Compile(`^(?:No \pL{4,}[aei]r|Не \pL+ть) `)
+	habit       = lazy.Compile(`^(?i:never|always) \pL{2,}(?:[^su]s|ed|ly)\b`)
+)
+
 // isOrder tells "Never deploy on Fridays" from "Never eats meat" and "The van never starts".
 // In languages other than English, the telling word need not come first.
 func isOrder(text string, r *reading) bool {
-	if r.form == predicate {
-		tellsOfSomeone := len(r.words) > 1 && (endsInS(r.words[1]) || isModifier(r.words[1]))
-		return orderWords.Starts(text) && !tellsOfSomeone || directives.Starts(text)
+	if r.form != predicate {
+		mayLackSubject := r.form != sentence || r.subject == generic && isWrittenUnspaced(text)
+		return mayLackSubject && r.form != phrase && orderWords.In(text)
 	}
-	mayLackSubject := r.form != sentence || r.subject == generic && isWrittenUnspaced(text)
-	return mayLackSubject && r.form != phrase && orderWords.In(text)
+	isEnglishHabit := habit().MatchString(text)
+	return orderWords.Starts(text) && !isEnglishHabit || directives.Starts(text) || prohibition().MatchString(text)
 }
 
 // bringsAnother recognizes a predicate after which the subject may be its object: "Has a son", "Owns a Volvo".
@@ -225,12 +251,14 @@ func formOfSpaced(text string, words []string) (form, subject) {
 	switch {
 	case startsWithPerson(text, words):
 		return sentence, subjectOfPerson(words)
+	case declinedUser.Starts(text):
+		return sentence, theUser
 	case indefinites.Is(words[0]) && verb > 0:
 		return sentence, dependent
 	case indefinites.Is(words[0]) && len(words) > longestFragment:
 		return phrase, dependent
 	case speakers.Is(words[0]) && len(words) > 2:
-		return sentence, specific
+		return sentence, subjectOfSpeaker(words)
 	case vagueSubjects.Is(words[0]) && len(words) > 2:
 		return sentence, generic
 	case verb > 0:

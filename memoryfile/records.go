@@ -70,6 +70,8 @@ func (l *list) isOneSubject(s stretch, r *reading) bool {
 		return !l.showsRecordsOfNamed(s, r)
 	case r.isOrder && l.isUnlimitedOrder(s):
 		return true
+	case (r.isOrder || r.subject >= definite) && l.isAmongMixedNotes(s):
+		return true
 	case l.showsRecords(s):
 		return false
 	}
@@ -81,7 +83,7 @@ func (l *list) hasBoldHeadBetween(s stretch) bool {
 	return l.heads().boldStarts.between(s) && !l.startsInBold(s.first)
 }
 
-// showsRecordsOfNamed asks for plain records, since the line names its subject: "Petra signs the invoices" under each of two firms.
+// showsRecordsOfNamed asks for plain records, since the line names its subject.
 func (l *list) showsRecordsOfNamed(s stretch, r *reading) bool {
 	if l.heads().captions.aboveAndBetween(s) {
 		return true
@@ -91,20 +93,42 @@ func (l *list) showsRecordsOfNamed(s stretch, r *reading) bool {
 		// A list of like sentences has no heads.
 		return false
 	}
-	// "Staging DB port" or "GitHub Actions" may be part of each of two projects.
-	isPartOfEach := r.subject == namedThing && mayNameProject(a) && mayNameProject(b)
-	return isPartOfEach || areCloselyParallel(a, b) && !areUnrelated(a, r)
+	switch r.subject {
+	case theUser:
+		// The user is no attribute of another person.
+		return areCloselyParallel(a, b) && a.subject < actor
+	case person:
+		return areCloselyParallel(a, b)
+	case actor:
+		return areParallel(a, b) || areTwoThings(a, b)
+	}
+	return areCloselyParallel(a, b) || areTwoThings(a, b) && !r.startsWithHost()
 }
 
-func mayNameProject(r *reading) bool { return r.subject < person && r.mayStartWithName() }
+// areTwoThings recognizes the heads of two projects, firms or hosts. Each may have its own "Staging port" or "Port 22 is open".
+func areTwoThings(a, b *reading) bool {
+	startsWithThing := func(r *reading) bool { return r.subject < actor && (r.mayStartWithName() || r.startsWithHost()) }
+	mentionsThing := b.introduces && b.subject < namedThing
+	return startsWithThing(a) && (startsWithThing(b) || mentionsThing)
+}
 
-// areUnrelated is true of "The user prefers tea" after "Anna lives in Bonn": one person is no attribute of another.
-func areUnrelated(head, line *reading) bool { return head.subject >= person && line.subject == theUser }
+// isAmongMixedNotes reports whether a heading such as "Notes" is over lines of two kinds, as "Zoe is 7" and "The car is blue".
+// The heads of two records would be of one kind.
+func (l *list) isAmongMixedNotes(s stretch) bool {
+	a, b := l.differingLinesAbove(s)
+	if a == nil || !l.isGeneral() || l.heads().captions.between(s) {
+		return false
+	}
+	return a.isOnlyAboutPerson() && b.isAboutThing() || b.isOnlyAboutPerson() && a.isAboutThing()
+}
+
+// isGeneral reports whether nothing over a list gives it a subject other than the user.
+func (l *list) isGeneral() bool { return !l.hasLeadIn && l.doc.isGeneralHeading(l.nodes[0].parent) }
 
 // isUnlimitedOrder reports whether an order is known to hold as widely as its copy does.
 func (l *list) isUnlimitedOrder(s stretch) bool {
 	scopes := l.heads().scopes
-	isForEverything := !l.hasLeadIn && scopes[s.first] == 0 && l.doc.isGeneralHeading(l.nodes[0].parent)
+	isForEverything := scopes[s.first] == 0 && l.isGeneral()
 	return isForEverything || !scopes.between(s) && !l.followsPairHeads(s)
 }
 
@@ -274,7 +298,10 @@ func (l *list) orphansNext(gone, survivor int) bool {
 		return true
 	}
 	head, line := l.read(gone), l.read(next)
-	mayBeHead := !head.isAttribute() && !head.isOrder && (!line.isOrder || mayLimitOrder(head))
+	if line.isOrder && (l.isGeneral() || !mayLimitOrder(head)) {
+		return false
+	}
+	mayBeHead := !head.isAttribute() && !head.isOrder
 	lacksSubject := line.subject == dependent && line.form != sentence
 	return mayBeHead && lacksSubject && l.heads().statements.between(stretchOf(gone, survivor)) && !l.repeatsOpening(next)
 }

@@ -14,6 +14,7 @@ const (
 	definite                  // "The canoe is red", and "Parking is free", whose first word may or may not be a name
 	specific                  // "The fuse box is in the hall", "Mark is the manager"
 	namedThing                // "edge-1 is down", "Staging DB port: 5433"
+	actor                     // "Petra signs the invoices", which she may do for each of two firms
 	person                    // "Zoe is 7", "Rafael's birthday is in June", "My sister lives in Porto"
 	theUser                   // "The user prefers dark mode"
 )
@@ -38,14 +39,15 @@ func subjectOfKey(key string) subject {
 	return dependent
 }
 
-// startsWithPerson recognizes a sentence that opens with a known name, in any language. "Greta, my aunt" and "Luna the cat" are none.
+// startsWithPerson recognizes a sentence that opens with a known name, in any language: "Zoe is 7", "A Marta le gusta".
+// "Greta, my aunt" and "Luna the cat" are no sentences.
 func startsWithPerson(text string, words []string) bool {
 	const shortestSentence = 3
 	if len(words) < shortestSentence || apposition().MatchString(text) {
 		return false
 	}
 	if beforeNames.Is(words[0]) {
-		words = words[1:]
+		return isGivenName(words[1]) && len(words) > shortestSentence
 	}
 	if !isGivenName(words[0]) && !titles.Is(words[0]) {
 		return false
@@ -66,15 +68,30 @@ func afterName(words []string) []string {
 }
 
 func subjectOfPerson(words []string) subject {
-	if givesRole(afterName(words)) {
+	rest := afterName(words)
+	switch {
+	case givesRole(rest):
 		return specific
+	case titles.Is(words[0]), len(rest) > 0 && endsInS(rest[0]) && !isVerb(rest[0]):
+		return actor
 	}
 	return person
 }
 
-// givesRole recognizes "is the manager", which leaves open of what.
+// givesRole recognizes "is the manager" and "is our contact", which leave open of what.
 func givesRole(rest []string) bool {
-	return len(rest) > 1 && copulas.Is(rest[0]) && articles.Is(rest[1])
+	if len(rest) < 2 || !copulas.Is(rest[0]) {
+		return false
+	}
+	return articles.Is(rest[1]) || ownWords.Is(rest[1]) && !slices.ContainsFunc(rest, relatives.Is)
+}
+
+// subjectOfSpeaker is weaker for "I collect the rent", whose rent may be that of the line above.
+func subjectOfSpeaker(words []string) subject {
+	if slices.ContainsFunc(words, articles.Is) {
+		return definite
+	}
+	return specific
 }
 
 // startsWithUnspacedUser tells 用户喜欢… (the user likes) from 用户名是… (the user name is).
@@ -130,7 +147,9 @@ func subjectOfNouns(words []string) subject {
 		return namedThing
 	case isOwn, len(nouns) > 1 && isRole(nouns[0]):
 		return specific
-	case relatives.Is(head), environments.Is(head):
+	case relatives.Is(head):
+		return specific
+	case environments.Is(head):
 		return definite
 	case all(nouns, isCommonplace):
 		return generic

@@ -50,6 +50,7 @@ var (
 	settings          = prose.ReadList(wordLists, "setting")
 	environments      = prose.ReadList(wordLists, "environment")
 	userWords         = prose.ReadList(wordLists, "user")
+	declinedUser      = prose.ReadList(wordLists, "declined user")
 	afterUser         = prose.ReadList(wordLists, "after user")
 	speakers          = prose.ReadList(wordLists, "speaker")
 	beforeNames       = prose.ReadList(wordLists, "before name")
