@@ -45,11 +45,8 @@ func (r *run) maskAll(ctx context.Context, candidates []*candidate) error {
 		if masked[c.ID] == c.lastMessage || !c.isRepairable() {
 			continue
 		}
-		// What tonight has written is masked already.
-		isDone := c.outcome.HasChanged()
-		if c.hadSummaries {
-			isDone = r.maskAndReport(ctx, c)
-		}
+		// Summaries that are yet to be written will be masked as they are.
+		isDone := !c.hadSummaries || r.maskAndReport(ctx, c)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -76,7 +73,8 @@ func (r *run) maskAndReport(ctx context.Context, c *candidate) bool {
 	if err != nil {
 		left = r.explainOrStop(err)
 	}
-	// A conversation whose backlog still waits for the model is not done with.
+	c.surveyed = nil // its sizes are out of date
+	// One that is due is reported after its compaction.
 	if c.outcome.Status != "" {
 		c.outcome.Reason, c.outcome.Detail = "", ""
 		r.conclude(&c.outcome, left)

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"lcmd/internal/model"
-	"lcmd/store"
 )
 
 // roster is the conversations of a run: those that may have work to do, and the rest.
@@ -71,12 +70,12 @@ func (r *run) sweep(ctx, work context.Context, report *Report) (err error) {
 	defer r.pages.end()
 
 	list, err := r.survey(work)
+	// Masking goes first, so that it is done even if the model fails.
+	if err == nil {
+		err = r.maskAll(work, list.all())
+	}
 	if err == nil {
 		err = r.summarizeAll(work, list, report)
-	}
-	// This goes on even if the model is out of reach.
-	if work.Err() == nil && !store.Unusable(err) {
-		err = cmp.Or(err, r.maskAll(work, list.all()))
 	}
 	if err != nil {
 		r.stop(err)

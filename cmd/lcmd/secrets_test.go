@@ -67,6 +67,15 @@ func TestAValueThatIsNamedLaterIsMaskedInOurStoredSummaries(t *testing.T) {
 	}
 	m.says("undo --yes", exitOK)
 	if showing() != 1 {
-		t.Error("undo did not bring the earlier text back")
+		t.Fatal("undo did not bring the earlier text back")
+	}
+
+	m.says("undo --release", exitOK)
+	m.Say(id, "That is all for today.", testkit.Yesterday)
+	refusing := testkit.NewOllama(t, 32768, func(testkit.Call) testkit.Answer { return testkit.Answer{Status: 401} })
+	m.useModel(refusing.URL, "scripted")
+	m.run(exitFailed)
+	if showing() != 0 {
+		t.Error("a model that failed kept the summary from being masked")
 	}
 }
