@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -68,9 +69,18 @@ func (c *Cache) keep(path string, found findings) {
 	}
 }
 
+// save does not wait for the disk: findings that a power cut has damaged are only made again.
 func save(path string, encoded []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return files.Replace(path, encoded, 0o600)
+	draft, err := files.NewDraft(filepath.Dir(path), func(w io.Writer) error {
+		_, err := w.Write(encoded)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	return draft.Place(path)
 }

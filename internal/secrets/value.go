@@ -123,16 +123,17 @@ func (v value) isSalt() bool {
 
 // isOpaque reports whether v is long, and has no word in it that would make it a name.
 func (v value) isOpaque() bool {
-	if len(v.text) < shortestRandom {
+	if len(v.text) < shortestRandom || !consistsOf(v.text, isInEncoding) {
 		return false
 	}
 	shape := v.shape()
 	if shape == mixed {
 		return consistsOf(v.text, isAlphanumeric) && isScrambled(v.text) && countWords(v.text) == 0
 	}
-	isEncoded := consistsOf(v.text, func(r rune) bool { return isInLongToken(r) || strings.ContainsRune("=%:~|", r) })
-	return shape == hexadecimal || shape == random && isEncoded && !isPrefixedID(v.text)
+	return shape == hexadecimal || shape == random && !isPrefixedID(v.text)
 }
+
+func isInEncoding(r rune) bool { return isInLongToken(r) || strings.ContainsRune("=%:~|", r) }
 
 // isPrefixedID recognizes the ids that services give their objects, and labelled hashes.
 func isPrefixedID(text string) bool {
