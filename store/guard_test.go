@@ -189,7 +189,7 @@ func TestTheGuardLetsValidWorkThrough(t *testing.T) {
 	testkit.Must(t, top.Finish())
 	db.Check(before)
 
-	// The owner's TUI dissolves the summary but keeps its row, and the gateway condenses again.
+	// lossless-claw's TUI dissolves the summary but keeps its row, and the gateway condenses again.
 	db.Do(`UPDATE context_items SET ordinal = ordinal + 1000 WHERE conversation_id = ?`, id)
 	db.Do(`DELETE FROM context_items WHERE summary_id = ?`, top.ID)
 	db.Do(`INSERT INTO context_items (conversation_id, ordinal, item_type, summary_id)
