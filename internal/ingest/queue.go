@@ -150,7 +150,8 @@ func (r *run) drain(ctx context.Context) (err error) {
 func (r *run) commit(ctx context.Context) error {
 	receipts, err := r.appender.Append(ctx, r.waiting)
 	for i, receipt := range receipts {
-		m, s := &r.waiting[i], r.sources[i]
+		m := &r.waiting[i]
+		s := r.sources[i]
 		r.weight -= m.Weight()
 		s.queued--
 		switch receipt.Fate {

@@ -32,7 +32,8 @@ func tidied(arguments json.RawMessage, schema *jsonschema.Schema) json.RawMessag
 		kind := ""
 		for known, property := range schema.Properties {
 			if strings.EqualFold(bare(name), bare(known)) {
-				name, kind = known, property.Type
+				name = known
+				kind = property.Type
 			}
 		}
 		if value.Type != gjson.Null {

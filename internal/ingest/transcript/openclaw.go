@@ -39,7 +39,8 @@ func openClawKeys(folder string) map[string]string {
 type openClawLines struct{}
 
 func (openClawLines) classify(record object, hasHeader bool) recordClass {
-	kind, inner := kindOf(record), record.object("message")
+	kind := kindOf(record)
+	inner := record.object("message")
 	switch {
 	case kind == "session" && !record.get("messages").IsArray():
 		return headerRecord
