@@ -61,7 +61,7 @@ func (r *reading) isAboutThing() bool {
 // isOnlyAboutPerson is true of "Zoe is 7", and false of "Zoe owns a flat", after which the flat may be the subject.
 func (r *reading) isOnlyAboutPerson() bool {
 	bringsThing := func(word string) bool { return isDeterminer(word) || indefinites.Is(word) }
-	return r.subject >= person && !slices.ContainsFunc(r.words[1:], bringsThing)
+	return r.subject >= someone && !slices.ContainsFunc(r.words[1:], bringsThing)
 }
 
 // mayStartWithName recognizes "Atlas is in", "Borealis looks after" and "Kestrel started".
@@ -234,8 +234,10 @@ func formOfUnspaced(text string) (form, subject) {
 		return sentence, theUser
 	case unspacedAge().MatchString(text):
 		return sentence, person
-	case startsWithUnspacedName(text) && (!isShort || verbs.In(text) || personVerbs.In(text)):
+	case startsWithUnspacedName(text) && personVerbs.In(text):
 		return sentence, person
+	case startsWithUnspacedName(text) && (!isShort || verbs.In(text)):
+		return sentence, someone
 	case isShort && !verbs.In(text):
 		return caption, dependent
 	case environments.Starts(text) && verbs.In(text):

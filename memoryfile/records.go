@@ -99,6 +99,8 @@ func (l *list) showsRecordsOfNamed(s stretch, r *reading) bool {
 		return areCloselyParallel(a, b) && a.subject < actor
 	case person:
 		return areCloselyParallel(a, b)
+	case someone:
+		return areCloselyParallel(a, b) || !l.isGeneral()
 	case actor:
 		return areParallel(a, b) || areTwoThings(a, b)
 	}

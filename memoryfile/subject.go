@@ -15,6 +15,7 @@ const (
 	specific                  // "The fuse box is in the hall", "Mark is the manager"
 	namedThing                // "edge-1 is down", "Staging DB port: 5433"
 	actor                     // "Petra signs the invoices", which she may do for each of two firms
+	someone                   // a name, and words that we cannot read, which may give a role
 	person                    // "Zoe is 7", "Rafael's birthday is in June", "My sister lives in Porto"
 	theUser                   // "The user prefers dark mode"
 )
@@ -74,6 +75,8 @@ func subjectOfPerson(words []string) subject {
 		return specific
 	case titles.Is(words[0]), len(rest) > 0 && endsInS(rest[0]) && !isVerb(rest[0]):
 		return actor
+	case verbIndex(words) == 0 && !slices.ContainsFunc(rest, englishWords.Is) && !slices.ContainsFunc(rest, personVerbs.Is):
+		return someone
 	}
 	return person
 }
@@ -143,11 +146,11 @@ func subjectOfNouns(words []string) subject {
 	switch {
 	case relatives.Is(relative) && (isPossessive || isOwn):
 		return person
+	case isOursInGeneral(words):
+		return definite
 	case holdsName(words), isOwn && !isCommonplace(head), len(nouns) > 1 && slices.ContainsFunc(nouns, environments.In):
 		return namedThing
-	case isOwn, len(nouns) > 1 && isRole(nouns[0]):
-		return specific
-	case relatives.Is(head):
+	case isOwn, len(nouns) > 1 && isRole(nouns[0]), relatives.Is(head):
 		return specific
 	case environments.Is(head):
 		return definite
@@ -158,6 +161,9 @@ func subjectOfNouns(words []string) subject {
 	}
 	return specific
 }
+
+// isOursInGeneral recognizes "Our discount", of which there may be one with each firm.
+func isOursInGeneral(words []string) bool { return len(words) == 2 && sharedOwnWords.Is(words[0]) }
 
 // subjectOfBareNouns judges a subject of several words that has no article.
 func subjectOfBareNouns(words []string) subject {

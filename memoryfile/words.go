@@ -33,6 +33,7 @@ var (
 	sequenceHeadings  = prose.ReadList(wordLists, "sequence heading")
 	factsHeadings     = prose.ReadList(wordLists, "facts heading")
 	articles          = prose.ReadList(wordLists, "article")
+	sharedOwnWords    = prose.ReadList(wordLists, "shared own")
 	ownWords          = prose.ReadList(wordLists, "own")
 	indefinites       = prose.ReadList(wordLists, "indefinite")
 	vagueSubjects     = prose.ReadList(wordLists, "vague subject")
