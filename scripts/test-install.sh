@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the last commit in each way that users do, into a scratch folder, and
-# runs the demo there: the .deb, the archive, and `go install` from a clone.
+# runs the demo there: the .deb, the archive, and both of the README's `go install` lines in a clone.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -27,11 +27,13 @@ git -c advice.detachedHead=false clone --quiet "file://$checkout" clone
 # A tag above any real one shows that each build takes its version from git.
 git -C clone tag v1.999.0-rc.1
 # auto is the default, which GOFLAGS may have changed.
-(cd clone && GOBIN=$work/gobin go install -buildvcs=auto ./cmd/lcmd)
+(cd clone && GOBIN=$work/gobin go install -buildvcs=auto -tags sqlite_fts5 ./cmd/lcmd)
+(cd clone && CGO_ENABLED=0 GOBIN=$work/gobin-pure go install -buildvcs=auto ./cmd/lcmd)
 VERSION='' clone/scripts/release.sh dist "$(go env GOHOSTOS)/$(go env GOHOSTARCH)" >/dev/null
 # Nothing may need the source to run.
 rm -rf clone
-works "go install" "$work/gobin/lcmd" 1.999.0-rc.1 modernc.org/sqlite
+works "go install" "$work/gobin/lcmd" 1.999.0-rc.1 go-sqlite3
+works "go install without C" "$work/gobin-pure/lcmd" 1.999.0-rc.1 modernc.org/sqlite
 
 (cd dist && sha256sum --quiet --check SHA256SUMS)
 tar -xzf dist/*.tar.gz
