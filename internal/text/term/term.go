@@ -51,7 +51,7 @@ func All(sentence string) iter.Seq[Term] {
 				lastStart, lastEnd = start, end
 				continue
 			}
-			class := classOf(text, start == 0)
+			class := classOf(text, opensClause(sentence[:start], sentence[end:]))
 			if isLogLine && isShortField(text) {
 				class = ShortNumber
 			}
@@ -67,6 +67,13 @@ func All(sentence string) iter.Seq[Term] {
 func isShortField(text string) bool {
 	_, value, isField := strings.Cut(text, "=")
 	return isField && classOf(value, false) == ShortNumber
+}
+
+// opensClause reports whether a word between two texts would have a capital even if it were no name:
+// it starts the sentence, or a clause after a label. A word that is all that follows a label is its value.
+func opensClause(before, after string) bool {
+	label, isLabelled := strings.CutSuffix(before, ": ")
+	return before == "" || isLabelled && !strings.Contains(label, " ") && after != "" && after != "."
 }
 
 // spelling is what a term is made of.
@@ -117,7 +124,7 @@ func (s spelling) isCapitalizedWord() bool {
 	return s.capitals > 0 && s.letters > 2 && !s.hasApostrophe
 }
 
-func classOf(text string, opensSentence bool) Class {
+func classOf(text string, opensClause bool) Class {
 	s := spellingOf(text)
 	switch {
 	case s.digits > 0 && (s.isShortNumber() || isTimestamp(text) || isDuration(text)):
@@ -126,7 +133,7 @@ func classOf(text string, opensSentence bool) Class {
 		return Value
 	case s.isIdentifier():
 		return Identifier
-	case s.hasHyphen, s.isCapitalizedWord() && !opensSentence:
+	case s.hasHyphen, s.isCapitalizedWord() && !opensClause:
 		return Name
 	case s.letters > longestShortTerm:
 		return Word

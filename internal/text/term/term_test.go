@@ -7,11 +7,11 @@ import (
 
 func TestOnlyNamesCountAsNames(t *testing.T) {
 	for sentence, want := range map[string][]string{
-		"Yesterday Jon went to Rome!": {"Jon", "Rome"},
-		"Great, I'll go":              nil,
-		"Owner: Marta":                {"Marta"},
-		"Owner: Marta.":               {"Marta"},
-		"The owner: Marta, in Lisbon": {"Marta", "Lisbon"},
+		"Gina: Wow, Jon went to Rome!": {"Jon", "Rome"},
+		"Jon: Woohoo!":                 nil,
+		"Owner: Marta":                 {"Marta"},
+		"Owner: Marta.":                {"Marta"},
+		"The owner: Marta, in Lisbon":  {"Marta", "Lisbon"},
 	} {
 		var names []string
 		for term := range All(sentence) {
