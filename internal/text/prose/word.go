@@ -77,7 +77,7 @@ func Words(text, joiners string) iter.Seq2[int, int] {
 // LowerWords returns the words of text in lower case. "Don't" is one word, and so is a run without spaces.
 func LowerWords(text string) []string {
 	text = strings.ToLower(strings.ReplaceAll(text, "’", "'"))
-	words := make([]string, 0, strings.Count(text, " ")+1)
+	var words []string
 	runStart, runEnd := 0, -1
 	for start, end := range Words(text, "'") {
 		if start != runEnd {
