@@ -60,7 +60,8 @@ func readText(speaker Passage, text string) []Passage {
 	if speaker.Kind == Assistant && blocksIn(text) != nil {
 		return readValue(speaker, text)
 	}
-	if speaker.Text = withoutReasoningBlocks(text); speaker.Text == "" {
+	speaker.Text = withoutReasoningBlocks(text)
+	if speaker.Text == "" {
 		return nil
 	}
 	return []Passage{speaker}
@@ -118,7 +119,8 @@ func firstOf(block gjson.Result, paths ...string) (first gjson.Result) {
 			if name != key.Str || isNested && !value.Get(inner).Exists() {
 				continue
 			}
-			if first, paths = value, paths[:i]; isNested {
+			first, paths = value, paths[:i]
+			if isNested {
 				first = value.Get(inner)
 			}
 			break
