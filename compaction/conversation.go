@@ -59,13 +59,15 @@ func (r *run) nextPlan(ctx context.Context, c *candidate) (plan, skip, error) {
 		return p, wait, err
 	}
 	waited := r.awaitTurn(ctx, c, p.snap)
-	switch {
-	case !waited:
+	if !waited {
 		return p, skip{}, nil
-	case ctx.Err() != nil:
-		return p, stopped(context.Cause(ctx)), nil
 	}
-	return r.assess(ctx, c)
+	select {
+	case <-ctx.Done():
+		return p, stopped(context.Cause(ctx)), nil
+	default:
+		return r.assess(ctx, c)
+	}
 }
 
 // expectLeaves corrects the progress by a plan. The candidate keeps the estimate for its later passes.

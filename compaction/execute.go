@@ -78,11 +78,12 @@ func whyLeft(ctx context.Context, errs []error, total int) (skip, error) {
 	var left skip
 	var rejections []error
 	for _, err := range errs {
-		if isRejection(err) {
+		switch {
+		case isRejection(err):
 			rejections = append(rejections, err)
-		} else if isLimit(err) || errors.Is(err, context.Cause(ctx)) {
+		case isLimit(err), errors.Is(err, context.Cause(ctx)):
 			left = stopped(err)
-		} else {
+		default:
 			return left, err
 		}
 	}

@@ -61,7 +61,8 @@ func TestNoSequenceOfNightsChangesWhatAContextLeadsTo(t *testing.T) {
 			case 0:
 				n.NewSession(id)
 			case 1:
-				n.Do(`DELETE FROM context_items WHERE message_id IN (SELECT message_id FROM messages WHERE content = 'Hurry.')`)
+				n.Do(`DELETE FROM context_items WHERE message_id IN (SELECT message_id FROM messages WHERE content = 'Hurry.');
+					DELETE FROM messages WHERE content = 'Hurry.' AND message_id NOT IN (SELECT message_id FROM summary_messages)`)
 			}
 			testkit.Must(t, n.Append(id, drawTurns(t, &serial)...))
 			tail := `SELECT message_id FROM context_items WHERE message_id ORDER BY ordinal DESC LIMIT ?`
@@ -83,8 +84,12 @@ func TestNoSequenceOfNightsChangesWhatAContextLeadsTo(t *testing.T) {
 					tailBefore, got, report.TokensBefore, report.TokensAfter)
 			}
 			hasErrors := slices.ContainsFunc(report.Conversations[0].Steps, func(s Step) bool { return s.Error != "" })
-			if settled := n.Dump(); !hasErrors && (n.run(writer).Calls > 0 || n.Dump() != settled) {
-				t.Fatalf("a second run did more work")
+			if hasErrors {
+				continue
+			}
+			settled := n.Dump()
+			if second := n.run(writer); second.Calls > 0 || n.Dump() != settled {
+				t.Fatalf("a second run did more work:\n%+v\nafter\n%+v", second, report)
 			}
 		}
 	})

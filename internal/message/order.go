@@ -26,7 +26,7 @@ func IsOrder(line string) bool {
 	if len(line) < shortest {
 		return false
 	}
-	hints := orderHints.In(line)
+	hints := orderHints.In(strings.ReplaceAll(line, "**", ""))
 	if hints == 0 {
 		return false
 	}
