@@ -66,6 +66,7 @@ func (p plan) storable(nodes []*node) (kept []*node, change store.Change) {
 
 func (r *run) commit(ctx context.Context, snap *store.Snapshot, change store.Change, o *Outcome) error {
 	before := snap.Tokens()
+	change.OthersFollow = r.moreToStart.Load()
 	done, err := r.Store.Commit(ctx, snap, change)
 	o.Leaves += done.Leaves
 	o.Condensed += done.Condensed

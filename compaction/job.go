@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lcmd/internal/message"
@@ -70,6 +71,9 @@ type run struct {
 	reader message.Reader
 	stop   context.CancelCauseFunc
 	pages  *pageCheck
+
+	// moreToStart is set while conversations wait for their turn.
+	moreToStart atomic.Bool
 
 	progressMu  sync.Mutex
 	done, total int

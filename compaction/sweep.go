@@ -132,15 +132,16 @@ func (r *run) connect(ctx context.Context, report *Report) error {
 // to hand out. So the model's slots stay full, and the biggest gain goes first.
 func (r *run) compactAll(work context.Context, due []*candidate) {
 	r.advance(0, 0)
-	// Memory follows the number of leaves that are under way.
+	// Memory follows the size of what is under way, and small conversations need company to share a transaction.
 	const heaviest = 8
 	underWay := semaphore.NewWeighted(int64(heaviest * (2*r.Concurrency + 1)))
 	var group sync.WaitGroup
-	for _, c := range due {
+	for i, c := range due {
 		weight := int64(min(max(c.leaves, 1), heaviest))
 		if underWay.Acquire(work, weight) != nil {
 			break
 		}
+		r.moreToStart.Store(i < len(due)-1)
 		nextMayStart := make(chan struct{})
 		c.letNextStart = sync.OnceFunc(func() { close(nextMayStart) })
 		group.Go(func() {

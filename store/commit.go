@@ -5,18 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"lcmd/internal/sqlite"
 	"lcmd/store/internal/conn"
 	"lcmd/store/internal/guarded"
 	"lcmd/store/internal/tables"
 )
 
-// One transaction does about this much, which takes tens of milliseconds. A
-// usual night's work on a conversation fits into one.
-const (
-	rowsPerTx      = 2000
-	textBytesPerTx = sqlite.IndexBytesPerTx
-)
+// Confirming a conversation and settling its debt take as long as writing this many rows.
+const rowsPerStep = 100
 
 // Change is a night's work on one conversation.
 type Change struct {
@@ -29,6 +24,8 @@ type Change struct {
 	TailItems int
 	// LeavesOldestRaw says that the oldest chunk has no leaf here, and that there are only leaves. Gaps before them then stay.
 	LeavesOldestRaw bool
+	// OthersFollow says that other conversations are under way, so that it may pay to wait a moment and share a transaction.
+	OthersFollow bool
 }
 
 // Committed is what a Commit has stored.
@@ -52,7 +49,7 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 	if err != nil {
 		return done, err
 	}
-	for unlisted := range slices.Chunk(snap.Items[listed:], rowsPerTx) {
+	for unlisted := range slices.Chunk(snap.Items[listed:], guarded.RowsPerTx) {
 		if err := c.list(ctx, unlisted); err != nil {
 			return done, err
 		}
@@ -64,7 +61,7 @@ func (s *Store) Commit(ctx context.Context, snap *Snapshot, change Change) (Comm
 		isLast := i == len(all)-1
 		reachesOldest := isLast || !all[i+1][0].IsLeaf()
 		c.closesGaps = reachesOldest && !snap.IsPartial && !change.LeavesOldestRaw
-		if err := c.store(ctx, batch); err != nil {
+		if err := c.store(ctx, batch, isLast); err != nil {
 			return done, err
 		}
 		done.Tokens = sumTokens(c.items)
@@ -99,15 +96,14 @@ func batches(summaries []NewSummary) [][]NewSummary {
 	slices.Reverse(leaves)
 
 	var all [][]NewSummary
-	var rows, textBytes int
+	var load guarded.Load
 	for _, summary := range summaries {
-		if all == nil || rows >= rowsPerTx || textBytes >= textBytesPerTx {
+		if all == nil || load.FillsTx() {
 			all = append(all, nil)
-			rows, textBytes = 0, 0
+			load = guarded.Load{}
 		}
 		all[len(all)-1] = append(all[len(all)-1], summary)
-		rows += len(summary.Sources)
-		textBytes += len(summary.Content)
+		load = load.Plus(guarded.Load{Rows: len(summary.Sources), TextBytes: len(summary.Content)})
 	}
 	return all
 }
@@ -147,26 +143,25 @@ func (c *commit) firstAffected(summaries []NewSummary) int {
 // list gives context rows to the messages that follow the context.
 func (c *commit) list(ctx context.Context, unlisted []Item) error {
 	from := max(len(c.items)-1, 0)
-	return c.editFrom(ctx, from, guarded.Step{}, func(tx conn.Tx, _ time.Time) ([]Item, error) {
+	step := guarded.Step{Load: guarded.Load{Rows: guarded.RowsPerTx}}
+	return c.editFrom(ctx, from, step, func(tx conn.Tx, _ time.Time) ([]Item, error) {
 		return slices.Concat(c.items[from:], unlisted), guarded.ListMessages(tx, c.snap.ID, unlisted)
 	})
 }
 
-// store writes one batch.
-func (c *commit) store(ctx context.Context, batch []NewSummary) error {
+// store writes one batch. Only the last is likely to leave room for others in its transaction.
+func (c *commit) store(ctx context.Context, batch []NewSummary, isLast bool) error {
 	from := c.firstAffected(batch)
-	var added []string
-	for _, summary := range batch {
-		added = append(added, summary.ID)
+	step := guarded.Step{
+		ClosesGapAmongSummaries: hasGapAmongSummaries(c.items[from:]),
+		Load:                    guarded.Load{Rows: rowsPerStep + len(c.items) - from},
+		OthersFollow:            isLast && c.change.OthersFollow,
 	}
-	step := guarded.Step{ClosesGapAmongSummaries: hasGapAmongSummaries(c.items[from:])}
-	return c.editFrom(ctx, from, step, func(tx conn.Tx, now time.Time) ([]Item, error) {
-		items, err := c.swap(tx, from, batch, now)
-		if err != nil {
-			return nil, err
-		}
-		return items, guarded.Index(tx, added...)
-	})
+	for _, summary := range batch {
+		step.Added = append(step.Added, summary.ID)
+		step.Load.TextBytes += len(summary.Content)
+	}
+	return c.editFrom(ctx, from, step, func(tx conn.Tx, now time.Time) ([]Item, error) { return c.swap(tx, from, batch, now) })
 }
 
 func hasGapAmongSummaries(items []Item) bool {
@@ -192,7 +187,7 @@ func (c *commit) editFrom(ctx context.Context, from int, step guarded.Step, edit
 		edited, err = edit(tx, now)
 		return err
 	}
-	if err := c.db.Apply(ctx, step); err != nil {
+	if err := c.db.ApplyTogether(ctx, step); err != nil {
 		return err
 	}
 	c.items = append(c.items[:from], edited...)

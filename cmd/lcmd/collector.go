@@ -12,7 +12,7 @@ const (
 	// heapLimit leaves room, within 100 MB, for the program itself and for SQLite.
 	heapLimit = 32 << 20
 	// Ollama's client takes a buffer of 8 MB for each call. Under heapLimit, each call would start a collection.
-	heapLimitWithOllama = 56 << 20
+	heapLimitWithOllama = 50 << 20
 )
 
 // tuneCollector trades memory that is to spare for CPU time: a run keeps little,

@@ -38,6 +38,10 @@ func Estimate(texts ...string) int {
 	total := 0
 	for _, text := range texts {
 		for _, r := range text {
+			if r < utf8.RuneSelf {
+				total++ // most text, without a call
+				continue
+			}
 			total += quarters(r)
 		}
 	}

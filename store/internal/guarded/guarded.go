@@ -18,6 +18,7 @@ type DB struct {
 	*conn.DB
 	journal Journal
 	hints   rowidHints
+	groups  txGroups
 }
 
 // New returns a DB. journal may be nil.
@@ -34,23 +35,38 @@ type Step struct {
 	ClosesGapAmongSummaries bool
 	// Edit may be rolled back and called again.
 	Edit func(tx conn.Tx, now time.Time) error
+	// Added are the summaries that Edit stores, which then get their search rows.
+	Added []string
+	// Load and OthersFollow decide whether it waits to share a transaction.
+	Load         Load
+	OthersFollow bool
 }
 
-// Apply confirms that no other program has been at the conversation, guards it, and edits it, all in one transaction.
-func (db *DB) Apply(ctx context.Context, step Step) error {
+// Apply confirms that no other program has been at the conversations, guards them, and edits them, all in one transaction.
+func (db *DB) Apply(ctx context.Context, steps ...Step) error {
 	return db.Write(ctx, func(tx conn.Tx) error {
-		if err := tables.ConfirmPresence(tx, step.Conversation, step.Seen); err != nil {
-			return err
-		}
-		ids := []int64{step.Conversation}
-		if step.ClosesGapAmongSummaries {
-			ids = append(ids, -step.Conversation) // see guard
+		var ids []int64
+		var added []string
+		for _, step := range steps {
+			if err := tables.ConfirmPresence(tx, step.Conversation, step.Seen); err != nil {
+				return err
+			}
+			ids = append(ids, step.Conversation)
+			if step.ClosesGapAmongSummaries {
+				ids = append(ids, -step.Conversation) // see guard
+			}
+			added = append(added, step.Added...)
 		}
 		now := time.Now()
 		if err := updateGuard(tx, now, ids...); err != nil {
 			return err
 		}
-		return step.Edit(tx, now)
+		for _, step := range steps {
+			if err := step.Edit(tx, now); err != nil {
+				return err
+			}
+		}
+		return Index(tx, added...)
 	})
 }
 
