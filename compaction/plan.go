@@ -44,7 +44,7 @@ func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64) plan {
 	for start := firstInView(snap, joined); start < p.tailStart; {
 		unit, isRaw := unitAt(items, joined, start)
 		if !isRaw || wasCutBefore(start) {
-			p.addLeaves(stretch)
+			p.addLeaves(stretch, starts, ends)
 			stretch = nil
 		}
 		if isRaw {
@@ -52,7 +52,7 @@ func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64) plan {
 		}
 		start = unit.end
 	}
-	p.addLeaves(stretch)
+	p.addLeaves(stretch, starts, ends)
 	resumes := slices.ContainsFunc(p.leaves, func(c chunk) bool { return starts[items[c.start].MessageID] })
 	if !resumes && total(p.leaves) < max(l.MinBacklog, smallestSource) {
 		p.leaves = nil
@@ -84,8 +84,8 @@ func unitAt(items []store.Item, joined []bool, start int) (unit chunk, isRaw boo
 	return unit, isRaw
 }
 
-// addLeaves packs a stretch of raw units into leaves.
-func (p *plan) addLeaves(stretch []chunk) {
+// addLeaves packs a stretch of raw units into leaves. starts and ends are the bounds of an earlier run's chunks.
+func (p *plan) addLeaves(stretch []chunk, starts, ends map[int64]bool) {
 	if len(stretch) == 0 {
 		return
 	}
@@ -93,7 +93,10 @@ func (p *plan) addLeaves(stretch []chunk) {
 	first, last := stretch[0].start, stretch[len(stretch)-1].end-1
 	hasGap := p.snap.Items[last].Ordinal-p.snap.Items[first].Ordinal > last-first
 	// The guard covers the closing of a gap among the oldest messages only if they are absorbed.
-	if leaves == nil && p.leaves == nil && hasGap {
+	mustAbsorb := p.leaves == nil && hasGap
+	// A chunk that was cut for a smaller model may be a scrap for this one, and would stay raw between two summaries.
+	wasChunk := starts[p.snap.Items[first].MessageID] || ends[p.snap.Items[last].MessageID]
+	if leaves == nil && (mustAbsorb || wasChunk && total(stretch) >= smallestSource) {
 		leaves = []chunk{{first, last + 1, total(stretch)}}
 	}
 	p.leaves = append(p.leaves, leaves...)
