@@ -19,6 +19,9 @@ func (r *run) compact(ctx context.Context, c *candidate) {
 		left = again
 	}
 	r.advance(0, -c.leaves)
+	if left.reason == SmallBacklog && o.HasChanged() {
+		left = skip{} // masking or a repair was all the work
+	}
 	wasNotDue := left.reason != "" && left.reason != Fault && o.Steps == nil
 	if wasNotDue || left.reason == SmallBacklog {
 		o.skip(left)

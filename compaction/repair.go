@@ -66,10 +66,7 @@ func (r *run) repairAndReport(ctx context.Context, c *candidate) bool {
 	if left.reason == "" && !r.DryRun {
 		// Whole summaries are larger than stubs, and may now need condensing.
 		r.compact(ctx, c)
-		if o.Reason != SmallBacklog {
-			return true
-		}
-		o.Reason, o.Detail = "", ""
+		return true
 	}
 	r.conclude(o, left)
 	return true

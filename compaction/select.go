@@ -99,6 +99,8 @@ func explain(err error) (skip, error) {
 	switch {
 	case errors.Is(err, store.ErrChanged):
 		return skipf(Woke, "it changed while lcmd was at work; finished answers are kept for the next run"), nil
+	case isLimit(err):
+		return stopped(err), nil
 	case store.Unusable(err):
 		return skip{}, err
 	}

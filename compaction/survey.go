@@ -70,7 +70,7 @@ func (r *run) newCandidate(o store.Outline) *candidate {
 		gain:         o.Backlog,
 		leaves:       1 + o.Backlog/r.Settings.LeafChunkTokens,
 		lastMessage:  o.LastMessage,
-		hadSummaries: o.SummaryTokens > 0 || o.Archived, // an archived one is not weighed
+		hadSummaries: o.HasSummaries,
 		letNextStart: func() {},
 	}
 }

@@ -19,6 +19,8 @@ type Outline struct {
 	MayHaveUnlisted bool
 	// LastMessage is the id of the newest message, or 0.
 	LastMessage int64
+	// HasSummaries also counts those that have left the context.
+	HasSummaries bool
 }
 
 // Outlines lists every conversation, oldest first. It reads no message among the newest tail of each.
@@ -44,9 +46,11 @@ func (s *Store) Outlines(ctx context.Context, tail int) ([]Outline, error) {
 				iif(`+tables.IsImported+`, NOT `+tables.EndsListed("c.conversation_id")+`, 0),
 				`+weight(`(`+beforeTail+`) CROSS JOIN messages USING (message_id)`)+`,
 				`+weight(`(`+items+`) CROSS JOIN summaries USING (summary_id)`)+`,
-				coalesce((SELECT message_id FROM messages WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1), 0)
+				coalesce((SELECT message_id FROM messages WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1), 0),
+				conversation_id IN (SELECT conversation_id FROM summaries WHERE conversation_id IS NOT NULL)
 			FROM conversations c ORDER BY conversation_id`, []any{tail},
-			append(tables.ConversationFields(&o.Conversation), &hasDebt, &o.MayHaveUnlisted, &o.Backlog, &o.SummaryTokens, &o.LastMessage),
+			append(tables.ConversationFields(&o.Conversation), &hasDebt, &o.MayHaveUnlisted,
+				&o.Backlog, &o.SummaryTokens, &o.LastMessage, &o.HasSummaries),
 			func() {
 				if hasDebt && !o.Archived {
 					indebted = append(indebted, len(all))

@@ -153,9 +153,6 @@ func (r *Reader) CheckPages(ctx context.Context) error {
 	}
 	defer checker.Close()
 	for _, table := range append([]string{"sqlite_schema"}, r.schema.stored...) {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
 		var verdict string
 		err := r.transact(ctx, checker, func(tx Tx) error {
 			// Constraints say nothing about pages, and would take a third of the time.
@@ -164,6 +161,9 @@ func (r *Reader) CheckPages(ctx context.Context) error {
 			}
 			return tx.QueryRowContext(ctx, `SELECT quick_check FROM pragma_quick_check(?) LIMIT 1`, table).Scan(&verdict)
 		})
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		if err != nil {
 			return err
 		}
