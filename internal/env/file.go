@@ -36,23 +36,26 @@ type Syntax struct {
 }
 
 const (
-	blank     = `[^\S\n]`
-	lineStart = `^` + blank + `*(?:export` + blank + `+)?`
+	blank  = `[^\S\n]`
+	export = `(?:export` + blank + `+)?`
+	// margin takes in the no-break and wide spaces that come with a pasted line.
+	margin = `[\t\v\f\x{85}\pZ]*`
 )
 
 var (
 	// Own is the syntax of lcmd's settings file: one line a value, with Go's escapes in double quotes.
 	Own = Syntax{
-		assignment: regexp.MustCompile(lineStart + `([A-Za-z_]\w*)` + blank + `*=` +
+		assignment: regexp.MustCompile(`^` + margin + export + `([A-Za-z_]\w*)` + blank + `*=` +
 			`(?:` + blank + `*(?:'([^'\n]*)'|("(?:[^"\\\n]|\\.)*")|([^\s'"].*?)))??` +
-			`(?:` + blank + `+#.*)?` + blank + `*(?m:$)`),
+			`(?:` + blank + `+#.*)?` + margin + `(?m:$)`),
 		unquote:  strconv.Unquote,
 		isStrict: true,
 	}
 	// Dotenv is the syntax of the gateway's .env: quotes may span lines, and a # ends a value without them.
 	Dotenv = Syntax{
-		assignment: regexp.MustCompile(lineStart + `([\w.-]+)` + blank + `*=` + blank + `*(?:'([^']*)'|("[^"]*")|([^#\n]*)).*`),
-		unquote:    func(quoted string) (string, error) { return strings.Trim(quoted, `"`), nil },
+		assignment: regexp.MustCompile(`^` + blank + `*` + export + `([\w.-]+)` + blank + `*=` +
+			blank + `*(?:'([^']*)'|("[^"]*")|([^#\n]*)).*`),
+		unquote: func(quoted string) (string, error) { return strings.Trim(quoted, `"`), nil },
 	}
 )
 

@@ -23,6 +23,18 @@ func TestAnyValueSurvivesTheFile(t *testing.T) {
 	})
 }
 
+func TestAnySpaceAroundALineIsIgnored(t *testing.T) {
+	for _, space := range []string{" ", "\t", "\v", "\u00a0", "\u3000"} {
+		for _, assignment := range []string{"A=b", "A='b'", `export A="b"`} {
+			text := space + assignment + space
+			want := Line{Text: text, Name: "A", Value: "b"}
+			if got, isValid := Own.FirstLine(text + "\nC=d"); !isValid || got != want {
+				t.Errorf("%q is read as %q, valid: %v", text, got, isValid)
+			}
+		}
+	}
+}
+
 func TestEachSyntax(t *testing.T) {
 	const refused = "refused"
 	path := filepath.Join(t.TempDir(), "env")
