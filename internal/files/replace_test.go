@@ -82,3 +82,14 @@ func TestWriteIgnoresTheUmask(t *testing.T) {
 		t.Errorf("the mode is %v", info.Mode())
 	}
 }
+
+func TestReplaceDoesNotKeepTheOldMode(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	testkit.Must(t, Write(path, nil, 0o644))
+	testkit.Must(t, Replace(path, []byte("a key"), 0o600))
+	info, err := os.Stat(path)
+	testkit.Must(t, err)
+	if info.Mode() != fs.FileMode(0o600) {
+		t.Errorf("the mode is %v, want 0600", info.Mode())
+	}
+}
