@@ -21,22 +21,22 @@ func withValueToMask(t *testing.T) (n *night, id int64) {
 		n.Say(id, strings.Repeat("We went on with the screens, and nothing was urgent. ", 12), testkit.Yesterday)
 	}
 	n.run(nil)
-	expect(t, "summaries that quote the value", n.showing(namedLater), 1)
+	expect(t, "summaries that quote the value", n.showingValue(), 1)
 	n.Secrets = func(context.Context, int64) (*secrets.Known, error) {
 		return new(secrets.Known).With([]string{namedLater}), nil
 	}
 	return n, id
 }
 
-func (n *night) showing(value string) int {
-	return n.Int(`SELECT count(*) FROM summaries WHERE instr(content, ?)`, value)
+func (n *night) showingValue() int {
+	return n.Int(`SELECT count(*) FROM summaries WHERE instr(content, ?)`, namedLater)
 }
 
 func TestASummaryThatHasLeftTheContextIsMaskedToo(t *testing.T) {
 	n, id := withValueToMask(t)
 	n.NewSession(id)
 	n.run(nil)
-	expect(t, "summaries that quote the value", n.showing(namedLater), 0)
+	expect(t, "summaries that quote the value", n.showingValue(), 0)
 }
 
 func TestTheEndOfTheRunsTimeDuringMaskingIsNoFault(t *testing.T) {
@@ -53,7 +53,7 @@ func TestTheEndOfTheRunsTimeDuringMaskingIsNoFault(t *testing.T) {
 
 	n.Deadline, n.Secrets = time.Time{}, search
 	n.run(nil)
-	expect(t, "summaries that quote the value", n.showing(namedLater), 0)
+	expect(t, "summaries that quote the value", n.showingValue(), 0)
 }
 
 func TestMaskingIsAllTheWorkWhereTheBacklogOnlyLookedLarge(t *testing.T) {
@@ -62,7 +62,7 @@ func TestMaskingIsAllTheWorkWhereTheBacklogOnlyLookedLarge(t *testing.T) {
 	n.Settings.FreshTailMaxTokens = 1 << 20
 	n.AddIdle("agent:main:other", 600)
 	report := n.run(nil)
-	expect(t, "summaries that quote the value", n.showing(namedLater), 0)
+	expect(t, "summaries that quote the value", n.showingValue(), 0)
 	for _, o := range report.Conversations {
 		if o.Status != Compacted || o.ID == id && o.Leaves > 0 {
 			t.Errorf("conversation %d is %s %s, with %d new leaves", o.ID, o.Status, o.Reason, o.Leaves)
