@@ -14,10 +14,15 @@ import (
 // It spares a night the conversations that have not grown.
 type maskedUpTo map[int64]int64
 
-func (r *run) maskedKey() string { return fmt.Sprintf("masked %d %s", secrets.Version, r.Store.Path()) }
+func maskedKey(database string) string { return fmt.Sprintf("masked %d %s", secrets.Version, database) }
+
+// ForgetMasking has the next run look at every conversation of a database again. An undo may bring back a text with a secret.
+func ForgetMasking(ledger Ledger, database string) error {
+	return ledger.SaveAnswer("", maskedKey(database), "")
+}
 
 func (r *run) loadMasked() (maskedUpTo, error) {
-	saved, err := r.Ledger.Answer(r.maskedKey())
+	saved, err := r.Ledger.Answer(maskedKey(r.Store.Path()))
 	masked := maskedUpTo{}
 	if err != nil || saved == "" {
 		return masked, err
@@ -27,7 +32,7 @@ func (r *run) loadMasked() (maskedUpTo, error) {
 
 func (r *run) saveMasked(masked maskedUpTo) error {
 	encoded, _ := json.Marshal(masked) // it has only numbers
-	return r.Ledger.SaveAnswer("", r.maskedKey(), string(encoded))
+	return r.Ledger.SaveAnswer("", maskedKey(r.Store.Path()), string(encoded))
 }
 
 // maskAll masks, in the summaries of earlier nights, the values that have since been named as secrets.

@@ -71,6 +71,13 @@ func TestAValueThatIsNamedLaterIsMaskedInOurStoredSummaries(t *testing.T) {
 	}
 
 	m.says("undo --release", exitOK)
+	m.run(exitOK)
+	if showing() != 0 {
+		t.Fatal("the text that undo brought back was not masked again")
+	}
+
+	m.says("undo --yes", exitOK)
+	m.says("undo --release", exitOK)
 	m.Say(id, "That is all for today.", testkit.Yesterday)
 	refusing := testkit.NewOllama(t, 32768, func(testkit.Call) testkit.Answer { return testkit.Answer{Status: 401} })
 	m.useModel(refusing.URL, "scripted")

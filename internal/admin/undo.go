@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"lcmd/compaction"
 	"lcmd/internal/job/compactjob"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/nightly"
@@ -120,6 +121,9 @@ func (o Operator) applyAll(ctx context.Context, db *repair.DB, u *Undoing) ([]er
 		if _, err := db.RemoveLeftovers(ctx, time.Now()); err != nil {
 			return nil, err
 		}
+	}
+	if err := compaction.ForgetMasking(o.State, db.Path()); err != nil {
+		return nil, err
 	}
 	var ids []int64
 	for _, c := range u.Conversations {
