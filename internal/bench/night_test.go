@@ -101,7 +101,9 @@ func BenchmarkAwkwardNight(b *testing.B) {
 		{"5MB-word", withMessage("user", repeated(func(g *generator) string { return "\x00\xff" + g.word() + "." }, 5<<20))},
 		{"1x100000-gaps", func(b *testing.B) *testkit.DB {
 			db := shape{1, 100_000, usualOutput}.generate(b)
-			db.Do(`DELETE FROM context_items WHERE ordinal % 500 = 7; PRAGMA wal_checkpoint(TRUNCATE)`)
+			// The gateway leaves such gaps when it prunes heartbeats.
+			db.Do(`DELETE FROM context_items WHERE message_id % 500 = 8; DELETE FROM messages WHERE message_id % 500 = 8;
+				PRAGMA wal_checkpoint(TRUNCATE)`)
 			return db
 		}},
 		{"4000x100", shape{4000, 100, usualOutput}.generate},
