@@ -2,6 +2,8 @@
 TAGS := -tags sqlite_fts5
 # SQLite then plans a cached statement once, and takes no lock to count its memory. That saves a night about a tenth of its CPU time.
 export CGO_CFLAGS := -O2 -g -DSQLITE_ENABLE_QPSG -DSQLITE_DEFAULT_MEMSTATUS=0
+# The cache holds absolute paths, so one that checkouts share reports files of another.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/lint-cache
 PREFIX ?= /usr/local
 # For source that is not in git, run `make VERSION=1.2.3`.
 VERSION = $(shell scripts/version.sh)
