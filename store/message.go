@@ -30,18 +30,51 @@ func (s *Store) EachMessage(ctx context.Context, items []Item, visit func(Messag
 			ids = append(ids, item.MessageID)
 		}
 	}
-	return s.db.Read(ctx, func(tx conn.Tx) error {
-		found := 0
+	found, err := s.eachExisting(ctx, ids, visit)
+	if err == nil && found != len(ids) {
+		return ErrChanged
+	}
+	return err
+}
+
+// EachMessageUnder visits, as EachMessage does, all the messages that a summary of any depth leads to, in order.
+// It passes over what a damaged lineage has lost, and follows no link twice. No transaction spans more than one leaf.
+func (s *Store) EachMessageUnder(ctx context.Context, summaryID string, visit func(Message)) error {
+	return s.walkDown(ctx, summaryID, map[string]bool{}, visit)
+}
+
+func (s *Store) walkDown(ctx context.Context, id string, seen map[string]bool, visit func(Message)) error {
+	if seen[id] {
+		return nil
+	}
+	seen[id] = true
+	found, err := conn.Get(ctx, s.db.Reader, func(tx conn.Tx) ([]Summary, error) {
+		return tables.ReadSummaries(tx, tables.WithSources|tables.WithMessageIDs, `summaries s WHERE summary_id = ?`, id)
+	})
+	if err != nil || found == nil {
+		return err
+	}
+	for _, source := range found[0].Sources {
+		if err := s.walkDown(ctx, source, seen, visit); err != nil {
+			return err
+		}
+	}
+	_, err = s.eachExisting(ctx, found[0].MessageIDs, visit)
+	return err
+}
+
+// eachExisting visits those of the given messages that exist, and counts them.
+func (s *Store) eachExisting(ctx context.Context, ids []int64, visit func(Message)) (found int, err error) {
+	err = s.db.Read(ctx, func(tx conn.Tx) error {
+		found = 0
 		a := abridger{tx: tx}
 		err := tables.EachMessage(tx, ids, tables.ForSummary, func(m Message) {
 			found++
 			visit(a.message(m))
 		})
-		if found != len(ids) {
-			return cmp.Or(err, ErrChanged)
-		}
 		return cmp.Or(err, a.err)
 	})
+	return found, err
 }
 
 // abridger cuts huge messages down to what is summarized. It keeps its first error.
