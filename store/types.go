@@ -14,6 +14,8 @@ type (
 	Conversation = tables.Conversation
 	// Titled is a conversation with its title and times.
 	Titled = tables.Titled
+	// Session names a host's session.
+	Session = tables.Session
 	// Presence is what other programs have lately done, or are doing, to a conversation.
 	Presence = tables.Presence
 	// Debt is the gateway's record of compaction that it owes a conversation.
@@ -49,6 +51,18 @@ const (
 
 // ImportedPrefix starts the session key of each conversation that a Claude Code importer wrote.
 const ImportedPrefix = tables.ImportedPrefix
+
+// ClaudeLCMPrefix starts the key of each conversation that came from a database of claude-lcm.
+const ClaudeLCMPrefix = tables.ClaudeLCMPrefix
+
+// The hosts of sessions.
+const (
+	HostClaudeCode = tables.HostClaudeCode
+	HostCodex      = tables.HostCodex
+	HostGemini     = tables.HostGemini
+	HostOpenClaw   = tables.HostOpenClaw
+	HostPi         = tables.HostPi
+)
 
 // Causes that make the whole database unusable. Errors from these packages wrap them.
 var (

@@ -28,6 +28,7 @@ type metadata struct {
 	ByHost     bool   `json:"byHost,omitempty"`
 	FileID     string `json:"externalizedFileId,omitempty"`
 	FileBytes  int64  `json:"originalByteSize,omitempty"`
+	Host       string `json:"sessionHost,omitempty"`
 	RawType    string `json:"rawType,omitempty"`
 }
 
@@ -56,6 +57,7 @@ func (f payloadFolder) rows(m *transcript.Message, results ...intake.NewFile) (i
 		var about metadata
 		if i == 0 {
 			about.Origin = m.Origin
+			about.Host = m.Host
 		}
 		if p, isPayload := f.payloadOf(m, b, room); isPayload {
 			file, err := f.write(m, i, p)

@@ -30,9 +30,14 @@ func (h *Reader) PositionOf(ctx context.Context, conversation, message int64) (p
 
 // MessagesAfter returns up to limit messages that follow p in a conversation. With the zero Position it starts at the first.
 func (h *Reader) MessagesAfter(ctx context.Context, conversation int64, p Position, limit int) (ids []int64, err error) {
-	if p == (Position{}) {
-		p.Seq = math.MinInt64
-	}
 	return conn.Column[int64](ctx, h.db,
-		`SELECT message_id FROM messages WHERE conversation_id = ? AND seq > ? ORDER BY seq LIMIT ?`, conversation, p.Seq, limit)
+		`SELECT message_id FROM messages WHERE conversation_id = ? AND seq > ? ORDER BY seq LIMIT ?`, conversation, p.lowerBound(), limit)
+}
+
+// lowerBound is a seq below that of every message that follows p.
+func (p Position) lowerBound() int64 {
+	if p == (Position{}) {
+		return math.MinInt64
+	}
+	return p.Seq
 }

@@ -11,7 +11,7 @@ import (
 	"lcmd/store"
 )
 
-var claudeLCM = &Format{name: "claude-lcm", database: claudeLCMDatabase{}, KeyPrefix: "claude-lcm:", RetellsCalls: true}
+var claudeLCM = &Format{name: "claude-lcm", database: claudeLCMDatabase{}, KeyPrefix: store.ClaudeLCMPrefix, RetellsCalls: true}
 
 var claudeLCMRoles = map[string]string{
 	"user":        store.RoleUser,

@@ -24,9 +24,11 @@ type Message struct {
 	Identity string
 	// Session and ID are the program's own. ID may be empty.
 	Session, ID string
-	Role        string
-	At          time.Time
-	Blocks      []Block
+	// Host is one of store's. It may be empty for Claude Code in a project, and for OpenClaw outside one.
+	Host   string
+	Role   string
+	At     time.Time
+	Blocks []Block
 	// Long restores the strings that stayed in the file, as long as that is open.
 	Long LongStrings
 	// RecordSize is that of the whole record, which the message's strings keep in memory.

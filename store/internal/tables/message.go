@@ -16,7 +16,9 @@ type Message struct {
 	Seq, Tokens      int
 	Role             string
 	// Sender is who wrote a message in a group chat, where the gateway recorded it.
-	Sender  string
+	Sender string
+	// Session is as the message records it. Conversation.Complete fills in what is missing.
+	Session Session
 	At      time.Time
 	Content Text
 	Parts   []Part
@@ -89,6 +91,7 @@ type partRow struct {
 	Part
 	ordinal                       int64
 	text, input, output, metadata cell
+	session                       Session
 }
 
 func (r *partRow) of(message int64) Part {
@@ -112,7 +115,7 @@ func (r Reading) messagesQuery(sc conn.Schema) string {
 			coalesce(part_type, ''), coalesce(p.ordinal, 0), coalesce(tool_call_id, ''), coalesce(tool_name, ''),
 			CASE WHEN octet_length(text_content) IS NOT octet_length(content) OR NOT ` + isHuge("content") + ` AND text_content <> content
 				THEN coalesce(` + textOrSize("text_content", r.limit) + `, '') END,
-			` + r.payloadColumns() + `, ` + partMarks + `
+			` + r.payloadColumns() + `, ` + partMarks + `, coalesce(p.session_id, ''), ` + PartHost + `
 		FROM json_each(?) wanted CROSS JOIN messages m ON m.message_id = wanted.value
 			LEFT JOIN message_parts p ON p.message_id = m.message_id`
 }
@@ -128,6 +131,7 @@ func EachMessage(tx conn.Tx, ids []int64, reading Reading, visit func(Message)) 
 	dest := []any{
 		&index, &m.Conversation, &m.Seq, &m.Tokens, &m.Role, conn.TimeFrom(&m.At), &m.Sender, &content,
 		&p.Type, &p.ordinal, &p.ToolCallID, &p.ToolName, &p.text, &p.input, &p.output, &p.metadata, &p.Failed, &p.Command, &p.ByHost,
+		&p.session.ID, &p.session.Host,
 	}
 	var current Message
 	var parts []partRow
@@ -160,6 +164,9 @@ func EachMessage(tx conn.Tx, ids []int64, reading Reading, visit func(Message)) 
 func withParts(m Message, parts []partRow) Message {
 	// ORDER BY would copy all the text through a sorter.
 	slices.SortFunc(parts, func(a, b partRow) int { return cmp.Compare(a.ordinal, b.ordinal) })
+	if len(parts) > 0 {
+		m.Session = parts[0].session
+	}
 	for i := range parts {
 		p := parts[i].of(m.ID)
 		if parts[i].text.isNull {
