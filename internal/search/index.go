@@ -37,6 +37,11 @@ type Index struct {
 	mayWrite bool
 }
 
+// IndexOf returns the private index of a database, for a caller that may change it. It need not exist.
+func IndexOf(stateDir string, of content.Reader) Index {
+	return Corpus{Content: of, StateDir: stateDir, KeepIndex: true}.Index()
+}
+
 // Index returns the private index of the corpus's database, which need not exist.
 func (c Corpus) Index() Index {
 	name := sha256.Sum256([]byte(c.Content.DB.Path()))
