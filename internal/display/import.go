@@ -65,6 +65,7 @@ func (p *page) imported(r ingest.Report) {
 		{r.MissingResults, "large tool result is", "large tool results are",
 			"not in the session's tool-results folder; only the preview is stored."},
 		{r.Ignored, "message was", "messages were", "left out by LCM_IGNORE_SESSION_PATTERNS."},
+		{r.Forgotten, "message was", "messages were", "left out, having been forgotten."},
 		{r.Unknown, "record that may hold a message was", "records that may hold messages were", "passed over, being of an unknown type."},
 		{r.Waiting, "message was", "messages were", "left for later, as the gateway is still writing that session."},
 	} {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lcmd/internal/ingest/transcript"
+	"lcmd/internal/text/redact"
 	"lcmd/store/intake"
 )
 
@@ -66,7 +67,9 @@ type row struct {
 	// partsText is a second reading of its text, if its parts differ from its content.
 	partsText hash
 	// isStub is set if a payload of it was moved to a file, so that its text tells nothing.
-	isStub            bool
+	isStub bool
+	// isRedacted is set if `lcmd forget` has changed its text.
+	isRedacted        bool
 	ofSession, isLast bool
 	isTaken           bool
 }
@@ -80,6 +83,8 @@ func rowOf(f intake.Foreign) row {
 			text:   hashOf("text", f.Role, f.Content.Head),
 		},
 		isStub: strings.Contains(f.Content.Head, "[LCM ") || strings.Contains(f.Content.Head, "| LCM file: "),
+
+		isRedacted: strings.Contains(f.Content.Head, redact.Mark) || strings.Contains(f.Text, redact.Mark),
 	}
 	if len(f.ToolCalls) > 0 {
 		r.call = hashOf("call", f.Role, f.ToolCalls[0])
@@ -97,7 +102,7 @@ func (r *row) resembles(p fingerprint) bool {
 		return false
 	case p.call != 0 && r.call != 0:
 		return p.call == r.call
-	case r.isStub, p.isRetold && r.call != 0 && r.second == p.second:
+	case r.isStub, r.isRedacted, p.isRetold && r.call != 0 && r.second == p.second:
 		return true
 	}
 	return p.text != 0 && (p.text == r.text || p.text == r.partsText)

@@ -70,7 +70,15 @@ func (r *run) sift(ctx context.Context) error {
 	if err != nil {
 		return fatal{err}
 	}
+	isForgotten, err := r.areForgotten(candidates)
+	if err != nil {
+		return fatal{err}
+	}
 	for i := range candidates {
+		if isForgotten[i] {
+			r.passOver(&candidates[i], isStored[i])
+			continue
+		}
 		if err := r.settle(ctx, &candidates[i], isStored[i]); err != nil {
 			return fatal{err}
 		}

@@ -27,6 +27,7 @@ type Report struct {
 	Imported      int `json:"imported"`
 	AlreadyStored int `json:"already_stored"`
 	Ignored       int `json:"ignored,omitempty"`
+	Forgotten     int `json:"forgotten,omitempty"`
 	Waiting       int `json:"waiting,omitempty"`
 	// Unknown records seem to hold a message, but have a type that lcmd does not know.
 	Unknown int `json:"unknown_records,omitempty"`

@@ -40,7 +40,9 @@ var migrations = []string{
 	CREATE TABLE marks (mark TEXT NOT NULL, database TEXT NOT NULL, conversation INTEGER NOT NULL, session TEXT NOT NULL,
 		PRIMARY KEY (mark, database, conversation))`,
 
-	`ALTER TABLE marks ADD COLUMN created_at TEXT NOT NULL DEFAULT ''`,
+	`ALTER TABLE marks ADD COLUMN created_at TEXT NOT NULL DEFAULT '';
+	CREATE TABLE tombstones (name BLOB PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;
+	CREATE TABLE erasures (database TEXT NOT NULL, record TEXT NOT NULL)`,
 }
 
 // ErrRunning means that another process holds the lock.

@@ -1,0 +1,145 @@
+package redact
+
+import (
+	"cmp"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"lcmd/internal/text/lazy"
+)
+
+// pattern is one spelling of a text.
+type pattern struct {
+	// runes are folded. One space stands for a run of white space, and one backslash for a run of them.
+	runes   []rune
+	isShort bool
+	// opens has the bytes with which a match can begin.
+	opens [256]bool
+}
+
+func newPattern(text string) pattern {
+	var p pattern
+	for _, r := range text {
+		r = fold(r)
+		isRun := (r == ' ' || r == '\\') && len(p.runes) > 0 && p.runes[len(p.runes)-1] == r
+		if !isRun {
+			p.runes = append(p.runes, r)
+		}
+	}
+	p.isShort = utf8.RuneCountInString(norm.NFC.String(string(p.runes))) < distinctive
+	for _, b := range []byte(escapeOpeners) {
+		p.opens[b] = true
+	}
+	first := p.runes[0]
+	p.opens[string(first)[0]] = true
+	for other := unicode.SimpleFold(first); other != first; other = unicode.SimpleFold(other) {
+		p.opens[string(other)[0]] = true
+	}
+	return p
+}
+
+// fold gives all cases of a letter the same rune, and all white space too.
+func fold(r rune) rune {
+	switch {
+	case 'a' <= r && r <= 'z':
+		return r - 'a' + 'A'
+	case unicode.IsSpace(r):
+		return ' '
+	case r < utf8.RuneSelf:
+		return r
+	}
+	least := r
+	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+		least = min(least, other)
+	}
+	return least
+}
+
+func (p *pattern) find(s string) (found []span) {
+	for at := 0; at < len(s); at++ {
+		if !p.opens[s[at]] {
+			continue
+		}
+		count, size := follow(s[at:], p.runes)
+		if count == len(p.runes) && !p.isInWord(s[:at], s[at+size:]) {
+			found = append(found, span{at, at + size})
+			at += size - 1
+		}
+	}
+	return found
+}
+
+// follow returns how many of the runes s starts with, and their size in s.
+// A text that has something like an escape in it may stand as it is, or be escaped itself.
+func follow(s string, runes []rune) (count, size int) {
+	for count < len(runes) {
+		want := runes[count]
+		plain, escaped := sizesOf(s[size:], want)
+		if plain > 0 && escaped > 0 && goesOn(s[size+escaped:], runes[count+1:]) {
+			plain = 0
+		}
+		step := cmp.Or(plain, escaped)
+		if step == 0 {
+			break
+		}
+		count++
+		size += step
+		for (want == ' ' || want == '\\') && step > 0 {
+			step = cmp.Or(sizesOf(s[size:], want))
+			size += step
+		}
+	}
+	return count, size
+}
+
+// goesOn reports whether s starts with the next few of the runes.
+func goesOn(s string, runes []rune) bool {
+	const few = 4
+	runes = runes[:min(len(runes), few)]
+	count, _ := follow(s, runes)
+	return count == len(runes)
+}
+
+// sizesOf returns the size of the wanted character at the start of s, as itself and as an escape. Either may be 0.
+func sizesOf(s string, want rune) (plain, escaped int) {
+	first, size := utf8.DecodeRuneInString(s)
+	if fold(first) == want {
+		plain = size
+	}
+	if meant, size := unescape(s); size > 0 && fold(meant) == want {
+		escaped = size
+	}
+	return plain, escaped
+}
+
+// escapeEnd matches the escapes and colour codes that end in a letter or digit, though they are no part of a word.
+var escapeEnd = lazy.Compile(`(?:\\[nrtbf]|\\u00[01][[:xdigit:]]|\\u(?:00[23]|20[0-6])[[:xdigit:]]|%[0-7][[:xdigit:]]|\[[0-9;]*m)$`)
+
+// isInWord reports whether a short text is only a piece of a longer word or number here.
+func (p *pattern) isInWord(before, after string) bool {
+	if !p.isShort {
+		return false
+	}
+	next, size := unescape(after)
+	if size == 0 {
+		next, _ = utf8.DecodeRuneInString(after)
+	}
+	if joins(p.runes[len(p.runes)-1], next) {
+		return true
+	}
+	const longestEscape = 24
+	previous, _ := utf8.DecodeLastRuneInString(before)
+	return joins(previous, p.runes[0]) && !escapeEnd().MatchString(before[max(len(before)-longestEscape, 0):])
+}
+
+// joins reports whether two characters side by side belong to one word.
+func joins(a, b rune) bool { return isInSpacedWord(a) && isInSpacedWord(b) }
+
+// isInSpacedWord is false for the scripts that put no space between words, or between a word and its particle.
+func isInSpacedWord(r rune) bool {
+	isUnspaced := unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+	return (isWordRune(r) || unicode.IsMark(r)) && !isUnspaced
+}

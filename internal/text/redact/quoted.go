@@ -1,0 +1,68 @@
+package redact
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"lcmd/internal/text/lazy"
+)
+
+// A sentence of fewer characters may be said anywhere.
+const shortestSentence = 20
+
+var (
+	sentenceEnd = lazy.Compile(`[.!?]\s|[。！？\n]`)
+	// cutAfter matches what follows a text that was cut short: an ellipsis, or the next line of an overview or of a stub.
+	cutAfter = lazy.Compile(`^\s*(?:\[?(?:…|\.\.\.)|$)|^(?:\s|\\+n)+(?:Ends:|\[(?:Truncated|Capped|LCM) )`)
+	// cutBefore matches what precedes one that has lost its start.
+	cutBefore = lazy.Compile(`(?:(?:…|\.\.\.)\]?|Ends:)\s*`)
+)
+
+// Quoted returns the text as it may stand in a summary or an overview of a source that holds it.
+// That has its single sentences too, and the start or the end of any of these beside a cut.
+func (t Text) Quoted() Text {
+	t.mayBeCut = true
+	t.sentences = nil
+	for _, sentence := range sentenceEnd().Split(t.source, -1) {
+		sentence = strings.TrimFunc(sentence, func(r rune) bool { return unicode.IsSpace(r) || r == '.' })
+		if sentence != t.source && utf8.RuneCountInString(sentence) >= shortestSentence {
+			t.sentences = append(t.sentences, newPattern(sentence))
+		}
+	}
+	return t
+}
+
+// findCut returns the distinctive starts and ends of the pattern that stand beside a cut.
+func (p *pattern) findCut(s string) (found []span) {
+	for at := range len(s) {
+		if !p.opens[s[at]] {
+			continue
+		}
+		count, size := follow(s[at:], p.runes)
+		if count < distinctive {
+			continue
+		}
+		// The match may have run into the blank or the dot with which the cut begins.
+		end := at + len(strings.TrimRight(s[at:at+size], ". \n"))
+		if cutAfter().MatchString(s[end:]) {
+			found = append(found, span{at, end})
+		}
+	}
+	for _, cut := range cutBefore().FindAllStringIndex(s, -1) {
+		if size := p.endAtStartOf(s[cut[1]:]); size > 0 {
+			found = append(found, span{cut[1], cut[1] + size})
+		}
+	}
+	return found
+}
+
+// endAtStartOf returns the size of the longest distinctive end of the pattern with which s starts, or 0.
+func (p *pattern) endAtStartOf(s string) int {
+	for rest := p.runes; len(rest) >= distinctive; rest = rest[1:] {
+		if count, size := follow(s, rest); count == len(rest) {
+			return size
+		}
+	}
+	return 0
+}

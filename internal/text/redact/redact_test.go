@@ -1,0 +1,101 @@
+package redact
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func textOf(t interface{ Fatal(...any) }, text string) Text {
+	made, err := New(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return made
+}
+
+// In the cases, "@" stands for the Mark.
+func marked(want string) string { return strings.ReplaceAll(want, "@", Mark) }
+
+func TestReplace(t *testing.T) {
+	for _, c := range []struct{ name, text, in, want string }{
+		{"any case", "Nightjar7", "NIGHTJAR7, nightjar7.", "@, @."},
+		{"a long text within a word", "nightjar7", "getNightjar7Key", "get@Key"},
+		{"a short one only as a word", "Anna", "Hannah, Annabel, anna's and (ANNA)", "Hannah, Annabel, @'s and (@)"},
+		{"a short number", "4821", "pin=4821 port 48213 14821", "pin=@ port 48213 14821"},
+		{"a short one after an escape", "otter", `a\notter %20otter ` + "\x1b[1motter", `a\n@ %20@ ` + "\x1b[1m@"},
+		{"a short one before an escaped letter", "Rene", `Rene\u00e9 Rene\n`, `Rene\u00e9 @\n`},
+		{"other spacing", "red  kite\r\nflies", "red kite flies; red\n\tkite\\nflies; redkite flies", "@; @; redkite flies"},
+		{"quotes at two depths", `say "no"/ok`, `say \"no\"\/ok say \\\"no\\\"/ok`, "@ @"},
+		{"backslashes", `C:\new\x1`, `C:\new\x1 C:\\new\\x1`, "@ @"},
+		{"code units", "Zoë🦉s", `zo\u00cb\ud83e\udd89s`, "@"},
+		{"accents either way", "Zoë Ruiz", "Zoe\u0308 Ruiz, Zoe Ruiz", "@, Zoe Ruiz"},
+		{"in a URL", "p:ss wörd", "//u:p%3Ass%20w%C3%B6rd/", "//u:@/"},
+		{"what looks like an escape", "a%25b&amp;c", "a%25b&amp;c a%2525b&amp;amp;c", "@ @"},
+		{"in HTML", "R&D <nine>", "R&amp;D &lt;nine&#62; R&D <nine>", "@ @"},
+		{"Cyrillic", "пароль", "ПАРОЛЬ, парольный", "@, парольный"},
+		{"a script without spaces", "王伟", "我是王伟的朋友", "我是@的朋友"},
+		{"no part of it", "nightjar7", "nightjar nightja…", "nightjar nightja…"},
+	} {
+		if got := textOf(t, c.text).Replace(c.in); got != marked(c.want) {
+			t.Errorf("%s: got %q, want %q", c.name, got, marked(c.want))
+		}
+	}
+}
+
+func TestQuotedFindsWhatASummaryKeeps(t *testing.T) {
+	const key, letter = "k9.Qx72mmPz41Lw0aa", "My sister moved to the coast in May. Yes. She asked me to tell nobody."
+	for _, c := range []struct{ text, in, want string }{
+		{key, "use k9.Qx72mmP… then", "use @… then"},
+		{key, "Begins: k9.Qx72mm\nEnds: z41Lw0aa x", "Begins: @\nEnds: @ x"},
+		{key, "k9.Qx72mm\n[Truncated from 900 tokens]", "@\n[Truncated from 900 tokens]"},
+		{key, "k9.Qx72mmAAA, k9.Q… and k9.Qx72mm is another", "k9.Qx72mmAAA, k9.Q… and k9.Qx72mm is another"},
+		{letter, "- She asked me to tell nobody.\n- Yes.\n- My sister moved to ...", "- @.\n- Yes.\n- @ ..."},
+	} {
+		if got := textOf(t, c.text).Quoted().Replace(c.in); got != marked(c.want) {
+			t.Errorf("got %q, want %q", got, marked(c.want))
+		}
+	}
+}
+
+func TestReplaceInJSON(t *testing.T) {
+	for _, c := range []struct{ text, in, want string }{
+		{"48213377", `{"a":-48213377.5,"b":"48213377","c":1}`, `{"a":"@","b":"@","c":1}`},
+		{`"pin": "4821"`, `{"x": 1, "pin": "4821", "y": "z"}`, `{"x": 1, "@": "@", "y": "z"}`},
+		{"nightjar", `["a\nightjar","a\\nightjar"]`, `["a\nightjar","a\\@"]`},
+		{`secret\`, `["secret\\","b"]`, `["@","b"]`},
+		{"nightjar", `{"cut short": "nightjar`, `{"cut short": "@`},
+	} {
+		if got := textOf(t, c.text).ReplaceInJSON(c.in); got != marked(c.want) {
+			t.Errorf("got %s, want %s", got, marked(c.want))
+		}
+	}
+}
+
+func TestATextGoesFromJSONAtAnyDepth(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		secret := "Q" + rapid.StringOfN(rapid.RuneFrom([]rune("ab1 \n\"/<&%é🦉")), 7, 20, -1).Draw(t, "secret") + "Z"
+		value, want := "before "+secret+" after", "before "+Mark+" after"
+		for range rapid.IntRange(1, 3).Draw(t, "depth") {
+			value, want = encode(value), encode(want)
+		}
+		if got := textOf(t, secret).ReplaceInJSON(value); got != want {
+			t.Fatalf("%s became %s", value, got)
+		}
+	})
+}
+
+func encode(text string) string {
+	encoded, _ := json.Marshal(map[string]string{"text": text})
+	return string(encoded)
+}
+
+func TestNewRefusesWhatWouldBeFoundAllOver(t *testing.T) {
+	for _, text := range []string{"", " the ", "-----", "Forgotten", "a\x00bcd", "\xff\xfeab"} {
+		if _, err := New(text); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}
