@@ -1,4 +1,4 @@
-// Package verify checks a model's answer: that it is a summary, and that its source supports every value in it.
+// Package verify checks a model's answer: that it is a summary, and that its source bears out each statement in it.
 package verify
 
 import (
@@ -33,6 +33,10 @@ var (
 // Prompt is what a model was asked, which its answer is judged against.
 type Prompt struct {
 	System, Source string
+	// Passages are what Source was made from, uncut.
+	Passages []message.Passage
+	// SaidEarlier, if set, reports whether the conversation has a name before these passages.
+	SaidEarlier func(name string) bool
 	// Frame is the lines that stood around the source.
 	Frame []string
 	// Ceiling is the largest size, in tokens, that counts as clearly smaller than the source.
@@ -54,11 +58,12 @@ func (p Prompt) Accept(answer string) (string, error) {
 		return "", err
 	}
 	// A stray invention costs its sentence. Many mean that the rest cannot be trusted.
-	grounded := WithoutInventions(text, p.Source)
-	if len(bodyOf(grounded)) < len(bodyOf(text))*2/3 {
+	c := p.newChecker()
+	checked := rewritten(text, c.corrected)
+	if c.invented > len(bodyOf(text))/3 || bodyOf(checked) == "" {
 		return "", errInvented
 	}
-	return grounded, nil
+	return checked, nil
 }
 
 // checkForm returns why text is no summary, whatever it says.

@@ -1,8 +1,10 @@
 package verify
 
 import (
+	"iter"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // evidence is a source in lower case, with indexes that are built when first needed.
@@ -14,7 +16,11 @@ type evidence struct {
 	numbers           func() map[string]bool
 	days              func() map[monthDay]bool
 	units             func() map[measure][]string
+	amounts           func() []float64
 	withoutPhoneMarks func() string
+
+	// elsewhere, if set, looks for a name outside the source.
+	elsewhere func(name string) bool
 }
 
 var phoneMarks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "", ".", "")
@@ -24,6 +30,7 @@ func newEvidence(source string) *evidence {
 	e.numbers = sync.OnceValue(e.findNumbers)
 	e.days = sync.OnceValue(e.findDays)
 	e.units = sync.OnceValue(func() map[measure][]string { return unitsIn(e.text) })
+	e.amounts = sync.OnceValue(func() []float64 { return amountsIn(e.text) })
 	e.withoutPhoneMarks = sync.OnceValue(func() string { return phoneMarks.Replace(e.text) })
 	return e
 }
@@ -35,20 +42,43 @@ func (e *evidence) holds(text string) bool {
 }
 
 func (e *evidence) holdsFrom(start int, text string) bool {
-	if text == "" {
-		return false
+	for at := range e.places(text, start) {
+		e.lastFound = at
+		return true
 	}
-	for at := start; ; at++ {
-		found := strings.Index(e.text[at:], text)
-		if found < 0 {
-			return false
-		}
-		at += found
-		if standsAlone(e.text[:at], text, e.text[at+len(text):]) {
-			e.lastFound = at
-			return true
+	return false
+}
+
+// places yields where text stands alone in the source.
+func (e *evidence) places(text string, start int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := start; text != ""; at++ {
+			found := strings.Index(e.text[at:], text)
+			if found < 0 {
+				return
+			}
+			at += found
+			if standsAlone(e.text[:at], text, e.text[at+len(text):]) && !yield(at) {
+				return
+			}
 		}
 	}
+}
+
+// startsWord reports whether a word of the source starts with text.
+func (e *evidence) startsWord(text string) bool {
+	for rest := e.text; ; {
+		before, after, found := strings.Cut(rest, text)
+		if !found || !runsOn(before, text) {
+			return found
+		}
+		rest = after
+	}
+}
+
+// holdsElsewhere is not asked about numbers: a long conversation has them all.
+func (e *evidence) holdsElsewhere(name string) bool {
+	return e.elsewhere != nil && strings.ContainsFunc(name, unicode.IsLetter) && e.elsewhere(name)
 }
 
 // standsAlone reports whether text is more than a piece of what is around it, as 14.1 is of 2.14.1.

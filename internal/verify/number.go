@@ -66,6 +66,16 @@ func plainNumber(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsDigit(r) }), "")
 }
 
+// ungrouped writes 1,250 as 1250. It runs on every line of a source, so it uses no pattern.
+func ungrouped(text string) string {
+	for at := 1; at+3 < len(text); at++ {
+		if text[at] == ',' && isDigit(text[at-1]) && strings.Trim(text[at+1:at+4], "0123456789") == "" {
+			text = text[:at] + text[at+1:]
+		}
+	}
+	return text
+}
+
 func inDigits(number string) string {
 	if n := slices.Index(numberWords, number); n >= 0 {
 		return strconv.Itoa(n)

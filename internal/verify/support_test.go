@@ -43,6 +43,14 @@ func TestAValueMayChangeItsFormButNotItsMeaning(t *testing.T) {
 		{"Wait two days, then 2 hours.", "It waits 2 days.", "It waits 2 weeks."},
 		{"Redis is on port 8443.", "Use redis:8443.", "Use redis-prod:8443."},
 		{"We run 2.14.1.", "It runs version 2.14.", "It runs version 14.1."},
+		{"Do ST3, ST4 and then ST6.", "Steps ST3-ST6 are done, or ST3-6.", "Steps ST3-ST9 are done."},
+		{"We lint, pack and ship.", "It will lint/pack/ship them.", "It is in lint/pack/ship.yml."},
+		{"See a.go and b.go in src/app.", "Both a.go/b.go changed.", "They are in src/app/deep."},
+		{"cd /srv/app && mv tax.go money/", "It is now money/tax.go, or /srv/app/money/tax.go.", "It is now billing/tax.go."},
+		{"The Cart has a field entries. Use BASE_REF.", "Cart.entries is BASE_REF-based.", "It is in cart.py."},
+		{"1543 old.ts\n1254 new.ts", "It shrank by 289 lines.", "It shrank by 389 lines."},
+		{"It went from 1600 to 1200.", "From 1600 to 1200 is 25% less.", "From 1600 to 1200 is 45% less."},
+		{"It has 2376 lines.", "It has ~2,400 lines.", "It has about 3,000 lines."},
 		{strings.Repeat("tool call (exec): ls\n", 12), "It made 12 tool calls.", "Take 40 pills daily."},
 	} {
 		if got := WithoutInventions(c.honest+"\n"+c.invented, c.source); got != c.honest {

@@ -1,0 +1,92 @@
+package verify
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/term"
+)
+
+// Kinds of value that can be mistaken for one another: an amount, a hash or a colour, and a ticket.
+var shapes = []lazy.Regexp{
+	lazy.Compile(`^\d\d+$`),
+	lazy.Compile(`^[0-9a-f]{6,40}$`),
+	lazy.Compile(`^[a-z]{2,}-\d+$`),
+}
+
+const amountShape = 0
+
+// valuesIn returns the values of a text, in lower case and without grouping, with their shapes.
+func valuesIn(text string) map[string]int {
+	values := map[string]int{}
+	for t := range term.All(ungrouped(strings.ToLower(text))) {
+		if !strings.ContainsFunc(t.Text, unicode.IsDigit) {
+			continue
+		}
+		shape := slices.IndexFunc(shapes, func(shape lazy.Regexp) bool { return shape().MatchString(t.Text) })
+		if shape != none {
+			values[t.Text] = shape
+		}
+	}
+	return values
+}
+
+// misattached finds that a clause gives one thing the value of another.
+func (r *record) misattached(clause string) []int {
+	values := valuesIn(clause)
+	if len(values) != 1 {
+		return nil
+	}
+	for value, shape := range values {
+		return r.rivalOf(value, shape, clause)
+	}
+	return nil
+}
+
+// rivalOf returns the line that says what the clause says, with another value. The lines that have this value must be about something else.
+func (r *record) rivalOf(value string, shape int, clause string) []int {
+	valueKeys := r.keys(value)
+	topic := slices.DeleteFunc(r.topic(clause), func(key string) bool { return slices.Contains(valueKeys, key) })
+	own := slices.DeleteFunc(slices.Clone(r.postings[valueKeys[len(valueKeys)-1]]), func(i int) bool {
+		_, holds := valuesIn(r.lines[i].text)[value]
+		return !holds
+	})
+	if len(own) == 0 {
+		return nil
+	}
+	s := r.supportFor(topic)
+	_, ownShare := best(s.lines, func(i int) bool { return slices.Contains(own, i) })
+	rival, share := best(s.lines, func(i int) bool {
+		isParallel := func(j int) bool { return r.areParallel(i, j, shape) }
+		return s.lines[i] >= half && !slices.Contains(own, i) && slices.ContainsFunc(own, isParallel)
+	})
+	if rival == none || ownShare >= share*4/5 {
+		return nil
+	}
+	// Outside one table, a word or two in common prove nothing.
+	const fewestKeys = 3
+	inOneTable := slices.ContainsFunc(own, func(i int) bool { return r.lines[i].turn == r.lines[rival].turn })
+	if !inOneTable && len(topic) < fewestKeys {
+		return nil
+	}
+	return []int{rival}
+}
+
+// areParallel reports whether two lines give values of one shape as the rows of a table do. Amounts in two turns
+// are not compared: the later may have replaced the earlier, as in "make that 9443".
+func (r *record) areParallel(rival, own, shape int) bool {
+	a, b := r.lines[rival], r.lines[own]
+	hasShape := false
+	for _, s := range valuesIn(a.text) {
+		hasShape = hasShape || s == shape
+	}
+	isRow := func(i int) bool { return r.turnOf(i).isProgram() || isListed(r.lines[i].text) }
+	return hasShape && isRow(rival) && isRow(own) && (a.turn == b.turn || shape != amountShape)
+}
+
+func isListed(text string) bool {
+	marker, _ := cutMarker(text)
+	return marker != "" || strings.HasPrefix(text, "|")
+}

@@ -1,0 +1,163 @@
+package verify
+
+import (
+	"slices"
+	"strings"
+
+	"lcmd/internal/message"
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
+)
+
+var (
+	signature = lazy.Compile(`^(\p{Lu}\p{Ll}+): `)
+	// "Hey Ada!" or "Thanks, Ada."
+	address = lazy.Compile(`(?:^(?:Hi|Hey|Hello|Thanks) |, )(\p{Lu}\p{Ll}+)[!,.?]`)
+	// The subject of a clause, after any label such as "Rule:", and what is said of it.
+	subjectOfClause = lazy.Compile(`^(?:\pL+: )?(?:[Tt]he )?(\pL+)(['’]s)? (.+)`)
+)
+
+// withSpeakers names the speakers: by the host's label, by a name before their words, or by what the other side calls them.
+func withSpeakers(passages []message.Passage) []turn {
+	turns := make([]turn, len(passages))
+	signed, called := map[string]int{}, map[message.Kind][]string{}
+	for i, p := range passages {
+		turns[i].Passage = p
+		if !turns[i].isSpeech() {
+			continue
+		}
+		signed[firstGroup(signature, p.Text)]++
+		if name := firstGroup(address, p.Text[:min(len(p.Text), 40)]); name != "" {
+			called[otherSide(p.Kind)] = append(called[otherSide(p.Kind)], name)
+		}
+	}
+	for i := range turns {
+		t := &turns[i]
+		name := firstGroup(signature, t.Text)
+		switch {
+		case !t.isSpeech():
+		case t.Name != "":
+			t.speaker = strings.ToLower(strings.Fields(t.Name)[0])
+		case signed[""] == 0:
+			t.speaker = name
+		case len(called) == 2:
+			t.speaker = commonest(called[t.Kind])
+		}
+	}
+	return turns
+}
+
+func firstGroup(pattern lazy.Regexp, text string) string {
+	match := pattern().FindStringSubmatch(text)
+	if match == nil {
+		return ""
+	}
+	return strings.ToLower(match[1])
+}
+
+func otherSide(kind message.Kind) message.Kind {
+	if kind == message.User {
+		return message.Assistant
+	}
+	return message.User
+}
+
+// commonest returns the name that most of names are, if there is one.
+func commonest(names []string) string {
+	middle := slices.Sorted(slices.Values(names))[len(names)/2]
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == middle })
+	if len(others)*2 >= len(names) {
+		return ""
+	}
+	return middle
+}
+
+// person returns the speaker whom a word names, if any.
+func (r *record) person(word string) string {
+	start, end := prose.NextWord(word, 0, "")
+	name := strings.ToLower(word[start:end])
+	if name == "" || !slices.ContainsFunc(r.turns, func(t turn) bool { return t.speaker == name }) {
+		return ""
+	}
+	return name
+}
+
+// subject is whom a clause is about.
+type subject struct {
+	// name is set for a speaker who is called by name, and kind for "the user" or "the agent".
+	name string
+	kind message.Kind
+	// predicate is the rest of the clause.
+	predicate string
+}
+
+func (r *record) subjectOf(clause string) (s subject, found bool) {
+	match := subjectOfClause().FindStringSubmatch(clause)
+	if match == nil {
+		return s, false
+	}
+	s = subject{name: r.person(match[1]), predicate: match[3]}
+	switch {
+	case userWords.Is(match[1]):
+		s.kind = message.User
+	case agentWords.Is(match[1]):
+		s.kind = message.Assistant
+	}
+	return s, s.name != "" || s.kind != ""
+}
+
+func (s subject) spoke(t turn) bool { return t.Kind == s.kind || s.name != "" && t.speaker == s.name }
+
+// wrongSpeaker finds that what a clause ascribes to one speaker came from another.
+func (r *record) wrongSpeaker(clause string) []int {
+	who, found := r.subjectOf(clause)
+	topic := r.topic(who.predicate)
+	switch {
+	case !found || len(topic) < 2:
+		return nil
+	case who.name != "":
+		return r.saidOfAnother(who, r.supportFor(topic))
+	case originatingWords.Starts(who.predicate):
+		return r.cameFromOtherSide(who, r.supportFor(topic))
+	}
+	return nil
+}
+
+// saidOfAnother finds that somebody else said it of themselves, and the subject said nothing like it.
+func (r *record) saidOfAnother(who subject, s support) []int {
+	theirs, share := best(s.lines, func(i int) bool {
+		t, text := r.turnOf(i), r.lines[i].text
+		return t.speaker != "" && !who.spoke(t) && selfWords.In(text) && !isQuestion(text) && !addresses(text)
+	})
+	_, ownShare := best(s.turns, func(i int) bool { return who.spoke(r.turns[i]) })
+	if share < half || ownShare > share*2/3 {
+		return nil
+	}
+	return []int{theirs}
+}
+
+// addresses reports whether a sentence may be about its hearer, as "I love your new bike" is.
+func addresses(text string) bool {
+	words := prose.LowerWords(text)
+	isPromise := slices.Contains(words, "i'll")
+	return !isPromise && slices.ContainsFunc(words, func(word string) bool { return word == "you" || word == "your" || word == "you're" })
+}
+
+// cameFromOtherSide finds that the other side said it first, and the subject at most repeated it.
+func (r *record) cameFromOtherSide(who subject, s support) []int {
+	theirs, share := best(s.turns, func(i int) bool { return r.turns[i].Kind == otherSide(who.kind) })
+	if share < half {
+		return nil
+	}
+	_, earlier := best(s.turns[:theirs], func(i int) bool { return who.spoke(r.turns[i]) })
+	_, anywhere := best(s.turns, func(i int) bool { return who.spoke(r.turns[i]) })
+	// A user is terse, and the agent spells out what was meant.
+	enough := share * 2 / 3
+	if who.kind == message.User {
+		enough = share / 3
+	}
+	if earlier >= enough || anywhere > share || who.kind == message.User && anywhere >= share*2/3 {
+		return nil
+	}
+	return []int{r.bestLineOf(theirs, s)}
+}

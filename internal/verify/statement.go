@@ -1,0 +1,163 @@
+package verify
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"lcmd/internal/message"
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
+	"lcmd/internal/text/tokens"
+)
+
+// Shares of a statement's words. A passage that holds half of them is what the statement rests on.
+const half, third = 0.5, 0.33
+
+// checker holds a summary's statements against the passages that they rest on.
+type checker struct {
+	// sent is what the model read, and whole is the passages that it was cut from.
+	sent             *evidence
+	whole            func() *evidence
+	record           func() *record
+	capitalizesNouns func() bool
+	// invented is the size of the statements that had a value with no ground.
+	invented int
+	quoted   map[string]bool
+}
+
+func (p Prompt) newChecker() *checker {
+	c := &checker{sent: newEvidence(p.Source), quoted: map[string]bool{}}
+	c.whole = sync.OnceValue(func() *evidence {
+		e := newEvidence(p.Source + message.Format(p.Passages))
+		e.elsewhere = p.SaidEarlier
+		return e
+	})
+	c.record = sync.OnceValue(func() *record { return newRecord(p.Passages) })
+	c.capitalizesNouns = sync.OnceValue(func() bool { return capitalizesNouns(c.record().speech()) })
+	return c
+}
+
+// corrected returns a statement if it holds, and otherwise what the source says in its place, if anything.
+func (c *checker) corrected(statement string) string {
+	if c.sent.holds(strings.ToLower(statement)) {
+		return statement
+	}
+	if !c.sent.supports(statement) && !c.whole().supports(statement) {
+		c.invented += len(statement)
+		return c.quote(c.record().origin(statement))
+	}
+	if c.sent.lacksName(statement) && c.whole().lacksName(statement) && !isTitle(statement) && !c.capitalizesNouns() {
+		if origin := c.record().origin(statement); origin != nil {
+			return c.quote(origin)
+		}
+	}
+	if against, isFalse := c.record().refute(statement); isFalse {
+		return c.quote(against)
+	}
+	return statement
+}
+
+// refute reports whether the record shows a statement to be false, with the lines that show it.
+func (r *record) refute(statement string) (against []int, isFalse bool) {
+	for _, clause := range clauseBreak().Split(statement, -1) {
+		if against := firstFinding(clause, r.wrongSpeaker, r.undecided); against != nil {
+			return against, true
+		}
+		for _, phrase := range phrasesOf(clause) {
+			if against := firstFinding(phrase, r.reversed, r.misattached); against != nil {
+				return against, true
+			}
+			if against, isFalse := r.falseSuccess(phrase); isFalse {
+				return against, true
+			}
+		}
+	}
+	return nil, false
+}
+
+// A rule returns the lines that speak against a part of a statement, or nothing.
+type rule func(claim string) (against []int)
+
+func firstFinding(claim string, rules ...rule) []int {
+	for _, find := range rules {
+		if against := find(claim); against != nil {
+			return against
+		}
+	}
+	return nil
+}
+
+// origin returns the sentence that a statement seems to rest on, with any that the speaker added at once: it may be a correction.
+func (r *record) origin(statement string) []int {
+	s := r.supportFor(r.topic(statement))
+	turn, share := best(s.turns, func(i int) bool { return !r.turns[i].isProgram() })
+	if share < third {
+		return nil
+	}
+	lines := []int{r.bestLineOf(turn, s)}
+	next := lines[0] + 1
+	if next < len(r.lines) && r.turns[turn].Kind == message.User && r.turnOf(next).Kind == message.User {
+		lines = append(lines, next)
+	}
+	return lines
+}
+
+// speech returns what people and the assistant said.
+func (r *record) speech() string {
+	var b strings.Builder
+	for _, t := range r.turns {
+		if t.isSpeech() || t.Kind == message.Summary {
+			b.WriteString(t.Text + "\n")
+		}
+	}
+	return b.String()
+}
+
+var (
+	clauseBreak = lazy.Compile(`; |, (?:and|but|so|while|whereas|which|then) | (?:but|while|because|after|instead of|rather than) `)
+	phraseBreak = lazy.Compile(`[,;] | [-–—] | (?:and|but|against|versus|vs\.?) `)
+)
+
+func phrasesOf(text string) []string { return phraseBreak().Split(text, -1) }
+
+// quote gives lines word for word under their speakers, unless the summary has them already.
+func (c *checker) quote(lines []int) string {
+	const longestQuote = 60
+	var quotes []string
+	for _, i := range lines {
+		r := c.record()
+		t, text := r.turnOf(i), prose.WithoutBullet(r.lines[i].text)
+		if c.quoted[text] || !t.isSpeech() && t.Kind != message.Summary && message.IsOrder(text) {
+			continue
+		}
+		c.quoted[text] = true
+		head, rest := tokens.Cut(text, longestQuote)
+		if rest != "" {
+			head = strings.TrimSpace(head) + " …"
+		}
+		quotes = append(quotes, "("+t.Label()+": “"+head+"”)")
+	}
+	return strings.Join(quotes, " ")
+}
+
+// rewritten puts each sentence of a summary through a function, which may return nothing for it.
+func rewritten(summary string, rewrite func(sentence string) string) string {
+	var kept []string
+	for line := range strings.SplitSeq(summary, "\n") {
+		marker, text := cutMarker(line)
+		sentences := slices.Collect(prose.Sentences(text))
+		var results []string
+		for _, sentence := range sentences {
+			if result := rewrite(sentence); result != "" {
+				results = append(results, result)
+			}
+		}
+		if slices.Equal(results, sentences) {
+			kept = append(kept, line)
+		} else if len(results) > 0 {
+			kept = append(kept, marker+strings.Join(results, " "))
+		}
+	}
+	return strings.TrimSpace(strings.Join(kept, "\n"))
+}
