@@ -28,6 +28,7 @@ require (
 	github.com/titanous/json5 v1.0.0
 	github.com/ulikunitz/xz v0.5.18
 	github.com/yuin/goldmark/v2 v2.1.16
+	go.yaml.in/yaml/v3 v3.0.5
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
