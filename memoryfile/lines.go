@@ -49,6 +49,14 @@ func Spliced(content []byte, splices ...Splice) []byte {
 	return s.with(append(lines, s.lines[done:]...))
 }
 
+// MayHoldRule reports whether a text has a rule's words, or is stressed as one. It errs towards yes.
+func MayHoldRule(text string) bool {
+	return isStressed(text) || parse([]byte(text)).root.any(func(n *node) bool { return n.parent != nil && n.isRule() })
+}
+
+// IsAddition reports whether a change only adds its Survivor.
+func (c Change) IsAddition() bool { return c.Removed == "" }
+
 // FrontMatter divides content into the YAML between its opening dashes, if any, and the rest.
 func FrontMatter(content []byte) (yaml, body string) {
 	lines := readSource(content).lines

@@ -16,7 +16,7 @@ import (
 )
 
 func newInstallCommand() *cobra.Command {
-	var onlyPrint bool
+	var onlyPrint, withClaudeCode bool
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Have this machine do the run each night",
@@ -25,6 +25,7 @@ func newInstallCommand() *cobra.Command {
 			"Repeat it after you move lcmd or change the schedule.",
 		Example: "  lcmd install --print                            show what would be written\n" +
 			"  LCM_SUMMARY_MODEL=ollama/qwen3:8b lcmd install  install, and save that setting\n" +
+			"  lcmd install --claude-code                      also look after Claude Code's sessions and memory\n" +
 			"  lcmd install --cron                             use cron, even where systemd runs",
 		Args: arguments(cobra.NoArgs),
 		RunE: configured(func(cmd *cobra.Command, _ []string, cfg config.Config) error {
@@ -32,7 +33,7 @@ func newInstallCommand() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			plan, err := planInstallation(cmd, cfg, method)
+			plan, err := planInstallation(cmd, cfg, method, withClaudeCode)
 			if err != nil {
 				return usageError{err}
 			}
@@ -47,6 +48,7 @@ func newInstallCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&onlyPrint, "print", false, "show the schedule and the files, with secrets masked, and change nothing")
 	flags.BoolVar(&onlyPrint, "dry-run", false, "the same as --print")
+	flags.BoolVar(&withClaudeCode, "claude-code", false, "also import Claude Code's transcripts, and look after its memory folders")
 	flags.String("method", "", "the `timer` to use: systemd, cron or launchd; by default the best that works here")
 	for _, m := range install.Methods {
 		flags.Bool(string(m), false, "the same as --method "+string(m))
@@ -54,12 +56,15 @@ func newInstallCommand() *cobra.Command {
 	return withJSON(cmd)
 }
 
-func planInstallation(cmd *cobra.Command, cfg config.Config, method install.Method) (*install.Plan, error) {
+func planInstallation(cmd *cobra.Command, cfg config.Config, method install.Method, withClaudeCode bool) (*install.Plan, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("find lcmd's own path: %w", err)
 	}
 	settings, err := options.SettingsToSave(cfg)
+	if err == nil && withClaudeCode {
+		settings, err = options.WithClaudeCode(cfg, settings)
+	}
 	if err != nil {
 		return nil, err
 	}

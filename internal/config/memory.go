@@ -10,6 +10,9 @@ import (
 	"lcmd/internal/memoryjob"
 )
 
+// agentsFiles stands in LCMD_MEMORY_FILES for the file of each OpenClaw agent.
+const agentsFiles = "openclaw"
+
 // Memory says which memory files to look after.
 type Memory struct {
 	Files       []memoryjob.File
@@ -21,12 +24,17 @@ type Memory struct {
 func (c *Config) setMemory(own ownSettings) error {
 	c.Memory.MaxRemovals = int(own.MaxRemovals)
 	c.Memory.Agents = c.OpenClaw.Agents(c.vars.Get("OPENCLAW_WORKSPACE_DIR"))
-	if len(own.MemoryFiles) == 0 {
-		for _, agent := range c.Memory.Agents {
-			c.Memory.Files = append(c.Memory.Files, memoryFileOf(agent))
-		}
+	patterns := own.MemoryFiles
+	if len(patterns) == 0 {
+		patterns = filePaths{agentsFiles}
 	}
-	for _, pattern := range own.MemoryFiles {
+	for _, pattern := range patterns {
+		if pattern == agentsFiles {
+			for _, agent := range c.Memory.Agents {
+				c.Memory.Files = append(c.Memory.Files, memoryFileOf(agent))
+			}
+			continue
+		}
 		paths, isGlob, err := expandGlob(c.OpenClaw.ExpandHome(pattern))
 		if err != nil {
 			return err

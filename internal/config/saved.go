@@ -92,6 +92,8 @@ func (c Config) absolute(name, value string) (string, error) {
 		return strings.Join(refs, ","), nil
 	case name == "OPENCLAW_INCLUDE_ROOTS":
 		return absolutePaths(value, string(filepath.ListSeparator))
+	case name == memoryFilesVariable:
+		return absolutePaths(value, ",", agentsFiles)
 	case isPathList:
 		return absolutePaths(value, ",")
 	case isPath, slices.Contains(otherPaths, name):
@@ -107,9 +109,14 @@ func absolutePath(path string) (string, error) {
 	return filepath.Abs(strings.TrimSpace(path))
 }
 
-func absolutePaths(joined, separator string) (string, error) {
+// absolutePaths leaves the given words as they are.
+func absolutePaths(joined, separator string, words ...string) (string, error) {
 	var paths []string
 	for path := range strings.SplitSeq(joined, separator) {
+		if slices.Contains(words, strings.TrimSpace(path)) {
+			paths = append(paths, path)
+			continue
+		}
 		whole, err := absolutePath(path)
 		if err != nil {
 			return "", err

@@ -26,7 +26,7 @@ func Page(out io.Writer, a admin.Account) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"number": number, "counted": counted, "moment": moment, "title": title, "verdict": verdict, "measures": measures, "usage": usage,
 		"lines": safeLines, "safe": Safe, "summarizer": summarizer, "memoryVerdict": memoryVerdict,
-		"trustWarning": trustWarning, "diffClass": diffClass,
+		"trustWarning": trustWarning, "diffClass": diffClass, "folderNotes": folderNotes,
 		"percent": func(part, whole int) int { return min(100*part/max(whole, 1), 100) },
 		"tone":    tone,
 	}).Parse(pageSource)

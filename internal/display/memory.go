@@ -52,6 +52,7 @@ func (p *page) memory(m *cleanjob.Report, dryRun bool) {
 		if f.Load.Size > f.Load.Limit {
 			p.linef("  %s loads only part of it (%s); see `lcmd memory status`.", f.Host, usage(f.Load))
 		}
+		p.folder(f.Standing)
 		p.waiting(f.Proposals)
 	}
 	p.cost(m.Calls, m.PromptTokens, m.ReplyTokens, 0, dryRun)
@@ -63,6 +64,9 @@ func memoryVerdict(f memoryjob.Outcome) string {
 		memoryjob.Planned: "would make " + counted(len(f.Changes), "change", "changes"), memoryjob.Proposed: "left as it is",
 		memoryjob.Skipped: "skipped", memoryjob.Failed: "failed",
 	}[f.Status]
+	if f.Status == memoryjob.Unchanged && folderNotes(f.Standing) != nil {
+		verdict = "left as it is"
+	}
 	return strings.TrimSuffix(verdict+"; "+f.Detail, "; ")
 }
 
@@ -73,6 +77,7 @@ func (p *page) load(f memoryjob.Standing) {
 		verdict = "cuts " + counted(len(f.Load.Cut), "line", "lines")
 	}
 	p.linef("  %s %s; %s %s", bar(f.Load.Size, f.Load.Limit), usage(f.Load), f.Host, verdict)
+	p.folder(f)
 	p.waiting(f.Proposals)
 }
 
@@ -89,6 +94,10 @@ func (p *page) waiting(proposals int) {
 func (p *page) changes(changes []memoryfile.Change) {
 	var rows [][]string
 	for _, c := range changes[:min(len(changes), changesListed)] {
+		if c.IsAddition() {
+			rows = append(rows, []string{string(c.Reason), c.Survivor})
+			continue
+		}
 		if c.Lines > 1 {
 			c.Removed += fmt.Sprintf(" (%d lines)", c.Lines)
 		}

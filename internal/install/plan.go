@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -23,6 +24,10 @@ type Settings struct {
 	Mask func(name, value string) string
 	// Warnings is asked again after the installation, which may have mended the cause of one.
 	Warnings func() []string
+	// Folders are made if they are missing, as the settings name them.
+	Folders []string
+	// Notes say what the settings bring about.
+	Notes []string
 }
 
 func (s Settings) masked() string {
@@ -45,9 +50,10 @@ type Plan struct {
 	Notes    []string `json:"notes,omitempty"`
 
 	job      job
-	settings string
-	warnings func() []string
-	obstacle error
+	settings Settings
+	// settingsText is the settings file as it is to be.
+	settingsText string
+	obstacle     error
 }
 
 // NewPlan plans a timer that starts program, and changes nothing.
@@ -62,11 +68,11 @@ func NewPlan(ctx context.Context, opts Options, program string, settings Setting
 		return nil, err
 	}
 	p := &Plan{
-		Schedule: opts.Schedule.Words(),
-		NextRun:  opts.Schedule.Next(time.Now()),
-		job:      j,
-		settings: file.with(settings.Values),
-		warnings: settings.Warnings,
+		Schedule:     opts.Schedule.Words(),
+		NextRun:      opts.Schedule.Next(time.Now()),
+		job:          j,
+		settings:     settings,
+		settingsText: file.with(settings.Values),
 	}
 	p.Method, p.obstacle = choose(ctx, opts.Places, method)
 	if strings.Contains(j.program, "/go-build") {
@@ -102,7 +108,7 @@ func newJob(opts Options, program string) (job, error) {
 }
 
 func (p *Plan) advice() []string {
-	return append(timerFor(p.Method, p.job.Places).advice(), p.warnings()...)
+	return slices.Concat(p.settings.Notes, timerFor(p.Method, p.job.Places).advice(), p.settings.Warnings())
 }
 
 func choose(ctx context.Context, places env.Places, asked Method) (Method, error) {
@@ -136,7 +142,12 @@ func (p *Plan) Apply(ctx context.Context) error {
 	if err := prepareState(ctx, p.job.StateDir); err != nil {
 		return err
 	}
-	if err := write(File{p.job.EnvFile, p.settings}, 0o600); err != nil {
+	for _, folder := range p.settings.Folders {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return err
+		}
+	}
+	if err := write(File{p.job.EnvFile, p.settingsText}, 0o600); err != nil {
 		return err
 	}
 	// The first run is the next one on the schedule, not one that was missed before there was a timer.

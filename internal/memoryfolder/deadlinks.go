@@ -37,7 +37,7 @@ func (f *Folder) mendLink(l link) *mend {
 		if t := f.topicAt(file); t != nil {
 			t.isListed = true
 		}
-		return &mend{f.index.replacing(l.line, l.pathStart, l.pathEnd, pathEscapes.Replace(file)), isProven}
+		return &mend{Splice: f.index.replacing(l.line, l.pathStart, l.pathEnd, pathEscapes.Replace(file)), isProven: isProven}
 	}
 	line := f.index.lines[l.line]
 	saysMore := strings.ContainsFunc(line.Text[:l.start]+line.Text[l.end:], prose.IsWordRune)

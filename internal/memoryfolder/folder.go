@@ -43,6 +43,8 @@ type Fault struct {
 type mend struct {
 	memoryfile.Splice
 	isProven bool
+	// group is shared by mends that are proposed together. It is empty for one that stands alone.
+	group string
 }
 
 // key is what protects a fault from being mended or reported again.
@@ -83,27 +85,36 @@ func (f *Folder) Faults() []Fault { return f.faults }
 
 // Mended returns the index with the mends that need nobody's word.
 func (f *Folder) Mended() memoryfile.Result {
-	return f.apply(f.mendable(func(fault Fault) bool { return fault.mend.isProven }), leavesRoom).Result
+	isDoubted := func(fault Fault) bool { return fault.mend == nil || !fault.mend.isProven }
+	return f.apply(slices.DeleteFunc(slices.Clone(f.faults), isDoubted)).Result
 }
 
-// Proposals returns every mend that is still due: one for each fault, and one for all overlong lines.
+// Proposals returns the mends that are still due, one for each group.
 func (f *Folder) Proposals() (all []memoryfile.Proposal) {
+	var order []string
+	groups := map[string][]Fault{}
+	for _, fault := range f.faults {
+		if fault.mend == nil {
+			continue
+		}
+		group := cmp.Or(fault.mend.group, fault.key())
+		if groups[group] == nil {
+			order = append(order, group)
+		}
+		groups[group] = append(groups[group], fault)
+	}
 	// Each proposal holds the whole index.
 	const most = 50
-	singles := f.mendable(func(fault Fault) bool { return fault.Kind != LongLine })
-	for _, fault := range singles[:min(len(singles), most)] {
-		all = append(all, f.apply([]Fault{fault}, isLoaded))
+	for _, group := range order[:min(len(order), most)] {
+		if p := f.apply(groups[group]); p.Changes != nil {
+			all = append(all, p)
+		}
 	}
-	all = append(all, f.apply(f.mendable(func(fault Fault) bool { return fault.Kind == LongLine }), isLoaded))
-	return slices.DeleteFunc(all, func(p memoryfile.Proposal) bool { return p.Changes == nil })
+	return all
 }
 
-func (f *Folder) mendable(passes func(Fault) bool) []Fault {
-	return slices.DeleteFunc(slices.Clone(f.faults), func(fault Fault) bool { return fault.mend == nil || !passes(fault) })
-}
-
-// apply leaves out a second mend of one line, and a new entry after which the index does not fit.
-func (f *Folder) apply(faults []Fault, fits func(memoryfile.Load) bool) memoryfile.Proposal {
+// apply leaves out a second mend of one line, and a new entry that would leave the index nearly full.
+func (f *Folder) apply(faults []Fault) memoryfile.Proposal {
 	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Or(a.mend.Start-b.mend.Start, a.mend.End-b.mend.End) })
 	p := memoryfile.Proposal{Result: memoryfile.Result{Content: f.index.content}}
 	var splices []memoryfile.Splice
@@ -112,7 +123,7 @@ func (f *Folder) apply(faults []Fault, fits func(memoryfile.Load) bool) memoryfi
 			continue
 		}
 		after := memoryfile.Spliced(f.index.content, append(splices, fault.mend.Splice)...)
-		if fault.Kind == Unlisted && !fits(memoryfile.ClaudeCode.Measure(after)) {
+		if fault.Kind == Unlisted && IsNearlyFull(memoryfile.ClaudeCode.Measure(after)) {
 			continue
 		}
 		splices = append(splices, fault.mend.Splice)
@@ -122,10 +133,6 @@ func (f *Folder) apply(faults []Fault, fits func(memoryfile.Load) bool) memoryfi
 	}
 	return p
 }
-
-func isLoaded(load memoryfile.Load) bool { return load.Size <= load.Limit }
-
-func leavesRoom(load memoryfile.Load) bool { return !IsNearlyFull(load) }
 
 // IsNearlyFull reports whether an index has reached nine tenths of what its host loads.
 func IsNearlyFull(load memoryfile.Load) bool { return load.Size*10 >= load.Limit*9 }

@@ -7,17 +7,21 @@ import (
 	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/prose"
 	"lcmd/internal/text/term"
+	"lcmd/memoryfile"
 )
 
-// LongestLine is the most characters that Claude Code wants in a line of the index.
-const LongestLine = 200
-
-// goesOn tells the agent that the file has more.
-const goesOn = " …"
+const (
+	// longestLine is the most characters that Claude Code wants in a line of the index.
+	longestLine = 200
+	// shortestHook is the fewest bytes after a link that still tell the agent when to open the file.
+	shortestHook = 40
+	// goesOn tells the agent that the file has more.
+	goesOn = " …"
+)
 
 func (f *Folder) findLongLines() {
 	for i, line := range f.index.lines {
-		if !line.IsProse || utf8.RuneCountInString(line.Text) <= LongestLine {
+		if !line.IsProse || utf8.RuneCountInString(line.Text) <= longestLine {
 			continue
 		}
 		fault := Fault{Kind: LongLine, Line: i + 1}
@@ -29,35 +33,46 @@ func (f *Folder) findLongLines() {
 	}
 }
 
-// shortening cuts an entry short if its file has what is cut. The entry for a piece of feedback is a rule, and stays whole.
 func (f *Folder) shortening(l link) *mend {
 	t := f.topicAt(l.file)
-	if t == nil || t.kind == "feedback" || t.kind == "user" {
+	if t == nil {
 		return nil
 	}
 	text := f.index.lines[l.line].Text
-	short := shortened(text, l.end+len(" — "))
-	if short == text || !t.covers(text[len(short)-len(goesOn):]) {
+	short := t.shortened(text, l.end)
+	if short == text {
 		return nil
 	}
-	return &mend{Splice: f.index.replacing(l.line, 0, len(text), short)}
+	return &mend{Splice: f.index.replacing(l.line, 0, len(text), short), group: string(LongLine)}
 }
 
-var clauseEnd = lazy.Compile(`[.;!?] | [—–] |[。；！？]`)
-
-// shortened ends an overlong line at the last clause that fits, after the place from. It returns a line with no such clause as it is.
-func shortened(line string, from int) string {
-	if utf8.RuneCountInString(line) <= LongestLine {
-		return line
+// shortened ends the topic's overlong entry after a clause, if the topic has the rest and that is no rule.
+// What an entry says of feedback or of the user always binds. Its link ends at linkEnd.
+func (t *topic) shortened(entry string, linkEnd int) string {
+	if utf8.RuneCountInString(entry) <= longestLine || t.kind == "feedback" || t.kind == "user" {
+		return entry
 	}
-	short := line
+	end := lastClauseEnd(entry)
+	if rest := entry[end:]; end < linkEnd+shortestHook || memoryfile.MayHoldRule(rest) || !t.covers(rest) {
+		return entry
+	}
+	return entry[:end] + goesOn
+}
+
+var clauseEnd = lazy.Compile(`[.!?] \p{Lu}|; | [—–] |[。；！？]`)
+
+// lastClauseEnd returns the end of the last clause that fits in a line, or 0.
+func lastClauseEnd(line string) (end int) {
 	for _, at := range clauseEnd().FindAllStringIndex(line, -1) {
 		head := line[:at[0]]
-		if at[0] > from && isBalanced(head) && utf8.RuneCountInString(head+goesOn) <= LongestLine {
-			short = head + goesOn
+		if utf8.RuneCountInString(head+goesOn) > longestLine {
+			break
+		}
+		if isBalanced(head) {
+			end = at[0]
 		}
 	}
-	return short
+	return end
 }
 
 // isBalanced reports whether text closes each bracket, quotation, code span and bold run that it opens.

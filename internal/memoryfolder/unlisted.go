@@ -26,7 +26,8 @@ func (f *Folder) findUnlisted(indexWritten, now time.Time) {
 		fault := Fault{Kind: Unlisted, File: t.file}
 		if entry := t.entry(); entry != "" {
 			wasForgotten := t.modified.Sub(indexWritten) > timeToCopy && now.Sub(t.modified) > timeToList
-			fault.mend = &mend{f.inserting(t, entry), wasForgotten && t.name != "" && t.description != ""}
+			describesItself := t.name != "" && t.description != ""
+			fault.mend = &mend{Splice: f.inserting(t, entry), isProven: wasForgotten && describesItself, group: string(Unlisted) + t.kind}
 		}
 		f.faults = append(f.faults, fault)
 	}
@@ -47,7 +48,7 @@ func (t *topic) entry() string {
 	if len(secrets.Suspect(entry)) > 0 {
 		return ""
 	}
-	return shortened(entry, len(entry)-len(t.description))
+	return t.shortened(entry, len(entry)-len(t.description))
 }
 
 // inserting puts an entry after the last one of its kind, or else after the last of all.

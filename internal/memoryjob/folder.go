@@ -19,7 +19,9 @@ type FolderStanding struct {
 	Error string `json:"error,omitempty"`
 }
 
-func (f file) isIndex() bool { return f.isClaudeCodes() && filepath.Base(f.Path) == memoryfolder.IndexName }
+func (f file) isIndex() bool {
+	return f.isClaudeCodes() && filepath.Base(f.Path) == memoryfolder.IndexName
+}
 
 // folderWith checks the folder against a version of its index. It returns nil for a file that is no index.
 func (o *opened) folderWith(content []byte) (*memoryfolder.Folder, error) {

@@ -133,6 +133,7 @@ func (k *Keeper) revert(ctx context.Context, c *Commit) (*Commit, error) {
 		lost = memoryfile.ArchivedIDs(before, lost)
 	}
 	o.protect(lost)
+	o.protectIndex(before, after)
 	o.isReverting = true
 	restored := memoryfile.Revert(before, after, o.content)
 	if bytes.Equal(restored, o.content) {

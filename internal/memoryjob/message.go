@@ -56,6 +56,10 @@ func (o *opened) commitMessage(verb string, changes, doubts []memoryfile.Change)
 	b.WriteString("\n")
 	list := func(changes []memoryfile.Change, what, other string) {
 		for _, c := range changes {
+			if c.IsAddition() {
+				fmt.Fprintf(&b, "\nAdded (%s):\n  %s\n", c.Reason, c.Survivor)
+				continue
+			}
 			fmt.Fprintf(&b, "\n%s (%s", what, c.Reason)
 			if c.Lines > 1 {
 				fmt.Fprintf(&b, ", %d lines", c.Lines)

@@ -96,6 +96,7 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 		outcome.ModelError = err.Error()
 	}
 	result, onModelsWord := o.withFindings(byRules)
+	result = o.withIndexMended(result)
 	if result.Changes == nil {
 		return outcome, nil
 	}

@@ -41,7 +41,7 @@ func (o *opened) proposals(withCleanUp bool) (all []memoryfile.Proposal) {
 			all = append(all, move)
 		}
 	}
-	return all
+	return append(all, o.folderProposals()...)
 }
 
 // Proposals lists what waits for the user's word, and the errors of files that cannot be read.

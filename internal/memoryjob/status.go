@@ -20,6 +20,8 @@ type Standing struct {
 	// Warning says what else keeps lcmd from the file, with the cure.
 	Warning   string `json:"warning,omitempty"`
 	Proposals int    `json:"proposals"`
+	// Folder is set for Claude Code's index.
+	Folder *FolderStanding `json:"folder,omitempty"`
 	// Error says why the file, or OpenClaw's record of it, could not be read.
 	Error string `json:"error,omitempty"`
 }
@@ -44,6 +46,7 @@ func (k *Keeper) standing(f file, mayBeDue bool) Standing {
 	host, limit := f.limit()
 	s.Host = host
 	s.Load = limit.Measure(o.content)
+	s.Folder = o.folderStanding(s.Load)
 	s.Proposals = len(o.proposals(mayBeDue))
 	if s.Load.Cut != nil {
 		mask := o.masker()

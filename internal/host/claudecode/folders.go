@@ -45,22 +45,29 @@ const memoryFolderName = "memory"
 
 // MemoryFolder holds what Claude Code remembers about a project.
 func (p Project) MemoryFolder(home string) string {
-	return filepath.Join(claudeProjects(home), ClaudeName(p.Root), memoryFolderName)
+	return filepath.Join(ProjectsFolder(home), ClaudeName(p.Root), memoryFolderName)
+}
+
+// MemoryFolders is a glob for the memory folders of all projects.
+func MemoryFolders(home string) string {
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(ProjectsFolder(home))
+	return filepath.Join(literal, "*", memoryFolderName)
 }
 
 // IsMemoryIndex reports whether a memory file lies where Claude Code keeps its own.
 func IsMemoryIndex(path string) bool { return filepath.Base(filepath.Dir(path)) == memoryFolderName }
 
-func claudeProjects(home string) string {
+// ProjectsFolder has a folder for each project, with its transcripts and its memory.
+func ProjectsFolder(home string) string {
 	return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "projects")
 }
 
 // lastWritten looks for a session's transcript in every folder, as it may have begun in a subfolder or a worktree.
 func lastWritten(session string) (at time.Time, isThere bool) {
 	home, _ := os.UserHomeDir() // with no home or no folder, no transcript is found
-	folders, _ := os.ReadDir(claudeProjects(home))
+	folders, _ := os.ReadDir(ProjectsFolder(home))
 	for _, folder := range folders {
-		if info, err := os.Stat(filepath.Join(claudeProjects(home), folder.Name(), session+".jsonl")); err == nil {
+		if info, err := os.Stat(filepath.Join(ProjectsFolder(home), folder.Name(), session+".jsonl")); err == nil {
 			return info.ModTime(), true
 		}
 	}
