@@ -50,6 +50,8 @@ func (r Reader) Message(m store.Message) []Passage {
 			continue
 		}
 		p.At = m.At.In(r.zone)
+		p.MessageID = m.ID
+		p.Session = m.Session.ID
 		p.opensTurn = len(kept) == 0 && m.Role == store.RoleUser
 		kept = append(kept, p)
 	}
@@ -60,19 +62,17 @@ func (r Reader) cleaned(p Passage) Passage {
 	if p.Kind == Assistant {
 		p.Text, _ = markup.WithoutReasoning(p.Text)
 	}
-	if len(p.arguments) > 1 {
-		for i, argument := range p.arguments {
-			p.arguments[i] = r.clean(argument)
-		}
+	for i, argument := range p.arguments {
+		p.arguments[i] = r.clean(argument)
 	}
 	p.Name = oneLine(p.Name)
 	p.Text = r.clean(p.Text)
-	// That a call was made, or failed, is a fact even with no text.
+	// That a call was made, and how it ended, are facts even with no text.
 	switch p.Kind {
 	case ToolCall:
 		p.Text = cmp.Or(p.Text, "(no arguments)")
-	case ToolError:
-		p.Text = cmp.Or(p.Text, "(no output)")
+	case ToolResult, ToolError:
+		p.Text = cmp.Or(p.Text, NoOutput)
 	}
 	return p
 }

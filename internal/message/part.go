@@ -151,7 +151,7 @@ func passagesOf(m store.Message) []Passage {
 		isInContent := func(p Passage) bool { return p.Kind == speaker.Kind && strings.Contains(content, p.Text) }
 		passages = append(readText(speaker, content), slices.DeleteFunc(passages, isInContent)...)
 	}
-	if passages == nil && speaker.Kind == ToolError {
+	if passages == nil && (speaker.Kind == ToolError || speaker.CallID != "") {
 		return []Passage{speaker}
 	}
 	return passages

@@ -26,6 +26,9 @@ const (
 	Summary    Kind = "summary"
 )
 
+// NoOutput is the text of a tool's result that was empty.
+const NoOutput = "(no output)"
+
 // Passage is one speaker's text, one tool call or result, or one summary.
 type Passage struct {
 	Kind Kind
@@ -36,6 +39,9 @@ type Passage struct {
 	CallID string
 	// At is in the user's zone, or zero if unknown. Until is set for a summary.
 	At, Until time.Time
+	// MessageID and Session say where it is stored. Session is as the message records it, and may be empty.
+	MessageID int64
+	Session   string
 
 	// arguments are those of a call, one by one.
 	arguments []string
@@ -49,6 +55,28 @@ func (p Passage) Label() string {
 		return string(p.Kind)
 	}
 	return string(p.Kind) + " (" + p.Name + ")"
+}
+
+// Argument returns the first of the named arguments that a call has, or "". A list or an object comes as JSON.
+func (p Passage) Argument(names ...string) string {
+	for _, name := range names {
+		for _, argument := range p.arguments {
+			rest, hasName := strings.CutPrefix(argument, name)
+			if value, isWhole := strings.CutPrefix(rest, ": "); hasName && isWhole {
+				return value
+			}
+		}
+	}
+	return ""
+}
+
+// IsHostSummary reports whether p is the summary that a host wrote when it compacted the conversation itself.
+func (p Passage) IsHostSummary() bool {
+	if p.Kind != System {
+		return p.Kind == Host && p.Name == summaryName
+	}
+	span, _ := noticeAt(p.Text, true)
+	return span.Name == summaryName
 }
 
 // Masked returns p with its text masked, and so each argument of a call, from which a digest is cut.

@@ -3,6 +3,8 @@ package prose
 import (
 	"strings"
 	"unicode"
+
+	"lcmd/internal/text/lazy"
 )
 
 // CutListMarker splits a list item into its marker, such as "-" or "12.", and its text.
@@ -41,3 +43,18 @@ func isItemNumber(word string) bool {
 	ending := strings.TrimLeft(word, "0123456789")
 	return ending != word && (ending == "." || ending == ")")
 }
+
+// IsFence reports whether a line opens or closes a block of code.
+func IsFence(line string) bool {
+	return strings.HasPrefix(strings.TrimSpace(line), "```") && strings.Count(line, "```") == 1
+}
+
+// WithoutEmphasis drops the stars of bold text. Others stay, as in the pattern **/*.go.
+func WithoutEmphasis(line string) string {
+	if !strings.Contains(line, "**") {
+		return line
+	}
+	return boldText().ReplaceAllString(line, "$1$2")
+}
+
+var boldText = lazy.Compile(`(^|[\s(|"])\*\*([^\s*/](?:[^*]*[^\s*/])?)\*\*`)

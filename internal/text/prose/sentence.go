@@ -58,3 +58,9 @@ func isAbbreviation(before, after string) bool {
 	}
 	return length <= 6 && unicode.IsLetter(first) && unicode.IsDigit(next)
 }
+
+// IsQuestion reports whether a sentence ends in a question mark, apart from any brackets or emoji after it.
+func IsQuestion(sentence string) bool {
+	tail := sentence[len(strings.TrimRightFunc(sentence, func(r rune) bool { return !IsWordRune(r) })):]
+	return strings.ContainsAny(tail, "?？؟")
+}

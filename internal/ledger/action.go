@@ -1,0 +1,46 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"lcmd/internal/message"
+)
+
+// Action is a call that is no edit, commit or check: a push, a message sent, a ticket filed, a command that failed.
+type Action struct {
+	Origin
+	Call   string
+	Failed bool
+	// Detail is the error, or the address of what was made.
+	Detail string
+}
+
+func actionOf(call string, result message.Passage) Action {
+	const searchedForLink = 400
+	action := Action{Origin: OriginOf(result), Call: call, Failed: hasFailed(result)}
+	if action.Failed {
+		saysWhy := func(line string) bool { return strings.TrimSpace(line) != "" && !badStatus().MatchString(line) }
+		action.Detail = detail(cmp.Or(failureIn(result.Text), lineWhere(result.Text, saysWhy)))
+	} else if len(result.Text) <= searchedForLink && link().FindString(result.Text) == lastLine(result.Text) {
+		action.Detail = detail(lastLine(result.Text))
+	}
+	return action
+}
+
+// addAction keeps the last outcome of a call.
+func (w *Work) addAction(action Action) {
+	w.dropAction(action.Call)
+	w.Actions = appendNewest(w.Actions, action)
+}
+
+// addRoutine notes that a command worked which is worth telling only if it fails.
+func (w *Work) addRoutine(call string) {
+	w.dropAction(call)
+	w.routine = appendNewest(w.routine, call)
+}
+
+func (w *Work) dropAction(call string) {
+	w.Actions = slices.DeleteFunc(w.Actions, func(earlier Action) bool { return earlier.Call == call })
+}

@@ -1,0 +1,138 @@
+package ledger
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"lcmd/internal/message"
+	"lcmd/internal/text/tokens"
+)
+
+// Use is what a tool call is for.
+type Use int
+
+// The uses. Hosts name their tools differently, so a call is known by its arguments first.
+const (
+	// Acts is the default: a call that may change something outside the conversation.
+	Acts Use = iota
+	// Reads is a look at a file, a page or a list, which changes nothing.
+	Reads
+	// Edits writes or patches files.
+	Edits
+	// Runs is a shell command.
+	Runs
+	// Plans keeps the agent's list of tasks.
+	Plans
+	// Asks puts a question or a plan to the user.
+	Asks
+	// Delegates hands work to another agent, whose report is the result.
+	Delegates
+)
+
+// Call is a tool call with its meaning.
+type Call struct {
+	message.Passage
+	Use Use
+	// Path is the file that it names, and Command its shell command. Either may be empty.
+	Path, Command string
+}
+
+var (
+	// usesByName has the tools whose arguments say nothing, by their names in lower case and without separators.
+	usesByName = map[string]Use{
+		"todowrite": Plans, "writetodos": Plans, "updateplan": Plans, "taskcreate": Plans, "taskupdate": Plans,
+		"askuserquestion": Asks, "exitplanmode": Asks,
+		"task": Delegates, "agent": Delegates, "taskoutput": Delegates,
+		"skill": Reads, "lsp": Reads, "enterplanmode": Reads, "process": Reads, "bashoutput": Reads, "image": Reads,
+		"heartbeatrespond": Reads, "browser": Reads,
+	}
+	// readingWords in a tool's name, or as its action, say that it only looks.
+	readingWords = strings.Fields("read view get list ls glob grep search find fetch query describe expand resolve status history")
+)
+
+// CallOf says what a call is for.
+func CallOf(p message.Passage) Call {
+	c := Call{Passage: p, Path: p.Argument("file_path", "path", "notebook_path", "absolute_path", "filePath", "file")}
+	words := nameWords(p.Name)
+	use, isKnown := usesByName[strings.Join(words, "")]
+	command := p.Argument("command", "cmd")
+	switch {
+	case isKnown:
+		c.Use = use
+	case c.patch() != "", c.Path != "" && (c.isReplacement() || c.isWrite()):
+		c.Use = Edits
+	case command != "" && c.Path == "":
+		c.Use = Runs
+		c.Command = commandLine(command)
+	case slices.ContainsFunc(append(words, p.Argument("action"), command), isReadingWord):
+		c.Use = Reads
+	}
+	return c
+}
+
+func isReadingWord(word string) bool { return slices.Contains(readingWords, word) }
+
+// nameWords splits a name such as "WebFetch" or "mcp__tracker__list_issues", without the server's.
+func nameWords(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range shortName(name) {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+func shortName(name string) string {
+	if at := strings.LastIndex(name, "__"); at >= 0 {
+		return name[at+len("__"):]
+	}
+	return name
+}
+
+func (c Call) isReplacement() bool {
+	return c.Argument("old_string", "oldText", "old_str", "new_string", "newText", "new_str", "edits", "new_source") != ""
+}
+
+func (c Call) isWrite() bool { return c.Argument("content", "file_text") != "" }
+
+// Gist names a call in a few words, such as "Edit state.go".
+func (c Call) Gist() string {
+	const gistTokens = 16
+	switch {
+	case c.Use == Runs:
+		return "`" + clip(firstLine(c.Command), gistTokens) + "`"
+	case c.Path != "":
+		return c.Name + " " + clip(path.Base(c.Path), gistTokens)
+	case c.Use == Asks, c.Use == Plans:
+		return c.Name
+	}
+	subject := cmp.Or(c.Argument("title", "subject", "description", "name", "url"), c.Text)
+	return shortName(c.Name) + " " + clip(firstLine(subject), gistTokens)
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return line
+}
+
+// Gap stands where something was left out of a quotation.
+const Gap = "…"
+
+// clip returns text in one line of at most about limit tokens. It is a copy, so that an entry keeps no large text in memory.
+func clip(text string, limit int) string {
+	head, rest := tokens.Cut(strings.TrimSpace(text), limit)
+	head = strings.Clone(oneLine(head))
+	if rest == "" {
+		return head
+	}
+	return head + " " + Gap
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

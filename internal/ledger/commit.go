@@ -1,0 +1,68 @@
+package ledger
+
+import (
+	"slices"
+	"strings"
+
+	"lcmd/internal/message"
+	"lcmd/internal/text/lazy"
+)
+
+// Commit is one that git reported.
+type Commit struct {
+	Origin
+	// Hash is empty if git was told to be quiet.
+	Hash, Subject string
+	// Amends is set if it took the place of the commit before it.
+	Amends bool
+}
+
+const subjectTokens = 24
+
+var commitLine = lazy.Compile(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)$`)
+
+// commitsOf reads the commits from a command's output, as one may be made before a later step fails.
+func commitsOf(steps []step, result message.Passage) (commits []Commit) {
+	at := slices.IndexFunc(steps, func(s step) bool {
+		operands := s.operands()
+		return operands[0] == "git" && len(operands) > 1 && slices.Contains([]string{"commit", "cherry-pick", "revert"}, operands[1])
+	})
+	if at < 0 {
+		return nil
+	}
+	commit := Commit{Origin: OriginOf(result), Amends: slices.Contains(steps[at].words, "--amend")}
+	for _, match := range commitLine().FindAllStringSubmatch(result.Text, -1) {
+		commit.Hash = strings.Clone(match[1])
+		commit.Subject = clip(match[2], subjectTokens)
+		commits = append(commits, commit)
+	}
+	if subject := steps[at].quietSubject(); commits == nil && subject != "" && !hasFailed(result) {
+		commit.Subject = clip(subject, subjectTokens)
+		return []Commit{commit}
+	}
+	return commits
+}
+
+// quietSubject returns the subject of a commit that prints nothing.
+func (s step) quietSubject() string {
+	isQuiet := slices.Contains(s.words, "--quiet") || s.hasOption('q')
+	at := slices.IndexFunc(s.words, func(word string) bool { return isOption(word, 'm') })
+	if !isQuiet || at < 0 || at+1 == len(s.words) {
+		return ""
+	}
+	text := s.words[at+1]
+	if strings.HasPrefix(text, "$(cat <<") {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return firstLine(text)
+}
+
+func (w *Work) addCommit(commit Commit) {
+	if commit.Amends && len(w.Commits) > 0 {
+		// Another program may have committed in between, so only the same subject proves it.
+		if last := len(w.Commits) - 1; w.Commits[last].Subject == commit.Subject {
+			w.Commits = w.Commits[:last]
+		}
+	}
+	w.Commits = appendNewest(w.Commits, commit)
+}

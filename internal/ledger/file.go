@@ -1,0 +1,128 @@
+package ledger
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"lcmd/internal/message"
+)
+
+// Change is what became of a file. Each value is also its word in a summary.
+type Change string
+
+// The changes. Written is for a file that was replaced whole, and may or may not have existed.
+const (
+	Created Change = "created"
+	Written Change = "written"
+	Changed Change = "changed"
+	Moved   Change = "moved"
+	Deleted Change = "deleted"
+)
+
+// File is the net change to a file. Its path is as the call gave it, so it may be relative.
+type File struct {
+	Origin
+	Path   string
+	Change Change
+	// From is the path that a moved file had.
+	From string
+}
+
+func (r *reader) addEdits(call Call, result message.Passage) {
+	files := patchedFiles(call.patch())
+	switch {
+	case files != nil:
+	case call.isReplacement(), strings.Contains(result.Text, "has been updated"), strings.Contains(result.Text, "overwrote"):
+		files = []File{{Path: call.Path, Change: Changed}}
+	case strings.Contains(strings.ToLower(firstLine(result.Text)), "created"):
+		files = []File{{Path: call.Path, Change: Created}}
+	default:
+		files = []File{{Path: call.Path, Change: Written}}
+	}
+	r.addFiles(files, result)
+}
+
+func (r *reader) addFiles(files []File, result message.Passage) {
+	const longestPath = 100
+	for _, file := range files {
+		file.Origin = OriginOf(result)
+		file.Path = clip(path.Clean(file.Path), longestPath)
+		file.From = clip(file.From, longestPath)
+		r.addFile(file)
+	}
+}
+
+// patch returns the patch of a call, in the form that Codex and OpenClaw use, or "".
+func (c Call) patch() string {
+	const start = "*** Begin Patch"
+	if c.Path != "" {
+		return "" // a file may well tell of patches
+	}
+	_, patch, _ := strings.Cut(c.Text, start+"\n")
+	return patch
+}
+
+func patchedFiles(patch string) (files []File) {
+	changes := map[string]Change{"*** Add File": Created, "*** Update File": Changed, "*** Delete File": Deleted}
+	for line := range strings.SplitSeq(patch, "\n") {
+		header, name, _ := strings.Cut(line, ": ")
+		switch {
+		case changes[header] != "":
+			files = append(files, File{Path: name, Change: changes[header]})
+		case header == "*** Move to" && files != nil:
+			last := &files[len(files)-1]
+			*last = File{Path: name, Change: Moved, From: last.Path}
+		}
+	}
+	return files
+}
+
+// addFile joins a change to what was known of the file, and makes it the newest.
+func (w *Work) addFile(file File) {
+	for i := range w.Checks {
+		w.Checks[i].IsOutdated = w.Checks[i].IsOutdated || file.MessageID > w.Checks[i].MessageID
+	}
+	name := file.Path
+	if file.Change == Moved {
+		name = file.From
+	}
+	at := slices.IndexFunc(w.Files, func(known File) bool { return SamePath(known.Path, name) })
+	if at < 0 {
+		w.Files = appendNewest(w.Files, file)
+		return
+	}
+	known := w.Files[at]
+	w.Files = slices.Delete(w.Files, at, at+1)
+	if known.Change != Created || file.Change != Deleted {
+		w.Files = append(w.Files, known.then(file))
+	}
+}
+
+// then returns the net effect of two changes to one file.
+func (f File) then(later File) File {
+	if later.Change != Moved && len(f.Path) > len(later.Path) {
+		later.Path = f.Path
+	}
+	switch {
+	case later.Change == Deleted:
+	case f.Change == Created:
+		later.Change = Created
+		later.From = ""
+	case f.Change == Moved:
+		later.Change = Moved
+		later.From = f.From
+	case later.Change != Moved && f.Change != Written:
+		later.Change = Changed
+	}
+	return later
+}
+
+// SamePath reports whether two paths name one file, where one may be relative to an unknown working folder.
+func SamePath(a, b string) bool {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	folder, ends := strings.CutSuffix(a, b)
+	return ends && (folder == "" || path.IsAbs(a) && strings.HasSuffix(folder, "/"))
+}

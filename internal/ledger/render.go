@@ -1,0 +1,174 @@
+package ledger
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"lcmd/internal/text/tokens"
+)
+
+// Of the lists that are long and soon out of date, a summary has only so many entries.
+const (
+	shownChecks   = 4
+	shownActions  = 5
+	shownFailures = 2
+)
+
+// Render writes the work in about room tokens, a line for each list. Where room is short, the oldest entries of the longest list go first.
+func (w *Work) Render(room int) string {
+	folder := commonFolder(w.Files)
+	var done, failed []Action
+	for _, action := range w.Actions {
+		if action.Failed {
+			failed = append(failed, action)
+		} else {
+			done = append(done, action)
+		}
+	}
+	lists := []*list{
+		newList("Commits", w.Commits, longestList),
+		newList("Done with tools", done, shownActions),
+		newList("Failed", failed, shownFailures),
+		newList("Last checks", w.Checks, shownChecks),
+		newList("Tasks still open then", w.OpenTasks(), longestList),
+	}
+	lists = append(fileLists(w.Files, folder), lists...)
+	total := tokens.Estimate(folder)
+	for _, l := range lists {
+		total += l.tokens
+	}
+	for total > room {
+		longest := slices.MaxFunc(lists, func(a, b *list) int { return a.tokens - b.tokens })
+		if longest.tokens == 0 {
+			return ""
+		}
+		total -= longest.dropOldest()
+	}
+	var b strings.Builder
+	if folder != "" {
+		b.WriteString("Below, ./ is " + folder + "\n")
+	}
+	for _, l := range lists {
+		l.write(&b)
+	}
+	return b.String()
+}
+
+// list is one line of the rendered work.
+type list struct {
+	title   string
+	entries []string
+	dropped int
+	tokens  int
+}
+
+func newList[T fmt.Stringer](title string, entries []T, most int) *list {
+	l := &list{title: title}
+	for _, entry := range entries[max(len(entries)-most, 0):] {
+		l.entries = append(l.entries, entry.String())
+	}
+	l.dropped = len(entries) - len(l.entries)
+	const countTokens = 6
+	if l.entries != nil {
+		l.tokens = tokens.Estimate(title) + countTokens
+	}
+	for _, entry := range l.entries {
+		l.tokens += tokens.Estimate(entry, "; ")
+	}
+	return l
+}
+
+// dropOldest returns the tokens saved.
+func (l *list) dropOldest() int {
+	saved := tokens.Estimate(l.entries[0], "; ")
+	if len(l.entries) == 1 {
+		saved = l.tokens
+	}
+	l.entries = l.entries[1:]
+	l.dropped++
+	l.tokens -= saved
+	return saved
+}
+
+func (l *list) write(b *strings.Builder) {
+	if len(l.entries) == 0 {
+		return
+	}
+	b.WriteString(l.title)
+	if l.dropped > 0 {
+		fmt.Fprintf(b, " (after %d more)", l.dropped)
+	}
+	b.WriteString(": " + strings.Join(l.entries, "; ") + "\n")
+}
+
+// fileLists has a list for each kind of change, with "./" in place of folder.
+func fileLists(files []File, folder string) (lists []*list) {
+	short := func(name string) string {
+		if rest, isInside := strings.CutPrefix(name, folder); isInside && folder != "" {
+			return "./" + rest
+		}
+		return name
+	}
+	for _, change := range []Change{Created, Written, Changed, Moved, Deleted} {
+		var alike []File
+		for _, file := range files {
+			if file.Change == change {
+				alike = append(alike, File{Path: short(file.Path), From: short(file.From)})
+			}
+		}
+		lists = append(lists, newList("Files "+string(change), alike, longestList))
+	}
+	return lists
+}
+
+// commonFolder returns the folder, with its last slash, that saves most if it is written once. It is "" if none saves much.
+func commonFolder(files []File) string {
+	const leastSaving = 60
+	counts := map[string]int{}
+	best, bestSaving := "", leastSaving
+	for _, file := range files {
+		for folder := path.Dir(file.Path); path.IsAbs(folder) && folder != "/"; folder = path.Dir(folder) {
+			if saving := counts[folder] * len(folder); saving > bestSaving {
+				best, bestSaving = folder+"/", saving
+			}
+			counts[folder]++
+		}
+	}
+	return best
+}
+
+func (f File) String() string {
+	if f.From != "" {
+		return f.From + " to " + f.Path
+	}
+	return f.Path
+}
+
+func (c Commit) String() string {
+	text := strings.TrimSpace(c.Hash + " " + c.Subject)
+	if c.Amends {
+		text += " (amended)"
+	}
+	return text
+}
+
+func (c Check) String() string {
+	text := "`" + c.Command + "` " + string(c.Outcome) + quoted(c.Detail)
+	if c.IsOutdated {
+		text += ", before later edits"
+	}
+	return text
+}
+
+func (a Action) String() string { return a.Call + quoted(a.Detail) }
+
+func (t Task) String() string { return t.Text }
+
+func quoted(detail string) string {
+	if detail == "" {
+		return ""
+	}
+	return " (" + detail + ")"
+}
