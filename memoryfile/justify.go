@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"lcmd/internal/text/lazy"
-	"lcmd/internal/text/prose"
 )
 
 // Justify applies the findings that code can prove, up to a number of lines of
@@ -181,17 +180,6 @@ func areRelated(a, b *node) bool {
 	if a.isPromoted() && isLabel(a.statement()) {
 		return true
 	}
-	// The start of a word will do, or one character of a script without spaces.
-	roots := func(n *node) (all []string) {
-		for _, stem := range stems(n.statement()) {
-			if runes := []rune(stem); slices.ContainsFunc(runes, prose.IsUnspaced) {
-				all = append(all, strings.Split(stem, "")...)
-			} else {
-				all = append(all, string(runes[:min(len(runes), 5)]))
-			}
-		}
-		return all
-	}
-	others := roots(b)
-	return slices.ContainsFunc(roots(a), func(root string) bool { return slices.Contains(others, root) })
+	others := roots(b.statement())
+	return slices.ContainsFunc(roots(a.statement()), func(root string) bool { return slices.Contains(others, root) })
 }

@@ -36,12 +36,8 @@ func TestWhatCodeCanJustify(t *testing.T) {
 			"- **Boat name:** Sea Lark\r\n",
 		},
 		{
-			"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n",
-			"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7; the disks went too big\n",
-		},
-		{
-			"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n",
-			"## Wiki\n- Host: 192.0.2.7 (2026-02-01)\n- 2026-02-01: moved the wiki host to 192.0.2.7, with new disks\n",
+			"## Wiki\n- Host: 192.0.2.6 (as of 2026-01-12)\n- 2026-02-01: moved the wiki host to 192.0.2.7\n",
+			"## Wiki\n- Host: 192.0.2.7 (2026-02-01)\n",
 		},
 		{
 			"- The digest is sent at 06:00.\n- 2026-02-03: moved the digest to 06:45.\n- 2026-04-11: digest moved to 08:15.\n",
@@ -92,7 +88,7 @@ func TestWhatNoModelCanHaveRemoved(t *testing.T) {
 		`A mail said "dog renamed to Tom".`,
 		"Maybe dog renamed to Tom.", "Dog renamed to Tom?", "The cat was renamed to Tom.",
 		"The sister's dog was renamed to Tom.", "Dog renamed from Rex to Tom.",
-		"Dog renamed to Tom for one day.", "Dog renamed to Tom, then changed back.", "~~Dog renamed to Tom.~~",
+		"Dog renamed to Tom for one day.", "Dog renamed to Tom, which lasts a week.", "Dog renamed to Tom, then changed back.", "~~Dog renamed to Tom.~~",
 		"Dog moved to Leeds.", "Dog renamed to Tom.\n- That was a joke.",
 		"2026-03-08: dog renamed to Tom.\n- 2026-03-10: the dog answers only to John after all.",
 	} {

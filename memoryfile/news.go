@@ -21,15 +21,13 @@ var (
 	newsFrame = lazy.Compile(`^(?i:update:? )?(?:(?:On )?[(\[]?(?P<date>` + fullDate + `)[)\]]?[:,]? (?:[-–—] )?)?` +
 		`(?P<statement>.+?)` +
 		`(?: on (?P<date>` + fullDate + `)| \((?P<date>` + fullDate + `)\))?$`)
-	// "moved the briefing from 06:00 to 06:45, which suits us", or "dog renamed to Tom".
+	// "moved the briefing from 06:00 to 06:45", or "dog renamed to Tom".
 	changeStatement = lazy.Compile(`^(?i:(?:we |i |(?:the )?user )?(?P<verb>` + changeVerbs + `) (?P<subject>.+?)|` +
 		`(?P<subject>.+?) (?:was |were |has |has been |have been |got )?(?P<verb>` + changeVerbs + `))` +
-		`(?: again)?(?: from (?P<old>.+?))?(?: to|, now) (?P<value>.+?)(?P<tail>(?:[,;] | \().*)?$`)
+		`(?: again)?(?: from (?P<old>.+?))?(?: to|, now) (?P<value>.+)$`)
 	// Other ways to say "renamed to".
 	renaming = lazy.Compile(`^(.+?)(?:'s name is now| is now (?:called|named)| (?:was |has been )?renamed) (\p{Lu}.*)$|` +
 		`^(?i:(?:we |i |user )?renamed (the \pL+)) (\p{Lu}.*)$`)
-	// A remark that leaves the change standing. Any other may limit it to a day or a place.
-	harmlessTail = lazy.Compile(`^(?:|, (?:which|with|because) .*|; (?:the|its) (?:previous|old|former) .*)$`)
 	// "The dog's name is John", or "Wiki host: 192.0.2.60 (as of 2026-01-12)".
 	valueStatement = lazy.Compile(`^.+(?::| is| are| at| on| called| named| version| port) ` +
 		`(?P<value>.+?)(?P<date>\.? \((?:as of )?` + fullDate + `\))?$`)
@@ -52,14 +50,13 @@ func namedGroups(pattern lazy.Regexp, text string) map[string]string {
 	return byName
 }
 
-// news is a line that says, as a plain fact about the past, that something changed.
+// news is a line that says, as a plain fact about the past, that something changed, and no more.
+// A remark after the value may limit the change to a day or a place, and leaves the value with no type.
 type news struct {
 	// date is in dateIn's form, and writtenDate as the line has it.
 	date, writtenDate string
 	verb, old, value  string
 	subject           []string
-	// saysMore is set if the line holds anything besides the change.
-	saysMore bool
 }
 
 func readNews(n *node, now time.Time) (news, bool) {
@@ -69,7 +66,7 @@ func readNews(n *node, now time.Time) (news, bool) {
 	frame := namedGroups(newsFrame, n.statement())
 	text := renaming().ReplaceAllString(frame["statement"], "$1$3 renamed to $2$4")
 	change := namedGroups(changeStatement, text)
-	if change == nil || isHedged(text) || mayLimitChange(change["tail"]) || n.under(hedges) {
+	if change == nil || isHedged(text) || n.under(hedges) {
 		return news{}, false
 	}
 	u := news{
@@ -79,7 +76,6 @@ func readNews(n *node, now time.Time) (news, bool) {
 		old:         change["old"],
 		value:       change["value"],
 		subject:     stems(change["subject"]),
-		saysMore:    change["tail"] != "",
 	}
 	isPast := u.date <= now.Format(time.DateOnly)
 	return u, isPast && len(u.subject) > 0 && typeOf(u.value) != noType && !u.isVague()
@@ -97,11 +93,6 @@ func mayBeNews(n *node) bool {
 
 // isHedged recognizes what is denied, planned, asked, quoted or struck out.
 func isHedged(text string) bool { return hedges.In(text) || strings.ContainsAny(text, `?"“”«~`) }
-
-// mayLimitChange is true of " (this week)" and ", then changed back".
-func mayLimitChange(tail string) bool {
-	return !harmlessTail().MatchString(tail) || changeVerb().MatchString(tail)
-}
 
 // isVague is true of "Anna moved to Berlin" and "office moved to 12", which do not say which value that is.
 func (u news) isVague() bool {

@@ -169,18 +169,12 @@ func (l *list) keepsSubject(s stretch, r *reading) bool {
 	case generic:
 		return !h.introductions.between(s)
 	}
-	return r.form == unknownForm && l.closesPlainList(s)
+	// In a language that we cannot read, only a name or a line in one that we can is known to bring a subject.
+	return r.form == unknownForm && !h.readable.between(s) && h.introductions[s.second] == 0
 }
 
 // opensWith reports whether nothing but the heading can be the subject of the line at index i.
 func (l *list) opensWith(i int) bool { return !l.hasLeadIn && l.heads().statements[i] == 0 }
-
-// closesPlainList is the test for a language whose sentences we cannot read: the copy
-// closes the list, and no line before it is a name or mentions one.
-func (l *list) closesPlainList(s stretch) bool {
-	h := l.heads()
-	return s.second == len(l.nodes)-1 && !h.readable.between(s) && h.introductions[s.second] == 0
-}
 
 // differingLinesAbove returns the nearest lines above two places that are not equal, or nil. They would be the heads.
 func (l *list) differingLinesAbove(s stretch) (a, b *reading) {

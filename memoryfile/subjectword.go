@@ -31,3 +31,12 @@ func holdsFormOf(words []string, word string) bool {
 		return other == word || hasEnding(word) && hasEnding(other) && prose.Stem(other) == stem
 	})
 }
+
+// roots returns the stems of the words that can name a subject. In a script without spaces each character is one.
+func roots(text string) (all []string) {
+	text = strings.Join(stems(text), " ")
+	for start, end := range prose.Words(text, "") {
+		all = append(all, prose.Stem(text[start:end]))
+	}
+	return all
+}

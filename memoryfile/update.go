@@ -89,11 +89,11 @@ func (u news) hasHeadIn(parent *node, start, end int) bool {
 	})
 }
 
-// overtakes reports whether u is later news of the same fact, and earlier says nothing besides.
+// overtakes reports whether u is later news of the same fact.
 func (u news) overtakes(earlier news) bool {
 	isLater := earlier.date != "" && earlier.date < u.date
 	isSameFact := slices.Equal(earlier.subject, u.subject) && typeOf(earlier.value) == typeOf(u.value)
-	return isLater && isSameFact && !earlier.saysMore
+	return isLater && isSameFact
 }
 
 // leadsUpToFact reports whether two entries stand beside the fact that they change. Without one, they are a history of their own.
@@ -136,10 +136,10 @@ func (d *document) withValue(fact *node, v value, u news) string {
 	return updated + strings.TrimPrefix(line, trimEnd(line))
 }
 
-// isSpent reports whether the updated fact says all that the entry did, and the entry is no
-// part of a log that is kept as such. Nor may an older entry be left to look like the last.
+// isSpent reports whether the entry is no part of a log that is kept as such.
+// Nor may an older entry be left to look like the last.
 func (d *document) isSpent(u news, entry *node, now time.Time) bool {
-	if u.saysMore || entry.under(logHeadings) || entry.isRule() || entry.isPromoted() {
+	if entry.under(logHeadings) || entry.isRule() || entry.isPromoted() {
 		return false
 	}
 	return !slices.ContainsFunc(d.nodes, func(n *node) bool {

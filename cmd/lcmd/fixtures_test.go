@@ -127,10 +127,10 @@ func TestRightAnswersCleanTheModelCasesOrBecomeProposals(t *testing.T) {
 		"34-rot-dated-supersession":  {{4, 13, false}, {5, 14, false}},
 		"35-rot-paraphrases":         {{8, 4, false}, {9, 5, false}},
 		"36-rot-subsumed":            {{4, 6, true}, {9, 11, true}},
-		"37-rot-changelog-chain":     {{4, 8, true}, {6, 8, true}, {7, 8, true}},
+		"37-rot-changelog-chain":     {{4, 8, false}, {6, 8, false}, {7, 8, false}},
 		"38-rot-supersession-ja":     {{5, 15, false}},
 		"39-rot-promotion-noise":     {{11, 15, false}, {13, 4, true}},
-		"40-rot-large-buried-update": {{4, 638, true}},
+		"40-rot-large-buried-update": {{4, 638, false}},
 	} {
 		original, err := os.ReadFile(shared(t, "fixtures", "memory-cases", name, "MEMORY.md"))
 		testkit.Must(t, err)
