@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"lcmd/store"
 )
@@ -42,7 +43,8 @@ var leftDamaged = skip{Damaged, "left alone until `lcmd doctor --fix` has mended
 
 // exclusion applies the settings that need only a conversation's name.
 func (s Settings) exclusion(c store.Conversation) skip {
-	if s.Only != nil && !s.Only.Matches(c.Name()) && !s.Only.Matches(c.SessionID) {
+	isSelected := s.Only == nil || s.Only.Matches(c.Name()) || s.Only.Matches(c.SessionID) || slices.Contains(s.Selected, c.ID)
+	if !isSelected {
 		return skipf(NotSelected, "does not match --session")
 	}
 	switch s.Spared[c.ID] {

@@ -34,6 +34,8 @@ type Settings struct {
 	IncludeArchived bool
 	// Only, if set, limits the run to the sessions that it matches.
 	Only *sessionkey.Pattern
+	// Selected are further conversations for such a run: those of projects, which hold such a session among others.
+	Selected []int64
 	// Spared are conversations to leave alone, as Held or Damaged.
 	Spared map[int64]Reason
 }

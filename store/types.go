@@ -52,6 +52,9 @@ const (
 // ImportedPrefix starts the session key of each conversation that a Claude Code importer wrote.
 const ImportedPrefix = tables.ImportedPrefix
 
+// SubagentsSuffix ends the key of the conversation of a branch's subagents.
+const SubagentsSuffix = tables.SubagentsSuffix
+
 // ClaudeLCMPrefix starts the key of each conversation that came from a database of claude-lcm.
 const ClaudeLCMPrefix = tables.ClaudeLCMPrefix
 

@@ -17,12 +17,13 @@ func newMCPCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve recall to an MCP client, over standard input and output",
-		Long: "Serve lcm_grep, lcm_describe, lcm_expand, lcm_expand_query and lcm_stats. Nothing is written.\n" +
+		Long: "Serve lcm_grep, lcm_describe, lcm_expand, lcm_expand_query, lcm_sessions and lcm_stats. Nothing is written.\n" +
 			"The tools see the Claude Code conversations of the project in this folder, and with --all everything.",
 		Example: "  claude mcp add lcmd -- lcmd mcp\n  lcmd mcp --all",
 		Args:    arguments(cobra.NoArgs),
 		RunE: configured(func(cmd *cobra.Command, _ []string, cfg config.Config) error {
 			opts := options.Recall(cfg)
+			opts.Ignore = cfg.Compaction.Ignore
 			if !all {
 				opts.Project = new(claudecode.Find(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), ".")))
 			}

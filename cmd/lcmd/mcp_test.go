@@ -90,7 +90,7 @@ func checkTools(t *testing.T, tools []*mcp.Tool, cases []toolCase, results []*mc
 		}
 	}
 	slices.Sort(names)
-	if strings.Join(names, " ") != "lcm_describe lcm_expand lcm_expand_query lcm_grep lcm_stats" {
+	if strings.Join(names, " ") != "lcm_describe lcm_expand lcm_expand_query lcm_grep lcm_sessions lcm_stats" {
 		t.Errorf("the tools are %v", names)
 	}
 	for i, c := range cases {

@@ -226,7 +226,7 @@ func newContextCommand() *cobra.Command {
 		Short: "Print a session's summaries and fresh tail, to resume from",
 		Long: "Print the summaries and newest messages of a session, in the form in which lossless-claw gives them to a model.\n" +
 			"Secrets are masked, and private text is left out.\n" +
-			"With no session, it is that of the Claude Code project in this folder, or else the one that was last used.",
+			"With no session, it is that of the project in this folder. Outside a project it is the one that was last used.",
 		Example: "  lcmd context agent:main:main\n  lcmd context --max-tokens 8000 > checkpoint.txt",
 		Args:    arguments(cobra.MaximumNArgs(1)),
 	}

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -73,23 +74,15 @@ func (o Operator) skipStreaks(contexts []Context, runs []state.Run) (map[int64]*
 	for _, c := range contexts {
 		streaks[c.ID], open[c.ID] = &streak{}, c.Session
 	}
-	read := 0
-	for _, run := range runs {
-		if len(open) == 0 || read == mostReportsRead {
+	for _, run := range recentNights(runs) {
+		if len(open) == 0 {
 			break
 		}
-		if !run.Finished || run.Kind == state.Fix {
-			continue
-		}
-		read++
-		var report nightly.Report
-		if err := o.State.Report(run.ID, &report); err != nil {
+		outcomes, err := o.outcomesOf(run)
+		if err != nil {
 			return nil, err
 		}
-		if report.Compaction == nil || report.Compaction.Database != o.DatabasePath {
-			continue
-		}
-		for _, outcome := range report.Compaction.Conversations {
+		for _, outcome := range outcomes {
 			// The further tries of one night count only if they succeed.
 			isFurtherSkip := run.Kind == state.Retry && outcome.LeftBacklog()
 			if open[outcome.ID] != outcome.Session || isFurtherSkip {
@@ -102,4 +95,20 @@ func (o Operator) skipStreaks(contexts []Context, runs []state.Run) (map[int64]*
 		}
 	}
 	return streaks, nil
+}
+
+// recentNights returns the newest of the runs that may have compacted something.
+func recentNights(runs []state.Run) []state.Run {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r state.Run) bool { return !r.Finished || r.Kind == state.Fix })
+	return runs[:min(len(runs), mostReportsRead)]
+}
+
+// outcomesOf returns what a run did to the conversations of this database.
+func (o Operator) outcomesOf(run state.Run) ([]compaction.Outcome, error) {
+	var report nightly.Report
+	err := o.State.Report(run.ID, &report)
+	if err != nil || report.Compaction == nil || report.Compaction.Database != o.DatabasePath {
+		return nil, err
+	}
+	return report.Compaction.Conversations, nil
 }

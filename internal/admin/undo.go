@@ -24,6 +24,8 @@ type Undoing struct {
 	Conversations []Undone  `json:"conversations"`
 	// Rewrites are the run's changes to memory files, which `lcmd memory revert` takes back.
 	Rewrites []*memoryjob.Commit `json:"memory_rewrites,omitempty"`
+	// Unmatched is the glob that was given, if it matches none of the conversations that the run changed.
+	Unmatched string `json:"unmatched,omitempty"`
 }
 
 // UndoStatus is what became of one conversation.
@@ -75,6 +77,9 @@ func (o Operator) Undo(ctx context.Context, name string, sessions sessionkey.Pat
 		if sessions.Matches(subject.Session) {
 			u.Conversations = append(u.Conversations, Undone{Subject: subject})
 		}
+	}
+	if len(u.Conversations) == 0 && len(subjects) > 0 {
+		u.Unmatched = sessions.String()
 	}
 	if err != nil || len(u.Conversations) == 0 {
 		return u, err

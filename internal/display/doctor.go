@@ -78,6 +78,8 @@ func (s Style) Undoing(u admin.Undoing) string {
 		p.shortTable("lll", left)
 	}
 	switch {
+	case u.Unmatched != "":
+		p.paragraph("Nothing to undo: --session %s matches the key of no conversation that it changed.", u.Unmatched)
 	case len(u.Conversations) == 0:
 		p.paragraph("Nothing to undo: none of its work on a conversation stands.")
 	case undone > 0:

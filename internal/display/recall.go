@@ -59,7 +59,7 @@ func (p *page) hitHeading(h search.Hit) {
 			cover += " under " + h.CoveredBy
 		}
 	}
-	p.linef("%s", listed("  ", h.Label(), h.Origin(), when(h.At), shortened(h.Session), cover))
+	p.linef("%s", listed("  ", h.Label(), h.Origin(), when(h.At), shortened(h.Session), sessionOf(h), cover))
 }
 
 // Hits gives each hit a line that says what it is, and one with the match.
@@ -139,6 +139,7 @@ func (s Style) Description(d recall.Description) string {
 	var rows [][]string
 	for _, row := range [][]string{
 		{"Session", fmt.Sprintf("%s (conversation %d)", shortened(d.Session), d.Conversation)},
+		{"Said in", sessionsNamed(d.Sessions)},
 		{"Name", listed(", ", d.Name, shortened(d.MIMEType))},
 		{"Time", when(d.At)},
 		{"Size", listed(", ", amount(d.Tokens, "tokens"), amount(d.SourceTokens, "tokens of messages"), amount(d.Size, "bytes"))},

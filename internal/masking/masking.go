@@ -101,6 +101,11 @@ func (m *Masker) SecretsOf(ctx context.Context, conversation int64) (*secrets.Kn
 	return m.known[conversation], err
 }
 
+// SecretsOfAll returns the secrets of the conversations together.
+func (m *Masker) SecretsOfAll(ctx context.Context, conversations []int64) (*secrets.Known, error) {
+	return m.finder.gather(ctx, conversations, unlimited)
+}
+
 // conversationsFor returns the one given, or for a note those last used, from which it may have been written.
 func (m *Masker) conversationsFor(ctx context.Context, conversation int64) ([]int64, error) {
 	const mostRecent = 8

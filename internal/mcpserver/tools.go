@@ -37,8 +37,11 @@ func (s *server) addTools() error {
 		addTool(s, "lcm_expand_query", "Ask history a question",
 			"Answer a question from history, citing ids that have been checked. "+
 				"If no model is configured, return the best passages.", s.ask),
+		addTool(s, "lcm_sessions", "List the sessions",
+			"List earlier sessions with their host, times, branches and first request, the newest first, or those that changed a file. "+
+				"The other tools take a session's id as session.", sessions),
 		addTool(s, "lcm_stats", "Count what is stored",
-			"Tell how much history these tools can see, and list the sessions that were last used.", stats))
+			"Tell how much history these tools can see, and list the conversations that were last used.", stats))
 }
 
 // longDescriptions are those of the arguments for which a tag has no room.
@@ -53,13 +56,14 @@ var longDescriptions = map[string]string{
 
 // Where holds the arguments that all tools have. They can only narrow what the server shows.
 type Where struct {
+	Session      string `json:"session,omitempty" jsonschema:"Only the session with this id, or this start of one"`
 	Prefix       string `json:"session_key_prefix,omitempty"`
 	Conversation int64  `json:"conversationId,omitempty" jsonschema:"Only the conversation with this number"`
 	All          bool   `json:"allConversations,omitempty" jsonschema:"Not needed: every conversation that this server may see is included"`
 }
 
 func (w Where) during(p Period) recall.Selection {
-	return recall.Selection{Prefix: w.Prefix, Conversation: w.Conversation, Since: p.Since, Before: p.Before}
+	return recall.Selection{Session: w.Session, Prefix: w.Prefix, Conversation: w.Conversation, Since: p.Since, Before: p.Before}
 }
 
 // Period holds the arguments of the tools that search.

@@ -33,6 +33,8 @@ type assembler struct {
 	freshTail int
 	// known, if set, are masked, as are the secrets that a text names itself, and private text is withheld.
 	known *secrets.Known
+	// only names the items of one session, or is the zero Filter.
+	only history.Filter
 }
 
 // assemble returns the context of c.
@@ -42,7 +44,7 @@ type assembler struct {
 // what is left. Its cost follows the budget, not the length of the conversation.
 func (as assembler) assemble(ctx context.Context, c store.Conversation, budget Budget) (Context, error) {
 	whole := budget.size()
-	window, err := as.content.DB.Window(ctx, c, min(whole.tokens, whole.chars)/smallestItemTokens+1)
+	window, err := as.content.DB.Window(ctx, c, as.only, min(whole.tokens, whole.chars)/smallestItemTokens+1)
 	if err != nil {
 		return Context{}, err
 	}

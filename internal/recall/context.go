@@ -66,23 +66,24 @@ func (l *Library) Context(ctx context.Context, s Selection, dir string, budget B
 	if err != nil {
 		return Context{}, err
 	}
-	c, err := assembler{content: l.content, zone: l.Zone, freshTail: l.FreshTail, known: known}.assemble(ctx, chosen, budget)
+	as := assembler{content: l.content, zone: l.Zone, freshTail: l.FreshTail, known: known, only: f}
+	c, err := as.assemble(ctx, chosen, budget)
 	if err == nil && len(c.Items) == 0 && c.OmittedMessages+c.OmittedSummaries > 0 {
 		err = badRequest("the budget is too small for even a part of the newest message")
 	}
 	return c, err
 }
 
-// preferred returns the open conversation with this key, or else the first that is open, or else the first.
+// preferred returns the open conversation with this key, or else the first that is open and no subagent's, or else the first.
 func preferred(all []history.Activity, key string) store.Conversation {
 	i := slices.IndexFunc(all, func(a history.Activity) bool { return !a.Archived && key != "" && a.SessionKey == key })
 	if i < 0 {
-		i = slices.IndexFunc(all, func(a history.Activity) bool { return !a.Archived })
+		i = slices.IndexFunc(all, func(a history.Activity) bool { return !a.Archived && !a.IsOfSubagents() })
 	}
 	return all[max(i, 0)].Conversation
 }
 
-// activitiesAt lists a project's conversations with the key of its present branch or, if it has none, those that may stand in.
+// activitiesAt lists a project's conversations with the key of its present branch or, outside a project, all of them.
 func (l *Library) activitiesAt(
 	ctx context.Context, f history.Filter, p claudecode.Project,
 ) (all []history.Activity, key string, err error) {
@@ -90,17 +91,20 @@ func (l *Library) activitiesAt(
 	if err != nil {
 		return nil, "", err
 	}
-	if own != nil && f.Conversations == nil {
+	if own != nil {
 		f.Conversations = idsOf(own)
+	} else if err := l.refuseInProject(ctx, p); err != nil {
+		return nil, "", err
 	}
 	all, err = l.db.Activities(ctx, f)
-	if err != nil || own != nil || len(all) == 0 {
-		return all, key, err
-	}
-	strangers, err := p.Strangers(ctx, l.db)
-	all = slices.DeleteFunc(all, func(a history.Activity) bool { return slices.Contains(strangers, a.ID) })
-	if err == nil && len(all) == 0 {
-		err = fmt.Errorf("the project %s has no conversation yet; --session names another's", p.Root)
-	}
 	return all, key, err
+}
+
+// refuseInProject returns an error if another conversation would pass for the history of a project that has none.
+func (l *Library) refuseInProject(ctx context.Context, p claudecode.Project) error {
+	isProject, err := p.IsEstablished(ctx, l.db)
+	if err != nil || !isProject {
+		return err
+	}
+	return fmt.Errorf("the project %s has no conversation yet; name one that `lcmd sessions` lists", p.Root)
 }

@@ -13,9 +13,14 @@ import (
 type Description struct {
 	// Entry has as much of the text as fits. For a file that is the overview which stands for it.
 	Entry
-	Session string `json:"session"`
-	Seq     int    `json:"seq,omitempty"`
-	Tokens  int    `json:"tokens,omitempty"`
+	// Session is its conversation's name. Sessions are those in which it was said, and SessionID and Host are set if that is one.
+	Session   string          `json:"session"`
+	SessionID string          `json:"session_id,omitempty"`
+	Host      string          `json:"host,omitempty"`
+	Sessions  []store.Session `json:"sessions,omitempty"`
+
+	Seq    int `json:"seq,omitempty"`
+	Tokens int `json:"tokens,omitempty"`
 
 	Model        string   `json:"model,omitempty"`
 	SourceTokens int      `json:"source_tokens,omitempty"`
@@ -73,9 +78,20 @@ func (l *Library) Describe(ctx context.Context, s Selection, id string, maxToken
 	if err := p.growUp(ctx, &d, ref); err != nil {
 		return d, err
 	}
+	return d, l.nameSessions(ctx, &d, ref)
+}
+
+func (l *Library) nameSessions(ctx context.Context, d *Description, ref store.Ref) error {
 	names, err := l.sessionNames(ctx, d.Conversation)
+	if err != nil {
+		return err
+	}
 	d.Session = names[d.Conversation]
-	return d, err
+	d.Sessions, err = l.sessionsBelow(ctx, ref)
+	if len(d.Sessions) == 1 {
+		d.SessionID, d.Host = d.Sessions[0].ID, d.Sessions[0].Host
+	}
+	return err
 }
 
 func (p *pager) describeMessage(ctx context.Context, d *Description, m store.Message) (self *Branch, err error) {

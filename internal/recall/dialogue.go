@@ -19,7 +19,7 @@ func (as assembler) dialogue(ctx context.Context, c store.Conversation, maxChars
 	if err != nil || whole.OmittedMessages == 0 {
 		return whole, err
 	}
-	window, err := as.content.DB.Window(ctx, c, maxChars/smallestItemTokens)
+	window, err := as.content.DB.Window(ctx, c, as.only, maxChars/smallestItemTokens)
 	if err != nil {
 		return Context{}, err
 	}

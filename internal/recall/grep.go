@@ -195,15 +195,22 @@ func (l *Library) place(ctx context.Context, hits []search.Hit) error {
 	if err != nil {
 		return err
 	}
-	var conversations []int64
-	for _, h := range hits {
+	var conversations, messages []int64
+	for i, h := range hits {
 		conversations = append(conversations, h.Conversation)
+		messages = append(messages, refs[i].MessageID)
+	}
+	sessions, err := l.db.SessionsOf(ctx, messages)
+	if err != nil {
+		return err
 	}
 	names, err := l.sessionNames(ctx, conversations...)
 	tops := map[string]string{}
 	for i := range hits {
 		h := &hits[i]
 		h.Session = names[h.Conversation]
+		h.SessionID = sessions[refs[i].MessageID].ID
+		h.Host = sessions[refs[i].MessageID].Host
 		h.At = h.At.In(l.Zone)
 		h.Summary = above[refs[i]]
 		if h.Summary != "" && tops[h.Summary] == "" {

@@ -16,6 +16,7 @@ import (
 	"lcmd/internal/masking"
 	"lcmd/internal/model"
 	"lcmd/internal/search"
+	"lcmd/internal/sessionkey"
 	"lcmd/store"
 	"lcmd/store/history"
 )
@@ -50,6 +51,8 @@ type Options struct {
 
 	// Project, if set, hides everything that is not that project's.
 	Project *claudecode.Project
+	// Ignore hides the sessions whose keys it matches.
+	Ignore []sessionkey.Pattern
 	// KeepIndex lets a search bring lcmd's own index up to date. Without it nothing at all is written.
 	KeepIndex bool
 }
@@ -81,12 +84,9 @@ func Open(ctx context.Context, opts Options) (*Library, error) {
 		return nil, err
 	}
 	l := &Library{Options: opts, db: db, content: content.Reader{DB: db, FilesDir: opts.FilesDir}}
-	if opts.Project != nil {
-		own, _, err := opts.Project.Conversations(ctx, db)
-		if err != nil {
-			return nil, errors.Join(err, db.Close())
-		}
-		l.visible.Conversations = idsOf(own)
+	l.visible, err = l.findVisible(ctx)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return l, nil
 }

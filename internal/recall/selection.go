@@ -8,14 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"lcmd/internal/sessionkey"
 	"lcmd/store"
 	"lcmd/store/history"
 )
 
 // Selection narrows a request to some conversations and a period. The zero Selection leaves nothing out.
 type Selection struct {
-	// Session is a session key or id, or a glob for them. Prefix starts a key.
+	// Session is a key or an id, a glob for them, or the start of an id. Prefix starts a key.
 	Session, Prefix string
 	Conversation    int64
 	// Since and Before are times as people write them.
@@ -60,17 +59,10 @@ func (l *Library) filter(ctx context.Context, s Selection) (history.Filter, erro
 			return f, l.notFound(fmt.Sprint("conversation ", s.Conversation))
 		}
 	}
-	if s.Session != "" {
-		glob, err := sessionkey.ParseGlob(s.Session)
-		if err != nil {
-			return f, BadRequest{err}
-		}
-		all = slices.DeleteFunc(all, func(c store.Conversation) bool { return !glob.Matches(c.Name()) && !glob.Matches(c.SessionID) })
-		if len(all) == 0 {
-			return f, l.notFound(fmt.Sprintf("the session %q", s.Session))
-		}
-	}
 	all = slices.DeleteFunc(all, func(c store.Conversation) bool { return !strings.HasPrefix(c.SessionKey, s.Prefix) })
+	if s.Session != "" {
+		return l.narrowToSession(ctx, f, all, s.Session)
+	}
 	f.Conversations = idsOf(all)
 	return f, nil
 }

@@ -19,7 +19,10 @@ type Hit struct {
 	Line         int    `json:"line,omitempty"`
 	Conversation int64  `json:"conversation_id,omitempty"`
 	Session      string `json:"session,omitempty"`
-	Role         string `json:"role,omitempty"`
+	// SessionID and Host name the session that said a message or file. Session is its conversation's name.
+	SessionID string `json:"session_id,omitempty"`
+	Host      string `json:"host,omitempty"`
+	Role      string `json:"role,omitempty"`
 	// Kind is that of the summary or of the block of the message. Name is the tool's or the file's.
 	Kind    string    `json:"kind,omitempty"`
 	Name    string    `json:"name,omitempty"`
@@ -28,7 +31,7 @@ type Hit struct {
 	// Start and End bound the match in Snippet.
 	Start, End int `json:"-"`
 	// Summary absorbed it, and CoveredBy is the highest summary above it: the one that a session sees.
-	// A search leaves these two, and Session, to its caller.
+	// A search leaves these two, and the session, to its caller.
 	Summary   string  `json:"summary_id,omitempty"`
 	CoveredBy string  `json:"covered_by,omitempty"`
 	Score     float64 `json:"score,omitempty"`

@@ -65,20 +65,20 @@ type Census struct {
 	Messages, MessageTokens, Summaries, SummaryTokens, Depth, Files int
 }
 
-// Census counts the conversations that pass f.
+// Census counts what passes f, at any time.
 func (h *Reader) Census(ctx context.Context, f Filter) (c Census, err error) {
-	where := ""
+	where := " WHERE 1"
 	if f.Conversations != nil {
 		where = " WHERE conversation_id IN " + conn.Numbers(f.Conversations)
 	}
 	files := "0"
 	if h.db.Schema().HasTable("large_files") {
-		files = "(SELECT count(*) FROM large_files" + where + ")"
+		files = "(SELECT count(*) FROM large_files" + where + " AND " + among("file_id", f.Files) + ")"
 	}
 	const size = "count(*), CAST(total(token_count) AS INTEGER)"
 	err = h.db.Scan(ctx, `
-		SELECT *, `+files+` FROM (SELECT `+size+` FROM messages`+where+`),
-			(SELECT `+size+`, coalesce(max(depth), 0) FROM summaries`+where+`)`, nil, &c.Messages,
-		&c.MessageTokens, &c.Summaries, &c.SummaryTokens, &c.Depth, &c.Files)
+		SELECT *, `+files+` FROM (SELECT `+size+` FROM messages`+where+` AND `+f.amongMessages()+`),
+			(SELECT `+size+`, coalesce(max(depth), 0) FROM summaries`+where+` AND `+among("summary_id", f.Summaries)+`)`,
+		nil, &c.Messages, &c.MessageTokens, &c.Summaries, &c.SummaryTokens, &c.Depth, &c.Files)
 	return c, err
 }

@@ -25,7 +25,7 @@ func (h *Reader) Files(ctx context.Context, ids []string, f Filter) ([]File, err
 	if !h.db.Schema().HasTable("large_files") {
 		return nil, nil
 	}
-	test := f.inConversations() + " AND " + f.inPeriod("created_at")
+	test := f.inConversations() + " AND " + f.inPeriod("created_at") + " AND " + among("file_id", f.Files)
 	// An overview is wanted only for a file that is asked for by name.
 	overview := "''"
 	var args []any

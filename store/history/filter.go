@@ -2,6 +2,8 @@ package history
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"lcmd/store/internal/conn"
@@ -9,9 +11,9 @@ import (
 
 // Filter narrows what recall reads. The zero Filter passes everything.
 type Filter struct {
-	// Conversations, Messages and Summaries are nil for all, and empty for none.
+	// Conversations, Messages, Summaries and Files are nil for all, and empty for none.
 	Conversations, Messages []int64
-	Summaries               []string
+	Summaries, Files        []string
 	// Since is inclusive, and Before is not.
 	Since, Before time.Time
 }
@@ -19,6 +21,12 @@ type Filter struct {
 // PassesAllMessages reports whether no message is left out.
 func (f Filter) PassesAllMessages() bool {
 	return f.Conversations == nil && f.Messages == nil && f.Since.IsZero() && f.Before.IsZero()
+}
+
+// NamesMessage reports whether Messages, which must be in order, is nil or has the id.
+func (f Filter) NamesMessage(id int64) bool {
+	_, isNamed := slices.BinarySearch(f.Messages, id)
+	return isNamed || f.Messages == nil
 }
 
 // inConversations is SQL that tests a row's conversation. The plus keeps SQLite from starting at its index.
@@ -46,6 +54,23 @@ func (f Filter) inPeriod(at string) string {
 		test += fmt.Sprintf(" AND %s < %d", conn.Millis(at), f.Before.UnixMilli())
 	}
 	return test
+}
+
+// amongMessages is SQL that tests a row's message_id.
+func (f Filter) amongMessages() string {
+	if f.Messages == nil {
+		return "1"
+	}
+	return "+message_id IN " + conn.Numbers(f.Messages)
+}
+
+// among is SQL that tests whether a column has one of the ids, unless those are nil.
+func among(column string, ids []string) string {
+	if ids == nil {
+		return "1"
+	}
+	list := strings.ReplaceAll(conn.JSONArray(ids), "'", "''")
+	return column + " IN (SELECT value FROM json_each('" + list + "'))"
 }
 
 // passesMessage is SQL that tests the message m.

@@ -61,13 +61,20 @@ func (h *Reader) Survey(ctx context.Context, tail int, deadline time.Time) (Surv
 	})
 }
 
+// contextRows is SQL for the items in the context of conversation ?1, and contextTokens for their size.
+const (
+	contextRows = `FROM context_items i LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)
+		WHERE i.conversation_id = ?1`
+	contextTokens = `CAST(total(coalesce(m.token_count, s.token_count)) AS INTEGER)`
+)
+
 func measure(tx conn.Tx, survey *Survey, all []store.Conversation, tail int, deadline time.Time) error {
 	query, err := tx.Prepare(`
-		SELECT CAST(total(coalesce(m.token_count, s.token_count)) AS INTEGER),
+		SELECT ` + contextTokens + `,
 			CAST(total(m.token_count) FILTER (WHERE ordinal <= (
 				SELECT ordinal FROM context_items WHERE conversation_id = ?1 AND message_id IS NOT NULL
 				ORDER BY ordinal DESC LIMIT 1 OFFSET ?2)) AS INTEGER)
-		FROM context_items i LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id) WHERE i.conversation_id = ?1`)
+		` + contextRows)
 	if err != nil {
 		return err
 	}

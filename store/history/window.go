@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"slices"
 
 	"lcmd/internal/sqlite"
 	"lcmd/store"
@@ -17,41 +16,43 @@ type Window struct {
 	Messages, Summaries int
 }
 
-// A context can hold 100,000 raw messages, which are passed over only if there is a summary to find.
-const summaryItems = `FROM context_items
-	WHERE conversation_id = (SELECT conversation_id FROM summaries WHERE conversation_id = ?1 LIMIT 1) AND summary_id IS NOT NULL`
-
-// newestItems selects, newest first, at most ?2 summaries and ?2 messages of the context of conversation ?1.
-const newestItems = `
-	SELECT coalesce(message_id, 0), coalesce(summary_id, '') FROM (
-		SELECT * FROM (SELECT ordinal, message_id, summary_id ` + summaryItems + ` ORDER BY ordinal DESC LIMIT ?2)
-		UNION ALL
-		SELECT * FROM (SELECT ordinal, message_id, summary_id FROM context_items
-			WHERE conversation_id = ?1 AND summary_id IS NULL ORDER BY ordinal DESC LIMIT ?2))
-	ORDER BY ordinal DESC`
-
 // Window returns the newest messages and the newest summaries of a context, at most limit of each.
-func (h *Reader) Window(ctx context.Context, c store.Conversation, limit int) (Window, error) {
+// It leaves out those that f does not name, if it names any.
+func (h *Reader) Window(ctx context.Context, c store.Conversation, f Filter, limit int) (Window, error) {
+	// A context can hold 100,000 raw messages, which are passed over only if there is a summary to find.
+	summaries := `SELECT ordinal, message_id, summary_id FROM context_items
+		WHERE conversation_id = (SELECT conversation_id FROM summaries WHERE conversation_id = ?1 LIMIT 1) AND summary_id IS NOT NULL
+			AND ` + among("summary_id", f.Summaries)
+	messages := `SELECT ordinal, message_id, summary_id FROM context_items
+		WHERE conversation_id = ?1 AND summary_id IS NULL AND ` + f.amongMessages()
 	return conn.Get(ctx, h.db, func(tx conn.Tx) (w Window, err error) {
-		var items int
-		err = tx.QueryRow(`SELECT (SELECT count(*) FROM context_items WHERE conversation_id = ?1), (SELECT count(*) `+summaryItems+`)`,
-			c.ID).
-			Scan(&items, &w.Summaries)
+		var hasItems bool
+		err = tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM context_items WHERE conversation_id = ?)`, c.ID).Scan(&hasItems)
 		if err != nil {
 			return w, err
 		}
-		w.Messages = items - w.Summaries
-		query := newestItems
-		if items == 0 && c.Imported() {
+		if !hasItems && c.Imported() {
 			// Another importer may have stored messages with no context rows.
-			if err := tx.QueryRow(`SELECT count(*) FROM messages WHERE conversation_id = ?`, c.ID).Scan(&w.Messages); err != nil {
-				return w, err
-			}
-			query = `SELECT message_id, '' FROM messages WHERE conversation_id = ?1 ORDER BY seq DESC LIMIT ?2`
+			messages = `SELECT seq AS ordinal, message_id, NULL FROM messages WHERE conversation_id = ?1 AND ` + f.amongMessages()
+		}
+		err = tx.QueryRow(`SELECT (SELECT count(*) FROM (`+messages+`)), (SELECT count(*) FROM (`+summaries+`))`, c.ID).
+			Scan(&w.Messages, &w.Summaries)
+		if err != nil {
+			return w, err
 		}
 		var ref store.Ref
-		err = sqlite.Each(tx, query, []any{c.ID, limit}, []any{&ref.MessageID, &ref.SummaryID}, func() { w.Refs = append(w.Refs, ref) })
-		slices.Reverse(w.Refs)
+		err = sqlite.Each(tx, `
+			SELECT coalesce(message_id, 0), coalesce(summary_id, '') FROM (
+				SELECT * FROM (`+summaries+` ORDER BY ordinal DESC LIMIT ?2)
+				UNION ALL SELECT * FROM (`+messages+` ORDER BY ordinal DESC LIMIT ?2))
+			ORDER BY ordinal`,
+			[]any{c.ID, limit}, []any{&ref.MessageID, &ref.SummaryID}, func() { w.Refs = append(w.Refs, ref) })
 		return w, err
 	})
+}
+
+// ContextTokens returns the size of a conversation's context.
+func (h *Reader) ContextTokens(ctx context.Context, conversation int64) (tokens int, err error) {
+	err = h.db.Scan(ctx, `SELECT `+contextTokens+` `+contextRows, []any{conversation}, &tokens)
+	return tokens, err
 }

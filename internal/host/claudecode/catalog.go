@@ -13,7 +13,7 @@ import (
 const KeyPrefix = store.ImportedPrefix
 
 // SubagentsSuffix ends the key of the conversation of a branch's subagents. No branch has a colon in its name.
-const SubagentsSuffix = ":subagents"
+const SubagentsSuffix = store.SubagentsSuffix
 
 // projectHistory is the conversations of one project, the most recent first.
 type projectHistory struct {

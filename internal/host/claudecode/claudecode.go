@@ -112,19 +112,24 @@ func (p Project) Conversations(ctx context.Context, db *history.Reader) (own []s
 	return own, h.namespace + p.Branch, err
 }
 
-// Strangers returns the conversations that must not stand in for those of a project that has none:
-// those of an earlier project at its path and, in a repository, those of every other project.
-func (p Project) Strangers(ctx context.Context, db *history.Reader) (ids []int64, err error) {
+// IsEstablished reports whether the root is more than some folder: a repository, or the place of an earlier project.
+func (p Project) IsEstablished(ctx context.Context, db *history.Reader) (bool, error) {
 	known, err := db.Titles(ctx, KeyPrefix)
 	catalog := Disk{}.Catalog(known)
-	strangers := catalog.predecessors(p.Root)
-	if catalog.disk.at(p.Root).kind == repository {
-		strangers = catalog.histories
+	return catalog.disk.at(p.Root).kind == repository || catalog.IsContested(p.Root), err
+}
+
+// BranchKeys returns the keys that stand for the branch of a project's conversation: its own, that without the mark
+// of a name that was taken, and those under the present name of the project, if that is not nil.
+func BranchKeys(c store.Conversation, present *Project) []string {
+	if !c.Imported() {
+		return nil
 	}
-	for _, h := range strangers {
-		for _, c := range h.conversations {
-			ids = append(ids, c.ID)
-		}
+	name, branch := c.Place()
+	unmarked, _, _ := strings.Cut(name, "~")
+	keys := []string{KeyPrefix + name + ":" + branch, KeyPrefix + unmarked + ":" + branch}
+	if present != nil {
+		keys = append(keys, Project{Root: present.Root, Branch: branch}.Keys()...)
 	}
-	return ids, err
+	return keys
 }

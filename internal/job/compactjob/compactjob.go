@@ -91,6 +91,9 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := r.selectSessions(ctx, report); err != nil {
+		return err
+	}
 	if r.Model.Err != nil && r.Fallbacks == nil {
 		return r.Model.Err
 	}

@@ -35,3 +35,23 @@ func (c Conversation) Complete(s Session) Session {
 
 // PartHost is SQL for the host that a part records, or an empty text. Only the first part of a message does.
 var PartHost = metadataIf(`instr(metadata, '"sessionHost"')`, `coalesce(metadata ->> '$.sessionHost', '')`, "''")
+
+// SubagentsSuffix ends the key of the conversation of a branch's subagents. No branch has a colon in its name.
+const SubagentsSuffix = ":subagents"
+
+// IsOfSubagents reports whether c holds what a branch's subagents said.
+func (c Conversation) IsOfSubagents() bool {
+	project, branch := c.Place()
+	return c.SessionKey == ImportedPrefix+project+":"+branch+SubagentsSuffix
+}
+
+// Place returns the project and the branch that the key of an imported conversation names. Any other has neither.
+func (c Conversation) Place() (project, branch string) {
+	rest, isImported := strings.CutPrefix(c.SessionKey, ImportedPrefix)
+	if !isImported {
+		return "", ""
+	}
+	project, rest, _ = strings.Cut(rest, ":")
+	branch, _, _ = strings.Cut(rest, ":")
+	return project, branch
+}
