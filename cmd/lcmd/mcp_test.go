@@ -68,6 +68,7 @@ func projectCases(ours, theirs string) []toolCase {
 		{"lcm_expand", toolArguments{"summaryIds": []string{ours, theirs}}, "error: .* was not found"},
 		{"lcm_expand_query", toolArguments{"prompt": "Who fed the walrus or narwhal?"}, `best passages.\s+msg#\d+  tool call`},
 		{"lcm_expand_query", toolArguments{"prompt": "narwhal", "summaryIds": []string{theirs}}, "error: .* was not found"},
+		{"lcm_sessions", toolArguments{"limit": "5"}, `^\S+  claude-code  .* on main  \d+ messages`},
 		{"lcm_stats", toolArguments{}, "Conversations: 1\n"},
 	}
 }

@@ -9,7 +9,7 @@ import (
 func (o Operator) AddSkipReasons(sessions []recall.Session) error {
 	open := map[int64]*recall.Session{}
 	for i, s := range sessions {
-		if s.Project == "" {
+		if s.IsConversation() {
 			open[s.Conversation] = &sessions[i]
 		}
 	}

@@ -13,7 +13,7 @@ func (s Style) Sessions(list recall.Sessions, more string) string {
 	p := s.page()
 	for _, session := range list.Sessions {
 		place := session.Key
-		if session.Project != "" {
+		if !session.IsConversation() {
 			place = session.Project + " on " + strings.Join(session.Branches, ", ")
 		}
 		size := listed(", ", counted(session.Messages, "message", "messages"),

@@ -27,6 +27,7 @@ func Recall(cfg config.Config) recall.Options {
 		StateDir:      cfg.StateDir,
 		Home:          cfg.Home,
 		Zone:          cfg.Compaction.Zone,
+		InjectedTags:  cfg.Compaction.InjectedTags,
 		FreshTail:     cfg.Compaction.FreshTailCount,
 		MaxTokens:     cfg.MaxExpandTokens,
 		Models:        Models(cfg),

@@ -42,6 +42,8 @@ type Options struct {
 	MemoryFiles []string
 	// Zone is that in which times are read and shown. nil is UTC.
 	Zone *time.Location
+	// InjectedTags enclose what memory plugins add to the user's messages.
+	InjectedTags []string
 	// FreshTail is the number of recent messages that a context keeps before any summary.
 	FreshTail int
 	// MaxTokens is the size of a result unless a request gives another.

@@ -3,36 +3,38 @@ package recall
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"lcmd/internal/content"
+	"lcmd/internal/ledger"
 	"lcmd/internal/message"
 	"lcmd/internal/secrets"
-	"lcmd/store/history"
+)
+
+const (
+	// The first request is looked for in so many messages of each stretch, a few at a time.
+	requestReach, requestBatch = 64, 4
+	requestTokens              = 50
 )
 
 // readRequest finds the first thing that the user asked in a session.
 func (l *Library) readRequest(ctx context.Context, s *Session, known *secrets.Known) error {
 	for _, stretch := range s.stretches {
-		for ids := range slices.Chunk(stretch.Messages[:min(64, len(stretch.Messages))], 4) {
-			messages, err := l.db.Messages(ctx, ids)
+		for ids := range slices.Chunk(stretch.Messages[:min(requestReach, len(stretch.Messages))], requestBatch) {
+			passages, err := l.passages(ctx, ids)
 			if err != nil {
 				return err
 			}
-			for _, m := range messages {
-				for _, p := range message.NewReader(l.Zone, nil).Message(m) {
-					if p.Kind == message.User {
-						s.Request, _, _ = content.Excerpt(strings.Join(strings.Fields(known.Hide(p.Text)), " "), 0, 0, 200)
-						s.RequestID = content.MessageID(m.ID)
-						return nil
-					}
-				}
+			passages = slices.DeleteFunc(passages, func(p message.Passage) bool { return p.Kind != message.User })
+			if said := ledger.Of(content.Masked(passages, known.Hide)).Statements; said != nil {
+				s.Request = said[0].Brief(requestTokens)
+				s.RequestID = content.MessageID(said[0].MessageID)
+				return nil
 			}
 		}
 	}
 	return nil
 }
 
-func (l *Library) whoChanged(ctx context.Context, f history.Filter, all []Session, file string) ([]Session, error) {
-	return all, nil
+func (l *Library) passages(ctx context.Context, ids []int64) ([]message.Passage, error) {
+	return l.content.Passages(ctx, message.NewReader(l.Zone, l.InjectedTags), ids)
 }

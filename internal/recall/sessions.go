@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"lcmd/internal/masking"
@@ -51,6 +52,9 @@ type Session struct {
 	// stretches are in the order of their times, with those of subagents last.
 	stretches []history.Stretch
 }
+
+// IsConversation reports whether s is a whole conversation, as one of the gateway's is.
+func (s Session) IsConversation() bool { return !strings.HasPrefix(s.Key, store.ImportedPrefix) }
 
 // Sessions is a list of them, the one that was last used first.
 type Sessions struct {
@@ -159,7 +163,7 @@ func (l *Library) addDetails(ctx context.Context, listed []Session) error {
 	for i := range listed {
 		s := &listed[i]
 		s.First, s.Last = s.First.In(l.Zone), s.Last.In(l.Zone)
-		if s.stretches == nil {
+		if s.IsConversation() {
 			if err := l.measure(ctx, s); err != nil {
 				return err
 			}
@@ -172,6 +176,9 @@ func (l *Library) addDetails(ctx context.Context, listed []Session) error {
 	slices.Sort(conversations)
 	known, err := l.secretsOfAll(ctx, slices.Compact(conversations))
 	for i := 0; i < len(listed) && err == nil; i++ {
+		for j, path := range listed[i].Changed {
+			listed[i].Changed[j] = known.Hide(path)
+		}
 		err = l.readRequest(ctx, &listed[i], known)
 	}
 	return err
