@@ -35,10 +35,10 @@ linters:
           allow: [lcmd/store, lcmd/internal/text/, lcmd/internal/files, lcmd/internal/sqlite]
           deny: [{pkg: lcmd/, desc: "store knows nothing of those who use it"}]
         compaction:
-          files: ["**/compaction/*.go", "**/internal/{ledger,message,summarize,verify}/*.go", "!$test"]
+          files: ["**/compaction/*.go", "**/internal/{digest,ledger,message,summarize,verify}/*.go", "!$test"]
           list-mode: lax
           allow: [lcmd/store$, lcmd/store/repair, lcmd/internal/text/, lcmd/internal/model$, lcmd/internal/secrets, lcmd/internal/sessionkey,
-            lcmd/internal/ledger, lcmd/internal/message, lcmd/internal/summarize, lcmd/internal/verify]
+            lcmd/internal/digest, lcmd/internal/ledger, lcmd/internal/message, lcmd/internal/summarize, lcmd/internal/verify]
           deny:
             - {pkg: lcmd/, desc: "compaction takes plain options and interfaces of its own"}
             - {pkg: database/sql, desc: "SQL belongs in store"}

@@ -1,29 +1,22 @@
 package compaction
 
 import (
-	"embed"
+	_ "embed"
 	"fmt"
 	"strings"
 )
 
-//go:embed prompts
-var promptFiles embed.FS
+var (
+	//go:embed prompts/rules.txt
+	sharedRules string
+	//go:embed prompts/leaf.txt
+	leafPrompt string
+	//go:embed prompts/condensed.txt
+	condensedPrompt string
+)
 
-// instructions holds the system prompt for each depth; the last serves all deeper
-// ones. The shared rules come first, for the server's prefix cache.
-var instructions = func() (byDepth [4]string) {
-	read := func(name string) string {
-		text, err := promptFiles.ReadFile("prompts/" + name + ".txt")
-		if err != nil {
-			panic(err)
-		}
-		return string(text)
-	}
-	for depth := range byDepth {
-		byDepth[depth] = read("rules") + read(fmt.Sprint("depth", depth))
-	}
-	return byDepth
-}()
+// instructions holds the system prompt for a leaf, and for any summary above. The shared rules come first, for the server's prefix cache.
+var instructions = [2]string{sharedRules + leafPrompt, sharedRules + condensedPrompt}
 
 const (
 	recordStart = "<record>"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"lcmd/internal/digest"
 	"lcmd/internal/message"
 	"lcmd/internal/model"
 	"lcmd/internal/text/tokens"
@@ -11,17 +12,17 @@ import (
 
 // withModel has a model summarize the digest, and adds what it left out.
 func (t *task) withModel(ctx context.Context, passages []message.Passage, depth int, want size) (string, error) {
-	digest := message.Digest(passages)
-	formatted := message.Format(digest)
+	short := digest.Of(passages)
+	formatted := message.Format(short)
 	digestTokens := tokens.Estimate(formatted)
 	if digestTokens <= wholeSourceTokens {
-		return t.keepWhole(digest), nil
+		return t.keepWhole(short), nil
 	}
 	// Only what was said, and errors, can be added, so the results of tools need no ranking.
 	isToolResult := func(p message.Passage) bool { return p.Kind == message.ToolResult }
-	source := t.rank(slices.DeleteFunc(slices.Clone(digest), isToolResult), want)
+	source := t.rank(slices.DeleteFunc(slices.Clone(short), isToolResult), want)
 	asked := modelsShare(want, source.MustKeep(), digestTokens)
-	text, err := t.fit(ctx, digest, formatted, depth, asked)
+	text, err := t.fit(ctx, short, formatted, depth, asked)
 	switch {
 	case err != nil:
 		return "", err

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lcmd/internal/digest"
 	"lcmd/internal/message"
 	"lcmd/internal/model"
 	"lcmd/internal/secrets"
@@ -84,7 +85,7 @@ func (t *task) summarize(ctx context.Context, passages []message.Passage, depth,
 	var text string
 	switch {
 	case sourceTokens <= wholeSourceTokens:
-		text = t.keepWhole(message.Digest(passages))
+		text = t.keepWhole(digest.Whole(passages))
 	case t.chain == nil:
 		text, err = t.fit(ctx, passages, message.Format(passages), depth, want)
 	default:

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tidwall/gjson"
+
 	"lcmd/internal/message"
 	"lcmd/internal/text/tokens"
 )
@@ -96,8 +98,35 @@ func shortName(name string) string {
 	return name
 }
 
+// Replacement returns the text that an edit takes out and the text that it puts in. Of several, it gives the first.
+func (c Call) Replacement() (before, after string) {
+	if patch := c.patch(); patch != "" {
+		return patchLines(patch, "-"), patchLines(patch, "+")
+	}
+	first := gjson.Get(c.Argument("edits"), "0")
+	argument := func(names ...string) string {
+		text := c.Argument(names...)
+		for _, name := range names {
+			text = cmp.Or(text, first.Get(name).Str)
+		}
+		return text
+	}
+	return argument("old_string", "oldText", "old_str"), argument("new_string", "newText", "new_str", "new_source")
+}
+
+func patchLines(patch, sign string) string {
+	var b strings.Builder
+	for line := range strings.Lines(patch) {
+		if text, hasSign := strings.CutPrefix(line, sign); hasSign {
+			b.WriteString(text)
+		}
+	}
+	return b.String()
+}
+
 func (c Call) isReplacement() bool {
-	return c.Argument("old_string", "oldText", "old_str", "new_string", "newText", "new_str", "edits", "new_source") != ""
+	before, after := c.Replacement()
+	return before != "" || after != "" || c.Argument("edits") != ""
 }
 
 func (c Call) isWrite() bool { return c.Argument("content", "file_text") != "" }

@@ -18,7 +18,11 @@ const (
 
 // Render writes the work in about room tokens, a line for each list. Where room is short, the oldest entries of the longest list go first.
 func (w *Work) Render(room int) string {
-	folder := commonFolder(w.Files)
+	paths := make([]string, len(w.Files))
+	for i, file := range w.Files {
+		paths[i] = file.Path
+	}
+	folder := CommonFolder(paths)
 	var done, failed []Action
 	for _, action := range w.Actions {
 		if action.Failed {
@@ -123,13 +127,13 @@ func fileLists(files []File, folder string) (lists []*list) {
 	return lists
 }
 
-// commonFolder returns the folder, with its last slash, that saves most if it is written once. It is "" if none saves much.
-func commonFolder(files []File) string {
+// CommonFolder returns the folder, with its last slash, that saves most if it is written once. It is "" if none saves much.
+func CommonFolder(paths []string) string {
 	const leastSaving = 60
 	counts := map[string]int{}
 	best, bestSaving := "", leastSaving
-	for _, file := range files {
-		for folder := path.Dir(file.Path); path.IsAbs(folder) && folder != "/"; folder = path.Dir(folder) {
+	for _, name := range paths {
+		for folder := path.Dir(name); path.IsAbs(folder) && folder != "/"; folder = path.Dir(folder) {
 			if saving := counts[folder] * len(folder); saving > bestSaving {
 				best, bestSaving = folder+"/", saving
 			}

@@ -202,6 +202,12 @@ func moves(sources []string, target string) (files []File) {
 // lookingPrograms change nothing, and fail merely by finding nothing.
 var lookingPrograms = strings.Fields("cd ls cat head tail grep rg find wc sed awk jq echo which test [ diff stat file pwd true")
 
+// OnlyReadsFiles reports whether a shell command does no more than show or search files.
+func (c Call) OnlyReadsFiles() bool {
+	steps := stepsOf(c.Command)
+	return steps != nil && onlyLook(steps) && changedFiles(steps) == nil
+}
+
 func onlyLook(steps []step) bool {
 	return !slices.ContainsFunc(steps, func(s step) bool {
 		return !s.isFilter && !slices.Contains(lookingPrograms, s.operands()[0])

@@ -26,7 +26,10 @@ func FuzzStoredMessages(f *testing.F) {
 			{Type: "text", Text: store.Literal(said)},
 		}}
 		passages := reader.Message(m)
-		all, digest := Format(passages), Format(Digest(passages))
+		all := Format(passages)
+		for i, p := range passages {
+			passages[i].Text = Excerpt(p.Text, 30)
+		}
 		// Text that stands around it in the content may put it inside a block that is dropped.
 		if !strings.Contains(all, said) && !strings.Contains(content, said) {
 			t.Errorf("what was said is lost from %q", all)
@@ -34,7 +37,7 @@ func FuzzStoredMessages(f *testing.F) {
 		if strings.Contains(all, "\u2063a private") && !strings.Contains(content+text+metadata, "a private") {
 			t.Errorf("reasoning is in %q", all)
 		}
-		for _, shown := range []string{all, digest} {
+		for _, shown := range []string{all, Format(passages)} {
 			if !utf8.ValidString(shown) || strings.ContainsAny(shown, "\x00\x1b\r") {
 				t.Errorf("%q is not clean text", shown)
 			}

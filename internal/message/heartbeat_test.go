@@ -37,7 +37,7 @@ func digestOf(turns ...[]store.Message) string {
 			passages = append(passages, reader.Message(m)...)
 		}
 	}
-	return strings.TrimSpace(Format(Digest(passages)))
+	return strings.TrimSpace(Format(WithoutHeartbeats(passages)))
 }
 
 func TestQuietHeartbeatsAreCounted(t *testing.T) {
