@@ -179,7 +179,7 @@ func TestALockedDatabase(t *testing.T) {
 	p := m.start()
 	time.Sleep(time.Second)
 	testkit.Must(t, lock.Rollback())
-	if report := p.finish(exitOK); report.Calls > 0 || report.Reused != m.Summaries() {
+	if report := p.finish(exitOK); report.Calls > 0 || report.Reused == 0 || report.Reused != len(server.Calls()) {
 		t.Errorf("the second run made %d calls and reused %d answers", report.Calls, report.Reused)
 	}
 	m.Check(before)

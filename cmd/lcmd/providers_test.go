@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheTokenCeilingCountsRetriesAndTheNextRunGoesOn(t *testing.T) {
-	for _, ceiling := range []int{1, 12_000, 30_000} {
+	for _, ceiling := range []int{1, 6_000, 12_000} {
 		m := backlog(t, 4)
 		server := testkit.NewOllama(t, 32_768, func(c testkit.Call) testkit.Answer {
 			if c.N == 1 {
@@ -42,7 +42,7 @@ func TestTheChecksForACutPromptCountAsCalls(t *testing.T) {
 	m := backlog(t, 4)
 	server := testkit.NewOllama(t, 32_768, func(c testkit.Call) testkit.Answer {
 		answer := testkit.Sound(c)
-		answer.CutAt = 1500
+		answer.CutAt = 400
 		return answer
 	})
 	m.useModel(server.URL, "small")

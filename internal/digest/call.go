@@ -67,7 +67,7 @@ func (d *digester) addCommand(call ledger.Call, result message.Passage, work led
 		d.put(call.Passage, "committed "+commit.String())
 	}
 	hasFailed := result.Kind == message.ToolError
-	if work.Checks != nil || work.Commits != nil && !hasFailed || call.OnlyReadsFiles() && !hasFailed {
+	if work.Checks != nil || !hasFailed && (work.Commits != nil || d.isFileBody(call, result)) {
 		return
 	}
 	command := changeOfFolder().ReplaceAllString(call.Command, "")
@@ -85,6 +85,12 @@ func (d *digester) addCommand(call ledger.Call, result message.Passage, work led
 	case result.Text != message.NoOutput:
 		d.putOutput(result, d.outputTokens)
 	}
+}
+
+// isFileBody reports whether a command printed more of some files than there is room for.
+func (d *digester) isFileBody(call ledger.Call, result message.Passage) bool {
+	isLong := len(result.Text) > 4*d.outputTokens
+	return isLong && (strings.HasPrefix(result.Text, "diff --git") || call.OnlyReadsFiles())
 }
 
 // addRead names a file once, in one line with those that were read just before it.

@@ -21,7 +21,8 @@ func TestADigestShowsWhatEachCallDid(t *testing.T) {
 	const folder = "/home/ada/projects/webshop/"
 	body := strings.Repeat("func total() error { return failed }\n", 200)
 	edit := func(before, after string) string {
-		return fmt.Sprintf(`{"file_path":"%stax.go","old_string":%q,"new_string":%q}`, folder, "func rate() {\n"+before, "func rate() {\n"+after)
+		const head = "func rate() {\n"
+		return fmt.Sprintf(`{"file_path":"%stax.go","old_string":%q,"new_string":%q}`, folder, head+before, head+after)
 	}
 	talk := new(messagetest.Talk).User("Raise the tax rate.").
 		Assistant("The rate is set in one place. Let me look at it.").
@@ -101,9 +102,9 @@ func TestTheUsersWordsAndAHostsSummaryAreWhole(t *testing.T) {
 func TestWhatAnEditChangedIsShown(t *testing.T) {
 	long := strings.Repeat("word ", 40)
 	for input, want := range map[string]string{
-		`{"path":"a.md","oldText":"` + long + `red","newText":"` + long + `blue"}`:                      "word red` became `word word word word word blue`",
-		`{"path":"a.go","edits":[{"oldText":"x := 1","newText":"x := 1\nflush()"}]}`:                    "a.go: now has `flush()`",
-		`{"input":"*** Begin Patch\n*** Update File: a.go\n@@\n-limit = 5\n+limit = 9\n*** End Patch"}`: "a.go: `limit = 5` became `limit = 9`",
+		`{"path":"a.md","oldText":"` + long + `red","newText":"` + long + `blue"}`:   "word red` became `word word word word word blue`",
+		`{"path":"a.go","edits":[{"oldText":"x := 1","newText":"x := 1\nflush()"}]}`: "a.go: now has `flush()`",
+		`{"input":"*** Begin Patch\n*** Update File: a.go\n-n = 5\n+n = 9"}`:         "a.go: `n = 5` became `n = 9`",
 	} {
 		if got := message.Format(Of(new(messagetest.Talk).Call("edit", input, "Done.").Passages)); !strings.Contains(got, want) {
 			t.Errorf("%.50s gave %q, want %q", input, got, want)

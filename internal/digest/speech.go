@@ -2,6 +2,7 @@ package digest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"lcmd/internal/ledger"
@@ -10,19 +11,16 @@ import (
 	"lcmd/internal/text/prose"
 )
 
-// HasSpeech reports whether a digest holds anything but calls, their outputs and the host's own remarks.
+// HasSpeech reports whether a digest holds anything but calls, their outputs and the system's instructions.
 func HasSpeech(digest []message.Passage) bool {
-	for _, p := range digest {
-		if p.Kind == message.User || p.Kind == message.Assistant || p.Kind == message.Host || p.Kind == message.Summary || p.IsHostSummary() {
-			return true
-		}
-	}
-	return false
+	spoken := []message.Kind{message.User, message.Assistant, message.Host, message.Summary}
+	return slices.ContainsFunc(digest, func(p message.Passage) bool { return slices.Contains(spoken, p.Kind) || p.IsHostSummary() })
 }
 
 var announcement = lazy.Compile(`(?i)^(?:(?:now|first|next|so|but|then),? )?(?:let me|let['’]s|i['’]ll|i need to) `)
 
-// withoutAnnouncement drops the "Let me look at the tests" that comes before a call. Before an edit it stays, as it says what the edit is for.
+// withoutAnnouncement drops the "Let me look at the tests" that comes before a call.
+// Before an edit it stays, as it says what the edit is for.
 func withoutAnnouncement(text string, next *ledger.Call) string {
 	if next == nil || next.Use == ledger.Edits {
 		return text
