@@ -40,9 +40,10 @@ func TestTheTokenCeilingCountsRetriesAndTheNextRunGoesOn(t *testing.T) {
 
 func TestTheChecksForACutPromptCountAsCalls(t *testing.T) {
 	m := backlog(t, 4)
+	m.env = append(m.env, "LCM_LEAF_CHUNK_TOKENS=20000")
 	server := testkit.NewOllama(t, 32_768, func(c testkit.Call) testkit.Answer {
 		answer := testkit.Sound(c)
-		answer.CutAt = 400
+		answer.CutAt = 1000
 		return answer
 	})
 	m.useModel(server.URL, "small")
