@@ -14,6 +14,8 @@ type Change struct {
 	Lines   int    `json:"lines"`
 	// Survivor is the line that still says it, or says what holds now.
 	Survivor string `json:"survivor"`
+	// Moved is set if the lines go to the archive. They then need no survivor.
+	Moved bool `json:"moved,omitempty"`
 	// Section is the nearest heading.
 	Section string `json:"section,omitempty"`
 }
@@ -29,8 +31,13 @@ const (
 	RepeatedEntry   Reason = "repeated promotion"
 	Struck          Reason = "struck out and replaced"
 	NamedAsOld      Reason = "named as the old value"
-	Archived        Reason = "moved to the archive"
-	// These two are only ever proposed.
+	NeverRecalled   Reason = "promoted, never recalled"
+	StagingDebris   Reason = "staging debris"
+	FinishedTask    Reason = "finished task"
+	OldStamp        Reason = "a job's old stamp"
+	EmptyHeading    Reason = "empty heading"
+	// These three are only ever proposed.
+	Archived       Reason = "moved to the archive"
 	MaybeDuplicate Reason = "possible duplicate"
 	MaybeReplaced  Reason = "possibly replaced"
 
@@ -39,6 +46,8 @@ const (
 	Merged        Reason = "merged into the fact"
 	Contradiction Reason = "contradicted"
 	NoContent     Reason = "no content"
+	ClosedTask    Reason = "closed task"
+	History       Reason = "finished history"
 )
 
 // Protected holds the ids of lines that the user wants left alone, having
@@ -46,6 +55,17 @@ const (
 type Protected map[string]bool
 
 func (n *node) id() string { return strconv.FormatUint(n.identity, 36) }
+
+// nodesWith returns the lines that have an id. Equal lines under one heading share theirs.
+func (d *document) nodesWith(id string) []*node {
+	if d.byID == nil {
+		d.byID = map[string][]*node{}
+		for _, n := range d.nodes {
+			d.byID[n.id()] = append(d.byID[n.id()], n)
+		}
+	}
+	return d.byID[id]
+}
 
 func (p Protected) covers(n *node) bool {
 	return len(p) > 0 && n.any(func(n *node) bool { return p[n.id()] })
@@ -80,12 +100,17 @@ type edit struct {
 	drop      []bool
 	needed    map[*node]bool
 	rewritten map[int]string
+	// mayChangeParent has the lines that stand under a label only because nothing ends it.
+	mayChangeParent map[*node]bool
 	// doubts are the removals that the rules could not prove.
 	doubts []doubt
 }
 
 func (d *document) newEdit(protected Protected) *edit {
-	return &edit{document: d, protected: protected, drop: make([]bool, len(d.lines)), needed: map[*node]bool{}, rewritten: map[int]string{}}
+	return &edit{
+		document: d, protected: protected, drop: make([]bool, len(d.lines)),
+		needed: map[*node]bool{}, rewritten: map[int]string{}, mayChangeParent: map[*node]bool{},
+	}
 }
 
 func (e *edit) isDropped(n *node) bool { return e.drop[n.first] }
@@ -116,18 +141,18 @@ func (e *edit) settle(n, survivor *node, reason Reason, isProven bool) {
 }
 
 func (e *edit) note(n, survivor *node, reason Reason) {
-	change := Change{Reason: reason, Removed: e.quote(n), Survivor: e.quote(survivor)}
-	for _, line := range e.lines[n.start:n.end] {
-		if !isBlank(line) {
-			change.Lines++
-		}
-	}
-	for p := n.parent; p != nil && change.Section == ""; p = p.parent {
-		if p.kind == section {
-			change.Section = p.text
-		}
-	}
+	lines := len(e.textLines(n.start, n.end))
+	change := Change{Reason: reason, Removed: e.quote(n), Lines: lines, Survivor: e.quote(survivor), Section: n.section().text}
 	e.changes = append(e.changes, change)
+}
+
+// section returns the nearest section over n, which may be the root.
+func (n *node) section() *node {
+	p := n.parent
+	for p.kind != section {
+		p = p.parent
+	}
+	return p
 }
 
 func (d *document) quote(n *node) string { return strings.TrimSpace(d.lines[n.first]) }
@@ -185,6 +210,9 @@ func (e *edit) apply() *document {
 	remaining := slices.DeleteFunc(slices.Clone(e.nodes), e.isDropped)
 	isSame := slices.EqualFunc(remaining, after.nodes, func(was, is *node) bool {
 		_, isRewritten := e.rewritten[was.first]
+		if e.mayChangeParent[was] {
+			return was.text == is.text && was.section().identity == is.section().identity
+		}
 		return was.kind == is.kind && was.parent.identity == is.parent.identity && (was.identity == is.identity || isRewritten)
 	})
 	if !isSame {

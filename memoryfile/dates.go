@@ -1,6 +1,7 @@
 package memoryfile
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,4 +86,69 @@ func (c calendar) holdsComingYear(text string) bool {
 		isPartOf := func(d prose.Date) bool { return d.Start <= at[0] && at[1] <= d.End }
 		return text[at[0]:at[1]] >= thisYear && !slices.ContainsFunc(dates, isPartOf)
 	})
+}
+
+func (c calendar) isComing(text string) bool {
+	return c.holdsComingDate(text) || c.holdsComingYear(text)
+}
+
+// holdsComingDay reports whether text has a day with no year that may not have come since the date written.
+func (c calendar) holdsComingDay(text, written string) bool {
+	since, err := time.Parse(time.DateOnly, written)
+	if err != nil || c.today.After(since.AddDate(1, 0, 0)) {
+		return false
+	}
+	return slices.ContainsFunc(prose.PossibleDays(withoutDates(text)), func(d prose.Date) bool {
+		day := time.Date(since.Year(), time.Month(d.Month), d.Day, 23, 59, 59, 0, time.UTC)
+		// A day in the months just before is told in hindsight.
+		if day.Before(since.AddDate(0, -3, 0)) {
+			day = day.AddDate(1, 0, 0)
+		}
+		return d.Year == 0 && day.After(c.today)
+	})
+}
+
+// daysUntilPast is how long a finished thing stays at hand.
+const daysUntilPast = 14
+
+// isPast reports whether a date in dateIn's form is known, and at least so many days ago. A month counts from its end.
+func (c calendar) isPast(date string, days int) bool {
+	return date != "" && strings.Replace(date, "-00", "-31", 1) <= c.today.AddDate(0, 0, -days).Format(time.DateOnly)
+}
+
+func lastDateIn(text string) (last string) {
+	for _, d := range prose.Dates(text) {
+		last = max(last, d.String())
+	}
+	return last
+}
+
+func withoutDates(text string) string {
+	for dates := prose.Dates(text); len(dates) > 0; dates = prose.Dates(text) {
+		text = text[:dates[0].Start] + text[dates[0].End:]
+	}
+	return text
+}
+
+// lastDate returns the latest date that a line or its nearest dated heading gives, or "".
+func (m *mover) lastDate(n *node) string { return max(lastDateIn(n.statement()), m.headingDate(n)) }
+
+// headingDate returns the date of the nearest heading over n that has one, in its own text or in a line such as "Date: ...".
+func (m *mover) headingDate(n *node) string {
+	heading := n.parent
+	if heading == m.root || m.isTitle(heading) {
+		return ""
+	}
+	date, isKnown := m.headingDates[heading]
+	if isKnown {
+		return date
+	}
+	date = lastDateIn(heading.text)
+	for _, line := range heading.children {
+		if _, value, isPair := keyValue(line.text); isPair && dateIn(value) != "" && startsWithTime(value) && !line.isPromoted() {
+			date = max(date, lastDateIn(value))
+		}
+	}
+	m.headingDates[heading] = cmp.Or(date, m.headingDate(heading))
+	return m.headingDates[heading]
 }

@@ -54,9 +54,15 @@ func FuzzPlanning(f *testing.F) {
 				t.Errorf("%q has the changes %v, but saved as %s %v", input, result.Changes, name, saved.Changes)
 			}
 		}
-		move, ok := ProposeArchive([]byte(input), Limit{Units: 20}, nil)
-		if ok && !slices.Equal(letters(input), letters(string(move.Content)+"\n"+move.Archive)) {
-			t.Errorf("%q is not all in %q and the archive %q", input, move.Content, move.Archive)
+		oldest, ok := ProposeArchive([]byte(input), limitedTo(Limit{Units: 20}))
+		moves := []Result{MoveDebris([]byte(input), tonight())}
+		if ok {
+			moves = append(moves, oldest.Result)
+		}
+		for _, move := range moves {
+			if !slices.Equal(letters(input+" "+pointer), letters(string(move.Content)+"\n"+move.Archive+pointer)) {
+				t.Errorf("%q is not all in %q and the archive %q", input, move.Content, move.Archive)
+			}
 		}
 		Limit{Units: 20}.Measure([]byte(input))
 	})
@@ -70,24 +76,28 @@ func FuzzFindings(f *testing.F) {
 		`{"findings":[{"remove":2,"keep":3,"kind":"subsumed"},{"remove":3,"keep":2,"kind":"paraphrase"}]}`)
 	f.Add(rule[:len(rule)-1]+" with bones\n",
 		`{"findings":[{"remove":1,"keep":2,"kind":"subsumed"},{"remove":-1,"keep":99,"kind":"empty"}]}`)
+	f.Add("## 2025-01-02\n- Fixed it\n  - Twice\n**Then:**\n1. Swept\n---\n", `{"past":[{"from":0,"to":99}],"release":[1,2,3,4,5,6,7,8,9]}`)
 	f.Fuzz(func(t *testing.T, text, answer string) {
 		input := rule + "\n" + text
 		if Check([]byte(input)) != nil {
 			return
 		}
-		for _, q := range Questions([]byte(input), 200, unmasked) {
-			findings, _ := q.Findings(answer) // an error leaves none
-			results := []Result{Justify([]byte(input), findings, nil, 99, 0, today)}
-			for _, proposal := range Doubts([]byte(input), findings, nil) {
-				results = append(results, proposal.Result)
-			}
-			for _, result := range results {
-				output := string(result.Content)
-				isInInput := func(word string) bool { return strings.Contains(norm.NFC.String(input), word) }
-				invented := slices.DeleteFunc(letters(output), isInInput)
-				if len(invented) > 0 || !strings.HasPrefix(output, rule) {
-					t.Errorf("%q became %q on %q", input, output, answer)
-				}
+		interview := Interview{Limit: 200, Mask: unmasked, Ask: func(q Question) error { return q.Read(answer) }}
+		c := tonight()
+		c.Review, _ = interview.Mark([]byte(input), today.AddDate(0, -1, 0)) // an error leaves it empty
+		c.Review.Trusted = true
+		c.Review.Released, _ = interview.Confirm([]byte(input), c)
+		results := []Result{Justify([]byte(input), c.Review.Findings, nil, 99, 0, today), MoveMarked([]byte(input), c, Allowance{Changes: 99})}
+		for _, proposal := range Doubts([]byte(input), c.Review.Findings, nil) {
+			results = append(results, proposal.Result)
+		}
+		ListKept([]byte(input), c, nil)
+		for _, result := range results {
+			output := string(result.Content)
+			isInInput := func(word string) bool { return strings.Contains(norm.NFC.String(input)+pointer, word) }
+			invented := slices.DeleteFunc(letters(output), isInInput)
+			if len(invented) > 0 || !strings.Contains(output, rule) {
+				t.Errorf("%q became %q on %q", input, output, answer)
 			}
 		}
 	})

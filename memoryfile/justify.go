@@ -35,7 +35,7 @@ func Justify(content []byte, findings []Finding, protected Protected, mostLines,
 		}
 		d = after
 		survivors[f.Keep] = true
-		result = Result{d.with(d.lines), append(result.Changes, e.changes...)}
+		result = result.Then(Result{Content: d.with(d.lines), Changes: e.changes})
 	}
 	return result
 }
@@ -78,13 +78,7 @@ func (e *edit) applyFinding(needless, survivor *node, now time.Time) {
 // locate returns the lines of a finding, or nil if one is gone, is not the only
 // one with its id, or is of a kind that no model may remove.
 func (d *document) locate(f Finding) (needless, survivor *node) {
-	if d.byID == nil {
-		d.byID = map[string][]*node{}
-		for _, n := range d.nodes {
-			d.byID[n.id()] = append(d.byID[n.id()], n)
-		}
-	}
-	remove, keep := d.byID[f.Remove], d.byID[f.Keep]
+	remove, keep := d.nodesWith(f.Remove), d.nodesWith(f.Keep)
 	if len(remove) != 1 || len(keep) == 0 {
 		return nil, nil
 	}

@@ -133,19 +133,29 @@ func TestTheCapLeavesTheRestAsProposals(t *testing.T) {
 	}
 }
 
+// mark puts the first question to a model that has one answer, and returns the text of each part.
+func mark(file string, limit int, mask func(string) string, answer string) (asked []string, review Review, err error) {
+	review, err = Interview{Limit: limit, Mask: mask, Ask: func(q Question) error {
+		asked = append(asked, q.Text)
+		return q.Read(answer)
+	}}.Mark([]byte(file), today)
+	return asked, review, err
+}
+
 func TestAnAnswerBecomesProposalsOnlyWhereItIsNotAbsurd(t *testing.T) {
 	const file = "## Food\n- Eats no meat at home\n- At home, meals have no meat\n- Never serve meat\n- Owns a kayak\n```\nmeat\n```\n"
-	q := Questions([]byte(file), 1000, strings.ToUpper)[0]
-	want := "## FOOD\n[2] EATS NO MEAT AT HOME\n[3] AT HOME, MEALS HAVE NO MEAT\n[4] NEVER SERVE MEAT\n[5] OWNS A KAYAK\n"
-	if q.Text != want {
-		t.Errorf("asked %q", q.Text)
-	}
 	var pairs []string
 	for _, pair := range [][2]int{{3, 2}, {4, 2}, {5, 2}, {2, 2}, {1, 2}, {7, 2}, {99, -1}} {
 		pairs = append(pairs, fmt.Sprintf(`{"remove":%d,"keep":%d,"kind":"paraphrase"}`, pair[0], pair[1]))
 	}
-	findings, err := q.Findings("<think>{</think>```json\n{\"findings\":[" + strings.Join(pairs, ",") + "]}\n```")
+	asked, review, err := mark(file, 1000, strings.ToUpper, "<think>{</think>```json\n{\"findings\":["+strings.Join(pairs, ",")+"]}\n```")
 	testkit.Must(t, err)
+	want := "Today is 2026-09-01.\n\n[1] ## FOOD\n[2] EATS NO MEAT AT HOME\n[3] AT HOME, MEALS HAVE NO MEAT\n[4] NEVER SERVE MEAT\n" +
+		"[5] OWNS A KAYAK\n[6] ``` MEAT ```\n"
+	if asked[0] != want || review.Strays != 3 {
+		t.Errorf("asked %q, and %d findings point at no line", asked, review.Strays)
+	}
+	findings := review.Findings
 	doubts := Doubts([]byte("- New first line\n"+file), findings, nil)
 	if len(doubts) != 1 || doubts[0].Changes[0].Removed != "- At home, meals have no meat" {
 		t.Fatalf("got %+v", doubts)
@@ -154,7 +164,7 @@ func TestAnAnswerBecomesProposalsOnlyWhereItIsNotAbsurd(t *testing.T) {
 		t.Errorf("a rejected proposal came back: %+v", again)
 	}
 	for _, answer := range []string{"", "Sorry.", `{"findings":[{"remove":3`, `{"other":1}`} {
-		if _, err := q.Findings(answer); err == nil {
+		if _, _, err := mark(file, 1000, unmasked, answer); err == nil {
 			t.Errorf("%q was taken for an answer", answer)
 		}
 	}
@@ -162,9 +172,9 @@ func TestAnAnswerBecomesProposalsOnlyWhereItIsNotAbsurd(t *testing.T) {
 
 func TestPrivateLinesAreNotAsked(t *testing.T) {
 	mask := strings.NewReplacer("Owes Greta money", "[private]").Replace
-	q := Questions([]byte("- Likes tea\n- Owes Greta money\n- Likes jazz\n"), 1000, mask)[0]
-	if want := "[1] Likes tea\n[3] Likes jazz\n"; q.Text != want {
-		t.Errorf("asked %q", q.Text)
+	asked, _, _ := mark("- Likes tea\n- Owes Greta money\n- Likes jazz\n", 1000, mask, "")
+	if !strings.HasSuffix(asked[0], "\n\n[1] Likes tea\n[3] Likes jazz\n") {
+		t.Errorf("asked %q", asked)
 	}
 }
 
@@ -173,17 +183,15 @@ func TestALargeFileIsAskedInPartsThatEachHoldTheUpdates(t *testing.T) {
 	for i := range 300 {
 		file += fmt.Sprintf("## Site %d\n- The gate code is kept by unit %[1]d\n", i)
 	}
-	seen := map[int]bool{}
-	questions := Questions([]byte(file+"## Latest\n- 2026-07-01: switched the insurer to Brightwater\n"), 900, unmasked)
-	for _, q := range questions {
-		if !strings.Contains(q.Text, "## Latest\n[602] 2026-07-01") || tokens.Estimate(q.Text) > 1000 {
-			t.Errorf("a part of %d tokens:\n%s", tokens.Estimate(q.Text), q.Text)
-		}
-		for line := range q.ids {
-			seen[line] = true
+	file += "## Latest\n- 2026-07-01: switched the insurer to Brightwater\n"
+	asked, _, err := mark(file, 900, unmasked, `{"findings":[]}`)
+	testkit.Must(t, err)
+	for _, text := range asked {
+		if !strings.Contains(text, "## Latest\n[602] 2026-07-01") || tokens.Estimate(text) > 1000 {
+			t.Errorf("a part of %d tokens:\n%s", tokens.Estimate(text), text)
 		}
 	}
-	if len(seen) != 301 || len(questions) < 2 {
-		t.Errorf("%d parts showed %d of 301 lines", len(questions), len(seen))
+	if shown := strings.Count(strings.Join(asked, ""), "The gate code"); shown != 300 || len(asked) < 2 {
+		t.Errorf("%d parts showed %d of 300 lines", len(asked), shown)
 	}
 }

@@ -66,8 +66,9 @@ func TestTheOldestSectionsMoveWithoutTheirRules(t *testing.T) {
 	file := "# Memory\n\n## Work\n\n" + newest + "\n### 2026-01-05\n" + filler +
 		"- Never push on Fridays:\n  - ask first\n**Deploy**\n- Always tag\n- Took an hour\n\n" +
 		"## Promoted From Short-Term Memory (2026-02-01)\n\n<!-- openclaw-memory-promotion:k -->\n" + filler
-	p, ok := ProposeArchive([]byte(file), Limit{Units: 600}, nil)
-	want := "# Memory\n\n## Work\n\n" + newest + "\n### 2026-01-05\n- Never push on Fridays:\n  - ask first\n**Deploy**\n- Always tag\n"
+	p, ok := ProposeArchive([]byte(file), limitedTo(Limit{Units: 600}))
+	want := "# Memory\n\n" + pointer + "\n## Work\n\n" + newest +
+		"\n### 2026-01-05\n- Never push on Fridays:\n  - ask first\n**Deploy**\n- Always tag\n"
 	if !ok || string(p.Content) != want {
 		t.Errorf("left:\n%s", p.Content)
 	}
@@ -77,11 +78,13 @@ func TestTheOldestSectionsMoveWithoutTheirRules(t *testing.T) {
 		t.Errorf("moved:\n%s", p.Archive)
 	}
 	for _, ids := range [][]string{p.Protects, ArchivedIDs([]byte(file), Lost([]byte(file), p.Content))} {
-		if again, ok := ProposeArchive([]byte(file), Limit{Units: 600}, Protected{ids[0]: true, ids[1]: true}); ok {
+		c := limitedTo(Limit{Units: 600})
+		c.Protected = Protected{ids[0]: true, ids[1]: true}
+		if again, ok := ProposeArchive([]byte(file), c); ok {
 			t.Errorf("after a rejection or a revert it proposes %v", again.Changes)
 		}
 	}
-	if _, ok := ProposeArchive([]byte(file), Limit{Units: 2000}, nil); ok {
+	if _, ok := ProposeArchive([]byte(file), limitedTo(Limit{Units: 2000})); ok {
 		t.Error("a file within its limit is to be archived")
 	}
 }

@@ -2,167 +2,214 @@ package memoryfile
 
 import (
 	"slices"
-	"strings"
-	"unicode"
-
-	"lcmd/internal/text/lazy"
-	"lcmd/internal/text/prose"
+	"time"
 )
 
-// move sorts one dated section into history and what is still in force.
-type move struct {
+// Circumstances are all that a move depends on besides the file.
+type Circumstances struct {
+	Now       time.Time
+	Protected Protected
+	Limit     Limit
+	// Archive is the archive's path from the file's folder. It is empty if nothing may move.
+	Archive string
+	// IsSecret reports whether a line of the file may hold a secret.
+	IsSecret func(line string) bool
+	// Note returns the text of a note beside the file, or "".
+	Note func(path string) string
+	// Review is what a model has said of the file.
+	Review Review
+}
+
+// mover plans moves to the archive from one version of a file.
+type mover struct {
 	*document
+	Circumstances
 	calendar
-	// moved has the lines that leave the file. The archive gets copied: the same, and the headings over them.
-	moved, copied map[int]bool
+	// The maps are filled when they are first needed.
+	holds        map[*node]Hold
+	headingDates map[*node]string
+	notes        map[string]string
+	survivors    map[string]bool
+	askedAgain   map[*node]bool
 }
 
-// sort marks the lines of a section or a label that are history, and reports whether any others stay.
-func (m *move) sort(n *node) (stays bool) {
-	if m.isLiveHeading(n) || m.holdsProcedure(n) || m.holdsPlan(n) {
-		return true
+func newMover(content []byte, c Circumstances) *mover {
+	return &mover{
+		document: parse(content), Circumstances: c, calendar: calendarAt(c.Now),
+		holds: map[*node]Hold{}, headingDates: map[*node]string{}, notes: map[string]string{},
 	}
-	if isBulletedProcedure(n) && slices.ContainsFunc(n.children, m.holdsWhatStays) {
-		return true
+}
+
+// parcel is blocks, one after another, that move together.
+type parcel struct {
+	blocks []*node
+	reason Reason
+	// survivor is the line that says what holds now, if there is one.
+	survivor *node
+	// isReplaced is set if the survivor leaves its own place for the parcel's.
+	isReplaced bool
+}
+
+func (p parcel) first() *node { return p.blocks[0] }
+
+func (p parcel) span() span { return span{p.first().start, p.blocks[len(p.blocks)-1].end} }
+
+// pack returns a parcel for each unit under parent that nothing holds, and of which every line is wanted.
+func (m *mover) pack(parent *node, reason Reason, isWanted func(*node) bool) (parcels []parcel) {
+	if !parent.any(isWanted) {
+		return nil
 	}
-	before := len(m.moved)
-	stays = m.managed[n.first]
-	for _, unit := range m.unitsOf(n.children) {
+	stays := func(n *node) bool { return n.kind != divider && !isWanted(n) }
+	for _, unit := range m.unitsOf(parent) {
+		first := unit[0]
+		isWhole := !slices.ContainsFunc(unit, func(n *node) bool { return n.any(stays) })
+		isSingle := len(unit) == 1
 		switch {
-		case len(unit) == 1 && unit[0].level > 0:
-			stays = m.sort(unit[0]) || stays
-		case slices.ContainsFunc(unit, m.holdsWhatStays):
-			stays = true
-		default:
-			for _, block := range unit {
-				m.take(block)
-			}
+		case first.kind == divider, m.holdOn(first) != "":
+		case isSingle && first.isHeading(), isSingle && !isWhole && first.kind == item:
+			parcels = append(parcels, m.pack(first, reason, isWanted)...)
+		case isWhole:
+			parcels = append(parcels, parcel{blocks: unit, reason: reason})
 		}
 	}
-	if len(m.moved) > before {
-		mark(m.copied, n.start, n.ownEnd)
-	}
-	if !stays {
-		m.take(n)
-	}
-	return stays
+	return parcels
 }
 
-func (m *move) take(n *node) {
-	mark(m.moved, n.start, n.end)
-	mark(m.copied, n.start, n.end)
-}
-
-func mark(lines map[int]bool, start, end int) {
-	for i := start; i < end; i++ {
-		lines[i] = true
+// withoutContext leaves out the parcels that a line which stays needs: its lead-in, or what its first word refers to.
+func withoutContext(parcels []parcel) []parcel {
+	goes := map[*node]bool{}
+	var free []parcel
+	for _, p := range slices.Backward(inFileOrder(parcels)) {
+		last := p.blocks[len(p.blocks)-1]
+		if !p.isReplaced && !all(last.dependants(), func(n *node) bool { return goes[n] }) {
+			continue
+		}
+		for _, n := range p.blocks {
+			goes[n] = true
+		}
+		free = append(free, p)
 	}
+	return inFileOrder(free)
 }
 
-// unitsOf groups the blocks that move or stay together: a procedure from its lead-in to
-// its last step and what that leads, and a rule or a comment with all that it introduces.
-func (m *move) unitsOf(blocks []*node) (units [][]*node) {
-	lastStep := -1
-	for i, n := range blocks {
-		if isStep(n) {
-			lastStep = i
+func inFileOrder(parcels []parcel) []parcel {
+	return slices.SortedFunc(slices.Values(parcels), func(a, b parcel) int { return a.first().start - b.first().start })
+}
+
+// dependants returns the blocks after n that cannot be understood without it.
+func (n *node) dependants() []*node {
+	after := n.later()
+	switch {
+	case len(after) == 0, after[0].isPromoted():
+		return nil
+	case n.leads:
+		end := slices.IndexFunc(after, func(next *node) bool { return next.kind != item || next.leads })
+		if end >= 0 {
+			return after[:end]
+		}
+		return after
+	case after[0].isFact() && backReferences.Starts(after[0].text):
+		return after[:1]
+	}
+	return nil
+}
+
+// later returns the siblings after n.
+func (n *node) later() []*node {
+	at, _ := slices.BinarySearchFunc(n.parent.children, n.start, func(other *node, start int) int { return other.start - start })
+	return n.parent.children[at+1:]
+}
+
+// move takes the parcels out of the file, with the headings that they leave empty and that mayTakeHeading allows.
+// It leaves a parcel without which the lines around it would read differently.
+func (m *mover) move(parcels []parcel, mayTakeHeading func(*node) bool) Result {
+	unchanged := Result{Content: m.with(m.lines)}
+	if m.Archive == "" {
+		return unchanged
+	}
+	var taken []parcel
+	var best *edit
+	// Each try parses the file.
+	triesLeft := 64
+	var try func(more []parcel)
+	try = func(more []parcel) {
+		if len(more) == 0 || triesLeft == 0 {
+			return
+		}
+		triesLeft--
+		together := withoutContext(slices.Concat(taken, more))
+		e := m.editOf(together, mayTakeHeading)
+		switch {
+		case e.apply() != nil:
+			taken, best = together, e
+		case len(more) > 1:
+			try(more[len(more)/2:])
+			try(more[:len(more)/2])
 		}
 	}
-	for start := 0; start < len(blocks); {
-		end := start + 1
-		for end < len(blocks) && m.continuesUnit(blocks[start:end], blocks[end]) {
-			end++
-		}
-		if slices.ContainsFunc(blocks[start:end], isStep) {
-			end = max(end, lastStep+1)
-			for end < len(blocks) && blocks[end].kind == opaque {
-				end++
-			}
-		}
-		units = append(units, blocks[start:end])
-		start = end
+	try(inFileOrder(parcels))
+	if len(taken) == 0 {
+		return unchanged
 	}
-	return units
-}
-
-func (m *move) continuesUnit(unit []*node, next *node) bool {
-	isLed := unit[len(unit)-1].leads && next.kind != item
-	return next.level == 0 && (isLed || m.governs(unit[0]))
-}
-
-// governs reports whether n stays, and keeps the blocks after it up to the next heading.
-func (m *move) governs(n *node) bool {
-	return n.level == 0 && (n.leads || m.isComment(n)) && m.holdsWhatStays(n)
-}
-
-func (m *move) holdsWhatStays(n *node) bool { return n.any(m.mustStay) }
-
-func (m *move) mustStay(n *node) bool {
-	if n.level > 0 {
-		return m.isLiveHeading(n)
+	result := Result{Content: best.result(), Changes: m.changesOf(taken, best), Archive: m.archiveText(taken, best)}
+	if slices.ContainsFunc(taken, func(p parcel) bool { return p.reason != EmptyHeading }) {
+		result.Content = WithPointer(result.Content, m.Archive)
 	}
-	return n.isRule() || n.isOpenTask() || m.managed[n.first] || m.isComment(n) || m.isComing(n.statement())
+	if !losesNothing(unchanged.Content, result) {
+		return unchanged
+	}
+	return result
 }
 
-func (m *move) isComing(text string) bool { return m.holdsComingDate(text) || m.holdsComingYear(text) }
-
-// isLiveHeading reports whether a heading or a label is over a rule, a procedure, or something yet to come.
-func (m *move) isLiveHeading(n *node) bool {
-	return n.has(ruleWords) || n.has(rulesHeadings) || n.has(stepsHeadings) || isStressed(n.text) || m.isComing(n.text)
-}
-
-func (m *move) isUnderLiveHeading(n *node) bool {
-	for p := n.parent; p != m.root; p = p.parent {
-		// A heading such as "Journal 2027" covers the past as well.
-		isYearOnly := !m.holdsComingDate(p.text) && (p.has(logHeadings) || !strings.ContainsFunc(p.text, unicode.IsLetter))
-		if !m.isTitle(p) && !isYearOnly && m.isLiveHeading(p) {
-			return true
+func (m *mover) editOf(parcels []parcel, mayTakeHeading func(*node) bool) *edit {
+	e := m.newEdit(m.Protected)
+	for _, p := range parcels {
+		if p.isReplaced {
+			e.rewritten[p.first().first] = m.lines[p.survivor.first]
+			e.dropLines(p.survivor.start, p.survivor.end)
+			continue
+		}
+		e.dropLines(p.span().start, p.span().end)
+		if p.reason == OldStamp {
+			e.mayChangeParent[p.survivor] = true
 		}
 	}
-	return false
-}
-
-var (
-	doneMark = lazy.Compile(`(?i)[✅✔✓☑]|\b(?:done|completed?|finished)\b|完成|完了`)
-	stress   = lazy.Compile(`[!！❗‼🔴🛑📌]|\p{Lu}{6}|\p{Lu}{3} \p{Lu}{4}`)
-	// The ways to number a step that Markdown does not know.
-	stepNumber = lazy.Compile(`(?i)^(?:\d\d?[.)] |\d\d?[、）]|[(（]\d\d?[)）]|[①-⑳]|\d\x{FE0F}|\pL+ \d\d?[:.] |第.{1,2}步)`)
-)
-
-// isStressed recognizes a warning in any language by its capitals or its marks.
-func isStressed(heading string) bool {
-	return stress().MatchString(heading) && !doneMark().MatchString(heading)
-}
-
-func isStep(n *node) bool {
-	return n.kind == step || n.kind != opaque && stepNumber().MatchString(n.text) && !monthName().MatchString(strings.Fields(n.text)[0])
-}
-
-// holdsProcedure reports whether n has numbered steps under a name. Its date then says when they were laid down.
-// Under a bare date, or a heading that says "done", they are a day's work.
-func (m *move) holdsProcedure(n *node) bool {
-	hasName := slices.ContainsFunc(prose.LowerWords(n.text), func(word string) bool {
-		return strings.ContainsFunc(word, unicode.IsLetter) && !isDatePart(word) && !weekdays.Is(word)
-	})
-	hasSteps := slices.ContainsFunc(n.children, isStep)
-	return hasName && hasSteps && !doneMark().MatchString(n.text) && !n.isPromotedSection()
-}
-
-// isBulletedProcedure recognizes steps without numbers: a list after a colon, or several bullets that give an order.
-func isBulletedProcedure(n *node) bool {
-	orders := 0
-	for _, child := range n.children {
-		if child.kind == item && (imperatives.Starts(child.text) || directives.Starts(child.text)) {
-			orders++
+	isGone := func(n *node) bool { return e.isDropped(n) || n.kind == divider }
+	for _, n := range slices.Backward(m.nodes) {
+		isEmptied := n.isHeading() && slices.ContainsFunc(n.children, e.isDropped) && all(n.children, isGone)
+		if isEmptied && m.mayLoseHeading(n) && (m.isMereName(n) || mayTakeHeading(n)) {
+			e.dropLines(n.start, n.end)
 		}
 	}
-	return orders > 1 || n.kind == label && strings.HasSuffix(n.text, ":")
+	return e
 }
 
-// holdsPlan reports whether a line right under n has a date that is yet to come. Those around it may be its details.
-func (m *move) holdsPlan(n *node) bool {
-	isComing := func(line *node) bool { return m.holdsComingDate(line.text) }
-	return slices.ContainsFunc(n.children, func(child *node) bool {
-		return child.level == 0 && !child.isPromoted() && child.any(isComing)
-	})
+func (m *mover) mayLoseHeading(n *node) bool {
+	return !m.isTitle(n) && !m.managed[n.first] && !m.Protected[n.id()] && m.holdOn(n) == "" && !m.isKnownLive(n)
+}
+
+func never(*node) bool { return false }
+
+// changesOf tells of the parcels by section. One that has a survivor is told by itself.
+func (m *mover) changesOf(parcels []parcel, e *edit) (changes []Change) {
+	var previous *node
+	for _, p := range parcels {
+		n := p.first()
+		change := Change{Reason: p.reason, Moved: true, Removed: m.quote(n), Section: n.section().text}
+		change.Lines = len(m.textLines(p.span().start, p.span().end))
+		place := n.section()
+		for whole := n.parent; whole != m.root && e.isDropped(whole); whole = whole.parent {
+			change.Removed, change.Section, place = m.quote(whole), whole.section().text, whole
+		}
+		if p.survivor != nil && p.reason != OldStamp {
+			change.Removed, change.Survivor, change.Section, place = m.quote(n), m.quote(p.survivor), n.section().text, nil
+		}
+		if last := len(changes) - 1; place != nil && place == previous && changes[last].Reason == p.reason {
+			changes[last].Lines += change.Lines
+		} else {
+			changes = append(changes, change)
+		}
+		previous = place
+	}
+	return changes
 }

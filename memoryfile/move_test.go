@@ -9,13 +9,40 @@ import (
 // A day's work that is history by any measure, so that each file has something to move.
 const oldDiary = "## 2024-02-03\n- Swept the yard\n\n"
 
+const (
+	archive = "memory/MEMORY-archive.md"
+	pointer = pointerStart + archive + pointerEnd + "\n"
+)
+
+// tonight are the circumstances of a file within its limit, in which "hunter2" is a secret.
+func tonight() Circumstances {
+	return Circumstances{
+		Now: today, Limit: Limit{Units: 20_000}, Archive: archive,
+		IsSecret: func(line string) bool { return strings.Contains(line, "hunter2") },
+		Note:     func(string) string { return "" },
+	}
+}
+
+func limitedTo(limit Limit) Circumstances {
+	c := tonight()
+	c.Limit = limit
+	return c
+}
+
+func withoutPointer(content []byte) string {
+	text := strings.Replace(string(content), pointer+"\n", "", 1)
+	return strings.Replace(text, pointer, "", 1)
+}
+
 func afterMove(t *testing.T, content string) string {
 	t.Helper()
-	p, ok := proposeArchive([]byte(oldDiary+content), Limit{Units: 1}, nil, today.AddDate(0, 0, 14))
+	c := limitedTo(Limit{Units: 1})
+	c.Now = today.AddDate(0, 0, 14)
+	p, ok := ProposeArchive([]byte(oldDiary+content), c)
 	if !ok || strings.Contains(string(p.Content), "Swept") {
 		t.Fatalf("the diary did not move from before\n%s", content)
 	}
-	return string(p.Content)
+	return withoutPointer(p.Content)
 }
 
 // Today is 15 September 2026 in these.
@@ -74,8 +101,8 @@ func TestAMoveMeetsBothOfClaudeCodesLimits(t *testing.T) {
 			file += "- " + strings.Repeat("😀", 25_000) + "\n"
 		}
 	}
-	p, ok := proposeArchive([]byte(file), ClaudeCode, nil, today)
-	if load := ClaudeCode.Measure(p.Content); !ok || load.Size != 180 || load.Unit != "lines" {
+	p, ok := ProposeArchive([]byte(file), limitedTo(ClaudeCode))
+	if load := ClaudeCode.Measure(p.Content); !ok || load.Size != 180+2 || load.Unit != "lines" {
 		t.Errorf("it leaves %d %s", load.Size, load.Unit)
 	}
 }

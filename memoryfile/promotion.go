@@ -1,7 +1,10 @@
 package memoryfile
 
 import (
+	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/prose"
@@ -37,4 +40,83 @@ func (n *node) project() string {
 		return ""
 	}
 	return name
+}
+
+// The fields with which OpenClaw stages a candidate for promotion.
+var stagingField = lazy.Compile(`\bCandidate: |\bconfidence[:=] ?[01]\.\d|\bevidence[:=] ?memory/|\brecalls: \d|\bstatus: staged\b`)
+
+// isStagingDebris recognizes OpenClaw's notes on its own work, and a promoted lead-in that leads nothing.
+func (d *document) isStagingDebris(n *node) bool {
+	fields := 3
+	if n.isPromoted() {
+		fields = 2
+	}
+	text := d.verbatim(n.first, n.end)
+	mayBeStaged := strings.Contains(text, "staged") || strings.Contains(text, "evidence")
+	if mayBeStaged && len(stagingField().FindAllString(text, fields)) == fields {
+		isRecord := len(n.children) == 0 || all(n.children, func(child *node) bool { return stagingField().MatchString(child.text) })
+		return isRecord
+	}
+	return n.isPromoted() && len(n.children) == 0 && isBareLeadIn(n.statement())
+}
+
+func isBareLeadIn(text string) bool {
+	const mostWords = 12
+	return strings.HasSuffix(text, ":") && len(strings.Fields(text)) <= mostWords && !exactValue().MatchString(text)
+}
+
+var unrecalledSource = lazy.Compile(`\[score=[^\]]*\brecalls=0 [^\]]*\bsource=([^\]]+\.md):[\d-]+\]`)
+
+// isNeverRecalled recognizes a promoted entry that no search asked for, that is a week old, and that its note still has.
+func (m *mover) isNeverRecalled(n *node) bool {
+	const days = 7
+	source := unrecalledSource().FindStringSubmatch(n.text)
+	if source == nil || !m.isPast(m.headingDate(n), days) {
+		return false
+	}
+	text := n.statement()
+	return m.noteHolds(source[1], text) && !statesHowThingsAre(text) && !hasRulesHeading(text)
+}
+
+// OpenClaw joins a note's heading and its lines with these.
+var joint = lazy.Compile(`[:;] | - |(?:^| )#+ `)
+
+func (m *mover) noteHolds(path, text string) bool {
+	note, isRead := m.notes[path]
+	if !isRead {
+		note = squashed(m.Note(path))
+		m.notes[path] = note
+	}
+	return note != "" && all(joint().Split(text, -1), func(part string) bool { return strings.Contains(note, squashed(part)) })
+}
+
+// squashed returns the letters and digits of text, which is all that flattening a note leaves alike.
+func squashed(text string) string { return strings.Join(prose.LowerWords(norm.NFC.String(text)), "") }
+
+func hasRulesHeading(entry string) bool {
+	heading, _, hasHeading := strings.Cut(entry, ": ")
+	return hasHeading && (rulesHeadings.In(heading) || factsHeadings.In(heading) || stepsHeadings.In(heading))
+}
+
+// statesHowThingsAre reports whether a part of an entry is an order, a wish or in the present tense.
+// It may be the only word on that in the loaded file, so it is for a model to judge.
+func statesHowThingsAre(entry string) bool {
+	for _, part := range joint().Split(entry, -1) {
+		if slices.ContainsFunc(slices.Collect(prose.Sentences(part)), isInPresent) {
+			return true
+		}
+	}
+	return standingWords.In(entry) || recurrences.In(entry)
+}
+
+func isInPresent(sentence string) bool {
+	words := bareWords(sentence)
+	if personVerbs.In(sentence) || directives.Starts(sentence) {
+		return true
+	}
+	verb := verbIndex(words)
+	if verb == 0 || slices.ContainsFunc(words[:verb], isPastTense) {
+		return false
+	}
+	return endsInS(words[verb]) || presentVerbs.Is(words[verb])
 }

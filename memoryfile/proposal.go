@@ -11,8 +11,6 @@ import (
 // Proposal is an edit that waits for the user's word.
 type Proposal struct {
 	Result
-	// Archive is the text to add to the archive, if this is a move.
-	Archive string
 	// Protects are the ids to protect if it is rejected.
 	Protects []string
 }
@@ -61,7 +59,7 @@ func Doubts(content []byte, findings []Finding, protected Protected) (proposals 
 			offered[id] = true
 		}
 		if e.apply() != nil {
-			proposals = append(proposals, Proposal{Result: Result{e.result(), e.changes}, Protects: slices.Compact(ids)})
+			proposals = append(proposals, Proposal{Result: Result{Content: e.result(), Changes: e.changes}, Protects: slices.Compact(ids)})
 		}
 		room--
 		if room == 0 {

@@ -6,6 +6,13 @@ import "slices"
 type Result struct {
 	Content []byte
 	Changes []Change
+	// Archive is the text to add to the archive, if lines have moved.
+	Archive string
+}
+
+// Then returns the whole of r and next, which was planned from r's content.
+func (r Result) Then(next Result) Result {
+	return Result{Content: next.Content, Changes: slices.Concat(r.Changes, next.Changes), Archive: r.Archive + next.Archive}
 }
 
 // Clean applies the rules, which need no model, until none finds more.
@@ -24,7 +31,7 @@ func Clean(content []byte, protected Protected) Result {
 		if d == nil {
 			break
 		}
-		result = Result{d.with(d.lines), append(result.Changes, e.changes...)}
+		result = result.Then(Result{Content: d.with(d.lines), Changes: e.changes})
 	}
 	return result
 }
@@ -42,6 +49,7 @@ func (e *edit) applyRules() {
 func (e *edit) tidy(parent *node) {
 	if len(parent.children) > 1 {
 		e.repeatedSections(parent.children)
+		e.renamedSections(parent.children)
 		e.repeatedRuns(parent.children)
 		for _, list := range e.listsIn(parent.children) {
 			e.duplicates(list)
@@ -80,7 +88,7 @@ func (e *edit) repeatedFile() {
 		}
 		firstCopy := slices.IndexFunc(e.nodes, func(n *node) bool { return n.start == second })
 		if firstCopy >= 0 && !slices.ContainsFunc(e.nodes[firstCopy:], e.protected.covers) {
-			e.note(&node{start: second, first: second, end: len(e.lines)}, e.nodes[0], RepeatedFile)
+			e.note(&node{parent: e.root, start: second, first: second, end: len(e.lines)}, e.nodes[0], RepeatedFile)
 			e.dropLines(second, len(e.lines))
 		}
 		return

@@ -49,7 +49,7 @@ func (d *document) followsOn(previous, n *node) bool {
 }
 
 func (d *document) mayBeRepeated(n *node) bool {
-	isUndatedEntry := n.inLog && (n.kind == label || dateIn(n.text) == "")
+	isUndatedEntry := n.inLog && (n.kind == label || dateIn(n.text) == "") && !isTimestampedEntry(n)
 	labelsCode := n.kind == label && n.holdsFrozen
 	return len(n.children) > 0 && !isUndatedEntry && !labelsCode && !d.cutsManagedBlock(n)
 }
@@ -85,6 +85,9 @@ func (d *document) begins(long, short *node) bool {
 
 // isSameSection reports whether the section n is proven to be about the same thing at both places.
 func (d *document) isSameSection(siblings []*node, s stretch, n *node) bool {
+	if isTimestampedEntry(n) && siblings[s.first].whole == siblings[s.second].whole && !genericKeys.Is(n.text) {
+		return true
+	}
 	if d.mayBeAnotherRound(n) {
 		return false
 	}

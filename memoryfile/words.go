@@ -30,6 +30,14 @@ var (
 	oldValueWords   = prose.ReadList(wordLists, "old value")
 	hedges          = prose.ReadList(wordLists, "hedge")
 
+	openWords     = prose.ReadList(wordLists, "open")
+	recurrences   = prose.ReadList(wordLists, "recurrence")
+	standingWords = prose.ReadList(wordLists, "standing")
+	presentVerbs  = prose.ReadList(wordLists, "present verb")
+	latestWords   = prose.ReadList(wordLists, "latest")
+	negations     = prose.ReadList(wordLists, "negation")
+	jobWords      = prose.ReadList(wordLists, "job")
+
 	sequenceHeadings  = prose.ReadList(wordLists, "sequence heading")
 	factsHeadings     = prose.ReadList(wordLists, "facts heading")
 	articles          = prose.ReadList(wordLists, "article")

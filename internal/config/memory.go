@@ -17,12 +17,14 @@ const agentsFiles = "openclaw"
 type Memory struct {
 	Files       []memoryjob.File
 	MaxRemovals int
+	Archive     bool
 	// Agents are OpenClaw's, whether or not their files are among Files.
 	Agents []openclaw.Agent
 }
 
 func (c *Config) setMemory(own ownSettings) error {
 	c.Memory.MaxRemovals = int(own.MaxRemovals)
+	c.Memory.Archive = bool(own.MemoryArchive)
 	c.Memory.Agents = c.OpenClaw.Agents(c.vars.Get("OPENCLAW_WORKSPACE_DIR"))
 	patterns := own.MemoryFiles
 	if len(patterns) == 0 {

@@ -30,6 +30,7 @@ type ownSettings struct {
 	MaxTokens       count     `envconfig:"LCMD_MAX_TOKENS"`
 	MemoryFiles     filePaths `envconfig:"LCMD_MEMORY_FILES"`
 	MaxRemovals     count     `envconfig:"LCMD_MEMORY_MAX_REMOVALS" default:"10"`
+	MemoryArchive   boolean   `envconfig:"LCMD_MEMORY_ARCHIVE" default:"true"`
 	ImportPaths     filePaths `envconfig:"LCMD_IMPORT_PATHS"`
 	MetricsFile     filePath  `envconfig:"LCMD_METRICS_FILE"`
 	WebhookURL      secretURL `envconfig:"LCMD_WEBHOOK_URL"`

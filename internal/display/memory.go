@@ -52,6 +52,10 @@ func (p *page) memory(m *cleanjob.Report, dryRun bool) {
 		if f.Load.Size > f.Load.Limit {
 			p.linef("  %s loads only part of it (%s); see `lcmd memory status`.", f.Host, usage(f.Load))
 		}
+		p.notesOn(f.Standing)
+		if backlog := backlogNote(f.NeedsModel); backlog != "" {
+			p.linef("  %s", backlog)
+		}
 		p.folder(f.Standing)
 		p.waiting(f.Proposals)
 	}
@@ -64,7 +68,7 @@ func memoryVerdict(f memoryjob.Outcome) string {
 		memoryjob.Planned: "would make " + counted(len(f.Changes), "change", "changes"), memoryjob.Proposed: "left as it is",
 		memoryjob.Skipped: "skipped", memoryjob.Failed: "failed",
 	}[f.Status]
-	if f.Status == memoryjob.Unchanged && folderNotes(f.Standing) != nil {
+	if f.Status == memoryjob.Unchanged && hasWorkLeft(f) {
 		verdict = "left as it is"
 	}
 	return strings.TrimSuffix(verdict+"; "+f.Detail, "; ")
@@ -77,6 +81,7 @@ func (p *page) load(f memoryjob.Standing) {
 		verdict = "cuts " + counted(len(f.Load.Cut), "line", "lines")
 	}
 	p.linef("  %s %s; %s %s", bar(f.Load.Size, f.Load.Limit), usage(f.Load), f.Host, verdict)
+	p.notesOn(f)
 	p.folder(f)
 	p.waiting(f.Proposals)
 }
@@ -101,8 +106,12 @@ func (p *page) changes(changes []memoryfile.Change) {
 		if c.Lines > 1 {
 			c.Removed += fmt.Sprintf(" (%d lines)", c.Lines)
 		}
-		rows = append(rows, []string{string(c.Reason), c.Removed})
-		if c.Reason != memoryfile.Archived && !strings.HasPrefix(c.Removed, c.Survivor) {
+		reason := string(c.Reason)
+		if c.Moved && c.Reason != memoryfile.Archived {
+			reason = "archived: " + reason
+		}
+		rows = append(rows, []string{reason, c.Removed})
+		if !strings.HasPrefix(c.Removed, c.Survivor) {
 			rows = append(rows, []string{"  by", c.Survivor})
 		}
 	}
@@ -149,6 +158,7 @@ func (s Style) MemoryStatus(files []memoryjob.Standing) string {
 			continue
 		}
 		p.load(f)
+		p.keptLines(f.Marks.Kept)
 		for i, line := range f.Load.Cut {
 			if i == 0 || f.Load.Cut[i-1].IsRule != line.IsRule {
 				kind := "Other lines"

@@ -2,14 +2,11 @@ package memoryjob
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 
-	"lcmd/internal/files"
 	"lcmd/internal/host/claudecode"
-	"lcmd/internal/host/openclaw"
 	"lcmd/memoryfile"
 )
 
@@ -74,27 +71,6 @@ func (k *Keeper) open(f file) (*opened, error) {
 func (f file) workspace() string { return filepath.Dir(f.Path) }
 
 func (f file) isClaudeCodes() bool { return f.Agent == "" && claudecode.IsMemoryIndex(f.Path) }
-
-// archivePath is in the folder that the host's search covers. An archive that
-// the agent has written is passed over: our edit would cost it OpenClaw's trust.
-func (o *opened) archivePath() (string, error) {
-	folder := openclaw.NotesFolder + "/"
-	if o.isClaudeCodes() {
-		folder = ""
-	}
-	name := folder + "MEMORY-archive.md"
-	for n := 2; ; n++ {
-		trust, err := o.host.Trust(o.workspace(), name, nil)
-		if err != nil {
-			return "", err
-		}
-		if trust == openclaw.NoRecord {
-			break
-		}
-		name = fmt.Sprintf("%sMEMORY-archive-%d.md", folder, n)
-	}
-	return files.Resolve(filepath.Join(o.workspace(), name)), nil
-}
 
 // limit returns the file's host, and how much of the file that loads.
 func (f file) limit() (string, memoryfile.Limit) {

@@ -130,7 +130,7 @@ func (k *Keeper) revert(ctx context.Context, c *Commit) (*Commit, error) {
 	before, after := edits[0].Before, edits[0].After
 	lost := memoryfile.Lost(before, after)
 	if isMove := len(edits) > 1; isMove {
-		lost = memoryfile.ArchivedIDs(before, lost)
+		lost = append(lost, memoryfile.ArchivedIDs(before, lost)...)
 	}
 	o.protect(lost)
 	o.protectIndex(before, after)
@@ -139,6 +139,18 @@ func (k *Keeper) revert(ctx context.Context, c *Commit) (*Commit, error) {
 	if bytes.Equal(restored, o.content) {
 		return nil, errors.Join(errors.New("it already has every line that this rewrite removed"), o.save())
 	}
-	commit, err := o.write(ctx, fmt.Sprintf("Revert a rewrite of %s\n\n%s%s.\n", filepath.Base(o.Path), revertNote, c.ID), restored, "")
+	r := rewrite{Message: fmt.Sprintf("Revert a rewrite of %s\n\n%s%s.\n", filepath.Base(o.Path), revertNote, c.ID)}
+	r.Edits = []gitfile.Edit{{Path: o.real, Before: o.content, After: restored}}
+	for _, move := range edits[1:] {
+		undo, name, ok := o.withoutMove(move)
+		if !ok {
+			continue
+		}
+		r.Edits = append(r.Edits, undo)
+		if hasLaterMoves := len(undo.After) > len(move.Before); hasLaterMoves {
+			r.Edits[0].After = memoryfile.WithPointer(restored, name)
+		}
+	}
+	commit, err := o.carryOut(ctx, r)
 	return o.describe(commit), err
 }

@@ -19,6 +19,8 @@ type Settings struct {
 	Host openclaw.Host
 	// MaxRemovals bounds the changes to one file in a night on a model's word.
 	MaxRemovals int
+	// Archive is set if lines may move to the archive unattended.
+	Archive bool
 	// AuditDir holds the private repositories.
 	AuditDir string
 }

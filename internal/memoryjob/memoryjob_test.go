@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -48,7 +47,7 @@ func newHome(t *testing.T, content string) *home {
 	h.stateDir = filepath.Join(dir, "lcmd")
 	h.settings = Settings{
 		Files: []File{{Path: h.path, Agent: "main", Limits: openclaw.Limits{MaxChars: 20000, TotalChars: 60000}}},
-		Host:  openclaw.Host{StateDir: dir}, MaxRemovals: 10, AuditDir: filepath.Join(h.stateDir, "audit"),
+		Host:  openclaw.Host{StateDir: dir}, MaxRemovals: 10, Archive: true, AuditDir: filepath.Join(h.stateDir, "audit"),
 	}
 	h.put(h.path, content)
 	h.git("init", "--quiet")
@@ -62,6 +61,10 @@ func (h *home) put(path, content string) {
 func (h *home) read(path string) string {
 	content, _ := os.ReadFile(path)
 	return string(content)
+}
+
+func (h *home) archive() string {
+	return h.read(filepath.Join(h.workspace, "memory", "MEMORY-archive.md"))
 }
 
 func (h *home) git(args ...string) string {
@@ -114,23 +117,9 @@ func (h *home) expect(what string, got, want any) {
 	}
 }
 
-// pointing answers with findings given as "kind: text to remove -> text to keep".
+// pointing is a model that has not passed the exam, and gives only findings.
 func pointing(findings ...string) testkit.Script {
-	return func(c testkit.Call) testkit.Answer {
-		lineOf := func(text string) string {
-			if m := regexp.MustCompile(`\[(\d+)\] .*` + regexp.QuoteMeta(text)).FindStringSubmatch(c.Prompt()); m != nil {
-				return m[1]
-			}
-			return "0"
-		}
-		var answers []string
-		for _, finding := range findings {
-			kind, pair, _ := strings.Cut(finding, ": ")
-			remove, keep, _ := strings.Cut(pair, " -> ")
-			answers = append(answers, fmt.Sprintf(`{"remove":%s,"keep":%s,"kind":%q}`, lineOf(remove), lineOf(keep), kind))
-		}
-		return testkit.Answer{Text: `{"findings":[` + strings.Join(answers, ",") + `]}`}
-	}
+	return testkit.MemoryReader{Findings: findings, FailsExam: true}.Script
 }
 
 func TestARewriteIsTwoCommitsAndAQuietNightIsNone(t *testing.T) {
@@ -187,9 +176,8 @@ func TestAfterAKillBetweenAnyTwoStepsTheNextRunMendsAll(t *testing.T) {
 
 		h.expect(step, h.night().Status, Unchanged)
 		wasWritten := step == "replace" || step == "record"
-		archive := h.read(filepath.Join(h.workspace, "memory", "MEMORY-archive.md"))
-		h.expect(step+": all text stands once", h.read(h.path)+strings.TrimSuffix(archive, "\n"), clean+diary)
-		h.expect(step+": moved", h.read(h.path) == clean, wasWritten)
+		h.expect(step+": left", !strings.Contains(h.read(h.path), diary), wasWritten)
+		h.expect(step+": archived", strings.Contains(h.archive(), diary), wasWritten)
 		commits := "1"
 		if wasWritten {
 			commits = "2"
@@ -231,11 +219,11 @@ func TestTheModelSeesEachVersionOnceAndNoSecret(t *testing.T) {
 	h.expect("a schema was sent", len(call.Format) > 0 && len(proposals) == 1, true)
 
 	h.night()
-	h.expect("calls", len(h.model.Calls()), 1)
+	h.expect("calls, with the exam", len(h.model.Calls()), 2)
 	h.with(func(k *Keeper) { testkit.Must(t, k.Reject(proposals[0].ID)) })
 	h.put(h.path, h.read(h.path)+"- 2026-03-10: bought a lamp.\n")
 	h.expect("proposals after a rejection", h.night().Proposals, 0)
-	h.expect("calls", len(h.model.Calls()), 2)
+	h.expect("calls, with no second exam", len(h.model.Calls()), 3)
 }
 
 func TestWithTheModelFailingTheRulesStillRun(t *testing.T) {

@@ -12,14 +12,7 @@ import (
 
 // masked returns changes as they may be shown or committed: short, and without secrets.
 func masked(changes []memoryfile.Change, mask func(string) string) []memoryfile.Change {
-	const longest = 60
-	quote := func(text string) string {
-		head, rest := tokens.Cut(mask(text), longest)
-		if rest != "" {
-			head += "…"
-		}
-		return head
-	}
+	quote := func(text string) string { return shortened(mask(text)) }
 	safe := make([]memoryfile.Change, len(changes))
 	for i, c := range changes {
 		c.Removed = quote(c.Removed)
@@ -28,6 +21,15 @@ func masked(changes []memoryfile.Change, mask func(string) string) []memoryfile.
 		safe[i] = c
 	}
 	return safe
+}
+
+func shortened(text string) string {
+	const longest = 60
+	head, rest := tokens.Cut(text, longest)
+	if rest != "" {
+		head += "…"
+	}
+	return head
 }
 
 func (o *opened) masker() func(string) string { return secrets.Masker(string(o.content)) }
@@ -54,24 +56,33 @@ func (o *opened) commitMessage(verb string, changes, doubts []memoryfile.Change)
 		b.WriteByte('s')
 	}
 	b.WriteString("\n")
-	list := func(changes []memoryfile.Change, what, other string) {
-		for _, c := range changes {
-			if c.IsAddition() {
-				fmt.Fprintf(&b, "\nAdded (%s):\n  %s\n", c.Reason, c.Survivor)
-				continue
-			}
-			fmt.Fprintf(&b, "\n%s (%s", what, c.Reason)
-			if c.Lines > 1 {
-				fmt.Fprintf(&b, ", %d lines", c.Lines)
-			}
-			b.WriteString(")")
-			if c.Section != "" {
-				fmt.Fprintf(&b, " under %q", c.Section)
-			}
-			fmt.Fprintf(&b, ":\n  %s\n%s:\n  %s\n", c.Removed, other, c.Survivor)
+	for _, c := range changes {
+		switch {
+		case c.IsAddition():
+			fmt.Fprintf(&b, "\nAdded (%s):\n  %s\n", c.Reason, c.Survivor)
+		case c.Moved:
+			writeChange(&b, c, "Archived", "Survivor")
+		default:
+			writeChange(&b, c, "Removed", "Survivor")
 		}
 	}
-	list(changes, "Removed", "Survivor")
-	list(doubts, "Kept in doubt", "Compare")
+	for _, c := range doubts {
+		writeChange(&b, c, "Kept in doubt", "Compare")
+	}
 	return b.String()
+}
+
+func writeChange(b *strings.Builder, c memoryfile.Change, what, other string) {
+	fmt.Fprintf(b, "\n%s (%s", what, c.Reason)
+	if c.Lines > 1 {
+		fmt.Fprintf(b, ", %d lines", c.Lines)
+	}
+	b.WriteString(")")
+	if c.Section != "" {
+		fmt.Fprintf(b, " under %q", c.Section)
+	}
+	fmt.Fprintf(b, ":\n  %s\n", c.Removed)
+	if c.Survivor != "" {
+		fmt.Fprintf(b, "%s:\n  %s\n", other, c.Survivor)
+	}
 }

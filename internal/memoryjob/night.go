@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
-	"time"
 
 	"lcmd/internal/host/openclaw"
 	"lcmd/internal/model"
@@ -95,8 +93,11 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 	default:
 		outcome.ModelError = err.Error()
 	}
-	result, onModelsWord := o.withFindings(byRules)
+	result, spent := o.due(byRules)
 	result = o.withIndexMended(result)
+	if n.ModelName == "" {
+		outcome.NeedsModel = memoryfile.BacklogOf(result.Content, o.circumstances())
+	}
 	if result.Changes == nil {
 		return outcome, nil
 	}
@@ -113,27 +114,12 @@ func (n *night) clean(ctx context.Context, f file) (Outcome, error) {
 		// Our own edit gives the model nothing new to read.
 		o.record.Reviewed = []string{n.fingerprint(result.Content), o.record.Reviewed[0]}
 	}
-	commit, err := o.write(ctx, o.cleanUpMessage(result), result.Content, "")
+	commit, err := o.write(ctx, o.cleanUpMessage(result), result)
 	if err != nil {
 		return outcome, err
 	}
 	outcome.Status = Cleaned
 	outcome.Commit = o.describe(commit)
-	if onModelsWord > 0 {
-		o.record.spend(onModelsWord)
-		err = o.save()
-	}
-	return outcome, err
-}
-
-// withFindings adds to the rules' work what code can justify of the model's findings, and counts that.
-func (o *opened) withFindings(byRules memoryfile.Result) (memoryfile.Result, int) {
-	r := o.record
-	justified := memoryfile.Justify(byRules.Content, r.Findings, r.Protected, o.settings.MaxRemovals, r.spent(), time.Now())
-	if justified.Changes == nil {
-		return byRules, 0
-	}
-	last := memoryfile.Clean(justified.Content, r.Protected)
-	changes := slices.Concat(byRules.Changes, justified.Changes, last.Changes)
-	return memoryfile.Result{Content: last.Content, Changes: changes}, len(justified.Changes)
+	o.record.spending = spent
+	return outcome, o.save()
 }

@@ -1,6 +1,10 @@
 package memoryjob
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"lcmd/memoryfile"
@@ -9,30 +13,48 @@ import (
 // record is what the state keeps about one file. Its JSON form is stored.
 type record struct {
 	// Reviewed identifies the model with the contents that it has seen.
-	Reviewed  []string             `json:"reviewed,omitempty"`
-	Findings  []memoryfile.Finding `json:"findings,omitempty"`
+	Reviewed []string `json:"reviewed,omitempty"`
+	memoryfile.Review
 	Protected memoryfile.Protected `json:"protected,omitempty"`
-	// Spent counts the changes made on a model's word in the night of SpentAt.
-	Spent   int       `json:"spent,omitempty"`
-	SpentAt time.Time `json:"spent_at,omitzero"`
+	spending
 	// Withheld has the digests of the lines that have been suspect at a rewrite.
 	Withheld map[string]bool `json:"withheld,omitempty"`
 	// Pending is a rewrite that has begun and is not yet committed.
 	Pending *rewrite `json:"pending,omitempty"`
 }
 
-// spent returns how many changes tonight's runs have made on a model's word.
-func (r *record) spent() int {
-	const oneNight = 12 * time.Hour
-	if time.Since(r.SpentAt) > oneNight {
-		return 0
-	}
-	return r.Spent
+// spending is what was done on a model's word in the night of At.
+type spending struct {
+	Changes    int       `json:"spent,omitempty"`
+	MovedLines int       `json:"moved_lines,omitempty"`
+	At         time.Time `json:"spent_at,omitzero"`
 }
 
-func (r *record) spend(changes int) {
-	r.Spent = r.spent() + changes
-	r.SpentAt = time.Now()
+// tonight returns what tonight's runs have spent.
+func (s spending) tonight() spending {
+	const oneNight = 12 * time.Hour
+	if time.Since(s.At) > oneNight {
+		return spending{At: time.Now()}
+	}
+	return s
+}
+
+func (s *spending) add(moves []memoryfile.Change) {
+	for _, move := range moves {
+		if move.Reason == memoryfile.History {
+			s.MovedLines += move.Lines
+		} else {
+			s.Changes++
+		}
+	}
+}
+
+func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+// hasReviewed reports whether the review is of this very content, by whichever model.
+func (r *record) hasReviewed(content []byte) bool {
+	digest := digestOf(content)
+	return slices.ContainsFunc(r.Reviewed, func(fingerprint string) bool { return strings.HasSuffix(fingerprint, digest) })
 }
 
 func (o *opened) save() error { return o.state.SaveMemoryRecord(o.real, o.record) }

@@ -35,6 +35,8 @@ type Outcome struct {
 	Changes    []memoryfile.Change `json:"changes,omitempty"`
 	Diff       string              `json:"diff,omitempty"`
 	Commit     *Commit             `json:"commit,omitempty"`
+	// NeedsModel counts, in a run with no model, what only one could judge.
+	NeedsModel memoryfile.Backlog `json:"needs_model,omitzero"`
 }
 
 // Report is the result of the memory job.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"lcmd/internal/host/openclaw"
 	"lcmd/memoryfile"
 )
 
@@ -25,23 +23,46 @@ type Proposal struct {
 // proposals are derived from the file as it is now, so none is ever out of date.
 func (o *opened) proposals(withCleanUp bool) (all []memoryfile.Proposal) {
 	if withCleanUp {
-		if due, _ := o.withFindings(memoryfile.Clean(o.content, o.record.Protected)); due.Changes != nil {
+		if due, _ := o.due(memoryfile.Clean(o.content, o.record.Protected)); due.Changes != nil {
 			all = append(all, memoryfile.Propose(o.content, due))
 		}
 	}
+	all = append(all, o.proposedMoves()...)
+	isOffered := map[string]bool{}
+	for _, p := range all {
+		for _, id := range p.Protects {
+			isOffered[id] = true
+		}
+	}
 	for _, doubt := range memoryfile.Doubts(o.content, o.record.Findings, o.record.Protected) {
-		if len(all) == 0 || !slices.Contains(all[0].Protects, doubt.Protects[0]) {
+		if !isOffered[doubt.Protects[0]] {
 			all = append(all, doubt)
 		}
 	}
-	_, limit := o.limit()
-	if move, ok := memoryfile.ProposeArchive(o.content, limit, o.record.Protected); ok {
-		// OpenClaw trusts a new file, so a move out of an untrusted one would launder its text.
-		if trust, err := o.trust(); err == nil && trust != openclaw.Untrusted && trust != openclaw.Unsure {
-			all = append(all, move)
+	return append(all, o.folderProposals()...)
+}
+
+// proposedMoves returns the moves that may not be made unattended.
+func (o *opened) proposedMoves() (all []memoryfile.Proposal) {
+	c := o.circumstances()
+	if !o.settings.Archive {
+		if debris := memoryfile.MoveDebris(o.content, c); debris.Changes != nil {
+			all = append(all, memoryfile.Propose(o.content, debris))
 		}
 	}
-	return append(all, o.folderProposals()...)
+	if !o.movesOnModelsWord() {
+		if marked, ok := memoryfile.ProposeMarked(o.content, c); ok {
+			all = append(all, marked)
+		}
+	}
+	// What a model that has passed the exam did not mark is in force, whatever its date.
+	if o.record.Trusted && o.settings.MaxRemovals > 0 {
+		return all
+	}
+	if oldest, ok := memoryfile.ProposeArchive(o.content, c); ok {
+		all = append(all, oldest)
+	}
+	return all
 }
 
 // Proposals lists what waits for the user's word, and the errors of files that cannot be read.
@@ -93,7 +114,7 @@ func (k *Keeper) Accept(ctx context.Context, id string) (*Commit, error) {
 		return nil, err
 	}
 	message := o.commitMessage("Apply a reviewed edit to", o.quotable(p.Changes, p.Content), nil)
-	commit, err := o.write(ctx, message, p.Content, p.Archive)
+	commit, err := o.write(ctx, message, p.Result)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Path, err)
 	}

@@ -2,9 +2,12 @@ package memoryjob
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"lcmd/internal/gitfile"
 	"lcmd/internal/host/openclaw"
+	"lcmd/internal/secrets"
 	"lcmd/memoryfile"
 )
 
@@ -20,10 +23,50 @@ type Standing struct {
 	// Warning says what else keeps lcmd from the file, with the cure.
 	Warning   string `json:"warning,omitempty"`
 	Proposals int    `json:"proposals"`
+	// Marks accounts for what a model has marked and what has not left the file.
+	Marks Marks `json:"marks,omitzero"`
+	// SecretLines has the numbers of the lines that hold a secret.
+	SecretLines []int `json:"secret_lines,omitempty"`
 	// Folder is set for Claude Code's index.
 	Folder *FolderStanding `json:"folder,omitempty"`
 	// Error says why the file, or OpenClaw's record of it, could not be read.
 	Error string `json:"error,omitempty"`
+}
+
+// Marks is what became of a model's marks, where they were not applied.
+type Marks struct {
+	// FailedExam is set if the model may only propose moves.
+	FailedExam bool              `json:"failed_exam,omitempty"`
+	Kept       []memoryfile.Kept `json:"kept,omitempty"`
+	// Strays counts those that pointed at no line.
+	Strays int `json:"strays,omitempty"`
+}
+
+func (o *opened) marksStanding(proposals []memoryfile.Proposal) Marks {
+	review := o.record.Review
+	if review.IsEmpty() {
+		return Marks{Strays: review.Strays}
+	}
+	marks := Marks{FailedExam: review.Examined && !review.Trusted, Strays: review.Strays}
+	marks.Kept = memoryfile.ListKept(o.content, o.circumstances(), proposals)
+	mask := o.masker()
+	for i, line := range marks.Kept {
+		marks.Kept[i].Text = shortened(mask(line.Text))
+	}
+	return marks
+}
+
+func secretLines(content []byte) (numbers []int) {
+	values := secrets.Find(string(content))
+	if len(values) == 0 {
+		return nil
+	}
+	for i, line := range memoryfile.Lines(content) {
+		if slices.ContainsFunc(values, func(value string) bool { return strings.Contains(line.Text, value) }) {
+			numbers = append(numbers, i+1)
+		}
+	}
+	return numbers
 }
 
 // Status returns each file's standing.
@@ -47,7 +90,10 @@ func (k *Keeper) standing(f file, mayBeDue bool) Standing {
 	s.Host = host
 	s.Load = limit.Measure(o.content)
 	s.Folder = o.folderStanding(s.Load)
-	s.Proposals = len(o.proposals(mayBeDue))
+	proposals := o.proposals(mayBeDue)
+	s.Proposals = len(proposals)
+	s.Marks = o.marksStanding(proposals)
+	s.SecretLines = secretLines(o.content)
 	if s.Load.Cut != nil {
 		mask := o.masker()
 		for i, line := range s.Load.Cut {

@@ -74,7 +74,7 @@ func TestALineStaysWithheldWhenItsLabelHasGone(t *testing.T) {
 	h.expect("in the history", h.holds("tractor"), false)
 }
 
-func TestAMovedSecretStaysOutOfTheWorkspacesHistory(t *testing.T) {
+func TestASecretIsNotMovedAndStaysOutOfTheWorkspacesHistory(t *testing.T) {
 	h := newHome(t, clean)
 	h.commitAsUser()
 	h.settings.Files[0].MaxChars = 200
@@ -84,7 +84,8 @@ func TestAMovedSecretStaysOutOfTheWorkspacesHistory(t *testing.T) {
 		_, err := k.Accept(t.Context(), id)
 		testkit.Must(t, err)
 	})
-	h.expect("moved", strings.Contains(h.read(h.workspace+"/memory/MEMORY-archive.md"), password), true)
+	h.expect("its neighbour moved", strings.Contains(h.archive(), "work"), true)
+	h.expect("moved", strings.Contains(h.archive(), password), false)
 	h.revert()
 	h.expect("in the history", h.holds(password), false)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"lcmd/internal/gitfile"
@@ -21,20 +20,23 @@ type rewrite struct {
 // afterStep lets tests stop a write between any two of its steps.
 var afterStep = func(string) {}
 
-// write commits the file as found, rewrites it, and commits the rewrite. If
-// archived is not empty, that is first added to the archive.
-func (o *opened) write(ctx context.Context, message string, after []byte, archived string) (gitfile.Commit, error) {
-	r := rewrite{message, []gitfile.Edit{{Path: o.real, Before: o.content, After: after}}}
-	verdict, err := o.route(ctx)
-	if err != nil {
-		return gitfile.Commit{}, err
-	}
-	if archived != "" {
-		edit, err := o.archiveEdit(archived)
+// write commits the file as found, rewrites it and its archive, and commits the rewrite.
+func (o *opened) write(ctx context.Context, message string, result memoryfile.Result) (gitfile.Commit, error) {
+	r := rewrite{message, []gitfile.Edit{{Path: o.real, Before: o.content, After: result.Content}}}
+	if result.Archive != "" {
+		edit, err := o.archiveEdit(result.Archive)
 		if err != nil {
 			return gitfile.Commit{}, err
 		}
 		r.Edits = append(r.Edits, edit)
+	}
+	return o.carryOut(ctx, r)
+}
+
+func (o *opened) carryOut(ctx context.Context, r rewrite) (gitfile.Commit, error) {
+	verdict, err := o.route(ctx)
+	if err != nil {
+		return gitfile.Commit{}, err
 	}
 	o.withhold()
 	if err := o.committer().Preserve(r.Edits); err != nil {
@@ -46,17 +48,15 @@ func (o *opened) write(ctx context.Context, message string, after []byte, archiv
 		return gitfile.Commit{}, err
 	}
 	afterStep("journal")
-	// The archive goes first: at no moment is a moved line in neither file.
+	// An archive gains lines first and loses them last: at no moment is a line in neither file.
 	for _, archive := range r.Edits[1:] {
-		if archive.Before == nil {
-			err = memoryfile.Create(archive.Path, archive.After, o.real)
-		} else {
-			err = memoryfile.Replace(archive.Path, archive.Before, archive.After)
+		if gainsLines(archive) {
+			err = o.change(archive.Path, archive.Before, archive.After)
+			afterStep("archive")
 		}
-		afterStep("archive")
 	}
 	if err == nil {
-		err = o.replace(ctx, verdict, after)
+		err = o.replace(ctx, verdict, r.Edits[0].After)
 		afterStep("replace")
 	}
 	if err != nil {
@@ -65,23 +65,37 @@ func (o *opened) write(ctx context.Context, message string, after []byte, archiv
 	return o.finish()
 }
 
-func (o *opened) archiveEdit(text string) (gitfile.Edit, error) {
-	path, err := o.archivePath()
-	if err != nil {
-		return gitfile.Edit{}, err
+func gainsLines(archive gitfile.Edit) bool { return len(archive.After) > len(archive.Before) }
+
+// change takes an archive from one content to another, where nil is no file.
+func (o *opened) change(path string, from, to []byte) error {
+	switch {
+	case from == nil:
+		return memoryfile.Create(path, to, o.real)
+	case to != nil:
+		return memoryfile.Replace(path, from, to)
+	case !holds(path, from):
+		return memoryfile.ErrChanged
 	}
-	before, err := memoryfile.Read(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return gitfile.Edit{}, fmt.Errorf("%s: %w", path, err)
-	}
-	if len(before) > 0 && !bytes.HasSuffix(before, []byte("\n")) {
-		text = "\n\n" + text
-	}
-	return gitfile.Edit{Path: path, Before: before, After: append(bytes.Clone(before), text...)}, nil
+	return os.Remove(path)
 }
 
-// finish commits the pending rewrite, which is on the disk.
+func holds(path string, content []byte) bool {
+	current, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(current, content)
+}
+
+// finish commits the pending rewrite, which the memory file has had.
 func (o *opened) finish() (gitfile.Commit, error) {
+	for _, archive := range o.record.Pending.Edits[1:] {
+		if gainsLines(archive) || !holds(archive.Path, archive.Before) {
+			continue
+		}
+		if err := errors.Join(memoryfile.RemoveTemp(archive.Path), o.change(archive.Path, archive.Before, archive.After)); err != nil {
+			return gitfile.Commit{}, err
+		}
+		afterStep("archive")
+	}
 	commit, err := o.committer().Record(o.record.Pending.Message, o.record.Pending.Edits)
 	if err != nil {
 		return commit, fmt.Errorf("it was rewritten, and the next run will try again to commit that: %w", err)
@@ -112,8 +126,8 @@ func (o *opened) recover() error {
 	}
 	for _, archive := range edits[1:] {
 		err = memoryfile.RemoveTemp(archive.Path)
-		if err == nil && isBefore {
-			err = takeBack(archive)
+		if err == nil && isBefore && gainsLines(archive) && holds(archive.Path, archive.After) {
+			err = o.change(archive.Path, archive.After, archive.Before)
 		}
 	}
 	if err != nil {
@@ -121,14 +135,4 @@ func (o *opened) recover() error {
 	}
 	o.record.Pending = nil
 	return o.save()
-}
-
-func takeBack(edit gitfile.Edit) error {
-	if current, _ := os.ReadFile(edit.Path); !bytes.Equal(current, edit.After) {
-		return nil
-	}
-	if edit.Before == nil {
-		return os.Remove(edit.Path)
-	}
-	return memoryfile.Replace(edit.Path, edit.After, edit.Before)
 }

@@ -13,6 +13,7 @@ func Memory(cfg config.Config) memoryjob.Settings {
 	settings := memoryjob.Settings{
 		Files:    cfg.Memory.Files,
 		Host:     openclaw.Host{StateDir: cfg.OpenClaw.StateDir, ConfigPath: cfg.OpenClaw.Path},
+		Archive:  cfg.Memory.Archive,
 		AuditDir: filepath.Join(cfg.StateDir, "audit"),
 	}
 	// With no model, an earlier model's findings stay proposals.

@@ -41,6 +41,7 @@ var migrations = []string{
 		PRIMARY KEY (mark, database, conversation))`,
 
 	`ALTER TABLE marks ADD COLUMN created_at TEXT NOT NULL DEFAULT '';
+	CREATE TABLE exams (model TEXT NOT NULL, version TEXT NOT NULL, passed TEXT NOT NULL, PRIMARY KEY (model, version));
 	CREATE TABLE tombstones (name BLOB PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;
 	CREATE TABLE erasures (database TEXT NOT NULL, record TEXT NOT NULL)`,
 }
@@ -241,6 +242,18 @@ func (s *State) MemoryRecord(path string, record any) error {
 // SaveMemoryRecord replaces what is known of a memory file.
 func (s *State) SaveMemoryRecord(path string, record any) error {
 	return s.putJSON(`REPLACE INTO memory_files (path, record) VALUES (?, ?)`, record, path)
+}
+
+// ExamResult reports whether a model has taken a version of the memory job's exam, and passed.
+func (s *State) ExamResult(model, version string) (passed, isKnown bool, err error) {
+	var result *bool
+	err = s.getJSON(&result, `SELECT passed FROM exams WHERE model = ? AND version = ?`, model, version)
+	return result != nil && *result, result != nil, err
+}
+
+// SaveExamResult records it.
+func (s *State) SaveExamResult(model, version string, passed bool) error {
+	return s.putJSON(`REPLACE INTO exams (model, version, passed) VALUES (?, ?, ?)`, passed, model, version)
 }
 
 func (s *State) inTx(fn func(*sql.Tx) error) error {

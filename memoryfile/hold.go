@@ -1,0 +1,254 @@
+package memoryfile
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
+)
+
+// Hold says why a line stays in the file.
+type Hold string
+
+// The holds that code puts on a line, whatever a model says of it.
+const (
+	heldByUser      Hold = "you chose to keep it"
+	heldAsSecret    Hold = "it may hold a secret"
+	heldAsManaged   Hold = "it belongs to another tool"
+	heldAsLink      Hold = "it links to another note"
+	heldAsComing    Hold = "its date is yet to come"
+	heldAsOpenTask  Hold = "it is an open task"
+	heldAsRule      Hold = "it reads as a rule, or stands under one"
+	heldAsProcedure Hold = "it is part of a procedure"
+	heldBesidePlan  Hold = "it stands beside a date that is yet to come"
+)
+
+// holdOn returns why n may not move, or "".
+func (m *mover) holdOn(n *node) Hold {
+	if n == m.root {
+		return ""
+	}
+	if _, isKnown := m.holds[n]; !isKnown {
+		m.findHoldsUnder(n.parent)
+	}
+	return m.holds[n]
+}
+
+func (m *mover) findHoldsUnder(parent *node) {
+	inherited := m.holdOn(parent)
+	shared := m.holdOnBody(parent)
+	for _, unit := range m.unitsOf(parent) {
+		hold := inherited
+		if hold == "" {
+			hold = m.holdOnUnit(unit, shared)
+		}
+		for _, n := range unit {
+			m.holds[n] = hold
+		}
+	}
+}
+
+// holdOnUnit takes the hold that the lines around a unit share. A heading starts afresh.
+func (m *mover) holdOnUnit(unit []*node, shared Hold) Hold {
+	if len(unit) == 1 && unit[0].isHeading() {
+		if unit[0].kind == label && shared == heldAsProcedure {
+			return shared
+		}
+		return m.holdOnHeading(unit[0])
+	}
+	if shared == heldAsProcedure {
+		return shared
+	}
+	if hold := m.holdWithin(unit); hold != "" {
+		return hold
+	}
+	return shared
+}
+
+// holdOnBody returns what holds all the lines right under a heading.
+func (m *mover) holdOnBody(parent *node) Hold {
+	switch {
+	case holdsNamedSteps(parent), isBulletedProcedure(parent) && m.holdWithin(parent.children) != "":
+		return heldAsProcedure
+	case m.holdsPlan(parent):
+		return heldBesidePlan
+	}
+	return ""
+}
+
+// holdWithin returns the first hold that a line of the blocks has of its own.
+func (m *mover) holdWithin(blocks []*node) Hold {
+	for _, n := range blocks {
+		if hold := m.holdOnLine(n); hold != "" {
+			return hold
+		}
+		if hold := m.holdWithin(n.children); hold != "" {
+			return hold
+		}
+	}
+	return ""
+}
+
+var linkToNote = lazy.Compile(`\]\([^):]+\.md(?:#[^)]*)?\)|\[\[[^\]]+\]\]`)
+
+func (m *mover) holdOnLine(n *node) Hold {
+	switch {
+	case n.level > 0:
+		return m.holdOnHeading(n)
+	case m.Protected[n.id()]:
+		return heldByUser
+	case m.holdsSecret(n.first, n.ownEnd):
+		return heldAsSecret
+	case m.managed[n.first], m.isComment(n), isPointer(n.text):
+		return heldAsManaged
+	case linkToNote().MatchString(n.text):
+		return heldAsLink
+	case m.isComing(n.statement()), m.holdsComingDay(n.statement(), n.headingDate()):
+		return heldAsComing
+	case n.isUnfinished() && !orderWords.In(n.text):
+		return heldAsOpenTask
+	case n.isRule():
+		return heldAsRule
+	}
+	return ""
+}
+
+// holdOnHeading returns what holds a heading or a label, and so all that is under it.
+func (m *mover) holdOnHeading(n *node) Hold {
+	switch {
+	case m.isTitle(n), n.isPromotedSection():
+		return ""
+	case m.holdsSecret(n.first, n.ownEnd):
+		return heldAsSecret
+	case n.has(ruleWords), n.has(rulesHeadings), isStressed(n.text):
+		return heldAsRule
+	case n.has(stepsHeadings):
+		return heldAsProcedure
+	case m.holdsComingDate(n.text), m.holdsComingYear(n.text) && !isYearOfLog(n):
+		return heldAsComing
+	}
+	return ""
+}
+
+// isYearOfLog recognizes a heading such as "Journal 2027", which covers the past as well.
+func isYearOfLog(n *node) bool {
+	return n.has(logHeadings) || !strings.ContainsFunc(n.text, unicode.IsLetter)
+}
+
+func (m *mover) holdsSecret(start, end int) bool {
+	return slices.ContainsFunc(m.lines[start:end], m.IsSecret)
+}
+
+// isHeading reports whether n is a heading or a label with something under it.
+func (n *node) isHeading() bool { return n.level > 0 && len(n.children) > 0 }
+
+// isUnfinished reports whether n is a task that is not marked as done.
+func (n *node) isUnfinished() bool {
+	switch {
+	case n.kind == divider, n.isTicked():
+		return false
+	case strings.Contains(n.text, "[ ]"), n.has(openWords):
+		return true
+	case doneMark().MatchString(n.text):
+		return false
+	}
+	for p := n.parent; p != nil && !doneMark().MatchString(p.text); p = p.parent {
+		if p.has(tasksHeadings) || p.has(openWords) {
+			return true
+		}
+	}
+	return false
+}
+
+// unitsOf groups the blocks that move or stay together: a procedure from its lead-in to
+// its last step and what that leads, and a rule or a comment with all that it introduces.
+func (m *mover) unitsOf(parent *node) (units [][]*node) {
+	blocks := parent.children
+	lastStep := -1
+	for i, n := range blocks {
+		if isStep(n) {
+			lastStep = i
+		}
+	}
+	for start := 0; start < len(blocks); {
+		end := m.endOfUnit(blocks, start)
+		if slices.ContainsFunc(blocks[start:end], isStep) {
+			end = max(end, lastStep+1)
+			for end < len(blocks) && blocks[end].kind == opaque {
+				end++
+			}
+		}
+		units = append(units, blocks[start:end])
+		start = end
+	}
+	return units
+}
+
+func (m *mover) endOfUnit(blocks []*node, start int) int {
+	governs := m.governs(blocks[start])
+	end := start + 1
+	for end < len(blocks) && blocks[end].level == 0 {
+		isLed := blocks[end-1].leads && blocks[end].kind != item
+		if !isLed && !governs {
+			break
+		}
+		end++
+	}
+	return end
+}
+
+// governs reports whether n stays, and keeps the blocks after it up to the next heading.
+func (m *mover) governs(n *node) bool {
+	return n.level == 0 && (n.leads || m.isComment(n)) && m.holdWithin([]*node{n}) != ""
+}
+
+var (
+	doneMark = lazy.Compile(`(?i)[✅✔✓☑]|\b(?:done|completed?|finished)\b|完成|完了`)
+	stress   = lazy.Compile(`[!！❗‼🔴🛑📌]|\p{Lu}{6}|\p{Lu}{3} \p{Lu}{4}`)
+	// The ways to number a step that Markdown does not know.
+	stepNumber = lazy.Compile(`(?i)^(?:\d\d?[.)] |\d\d?[、）]|[(（]\d\d?[)）]|[①-⑳]|\d\x{FE0F}|\pL+ \d\d?[:.] |第.{1,2}步)`)
+)
+
+// isStressed recognizes a warning in any language by its capitals or its marks.
+func isStressed(heading string) bool {
+	return stress().MatchString(heading) && !doneMark().MatchString(heading)
+}
+
+func isStep(n *node) bool {
+	return n.kind == step || n.kind != opaque && stepNumber().MatchString(n.text) && !monthName().MatchString(strings.Fields(n.text)[0])
+}
+
+// holdsNamedSteps reports whether n has numbered steps under a name. Its date then says when they were laid down.
+// Under a bare date, or a heading that says "done", they are a day's work.
+func holdsNamedSteps(n *node) bool {
+	return slices.ContainsFunc(n.children, isStep) && !isBareDate(n.text) && !doneMark().MatchString(n.text) && !n.isPromotedSection()
+}
+
+// isBareDate reports whether a heading has no word but those of a date.
+func isBareDate(heading string) bool {
+	return heading != "" && all(prose.LowerWords(heading), func(word string) bool {
+		return !strings.ContainsFunc(word, unicode.IsLetter) || isDatePart(word) || weekdays.Is(word)
+	})
+}
+
+// isBulletedProcedure recognizes steps without numbers: a list after a colon, or several bullets that give an order.
+func isBulletedProcedure(n *node) bool {
+	orders := 0
+	for _, child := range n.children {
+		isOrder := imperatives.Starts(child.text) || directives.Starts(child.text)
+		if child.kind == item && isOrder && !child.isUnfinished() && !doneMark().MatchString(child.text) {
+			orders++
+		}
+	}
+	return orders > 1 || n.kind == label && strings.HasSuffix(n.text, ":")
+}
+
+// holdsPlan reports whether a line right under n has a date that is yet to come. Those around it may be its details.
+func (m *mover) holdsPlan(n *node) bool {
+	isComing := func(line *node) bool { return m.holdsComingDate(line.text) }
+	return slices.ContainsFunc(n.children, func(child *node) bool {
+		return child.level == 0 && !child.isPromoted() && child.any(isComing)
+	})
+}
