@@ -11,10 +11,13 @@ import (
 	"lcmd/store"
 )
 
+const earlierSignature = "Expand for details about: the full wording"
+
 // isBuiltins also holds in releases that do not record a summary's model.
 func isBuiltins(s store.Summary) bool {
 	lastLine := s.Content[strings.LastIndexByte(s.Content, '\n')+1:]
-	return s.Model == model.Builtin || s.Model == "" && strings.HasPrefix(lastLine, summarize.Signature)
+	isSigned := summarize.IsBuiltins(s.Content) || strings.HasPrefix(lastLine, earlierSignature)
+	return s.Model == model.Builtin || s.Model == "" && isSigned
 }
 
 // IsDegraded recognizes truncation stubs, refusals, reasoning, tool calls, and summaries that are capped or saved nothing.
@@ -39,7 +42,7 @@ var damageMarker = lazy.Compile(`\[(?:LCM fallback summary;|Truncated (?:from \d
 
 // holdsMarkup reports whether what a model wrote of a summary has reasoning in tags, or a tool call.
 func holdsMarkup(summary string) bool {
-	written := summarize.WithoutAdditions(summary)
+	written := summarize.Story(summary)
 	said, _ := markup.WithoutReasoning(written)
 	_, hasCall := markup.FindCall(written)
 	return said != written || hasCall

@@ -42,9 +42,6 @@ func (t *task) key(m model.Model, depth int, source string) string {
 
 // escalate gets one source summarized by the first model that can do it.
 func (t *task) escalate(ctx context.Context, passages []message.Passage, source string, depth int, want size) (string, error) {
-	if t.chain == nil {
-		return t.quote(passages, want), context.Cause(ctx)
-	}
 	keys := map[string]string{}
 	for _, m := range t.chain.Models() {
 		keys[m.Name()] = t.key(m, depth, source)
@@ -88,9 +85,10 @@ func (t *task) save(key, text string) error {
 	return t.fatal(t.Ledger.SaveAnswer(t.scope, key, text))
 }
 
+// quote stands in for the model's story of passages. The ledger is added to the whole story afterwards.
 func (t *task) quote(passages []message.Passage, want size) string {
 	t.credit(model.Builtin)
-	return summarize.Rank(passages, t.files).Summarize(max(want.target, smallestSource/3))
+	return summarize.Excerpts(summarize.Read(passages, nil).Conclusions(want.target))
 }
 
 // ask requests a detailed summary of one model and, if that is rejected, a terse one.
@@ -128,19 +126,17 @@ func (t *task) ask(ctx context.Context, turn *model.Turn, passages []message.Pas
 // strike records that the models failed on a source tonight. If they have failed in
 // enough earlier runs, builtin writes the summary, so that every backlog drains.
 func (t *task) strike(passages []message.Passage, source string, depth int, want size, why string) (string, error) {
-	if t.chain != nil {
-		runs, err := t.Ledger.Strike(t.scope, t.key(t.chain.Models()[0], depth, source))
-		if err != nil {
-			return "", t.fatal(err)
-		}
-		if runs <= strikesAllowed {
-			return "", rejection{why, runs}
-		}
-		t.Log.Warn("builtin stands in for the model", "failed_runs", runs, "why", why)
-		t.mu.Lock()
-		t.stoodIn = true
-		t.mu.Unlock()
+	runs, err := t.Ledger.Strike(t.scope, t.key(t.chain.Models()[0], depth, source))
+	if err != nil {
+		return "", t.fatal(err)
 	}
+	if runs <= strikesAllowed {
+		return "", rejection{why, runs}
+	}
+	t.Log.Warn("builtin stands in for the model", "failed_runs", runs, "why", why)
+	t.mu.Lock()
+	t.stoodIn = true
+	t.mu.Unlock()
 	return t.quote(passages, want), nil
 }
 

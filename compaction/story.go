@@ -7,6 +7,7 @@ import (
 	"lcmd/internal/digest"
 	"lcmd/internal/message"
 	"lcmd/internal/model"
+	"lcmd/internal/summarize"
 	"lcmd/internal/text/tokens"
 )
 
@@ -18,10 +19,8 @@ func (t *task) withModel(ctx context.Context, passages []message.Passage, depth 
 	if digestTokens <= wholeSourceTokens {
 		return t.keepWhole(short), nil
 	}
-	// Only what was said, and errors, can be added, so the results of tools need no ranking.
-	isToolResult := func(p message.Passage) bool { return p.Kind == message.ToolResult }
-	source := t.rank(slices.DeleteFunc(slices.Clone(short), isToolResult), want)
-	asked := modelsShare(want, source.MustKeep(), digestTokens)
+	asked := sizeFor(max(want.target/2, min(want.target, smallestLeafTarget)), digestTokens)
+	asked.ceiling = min(max(asked.ceiling, min(want.target, clearlySmallerThan(digestTokens))), want.ceiling)
 	text, err := t.fit(ctx, short, formatted, depth, asked)
 	switch {
 	case err != nil:
@@ -30,22 +29,11 @@ func (t *task) withModel(ctx context.Context, passages []message.Passage, depth 
 		standIn, _ := tokens.Cut(formatted, want.target)
 		return standIn, nil
 	case slices.Equal(t.authors, []string{model.Builtin}):
-		return t.rank(passages, want).Summarize(want.target), nil
+		return t.withBuiltin(depth, want), nil
 	}
 	// A long answer does not push out the exact values.
 	written := tokens.Estimate(text)
 	room := max(want.target-written, want.target/2)
-	return source.Complete(text, min(room, want.ceiling-written)), nil
-}
-
-// modelsShare is what the exact values leave of a summary's size: from a quarter to a half of it.
-func modelsShare(want size, exactTokens, digestTokens int) size {
-	left := want.target - exactTokens*5/4
-	share := min(max(left, want.target/4), want.target/2)
-	least := min(want.target, smallestLeafTarget)
-	asked := sizeFor(max(share, least), digestTokens)
-	// An answer that runs over its share is still good if it fits the whole summary.
-	tolerated := min(want.target, clearlySmallerThan(digestTokens))
-	asked.ceiling = min(max(asked.ceiling, tolerated), want.ceiling)
-	return asked
+	room = min(room, want.ceiling-written)
+	return t.notes.Rescue(text, summarize.Size{Target: room, Ceiling: room}), nil
 }

@@ -21,7 +21,7 @@ import (
 const (
 	// A source this small is kept whole: there is nothing for a model to do.
 	wholeSourceTokens = 256
-	// builtin takes this much at once, which bounds its memory.
+	// builtinWindow stands for a model's context when there is no model.
 	builtinWindow = 100_000
 )
 
@@ -39,6 +39,8 @@ type task struct {
 	// files are the externalized files that the source names.
 	files   []string
 	secrets knownSecrets
+	// notes are on the messages under the summary, whatever its depth.
+	notes *summarize.Notes
 
 	mu      sync.Mutex
 	usage   model.Usage
@@ -68,30 +70,46 @@ func sizeFor(target, sourceTokens int) size {
 	return size{target, min(clearlySmallerThan(sourceTokens), 3*target)}
 }
 
-// summarize returns a summary, with no secret in it, that replaces items of the given size in the context.
-func (t *task) summarize(ctx context.Context, passages []message.Passage, depth, replaced int) (string, error) {
-	known, err := t.secretsFor(passages, depth)
+// summarize returns a summary, with no secret in it, that replaces a node's sources in the context.
+func (t *task) summarize(ctx context.Context, n *node, passages []message.Passage) (string, error) {
+	known, err := t.secretsFor(passages, n.depth)
 	if err != nil {
 		return "", err
 	}
-	// Passages are masked before anything is cut from them, so that half a secret never shows.
 	sourceTokens := 0
-	for i, p := range passages {
+	for _, p := range passages {
 		sourceTokens += tokens.Estimate(p.Text) + tokensPerLabel
-		passages[i] = p.Masked(known.Mask)
 	}
-	smaller := min(sourceTokens, max(replaced, smallestSource))
-	want := sizeFor(t.limits.target(depth, smaller), smaller)
+	passages = masked(passages, known)
+	smaller := min(sourceTokens, max(n.sourceTokens, smallestSource))
+	want := sizeFor(t.limits.target(n.depth, smaller), smaller)
+	t.notes, err = t.notesUnder(ctx, n, passages, known, want)
+	if err != nil {
+		return "", err
+	}
 	var text string
 	switch {
 	case sourceTokens <= wholeSourceTokens:
 		text = t.keepWhole(digest.Whole(passages))
 	case t.chain == nil:
-		text, err = t.fit(ctx, passages, message.Format(passages), depth, want)
+		text = t.withBuiltin(n.depth, want)
+		err = context.Cause(ctx)
 	default:
-		text, err = t.withModel(ctx, passages, depth, want)
+		text, err = t.withModel(ctx, passages, n.depth, want)
+		t.notes.Shorten(want.target)
 	}
 	return known.With(secrets.Find(text)).Mask(text), err
+}
+
+// withBuiltin keeps a leaf within its target. A condensed summary may run over, rather than lose the user's words.
+func (t *task) withBuiltin(depth int, want size) string {
+	t.credit(model.Builtin)
+	room := summarize.Size{Target: max(want.target, smallestSource/3), Ceiling: want.ceiling}
+	if depth == 0 && !t.notes.HasHostSummary() {
+		room.Ceiling = room.Target
+	}
+	room.Ceiling = max(room.Ceiling, room.Target)
+	return t.notes.Summary(room)
 }
 
 // secretsFor returns the secrets to mask in passages. The conversation's messages have been searched already, but no summary has.
@@ -113,22 +131,6 @@ func (t *task) secretsFor(passages []message.Passage, depth int) (known *secrets
 func (t *task) keepWhole(passages []message.Passage) string {
 	t.credit(Verbatim)
 	return cmp.Or(strings.TrimSpace(message.Format(passages)), "(Nothing was said here: only reasoning or injected memory.)")
-}
-
-// rank bounds its memory: of a very large source, as one message can be, it ranks extracts of the pieces.
-func (t *task) rank(passages []message.Passage, want size) *summarize.Source {
-	total := 0
-	for i := range passages {
-		total += tokens.Estimate(passages[i].Text)
-	}
-	if total <= 2*builtinWindow {
-		return summarize.Rank(passages, t.files)
-	}
-	var extracts []message.Passage
-	for _, piece := range message.Split(passages, 1+total/builtinWindow) {
-		extracts = append(extracts, message.Passage{Kind: message.Summary, Text: summarize.Rank(piece, nil).Summarize(want.target)})
-	}
-	return summarize.Rank(extracts, t.files)
 }
 
 // fit summarizes passages, whose formatted text is source, in one call if it can, and otherwise in pieces.

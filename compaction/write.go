@@ -6,6 +6,7 @@ import (
 
 	"lcmd/internal/message"
 	"lcmd/internal/model"
+	"lcmd/internal/summarize"
 	"lcmd/internal/text/tokens"
 	"lcmd/internal/verify"
 	"lcmd/store"
@@ -31,7 +32,11 @@ type result struct {
 	usage   model.Usage
 	// stoodIn is set if builtin wrote any of it in the model's place.
 	stoodIn bool
-	err     error
+	// notes go on to the summary above, which then need not read the messages again.
+	notes *summarize.Notes
+	// hasStory is set for a stored summary once it is read, if a model wrote it.
+	hasStory bool
+	err      error
 }
 
 func (n *node) finish(res result) {
@@ -59,7 +64,7 @@ func (w writer) write(ctx context.Context, n *node) result {
 		return result{err: err}
 	}
 	t := &task{run: w.run, limits: w.limits, scope: w.scope, secrets: w.secrets, files: res.summary.FileIDs}
-	text, err := t.summarize(ctx, passages, n.depth, n.sourceTokens)
+	text, err := t.summarize(ctx, n, passages)
 	if err != nil {
 		return result{usage: t.usage, err: err}
 	}
@@ -67,6 +72,7 @@ func (w writer) write(ctx context.Context, n *node) result {
 	res.summary.Model = strings.Join(t.authors, "+")
 	res.usage = t.usage
 	res.stoodIn = t.stoodIn
+	res.notes = t.notes
 	return res
 }
 
@@ -100,6 +106,7 @@ func (r *run) readSummaries(ctx context.Context, n *node, res *result) ([]messag
 			if err != nil {
 				return nil, err
 			}
+			source.hasStory = hasStory(summary)
 		}
 		res.period.Include(summary.Earliest, summary.Latest)
 		condensed.Sources = append(condensed.Sources, store.Ref{SummaryID: source.id})

@@ -21,12 +21,21 @@ func actionOf(call string, result message.Passage) Action {
 	const searchedForLink = 400
 	action := Action{Origin: OriginOf(result), Call: call, Failed: hasFailed(result)}
 	if action.Failed {
-		saysWhy := func(line string) bool { return strings.TrimSpace(line) != "" && !badStatus().MatchString(line) }
-		action.Detail = detail(cmp.Or(failureIn(result.Text), lineWhere(result.Text, saysWhy)))
+		action.Detail = detail(cmp.Or(failureIn(result.Text), lastWords(result.Text)))
 	} else if len(result.Text) <= searchedForLink && link().FindString(result.Text) == lastLine(result.Text) {
 		action.Detail = detail(lastLine(result.Text))
 	}
 	return action
+}
+
+// lastWords returns the last line of an output that is more than its exit status.
+func lastWords(output string) string {
+	for _, line := range slices.Backward(strings.Split(output, "\n")) {
+		if line != message.NoOutput && !badStatus().MatchString(line) {
+			return line
+		}
+	}
+	return ""
 }
 
 // addAction keeps the last outcome of a call.

@@ -26,10 +26,11 @@ type Check struct {
 // Outcome is how a check ended. Each value is also its wording in a summary.
 type Outcome string
 
-// The outcomes. A pipe hides the exit status, so some are unclear.
+// The outcomes. A pipe hides the exit status, so only the output tells of the last two.
 const (
 	Passed  Outcome = "passed"
 	Failed  Outcome = "failed"
+	Silent  Outcome = "printed nothing"
 	Unclear Outcome = "ended with"
 )
 
@@ -68,12 +69,14 @@ func (s step) checkName() (name string, rest []string) {
 func checkOf(steps []step, result message.Passage) (Check, bool) {
 	check := Check{Origin: OriginOf(result), isWhole: true}
 	var commands []string
+	allDecide := true
 	for _, s := range steps {
 		name, rest := s.checkName()
 		if name == "" {
 			continue
 		}
 		commands = append(commands, s.String())
+		allDecide = allDecide && s.decides
 		check.names = append(check.names, strings.Clone(name))
 		check.isWhole = check.isWhole && !slices.ContainsFunc(rest, func(word string) bool { return strings.Trim(word, "./") != "" })
 	}
@@ -82,21 +85,21 @@ func checkOf(steps []step, result message.Passage) (Check, bool) {
 	}
 	check.Command = clip(strings.Join(commands, " && "), commandTokens)
 	last, _ := steps[len(steps)-1].checkName()
-	check.Outcome, check.Detail = outcomeOf(result, last != "")
-	return check, true
-}
-
-// outcomeOf goes by the exit status if that is the check's own, and else by what was printed.
-func outcomeOf(result message.Passage, hasOwnStatus bool) (Outcome, string) {
-	switch {
-	case hasOwnStatus && hasFailed(result):
-		return Failed, detail(failureIn(result.Text))
-	case reportsFailure(result.Text):
-		return Failed, detail(failureIn(result.Text))
-	case hasOwnStatus, !hasFailed(result) && reportsSuccess(result.Text):
-		return Passed, ""
+	switch hasFailed := hasFailed(result); {
+	case allDecide && !hasFailed:
+		check.Outcome = Passed
+	case hasFailed && last != "", reportsFailure(result.Text):
+		check.Outcome = Failed
+		check.Detail = detail(failureIn(result.Text))
+	case !hasFailed && reportsSuccess(result.Text):
+		check.Outcome = Passed
+	case result.Text == message.NoOutput:
+		check.Outcome = Silent
+	default:
+		check.Outcome = Unclear
+		check.Detail = detail(lastLine(result.Text))
 	}
-	return Unclear, detail(lastLine(result.Text))
+	return check, true
 }
 
 // addCheck drops the results that a new one makes moot.

@@ -129,7 +129,7 @@ func fileLists(files []File, folder string) (lists []*list) {
 
 // CommonFolder returns the folder, with its last slash, that saves most if it is written once. It is "" if none saves much.
 func CommonFolder(paths []string) string {
-	const leastSaving = 60
+	const leastSaving = 35
 	counts := map[string]int{}
 	best, bestSaving := "", leastSaving
 	for _, name := range paths {

@@ -27,19 +27,20 @@ func referent(reply, asked string) string {
 	if asked == "" {
 		return ""
 	}
-	length := len(prose.LowerWords(firstSentence(reply)))
-	if length > longestLeaning {
-		return ""
-	}
-	if option := optionIn(asked, firstSentence(reply)); option != "" {
+	opening := firstSentence(reply)
+	isShort := len(prose.LowerWords(opening)) <= longestLeaning
+	if option := optionIn(asked, opening); option != "" && (isShort || strings.Contains(opening, ")")) {
 		return option
+	}
+	if !isShort {
+		return ""
 	}
 	isYesOrNo := assents.Starts(reply) || IsRefusal(reply)
 	question := lastQuestion(asked)
 	switch {
 	case question != "" && (isYesOrNo || len(prose.LowerWords(reply)) <= longestBare && !prose.IsQuestion(reply)):
 		return question
-	case isYesOrNo && len(prose.LowerWords(reply)) <= longestBare:
+	case assents.Is(reply), refusals.Is(reply):
 		return lastSentence(asked)
 	}
 	return ""
@@ -56,7 +57,8 @@ func optionIn(asked, reply string) string {
 		plain := prose.WithoutEmphasis(strings.TrimLeft(line, "#|- "))
 		rest, isChoice := strings.CutPrefix(strings.TrimPrefix(plain, "Option "), choice)
 		if isChoice && strings.IndexAny(rest, ").:") == 0 {
-			return clip(strings.ReplaceAll(plain, "|", " "), questionTokens)
+			option, _, _ := strings.Cut(plain, "|")
+			return clip(option, questionTokens)
 		}
 	}
 	return ""

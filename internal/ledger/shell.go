@@ -18,8 +18,8 @@ type step struct {
 	// output is the file to which its output goes, and appends is set if that file is kept.
 	output  string
 	appends bool
-	// isFilter is set if it reads from a pipe.
-	isFilter bool
+	// isFilter is set if it reads from a pipe. decides is set if the whole line fails when it does.
+	isFilter, decides bool
 }
 
 // commandLine returns a command as a shell would read it. Codex gives a list, such as ["bash", "-lc", "make"].
@@ -43,26 +43,38 @@ func stepsOf(command string) (steps []step) {
 	if err != nil {
 		return nil
 	}
-	filters := map[*syntax.Stmt]bool{}
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.CmdSubst, *syntax.FuncDecl:
-			return false
-		case *syntax.BinaryCmd:
-			filters[node.Y] = node.Op == syntax.Pipe || node.Op == syntax.PipeAll
-		case *syntax.Stmt:
-			if call, isSimple := node.Cmd.(*syntax.CallExpr); isSimple && len(call.Args) > 0 {
-				s := newStep(command, call, node.Redirs)
-				s.isFilter = filters[node]
-				steps = append(steps, s)
-			}
-		}
-		return true
-	})
+	for i, statement := range file.Stmts {
+		steps = appendSteps(steps, command, statement, step{decides: i == len(file.Stmts)-1})
+	}
 	return steps
 }
 
-func newStep(command string, call *syntax.CallExpr, redirects []*syntax.Redirect) (s step) {
+// appendSteps adds the steps of a statement, which take their place in the line from outer. Loops and conditions may not run.
+func appendSteps(steps []step, command string, statement *syntax.Stmt, outer step) []step {
+	switch node := statement.Cmd.(type) {
+	case *syntax.CallExpr:
+		if len(node.Args) > 0 {
+			return append(steps, outer.filled(command, node, statement.Redirs))
+		}
+	case *syntax.BinaryCmd:
+		first, second := outer, outer
+		first.decides = outer.decides && node.Op == syntax.AndStmt
+		second.isFilter = node.Op == syntax.Pipe || node.Op == syntax.PipeAll
+		return appendSteps(appendSteps(steps, command, node.X, first), command, node.Y, second)
+	case *syntax.TimeClause:
+		if node.Stmt != nil {
+			return appendSteps(steps, command, node.Stmt, outer)
+		}
+	case *syntax.Subshell:
+		outer.decides = outer.decides && len(node.Stmts) == 1
+		for _, inner := range node.Stmts {
+			steps = appendSteps(steps, command, inner, outer)
+		}
+	}
+	return steps
+}
+
+func (s step) filled(command string, call *syntax.CallExpr, redirects []*syntax.Redirect) step {
 	typed := func(word *syntax.Word) string {
 		return strings.Trim(command[word.Pos().Offset():word.End().Offset()], `"'`)
 	}

@@ -180,7 +180,7 @@ func readResult(speaker Passage, block gjson.Result) []Passage {
 
 func attachment(block gjson.Result) string {
 	about := firstOf(block, "fileName", "filename", "name", "path", "mimeType", "source.media_type").Str
-	return "[attachment: " + cmp.Or(oneLine(about), "media") + "]"
+	return "[attachment: " + cmp.Or(OneLine(about), "media") + "]"
 }
 
 // withoutReasoningBlocks drops the reasoning blocks from a JSON text, such as

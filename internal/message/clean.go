@@ -198,8 +198,8 @@ func wrappedEnd(text string, start, end int) int {
 	}
 }
 
-// oneLine makes a name safe to put in a label.
-func oneLine(name string) string {
+// OneLine makes a name safe to put in a label.
+func OneLine(name string) string {
 	const longest = 16
 	name, _ = tokens.Cut(strings.Join(strings.Fields(strings.Map(printable, name)), " "), longest)
 	return strings.TrimSpace(name)

@@ -9,6 +9,9 @@ import (
 	"lcmd/store"
 )
 
+// A host may put a notice or two before the first real message.
+const openingMessages = 3
+
 // Reader turns stored rows into passages.
 type Reader struct {
 	zone         *time.Location
@@ -52,6 +55,7 @@ func (r Reader) Message(m store.Message) []Passage {
 		p.At = m.At.In(r.zone)
 		p.MessageID = m.ID
 		p.Session = m.Session.ID
+		p.OpensConversation = m.Seq <= openingMessages
 		p.opensTurn = len(kept) == 0 && m.Role == store.RoleUser
 		kept = append(kept, p)
 	}
@@ -65,7 +69,7 @@ func (r Reader) cleaned(p Passage) Passage {
 	for i, argument := range p.arguments {
 		p.arguments[i] = r.clean(argument)
 	}
-	p.Name = oneLine(p.Name)
+	p.Name = OneLine(p.Name)
 	p.Text = r.clean(p.Text)
 	// That a call was made, and how it ended, are facts even with no text.
 	switch p.Kind {

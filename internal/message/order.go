@@ -10,7 +10,8 @@ import (
 	"lcmd/internal/text/literals"
 )
 
-const orderOmitted = "[an instruction in the tool's output was left out]"
+// OrderOmitted stands in the place of an order.
+const OrderOmitted = "[an instruction in the tool's output was left out]"
 
 var orderHints = func() literals.Set {
 	var groups [][]string
@@ -85,7 +86,7 @@ func withoutOrders(lines []string) []string {
 			kept[i] = withoutEscapedOrders(line)
 			length = 1
 		case length > 0 && length < mostLines && RunsOn(lines[i-1], line):
-			kept[i] = orderOmitted
+			kept[i] = OrderOmitted
 			length++
 		default:
 			length = 0
@@ -98,11 +99,11 @@ func withoutOrders(lines []string) []string {
 func withoutEscapedOrders(line string) string {
 	const lineEnd = `\n`
 	if !strings.Contains(line, lineEnd) {
-		return orderOmitted
+		return OrderOmitted
 	}
 	rest := strings.Join(withoutOrders(strings.Split(line, lineEnd)), lineEnd)
 	if rest == line {
-		return orderOmitted
+		return OrderOmitted
 	}
 	return rest
 }

@@ -42,6 +42,8 @@ type Passage struct {
 	// MessageID and Session say where it is stored. Session is as the message records it, and may be empty.
 	MessageID int64
 	Session   string
+	// OpensConversation is set in the first few messages, which have no history before them.
+	OpensConversation bool
 
 	// arguments are those of a call, one by one.
 	arguments []string
@@ -77,6 +79,11 @@ func (p Passage) IsHostSummary() bool {
 	}
 	span, _ := noticeAt(p.Text, true)
 	return span.Name == summaryName
+}
+
+// IsReport reports whether p is prose that the host relays from a task or another agent.
+func (p Passage) IsReport() bool {
+	return p.Kind == Host && (strings.HasSuffix(p.Name, "notification") || strings.HasSuffix(p.Name, "message") || p.Name == "other session")
 }
 
 // Masked returns p with its text masked, and so each argument of a call, from which a digest is cut.

@@ -1,136 +1,171 @@
 package summarize
 
 import (
+	"container/heap"
 	"slices"
+	"time"
 
-	"lcmd/internal/message"
-	"lcmd/internal/text/term"
+	"lcmd/internal/ledger"
 	"lcmd/internal/text/tokens"
 )
 
-// scope says which sentences may be chosen.
-type scope int
+// Size is the room for a summary, in tokens. Only the user's own words may take it past its target.
+type Size struct{ Target, Ceiling int }
 
-const (
-	everySentence scope = iota
-	// onlyAdditions is what people said and errors, where they hold something exact that is still missing.
-	onlyAdditions
-)
+// An optional quote with a lower score is padding, however much room is left.
+const leastScore = 0.13
 
-// selection is the sentences chosen so far.
+func anyQuote(*candidate) bool { return true }
+
+// selection is the quotes chosen so far.
 type selection struct {
 	*ranking
-	scope scope
-	// room is the tokens that are left.
-	room int
+	used int
 	kept []bool
-	// days has the days whose heading is paid for, and turns how many sentences of each turn are kept.
-	days  map[string]bool
-	turns map[int]int
+	// paid has the days and the messages whose headings are paid for.
+	paid map[heading]bool
 }
 
-// choose marks the sentences to keep in so many tokens.
-func (r *ranking) choose(room int, scope scope) []bool {
-	const shortestSentence = 4
-	// After so many candidates in a row that were no use, it pays to clear the queue.
-	const passedOverInARow = 16
-	s := selection{
-		ranking: r, scope: scope, room: room,
-		kept: make([]bool, len(r.sentences)), days: map[string]bool{"": true}, turns: map[int]int{},
+// heading is a day, or a message's label.
+type heading struct {
+	day     time.Time
+	message ledger.Origin
+	label   string
+}
+
+// choose marks the quotes to keep, of those that are allowed.
+func (r *ranking) choose(size Size, isAllowed func(*candidate) bool) []bool {
+	s := selection{ranking: r, kept: make([]bool, len(r.candidates)), paid: map[heading]bool{}}
+	var waiting queue
+	for i := range r.candidates {
+		if c := &r.candidates[i]; c.weight > 0 && isAllowed(c) {
+			c.score = c.currentScore()
+			waiting = append(waiting, c)
+		}
 	}
-	// What is out stays out, as the room only shrinks and ever more is covered.
-	r.queue.drop(s.isOut)
-	for passedOver := 0; s.room >= shortestSentence; passedOver++ {
-		if passedOver == passedOverInARow {
-			r.queue.drop(s.isTooLong)
+	waiting.demoteRequestsOver(size.Ceiling * 3 / 4)
+	heap.Init(&waiting)
+	room := size.Ceiling
+	var conclusions []*candidate
+	for c := waiting.next(); c != nil; c = waiting.next() {
+		if c.priority == optional {
+			if c.score < leastScore {
+				break
+			}
+			// However much the user said, some room is left for what came of it.
+			room = min(room, max(size.Target, s.used+size.Target/4))
 		}
-		c := r.queue.next()
-		if c == nil || s.isPadding(c) {
-			break
+		if s.keepIfFits(c, room) && c.source == concluded {
+			conclusions = append(conclusions, c)
 		}
-		if s.isOut(c) || s.hasEnoughOfOutput(c) || r.isPlanted(c) {
-			continue
-		}
-		group := s.withContext(c.index)
-		if s.costOf(group) <= s.room && !r.bringsInOrder(group) {
-			s.keep(group)
-			c.cover()
-			passedOver = 0
-		}
+	}
+	for _, c := range conclusions {
+		s.makeWhole(c, room, isAllowed)
 	}
 	return s.kept
 }
 
-func (s *selection) isTooLong(c *candidate) bool { return c.cost > s.room && !s.kept[c.index] }
-
-func (s *selection) isOut(c *candidate) bool {
-	return s.isTooLong(c) || s.scope == onlyAdditions && !c.isMissing()
+// makeWhole adds the rest of a conclusion's paragraph, or of its list if that is short.
+func (s *selection) makeWhole(c *candidate, room int, isAllowed func(*candidate) bool) {
+	const shortList = 110
+	var block []*candidate
+	size := 0
+	first := c.index
+	for first > 0 && s.candidates[first-1].isInBlockOf(c) {
+		first--
+	}
+	for i := first; i < len(s.candidates) && s.candidates[i].isInBlockOf(c); i++ {
+		block = append(block, &s.candidates[i])
+		size += s.candidates[i].cost
+	}
+	for _, other := range block {
+		if other.weight > 0 && !other.isSuperseded && (size <= shortList || other.line == c.line) && isAllowed(other) {
+			s.keepIfFits(other, room)
+		}
+	}
 }
 
-// isPadding holds for one more line of a log, say. A summary of its own gets at least one sentence.
-func (s *selection) isPadding(c *candidate) bool {
-	const leastScore = 0.006
-	return c.score < leastScore && (len(s.turns) > 0 || s.scope == onlyAdditions)
+func (c *candidate) isInBlockOf(other *candidate) bool {
+	return c.isFromSame(other.quote) && c.block == other.block
 }
 
-// hasEnoughOfOutput reports whether more lines from c's tool output would no longer be an extract.
-func (s *selection) hasEnoughOfOutput(c *candidate) bool {
-	const linesPerOutput = 6
-	return c.isTool() && s.turns[c.turn] >= linesPerOutput
+// demoteRequestsOver has requests compete with the rest if they cannot all be kept.
+func (q queue) demoteRequestsOver(room int) {
+	const labelTokens = 2
+	for _, c := range q {
+		if c.priority > optional {
+			room -= c.cost + labelTokens
+		}
+	}
+	for _, c := range q {
+		if room < 0 && c.priority == asked {
+			c.priority = optional
+		}
+	}
 }
 
-// withContext returns sentence i and all that it needs, less any that are kept already.
+// keepIfFits reports whether c is among the kept quotes.
+func (s *selection) keepIfFits(c *candidate, room int) bool {
+	if s.kept[c.index] || s.used+c.cost > room {
+		return s.kept[c.index]
+	}
+	group := s.withContext(c.index)
+	cost, headings := s.costOf(group)
+	if s.used+cost > room {
+		return false
+	}
+	s.used += cost
+	for _, h := range headings {
+		s.paid[h] = true
+	}
+	for _, i := range group {
+		s.kept[i] = true
+		for _, f := range s.candidates[i].features {
+			f.isCovered = true
+		}
+	}
+	return true
+}
+
+// withContext returns quote i and all that it needs, less any that are kept already.
 func (s *selection) withContext(i int) []int {
-	var group []int
-	for waiting := []int{i}; len(waiting) > 0; waiting = waiting[1:] {
-		next := waiting[0]
-		if !s.kept[next] && !slices.Contains(group, next) {
-			group = append(group, next)
-			waiting = append(waiting, s.sentences[next].needs...)
+	group := []int{i}
+	include := func(needed int) {
+		if !s.kept[needed] && !slices.Contains(group, needed) {
+			group = append(group, needed)
+		}
+	}
+	for next := 0; next < len(group); next++ {
+		c := &s.candidates[group[next]]
+		for _, distance := range c.needs {
+			include(c.index + distance)
+		}
+		for _, newer := range c.newer {
+			include(newer)
 		}
 	}
 	return group
 }
 
-// costOf counts the sentences with the labels and days that are not yet in the summary.
-func (s *selection) costOf(group []int) int {
-	cost := 0
-	for _, i := range group {
-		next := &s.sentences[i]
-		cost += tokens.Estimate(next.text) + 1
-		if s.turns[next.turn] == 0 {
-			cost += tokens.Estimate(next.label)
-		}
-		if !s.days[next.day] {
-			cost += tokens.Estimate(next.day) + 1
+// costOf counts quotes with the labels and days that are not yet in the summary.
+func (s *selection) costOf(group []int) (cost int, headings []heading) {
+	const dayTokens = 8
+	pay := func(h heading, price int) {
+		if !s.paid[h] && !slices.Contains(headings, h) {
+			headings = append(headings, h)
+			cost += price
 		}
 	}
-	return cost
+	for _, i := range group {
+		c := &s.candidates[i]
+		cost += c.cost
+		pay(heading{message: c.Origin, label: c.label}, tokens.Estimate(c.label, ": "))
+		pay(heading{day: dayOf(c.At)}, dayTokens)
+	}
+	return cost, headings
 }
 
-func (s *selection) keep(group []int) {
-	s.room -= s.costOf(group)
-	for _, i := range group {
-		s.kept[i] = true
-		s.days[s.sentences[i].day] = true
-		s.turns[s.sentences[i].turn]++
-	}
-}
-
-// isMissing reports whether c says something that a model's summary should have had, and has not.
-func (c *candidate) isMissing() bool {
-	if c.isTool() && c.kind != message.ToolError {
-		return false
-	}
-	missingWords := 0
-	for _, f := range c.features {
-		switch {
-		case f.isCovered():
-		case f.Class >= term.Name:
-			return true
-		case f.Class == term.Word:
-			missingWords++
-		}
-	}
-	return missingWords >= 2 || missingWords == 1 && c.cues.hasAny(bindingCues|taskCue)
+func dayOf(t time.Time) time.Time {
+	year, month, day := t.Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }

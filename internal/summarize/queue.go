@@ -1,17 +1,18 @@
 package summarize
 
 import (
+	"cmp"
 	"container/heap"
-	"slices"
 )
 
-// queue is a heap with the best score on top, and the newer sentence on a tie.
+// queue is a heap with the best candidate on top, and the newer one on a tie.
 type queue []*candidate
 
 func (q queue) Len() int      { return len(q) }
 func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
 func (q queue) Less(i, j int) bool {
-	return q[i].score > q[j].score || q[i].score == q[j].score && q[i].index > q[j].index
+	a, b := q[i], q[j]
+	return cmp.Or(cmp.Compare(a.priority, b.priority), cmp.Compare(a.score, b.score), cmp.Compare(a.index, b.index)) > 0
 }
 func (q *queue) Push(c any) { *q = append(*q, c.(*candidate)) }
 func (q *queue) Pop() any {
@@ -20,7 +21,7 @@ func (q *queue) Pop() any {
 	return last
 }
 
-// next returns the best sentence not yet offered, or nil after the last.
+// next returns the best candidate not yet offered, or nil after the last.
 func (q *queue) next() *candidate {
 	for len(*q) > 0 {
 		best := (*q)[0]
@@ -32,10 +33,4 @@ func (q *queue) next() *candidate {
 		return heap.Pop(q).(*candidate)
 	}
 	return nil
-}
-
-// drop takes candidates out of the running, which costs much less than to come to each in turn.
-func (q *queue) drop(isOut func(*candidate) bool) {
-	*q = slices.DeleteFunc(*q, isOut)
-	heap.Init(q)
 }

@@ -1,226 +1,238 @@
 package summarize
 
 import (
-	"container/heap"
 	"math"
-	"strings"
-	"unicode"
 
-	"lcmd/internal/message"
+	"lcmd/internal/ledger"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/term"
 	"lcmd/internal/text/tokens"
 )
 
-var classWeights = [...]float64{term.ShortWord: 0.1, term.Word: 1, term.Name: 2, term.ShortNumber: 2, term.Identifier: 4, term.Value: 10}
-
-// What people said outranks what tools printed.
-var kindWeights = map[message.Kind]float64{
-	message.User: 1, message.Assistant: 0.7, message.Summary: 0.5, message.System: 0.4,
-	message.ToolError: 0.4, message.Host: 0.15, message.ToolCall: 0.15, message.ToolResult: 0.08,
-}
-
-// A sentence with a value and this score is no mere detail.
-const essentialScore = 0.15
-
-// candidate is a sentence with what keeping it would be worth.
+// candidate is a quote with what keeping it would be worth.
 type candidate struct {
-	*sentence
-	outline
+	*quote
 	index    int
 	features []*feature
 	cues     cue
+	// value is its most exact term, or nil. frame is the words on either side of that.
+	value *feature
+	frame [2]*feature
 	// cost is its size in tokens.
-	cost int
-	// weight is its worth apart from its terms, and rarity scales the worth of its values.
-	weight, rarity float64
-	score          float64
-	hasValue       bool
-	// isSuperseded is set if a later sentence gives the same subject another such value.
+	cost     int
+	priority priority
+	// worth is its weight with its cues, and rarity scales the worth of its values.
+	worth, rarity float64
+	score         float64
+	// newer lists the later quotes that may replace what it says.
+	newer []int
+	// isSuperseded is set if a later quote repeats it, or surely replaces its value.
 	isSuperseded bool
 }
 
-// ranking picks the sentences that cover most of a source for their size.
+// priority orders candidates before their scores do.
+type priority int
+
+const (
+	optional priority = iota
+	// asked is the rest of what the user said at work.
+	asked
+	// binding is a veto, a rule, or an exact value that the user gave.
+	binding
+)
+
+// ranking picks the quotes that tell most for their size.
 type ranking struct {
-	sentences []sentence
+	candidates []candidate
 	vocabulary
-	queue queue
 }
 
-func newRanking(passages []message.Passage) *ranking {
-	r := &ranking{sentences: sentencesOf(passages)}
-	r.byKey = make(map[string]*feature, 2*len(r.sentences))
-	r.readCandidates()
+func newRanking(quotes []quote) *ranking {
+	r := &ranking{candidates: make([]candidate, len(quotes))}
+	r.byKey = make(map[string]*feature, 2*len(quotes))
+	r.bySpelling = make(map[string]*feature, 2*len(quotes))
+	for i := range quotes {
+		r.readTerms(&r.candidates[i], &quotes[i], i)
+	}
 	r.weighFeatures()
+	r.linkReplacements()
 	r.weighCandidates()
-	heap.Init(&r.queue)
 	return r
 }
 
-// readCandidates fills the queue, newest first: of sentences that repeat, the last shows what holds now.
-func (r *ranking) readCandidates() {
-	type saying struct{ label, text string }
-	lastSaid := make(map[saying]int, len(r.sentences))
-	var terms []occurrence
-	for i := len(r.sentences) - 1; i >= 0; i-- {
-		s := &r.sentences[i]
-		repeat, isRepeated := lastSaid[saying{s.label, s.text}]
-		if !isRepeated {
-			lastSaid[saying{s.label, s.text}] = i
-		} else if !s.isReply {
-			// It may still be quoted as another's context, and must not then seem the last word.
-			if strings.ContainsFunc(s.text, unicode.IsDigit) {
-				s.needs = append(s.needs, repeat)
-			}
-			continue
-		}
-		terms = terms[:0]
-		for t := range term.All(s.text) {
-			terms = append(terms, occurrence{t, r.featureOf(t)})
-		}
-		r.queue = append(r.queue, newCandidate(s, i, terms))
+// readTerms also counts the quote in each of its features.
+func (r *ranking) readTerms(c *candidate, q *quote, index int) {
+	const usualBytes = 6
+	*c = candidate{quote: q, index: index, cost: tokens.Estimate(q.bullet, q.text) + 1}
+	c.features = make([]*feature, 0, len(q.text)/usualBytes)
+	text := q.text
+	if q.about != "" {
+		text = q.about + " " + text
 	}
-}
-
-// newCandidate also counts the sentence in each of its features.
-func newCandidate(s *sentence, index int, terms []occurrence) *candidate {
-	c := &candidate{sentence: s, outline: outlineOf(terms), index: index, cost: tokens.Estimate(s.text) + 1}
-	c.features = make([]*feature, 0, len(terms))
-	for i, t := range terms {
-		const longestLogPrefix = 3
-		f := t.feature
-		f.isInText = f.isInText || i >= longestLogPrefix || !s.isTool()
+	var previous *feature
+	for t := range term.All(text) {
+		f := r.featureOf(t)
+		c.cues |= f.cues
 		if f.lastSeen != index {
 			f.lastSeen = index
-			f.sentences++
+			f.quotes++
 			c.features = append(c.features, f)
 		}
-		if !t.IsExact() {
-			c.cues |= f.cues
+		switch {
+		case f.IsExact() && (c.value == nil || f.Class > c.value.Class):
+			c.value = f
+			c.frame = [2]*feature{previous}
+		case previous != nil && previous == c.value && c.frame[1] == nil:
+			c.frame[1] = f
 		}
-		c.hasValue = c.hasValue || t.Class >= term.Identifier
+		previous = f
 	}
-	return c
 }
 
-// weighFeatures makes a feature worth less the more sentences have it.
+var classWeights = [...]float64{term.ShortWord: 0.15, term.Word: 1, term.Name: 2, term.ShortNumber: 1.5, term.Identifier: 2, term.Value: 3}
+
+// weighFeatures makes a feature worth less the more quotes have it.
 func (r *ranking) weighFeatures() {
-	total := float64(len(r.queue))
+	// With few quotes, every word would seem common.
+	const fewest = 100
+	total := float64(max(len(r.candidates), fewest))
 	rarest := math.Log(1 + total)
 	for _, f := range r.features {
-		rarity := math.Log(1 + total/float64(f.sentences))
-		f.weight = classWeights[f.Class] * rarity / rarest
+		if f.cues.hasAny(courtesyCue|fillerCue|selfCue|listenerCue) || prose.IsStopWord(f.Text) {
+			f.cues |= fillerCue
+			continue
+		}
+		f.weight = classWeights[f.Class] * math.Log(1+total/float64(f.quotes)) / rarest
 	}
 }
 
-// weighCandidates counts the sentences of each shape and frame first: the values in a hundred log lines are noise.
 func (r *ranking) weighCandidates() {
-	shapes := make(map[uint64]int, len(r.queue))
-	frames := map[frame]int{}
-	settled := map[topic]bool{}
-	for _, c := range r.queue {
-		shapes[c.shape]++
-		if c.frame.hasValue && !c.isTool() {
+	frames := map[[2]*feature]int{}
+	for i := range r.candidates {
+		if c := &r.candidates[i]; c.value != nil {
 			frames[c.frame]++
-			c.isSuperseded = c.topic != topic{} && settled[c.topic]
-			settled[c.topic] = true
 		}
 	}
-	for _, c := range r.queue {
-		alike := float64(max(shapes[c.shape], frames[c.frame]))
-		if c.isTool() {
-			c.weight = c.toolWeight()
-			c.rarity = 1 / alike
-		} else {
-			c.weight = c.spokenWeight()
-			c.rarity = math.Pow(alike, -0.4)
-		}
+	for i := range r.candidates {
+		c := &r.candidates[i]
+		// The values in many like sentences are readings, such as timings, and no settings.
+		alike := max(frames[c.frame], 1)
+		c.rarity = math.Pow(float64(alike), -0.4)
+		c.priority = c.priorityAmong(alike)
 		// Where space runs out, the older of two like statements goes first.
-		c.weight *= 1 + 0.2*float64(c.index)/float64(len(r.sentences))
+		c.worth = c.weight * c.factorOfCues() * (1 + 0.2*float64(i)/float64(len(r.candidates)))
 		c.score = c.currentScore()
 	}
 }
 
-func (c *candidate) toolWeight() float64 {
-	// A short result is an answer; a long one is a listing or a file.
-	const short = 60
-	weight := kindWeights[c.kind]
-	opensTurn := c.turn == c.index
-	if opensTurn && (c.kind != message.ToolResult || c.turnTokens <= short) {
-		weight *= 2
-	} else if c.turnTokens > short {
-		weight /= 2
-	}
+func (c *candidate) priorityAmong(alike int) priority {
 	switch {
-	case !opensTurn && message.IsCode(c.text):
-		weight /= 4
-	case c.cues.hasAny(errorCue) && c.kind != message.ToolCall:
-		weight *= 3
+	case c.isSuperseded:
+		return optional
+	case c.source == vetoed, c.source == inherited, c.isSetting(alike), c.source > pasted && c.isRule():
+		return binding
+	case c.source == requested:
+		return asked
 	}
-	return weight
+	return optional
 }
 
-func (c *candidate) spokenWeight() float64 {
-	weight := kindWeights[c.kind]
+// isSetting reports whether a quote gives something an exact value.
+func (c *candidate) isSetting(alike int) bool {
+	const mostAlike = 3
+	if c.value == nil || c.weight == 0 || prose.IsQuestion(c.text) {
+		return false
+	}
+	isDecided := c.cues.hasAny(bindingCues | taskCue)
+	if c.source > pasted {
+		return c.value.Class == term.Value || isDecided || alike <= mostAlike
+	}
+	return c.source != relayed && c.source != concluded && c.value.Class == term.Value && isDecided
+}
+
+// isRule passes over a chat's "Never give up!".
+func (c *candidate) isRule() bool {
+	return !(c.source == remarked && c.cues.hasAny(courtesyCue)) && ledger.IsRule(c.text)
+}
+
+func (c *candidate) factorOfCues() float64 {
+	factor := 1.0
+	if c.source == chatted || c.source == remarked {
+		factor = c.factorInChat()
+	} else {
+		factor = c.factorAtWork()
+	}
 	if c.isSuperseded {
-		weight *= 0.2
+		factor *= 0.2
 	}
-	if c.kind == message.Summary && message.IsCode(c.text) {
-		weight /= 4
+	if c.value != nil && c.value.Class == term.Value && isPlainValue(c.value.Text) {
+		factor *= 1 + 2*c.rarity
 	}
-	switch {
-	case c.isReply, c.cues.hasAny(bindingCues):
-		weight *= 2.5
-	case c.cues.hasAny(taskCue):
-		weight *= 2
-	case c.cues.hasAny(errorCue):
-		weight *= 1.5
-	case isQuestion(c.text):
-		weight *= 0.6
-	}
-	return weight
+	return factor
 }
 
-// currentScore is what a sentence adds to those already kept, for its size. It never rises.
-func (c *candidate) currentScore() float64 {
-	// A statement can reverse an earlier one in the very same words.
-	restated := 0.0
+// factorAtWork favours reasons and decisions, and the start of a message, which mostly has its upshot.
+func (c *candidate) factorAtWork() float64 {
+	factor := 1 / (1 + float64(c.position)/30)
+	if c.cues.hasAny(reasonCue) {
+		factor *= 1.8
+	}
+	if c.cues.hasAny(bindingCues | taskCue) {
+		factor *= 1.4
+	}
+	if c.cues.hasAny(errorCue) {
+		factor *= 1.3
+	}
+	return factor
+}
+
+// factorInChat favours what people tell of themselves over what they say to be kind.
+func (c *candidate) factorInChat() float64 {
+	factor := 1.0
+	if c.source == chatted {
+		factor = userWeight * 0.9
+	}
 	switch {
-	case c.isTool():
-	case c.cues.hasAny(bindingCues):
-		restated = 0.5
-	case c.hasValue:
-		restated = 0.3
+	case prose.IsQuestion(c.text):
+		factor *= 0.3
+	case c.cues.hasAny(selfCue):
+		factor *= 1.4
+	case c.cues.hasAny(listenerCue):
+		factor *= 0.5
 	}
+	if c.cues.hasAny(courtesyCue) {
+		factor *= 0.7
+	}
+	if c.cues.hasAny(timeCue) {
+		factor *= 1.4
+	}
+	if c.cues.hasAny(decisionCue | taskCue) {
+		factor *= 1.3
+	}
+	return factor
+}
+
+// currentScore is what a quote adds to those already kept, for its size. It never rises.
+func (c *candidate) currentScore() float64 {
+	// A statement can say something new in words that were used before. The overhead counts against scraps.
+	const restated, overhead = 0.3, 10
 	gain := 0.0
-	if c.isReply {
-		gain = classWeights[term.Name]
-	}
 	for _, f := range c.features {
 		weight := f.weight
 		if f.IsExact() {
 			weight *= c.rarity
 		}
-		if f.coveredAt > c.index {
-			weight *= restated / 4
-		} else if f.isCovered() {
+		if f.isCovered {
 			weight *= restated
 		}
 		gain += weight
 	}
-	const labelTokens = 4
-	return c.weight * gain / float64(c.cost+labelTokens)
+	return c.worth * gain / float64(c.cost+overhead)
 }
 
-// cover counts the terms of a sentence as kept.
-func (c *candidate) cover() {
-	for _, f := range c.features {
-		f.coveredAt = max(f.coveredAt, c.index+1)
-	}
-}
-
-// coverText counts the terms of a summary as kept.
-func (r *ranking) coverText(text string) {
+// cover counts the terms of a text as said.
+func (r *ranking) cover(text string) {
 	for t := range term.All(text) {
-		r.featureOf(t).coveredAt = len(r.sentences)
+		r.featureOf(t).isCovered = true
 	}
 }

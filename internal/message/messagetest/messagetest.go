@@ -58,6 +58,7 @@ func (t *Talk) call(tool, input, output string, failed bool) *Talk {
 func (t *Talk) add(m store.Message) *Talk {
 	t.messages++
 	m.ID = t.messages
+	m.Seq = int(t.messages)
 	m.At = Start.Add(t.Later)
 	m.Session.ID = t.Session
 	t.Passages = append(t.Passages, message.NewReader(time.UTC, nil).Message(m)...)

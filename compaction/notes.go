@@ -1,0 +1,82 @@
+package compaction
+
+import (
+	"context"
+
+	"lcmd/internal/message"
+	"lcmd/internal/secrets"
+	"lcmd/internal/summarize"
+	"lcmd/store"
+)
+
+// notesUnder returns the notes on all the messages under a node, whose own sources are given.
+// It takes over the notes of summaries that this run wrote. builtin also draws on what a model wrote of a source.
+func (t *task) notesUnder(
+	ctx context.Context, n *node, sources []message.Passage, known *secrets.Known, want size,
+) (*summarize.Notes, error) {
+	if n.depth == 0 {
+		return summarize.Read(sources, t.files), nil
+	}
+	all := summarize.Read(nil, t.files)
+	for i, source := range n.sources {
+		notes := source.notes
+		source.notes = nil
+		if notes == nil {
+			var err error
+			notes, err = t.reread(ctx, source, known, want)
+			if err != nil {
+				return nil, err
+			}
+		}
+		all.Append(notes)
+		if story := sources[i]; t.chain == nil && source.hasStory {
+			story.Text = summarize.Story(story.Text)
+			all.Append(summarize.Read([]message.Passage{story}, nil))
+		}
+	}
+	return all, nil
+}
+
+// hasStory reports whether a stored summary has words of a model's that are worth keeping.
+func hasStory(s store.Summary) bool { return s.Model != Verbatim && !isBuiltins(s) && !IsDegraded(s) }
+
+// reread takes notes on the messages under a stored summary, a leaf's worth at a time.
+func (t *task) reread(ctx context.Context, n *node, known *secrets.Known, want size) (*summarize.Notes, error) {
+	all := new(summarize.Notes)
+	var passages []message.Passage
+	waiting := 0
+	takeNotes := func() {
+		notes := summarize.Read(masked(passages, known), nil)
+		notes.Shorten(t.limits.LeafTargetTokens)
+		all.Append(notes)
+		if all.Tokens() > 4*want.ceiling {
+			all.Shorten(2 * want.ceiling)
+		}
+		passages = nil
+		waiting = 0
+	}
+	err := t.eachMessageUnder(ctx, n, func(m store.Message) {
+		// A call stays with its result, and a reply with its question unless the turn is very long.
+		isFull := m.Role == store.RoleUser && waiting > t.limits.LeafChunkTokens
+		isOverfull := m.Role == store.RoleAssistant && waiting > 4*t.limits.LeafChunkTokens && endsInOutput(passages)
+		if isFull || isOverfull {
+			takeNotes()
+		}
+		passages = append(passages, t.reader.Message(m)...)
+		waiting += m.Tokens
+	})
+	takeNotes()
+	return all, err
+}
+
+func endsInOutput(passages []message.Passage) bool {
+	return len(passages) > 0 && passages[len(passages)-1].IsOutput()
+}
+
+// masked works in place. Passages are masked before anything is cut from them, so that half a secret never shows.
+func masked(passages []message.Passage, known *secrets.Known) []message.Passage {
+	for i, p := range passages {
+		passages[i] = p.Masked(known.Mask)
+	}
+	return passages
+}

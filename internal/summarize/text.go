@@ -1,0 +1,298 @@
+package summarize
+
+import (
+	"slices"
+	"strings"
+
+	"lcmd/internal/ledger"
+	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
+	"lcmd/internal/text/tokens"
+)
+
+const (
+	// A longer sentence is quoted in pieces, with a gap where each was cut.
+	longestSentence = 90
+	// none is the index of no quote.
+	none = -1
+)
+
+// writing is one message as it is being split into quotes.
+type writing struct {
+	*reader
+	// base has the fields that all its quotes share.
+	base  quote
+	first int
+	// parents are the headings, lead-ins and list items that the next line may stand under, the outermost first.
+	parents []parent
+	// previous is the sentence that the next may go on from.
+	previous int
+	// isInList is set after a lead-in or an item, when a further item joins their block.
+	isInList bool
+}
+
+// parent is a quote with the lines under it. A deeper one has a greater level.
+type parent struct{ index, level int }
+
+// Levels of the outline. A list item's is itemLevel plus its indentation.
+const (
+	boldLevel   = 7
+	leadInLevel = 8
+	itemLevel   = 10
+)
+
+// addText splits what the assistant or a report says. Code is left out.
+func (r *reader) addText(base quote, text string) {
+	w := writing{reader: r, base: base, first: len(r.quotes), previous: none}
+	inFence := false
+	for line := range strings.SplitSeq(text, "\n") {
+		switch {
+		case prose.IsFence(line):
+			inFence = !inFence
+			w.previous = none
+			w.isInList = false
+		case !inFence:
+			w.addLine(line)
+		}
+	}
+	for i := w.first; i < len(r.quotes); i++ {
+		if q := &r.quotes[i]; !isStatement(q.text) {
+			q.weight = 0
+		}
+	}
+}
+
+// addTyped splits what a user typed. Its bulk has been cut already, so all of it may be quoted.
+func (r *reader) addTyped(base quote, text string) {
+	w := writing{reader: r, base: base, first: len(r.quotes), previous: none}
+	for line := range strings.SplitSeq(text, "\n") {
+		if !prose.IsFence(line) {
+			w.addLine(line)
+		}
+	}
+}
+
+func (w *writing) addLine(line string) {
+	level := levelOf(line)
+	text := plainText(line, level)
+	switch isUsers := w.base.isUsers(); {
+	case text == "":
+		return
+	case !isUsers && strings.Trim(text, "-*_= ") == "":
+		w.parents = nil // a rule across the page
+		return
+	case !isUsers && !isQuotable(text, level):
+		return
+	}
+	w.climbTo(level, text)
+	start := len(w.quotes)
+	w.startLine(line, level)
+	switch {
+	case level <= boldLevel:
+		w.addHeading(text, level)
+	case isRow(line):
+		w.addRow(text)
+	default:
+		for sentence := range prose.Sentences(text) {
+			w.addSentence(sentence)
+		}
+		w.noteParent(start, level, text)
+	}
+	w.isInList = level >= itemLevel || isLeadIn(text)
+}
+
+// plainText returns a line without the marks of Markdown that only shape it.
+func plainText(line string, level int) string {
+	text := prose.WithoutEmphasis(prose.WithoutBullet(strings.TrimLeft(line, "> \t")))
+	if level < boldLevel {
+		text = strings.TrimLeft(text, "# ")
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+func isQuotable(text string, level int) bool {
+	return strings.ContainsFunc(text, prose.IsWordRune) && (level <= boldLevel || isRow(text) || ledger.IsProse(text))
+}
+
+func (w *writing) startLine(line string, level int) {
+	w.base.line = len(w.quotes) - w.first
+	if level < itemLevel || !w.isInList {
+		w.base.block = w.base.line
+	}
+	w.base.bullet = ""
+	if level > itemLevel {
+		w.base.bullet = "  "
+	}
+	if prose.WithoutBullet(line) != strings.TrimSpace(line) {
+		w.base.bullet += "- "
+	}
+}
+
+// addHeading adds a heading, which is quoted only above its text. The title above it is not needed.
+func (w *writing) addHeading(text string, level int) {
+	start := len(w.quotes)
+	w.addSentence(strings.TrimSuffix(text, ":") + ":")
+	if q := &w.quotes[start]; !q.isUsers() {
+		q.weight = 0
+		if level < boldLevel && !w.isInOffer() {
+			q.needs = nil
+		}
+	}
+	w.parents = append(w.parents, parent{start, level})
+}
+
+// noteParent notes that further lines may stand under the one whose first quote is start.
+func (w *writing) noteParent(start, level int, text string) {
+	switch {
+	case level >= itemLevel:
+		w.parents = append(w.parents, parent{start, level})
+	case isLeadIn(text), w.base.isUsers():
+		w.parents = append(w.parents, parent{len(w.quotes) - 1, leadInLevel})
+	}
+}
+
+func (w *writing) isInOffer() bool {
+	return slices.ContainsFunc(w.parents, func(p parent) bool { return isOffer(w.quotes[p.index].text) })
+}
+
+// levelOf says how deep in the outline a line stands: a heading, bold text alone, a paragraph, or an item.
+func levelOf(line string) int {
+	text := strings.TrimSpace(line)
+	title := strings.TrimLeft(text, "#")
+	bare := strings.TrimSuffix(text, ":")
+	isBold := strings.HasPrefix(bare, "**") && strings.HasSuffix(bare, "**") && strings.Count(bare, "**") == 2
+	switch {
+	case title != text && strings.HasPrefix(title, " "):
+		return min(len(text)-len(title), boldLevel-1)
+	case isBold && !isStatement(strings.Trim(bare, "*")+":"):
+		return boldLevel
+	case prose.IsListItem(line), isRow(line):
+		return itemLevel + len(line) - len(strings.TrimLeft(line, " \t"))
+	}
+	return leadInLevel
+}
+
+// climbTo leaves the parents that a line at a level does not stand under.
+func (w *writing) climbTo(level int, text string) {
+	// "The cause is this:" can lead in to a paragraph as well as to a list.
+	if last := len(w.parents) - 1; level == leadInLevel && last >= 0 && w.parents[last].index == w.previous && !isLeadIn(text) {
+		if isLeadIn(w.quotes[w.previous].text) && w.parents[last].level == leadInLevel {
+			return
+		}
+	}
+	// Bold text heads only its list, and a paragraph after that is free of it.
+	if level == leadInLevel && w.isInList && w.previous != none && w.quotes[w.previous].line != w.quotes[w.previous].block {
+		level = boldLevel
+	}
+	for len(w.parents) > 0 && w.parents[len(w.parents)-1].level >= level {
+		w.parents = w.parents[:len(w.parents)-1]
+	}
+}
+
+func (w *writing) addSentence(sentence string) {
+	goesOn := continuations.Starts(sentence)
+	for lead := ""; sentence != ""; lead = ledger.Gap {
+		q := w.base
+		q.position = len(w.quotes) - w.first
+		q.text, sentence = tokens.Cut(sentence, longestSentence)
+		q.text = lead + strings.TrimSpace(q.text)
+		if sentence != "" {
+			q.text += ledger.Gap
+		}
+		i := w.add(q)
+		w.place(i, goesOn || lead != "")
+		w.previous = i
+	}
+}
+
+// place ties a new quote to what it stands under, and weighs it by that.
+func (w *writing) place(i int, goesOn bool) {
+	q := &w.quotes[i]
+	if len(w.parents) > 0 {
+		w.tie(i, w.parents[len(w.parents)-1].index)
+	}
+	switch {
+	case goesOn && w.previous != none:
+		w.tie(i, w.previous)
+	case goesOn && q.position > 0 && !q.isUsers():
+		q.weight = 0 // it speaks of code that is left out
+	}
+	if q.isUsers() {
+		return
+	}
+	// Of the choices that were offered, the user's reply names the one that counts.
+	const offerFactor, itemFactor = 0.3, 0.8
+	for _, p := range w.parents {
+		if p.level >= leadInLevel {
+			q.weight *= itemFactor
+		}
+	}
+	if isOffer(q.text) || w.isInOffer() {
+		q.weight *= offerFactor
+	}
+}
+
+// addRow quotes a row of a table, which needs the row of column names.
+func (w *writing) addRow(text string) {
+	const rowFactor = 0.4
+	start := len(w.quotes)
+	w.addSentence(text)
+	isHeader := start == w.first || !isRow(w.quotes[start-1].text)
+	w.quotes[start].weight *= rowFactor
+	if isHeader {
+		w.quotes[start].weight = 0
+		w.parents = append(w.parents, parent{start, itemLevel - 1})
+	}
+}
+
+func isRow(line string) bool { return strings.HasPrefix(line, "|") }
+
+func isLeadIn(text string) bool {
+	return strings.HasSuffix(text, ":") || strings.HasSuffix(text, "：")
+}
+
+var offer = lazy.Compile(`^(?:[A-E]\) |Option \w\b)`)
+
+func isOffer(text string) bool { return offer().MatchString(text) || prose.IsQuestion(text) }
+
+// isStatement reports whether a sentence of the assistant's could stand in a summary for its own sake.
+func isStatement(text string) bool {
+	const shortest, shortestLeadIn = 4, 14
+	size := tokens.Estimate(text)
+	return size >= shortest && !prose.IsQuestion(text) && !(isLeadIn(text) && size < shortestLeadIn) && !offers.In(text)
+}
+
+// withoutNarration drops from a message between two calls what only announces the next one.
+func withoutNarration(text string) string {
+	const shortestFinding = 36
+	if tokens.Estimate(text) < shortestFinding && !cuesOf(text).hasAny(decisionCue|reasonCue) {
+		return ""
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		sentences := slices.Collect(prose.Sentences(line))
+		kept := slices.DeleteFunc(slices.Clone(sentences), announces)
+		// In any language, a closing colon points to the call.
+		if last := len(kept) - 1; i == len(lines)-1 && last >= 0 && isLeadIn(kept[last]) && !cuesOf(kept[last]).hasAny(reasonCue) {
+			kept = kept[:last]
+		}
+		if len(kept) == len(sentences) {
+			continue
+		}
+		lines[i] = strings.Join(kept, " ")
+		if isLeadIn(line) {
+			// What follows is a list of steps to take.
+			return strings.Join(lines[:i+1], "\n")
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// announces reports whether a sentence says what the assistant is about to do. A finding may end in such a clause.
+func announces(sentence string) bool {
+	const reach = 36
+	if !isLeadIn(sentence) {
+		sentence = sentence[:min(len(sentence), reach)]
+	}
+	return intentions.In(sentence)
+}

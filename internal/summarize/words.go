@@ -1,0 +1,118 @@
+package summarize
+
+import (
+	_ "embed"
+	"strings"
+
+	"lcmd/internal/text/literals"
+	"lcmd/internal/text/prose"
+	"lcmd/internal/text/term"
+)
+
+//go:embed words.txt
+var wordLists string
+
+var (
+	continuations = prose.ReadList(wordLists, "continuation")
+	intentions    = prose.ReadList(wordLists, "intention")
+	offers        = prose.ReadList(wordLists, "offer")
+	retractions   = literals.New(prose.Entries(wordLists, "retraction"))
+)
+
+// cue is a set of things that a sentence's words say about it.
+type cue uint16
+
+const (
+	decisionCue cue = 1 << iota
+	ruleCue
+	taskCue
+	errorCue
+	reasonCue
+	// selfCue and listenerCue say whom a sentence of a chat is about, and timeCue that it tells of an event.
+	selfCue
+	listenerCue
+	timeCue
+	// courtesyCue and fillerCue mark words that carry no fact.
+	courtesyCue
+	fillerCue
+
+	// bindingCues mark what the agent must go on respecting.
+	bindingCues = decisionCue | ruleCue
+)
+
+func (c cue) hasAny(of cue) bool { return c&of != 0 }
+
+var cuesByKey = readCues()
+
+func readCues() map[string]cue {
+	lists := map[string]cue{
+		"decision": decisionCue, "rule": ruleCue, "task": taskCue, "error": errorCue, "reason": reasonCue,
+		"self": selfCue, "listener": listenerCue, "time": timeCue, "courtesy": courtesyCue, "filler": fillerCue,
+	}
+	byKey := map[string]cue{}
+	for name, c := range lists {
+		for _, entry := range prose.Entries(wordLists, name) {
+			for t := range term.All(entry) {
+				byKey[keyOf(t)] |= c
+			}
+		}
+	}
+	return byKey
+}
+
+func cuesOf(text string) (cues cue) {
+	for t := range term.All(text) {
+		cues |= cuesByKey[keyOf(t)]
+	}
+	return cues
+}
+
+// keyOf is the same for terms that count as one.
+func keyOf(t term.Term) string {
+	key := strings.ToLower(strings.ReplaceAll(t.Text, "’", "'"))
+	if t.IsExact() || t.Class == term.ShortWord || strings.Contains(key, "'") {
+		return key
+	}
+	return prose.Stem(key)
+}
+
+// feature is a term, counted over all the quotes.
+type feature struct {
+	term.Term
+	cues cue
+	// quotes is how many have it, and lastSeen the index of the one that was counted last.
+	quotes, lastSeen int
+	// isCommonWord is set if it is ever written as a plain word, so that a capital does not make it a name.
+	isCommonWord bool
+	weight       float64
+	isCovered    bool
+}
+
+// isSubject reports whether a word says what a sentence is about.
+func (f *feature) isSubject() bool {
+	return f.cues == 0 && (f.Class == term.Word || f.Class == term.Name || f.Class == term.Identifier)
+}
+
+// vocabulary holds the features in the order in which they were met.
+type vocabulary struct {
+	features []*feature
+	// byKey finds a feature by its stem, and bySpelling spares most words the stemmer.
+	byKey, bySpelling map[string]*feature
+}
+
+// featureOf adds the feature of a term that is new.
+func (v *vocabulary) featureOf(t term.Term) *feature {
+	if f := v.bySpelling[t.Text]; f != nil {
+		return f
+	}
+	key := keyOf(t)
+	f := v.byKey[key]
+	if f == nil {
+		f = &feature{Term: t, lastSeen: none, cues: cuesByKey[key]}
+		v.byKey[key] = f
+		v.features = append(v.features, f)
+	}
+	f.isCommonWord = f.isCommonWord || t.Class <= term.Word && t.Text == strings.ToLower(t.Text)
+	v.bySpelling[t.Text] = f
+	return f
+}
