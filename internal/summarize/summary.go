@@ -23,15 +23,6 @@ const (
 // IsBuiltins reports whether Summary wrote a text.
 func IsBuiltins(summary string) bool { return strings.HasPrefix(summary, recordHeading) }
 
-// Story returns what a model wrote of a summary, without the record and the closing line.
-func Story(summary string) string {
-	for _, heading := range []string{recordHeading, earlierHeading} {
-		summary, _, _ = strings.Cut("\n"+summary, "\n"+heading)
-	}
-	story, _ := cutClosingLine(summary)
-	return story
-}
-
 // Summary returns builtin's summary. It leaves in the notes only what it quotes.
 func (n *Notes) Summary(size Size) string {
 	r := newRanking(n.quotes)
@@ -39,74 +30,6 @@ func (n *Notes) Summary(size Size) string {
 	summary := recordHeading + cmp.Or(record, "(Nothing was said or changed here.)\n") + n.closingLine(r.subjects(), size)
 	n.keepOnly(kept)
 	return strings.TrimSpace(summary)
-}
-
-// Beside returns a model's story with the ledger after it, which takes at most size.
-// Of a mere chat it adds only the user's rules and exact values that the story lacks.
-func (n *Notes) Beside(story string, size Size) string {
-	return n.after(story, size, func(c *candidate) bool {
-		return c.source >= requested || c.isUsers() && c.priority == binding && c.isMissing()
-	})
-}
-
-// Rescue is Beside for a story that forgot most: it also adds the conclusions that the story lacks.
-func (n *Notes) Rescue(story string, size Size) string {
-	return n.after(story, size, func(c *candidate) bool { return c.source >= requested || c.isMissing() })
-}
-
-func (n *Notes) after(story string, size Size, isAllowed func(*candidate) bool) string {
-	story, subjects := cutClosingLine(story)
-	r := newRanking(n.quotes)
-	r.cover(story)
-	record, _ := n.record(r, size, isAllowed)
-	if subjects == nil {
-		subjects = r.subjects()
-	}
-	if record != "" {
-		record = recordHeading + record
-	}
-	return strings.TrimSpace(story + "\n" + record + n.closingLine(subjects, size))
-}
-
-// Coverage is the share, from 0 to 1, of the names and values in builtin's summary of a size that a text has too.
-func (n *Notes) Coverage(text string, size Size) float64 {
-	r := newRanking(n.quotes)
-	r.choose(size, anyQuote)
-	var wanted []*feature
-	for _, f := range r.features {
-		if f.isCovered && f.Class >= term.Name {
-			wanted = append(wanted, f)
-		}
-		f.isCovered = false
-	}
-	r.cover(text)
-	held, all := 0.0, 0.0
-	for _, f := range wanted {
-		all += f.weight
-		if f.isCovered {
-			held += f.weight
-		}
-	}
-	if all == 0 {
-		return 1
-	}
-	return held / all
-}
-
-// isMissing reports whether a quote has an exact value, or a good part of its words, that is not covered.
-func (c *candidate) isMissing() bool {
-	missing, all := 0.0, 0.0
-	for _, f := range c.features {
-		all += f.weight
-		switch {
-		case f.isCovered:
-		case f.IsExact():
-			return true
-		default:
-			missing += f.weight
-		}
-	}
-	return missing > all/3
 }
 
 // record writes the chosen quotes and then the work.
@@ -206,22 +129,6 @@ func (n *Notes) closingLine(subjects []string, size Size) string {
 		return ""
 	}
 	return message.ExpandHint + strings.Join(named, ", ")
-}
-
-// cutClosingLine takes the closing line out of a model's summary, wherever it stands and with whatever bullet or emphasis.
-func cutClosingLine(summary string) (body string, subjects []string) {
-	const longestDecoration = 5
-	var lines []string
-	for line := range strings.SplitSeq(summary, "\n") {
-		decoration, rest, found := strings.Cut(line, strings.TrimSpace(message.ExpandHint))
-		rest = strings.Trim(rest, "* ")
-		if !found || len(decoration) > longestDecoration {
-			lines = append(lines, line)
-		} else if rest != "" {
-			subjects = strings.Split(rest, ", ")
-		}
-	}
-	return strings.TrimSpace(strings.Join(lines, "\n")), subjects
 }
 
 // subjects returns the names that came up again and again in what was said, and are not covered.
