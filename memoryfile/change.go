@@ -18,6 +18,8 @@ type Change struct {
 	Moved bool `json:"moved,omitempty"`
 	// Section is the nearest heading.
 	Section string `json:"section,omitempty"`
+	// Message is the id of the message that asks for the change, if one does.
+	Message string `json:"message,omitempty"`
 }
 
 // Reason says why a change is right.

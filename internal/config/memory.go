@@ -59,7 +59,7 @@ func expandGlob(pattern string) (paths []string, isGlob bool, err error) {
 	if _, err := os.Lstat(pattern); err == nil || !strings.ContainsAny(pattern, "*?[") {
 		return []string{pattern}, false, nil
 	}
-	paths, err = filepath.Glob(pattern)
+	paths, err = globFolders(pattern)
 	if err != nil {
 		return nil, false, fmt.Errorf("LCMD_MEMORY_FILES has %q, which is neither a file nor a valid glob", pattern)
 	}
@@ -67,6 +67,21 @@ func expandGlob(pattern string) (paths []string, isGlob bool, err error) {
 		paths = []string{pattern}
 	}
 	return paths, true, nil
+}
+
+// globFolders is filepath.Glob, but a plain name at the end need not exist yet in a folder that matches.
+func globFolders(pattern string) (paths []string, err error) {
+	name := filepath.Base(pattern)
+	if strings.ContainsAny(name, `*?[\`) {
+		return filepath.Glob(pattern)
+	}
+	matches, err := filepath.Glob(filepath.Dir(pattern))
+	for _, match := range matches {
+		if info, err := os.Stat(match); err == nil && info.IsDir() {
+			paths = append(paths, filepath.Join(match, name))
+		}
+	}
+	return paths, err
 }
 
 // memoryFileAt gives an agent's file the path by which OpenClaw knows it.

@@ -7,6 +7,7 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/admin"
+	"lcmd/internal/job/cleanjob"
 	"lcmd/internal/state"
 )
 
@@ -27,7 +28,7 @@ func Page(out io.Writer, a admin.Account) error {
 		"number": number, "counted": counted, "moment": moment, "title": title, "verdict": verdict, "measures": measures, "usage": usage,
 		"lines": safeLines, "safe": Safe, "summarizer": summarizer, "memoryVerdict": memoryVerdict,
 		"trustWarning": trustWarning, "diffClass": diffClass, "folderNotes": folderNotes,
-		"memoryNotes": memoryNotes, "backlogNote": backlogNote,
+		"memoryNotes": memoryNotes, "backlogNote": backlogNote, "amongThem": cleanjob.AmongThem,
 		"percent": func(part, whole int) int { return min(100*part/max(whole, 1), 100) },
 		"tone":    tone,
 	}).Parse(pageSource)

@@ -57,7 +57,7 @@ func (p *page) memory(m *cleanjob.Report, dryRun bool) {
 			p.linef("  %s", backlog)
 		}
 		p.folder(f.Standing)
-		p.waiting(f.Proposals)
+		p.waiting(f.Standing)
 	}
 	p.cost(m.Calls, m.PromptTokens, m.ReplyTokens, 0, dryRun)
 }
@@ -83,16 +83,16 @@ func (p *page) load(f memoryjob.Standing) {
 	p.linef("  %s %s; %s %s", bar(f.Load.Size, f.Load.Limit), usage(f.Load), f.Host, verdict)
 	p.notesOn(f)
 	p.folder(f)
-	p.waiting(f.Proposals)
+	p.waiting(f)
 }
 
 func usage(l memoryfile.Load) string {
 	return fmt.Sprintf("%s of %s %s", number(l.Size), number(l.Limit), l.Unit)
 }
 
-func (p *page) waiting(proposals int) {
-	if proposals > 0 {
-		p.linef("  %s for `lcmd memory review`.", counted(proposals, "proposal waits", "proposals wait"))
+func (p *page) waiting(f memoryjob.Standing) {
+	if f.Proposals > 0 {
+		p.linef("  %s for `lcmd memory review`%s.", counted(f.Proposals, "proposal waits", "proposals wait"), cleanjob.AmongThem(f.Rules))
 	}
 }
 

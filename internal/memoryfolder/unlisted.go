@@ -45,7 +45,7 @@ func (t *topic) entry() string {
 	if strings.Contains(entry, "<!--") || secrets.Masker(t.description, t.body)(entry) != entry {
 		return ""
 	}
-	if len(secrets.Suspect(entry)) > 0 {
+	if secrets.MayBeIn(entry) {
 		return ""
 	}
 	return t.shortened(entry, len(entry)-len(t.description))

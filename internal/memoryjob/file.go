@@ -16,6 +16,8 @@ type file struct {
 	// real is the path with symlinks resolved. Writes, commits and records use it.
 	real string
 	err  error
+	// isAbsent is set for a file that does not exist, but has a rule waiting to be its first line.
+	isAbsent bool
 }
 
 // files lists each memory file once.
@@ -23,6 +25,7 @@ func (k *Keeper) files() (all []file) {
 	for _, candidate := range k.settings.Files {
 		f := file{File: candidate}
 		f.real, f.err = realPath(f.Path)
+		f = k.orAwaited(f)
 		isMissing := errors.Is(f.err, fs.ErrNotExist)
 		isRepeat := f.err == nil && slices.ContainsFunc(all, func(other file) bool { return other.real == f.real })
 		switch {
@@ -59,7 +62,7 @@ type opened struct {
 func (k *Keeper) open(f file) (*opened, error) {
 	o := &opened{file: f, Keeper: k, suspects: map[string][]string{}}
 	err := f.err
-	if err == nil {
+	if err == nil && !f.isAbsent {
 		o.content, err = memoryfile.Read(f.real)
 	}
 	if err == nil {

@@ -25,7 +25,7 @@ func (f file) isIndex() bool {
 
 // folderWith checks the folder against a version of its index. It returns nil for a file that is no index.
 func (o *opened) folderWith(content []byte) (*memoryfolder.Folder, error) {
-	if !o.isIndex() {
+	if !o.isIndex() || o.isAbsent {
 		return nil, nil
 	}
 	return memoryfolder.Check(os.DirFS(o.workspace()), content, o.record.Protected, time.Now())

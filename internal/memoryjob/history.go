@@ -134,6 +134,7 @@ func (k *Keeper) revert(ctx context.Context, c *Commit) (*Commit, error) {
 	}
 	o.protect(lost)
 	o.protectIndex(before, after)
+	o.protectRules(before, after)
 	o.isReverting = true
 	restored := memoryfile.Revert(before, after, o.content)
 	if bytes.Equal(restored, o.content) {

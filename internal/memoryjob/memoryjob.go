@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"lcmd/internal/chatrules"
 	"lcmd/internal/gitfile"
 	"lcmd/internal/host/openclaw"
 	"lcmd/internal/state"
@@ -23,6 +24,8 @@ type Settings struct {
 	Archive bool
 	// AuditDir holds the private repositories.
 	AuditDir string
+	// Chat says where rules given in chat are to be found. The Keeper adds the files.
+	Chat chatrules.Options
 }
 
 // File is a place where a memory file may be.
@@ -43,6 +46,8 @@ type Keeper struct {
 	state    *state.State
 	history  gitfile.Keeper
 	host     openclaw.Host
+	// chat is nil until it has been read.
+	chat *chat
 }
 
 // New returns a Keeper. With a state that is only peeked at, it may only read.

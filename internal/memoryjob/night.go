@@ -37,6 +37,9 @@ type night struct {
 func (k *Keeper) Run(ctx context.Context, opts Options) Report {
 	n := &night{Keeper: k, Options: opts}
 	report := Report{Files: []Outcome{}}
+	if err := n.catchUpWithChat(ctx); err != nil {
+		report.ChatError = err.Error()
+	}
 	for _, f := range k.files() {
 		outcome := n.visit(ctx, f)
 		outcome.log(ctx, opts.Log)

@@ -42,6 +42,8 @@ type Outcome struct {
 // Report is the result of the memory job.
 type Report struct {
 	Files []Outcome `json:"files"`
+	// ChatError says why the conversations could not be searched for rules.
+	ChatError string `json:"chat_error,omitempty"`
 	model.Cost
 }
 

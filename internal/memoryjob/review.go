@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"lcmd/memoryfile"
 )
@@ -39,7 +40,7 @@ func (o *opened) proposals(withCleanUp bool) (all []memoryfile.Proposal) {
 			all = append(all, doubt)
 		}
 	}
-	return append(all, o.folderProposals()...)
+	return slices.Concat(all, o.ruleProposals(), o.folderProposals())
 }
 
 // proposedMoves returns the moves that may not be made unattended.
@@ -112,6 +113,9 @@ func (k *Keeper) Accept(ctx context.Context, id string) (*Commit, error) {
 	o, p, err := k.find(id)
 	if err != nil {
 		return nil, err
+	}
+	if err := o.createIfAbsent(); err != nil {
+		return nil, fmt.Errorf("%s: %w", o.Path, err)
 	}
 	message := o.commitMessage("Apply a reviewed edit to", o.quotable(p.Changes, p.Content), nil)
 	commit, err := o.write(ctx, message, p.Result)

@@ -23,6 +23,8 @@ type Standing struct {
 	// Warning says what else keeps lcmd from the file, with the cure.
 	Warning   string `json:"warning,omitempty"`
 	Proposals int    `json:"proposals"`
+	// Rules counts those of the proposals that are rules given in chat.
+	Rules int `json:"rules,omitempty"`
 	// Marks accounts for what a model has marked and what has not left the file.
 	Marks Marks `json:"marks,omitzero"`
 	// SecretLines has the numbers of the lines that hold a secret.
@@ -92,6 +94,7 @@ func (k *Keeper) standing(f file, mayBeDue bool) Standing {
 	s.Folder = o.folderStanding(s.Load)
 	proposals := o.proposals(mayBeDue)
 	s.Proposals = len(proposals)
+	s.Rules = countRules(proposals)
 	s.Marks = o.marksStanding(proposals)
 	s.SecretLines = secretLines(o.content)
 	if s.Load.Cut != nil {

@@ -11,6 +11,7 @@ import (
 
 const (
 	metadataName = "metadata"
+	historyName  = "earlier in the chat"
 	summaryName  = "compaction summary"
 )
 
@@ -81,7 +82,7 @@ func noticeAt(text string, isFirst bool) (Span, bool) {
 	line := lineAt(text, 0)
 	switch trimmed := strings.TrimSpace(line); {
 	case isContextHeading(trimmed) && historyHeading().MatchString(trimmed):
-		return Span{Kind: User, Name: "earlier in the chat", End: contextLength(text)}, true
+		return Span{Kind: User, Name: historyName, End: contextLength(text)}, true
 	case isContextHeading(trimmed):
 		return Span{Kind: Host, Name: metadataName, End: contextLength(text)}, true
 	case !isFirst:

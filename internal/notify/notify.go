@@ -38,6 +38,8 @@ type File struct {
 	Size      int    `json:"size"`
 	Limit     int    `json:"limit"`
 	Proposals int    `json:"proposals"`
+	// Rules counts those of the proposals that are rules given in chat.
+	Rules int `json:"rules"`
 }
 
 // Targets say where news goes. Each may be empty.

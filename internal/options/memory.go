@@ -2,7 +2,9 @@ package options
 
 import (
 	"path/filepath"
+	"slices"
 
+	"lcmd/internal/chatrules"
 	"lcmd/internal/config"
 	"lcmd/internal/host/openclaw"
 	"lcmd/internal/memoryjob"
@@ -15,6 +17,11 @@ func Memory(cfg config.Config) memoryjob.Settings {
 		Host:     openclaw.Host{StateDir: cfg.OpenClaw.StateDir, ConfigPath: cfg.OpenClaw.Path},
 		Archive:  cfg.Memory.Archive,
 		AuditDir: filepath.Join(cfg.StateDir, "audit"),
+		Chat: chatrules.Options{
+			Database: cfg.DatabasePath, FilesDir: cfg.LargeFilesDir, StateDir: cfg.StateDir, Home: cfg.Home,
+			Zone: cfg.Compaction.Zone, InjectedTags: cfg.Compaction.InjectedTags,
+			Skip: slices.Concat(cfg.Compaction.Ignore, cfg.Compaction.Stateless), Owners: cfg.OpenClaw.Owners(),
+		},
 	}
 	// With no model, an earlier model's findings stay proposals.
 	if !cfg.Model.IsBuiltin() {

@@ -29,6 +29,9 @@ func Suspect(text string) []string {
 	return lines
 }
 
+// MayBeIn reports whether text has a line that is Suspect or Placed.
+func MayBeIn(text string) bool { return len(Suspect(text)) > 0 || len(Placed(text)) > 0 }
+
 func isPasswordName(n name) bool { return n.kind == passwordName && !n.isAmbiguous }
 
 // mayHoldSecret asks less of a name and its value than masking does, and takes a value that looks like a password with no name at all.

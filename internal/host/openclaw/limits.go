@@ -25,11 +25,22 @@ func (c Config) limitsOf(entry any) Limits {
 	return Limits{MaxChars: limit("bootstrapMaxChars", 20_000), TotalChars: limit("bootstrapTotalMaxChars", 60_000)}
 }
 
+// loadedFirst are the files that come before MEMORY.md, in order.
+var loadedFirst = []string{"AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md"}
+
+// InstructionFiles lists where the other files may be that start a session. Older releases load TOOLS.md too.
+func InstructionFiles(workspace string) (paths []string) {
+	for _, name := range append([]string{"TOOLS.md"}, loadedFirst...) {
+		paths = append(paths, filepath.Join(workspace, name))
+	}
+	return paths
+}
+
 // LeftForMemory returns how much of a workspace's MEMORY.md is loaded, after the files that come before it.
 func (l Limits) LeftForMemory(workspace string) memoryfile.Limit {
 	const userFileChars, leastChars = 4000, 64
 	left := l.TotalChars
-	for _, name := range []string{"AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md"} {
+	for _, name := range loadedFirst {
 		most := l.MaxChars
 		if name == "USER.md" {
 			most = min(most, userFileChars)

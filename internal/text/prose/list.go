@@ -49,13 +49,13 @@ func (l *List) Is(text string) bool {
 	if len(words) == 1 && slices.Contains(l.unspaced, words[0]) {
 		return true
 	}
-	return len(words) > 0 && l.entryAt(words) == len(words)
+	return len(words) > 0 && l.EntryAt(words) == len(words)
 }
 
 // Starts reports whether text begins with an entry.
 func (l *List) Starts(text string) bool {
 	const longestEntry = 40
-	if l.entryAt(LowerWords(text[:min(len(text), longestEntry)])) > 0 {
+	if l.EntryAt(LowerWords(text[:min(len(text), longestEntry)])) > 0 {
 		return true
 	}
 	return slices.ContainsFunc(l.unspaced, func(entry string) bool { return strings.HasPrefix(text, entry) })
@@ -64,7 +64,7 @@ func (l *List) Starts(text string) bool {
 // In reports whether text holds an entry.
 func (l *List) In(text string) bool {
 	for words := LowerWords(text); len(words) > 0; words = words[1:] {
-		if l.entryAt(words) > 0 {
+		if l.EntryAt(words) > 0 {
 			return true
 		}
 	}
@@ -79,7 +79,7 @@ func (l *List) Strip(text string) []string {
 	}
 	var rest []string
 	for words := LowerWords(text); len(words) > 0; {
-		length := l.entryAt(words)
+		length := l.EntryAt(words)
 		if length == 0 {
 			rest = append(rest, words[0])
 		}
@@ -88,8 +88,8 @@ func (l *List) Strip(text string) []string {
 	return rest
 }
 
-// entryAt returns the length of the longest entry with which words begin.
-func (l *List) entryAt(words []string) int {
+// EntryAt returns the length of the longest entry with which words, which are in lower case, begin.
+func (l *List) EntryAt(words []string) int {
 	if len(words) == 0 {
 		return 0
 	}
