@@ -35,8 +35,8 @@ type Prompt struct {
 	System, Source string
 	// Passages are what Source was made from, uncut.
 	Passages []message.Passage
-	// SaidEarlier, if set, reports whether the conversation has a name before these passages.
-	SaidEarlier func(name string) bool
+	// Earlier, if set, returns text from before these passages, from which a name may come.
+	Earlier func() string
 	// Frame is the lines that stood around the source.
 	Frame []string
 	// Ceiling is the largest size, in tokens, that counts as clearly smaller than the source.

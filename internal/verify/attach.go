@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,6 +22,7 @@ const amountShape = 0
 // valuesIn returns the values of a text, in lower case and without grouping, with their shapes.
 func valuesIn(text string) map[string]int {
 	values := map[string]int{}
+	_, text = cutMarker(text)
 	for t := range term.All(ungrouped(strings.ToLower(text))) {
 		if !strings.ContainsFunc(t.Text, unicode.IsDigit) {
 			continue
@@ -78,15 +80,20 @@ func (r *record) rivalOf(value string, shape int, clause string) []int {
 // are not compared: the later may have replaced the earlier, as in "make that 9443".
 func (r *record) areParallel(rival, own, shape int) bool {
 	a, b := r.lines[rival], r.lines[own]
-	hasShape := false
-	for _, s := range valuesIn(a.text) {
-		hasShape = hasShape || s == shape
+	rivals := valuesIn(a.text)
+	if !slices.Contains(slices.Collect(maps.Values(rivals)), shape) || !r.isRow(rival, shape) || !r.isRow(own, shape) {
+		return false
 	}
-	isRow := func(i int) bool { return r.turnOf(i).isProgram() || isListed(r.lines[i].text) }
-	return hasShape && isRow(rival) && isRow(own) && (a.turn == b.turn || shape != amountShape)
+	return shape != amountShape || a.turn == b.turn && len(rivals) == 1 && len(valuesIn(b.text)) == 1
 }
 
-func isListed(text string) bool {
+// isRow holds for an item of a list and a line of output. An amount in a long line of output is mostly the line's number.
+func (r *record) isRow(line, shape int) bool {
+	const mostColumns = 3
+	text := r.lines[line].text
+	if r.turnOf(line).isProgram() {
+		return shape != amountShape || len(strings.Fields(text)) <= mostColumns
+	}
 	marker, _ := cutMarker(text)
 	return marker != "" || strings.HasPrefix(text, "|")
 }

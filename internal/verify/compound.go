@@ -37,7 +37,7 @@ func (e *evidence) holdsParts(value string) bool {
 	if phoneNumber().MatchString(value) && strings.Contains(e.withoutPhoneMarks(), phoneMarks.Replace(value)) {
 		return true
 	}
-	return e.holdsJoined(value) || e.holdsElsewhere(value)
+	return e.holdsJoined(value) || e.heldEarlier(value)
 }
 
 func (e *evidence) holdsJoined(value string) bool {

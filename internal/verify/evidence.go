@@ -19,8 +19,8 @@ type evidence struct {
 	amounts           func() []float64
 	withoutPhoneMarks func() string
 
-	// elsewhere, if set, looks for a name outside the source.
-	elsewhere func(name string) bool
+	// earlier, if set, is what came before the source.
+	earlier func() *evidence
 }
 
 var phoneMarks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "", ".", "")
@@ -76,9 +76,9 @@ func (e *evidence) startsWord(text string) bool {
 	}
 }
 
-// holdsElsewhere is not asked about numbers: a long conversation has them all.
-func (e *evidence) holdsElsewhere(name string) bool {
-	return e.elsewhere != nil && strings.ContainsFunc(name, unicode.IsLetter) && e.elsewhere(name)
+// heldEarlier is not asked about numbers: a long conversation has them all.
+func (e *evidence) heldEarlier(name string) bool {
+	return e.earlier != nil && strings.ContainsFunc(name, unicode.IsLetter) && e.earlier().holds(strings.ToLower(name))
 }
 
 // standsAlone reports whether text is more than a piece of what is around it, as 14.1 is of 2.14.1.

@@ -38,7 +38,7 @@ func (e *evidence) lacksName(sentence string) bool {
 	for _, name := range namesIn(sentence) {
 		letters := []rune(strings.ToLower(name))
 		root := letters[:min(len(letters), max(shortestRoot, len(letters)-longestEnding))]
-		if !e.startsWord(string(root)) && !e.holdsElsewhere(name) {
+		if !e.startsWord(string(root)) && !e.heldEarlier(name) {
 			return true
 		}
 	}

@@ -54,6 +54,9 @@ func (r *record) add(l line) {
 
 func (t turn) isSpeech() bool { return t.Kind == message.User || t.Kind == message.Assistant }
 
+// isTold holds for speech, and for a summary of it.
+func (t turn) isTold() bool { return t.isSpeech() || t.Kind == message.Summary }
+
 func (t turn) isProgram() bool {
 	return t.Kind == message.ToolCall || t.Kind == message.ToolResult || t.Kind == message.ToolError
 }

@@ -30,7 +30,9 @@ func (p Prompt) newChecker() *checker {
 	c := &checker{sent: newEvidence(p.Source), quoted: map[string]bool{}}
 	c.whole = sync.OnceValue(func() *evidence {
 		e := newEvidence(p.Source + message.Format(p.Passages))
-		e.elsewhere = p.SaidEarlier
+		if p.Earlier != nil {
+			e.earlier = sync.OnceValue(func() *evidence { return newEvidence(p.Earlier()) })
+		}
 		return e
 	})
 	c.record = sync.OnceValue(func() *record { return newRecord(p.Passages) })
@@ -48,8 +50,9 @@ func (c *checker) corrected(statement string) string {
 		return c.quote(c.record().origin(statement))
 	}
 	if c.sent.lacksName(statement) && c.whole().lacksName(statement) && !isTitle(statement) && !c.capitalizesNouns() {
-		if origin := c.record().origin(statement); origin != nil {
-			return c.quote(origin)
+		// If nothing else of it is in the source either, it may be a translation.
+		if c.record().shares(statement) {
+			return c.quote(c.record().origin(statement))
 		}
 	}
 	if against, isFalse := c.record().refute(statement); isFalse {
@@ -91,23 +94,27 @@ func firstFinding(claim string, rules ...rule) []int {
 // origin returns the sentence that a statement seems to rest on, with any that the speaker added at once: it may be a correction.
 func (r *record) origin(statement string) []int {
 	s := r.supportFor(r.topic(statement))
-	turn, share := best(s.turns, func(i int) bool { return !r.turns[i].isProgram() })
-	if share < third {
+	line, share := best(s.lines, func(i int) bool { return r.turnOf(i).isTold() })
+	next := line + 1
+	switch {
+	case share < third:
 		return nil
+	case next < len(r.lines) && r.turnOf(line).Kind == message.User && r.turnOf(next).Kind == message.User:
+		return []int{line, next}
 	}
-	lines := []int{r.bestLineOf(turn, s)}
-	next := lines[0] + 1
-	if next < len(r.lines) && r.turns[turn].Kind == message.User && r.turnOf(next).Kind == message.User {
-		lines = append(lines, next)
-	}
-	return lines
+	return []int{line}
+}
+
+// shares reports whether a passage has a good part of a statement's words.
+func (r *record) shares(statement string) bool {
+	return slices.ContainsFunc(r.supportFor(r.topic(statement)).turns, func(share float64) bool { return share >= third })
 }
 
 // speech returns what people and the assistant said.
 func (r *record) speech() string {
 	var b strings.Builder
 	for _, t := range r.turns {
-		if t.isSpeech() || t.Kind == message.Summary {
+		if t.isTold() {
 			b.WriteString(t.Text + "\n")
 		}
 	}
@@ -128,7 +135,7 @@ func (c *checker) quote(lines []int) string {
 	for _, i := range lines {
 		r := c.record()
 		t, text := r.turnOf(i), prose.WithoutBullet(r.lines[i].text)
-		if c.quoted[text] || !t.isSpeech() && t.Kind != message.Summary && message.IsOrder(text) {
+		if c.quoted[text] || !t.isTold() && message.IsOrder(text) {
 			continue
 		}
 		c.quoted[text] = true

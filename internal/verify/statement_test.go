@@ -113,7 +113,7 @@ func TestATrueStatementIsLeftAlone(t *testing.T) {
 func TestAValueMayStandInWhatWasCutOrSaidEarlier(t *testing.T) {
 	whole := slices.Concat(workSession, script("tool result: const retryLimit = 4471"))
 	prompt := Prompt{Source: message.Format(workSession), Passages: whole}
-	prompt.SaidEarlier = func(name string) bool { return name != "ledger_v9.csv" }
+	prompt.Earlier = func() string { return "Acme sent 5582 rows in tax_rates.csv." }
 	const honest = "The retryLimit is 4471. The totals are stored in Postgres for Acme, as in tax_rates.csv."
 	if got := rewritten(honest+" See ledger_v9.csv. Expect 5582.", prompt.newChecker().corrected); got != honest {
 		t.Errorf("got %q", got)
