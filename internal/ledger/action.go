@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lcmd/internal/message"
 )
@@ -31,7 +32,7 @@ func actionOf(call string, result message.Passage) Action {
 // lastWords returns the last line of an output that is more than its exit status.
 func lastWords(output string) string {
 	for _, line := range slices.Backward(strings.Split(output, "\n")) {
-		if line != message.NoOutput && !badStatus().MatchString(line) {
+		if line != message.NoOutput && strings.ContainsFunc(line, unicode.IsLetter) && !badStatus().MatchString(line) {
 			return line
 		}
 	}

@@ -13,7 +13,7 @@ type Check struct {
 	// Command has the checking steps of the command line, without pipes.
 	Command string
 	Outcome Outcome
-	// Detail is the line of the output that shows a failure, or its last line if the outcome is unclear.
+	// Detail is the line of the output that shows a failure.
 	Detail string
 	// IsOutdated is set if a file was changed after it.
 	IsOutdated bool
@@ -26,12 +26,11 @@ type Check struct {
 // Outcome is how a check ended. Each value is also its wording in a summary.
 type Outcome string
 
-// The outcomes. A pipe hides the exit status, so only the output tells of the last two.
+// The outcomes. A pipe hides the exit status, and the output may not tell.
 const (
 	Passed  Outcome = "passed"
 	Failed  Outcome = "failed"
-	Silent  Outcome = "printed nothing"
-	Unclear Outcome = "ended with"
+	Unclear Outcome = "ran with its result hidden"
 )
 
 const commandTokens = 22
@@ -93,11 +92,8 @@ func checkOf(steps []step, result message.Passage) (Check, bool) {
 		check.Detail = detail(failureIn(result.Text))
 	case !hasFailed && reportsSuccess(result.Text):
 		check.Outcome = Passed
-	case result.Text == message.NoOutput:
-		check.Outcome = Silent
 	default:
 		check.Outcome = Unclear
-		check.Detail = detail(lastLine(result.Text))
 	}
 	return check, true
 }

@@ -53,6 +53,9 @@ func (r *reader) addFiles(files []File, result message.Passage) {
 	}
 }
 
+// isScratch holds for a file that lies loose in the folder for temporary files.
+func isScratch(file File) bool { return path.Dir(file.Path) == "/tmp" && file.From == "" }
+
 // patch returns the patch of a call, in the form that Codex and OpenClaw use, or "".
 func (c Call) patch() string {
 	const start = "*** Begin Patch"
@@ -82,6 +85,12 @@ func patchedFiles(patch string) (files []File) {
 func (w *Work) addFile(file File) {
 	for i := range w.Checks {
 		w.Checks[i].IsOutdated = w.Checks[i].IsOutdated || file.MessageID > w.Checks[i].MessageID
+	}
+	if file.Change == Deleted {
+		w.Files = slices.DeleteFunc(w.Files, func(known File) bool { return strings.HasPrefix(known.Path, file.Path+"/") })
+	}
+	if isScratch(file) {
+		return
 	}
 	name := file.Path
 	if file.Change == Moved {

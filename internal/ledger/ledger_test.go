@@ -50,6 +50,10 @@ func TestWork(t *testing.T) {
 			new(talk).Run("echo 'rm a.go'; cat > notes.md <<'EOF'\nrm b.go\ngo test ./...\nEOF", ""),
 			"Files written: notes.md\n",
 		},
+		"scratch files": {
+			new(talk).Run("echo x > /tmp/probe.py; echo y > trial/a.txt", "").Run("rm -r trial", ""),
+			"Files deleted: trial\n",
+		},
 		"commits": {
 			new(talk).Run("git commit -m one", "[main 1111111] one\n 1 file changed").
 				Run("git commit --amend --no-edit", "[main 2222222] one").
@@ -70,7 +74,7 @@ func TestWork(t *testing.T) {
 				Run("make lint | head -1", "running the linters").
 				Run("pytest | tail -1", "12 passed in 0.3s"),
 			"Last checks: `go test ./...` failed (--- FAIL: TestCart (0.01s)); " +
-				"`make lint` ended with (running the linters); `pytest` passed\n",
+				"`make lint` ran with its result hidden; `pytest` passed\n",
 		},
 		"a status in the output": {
 			new(talk).Call("shell", `{"command":["bash","-lc","make test"]}`, "Exit code: 2\nOutput:\nmake: *** [test] Error 2"),
@@ -164,6 +168,18 @@ func TestStatements(t *testing.T) {
 				`user, replying to "I propose PostgreSQL 17.": ok`, "user: Rename the cart package to basket.",
 				`user, replying to "Which colour?": Blue`, `user, replying to "Which size?": Large`,
 			},
+		},
+		"a reply is not tied to the wrong words": {
+			new(talk).Assistant("Done:\n1. Merged the loops.\nAnything else?").User("1. The exit code is swallowed when a hook fails, so look at that.").
+				Assistant("Shall I rename the branch after its folder?\nOr do you want to keep the name as it is?").User("yes"),
+			[]string{
+				"user: 1. The exit code is swallowed when a hook fails, so look at that.",
+				`user, replying to "Shall I rename the branch after its folder? Or do you want to keep the name as it is?": yes`,
+			},
+		},
+		"a message that was sent again": {
+			new(talk).User("Is the cache warm?").User("Is the cache warm, or only filled?"),
+			[]string{"user: Is the cache warm, or only filled?"},
 		},
 		"pasted bulk is cut, and the words around it stay": {
 			new(talk).User("The import stops:\n" + log + "error: disk quota exceeded\n" + log + "Can you find out why?"),

@@ -51,8 +51,10 @@ func failureIn(output string) string {
 	if line := lineWhere(output, func(line string) bool { return len(line) >= shortest && isFailureLine(line) }); line != "" {
 		return line
 	}
-	return lineWhere(output, message.IsDiagnostic)
+	return lineWhere(output, func(line string) bool { return message.IsDiagnostic(line) && !isWarning(line) })
 }
+
+func isWarning(line string) bool { return strings.Contains(strings.ToLower(line), "warn") }
 
 // lineWhere returns the start of the first line that passes a test, or "".
 func lineWhere(output string, passes func(line string) bool) string {

@@ -27,12 +27,10 @@ func referent(reply, asked string) string {
 	if asked == "" {
 		return ""
 	}
-	opening := firstSentence(reply)
-	isShort := len(prose.LowerWords(opening)) <= longestLeaning
-	if option := optionIn(asked, opening); option != "" && (isShort || strings.Contains(opening, ")")) {
+	if option := optionIn(asked, reply); option != "" {
 		return option
 	}
-	if !isShort {
+	if len(prose.LowerWords(firstSentence(reply))) > longestLeaning {
 		return ""
 	}
 	isYesOrNo := assents.Starts(reply) || IsRefusal(reply)
@@ -48,8 +46,8 @@ func referent(reply, asked string) string {
 
 // optionIn returns the last line of a text that offers the choice which a reply picks.
 func optionIn(asked, reply string) string {
-	match := picked().FindStringSubmatch(reply)
-	if match == nil {
+	match := picked().FindStringSubmatch(firstSentence(reply))
+	if match == nil || !isPick(match[0], reply) || !strings.ContainsAny(asked, "?？") && len(reply) > len(match[0]) {
 		return ""
 	}
 	choice := strings.ToUpper(match[1] + match[2])
@@ -64,14 +62,26 @@ func optionIn(asked, reply string) string {
 	return ""
 }
 
+// isPick tells a choice from a number or a letter that a longer reply happens to have, as in a list of its own.
+func isPick(mention, reply string) bool {
+	const longest = 6
+	isMarked := strings.HasSuffix(mention, ")") && !prose.IsListItem(reply) || strings.Contains(strings.ToLower(mention), "option")
+	return isMarked || len(prose.LowerWords(reply)) <= longest
+}
+
 // lastQuestion returns the question with which a text ends, if it does. A list of choices may follow it.
 func lastQuestion(text string) string {
-	for _, line := range slices.Backward(strings.Split(text, "\n")) {
-		sentences := slices.Collect(prose.Sentences(prose.WithoutEmphasis(line)))
+	lines := strings.Split(text, "\n")
+	for at, line := range slices.Backward(lines) {
+		sentences := sentencesOf(line)
 		for i, sentence := range slices.Backward(sentences) {
-			if prose.IsQuestion(sentence) {
-				return withLeadUp(sentences[:i+1])
+			if !prose.IsQuestion(sentence) {
+				continue
 			}
+			if at > 0 && prose.IsQuestion(lines[at-1]) {
+				return withLeadUp(append(sentencesOf(lines[at-1]), sentences[:i+1]...))
+			}
+			return withLeadUp(sentences[:i+1])
 		}
 		if !prose.IsListItem(line) {
 			break
@@ -80,14 +90,19 @@ func lastQuestion(text string) string {
 	return ""
 }
 
-// withLeadUp returns the last sentence. "Shall I?" says too little, and gets the one before it.
+func sentencesOf(line string) []string {
+	return slices.Collect(prose.Sentences(prose.WithoutEmphasis(line)))
+}
+
+// withLeadUp returns the last sentence, and the one before if it would mislead alone: "Shall I?", or the second of two questions.
 func withLeadUp(sentences []string) string {
 	const fewestWords = 7
-	count := 1
-	if len(prose.LowerWords(sentences[len(sentences)-1])) < fewestWords {
-		count = min(2, len(sentences))
+	last := len(sentences) - 1
+	text := sentences[last]
+	if last > 0 && (len(prose.LowerWords(text)) < fewestWords || prose.IsQuestion(sentences[last-1])) {
+		text = sentences[last-1] + " " + text
 	}
-	return clip(ends(strings.Join(sentences[len(sentences)-count:], " "), questionTokens*3/4), questionTokens)
+	return strings.Clone(ends(oneLine(text), questionTokens))
 }
 
 func firstSentence(text string) string {
@@ -102,5 +117,5 @@ func lastSentence(text string) string {
 	if !IsProse(line) {
 		return ""
 	}
-	return withLeadUp(slices.Collect(prose.Sentences(prose.WithoutEmphasis(line))))
+	return withLeadUp(sentencesOf(line))
 }

@@ -82,8 +82,20 @@ func (r *reader) readTyped(p message.Passage) {
 	if saysNothing().MatchString(text) {
 		return
 	}
+	r.dropIfResent(p.Name, text)
 	r.addStatement(p, Statement{Sender: p.Name, Text: text, About: referent(text, r.lastReply)})
 	r.lastReply = ""
+}
+
+// dropIfResent drops the last statement if the user has sent it again, perhaps with more, before any reply.
+func (r *reader) dropIfResent(sender, text string) {
+	last := len(r.Statements) - 1
+	if last < 0 || r.lastReply != "" || r.Statements[last].Kind == Veto || r.Statements[last].About != "" {
+		return
+	}
+	if r.Statements[last].Sender == sender && strings.HasPrefix(withoutBulk(text), strings.TrimRight(r.Statements[last].Text, ".?! ")) {
+		r.Statements = r.Statements[:last]
+	}
 }
 
 // usersCommand returns a shell command that the user ran themselves in Claude Code.

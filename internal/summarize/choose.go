@@ -3,9 +3,11 @@ package summarize
 import (
 	"container/heap"
 	"slices"
+	"strings"
 	"time"
 
 	"lcmd/internal/ledger"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
 
@@ -65,28 +67,26 @@ func (r *ranking) choose(size Size, isAllowed func(*candidate) bool) []bool {
 	return s.kept
 }
 
-// makeWhole adds the rest of a conclusion's paragraph, or of its list if that is short.
+// makeWhole adds the rest of a conclusion's paragraph. Of its list it adds all if that
+// is short, and else the start of each main item, as part of a list would pass for the whole.
 func (s *selection) makeWhole(c *candidate, room int, isAllowed func(*candidate) bool) {
-	const shortList = 110
-	var block []*candidate
-	size := 0
+	const shortList, longList = 130, 320
 	first := c.index
-	for first > 0 && s.candidates[first-1].isInBlockOf(c) {
+	for first > 0 && s.candidates[first-1].isInBlockOf(c.quote) {
 		first--
 	}
-	for i := first; i < len(s.candidates) && s.candidates[i].isInBlockOf(c); i++ {
-		block = append(block, &s.candidates[i])
-		size += s.candidates[i].cost
+	end, size := first, 0
+	for ; end < len(s.candidates) && s.candidates[end].isInBlockOf(c.quote); end++ {
+		size += s.candidates[end].cost
 	}
-	for _, other := range block {
-		if other.weight > 0 && !other.isSuperseded && (size <= shortList || other.line == c.line) && isAllowed(other) {
+	for i := first; i < end; i++ {
+		other := &s.candidates[i]
+		opensMainItem := other.isItem && other.position == other.line && !strings.HasPrefix(other.bullet, " ")
+		belongs := size <= shortList || other.line == c.line || opensMainItem && size <= longList
+		if belongs && (other.weight > 0 || other.isItem && !prose.IsQuestion(other.text)) && isAllowed(other) {
 			s.keepIfFits(other, room)
 		}
 	}
-}
-
-func (c *candidate) isInBlockOf(other *candidate) bool {
-	return c.isFromSame(other.quote) && c.block == other.block
 }
 
 // demoteRequestsOver has requests compete with the rest if they cannot all be kept.

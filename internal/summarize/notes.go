@@ -33,8 +33,11 @@ type quote struct {
 	// position counts the sentences of its message. line is the position at which its line
 	// starts, and block that of its paragraph or of its list with the lead-in.
 	position, line, block int
-	// bullet is what its line starts with in a summary, if it is an item of a list.
+	// bullet is what its line starts with in a summary. A numbered item has its number in its text.
 	bullet string
+	isItem bool
+	// isLastOfBlock is set if nothing in its block follows it.
+	isLastOfBlock bool
 	// needs lists the quotes that it would mislead without, by their distance:
 	// its heading, the sentence that it goes on from, the "no" that it got.
 	needs []int
@@ -59,6 +62,12 @@ const (
 )
 
 func (q *quote) isUsers() bool { return q.source >= pasted }
+
+func (q *quote) isFromSame(other *quote) bool {
+	return q.Origin == other.Origin && q.label == other.label
+}
+
+func (q *quote) isInBlockOf(other *quote) bool { return q.isFromSame(other) && q.block == other.block }
 
 // Read takes notes on passages, in which secrets must be masked already. fileIDs are the externalized files that they name.
 func Read(passages []message.Passage, fileIDs []string) *Notes {

@@ -2,6 +2,7 @@ package summarize
 
 import (
 	"math"
+	"slices"
 
 	"lcmd/internal/ledger"
 	"lcmd/internal/text/prose"
@@ -131,10 +132,15 @@ func (c *candidate) priorityAmong(alike int) priority {
 		return optional
 	case c.source == vetoed, c.source == inherited, c.isSetting(alike), c.source > pasted && c.isRule():
 		return binding
-	case c.source == requested:
+	case c.source == requested && (c.position > 0 || !c.isLastOfBlock || c.saysSomething()):
 		return asked
 	}
 	return optional
+}
+
+// saysSomething is false for "hi" and "please continue".
+func (c *candidate) saysSomething() bool {
+	return ledger.IsRefusal(c.text) || slices.ContainsFunc(c.features, func(f *feature) bool { return f.weight > 0 })
 }
 
 // isSetting reports whether a quote gives something an exact value.

@@ -55,6 +55,9 @@ func readWhole(passages []message.Passage) *Notes {
 			r.addPlan(p, passages[i+1:])
 		}
 	}
+	for i := range r.quotes {
+		r.quotes[i].isLastOfBlock = i+1 == len(r.quotes) || !r.quotes[i+1].isInBlockOf(&r.quotes[i])
+	}
 	return &Notes{quotes: r.quotes, work: record.Work}
 }
 

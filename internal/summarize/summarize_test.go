@@ -76,6 +76,13 @@ Last checks: ` + "`pytest` passed"
 	}
 }
 
+func TestAListIsWholeOrMarkedAsCut(t *testing.T) {
+	const list = "Changes:\n- Tidied it\n- The ledger skipped refunds because their sign was wrong in `post_entry`\n- Ran it again"
+	work := new(talk).User("Fix it.").Run("ls", "a").Assistant(list)
+	mustHave(t, summaryOf(work, 400), strings.ReplaceAll(list, "\n", "\n  "))
+	mustHave(t, summaryOf(work, 58), "Changes: …\n  - The ledger skipped refunds because their sign was wrong in `post_entry` …")
+}
+
 func TestAChatKeepsFactsAndNoPleasantries(t *testing.T) {
 	chat := new(talk).User("Hey! Good to see you. I adopted a greyhound from the shelter in Leeds last weekend.").
 		Assistant("Wow, that's awesome! You must be so happy. How is it going?").User("Thanks so much! It's really great.")

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
-	"lcmd/internal/ledger"
 	"lcmd/internal/message"
 	"lcmd/internal/text/term"
 	"lcmd/internal/text/tokens"
@@ -40,75 +38,10 @@ func (n *Notes) record(r *ranking, size Size, isAllowed func(*candidate) bool) (
 	return Excerpts(linesOf(n.quotes, kept)) + work, kept
 }
 
-// Line is what is quoted of one message.
-type Line struct {
-	ledger.Origin
-	Label, Text string
-}
-
 // Conclusions returns the assistant's best findings, decisions and outcomes in about room tokens, oldest first.
 func (n *Notes) Conclusions(room int) []Line {
 	isAssistants := func(c *candidate) bool { return !c.isUsers() && c.source != inherited }
 	return linesOf(n.quotes, newRanking(n.quotes).choose(Size{room, room}, isAssistants))
-}
-
-// linesOf joins the kept quotes of each message. All lines but its first are indented, so that none can pose as another speaker's.
-func linesOf(quotes []quote, isKept []bool) (lines []Line) {
-	var kept []*quote
-	for i := range quotes {
-		if isKept[i] {
-			kept = append(kept, &quotes[i])
-		}
-	}
-	for i, q := range kept {
-		text := q.text
-		isLast := i+1 == len(kept) || !kept[i+1].isFromSame(q)
-		if isLeadIn(text) && !q.isUsers() && (isLast || kept[i+1].needs == nil) {
-			text = strings.TrimRight(text, ":：") + " " + ledger.Gap
-		}
-		if i == 0 || !q.isFromSame(kept[i-1]) {
-			lines = append(lines, Line{q.Origin, q.label, text})
-		} else {
-			lines[len(lines)-1].Text += separator(kept[i-1], q) + text
-		}
-	}
-	return lines
-}
-
-func (q *quote) isFromSame(other *quote) bool {
-	return q.Origin == other.Origin && q.label == other.label
-}
-
-func separator(previous, next *quote) string {
-	const indent = "\n  "
-	isHeaded := isLeadIn(previous.text) && next.line == next.block && !isLeadIn(next.text) && next.needs != nil
-	switch {
-	case next.line != previous.line && (next.bullet != "" || !isHeaded):
-		return indent + next.bullet
-	case next.line == previous.line && next.position != previous.position+1:
-		return " " + ledger.Gap + " "
-	}
-	return " "
-}
-
-// Excerpts puts lines under their days. Where there are several sessions, it names each.
-func Excerpts(lines []Line) string {
-	const idLength = 8
-	var b strings.Builder
-	hasSessions := slices.ContainsFunc(lines, func(l Line) bool { return l.Session != "" && l.Session != lines[0].Session })
-	last := ""
-	for _, l := range lines {
-		heading := l.At.Format(time.DateOnly)
-		if hasSessions && l.Session != "" {
-			heading += ", session " + message.OneLine(l.Session[:min(len(l.Session), idLength)])
-		}
-		if heading != last && !l.At.IsZero() {
-			b.WriteString("[" + heading + "]\n")
-			last = heading
-		}
-		b.WriteString(l.Label + ": " + l.Text + "\n")
-	}
-	return b.String()
 }
 
 func closingRoom(size Size) int { return min(closingTokens, size.Target/8) }

@@ -56,7 +56,7 @@ func (r *reader) addText(base quote, text string) {
 		}
 	}
 	for i := w.first; i < len(r.quotes); i++ {
-		if q := &r.quotes[i]; !isStatement(q.text) {
+		if q := &r.quotes[i]; !isStatement(q.text) || q.source == concluded && isMereIntention(q.text) {
 			q.weight = 0
 		}
 	}
@@ -119,6 +119,7 @@ func (w *writing) startLine(line string, level int) {
 	if level < itemLevel || !w.isInList {
 		w.base.block = w.base.line
 	}
+	w.base.isItem = level >= itemLevel
 	w.base.bullet = ""
 	if level > itemLevel {
 		w.base.bullet = "  "
@@ -211,11 +212,13 @@ func (w *writing) place(i int, goesOn bool) {
 	if len(w.parents) > 0 {
 		w.tie(i, w.parents[len(w.parents)-1].index)
 	}
+	const danglingFactor = 0.4
 	switch {
-	case goesOn && w.previous != none:
+	case !goesOn:
+	case w.previous != none && (q.isUsers() || !isInterjection(w.quotes[w.previous].text)):
 		w.tie(i, w.previous)
-	case goesOn && q.position > 0 && !q.isUsers():
-		q.weight = 0 // it speaks of code that is left out
+	case q.source != requested && q.source != vetoed:
+		q.weight *= danglingFactor // it speaks of code, of a tool's output or of another's words
 	}
 	if q.isUsers() {
 		return
@@ -245,6 +248,12 @@ func (w *writing) addRow(text string) {
 	}
 }
 
+// isInterjection holds for "Great!" and its like.
+func isInterjection(text string) bool {
+	const longest = 3
+	return tokens.Estimate(text) <= longest
+}
+
 func isRow(line string) bool { return strings.HasPrefix(line, "|") }
 
 func isLeadIn(text string) bool {
@@ -257,9 +266,14 @@ func isOffer(text string) bool { return offer().MatchString(text) || prose.IsQue
 
 // isStatement reports whether a sentence of the assistant's could stand in a summary for its own sake.
 func isStatement(text string) bool {
-	const shortest, shortestLeadIn = 4, 14
-	size := tokens.Estimate(text)
-	return size >= shortest && !prose.IsQuestion(text) && !(isLeadIn(text) && size < shortestLeadIn) && !offers.In(text)
+	const shortestLeadIn = 14
+	isMereLeadIn := isLeadIn(text) && tokens.Estimate(text) < shortestLeadIn
+	return !isInterjection(text) && !prose.IsQuestion(text) && !isMereLeadIn && !offers.In(text)
+}
+
+// isMereIntention tells "I'll start with the tests" from a promise such as "I'll remind you on Friday".
+func isMereIntention(text string) bool {
+	return intentions.Starts(text) && !cuesOf(text).hasAny(taskCue|timeCue|listenerCue|reasonCue|bindingCues)
 }
 
 // withoutNarration drops from a message between two calls what only announces the next one.

@@ -1,0 +1,81 @@
+package summarize
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"lcmd/internal/ledger"
+	"lcmd/internal/message"
+)
+
+// Line is what is quoted of one message.
+type Line struct {
+	ledger.Origin
+	Label, Text string
+}
+
+// linesOf joins the kept quotes of each message. All lines but its first are indented, so that none can pose as another speaker's.
+func linesOf(quotes []quote, isKept []bool) (lines []Line) {
+	var previous *quote
+	for i := range quotes {
+		if !isKept[i] {
+			continue
+		}
+		q := &quotes[i]
+		if previous != nil {
+			lines[len(lines)-1].Text += between(previous, q)
+		}
+		if previous == nil || !q.isFromSame(previous) {
+			lines = append(lines, Line{Origin: q.Origin, Label: q.label})
+		}
+		lines[len(lines)-1].Text += q.text
+		previous = q
+	}
+	if previous != nil {
+		lines[len(lines)-1].Text += between(previous, new(quote))
+	}
+	return lines
+}
+
+// between returns what stands after a quote. A gap shows that a list, or what a colon announces, is not all there.
+func between(previous, next *quote) string {
+	const gap = " " + ledger.Gap
+	isNext := next.isFromSame(previous) && next.position == previous.position+1
+	text := ""
+	switch {
+	case isNext:
+	case next.isFromSame(previous) && next.line == previous.line, previous.isItem && !previous.isLastOfBlock:
+		text = gap
+	case isLeadIn(previous.text) && (!next.isFromSame(previous) || next.needs == nil || next.isInBlockOf(previous)):
+		text = gap
+	}
+	isHeaded := isLeadIn(previous.text) && !next.isItem && !isLeadIn(next.text) && next.needs != nil
+	switch {
+	case !next.isFromSame(previous):
+		return text
+	case next.line == previous.line, isHeaded:
+		return text + " "
+	}
+	return text + "\n  " + next.bullet
+}
+
+// Excerpts puts lines under their days. Where there are several sessions, it names each.
+func Excerpts(lines []Line) string {
+	const idLength = 8
+	var b strings.Builder
+	hasSessions := slices.ContainsFunc(lines, func(l Line) bool { return l.Session != "" && l.Session != lines[0].Session })
+	last := ""
+	for _, l := range lines {
+		heading := l.At.Format(time.DateOnly)
+		if hasSessions && l.Session != "" {
+			heading += ", session " + message.OneLine(l.Session[:min(len(l.Session), idLength)])
+		}
+		if heading != last && !l.At.IsZero() {
+			b.WriteString("[" + heading + "]\n")
+			last = heading
+		}
+		b.WriteString(l.Label + ": " + l.Text + "\n")
+	}
+	return b.String()
+}
