@@ -25,6 +25,9 @@ func (r *run) reasonToWait(ctx context.Context, snap *store.Snapshot) (skip, err
 	if snap.Presence.FocusBrief {
 		return skipf(FocusBrief, "has an active focus brief, which would hide new summaries"), nil
 	}
+	if r.DryRun && r.Settings.AsIfIdle != nil {
+		return skip{}, nil
+	}
 	now, idleAfter := time.Now(), r.Settings.IdleAfter
 	used, err := r.lastUse(ctx, snap.Items, now.Add(-max(idleAfter, r.turnTime())))
 	switch {

@@ -43,6 +43,9 @@ var leftDamaged = skip{Damaged, "left alone until `lcmd doctor --fix` has mended
 
 // exclusion applies the settings that need only a conversation's name.
 func (s Settings) exclusion(c store.Conversation) skip {
+	if s.AsIfIdle != nil && !slices.Contains(s.AsIfIdle, c.ID) {
+		return skipf(NotSelected, "is not in use")
+	}
 	isSelected := s.Only == nil || s.Only.Matches(c.Name()) || s.Only.Matches(c.SessionID) || slices.Contains(s.Selected, c.ID)
 	if !isSelected {
 		return skipf(NotSelected, "does not match --session")

@@ -36,6 +36,8 @@ type Settings struct {
 	Only *sessionkey.Pattern
 	// Selected are further conversations for such a run: those of projects, which hold such a session among others.
 	Selected []int64
+	// AsIfIdle, if set, limits a dry run to these conversations, and has it plan for them though they are in use.
+	AsIfIdle []int64
 	// Spared are conversations to leave alone, as Held or Damaged.
 	Spared map[int64]Reason
 }

@@ -60,7 +60,7 @@ func (c Config) Warnings() []string {
 func (c Config) inForce(name string) env.Value {
 	switch name {
 	case providerVariable:
-		return env.Value{Text: c.Model.Provider, Origin: cmp.Or(c.Model.Origin, fromDefault)}
+		return env.Value{Text: c.Model.ProviderName(), Origin: cmp.Or(c.Model.Origin, fromDefault)}
 	case modelVariable:
 		return env.Value{Text: c.Model.Model, Origin: cmp.Or(c.Model.Origin, fromDefault)}
 	}
@@ -84,7 +84,7 @@ func (c Config) inForce(name string) env.Value {
 func (c Config) fallbacksInForce() env.Value {
 	var refs []string
 	for _, m := range c.Fallbacks {
-		refs = append(refs, strings.TrimSuffix(m.Provider+"/"+m.Name(), "/"))
+		refs = append(refs, strings.TrimSuffix(m.ProviderName()+"/"+m.Name(), "/"))
 	}
 	return env.Value{Text: strings.Join(refs, ","), Origin: c.Fallbacks[0].Origin}
 }

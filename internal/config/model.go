@@ -32,12 +32,17 @@ type Model struct {
 	Declined string
 	// ref is the value of LCM_SUMMARY_MODEL that chooses it.
 	ref string
+	// alias is the provider as the user named it, such as openrouter, whatever protocol it speaks.
+	alias string
 	// relayed marks a server, perhaps a local one, that passes calls on to a paid model.
 	relayed bool
 }
 
 // IsBuiltin reports whether the extractive summarizer serves.
 func (m Model) IsBuiltin() bool { return m.Provider == model.Builtin }
+
+// ProviderName is the provider as it is shown.
+func (m Model) ProviderName() string { return cmp.Or(m.alias, m.Provider) }
 
 // Decline returns builtin in the place of m, which is OpenClaw's default model.
 func (m Model) Decline(why string) Model {
@@ -159,6 +164,7 @@ func (mc modelChooser) resolve(c choice, role string) Model {
 		return m
 	}
 	m.Provider = c.provider
+	m.alias = c.provider
 	m.Model = c.model
 	if err := mc.complete(&m); err != nil {
 		m.Err = fmt.Errorf("the %s model chosen in %s cannot be used: %w", role, m.Origin, err)

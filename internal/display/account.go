@@ -86,8 +86,16 @@ func (p *page) journal(runs []state.Run) {
 	for _, r := range runs {
 		rows = append(rows, []string{
 			strconv.FormatInt(r.ID, 10), moment(r.StartedAt), string(r.Kind),
-			number(r.TokensBefore), number(r.TokensAfter), number(r.Calls), verdict(r),
+			ifAny(r.TokensBefore), ifAny(r.TokensAfter), number(r.Calls), verdict(r),
 		})
 	}
 	p.table("rllrrrl", rows)
+}
+
+// ifAny writes the size of the contexts that a run changed, or a dash if it changed none.
+func ifAny(tokens int) string {
+	if tokens == 0 {
+		return "-"
+	}
+	return number(tokens)
 }

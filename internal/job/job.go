@@ -4,6 +4,7 @@ package job
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"lcmd/internal/config"
@@ -54,8 +55,12 @@ func (o *Outcome) Skip(detail string) { o.Status, o.Detail = Skipped, detail }
 // Fail records why the job failed.
 func (o *Outcome) Fail(detail string) { o.Status, o.Detail = Failed, detail }
 
-// Note adds advice for the user.
-func (o *Outcome) Note(text string) { o.Notes = append(o.Notes, text) }
+// Note adds advice for the user, once.
+func (o *Outcome) Note(text string) {
+	if !slices.Contains(o.Notes, text) {
+		o.Notes = append(o.Notes, text)
+	}
+}
 
 // Report is a job's report.
 type Report interface {

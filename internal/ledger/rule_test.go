@@ -74,6 +74,8 @@ Every time it rains, the roof leaks.
 The parser should always return a list.
 Going forward with option B.
 Can you see why it always hangs?
+Can you save that for future reference?
+Keep moving forward.
 Rule 4 of the linter is broken.
 I prefer the second option.
 Das geht immer schief.

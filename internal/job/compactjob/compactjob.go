@@ -24,7 +24,7 @@ type run struct{ job.Night }
 // Run compacts the conversations that are due, between two audits, and then brings the search index up to date.
 func Run(ctx context.Context, night job.Night) *Report {
 	r := &run{night}
-	report := &Report{Database: r.DatabasePath, Provider: r.Model.Provider}
+	report := &Report{Database: r.DatabasePath, Provider: r.Model.ProviderName()}
 	if !r.Enabled {
 		report.Skip("lossless-claw is switched off, by LCM_ENABLED or its `enabled` setting")
 		return report
@@ -97,20 +97,24 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 	if r.Model.Err != nil && r.Fallbacks == nil {
 		return r.Model.Err
 	}
-	r.Log.Info("compaction started", "database", db.Path(), "provider", r.Model.Provider, "model", r.Model.Name(), "dry_run", r.DryRun)
+	r.Log.Info("compaction started", "database", db.Path(), "provider", report.Provider, "model", r.Model.Name(), "dry_run", r.DryRun)
 	r.Compaction.FallBackToBuiltin = slices.ContainsFunc(r.Fallbacks, config.Model.IsBuiltin)
 	finder := masking.Finder{
 		Content: content.Reader{DB: auditor.Reader, FilesDir: r.LargeFilesDir},
 		Cache:   &masking.Cache{StateDir: r.StateDir, Save: !r.DryRun},
 	}
-	report.Report, err = compaction.Job{
+	work := compaction.Job{
 		Store: db, Auditor: auditor, Settings: r.Compaction, Ledger: r.State,
 		Connect:     func(ctx context.Context) ([]model.Model, error) { return r.summaryModels(ctx, report) },
 		Secrets:     finder.SecretsOf,
 		ModelName:   r.Models.Name(),
 		Concurrency: r.Concurrency, Deadline: r.Deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
-	}.Run(ctx)
+	}
+	report.Report, err = work.Run(ctx)
+	if err == nil && r.DryRun {
+		err = estimateOnceIdle(ctx, work, report)
+	}
 	if !store.Unusable(err) {
 		err = errors.Join(err, r.closingAudit(ctx, auditor, report))
 	}
