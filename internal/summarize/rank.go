@@ -171,7 +171,7 @@ func (c *candidate) factorOfCues() float64 {
 	if c.isSuperseded {
 		factor *= 0.2
 	}
-	if c.value != nil && c.value.Class == term.Value && isPlainValue(c.value.Text) {
+	if c.value != nil && isPlainValue(c.value.Term) {
 		factor *= 1 + 2*c.rarity
 	}
 	return factor

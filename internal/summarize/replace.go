@@ -55,7 +55,7 @@ func (c *candidate) pattern() (string, bool) {
 		return "", false
 	case c.value == nil:
 		return "", c.isUsers() && c.cues.hasAny(decisionCue)
-	case c.isUsers() || c.value.Class == term.Value && isPlainValue(c.value.Text):
+	case c.isUsers() || isPlainValue(c.value.Term):
 		return patternOf(c.value.Text), true
 	}
 	return "", false
@@ -88,8 +88,12 @@ func (c *candidate) subjectsSharedWith(other *candidate) (count int) {
 }
 
 // isPlainValue tells a port, version, date or ticket from a place in code or a hash.
-func isPlainValue(value string) bool {
+func isPlainValue(t term.Term) bool {
 	const shortestHash = 7
+	if t.Class != term.Value {
+		return false
+	}
+	value := t.Text
 	isHash := len(value) >= shortestHash && strings.Trim(value, "0123456789abcdef") == "" && strings.ContainsFunc(value, unicode.IsLetter)
 	name, line, hasLine := strings.Cut(value, ":")
 	isPlace := hasLine && strings.Trim(line, "0123456789-:") == "" && strings.Count(name, ".") == 1

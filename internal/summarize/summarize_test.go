@@ -77,10 +77,11 @@ Last checks: ` + "`pytest` passed"
 }
 
 func TestAListIsWholeOrMarkedAsCut(t *testing.T) {
-	const list = "Changes:\n- Tidied it\n- The ledger skipped refunds because their sign was wrong in `post_entry`\n- Ran it again"
+	const list = "Changes:\n- I also made it look very nice\n" +
+		"- The ledger skipped refunds because their sign was wrong in `post_entry`\n- I then took some more time"
 	work := new(talk).User("Fix it.").Run("ls", "a").Assistant(list)
 	mustHave(t, summaryOf(work, 400), strings.ReplaceAll(list, "\n", "\n  "))
-	mustHave(t, summaryOf(work, 58), "Changes: …\n  - The ledger skipped refunds because their sign was wrong in `post_entry` …")
+	mustHave(t, summaryOf(work, 60), "Changes: …\n  - The ledger skipped refunds because their sign was wrong in `post_entry` …")
 }
 
 func TestAChatKeepsFactsAndNoPleasantries(t *testing.T) {

@@ -279,7 +279,7 @@ func isMereIntention(text string) bool {
 // withoutNarration drops from a message between two calls what only announces the next one.
 func withoutNarration(text string) string {
 	const shortestFinding = 36
-	if tokens.Estimate(text) < shortestFinding && !cuesOf(text).hasAny(decisionCue|reasonCue) {
+	if tokens.Estimate(text) < shortestFinding && !cuesOf(text).hasAny(decisionCue|reasonCue|valueCue) {
 		return ""
 	}
 	lines := strings.Split(text, "\n")

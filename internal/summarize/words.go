@@ -28,6 +28,8 @@ const (
 	taskCue
 	errorCue
 	reasonCue
+	// valueCue is in no list: it marks a port, a version, a date or their like.
+	valueCue
 	// selfCue and listenerCue say whom a sentence of a chat is about, and timeCue that it tells of an event.
 	selfCue
 	listenerCue
@@ -63,6 +65,9 @@ func readCues() map[string]cue {
 func cuesOf(text string) (cues cue) {
 	for t := range term.All(text) {
 		cues |= cuesByKey[keyOf(t)]
+		if isPlainValue(t) {
+			cues |= valueCue
+		}
 	}
 	return cues
 }
