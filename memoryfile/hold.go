@@ -6,7 +6,6 @@ import (
 	"unicode"
 
 	"lcmd/internal/text/lazy"
-	"lcmd/internal/text/prose"
 )
 
 // Hold says why a line stays in the file.
@@ -53,9 +52,6 @@ func (m *mover) findHoldsUnder(parent *node) {
 // holdOnUnit takes the hold that the lines around a unit share. A heading starts afresh.
 func (m *mover) holdOnUnit(unit []*node, shared Hold) Hold {
 	if len(unit) == 1 && unit[0].isHeading() {
-		if unit[0].kind == label && shared == heldAsProcedure {
-			return shared
-		}
 		return m.holdOnHeading(unit[0])
 	}
 	if shared == heldAsProcedure {
@@ -70,13 +66,15 @@ func (m *mover) holdOnUnit(unit []*node, shared Hold) Hold {
 // holdOnBody returns what holds all the lines right under a heading.
 func (m *mover) holdOnBody(parent *node) Hold {
 	switch {
-	case holdsNamedSteps(parent), isBulletedProcedure(parent) && m.holdWithin(parent.children) != "":
+	case m.holdsNamedSteps(parent), isBulletedProcedure(parent) && slices.ContainsFunc(parent.children, holdsRule):
 		return heldAsProcedure
 	case m.holdsPlan(parent):
 		return heldBesidePlan
 	}
 	return ""
 }
+
+func holdsRule(n *node) bool { return n.any((*node).isRule) }
 
 // holdWithin returns the first hold that a line of the blocks has of its own.
 func (m *mover) holdWithin(blocks []*node) Hold {
@@ -124,6 +122,8 @@ func (m *mover) holdOnHeading(n *node) Hold {
 		return heldAsSecret
 	case n.has(ruleWords), n.has(rulesHeadings), isStressed(n.text):
 		return heldAsRule
+	case n.kind == label && len(n.children) == 0 && n.has(openWords):
+		return heldAsOpenTask
 	case n.has(stepsHeadings):
 		return heldAsProcedure
 	case m.holdsComingDate(n.text), m.holdsComingYear(n.text) && !isYearOfLog(n):
@@ -160,89 +160,6 @@ func (n *node) isUnfinished() bool {
 		}
 	}
 	return false
-}
-
-// unitsOf groups the blocks that move or stay together: a procedure from its lead-in to
-// its last step and what that leads, and a rule or a comment with all that it introduces.
-func (m *mover) unitsOf(parent *node) (units [][]*node) {
-	blocks := parent.children
-	lastStep := -1
-	for i, n := range blocks {
-		if isStep(n) {
-			lastStep = i
-		}
-	}
-	for start := 0; start < len(blocks); {
-		end := m.endOfUnit(blocks, start)
-		if slices.ContainsFunc(blocks[start:end], isStep) {
-			end = max(end, lastStep+1)
-			for end < len(blocks) && blocks[end].kind == opaque {
-				end++
-			}
-		}
-		units = append(units, blocks[start:end])
-		start = end
-	}
-	return units
-}
-
-func (m *mover) endOfUnit(blocks []*node, start int) int {
-	governs := m.governs(blocks[start])
-	end := start + 1
-	for end < len(blocks) && blocks[end].level == 0 {
-		isLed := blocks[end-1].leads && blocks[end].kind != item
-		if !isLed && !governs {
-			break
-		}
-		end++
-	}
-	return end
-}
-
-// governs reports whether n stays, and keeps the blocks after it up to the next heading.
-func (m *mover) governs(n *node) bool {
-	return n.level == 0 && (n.leads || m.isComment(n)) && m.holdWithin([]*node{n}) != ""
-}
-
-var (
-	doneMark = lazy.Compile(`(?i)[✅✔✓☑]|\b(?:done|completed?|finished)\b|完成|完了`)
-	stress   = lazy.Compile(`[!！❗‼🔴🛑📌]|\p{Lu}{6}|\p{Lu}{3} \p{Lu}{4}`)
-	// The ways to number a step that Markdown does not know.
-	stepNumber = lazy.Compile(`(?i)^(?:\d\d?[.)] |\d\d?[、）]|[(（]\d\d?[)）]|[①-⑳]|\d\x{FE0F}|\pL+ \d\d?[:.] |第.{1,2}步)`)
-)
-
-// isStressed recognizes a warning in any language by its capitals or its marks.
-func isStressed(heading string) bool {
-	return stress().MatchString(heading) && !doneMark().MatchString(heading)
-}
-
-func isStep(n *node) bool {
-	return n.kind == step || n.kind != opaque && stepNumber().MatchString(n.text) && !monthName().MatchString(strings.Fields(n.text)[0])
-}
-
-// holdsNamedSteps reports whether n has numbered steps under a name. Its date then says when they were laid down.
-// Under a bare date, or a heading that says "done", they are a day's work.
-func holdsNamedSteps(n *node) bool {
-	return slices.ContainsFunc(n.children, isStep) && !isBareDate(n.text) && !doneMark().MatchString(n.text) && !n.isPromotedSection()
-}
-
-// isBareDate reports whether a heading has no word but those of a date.
-func isBareDate(heading string) bool {
-	return heading != "" && all(prose.LowerWords(heading), func(word string) bool {
-		return !strings.ContainsFunc(word, unicode.IsLetter) || isDatePart(word) || weekdays.Is(word)
-	})
-}
-
-// isBulletedProcedure recognizes steps without numbers: a list after a colon, or several bullets that give an order.
-func isBulletedProcedure(n *node) bool {
-	orders := 0
-	for _, child := range n.children {
-		isOrder := imperatives.Starts(child.text) || directives.Starts(child.text)
-		if child.kind == item && isOrder && !child.isUnfinished() && !doneMark().MatchString(child.text) {
-			orders++
-		}
-	}
-	return orders > 1 || n.kind == label && strings.HasSuffix(n.text, ":")
 }
 
 // holdsPlan reports whether a line right under n has a date that is yet to come. Those around it may be its details.

@@ -32,7 +32,10 @@ func ProposeMarked(content []byte, c Circumstances) (Proposal, bool) {
 	}
 	m := newMover(content, c)
 	result := m.move(slices.Concat(m.due()), m.isAgreed)
-	return Propose(content, result), result.Changes != nil
+	if result.Changes == nil {
+		return Proposal{}, false
+	}
+	return Propose(content, result), true
 }
 
 // due returns the lines that others replace, and the history, which nothing holds and which are long enough past.

@@ -75,51 +75,6 @@ func (m *mover) pack(parent *node, reason Reason, isWanted func(*node) bool) (pa
 	return parcels
 }
 
-// withoutContext leaves out the parcels that a line which stays needs: its lead-in, or what its first word refers to.
-func withoutContext(parcels []parcel) []parcel {
-	goes := map[*node]bool{}
-	var free []parcel
-	for _, p := range slices.Backward(inFileOrder(parcels)) {
-		last := p.blocks[len(p.blocks)-1]
-		if !p.isReplaced && !all(last.dependants(), func(n *node) bool { return goes[n] }) {
-			continue
-		}
-		for _, n := range p.blocks {
-			goes[n] = true
-		}
-		free = append(free, p)
-	}
-	return inFileOrder(free)
-}
-
-func inFileOrder(parcels []parcel) []parcel {
-	return slices.SortedFunc(slices.Values(parcels), func(a, b parcel) int { return a.first().start - b.first().start })
-}
-
-// dependants returns the blocks after n that cannot be understood without it.
-func (n *node) dependants() []*node {
-	after := n.later()
-	switch {
-	case len(after) == 0, after[0].isPromoted():
-		return nil
-	case n.leads:
-		end := slices.IndexFunc(after, func(next *node) bool { return next.kind != item || next.leads })
-		if end >= 0 {
-			return after[:end]
-		}
-		return after
-	case after[0].isFact() && backReferences.Starts(after[0].text):
-		return after[:1]
-	}
-	return nil
-}
-
-// later returns the siblings after n.
-func (n *node) later() []*node {
-	at, _ := slices.BinarySearchFunc(n.parent.children, n.start, func(other *node, start int) int { return other.start - start })
-	return n.parent.children[at+1:]
-}
-
 // move takes the parcels out of the file, with the headings that they leave empty and that mayTakeHeading allows.
 // It leaves a parcel without which the lines around it would read differently.
 func (m *mover) move(parcels []parcel, mayTakeHeading func(*node) bool) Result {

@@ -1,7 +1,6 @@
 package memoryfile
 
 import (
-	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -54,8 +53,7 @@ func (d *document) isStagingDebris(n *node) bool {
 	text := d.verbatim(n.first, n.end)
 	mayBeStaged := strings.Contains(text, "staged") || strings.Contains(text, "evidence")
 	if mayBeStaged && len(stagingField().FindAllString(text, fields)) == fields {
-		isRecord := len(n.children) == 0 || all(n.children, func(child *node) bool { return stagingField().MatchString(child.text) })
-		return isRecord
+		return all(n.children, func(child *node) bool { return stagingField().MatchString(child.text) })
 	}
 	return n.isPromoted() && len(n.children) == 0 && isBareLeadIn(n.statement())
 }
@@ -70,12 +68,14 @@ var unrecalledSource = lazy.Compile(`\[score=[^\]]*\brecalls=0 [^\]]*\bsource=([
 // isNeverRecalled recognizes a promoted entry that no search asked for, that is a week old, and that its note still has.
 func (m *mover) isNeverRecalled(n *node) bool {
 	const days = 7
+	if !n.isPromoted() || len(n.children) > 0 {
+		return false
+	}
 	source := unrecalledSource().FindStringSubmatch(n.text)
 	if source == nil || !m.isPast(m.headingDate(n), days) {
 		return false
 	}
-	text := n.statement()
-	return m.noteHolds(source[1], text) && !statesHowThingsAre(text) && !hasRulesHeading(text)
+	return m.noteHolds(source[1], n.statement())
 }
 
 // OpenClaw joins a note's heading and its lines with these.
@@ -92,31 +92,3 @@ func (m *mover) noteHolds(path, text string) bool {
 
 // squashed returns the letters and digits of text, which is all that flattening a note leaves alike.
 func squashed(text string) string { return strings.Join(prose.LowerWords(norm.NFC.String(text)), "") }
-
-func hasRulesHeading(entry string) bool {
-	heading, _, hasHeading := strings.Cut(entry, ": ")
-	return hasHeading && (rulesHeadings.In(heading) || factsHeadings.In(heading) || stepsHeadings.In(heading))
-}
-
-// statesHowThingsAre reports whether a part of an entry is an order, a wish or in the present tense.
-// It may be the only word on that in the loaded file, so it is for a model to judge.
-func statesHowThingsAre(entry string) bool {
-	for _, part := range joint().Split(entry, -1) {
-		if slices.ContainsFunc(slices.Collect(prose.Sentences(part)), isInPresent) {
-			return true
-		}
-	}
-	return standingWords.In(entry) || recurrences.In(entry)
-}
-
-func isInPresent(sentence string) bool {
-	words := bareWords(sentence)
-	if personVerbs.In(sentence) || directives.Starts(sentence) {
-		return true
-	}
-	verb := verbIndex(words)
-	if verb == 0 || slices.ContainsFunc(words[:verb], isPastTense) {
-		return false
-	}
-	return endsInS(words[verb]) || presentVerbs.Is(words[verb])
-}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"lcmd/internal/text/prose"
+	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/term"
 )
 
@@ -85,9 +85,11 @@ func (m *mover) isDiaryCopyOfRule(n, survivor *node) bool {
 	return isInDiary && n.text == survivor.text && m.isGeneralHeading(survivor.parent)
 }
 
+var secondClause = lazy.Compile(`[.;!?] |[。；].`)
+
 // isOvertaken asks for a survivor whose date shows it to be the later, and a line that holds no second fact.
 func (m *mover) isOvertaken(n, survivor *node) bool {
-	isOneFact := len(slices.Collect(prose.Sentences(n.statement()))) == 1
+	isOneFact := !secondClause().MatchString(n.statement())
 	return isOneFact && m.lastDate(survivor) != "" && m.lastDate(n) <= m.lastDate(survivor)
 }
 

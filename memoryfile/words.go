@@ -34,6 +34,7 @@ var (
 	recurrences   = prose.ReadList(wordLists, "recurrence")
 	standingWords = prose.ReadList(wordLists, "standing")
 	presentVerbs  = prose.ReadList(wordLists, "present verb")
+	pastVerbs     = prose.ReadList(wordLists, "past verb")
 	latestWords   = prose.ReadList(wordLists, "latest")
 	negations     = prose.ReadList(wordLists, "negation")
 	jobWords      = prose.ReadList(wordLists, "job")

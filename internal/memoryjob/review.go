@@ -60,6 +60,9 @@ func (o *opened) proposedMoves() (all []memoryfile.Proposal) {
 	if o.record.Trusted && o.settings.MaxRemovals > 0 {
 		return all
 	}
+	if unrecalled, ok := memoryfile.ProposeUnrecalled(o.content, c); ok {
+		all = append(all, unrecalled)
+	}
 	if oldest, ok := memoryfile.ProposeArchive(o.content, c); ok {
 		all = append(all, oldest)
 	}
