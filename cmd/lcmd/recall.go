@@ -54,6 +54,8 @@ func recallCommand(cmd *cobra.Command, s *recall.Selection, run func(l *recall.L
 	return cmd
 }
 
+const roleUsage = "only what this `role` wrote: user, assistant, tool or system"
+
 func addPeriod(cmd *cobra.Command, s *recall.Selection) {
 	cmd.Flags().StringVar(&s.Since, "since", "", "only from this `time` on, such as 2026-03-02, 2026-03-02T08:30:00Z or 7d")
 	cmd.Flags().StringVar(&s.Before, "before", "", "only before this `time`")
@@ -66,16 +68,18 @@ func newGrepCommand() *cobra.Command {
 		Short: "Search all of history",
 		Long: "Search messages with their tool calls and results, summaries, externalized files and memory notes.\n" +
 			"Each hit names the summary that now covers it. A regular expression has RE2 syntax, and finds the newest first.\n" +
-			"Full text finds all the given words and \"quoted phrases\" in any inflection, the best first.",
+			"Full text finds all the given words and \"quoted phrases\" in any inflection, the best first;\n" +
+			"if nothing has all of a sentence, it gives the best partial matches. Semantic also goes by meaning, with LCMD_EMBEDDING_MODEL.",
 		Example: "  lcmd grep 'port \\d{5}'\n" +
 			"  lcmd grep --mode full_text 'failing backups' --since 30d\n" +
 			"  lcmd grep -i timeout --scope messages --session 'agent:main:*'",
 		Args: arguments(cobra.ExactArgs(1)),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&q.Mode, "mode", recall.ModeRegex, "the `kind` of pattern: regex or full_text")
+	flags.StringVar(&q.Mode, "mode", recall.ModeRegex, "the `kind` of pattern: regex, full_text or semantic")
+	flags.StringVar(&q.Role, "role", "", roleUsage)
 	flags.StringVar(&q.Scope, "scope", "", "`what` to search: all, messages, summaries, both, files or memory")
-	flags.StringVar(&q.Sort, "sort", "", "the `order` of full text: relevance, recency or hybrid")
+	flags.StringVar(&q.Sort, "sort", "", "the `order` of full_text and semantic: relevance, recency or hybrid")
 	flags.BoolVarP(&q.IgnoreCase, "ignore-case", "i", false, "let a regular expression match in any case")
 	flags.StringSliceVar(&q.FileIDs, "file", nil, "search only the externalized file with this `id`")
 	flags.IntVarP(&q.Limit, "limit", "n", recall.DefaultLimit, "the most hits")
@@ -105,7 +109,9 @@ func showHits(cmd *cobra.Command, found search.Hits) error {
 		if len(found.Hits) > atOnce {
 			some = search.Hits{Hits: found.Hits[:atOnce]}
 		}
+		some.Note = found.Note
 		err := show(cmd, some, func(s display.Style) string { return s.Hits(some, advice) })
+		found.Note = ""
 		found.Hits = found.Hits[len(some.Hits):]
 		if err != nil || len(found.Hits) == 0 {
 			return err
@@ -115,7 +121,9 @@ func showHits(cmd *cobra.Command, found search.Hits) error {
 
 // streamHits writes JSON with a line for each hit.
 func streamHits(to io.Writer, found search.Hits) error {
-	rest, err := json.Marshal(search.Hits{More: found.More, Skipped: found.Skipped})
+	withoutHits := found
+	withoutHits.Hits = nil
+	rest, err := json.Marshal(withoutHits)
 	separator, after, _ := strings.Cut(string(rest), "null")
 	separator += "[\n"
 	out := bufio.NewWriter(to)
@@ -204,6 +212,7 @@ func newAskCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&q.Query, "query", "", "search for these `words` instead of the question's")
+	flags.StringVar(&q.Role, "role", "", roleUsage)
 	flags.StringSliceVar(&q.SummaryIDs, "summary", nil, "look only below the summary with this `id`")
 	flags.IntVar(&q.SourceTokens, "max-tokens", 0, "how much history the model reads (default LCM_MAX_EXPAND_TOKENS)")
 	flags.IntVar(&q.AnswerTokens, "answer-tokens", recall.DefaultAnswerTokens, "the longest answer")

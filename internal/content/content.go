@@ -75,7 +75,7 @@ func (r Reader) Source(ctx context.Context, b Block, from int) Source {
 }
 
 // EachText passes on what a search sees of a message that Scan gave, until visit returns false.
-func (r Reader) EachText(ctx context.Context, m *store.Message, withReasoning bool, visit func(string) bool) error {
+func (r Reader) EachText(ctx context.Context, m *store.Message, visit func(string) bool) error {
 	if !m.IsWhole() {
 		whole, err := r.DB.Messages(ctx, []int64{m.ID})
 		if len(whole) == 0 {
@@ -86,12 +86,8 @@ func (r Reader) EachText(ctx context.Context, m *store.Message, withReasoning bo
 		visit(m.Content.Head)
 		return nil
 	}
-	blocks := BlocksOf(*m)
-	if !withReasoning {
-		blocks = WithoutReasoning(blocks)
-	}
 	wantsMore := true
-	for _, b := range blocks {
+	for _, b := range BlocksOf(*m) {
 		err := r.EachTextOf(ctx, b, func(text string) bool {
 			wantsMore = visit(text)
 			return wantsMore

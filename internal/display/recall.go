@@ -65,6 +65,9 @@ func (p *page) hitHeading(h search.Hit) {
 // Hits gives each hit a line that says what it is, and one with the match.
 func (s Style) Hits(found search.Hits, more string) string {
 	p := s.page()
+	if found.Note != "" {
+		p.linef("%s", found.Note)
+	}
 	for _, h := range found.Hits {
 		p.hitHeading(h)
 		flat := func(from, to int) string {
@@ -204,6 +207,9 @@ func (s Style) Answer(a recall.Answer) string {
 	}
 	if a.Note != "" {
 		p.paragraph("%s", a.Note)
+	}
+	if a.SearchNote != "" {
+		p.paragraph("%s", a.SearchNote)
 	}
 	if len(a.Cited) > 0 {
 		p.paragraph("Sources:")

@@ -4,6 +4,7 @@ package masking
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"lcmd/internal/content"
@@ -104,6 +105,22 @@ func (m *Masker) SecretsOf(ctx context.Context, conversation int64) (*secrets.Kn
 // SecretsOfAll returns the secrets of the conversations together.
 func (m *Masker) SecretsOfAll(ctx context.Context, conversations []int64) (*secrets.Known, error) {
 	return m.finder.gather(ctx, conversations, unlimited)
+}
+
+// SecretsAmong returns the secrets of some conversations together, or nil if m is nil.
+func (m *Masker) SecretsAmong(ctx context.Context, conversations []int64) (*secrets.Known, error) {
+	if m == nil {
+		return nil, nil
+	}
+	var all []string
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(conversations))) {
+		known, err := m.SecretsOf(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, known.Values()...)
+	}
+	return new(secrets.Known).With(all), nil
 }
 
 // conversationsFor returns the one given, or for a note those last used, from which it may have been written.

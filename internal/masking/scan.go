@@ -168,7 +168,7 @@ func (s *scan) searchMessage(ctx context.Context, m *store.Message) error {
 	asker := s.asker
 	knownBefore := len(s.values)
 	s.budget -= messageOverhead
-	err := s.Content.EachText(ctx, m, true, func(text string) bool {
+	err := s.Content.EachText(ctx, m, func(text string) bool {
 		s.searchText(m.ID, text)
 		return s.budget >= 0
 	})

@@ -26,7 +26,9 @@ func Serve(ctx context.Context, opts recall.Options, version string) error {
 	s := &server{
 		Server:   mcp.NewServer(&mcp.Implementation{Name: "lcmd", Version: version}, &mcp.ServerOptions{Instructions: instructions}),
 		opts:     opts,
-		running:  make(chan struct{}, mostAtOnce),
+		stopped:  ctx,
+		quick:    make(slots, mostAtOnce),
+		slow:     make(slots, mostAtOnce),
 		schemas:  map[string]*jsonschema.Schema{},
 		findings: &masking.Cache{StateDir: opts.StateDir},
 	}
@@ -46,16 +48,29 @@ const (
 	longestCall = 2 * time.Minute
 )
 
+// slots bound the calls that have the store open.
+type slots chan struct{}
+
 type server struct {
 	*mcp.Server
-	opts     recall.Options
-	running  chan struct{}
-	schemas  map[string]*jsonschema.Schema
-	findings *masking.Cache
+	opts recall.Options
+	// stopped ends the calls in progress, for which the SDK would wait.
+	stopped context.Context
+	// A call that may wait for an embedding model takes a slow slot, so that it holds up no other.
+	quick, slow slots
+	schemas     map[string]*jsonschema.Schema
+	findings    *masking.Cache
+}
+
+// reading makes a tool of a function that needs the store throughout, and no model.
+func reading[In any](s *server, run func(context.Context, *recall.Library, In) (string, error)) func(context.Context, In) (string, error) {
+	return func(ctx context.Context, in In) (string, error) {
+		return withLibrary(ctx, s, s.quick, func(l *recall.Library) (string, error) { return run(ctx, l, in) })
+	}
 }
 
 // addTool offers a function whose arguments are the fields of In.
-func addTool[In any](s *server, name, title, description string, run func(context.Context, *recall.Library, In) (string, error)) error {
+func addTool[In any](s *server, name, title, description string, run func(context.Context, In) (string, error)) error {
 	schema, err := jsonschema.For[In](nil)
 	if err != nil {
 		return err
@@ -74,29 +89,33 @@ func addTool[In any](s *server, name, title, description string, run func(contex
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)},
 	}
 	mcp.AddTool(s.Server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-		text, err := s.call(ctx, func(ctx context.Context, l *recall.Library) (string, error) { return run(ctx, l, in) })
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, err
+		ctx, stop := context.WithTimeoutCause(ctx, longestCall, fmt.Errorf("no result after %v; narrow the request", longestCall))
+		defer stop()
+		defer context.AfterFunc(s.stopped, stop)()
+		text, err := run(ctx, in)
+		if errors.Is(err, store.ErrNotFound) {
+			text, err = "No conversation has been stored yet.", nil
+		}
+		if err != nil {
+			return nil, nil, errors.New(cut(err.Error()))
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: cut(text)}}}, nil, nil
 	})
 	return nil
 }
 
-// call opens the store anew each time, as it may have been created or replaced, and the project may have new conversations.
-func (s *server) call(ctx context.Context, run func(context.Context, *recall.Library) (string, error)) (string, error) {
-	ctx, stop := context.WithTimeoutCause(ctx, longestCall, fmt.Errorf("no result after %v; narrow the request", longestCall))
-	defer stop()
+// withLibrary opens the store anew each time, as it may have been created or replaced, and the project may have new conversations.
+func withLibrary[T any](ctx context.Context, s *server, in slots, run func(*recall.Library) (T, error)) (result T, err error) {
 	select {
-	case s.running <- struct{}{}:
-		defer func() { <-s.running }()
+	case in <- struct{}{}:
+		defer func() { <-in }()
 	case <-ctx.Done():
-		return "", context.Cause(ctx)
+		return result, context.Cause(ctx)
 	}
 	l, err := recall.Open(ctx, s.opts)
 	if err != nil {
-		return "", err
+		return result, err
 	}
-	text, err := run(ctx, l.Masked(s.findings))
-	if errors.Is(err, store.ErrNotFound) {
-		return "No conversation has been stored yet.", l.Close()
-	}
-	return text, errors.Join(err, l.Close())
+	result, err = run(l.Masked(s.findings))
+	return result, errors.Join(err, l.Close())
 }

@@ -18,6 +18,8 @@ type Options struct {
 	NotInherited string
 	// Decline gives NotInherited its words once the server of Chosen has ruled it out.
 	Decline func(why string) string
+	// Embedding is for a search by meaning.
+	Embedding Embedding
 	// MaxTokens is 0 for no ceiling.
 	MaxTokens int
 	// UnknownServerTokens takes the place of no ceiling if a server does not show itself to be a local engine.
@@ -108,21 +110,27 @@ func (c *Connector) connect(ctx context.Context) {
 			c.served = append(c.served, served[i])
 		}
 	}
-	c.limitUnknownServers()
+	for _, m := range c.served {
+		c.limitUnknownServer(m.Name(), m.Doubt())
+	}
 }
 
-// limitUnknownServers sets a ceiling where there is none, if a model may cost money.
-func (c *Connector) limitUnknownServers() {
-	if c.budget.IsLimited() || c.opts.UnknownServerTokens == 0 {
+// limitUnknownServer sets a ceiling where there is none, if a model may cost money.
+func (c *Connector) limitUnknownServer(name, doubt string) {
+	if c.budget.IsLimited() || c.opts.UnknownServerTokens == 0 || doubt == "" {
 		return
 	}
-	for _, m := range c.served {
-		if m.Doubt() != "" {
-			c.budget.limit = c.opts.UnknownServerTokens
-			c.ceilingNote = fmt.Sprintf(ceilingNote, humanize.Comma(int64(c.budget.limit)), m.Name(), m.Doubt())
-			return
-		}
+	c.budget.limit = c.opts.UnknownServerTokens
+	c.ceilingNote = fmt.Sprintf(ceilingNote, humanize.Comma(int64(c.budget.limit)), name, doubt)
+}
+
+// Embedder reaches the embedding model, which must be set, under the same ceiling as the others. No call may be in flight.
+func (c *Connector) Embedder(ctx context.Context, isPatient bool) (Embedder, error) {
+	embedder, err := c.opts.Embedding.Connect(ctx, c.budget, isPatient)
+	if err == nil {
+		c.limitUnknownServer(c.opts.Embedding.Name, embedder.Doubt())
 	}
+	return embedder, err
 }
 
 // MaxTokens is the ceiling in force, or 0.

@@ -30,6 +30,8 @@ type Question struct {
 	Prompt string
 	// Query holds the words to search for, if not those of Prompt.
 	Query string
+	// Role, if set, confines the search to what that role wrote.
+	Role string
 	// SummaryIDs confines the search to what these stand for.
 	SummaryIDs []string
 	// SourceTokens bounds what the model reads, and AnswerTokens what comes back. 0 is the default.
@@ -51,57 +53,79 @@ type Answer struct {
 	Truncated bool `json:"truncated"`
 	// Note says why there is no answer, or what was taken out of it.
 	Note string `json:"note,omitempty"`
+	// ByMeaning is set if vectors had a part in the search, and SearchNote says why they could not.
+	ByMeaning  bool   `json:"by_meaning,omitempty"`
+	SearchNote string `json:"search_note,omitempty"`
 	// Failure is the error of a model that was configured but could not answer.
 	Failure error `json:"-"`
 }
 
-// Ask searches, follows the hits through the graph, and has the configured model answer from what it found.
-// All of that is masked.
+// Ask searches, and has the configured model answer from what it found. All of that is masked.
 func (l *Library) Ask(ctx context.Context, q Question) (Answer, error) {
-	if l.masker == nil {
-		l = l.Masked(nil)
-	}
-	const longestQuestion = 16_000
-	switch {
-	case strings.TrimSpace(q.Prompt) == "":
-		return Answer{}, badRequest("the question is empty")
-	case len(q.Prompt)+len(q.Query) > longestQuestion:
-		return Answer{}, badRequest("the question has %d bytes, and %d are allowed", len(q.Prompt)+len(q.Query), longestQuestion)
-	case min(q.SourceTokens, q.AnswerTokens) < 0:
-		return Answer{}, badRequest("a number of tokens cannot be negative")
-	}
-	q.SourceTokens = cmp.Or(q.SourceTokens, l.MaxTokens)
-	q.AnswerTokens = cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
-	found, err := l.gather(ctx, q)
+	evidence, err := l.Gather(ctx, q)
 	if err != nil {
 		return Answer{}, err
 	}
-	a := Answer{Cited: []string{}}
+	return evidence.Answer(ctx), nil
+}
+
+// Evidence is a question with the passages that bear on it. It needs the Library no longer.
+type Evidence struct {
+	question Question
+	found    search.Hits
+	models   model.Options
+}
+
+// Gather is the first half of Ask.
+func (l *Library) Gather(ctx context.Context, q Question) (Evidence, error) {
+	l = l.orMasked()
+	const longestQuestion = 16_000
+	switch {
+	case strings.TrimSpace(q.Prompt) == "":
+		return Evidence{}, badRequest("the question is empty")
+	case len(q.Prompt)+len(q.Query) > longestQuestion:
+		return Evidence{}, badRequest("the question has %d bytes, and %d are allowed", len(q.Prompt)+len(q.Query), longestQuestion)
+	case min(q.SourceTokens, q.AnswerTokens) < 0:
+		return Evidence{}, badRequest("a number of tokens cannot be negative")
+	}
+	q.SourceTokens = cmp.Or(q.SourceTokens, l.MaxTokens)
+	q.AnswerTokens = cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
+	found, err := l.findPassages(ctx, q)
+	if err != nil {
+		return Evidence{}, err
+	}
+	known, err := l.secretsAmong(ctx, found.Hits)
+	if err != nil {
+		return Evidence{}, err
+	}
+	q.Prompt = known.Hide(q.Prompt)
+	return Evidence{q, found, l.Models}, nil
+}
+
+// Answer is the second half, which waits for the model.
+func (e Evidence) Answer(ctx context.Context) Answer {
+	q, found := e.question, e.found.Hits
+	a := Answer{Cited: []string{}, ByMeaning: e.found.ByMeaning, SearchNote: e.found.Note}
 	a.Passages, a.SourceTokens = within(found, min(q.SourceTokens, q.AnswerTokens))
 	a.Truncated = len(a.Passages) < len(found)
 	switch {
 	case len(found) == 0:
 		a.Note = "Nothing in the history bears on this question."
-		return a, nil
-	case l.Models.Chosen.IsBuiltin():
+		return a
+	case e.models.Chosen.IsBuiltin():
 		a.Note = "No model is configured (LCM_SUMMARY_MODEL), so these are the best passages."
-		return a, nil
+		return a
 	}
-	known, err := l.secretsAmong(ctx, found)
-	if err != nil {
-		return Answer{}, err
-	}
-	q.Prompt = known.Hide(q.Prompt)
 	if q.Patience > 0 {
 		var stop func()
 		ctx, stop = context.WithTimeoutCause(ctx, q.Patience, fmt.Errorf("it gave no answer within %v", q.Patience))
 		defer stop()
 	}
-	a.Failure = a.askModels(ctx, l.Models, q, found)
+	a.Failure = a.askModels(ctx, e.models, q, found)
 	if a.Failure != nil {
 		a.Note = "The model failed, so these are the best passages."
 	}
-	return a, nil
+	return a
 }
 
 // askModels fills in the answer of the first model that gives one.

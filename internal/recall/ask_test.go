@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"lcmd/internal/model/provider"
+	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
 )
 
@@ -61,5 +63,61 @@ func TestAnAnswerKeepsOnlyWhatItsPassagesBearOut(t *testing.T) {
 	}
 	if a := ask(testkit.Answer{Status: 401, Text: `{"error":"no"}`}); a.Failure == nil || a.Passages[0].ID != "msg#1001" {
 		t.Errorf("a failing model: got %s", asJSON(t, a))
+	}
+}
+
+func TestWhatRanksAPassageFirst(t *testing.T) {
+	user := func(text string) sample.Message { return sample.Message{Role: "user", Text: text} }
+	reply := func(text string) sample.Message { return sample.Message{Role: "assistant", Text: text} }
+	on := func(month time.Month, m sample.Message) sample.Message {
+		m.At = time.Date(2026, month, 5, 9, 0, 0, 0, time.UTC)
+		return m
+	}
+	filler := strings.Repeat("Nothing of note happened on that day.\n\n", 100)
+	// The answer is in the first conversation, and a later one has a rival that would otherwise win.
+	for name, c := range map[string]struct {
+		question      string
+		answer, rival []sample.Message
+	}{
+		"speech before tools": {"Is the heater broken?",
+			[]sample.Message{reply("The heater is broken: 4417.")}, []sample.Message{{Role: "tool", Text: "heater broken"}}},
+		"a passage of a long reply": {"Is the heater broken?",
+			[]sample.Message{reply(filler + "The heater is broken: 4417.\n\n" + filler)}, []sample.Message{reply(filler + "heater " + filler)}},
+		"the words of its request": {"Which pump did we order for the walrus?",
+			[]sample.Message{user("See to the walrus."), reply("One moment."), reply("Soon."), reply("I ordered pump 4417.")},
+			[]sample.Message{reply("I ordered pump 12.")}},
+		"its date": {"What did we order in March 2026?",
+			[]sample.Message{on(time.March, reply("I ordered pump 4417."))}, []sample.Message{on(time.June, reply("I ordered pump 12."))}},
+		"an answer before a question": {"Is the heater broken?",
+			[]sample.Message{reply("The heater is broken: 4417.")}, []sample.Message{user("Is the heater broken?")}},
+		"the words inside a name": {"What is the retry limit?",
+			[]sample.Message{reply("I set maxRetryLimit to 4417.")}, []sample.Message{reply("Please retry.")}},
+	} {
+		h := newHome(t, "0.15")
+		h.Add("agent:a:main", c.answer)
+		h.Add("agent:b:main", c.rival)
+		if a := h.ask(Options{}, Question{Prompt: c.question}); !strings.Contains(a.Passages[0].Snippet, "4417") {
+			t.Errorf("%s: got %s", name, asJSON(t, a.Passages))
+		}
+	}
+}
+
+func TestAPassageIsMaskedAsPartOfItsWholeMessage(t *testing.T) {
+	h := newHome(t, "0.15")
+	private := "<private>\n" + strings.Repeat("The diagnosis goes on.\n\n", 200) + "</private>\n\n"
+	filler := strings.Repeat("Nothing of note happened.\n\n", 100)
+	h.Add("agent:a:main", said(private+filler+"The walrus has "+password+".\n\n"+filler))
+	h.Add("agent:b:main", said("The walrus password: "+password))
+	shown := asJSON(t, h.ask(Options{}, Question{Prompt: "What has the walrus?"}))
+	if !strings.Contains(shown, "walrus has [secret]") || strings.Contains(shown, "Otter") {
+		t.Errorf("got %s", shown)
+	}
+	if a := h.ask(Options{}, Question{Prompt: "diagnosis"}); strings.Contains(asJSON(t, a), "diagnosis") {
+		t.Errorf("got %s", asJSON(t, a))
+	}
+	for _, pattern := range []string{"walrus diagnosis", "password " + password} {
+		if got := found(t, h.library(Options{}).Masked(nil), Query{Pattern: pattern, Mode: ModeFullText}); got != "" {
+			t.Errorf("%s: a search tells what is hidden: %s", pattern, got)
+		}
 	}
 }

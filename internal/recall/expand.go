@@ -129,7 +129,7 @@ func (l *Library) Expand(ctx context.Context, e Expansion) (Page, error) {
 func (l *Library) findToExpand(ctx context.Context, e Expansion) (ids []string, err error) {
 	const summariesToOpen = 3
 	for _, scope := range []string{ScopeSummaries, ScopeMessages} {
-		query := Query{Selection: e.Selection, Pattern: e.Query, Mode: ModeFullText, Scope: scope, Limit: summariesToOpen}
+		query := Query{Selection: e.Selection, Pattern: e.Query, Mode: ModeFullText, Scope: scope, Limit: summariesToOpen, isStrict: true}
 		found, err := l.Grep(ctx, query)
 		for _, h := range found.Hits {
 			ids = append(ids, h.ID)

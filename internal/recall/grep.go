@@ -4,134 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"lcmd/internal/content"
 	"lcmd/internal/search"
 	"lcmd/store"
 	"lcmd/store/history"
 )
-
-// The modes and scopes of a search.
-const (
-	ModeRegex    = "regex"
-	ModeFullText = "full_text"
-
-	ScopeAll       = "all"
-	ScopeBoth      = "both"
-	ScopeMessages  = "messages"
-	ScopeSummaries = "summaries"
-	ScopeFiles     = "files"
-	ScopeMemory    = "memory"
-)
-
-// The number of hits.
-const (
-	DefaultLimit = 50
-	MostHits     = 50_000
-)
-
-const (
-	longestPattern = 4000
-	snippetBytes   = 240
-)
-
-// Query is a search. Only Pattern is required.
-type Query struct {
-	Selection
-	Pattern, Mode, Sort string
-	// Scope may name several, with commas between them.
-	Scope      string
-	IgnoreCase bool
-	// FileIDs narrows the search to these files.
-	FileIDs []string
-	Limit   int
-}
-
-// choice is a setting with a few values.
-type choice struct {
-	name   string
-	values []string
-	// aliases are other words for them.
-	aliases map[string]string
-}
-
-var (
-	modes = choice{"mode", []string{ModeRegex, ModeFullText}, map[string]string{
-		"regexp": ModeRegex, "fulltext": ModeFullText, "fts": ModeFullText, "text": ModeFullText,
-	}}
-	sorts  = choice{"sort", []string{search.SortRelevance, search.SortRecency, search.SortHybrid}, nil}
-	scopes = choice{"scope", []string{ScopeAll, ScopeMessages, ScopeSummaries, ScopeBoth, ScopeFiles, ScopeMemory}, map[string]string{
-		"message": ScopeMessages, "summary": ScopeSummaries, "file": ScopeFiles, "note": ScopeMemory, "notes": ScopeMemory,
-	}}
-
-	typesInScope = map[string][]string{
-		ScopeAll:       {content.TypeMessage, content.TypeSummary, content.TypeFile},
-		ScopeBoth:      {content.TypeMessage, content.TypeSummary},
-		ScopeMessages:  {content.TypeMessage},
-		ScopeSummaries: {content.TypeSummary},
-		ScopeFiles:     {content.TypeFile},
-		ScopeMemory:    {content.TypeNote},
-	}
-)
-
-// parse returns the value that text spells, in any case and with any separator.
-func (c choice) parse(text string) (string, error) {
-	spelt := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(text)))
-	if value := cmp.Or(c.aliases[spelt], spelt); slices.Contains(c.values, value) {
-		return value, nil
-	}
-	return "", badRequest("%s is %q, but must be one of %s", c.name, shortened(text), strings.Join(c.values, ", "))
-}
-
-// request returns all of the search but its filter and files.
-func (q Query) request() (search.Request, error) {
-	r := search.Request{Limit: min(cmp.Or(q.Limit, DefaultLimit), MostHits), Width: snippetBytes}
-	mode, err := modes.parse(cmp.Or(q.Mode, ModeRegex))
-	if err != nil {
-		return r, err
-	}
-	r.Sort, err = sorts.parse(cmp.Or(q.Sort, search.SortRelevance))
-	switch {
-	case err != nil:
-		return r, err
-	case q.Pattern == "":
-		return r, badRequest("the pattern is empty")
-	case len(q.Pattern) > longestPattern:
-		return r, badRequest("the pattern has %d bytes, and %d are allowed", len(q.Pattern), longestPattern)
-	case q.Limit < 0:
-		return r, badRequest("limit is %d, but cannot be negative", q.Limit)
-	case mode == ModeFullText:
-		r.Pattern, err = search.ParseFullText(q.Pattern)
-	default:
-		r.Sort = search.SortRecency
-		r.Pattern, err = search.ParseRegex(q.Pattern, q.IgnoreCase)
-	}
-	if err != nil {
-		return r, BadRequest{err}
-	}
-	r.Types, err = q.types()
-	return r, err
-}
-
-// types returns the types of things that q asks for.
-func (q Query) types() (types []string, err error) {
-	if q.Scope == "" && len(q.FileIDs) > 0 {
-		q.Scope = ScopeFiles
-	}
-	for text := range strings.SplitSeq(cmp.Or(q.Scope, ScopeAll), ",") {
-		scope, err := scopes.parse(text)
-		if err != nil {
-			return nil, err
-		}
-		types = append(types, typesInScope[scope]...)
-		// Notes belong to no session.
-		if scope == ScopeAll && !q.namesSessions() {
-			types = append(types, content.TypeNote)
-		}
-	}
-	return types, nil
-}
 
 // Grep searches all of history.
 func (l *Library) Grep(ctx context.Context, q Query) (search.Hits, error) {
@@ -140,7 +18,7 @@ func (l *Library) Grep(ctx context.Context, q Query) (search.Hits, error) {
 		return search.Hits{}, err
 	}
 	if l.absent != nil && slices.Contains(r.Types, content.TypeNote) && !q.namesSessions() && q.FileIDs == nil {
-		return l.grepNotes(ctx, r, q.Selection)
+		return l.grepNotes(ctx, r, q)
 	}
 	r.Filter, err = l.filter(ctx, q.Selection)
 	if err != nil {
@@ -156,22 +34,55 @@ func (l *Library) Grep(ctx context.Context, q Query) (search.Hits, error) {
 		}
 		r.FileIDs = append(r.FileIDs, it.file.ID)
 	}
-	found, err := l.corpus().Find(ctx, r)
+	found, err := l.find(ctx, r, q)
 	if err != nil {
 		return found, err
 	}
 	return found, l.place(ctx, found.Hits)
 }
 
+// find falls back on partial matches if nothing has all the words of a sentence.
+func (l *Library) find(ctx context.Context, r search.Request, q Query) (found search.Hits, err error) {
+	if r.Pattern == nil {
+		found, err = l.rankByMeaning(ctx, r, q.Pattern, q.Pattern)
+		if !l.Models.Embedding.IsSet() {
+			found.Note = "The search went by words alone, as LCMD_EMBEDDING_MODEL is not set."
+		}
+		search.Reorder(found.Hits, r.Sort)
+		return found, err
+	}
+	found, err = l.corpus().Find(ctx, r)
+	_, isFullText := r.Pattern.(*search.FullText)
+	if err != nil || len(found.Hits) > 0 || !isFullText || q.isStrict || !search.IsSentence(q.Pattern) {
+		return found, err
+	}
+	return l.findPartial(ctx, r, q.Pattern)
+}
+
+func (l *Library) findPartial(ctx context.Context, r search.Request, sentence string) (search.Hits, error) {
+	question, err := search.ParseQuestion(sentence)
+	if err != nil {
+		return search.Hits{Hits: []search.Hit{}}, nil // it has only symbols, and no part to look for
+	}
+	r.NeedsWords = true
+	found, err := l.corpus().Rank(ctx, r, question)
+	if len(found.Hits) > 0 {
+		found.Partial = true
+		found.Note = "Nothing has all of these words, so these are the best partial matches."
+	}
+	search.Reorder(found.Hits, r.Sort)
+	return found, err
+}
+
 // grepNotes is a search with no database. Unless the notes match, its absence is the result.
-func (l *Library) grepNotes(ctx context.Context, r search.Request, during Selection) (found search.Hits, err error) {
-	r.Filter, err = l.period(during)
+func (l *Library) grepNotes(ctx context.Context, r search.Request, q Query) (found search.Hits, err error) {
+	r.Filter, err = l.period(q.Selection)
 	if err != nil {
 		return found, err
 	}
 	wantsMore := len(r.Types) > 1
 	r.Types = []string{content.TypeNote}
-	found, err = l.corpus().Find(ctx, r)
+	found, err = l.find(ctx, r, q)
 	if err != nil || !wantsMore {
 		return found, err
 	}

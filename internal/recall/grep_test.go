@@ -18,12 +18,8 @@ import (
 	"lcmd/store/history"
 )
 
-// The bounds of package search.
-const (
-	smallestIndexed  = 10_000
-	largestIndexed   = 4 << 20
-	linesPerDocument = 5
-)
+// A bound of package search.
+const linesPerDocument = 5
 
 const logFile = "file_00000000000000a1"
 
@@ -151,6 +147,7 @@ func TestAMistakeIsAnError(t *testing.T) {
 		"4000 are allowed":   {Pattern: strings.Repeat("a", 4001)},
 		"is empty":           {},
 		"has no word":        {Pattern: ` "" `, Mode: ModeFullText},
+		"one of user,":       {Pattern: "a", Role: "boss"},
 		"regex, full_text":   {Pattern: "a", Mode: "fuzzy"},
 		"one of all,":        {Pattern: "a", Scope: "mail"},
 		"limit is -1":        {Pattern: "a", Limit: -1},
@@ -180,86 +177,6 @@ func TestTheDatabaseCannotPointASearchAtAnyFile(t *testing.T) {
 	}
 }
 
-// largeHome has ids as high as those of a store that needs an index.
-func largeHome(t *testing.T) (h *home, places map[string]string) {
-	h = newHome(t, "0.15")
-	h.Add("agent:first:main", said("hello"))
-	h.Do(`UPDATE sqlite_sequence SET seq = ? WHERE name = 'messages'`, smallestIndexed)
-	places = plant(h)
-	h.AddIdle("agent:a:main", 200)
-	h.AddIdle("agent:b:main", 200)
-	return h, places
-}
-
-func TestTheIndexesFindWhatAScanFinds(t *testing.T) {
-	h, places := largeHome(t)
-	h.AddIdle("agent:b:other", 450)
-	h.Say(3, "A newer walrus.", time.Now())
-	queries := []Query{{Pattern: "walrus"}, {Pattern: "make mailer"},
-		{Pattern: `"warm-up script" payroll`}, {Pattern: "Done dugong"}, {Pattern: "absent"}}
-	for word := range places {
-		queries = append(queries, Query{Pattern: word})
-	}
-	for _, q := range []Query{{}, {Sort: search.SortRecency}, {Selection: Selection{Session: "agent:b:*", Since: "30h"}}} {
-		q.Pattern, q.Limit = "mailers", 10
-		queries = append(queries, q)
-	}
-	results := func(l *Library) (all []string) {
-		for _, q := range queries {
-			q.Mode = ModeFullText
-			all = append(all, q.Pattern+": "+found(t, l, q))
-		}
-		return all
-	}
-	l := h.library(Options{})
-	scanned := results(l)
-	if _, err := os.Stat(h.opts.StateDir); err == nil {
-		t.Error("a library that keeps no index made one")
-	}
-	indexed := results(h.library(Options{KeepIndex: true}))
-	if info, err := os.Stat(l.corpus().Index().Path); err != nil || info.Mode().Perm() != 0o600 ||
-		l.corpus().Index().Last(t.Context()) <= smallestIndexed {
-		t.Fatalf("there is no private index: %v", err)
-	}
-	for i := range scanned {
-		if indexed[i] != scanned[i] {
-			t.Errorf("indexed %s\nscanned %s", indexed[i], scanned[i])
-		}
-	}
-}
-
-func TestAMessageThatIsTooLargeToIndexIsScanned(t *testing.T) {
-	h, _ := largeHome(t)
-	h.Do(`UPDATE message_parts SET tool_input = ? WHERE tool_call_id = 'c'`, strings.Repeat(" ", largestIndexed*9/8)+"petrel")
-	l := h.library(Options{KeepIndex: true})
-	if got := found(t, l, Query{Pattern: "petrel", Mode: ModeFullText}); got != content.MessageID(smallestIndexed+2) ||
-		l.corpus().Index().Last(t.Context()) == 0 {
-		t.Errorf("got %q", got)
-	}
-}
-
-func TestAnIndexThatIsStaleOrDamagedIsMadeAnew(t *testing.T) {
-	h, _ := largeHome(t)
-	l := h.library(Options{KeepIndex: true})
-	found(t, l, Query{Pattern: "any", Mode: ModeFullText})
-	// As in a database that was restored from a backup and has grown again.
-	h.Do(`UPDATE messages SET created_at = datetime(created_at, '+1 second');
-		UPDATE message_parts SET tool_input = '"petrel"' WHERE tool_call_id = 'c'`)
-	want := content.MessageID(smallestIndexed + 2)
-	if got := found(t, l, Query{Pattern: "petrel", Mode: ModeFullText}); got != want {
-		t.Errorf("with a stale index, got %q", got)
-	}
-	testkit.Must(t, os.WriteFile(l.corpus().Index().Path, []byte(strings.Repeat("damaged ", 1000)), 0o600))
-	for range 2 {
-		if got := found(t, l, Query{Pattern: "petrel", Mode: ModeFullText}); got != want {
-			t.Errorf("with a damaged index, got %q", got)
-		}
-	}
-	if l.corpus().Index().Last(t.Context()) == 0 {
-		t.Error("the index was not made anew")
-	}
-}
-
 func TestAMatchIsNotLostBetweenTwoPieces(t *testing.T) {
 	h := newHome(t, "0.15")
 	var texts []string
@@ -274,47 +191,6 @@ func TestAMatchIsNotLostBetweenTwoPieces(t *testing.T) {
 		if got := found(t, h.library(Options{}), q); len(strings.Fields(got)) != len(texts) {
 			t.Errorf("%s: got %s", q.Pattern, got)
 		}
-	}
-}
-
-func TestAnIndexIsNotBelievedOnceItWouldMissMessages(t *testing.T) {
-	for word, steps := range map[string][2]string{
-		// A backup from before a message was pruned is restored.
-		"narwhal": {`PRAGMA foreign_keys = OFF; CREATE TABLE pruned AS SELECT * FROM messages
-			WHERE message_id = 10002; DELETE FROM messages WHERE message_id = 10002`,
-			`INSERT INTO messages SELECT * FROM pruned`},
-		"walruses": {`SELECT 1`, `DROP TABLE messages_fts`},
-	} {
-		h, places := largeHome(t)
-		h.Do(steps[0])
-		q := Query{Pattern: word, Mode: ModeFullText}
-		found(t, h.library(Options{KeepIndex: true}), q)
-		h.Do(steps[1])
-		if got := found(t, h.library(Options{}), q); got != places[word] {
-			t.Errorf("%s: got %q, want %q", word, got, places[word])
-		}
-	}
-}
-
-func TestOnlyAnIndexThatIsInUseIsTended(t *testing.T) {
-	h, _ := largeHome(t)
-	l := h.library(Options{KeepIndex: true})
-	covered := func() int64 {
-		testkit.Must(t, l.TendIndex(t.Context()))
-		return l.corpus().Index().Last(t.Context())
-	}
-	if found(t, l, Query{Pattern: "hello", Mode: ModeFullText, Selection: Selection{Conversation: 1}}) != "msg#1" || covered() != 0 {
-		t.Error("a search of a small session failed, or led to an index")
-	}
-	h.Do(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
-		INSERT INTO messages (conversation_id, seq, role, content, token_count) SELECT 1, 10 + i, 'user', 'more', 1 FROM n`,
-		smallestIndexed)
-	if covered() != 0 {
-		t.Error("an agent's conversations got an index unasked")
-	}
-	h.Do(`UPDATE conversations SET session_key = 'cc:shop:main' WHERE conversation_id = 1`)
-	if covered() < 2*smallestIndexed {
-		t.Error("Claude Code's conversations got no index")
 	}
 }
 
@@ -353,5 +229,65 @@ func TestPlainOutputKeepsItsBackslashes(t *testing.T) {
 	h.Do(`UPDATE message_parts SET part_type = 'tool', tool_output = ?`, `[INFO] wrote C:\data\new`)
 	if got := found(t, h.library(Options{}), Query{Pattern: `C:\\data\\new`}); got != "msg#1" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestWordsAndPhrasesAreFoundAcrossPassages(t *testing.T) {
+	h := newHome(t, "0.15")
+	const phrase = "one two three four five six seven eight nine ten eleven twelve"
+	var texts []string
+	for n := 100; n < 200; n++ {
+		texts = append(texts, "walrus "+strings.Repeat("filler ", n)+phrase+strings.Repeat(" filler", 260-n)+" orca")
+	}
+	h.Add("agent:a:main", said(append(texts, "one two three four five six seven eight, and then nine ten eleven twelve")...))
+	for _, pattern := range []string{`"` + phrase + `"`, "orca walrus"} {
+		if got := found(t, h.library(Options{}), Query{Pattern: pattern, Mode: ModeFullText, Limit: 200}); len(strings.Fields(got)) != len(texts) {
+			t.Errorf("%s: got %s", pattern, got)
+		}
+	}
+}
+
+func TestASentenceFallsBackOnPartialMatches(t *testing.T) {
+	h := newHome(t, "0.15")
+	h.Add("agent:a:main", said("The walrus tank leaks.", "Thanks.", "A tank of fuel.", "日志保存在东京的服务器上"))
+	for pattern, want := range map[string]string{
+		"walrus tank leaking":            "msg#1 false",
+		"why does the walrus tank drip":  "msg#1 msg#3 true",
+		"我们的日志都保存在哪里":                    "msg#4 true",
+		"walrus drip":                    "false",
+		`"the walrus tank drips"`:        "false",
+		"nothing like any of those here": "false",
+	} {
+		result, err := h.library(Options{}).Grep(t.Context(), Query{Pattern: pattern, Mode: ModeFullText})
+		testkit.Must(t, err)
+		got := ""
+		for _, hit := range result.Hits {
+			got += hit.ID + " "
+		}
+		if got += fmt.Sprint(result.Partial); got != want || strings.Contains(result.Note, "partial") != result.Partial {
+			t.Errorf("%s: got %s and %q", pattern, got, result.Note)
+		}
+	}
+}
+
+func TestARoleLeavesOnlyWhatItWrote(t *testing.T) {
+	h := newHome(t, "0.15")
+	const rejection = "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, " +
+		"the new_string was NOT written to the file). To tell you how to proceed, the user said:\n"
+	h.Add("agent:a:main", []sample.Message{
+		{Role: "user", Text: "Feed the walrus."},
+		{Role: "assistant", CallID: "c", Tool: "exec", Arguments: `{"command":"feed walrus"}`},
+		{Role: "tool", CallID: "c", Tool: "exec", Text: rejection + "not that walrus"},
+		{Role: "tool", CallID: "d", Tool: "fetch", Text: rejection + "a page about a walrus"},
+		{Role: "user", Text: "<task-notification>\n<summary>The walrus is fed</summary>\n</task-notification>"},
+	})
+	h.Do(`UPDATE message_parts SET metadata = '{"isError":true}' WHERE message_id = 3`)
+	h.write("workspace/MEMORY.md", "- walrus\n")
+	for role, want := range map[string]string{"user": "msg#3 msg#1", "Assistant": "msg#2", "tool": "msg#4", "system": "msg#5"} {
+		for _, mode := range []string{ModeRegex, ModeFullText, ModeSemantic} {
+			if got := found(t, h.library(Options{}), Query{Pattern: "walrus", Mode: mode, Role: role, Sort: search.SortRecency}); got != want {
+				t.Errorf("%s, %s: got %q, want %q", role, mode, got, want)
+			}
+		}
 	}
 }

@@ -55,6 +55,8 @@ type Options struct {
 	Project *claudecode.Project
 	// Ignore hides the sessions whose keys it matches.
 	Ignore []sessionkey.Pattern
+	// Unsent names the sessions that are never embedded, though they may be shown.
+	Unsent []sessionkey.Pattern
 	// KeepIndex lets a search bring lcmd's own index up to date. Without it nothing at all is written.
 	KeepIndex bool
 }

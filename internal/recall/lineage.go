@@ -162,7 +162,7 @@ func (p *pager) addMessageBranches(ctx context.Context, root *Branch) ([]int64, 
 	if err != nil {
 		return nil, err
 	}
-	ids, err = p.db.Sift(ctx, ids, history.Filter{Conversations: p.filter.Conversations}, history.BestFirst, -1)
+	ids, err = p.db.Sift(ctx, ids, history.Filter{Conversations: p.filter.Conversations})
 	if err != nil {
 		return nil, err
 	}

@@ -3,45 +3,47 @@ package search
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"lcmd/internal/text/prose"
-	"lcmd/store/history"
 )
 
 // FullText finds words and phrases in any order and any inflection. It has no operators.
-type FullText struct {
-	terms []term
-	// anyTerm makes one term enough for a match.
-	anyTerm bool
+type FullText struct{ terms []term }
+
+// term is a word or a phrase.
+type term struct {
+	text string
+	// phrase is its FTS5 query.
+	phrase string
+	clue   string
 }
 
 const mostTerms = 64
 
+func newTerm(text string) term { return term{text, asPhrase(text), clueOf(text)} }
+
 // ParseFullText returns a search for all of the words and quoted phrases in text.
-func ParseFullText(text string) (*FullText, error) {
-	var terms, symbols []term
-	for _, field := range fieldsAndPhrases(text) {
-		switch t := newTerm(field); {
-		case t.start == "":
-		case t.words == nil && readAlike(field):
-			symbols = append(symbols, t)
-		default:
-			terms = append(terms, t)
+// Punctuation counts only where nothing else is asked for.
+func ParseFullText(text string) (Pattern, error) {
+	var q FullText
+	fields := fieldsAndPhrases(text)
+	for _, field := range fields {
+		if field = strings.Trim(field, wideStops); strings.ContainsFunc(field, isInToken) {
+			q.terms = append(q.terms, newTerm(field))
 		}
 	}
-	// Punctuation counts only where nothing else is asked for.
-	if terms == nil {
-		terms = symbols
-	}
 	switch {
-	case len(terms) == 0:
+	case len(fields) == 0:
 		return nil, errors.New("the pattern has no word to search for")
-	case len(terms) > mostTerms:
-		return nil, fmt.Errorf("the pattern has %d words, and %d are allowed", len(terms), mostTerms)
+	case len(q.terms) == 0:
+		return ParseRegex(regexp.QuoteMeta(strings.Join(fields, " ")), false)
+	case len(q.terms) > mostTerms:
+		return nil, fmt.Errorf("the pattern has %d words, and %d are allowed", len(q.terms), mostTerms)
 	}
-	return &FullText{terms: terms}, nil
+	return &q, nil
 }
 
 func fieldsAndPhrases(text string) (all []string) {
@@ -57,17 +59,33 @@ func fieldsAndPhrases(text string) (all []string) {
 	return all
 }
 
+// IsSentence tells a pattern in someone's own words from a name or a quoted phrase, of which a part is no use.
+func IsSentence(pattern string) bool {
+	const fewestWords, fewestCharacters = 3, 8
+	fields := fieldsAndPhrases(pattern)
+	isUnspacedSentence := len(fields) > 0 && fields[0] == strings.TrimSpace(pattern) &&
+		prose.HasUnspaced(pattern) && len(wordsOf(pattern)) >= fewestCharacters
+	return len(fields) >= fewestWords || isUnspacedSentence
+}
+
+// Question is what Rank looks for.
+type Question struct {
+	FullText
+	// dates are those that it names.
+	dates []prose.Date
+	// Meaning is nil for a search by words alone.
+	Meaning *Meaning
+}
+
 // ParseQuestion returns a search for any of a question's words. Stop words count only where there are no others.
-func ParseQuestion(question string) (*FullText, error) {
+func ParseQuestion(question string) (*Question, error) {
 	var terms, stopWords []term
 	for field := range strings.FieldsSeq(question) {
 		for _, text := range termsOfField(field) {
-			switch t := newTerm(text); {
-			case t.words == nil:
-			case len(t.words) == 1 && prose.IsStopWord(t.words[0].text):
-				stopWords = withTerm(stopWords, t)
-			default:
-				terms = withTerm(terms, t)
+			if prose.IsStopWord(strings.ToLower(text)) {
+				stopWords = withTerm(stopWords, text)
+			} else {
+				terms = withTerm(terms, text)
 			}
 		}
 	}
@@ -77,107 +95,65 @@ func ParseQuestion(question string) (*FullText, error) {
 	if terms == nil {
 		return nil, errors.New("the question has no word to search for")
 	}
-	return &FullText{terms: terms, anyTerm: true}, nil
+	return &Question{FullText: FullText{terms}, dates: prose.Dates(question)}, nil
 }
 
 // termsOfField takes a name such as billing-worker whole and word by word, and a run without spaces by its pairs of characters.
 func termsOfField(field string) (texts []string) {
-	words := newTerm(field).words
-	if len(words) > 1 && !prose.HasUnspaced(field) && words[len(words)-1].text != "s" {
-		texts = append(texts, field)
+	words := wordsOf(field)
+	isContraction := strings.ContainsAny(strings.Trim(field, "'’"), "'’")
+	if len(words) > 1 && !prose.HasUnspaced(field) && !isContraction {
+		texts = append(texts, strings.Join(words, " "))
 	}
-	for i, w := range words {
-		startsRun := i+1 < len(words) && words[i+1].attached
-		if w.attached {
-			texts = append(texts, words[i-1].text+w.text)
-		} else if !startsRun {
-			texts = append(texts, w.text)
+	for i, word := range words {
+		switch {
+		case i > 0 && isPair(field, words[i-1], word):
+			texts = append(texts, words[i-1]+word)
+		case i+1 < len(words) && isPair(field, word, words[i+1]):
+		case i > 0 && isContraction && len(word) <= len("ll"):
+		default:
+			texts = append(texts, word)
 		}
 	}
-	return texts
+	return append(texts, partsOfNames(field)...)
 }
 
-// withTerm adds t, if it is new and there is room.
-func withTerm(terms []term, t term) []term {
-	hasSameStems := func(other term) bool {
-		return slices.EqualFunc(t.words, other.words, func(a, b word) bool { return a.stem == b.stem })
+func isPair(field, first, second string) bool {
+	return prose.HasUnspaced(first) && prose.HasUnspaced(second) && strings.Contains(field, first+second)
+}
+
+func wordsOf(text string) (words []string) {
+	for start, end := range prose.Words(text, "") {
+		words = append(words, text[start:end])
 	}
-	if len(terms) == mostTerms || slices.ContainsFunc(terms, hasSameStems) {
+	return words
+}
+
+// withTerm adds a term, if it is new and there is room.
+func withTerm(terms []term, text string) []term {
+	isSame := func(other term) bool { return prose.Stem(fold(other.text)) == prose.Stem(fold(text)) }
+	if len(terms) == mostTerms || slices.ContainsFunc(terms, isSame) {
 		return terms
 	}
-	return append(terms, t)
+	return append(terms, newTerm(text))
 }
 
-// query writes an FTS5 query from what spell makes of each term. It is empty if that could miss a match.
-func (q *FullText) query(spell func(term) string) string {
-	var parts []string
+// inPieces returns the search for an index. A long phrase may cross the end of a passage
+// by more than their overlap, so it is asked for in pieces.
+func (q *FullText) inPieces() *FullText {
+	var pieces FullText
 	for _, t := range q.terms {
-		if part := spell(t); part != "" {
-			parts = append(parts, `"`+part+`"`)
-		} else if q.anyTerm {
-			return ""
+		for rest := t.text; strings.ContainsFunc(rest, isInToken) && len(pieces.terms) < mostTerms; {
+			end := endOfWords(rest, 0, overlapWords)
+			pieces.terms = append(pieces.terms, newTerm(strings.Trim(rest[:end], wideStops)))
+			rest = strings.TrimLeft(rest[end:], wideStops)
 		}
 	}
-	if q.anyTerm {
-		return strings.Join(parts, " OR ")
-	}
-	return strings.Join(parts, " AND ")
+	return &pieces
 }
 
-func (q *FullText) wordQuery() string { return q.query(term.asPhrase) }
-
-// summaryQuery is for lossless-claw's indexes of summaries. The one of trigrams finds what is inside a run without spaces.
-func (q *FullText) summaryQuery() history.SummaryQuery {
-	return history.SummaryQuery{Words: q.wordQuery(), Trigrams: q.query(term.asSubstring)}
-}
-
-type occurrence struct{ term, start, end int }
-
-// Locate returns the occurrence that has the most of the other terms soon after it, and the share of the terms that text has.
-func (q *FullText) Locate(text string) (start, end int, strength float64) {
-	const mostTried = 200
-	var all []occurrence
-	var present, total float64
-	folded := fold(text)
-	for i, t := range q.terms {
-		before := len(all)
-		start, end := t.find(folded, 0)
-		for start >= 0 && len(all) < before+mostTried {
-			all = append(all, occurrence{i, start, end})
-			start, end = t.find(folded, end)
-		}
-		total += t.weight
-		if len(all) > before {
-			present += t.weight
-		}
-	}
-	if all == nil {
-		return 0, 0, 0
-	}
-	slices.SortFunc(all, func(a, b occurrence) int { return a.start - b.start })
-	var best occurrence
-	var most float64
-	for i, o := range all {
-		if weight := q.weightAtStart(all[i:]); weight > most {
-			best = o
-			most = weight
-		}
-	}
-	return unfold(text, best.start), unfold(text, best.end), present / total
-}
-
-// weightAtStart adds up the terms that occur at or soon after the first occurrence, each once.
-func (q *FullText) weightAtStart(inOrder []occurrence) (weight float64) {
-	const near = 150
-	var isCounted [mostTerms]bool
-	for _, o := range inOrder {
-		if o.start > inOrder[0].start+near {
-			break
-		}
-		if !isCounted[o.term] {
-			isCounted[o.term] = true
-			weight += q.terms[o.term].weight
-		}
-	}
-	return weight
+// mayMatch is false for a text that has none of the terms.
+func (q *FullText) mayMatch(text string) bool {
+	text = fold(text)
+	return slices.ContainsFunc(q.terms, func(t term) bool { return strings.Contains(text, t.clue) })
 }

@@ -44,6 +44,12 @@ type Hits struct {
 	Hits []Hit `json:"hits"`
 	// More is set if the limit left some out.
 	More bool `json:"more"`
+	// Partial is set if nothing had all the words, so that these are the best with some of them.
+	Partial bool `json:"partial,omitempty"`
+	// ByMeaning is set if vectors had a part in the ranking.
+	ByMeaning bool `json:"by_meaning,omitempty"`
+	// Note says how the search differed from the one that was asked for.
+	Note string `json:"note,omitempty"`
 	// Skipped says what could not be read.
 	Skipped []string `json:"skipped,omitempty"`
 }

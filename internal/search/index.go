@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"lcmd/internal/content"
 	"lcmd/internal/sqlite"
@@ -16,25 +17,13 @@ import (
 )
 
 // A change to what is indexed, or how, must raise this.
-const indexFormat = 2
+const indexFormat = 3
 
-const indexSchema = `
-	DROP TABLE IF EXISTS words;
-	DROP TABLE IF EXISTS oversized;
-	DROP TABLE IF EXISTS progress;
-	CREATE VIRTUAL TABLE words USING fts5(text, content = '', tokenize = 'porter unicode61');
-	CREATE TABLE oversized (message_id INTEGER PRIMARY KEY);
-	CREATE TABLE progress (last INTEGER NOT NULL, mark TEXT NOT NULL, messages INTEGER NOT NULL);
-	INSERT INTO progress VALUES (0, '', 0)`
-
-// Index is lcmd's own full-text index, a cache in the state folder. It has the
-// messages for which lossless-claw's index falls short: those with tool payloads or
-// reasoning, those in a script without spaces, and those that it lacks.
+// Index is lcmd's own index of passages and their vectors, a cache in the state folder.
+// It has a rollback journal and no write-ahead log, so what is removed from its one file is gone.
 type Index struct {
-	Path string
-
-	content  content.Reader
-	mayWrite bool
+	Path   string
+	corpus Corpus
 }
 
 // IndexOf returns the private index of a database, for a caller that may change it. It need not exist.
@@ -45,77 +34,169 @@ func IndexOf(stateDir string, of content.Reader) Index {
 // Index returns the private index of the corpus's database, which need not exist.
 func (c Corpus) Index() Index {
 	name := sha256.Sum256([]byte(c.Content.DB.Path()))
-	return Index{Path: filepath.Join(c.StateDir, fmt.Sprintf("search-%x.db", name[:6])), content: c.Content, mayWrite: c.KeepIndex}
+	return Index{Path: filepath.Join(c.StateDir, fmt.Sprintf("search-%x.db", name[:6])), corpus: c}
 }
 
-// Last returns the id up to which it and lossless-claw's index together cover all messages.
-// That is 0 if it is missing, damaged or of another database.
-func (ix Index) Last(ctx context.Context) (last int64) {
-	_ = ix.use(sqlite.Read, func(db *sql.DB) error { // without an index, everything is scanned
-		last = ix.progress(ctx, db)
-		return nil
-	})
-	return last
-}
+var errOtherFormat = errors.New("the search index is of another version of lcmd")
 
-func (ix Index) progress(ctx context.Context, db sqlite.Querier) (last int64) {
-	var stored string
-	var seen int64
-	err := sqlite.Each(db, `SELECT last, mark, messages FROM progress`, nil, []any{&last, &stored, &seen}, func() {})
-	if err != nil {
-		return 0
-	}
-	// Messages may go. If there are more, a backup has brought back some that the index never saw.
-	mark, messages, err := ix.mark(ctx, last)
-	if err != nil || mark == "" || mark != stored || messages > seen {
-		return 0
-	}
-	return last
-}
-
-// mark tells the message last from one that has the same id in a restored or replaced database, and counts those up to it.
-func (ix Index) mark(ctx context.Context, last int64) (mark string, messages int64, err error) {
-	found, err := ix.content.DB.Messages(ctx, []int64{last})
-	if len(found) == 0 || err != nil {
-		return "", 0, err
-	}
-	m := found[0]
-	c, err := ix.content.DB.Coverage(ctx, last)
-	digest := sha256.Sum256(fmt.Append(nil, c.HasIndex, m.At.UnixMilli(), m.Role, len(m.Parts), m.Content.Head))
-	return fmt.Sprintf("%d %x", indexFormat, digest), c.Messages, err
-}
-
-func (ix Index) use(mode sqlite.Mode, fn func(*sql.DB) error) error {
+// open returns the index if it has our format. Both readers and writers wait for a commit that is under way.
+func (ix Index) open(mode sqlite.Mode) (*sql.DB, error) {
 	db, err := sqlite.Open(ix.Path, mode)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return errors.Join(fn(db), db.Close())
+	db.SetMaxOpenConns(1)
+	var format int
+	_, err = db.Exec(`PRAGMA busy_timeout = 5000; PRAGMA cache_size = -8000`)
+	if err == nil {
+		err = db.QueryRow(`PRAGMA user_version`).Scan(&format)
+	}
+	if err == nil && format != indexFormat {
+		err = errOtherFormat
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
 }
 
-// dropIfDamaged makes way for a new index, unless it is the store that is damaged.
-func (ix Index) dropIfDamaged(err error) {
+// isUseless reports whether err shows that the index, and not the store, is beyond use.
+func isUseless(err error) bool {
 	code := sqlite.CodeOf(err)
-	if ix.mayWrite && !store.Unusable(err) && (code == sqlite.Corrupt || code == sqlite.NotADB) {
-		_ = os.Remove(ix.Path) // the search goes on without it either way
+	return errors.Is(err, errOtherFormat) || !store.Unusable(err) && (code == sqlite.Corrupt || code == sqlite.NotADB)
+}
+
+// dropIfDamaged makes way for a new index.
+func (ix Index) dropIfDamaged(err error) {
+	if ix.corpus.KeepIndex && isUseless(err) {
+		_ = removeIndex(ix.Path) // the search goes on without it either way
 	}
 }
 
-// match returns the messages up to last that match an FTS5 query, at most limit of them unless that is -1.
-// It also returns those that were too large to be indexed.
-func (ix Index) match(query string, last int64, order history.Order, limit int) (ids, oversized []int64, err error) {
-	by := "rowid DESC"
-	if order == history.BestFirst {
-		by = "bm25(words), " + by
+func removeIndex(path string) error {
+	return errors.Join(os.RemoveAll(path+"-journal"), os.RemoveAll(path))
+}
+
+// holdings are what the private index has of the store as it is now. The zero value has nothing.
+type holdings struct {
+	shard *shard
+	// gaps are the messages before the shard's last that it lacks, as after a backup was restored.
+	gaps []int64
+	// documents are numbers, in order.
+	documents []int64
+}
+
+func (h holdings) last() int64 {
+	if h.shard == nil {
+		return 0
 	}
-	err = ix.use(sqlite.Read, func(db *sql.DB) (err error) {
-		oversized, err = sqlite.Column[int64](db, `SELECT message_id FROM oversized WHERE message_id <= ?`, last)
-		if err != nil {
-			return err
+	return h.shard.last
+}
+
+func (h holdings) close() error {
+	if h.shard == nil {
+		return nil
+	}
+	return h.shard.Close()
+}
+
+// lacking returns those of the documents that are not indexed, in the order of their numbers.
+func (h holdings) lacking(documents []document) (lacking []document) {
+	for _, d := range documents {
+		if _, isHeld := slices.BinarySearch(h.documents, d.number); !isHeld {
+			lacking = append(lacking, d)
 		}
-		ids, err = sqlite.Column[int64](db, `
-			SELECT rowid FROM words WHERE words MATCH ? AND rowid <= ? ORDER BY `+by+` LIMIT ?`, query, last, limit)
-		return err
-	})
-	return ids, oversized, err
+	}
+	slices.SortFunc(lacking, func(a, b document) int { return int(a.number - b.number) })
+	return lacking
+}
+
+// holdings are empty if the index is missing or cannot be read. Everything is scanned then.
+func (ix Index) holdings(ctx context.Context) holdings {
+	db, err := ix.open(sqlite.Read)
+	if err != nil {
+		return holdings{}
+	}
+	held, err := ix.compare(ctx, db)
+	if err != nil {
+		_ = db.Close() // it was only read
+		ix.dropIfDamaged(err)
+		return holdings{}
+	}
+	return held
+}
+
+// compare finds out how far the index agrees with the store.
+func (ix Index) compare(ctx context.Context, db *sql.DB) (held holdings, err error) {
+	held.shard = &shard{DB: db}
+	held.shard.last, err = ix.lastAgreed(ctx, db)
+	if err != nil {
+		return held, err
+	}
+	held.documents, err = sqlite.Column[int64](db, `SELECT id FROM sources WHERE id < 0 ORDER BY id`)
+	if err != nil {
+		return held, err
+	}
+	var indexed int
+	err = db.QueryRow(`SELECT passages, (SELECT count(*) FROM sources) - (SELECT count(*) FROM sources WHERE id > ?) FROM about`,
+		held.last()).Scan(&held.shard.passages, &indexed)
+	if err != nil {
+		return held, err
+	}
+	// Messages may go without harm. If there are more, the index never saw some.
+	stored, err := ix.corpus.Content.DB.CountUpTo(ctx, held.last())
+	if err == nil && stored > indexed-len(held.documents) {
+		_, held.gaps, err = ix.differences(ctx, db, held.last())
+	}
+	return held, err
+}
+
+// lastAgreed returns the newest message that the store has just as it was indexed.
+// Later ones have been pruned or completed since, or a backup has been restored and their ids given anew.
+func (ix Index) lastAgreed(ctx context.Context, db *sql.DB) (int64, error) {
+	for before, most := int64(unlimited)<<12, 4; ; most = min(8*most, 512) {
+		stamps := map[int64]int64{}
+		var id, stamp int64
+		err := sqlite.Each(db, `SELECT id, stamp FROM sources WHERE id > 0 AND id < ? ORDER BY id DESC LIMIT ?`,
+			[]any{before, most}, []any{&id, &stamp}, func() { stamps[id] = stamp })
+		if err != nil || len(stamps) == 0 {
+			return 0, err
+		}
+		outlines, err := ix.corpus.Content.DB.Outlines(ctx, history.SpansOf(keysOf(stamps))[0], history.Filter{})
+		if err != nil {
+			return 0, err
+		}
+		for _, o := range slices.Backward(outlines) {
+			if stamps[o.ID] == stampOf(o) {
+				return o.ID, nil
+			}
+		}
+		before = id
+	}
+}
+
+// differences compares every message up to last. One that has changed or moved is both stale and missing.
+func (ix Index) differences(ctx context.Context, db *sql.DB, last int64) (stale, missing []int64, err error) {
+	type entry struct{ conversation, stamp int64 }
+	spans, err := ix.corpus.Content.DB.Spans(ctx, history.Filter{}, 0)
+	var after int64
+	for i := 0; i < len(spans) && after < last && err == nil; i++ {
+		indexed := map[int64]entry{}
+		var id int64
+		var e entry
+		outlines, storeErr := ix.corpus.Content.DB.Outlines(ctx, spans[i], history.Filter{})
+		indexErr := sqlite.Each(db, `SELECT id, conversation, stamp FROM sources WHERE id > ? AND id <= ?`,
+			[]any{after, min(spans[i].Last, last)}, []any{&id, &e.conversation, &e.stamp}, func() { indexed[id] = e })
+		for _, o := range outlines {
+			if indexed[o.ID] == (entry{o.Conversation, stampOf(o)}) {
+				delete(indexed, o.ID)
+			} else if o.ID <= last {
+				missing = append(missing, o.ID)
+			}
+		}
+		stale = append(stale, keysOf(indexed)...)
+		after = spans[i].Last
+		err = errors.Join(storeErr, indexErr)
+	}
+	return stale, missing, err
 }

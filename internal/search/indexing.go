@@ -4,195 +4,228 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"lcmd/internal/content"
 	"lcmd/internal/sqlite"
-	"lcmd/store"
 	"lcmd/store/history"
 )
 
 const (
-	// Fewer messages than this are scanned in no time, so a small store gets no index.
-	smallestIndexed = 10_000
-	smallestUpdate  = 1000
-	// The gateway may yet add parts to the newest messages, or prune them.
-	unsettled = 100
-	// A larger message is scanned by every search.
-	largestIndexed = 4 << 20
-	spansPerWrite  = 32
+	// A search scans rather than index fewer messages than this, or start an index for fewer than smallestIndexed.
+	smallestUpdate  = 300
+	smallestIndexed = 2000
+	// The night starts an index unasked only for this many.
+	smallestTended = 10_000
+	// A search spends about this long on the index at most, and the next goes on.
+	indexingTime = 10 * time.Second
+	// Each transaction adds this much.
+	spansPerWrite     = 16
+	documentsPerWrite = 512
 )
+
+// never is no deadline.
+var never time.Time
+
+// about has one row. Its model is the one that made the vectors.
+const indexTables = wordTables + vectorTables + `
+	INSERT INTO words (words, rank) VALUES ('hashsize', 8000000), ('automerge', 8);
+	CREATE TABLE about (database TEXT NOT NULL, passages INTEGER NOT NULL, model TEXT NOT NULL);`
+
+// holdingsFor brings the index up to date first, if the caller may and the request would scan much.
+// So a search of one small session does not wait for the whole store to be indexed.
+func (c Corpus) holdingsFor(ctx context.Context, r Request, documents []document) holdings {
+	if c.Content.DB == nil {
+		return holdings{}
+	}
+	held := c.Index().holdings(ctx)
+	if !c.KeepIndex {
+		return held
+	}
+	backlog := len(held.lacking(documents)) + len(held.gaps)
+	if slices.Contains(r.Types, content.TypeMessage) {
+		newer, _ := c.Content.DB.Count(ctx, r.Filter, held.last(), smallestIndexed) // the search meets any fault again
+		backlog += newer
+	}
+	if backlog < smallestUpdate || held.shard == nil && backlog < smallestIndexed {
+		return held
+	}
+	_ = held.close()                                        // it was only read
+	_ = c.Index().update(ctx, time.Now().Add(indexingTime)) // what could not be indexed is scanned
+	return c.Index().holdings(ctx)
+}
 
 // Tend brings the index up to date if a search has started one, or if the messages
 // that f names are enough to need one. What it has done stands if ctx ends first.
 func (ix Index) Tend(ctx context.Context, f history.Filter) error {
 	if _, err := os.Stat(ix.Path); err != nil {
-		n, err := ix.content.DB.Count(ctx, f, smallestIndexed)
-		if n < smallestIndexed || err != nil {
+		n, err := ix.corpus.Content.DB.Count(ctx, f, 0, smallestTended)
+		if n < smallestTended || err != nil {
 			return err
 		}
 	}
-	_, err := ix.update(ctx, ix.Last(ctx))
-	return err
+	return ix.update(ctx, never)
 }
 
-// update extends an index that goes up to last, and returns how far it then goes, after an error too.
-func (ix Index) update(ctx context.Context, last int64) (int64, error) {
-	spans, err := ix.spansAfter(ctx, last)
-	if err != nil || len(spans) == 0 {
-		return last, err
-	}
-	if err := os.MkdirAll(filepath.Dir(ix.Path), 0o700); err != nil {
-		return last, err
-	}
-	// Closing an existing file would drop SQLite's locks on it.
-	if file, err := os.OpenFile(ix.Path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
-		_ = file.Close() // it is empty
-	}
-	err = ix.use(sqlite.Write, func(db *sql.DB) error {
-		for some := range slices.Chunk(spans, spansPerWrite) {
-			var reached int64
-			err := sqlite.InTx(ctx, db, func(tx *sql.Tx) (err error) {
-				reached, err = ix.extend(ctx, tx, last, some)
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			last = reached
+// write runs fn on the index, which it creates if need be.
+func (ix Index) write(fn func(*sql.DB) error) error {
+	db, err := ix.open(sqlite.Write)
+	if _, statErr := os.Stat(ix.Path); isUseless(err) || errors.Is(statErr, fs.ErrNotExist) {
+		if err := ix.create(); err != nil {
+			return err
 		}
-		return nil
-	})
+		db, err = ix.open(sqlite.Write)
+	}
+	if err != nil {
+		return err
+	}
+	err = errors.Join(fn(db), db.Close())
 	ix.dropIfDamaged(err)
-	return last, err
-}
-
-// spansAfter returns none unless there is enough to index.
-func (ix Index) spansAfter(ctx context.Context, last int64) ([]history.Span, error) {
-	newest, err := ix.content.DB.LastMessage(ctx)
-	if err != nil || newest < smallestIndexed || newest-last < smallestUpdate {
-		return nil, err
-	}
-	spans, err := ix.content.DB.Spans(ctx, history.Filter{}, last)
-	return slices.DeleteFunc(spans, func(s history.Span) bool { return s.Last > newest-unsettled }), err
-}
-
-// entry is what the index takes of a message.
-type entry struct {
-	id          int64
-	words       string
-	isOversized bool
-}
-
-// extend adds spans to an index that goes up to from, and returns the last id that it then covers.
-func (ix Index) extend(ctx context.Context, tx *sql.Tx, from int64, spans []history.Span) (last int64, err error) {
-	if ix.progress(ctx, tx) != from {
-		return 0, errors.New("another process is building the search index")
-	}
-	if from == 0 {
-		if _, err := tx.Exec(indexSchema); err != nil {
-			return 0, err
-		}
-	}
-	// One core reads while the other writes.
-	entries := make(chan []entry, 2)
-	last = from
-	var reader errgroup.Group
-	reader.Go(func() error {
-		defer close(entries)
-		for _, span := range spans {
-			reached, err := ix.readEntries(ctx, span, entries)
-			if err != nil {
-				return err
-			}
-			last = max(last, reached)
-		}
-		return nil
-	})
-	if err := errors.Join(writeEntries(tx, entries), reader.Wait()); err != nil {
-		return 0, err
-	}
-	mark, messages, err := ix.mark(ctx, last)
-	if err != nil {
-		return 0, err
-	}
-	_, err = tx.Exec(`UPDATE progress SET last = ?, mark = ?, messages = ?`, last, mark, messages)
-	return last, err
-}
-
-// writeEntries empties the channel after an error too, so that the reader can end.
-func writeEntries(tx *sql.Tx, entries <-chan []entry) error {
-	insert, err := tx.Prepare(`INSERT INTO words (rowid, text) VALUES (?, ?)`) // it is closed with tx
-	for some := range entries {
-		for _, e := range some {
-			switch {
-			case err != nil:
-			case e.isOversized:
-				_, err = tx.Exec(`INSERT INTO oversized VALUES (?)`, e.id)
-			default:
-				_, err = insert.Exec(e.id, e.words)
-			}
-		}
-	}
 	return err
 }
 
-// readEntries sends the messages of a span that belong in the index, and returns the id of its last, or 0.
-func (ix Index) readEntries(ctx context.Context, span history.Span, entries chan<- []entry) (last int64, err error) {
-	messages, err := ix.content.DB.Scan(ctx, span, history.Filter{})
-	if err != nil {
-		return 0, err
+// create puts an empty index in place at once, so that no other process sees half of one.
+func (ix Index) create() error {
+	if err := os.MkdirAll(filepath.Dir(ix.Path), 0o700); err != nil {
+		return err
 	}
-	theirs, err := ix.content.DB.Indexed(ctx, span)
+	draft, err := os.CreateTemp(filepath.Dir(ix.Path), ".search-*")
 	if err != nil {
-		return 0, err
+		return err
 	}
-	var some []entry
-	bytes := 0
-	for i := range messages {
-		m := &messages[i]
-		last = m.ID
-		if _, isInTheirs := slices.BinarySearch(theirs, m.ID); isInTheirs && isPlain(m) {
-			continue
+	defer os.Remove(draft.Name())
+	if err := draft.Close(); err != nil {
+		return err
+	}
+	db, err := sqlite.Open(draft.Name(), sqlite.Write)
+	if err != nil {
+		return err
+	}
+	_, err = db.Exec(fmt.Sprintf(`BEGIN; %s PRAGMA user_version = %d; INSERT INTO about VALUES (?, 0, ''); COMMIT`,
+		indexTables, indexFormat), ix.corpus.Content.DB.Path())
+	if err := errors.Join(err, db.Close(), os.RemoveAll(ix.Path+"-journal")); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), ix.Path)
+}
+
+// update removes what the store no longer has, and adds what is new.
+func (ix Index) update(ctx context.Context, deadline time.Time) error {
+	return ix.write(func(db *sql.DB) error { return ix.updateIn(ctx, db, deadline) })
+}
+
+func (ix Index) updateIn(ctx context.Context, db *sql.DB, deadline time.Time) error {
+	documents, _, err := ix.corpus.documents(ctx, Request{Types: allTypes})
+	if err != nil {
+		return err
+	}
+	held, err := ix.prune(ctx, db, documents)
+	if err != nil {
+		return err
+	}
+	spans, err := ix.corpus.spansBeyond(ctx, held, Request{Types: allTypes})
+	if err != nil {
+		return err
+	}
+	if err := ix.addSpans(ctx, db, spans, deadline); err != nil {
+		return err
+	}
+	for some := range slices.Chunk(held.lacking(documents), documentsPerWrite) {
+		if err := ix.add(ctx, db, deadline, func(a *adder) error { return a.addDocuments(ctx, some) }); err != nil {
+			return err
 		}
-		e, err := ix.entryOf(ctx, m)
+	}
+	return nil
+}
+
+func (ix Index) addSpans(ctx context.Context, db *sql.DB, spans []history.Span, deadline time.Time) error {
+	for some := range slices.Chunk(spans, spansPerWrite) {
+		if err := ix.add(ctx, db, deadline, func(a *adder) error { return a.addSpans(ctx, some, history.Filter{}) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add does nothing after the deadline. The store is read only under the index's lock,
+// so that nothing that was read before a Forget is written after it.
+func (ix Index) add(ctx context.Context, db *sql.DB, deadline time.Time, fill func(*adder) error) error {
+	if !deadline.IsZero() && time.Now().After(deadline) {
+		return nil
+	}
+	return sqlite.InTx(ctx, db, func(tx *sql.Tx) error {
+		a, err := ix.corpus.newAdder(tx)
 		if err != nil {
-			return 0, err
+			return err
 		}
-		some = append(some, e)
-		bytes += len(e.words)
-		if bytes > largestIndexed {
-			entries <- some
-			some = nil
-			bytes = 0
+		if err := fill(a); err != nil {
+			return err
 		}
-	}
-	entries <- some
-	return last, context.Cause(ctx)
-}
-
-// isPlain reports whether lossless-claw's index has all the words that we would find in a message.
-func isPlain(m *store.Message) bool {
-	text := m.Content.Head
-	// Of the stub for a file, it has only some lines.
-	if !m.IsWhole() || !readAlike(text) || strings.Contains(text, "[LCM ") {
-		return false
-	}
-	return m.Parts == nil || text != "" && len(content.BlocksOf(*m)) == 1
-}
-
-func (ix Index) entryOf(ctx context.Context, m *store.Message) (entry, error) {
-	var words strings.Builder
-	read := 0
-	err := ix.content.EachText(ctx, m, true, func(text string) bool {
-		read += len(text)
-		spaced(&words, text)
-		return read <= largestIndexed
+		_, err = tx.Exec(`UPDATE about SET passages = passages + ?`, a.passages)
+		return err
 	})
-	return entry{id: m.ID, words: words.String(), isOversized: read > largestIndexed}, err
+}
+
+// prune removes the messages that are gone, changed or moved, and all documents but the given ones. It returns what is left.
+func (ix Index) prune(ctx context.Context, db *sql.DB, documents []document) (holdings, error) {
+	held, err := ix.compare(ctx, db)
+	if err != nil {
+		return held, err
+	}
+	var numbers []int64
+	for _, d := range documents {
+		numbers = append(numbers, d.number)
+	}
+	stale, err := sqlite.Column[int64](db, `
+		SELECT id FROM sources WHERE id > ? UNION ALL SELECT id FROM sources WHERE id < 0 AND NOT `+among("id", numbers), held.last())
+	if err != nil {
+		return held, err
+	}
+	var indexed int64
+	err = db.QueryRow(`SELECT coalesce(sum(conversation), 0) FROM sources WHERE id BETWEEN 1 AND ?`, held.last()).Scan(&indexed)
+	if err != nil {
+		return held, err
+	}
+	stored, err := ix.corpus.Content.DB.SumOfConversations(ctx, held.last())
+	if err == nil && (stored != indexed || held.gaps != nil) {
+		var changed []int64
+		changed, held.gaps, err = ix.differences(ctx, db, held.last())
+		stale = append(stale, changed...)
+	}
+	if err != nil {
+		return held, err
+	}
+	return held, remove(ctx, db, stale)
+}
+
+// remove takes sources out of every table. Their words stay in the file until FTS5 merges them away.
+func remove(ctx context.Context, db *sql.DB, sources []int64) error {
+	if len(sources) == 0 {
+		return nil
+	}
+	return sqlite.InTx(ctx, db, func(tx *sql.Tx) error {
+		for _, source := range sources {
+			first := newPassageID(source, 0, 0)
+			for _, statement := range []string{
+				`UPDATE about SET passages = passages - (SELECT count(*) FROM words WHERE rowid BETWEEN ?1 AND ?2)`,
+				`DELETE FROM words WHERE rowid BETWEEN ?1 AND ?2`,
+				`DELETE FROM vectors WHERE id BETWEEN ?1 AND ?2`,
+				`DELETE FROM sketches WHERE id BETWEEN ?1 AND ?2`,
+				`DELETE FROM embedded WHERE source = ` + sourceOf("?2"),
+				`DELETE FROM speech WHERE id BETWEEN ?1 AND ?2
+					AND conversation = (SELECT conversation FROM sources WHERE id = ` + sourceOf("?1") + `)`,
+				`DELETE FROM sources WHERE id = ` + sourceOf("?2"),
+			} {
+				if _, err := tx.Exec(statement, first, first+1<<sourceShift-1); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
 }

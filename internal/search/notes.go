@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lcmd/internal/content"
+	"lcmd/store/history"
 )
 
 var noteExtensions = []string{".md", ".markdown", ".txt", ".json", ".jsonl", ".yaml", ".yml", ""}
@@ -20,13 +21,8 @@ type Notes struct {
 	Zone *time.Location
 }
 
-type note struct {
-	path string
-	at   time.Time
-}
-
-// list returns each note once.
-func (n Notes) list() (all []note, unreadable []error) {
+// list returns each note of f's period once.
+func (n Notes) list(f history.Filter) (all []document, unreadable []error) {
 	seen := map[string]bool{}
 	for _, root := range n.Roots {
 		resolved, err := filepath.EvalSymlinks(root)
@@ -34,13 +30,18 @@ func (n Notes) list() (all []note, unreadable []error) {
 			continue
 		}
 		unreadable = append(unreadable, walkNotes(resolved, func(path string, info fs.FileInfo) {
-			if !seen[path] {
-				seen[path] = true
-				all = append(all, note{root + strings.TrimPrefix(path, resolved), n.timeOf(info)})
+			about := Hit{Type: content.TypeNote, ID: root + strings.TrimPrefix(path, resolved), At: n.timeOf(info)}
+			if f.HasTime(about.At) && !seen[path] {
+				all = append(all, newNote(about, info))
 			}
+			seen[path] = true
 		})...)
 	}
 	return all, unreadable
+}
+
+func newNote(about Hit, info fs.FileInfo) document {
+	return newDocument(about, info.Size(), info.ModTime().UnixNano())
 }
 
 func walkNotes(root string, visit func(string, fs.FileInfo)) (unreadable []error) {

@@ -11,17 +11,18 @@ type Pattern interface {
 // matcher judges one thing at a time, such as a message, whose texts it is fed in turn.
 type matcher interface {
 	reset()
-	// feed reports whether further text could change the score.
+	// feed reports whether further text is needed for a match.
 	feed(text string) (wantsMore bool)
-	// score is above 0 for a match, and higher for a better one.
-	score() float64
-	// Locate finds the best place in one text. Its strength is 1 if that is a
+	matches() bool
+	// locate finds the best place in one text. Its strength is 1 if that is a
 	// match by itself, 0 if there is nothing, and between for part of a match.
-	Locate(text string) (start, end int, strength float64)
+	locate(text string) (start, end int, strength float64)
+	// close returns any fault that may have hidden a match.
+	close() error
 }
 
-func scoreOf(m matcher, text string) float64 {
+func isMatch(m matcher, text string) bool {
 	m.reset()
 	m.feed(text)
-	return m.score()
+	return m.matches()
 }

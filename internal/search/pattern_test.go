@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"lcmd/internal/sqlite"
 	"lcmd/internal/testkit"
+	"lcmd/internal/text/prose"
 )
 
 func matches(t testing.TB, p Pattern, text string) bool {
 	m := p.matcher(t.Context())
-	m.feed(text)
-	return m.score() > 0
+	defer func() { testkit.Must(t, m.close()) }()
+	return isMatch(m, text)
 }
 
 // FuzzRegex holds the prefilter and the automaton to package regexp.
@@ -36,7 +36,7 @@ func FuzzRegex(f *testing.F) {
 		want := regexp.MustCompile("(?m)" + withGoEscapes(expr)).MatchString(text)
 		m := r.matcher(t.Context())
 		for range 2 { // the second time from its tables
-			start, end, strength := m.Locate(text)
+			start, end, strength := m.locate(text)
 			if strength > 0 != want || start > end || end > len(text) {
 				t.Fatalf("%q in %q: %d to %d, strength %v; want a match: %v", expr, text, start, end, strength, want)
 			}
@@ -44,39 +44,73 @@ func FuzzRegex(f *testing.F) {
 	})
 }
 
-// FuzzFullText shows that no pattern is a syntax error to FTS5, and that an index misses nothing that a scan finds.
+// FuzzFullText shows that no pattern is a syntax error to FTS5, and that a scan passes over no text that an index finds.
 func FuzzFullText(f *testing.F) {
-	for _, query := range []string{`a AND`, `NEAR(a b)`, `"unclosed`, `content:x*`, `-x ^y`,
-		"a\x00b", `缓存 redis`, `eed`, `"" "`, `🎉`, "\xff", `किताब`, `café`} {
+	for _, query := range []string{`a AND`, `NEAR(a b)`, `"unclosed`, `content:x*`, `-x ^y`, "a\x00b", `缓存 redis`, `缓存，数据。`,
+		`eed`, `"" "`, `🎉`, "⚠️warn", "\xff", `किताब`, `café`, `İSTANBUL`, `ΟΔΟΣ`, `"a b c d e f g h i j k"`} {
 		f.Add(query, "x "+query+" y")
 	}
-	db := testkit.NewDB(f, "0.15")
-	db.Do(`CREATE VIRTUAL TABLE temp.words USING fts5(text, tokenize = 'porter unicode61')`)
+	db, err := sqlite.Scratch(wordTables)
+	testkit.Must(f, err)
+	f.Cleanup(func() { _ = db.Close() })
 	f.Fuzz(func(t *testing.T, query, text string) {
-		q, err := ParseFullText(query)
-		if err != nil {
+		pattern, _ := ParseFullText(query)
+		q, isFullText := pattern.(*FullText)
+		if !isFullText {
 			return
 		}
-		if start, end, _ := q.matcher(t.Context()).Locate(text); start > end || end > len(text) {
+		_, err := db.Exec(`REPLACE INTO words (rowid, text) VALUES (1, ?)`, forTokenizer(text))
+		testkit.Must(t, err)
+		isIndexed := func(q *FullText) bool {
+			var phrases []string
+			for _, term := range q.terms {
+				phrases = append(phrases, term.phrase)
+			}
+			found, err := sqlite.Column[int](db, `SELECT rowid FROM words WHERE words MATCH ?`, strings.Join(phrases, " AND "))
+			testkit.Must(t, err)
+			return found != nil
+		}
+		isWhole := isIndexed(q)
+		isInPieces := isIndexed(q.inPieces()) && q.inPieces().mayMatch(text)
+		if isWhole != matches(t, q, text) || isWhole && !isInPieces {
+			t.Fatalf("%q in %q: the index says %v, and %v in pieces", query, text, isWhole, isInPieces)
+		}
+		m := q.matcher(t.Context())
+		if start, end, _ := m.locate(text); start > end || end > len(text) || m.close() != nil {
 			t.Fatalf("%q in %q: %d to %d", query, text, start, end)
 		}
-		if trigrams := q.summaryQuery().Trigrams; trigrams != "" {
-			_, err := sqlite.Column[int](db, `SELECT rowid FROM summaries_fts_cjk WHERE summaries_fts_cjk MATCH ?`, trigrams)
-			testkit.Must(t, err)
-		}
-		if q.wordQuery() == "" {
-			return
-		}
-		var words strings.Builder
-		spaced(&words, text)
-		_, err = db.Exec(`REPLACE INTO words (rowid, text) VALUES (1, ?)`, words.String())
-		testkit.Must(t, err)
-		found, err := sqlite.Column[int](db, `SELECT rowid FROM words WHERE words MATCH ?`, q.wordQuery())
-		testkit.Must(t, err)
-		if len(found) == 0 && matches(t, q, text) && utf8.ValidString(text) {
-			t.Fatalf("the index misses %q in %q", query, text)
-		}
 	})
+}
+
+func TestAMatchIsLocatedInTheTextAsItIs(t *testing.T) {
+	for query, want := range map[string]string{"数据": "数据", "deploy": "Déployed", `"rate limit"`: "rate\x00\xfflimits", "🎉": "🎉"} {
+		const text = "→ 我们的数据库\x02 was Déployed🎉 with\r\nrate\x00\xfflimits"
+		q, err := ParseFullText(query)
+		testkit.Must(t, err)
+		m := q.matcher(t.Context())
+		if start, end, _ := m.locate(text); text[start:end] != want || m.close() != nil {
+			t.Errorf("%s: got %q", query, text[start:end])
+		}
+	}
+}
+
+func TestTheTermsOfAQuestion(t *testing.T) {
+	for question, want := range map[string]string{
+		"Why didn't the billing-worker's retries retry?": "didn|billing|worker|retries",
+		"Is retryCount in api/v2?":                       "retryCount|retry|Count|api v2|api|v2",
+		"日志在哪？ Redis":                                    "日志|志在|在哪|Redis",
+		"Who is she?":                                    "Who|is|she",
+	} {
+		q, err := ParseQuestion(question)
+		testkit.Must(t, err)
+		var terms []string
+		for _, term := range q.terms {
+			terms = append(terms, term.text)
+		}
+		if got := strings.Join(terms, "|"); got != want {
+			t.Errorf("%s: got %s", question, got)
+		}
+	}
 }
 
 func TestFullText(t *testing.T) {
@@ -116,7 +150,7 @@ func TestFullText(t *testing.T) {
 	}
 }
 
-func TestStemsAreThoseOfSQLite(t *testing.T) {
+func TestCluesFitTheStemsOfSQLite(t *testing.T) {
 	var words []string
 	for root := range strings.FieldsSeq("hop relat sens possib feed fre t d fil control roll cond happ sky ax bl e i analo x9 siz fall") {
 		for ending := range strings.FieldsSeq(`s es ies sses ed eed ing ping y ly e al ational tional enci ancy
@@ -131,8 +165,8 @@ func TestStemsAreThoseOfSQLite(t *testing.T) {
 	words = slices.Compact(slices.Sorted(slices.Values(words)))
 	db.Do(`INSERT INTO words VALUES (?)`, strings.Join(words, " "))
 	for i, want := range db.Rows(`SELECT term FROM stems ORDER BY offset`) {
-		if w := newTerm(words[i]).words[0]; w.stem != want || !strings.HasPrefix(w.text, w.start()) {
-			t.Errorf("%s: got the stem %s and the start %s, want the stem %s", words[i], w.stem, w.start(), want)
+		if stem, clue := prose.Stem(words[i]), clueOf(words[i]); stem != want || !strings.HasPrefix(words[i], clue) {
+			t.Errorf("%s: got the stem %s and the clue %s, want the stem %s", words[i], stem, clue, want)
 		}
 	}
 }

@@ -128,14 +128,10 @@ func (m *regexMatcher) feed(text string) bool {
 	return !m.found
 }
 
-func (m *regexMatcher) score() float64 {
-	if m.found {
-		return 1
-	}
-	return 0
-}
+func (m *regexMatcher) matches() bool { return m.found }
+func (m *regexMatcher) close() error  { return nil }
 
-func (m *regexMatcher) Locate(text string) (start, end int, strength float64) {
+func (m *regexMatcher) locate(text string) (start, end int, strength float64) {
 	end = m.end(text)
 	if end < 0 {
 		return 0, 0, 0

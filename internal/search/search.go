@@ -1,6 +1,7 @@
 // Package search finds and ranks what matches a pattern in messages, summaries, files and notes.
 //
-// An index only names candidates. Every hit is matched and scored here, so a scan and an index give the same hits.
+// A regular expression is matched in a scan. Words are matched and scored by FTS5: in the private index,
+// and in a scratch index of whatever that lacks, so no match depends on the private one.
 package search
 
 import (
@@ -15,13 +16,6 @@ import (
 	"lcmd/internal/content"
 	"lcmd/internal/masking"
 	"lcmd/store/history"
-)
-
-// The orders of hits.
-const (
-	SortRecency   = "recency"
-	SortRelevance = "relevance"
-	SortHybrid    = "hybrid"
 )
 
 // Corpus is what can be searched.
@@ -47,8 +41,23 @@ type Request struct {
 	Limit   int
 	// Width is the size of a snippet.
 	Width int
-	// IsQuestion leaves out reasoning, which is no evidence, and weighs every line of a file.
-	IsQuestion bool
+	// Role, if set, leaves only what that role wrote in messages.
+	Role string
+	// Room, if set, is about how many bytes of passages Rank is to read.
+	Room int
+	// NeedsWords has Rank leave out a passage that shows none of the words itself.
+	NeedsWords bool
+
+	isQuestion bool
+}
+
+// kinds are those of the passages that count. Reasoning is no evidence for an answer.
+func (r Request) kinds() []kind {
+	kinds := []kind{kindRequest, kindReply, kindReasoning, kindCall, kindResult, kindSystem, kindDocument}
+	if r.Role != "" {
+		kinds = slices.Clone(kindsOfRole[r.Role])
+	}
+	return slices.DeleteFunc(kinds, func(k kind) bool { return r.isQuestion && k == kindReasoning })
 }
 
 // run is a search under way.
@@ -64,7 +73,7 @@ type run struct {
 	more bool
 	// Nothing older than oldest can get into best.
 	oldest  time.Time
-	skipped []string
+	skipped []error
 }
 
 // task is a share of a search. It may use the matcher until it returns.
@@ -84,37 +93,15 @@ func (c Corpus) Find(ctx context.Context, request Request) (Hits, error) {
 		return Hits{}, err
 	}
 	r.trim()
-	hits, err := c.Quote(ctx, request, r.best)
-	if _, isRanked := r.Pattern.(*FullText); !isRanked {
-		for i := range hits {
-			hits[i].Score = 0
-		}
-	}
-	slices.Sort(r.skipped)
-	return Hits{Hits: hits, More: r.more, Skipped: r.skipped}, cmp.Or(err, context.Cause(ctx))
+	hits, err := r.quote(ctx, r.best)
+	return Hits{Hits: hits, More: r.more, Skipped: describe(r.skipped)}, cmp.Or(err, context.Cause(ctx))
 }
 
-func (r *run) plan(ctx context.Context) (tasks []task, err error) {
-	planners := []struct {
-		of   string
-		plan func(context.Context) ([]task, error)
-	}{
-		{content.TypeMessage, r.planMessages},
-		{content.TypeSummary, r.planSummaries},
-		{content.TypeFile, r.planFiles},
-		{content.TypeNote, r.planNotes},
+func (r *run) plan(ctx context.Context) ([]task, error) {
+	if q, isFullText := r.Pattern.(*FullText); isFullText {
+		return r.planFullText(ctx, q)
 	}
-	for _, planner := range planners {
-		if !slices.Contains(r.Types, planner.of) {
-			continue
-		}
-		planned, err := planner.plan(ctx)
-		if err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, planned...)
-	}
-	return tasks, nil
+	return r.planScan(ctx)
 }
 
 func (r *run) do(ctx context.Context, tasks []task) error {
@@ -129,10 +116,10 @@ func (r *run) do(ctx context.Context, tasks []task) error {
 			m := r.Pattern.matcher(ctx)
 			for t := range queue {
 				if err := cmp.Or(t(ctx, m), context.Cause(ctx)); err != nil {
-					return err
+					return cmp.Or(err, m.close())
 				}
 			}
-			return nil
+			return m.close()
 		})
 	}
 	return group.Wait()
@@ -140,7 +127,7 @@ func (r *run) do(ctx context.Context, tasks []task) error {
 
 func (r *run) offer(h Hit) {
 	if r.Sort == SortHybrid {
-		h.Score = aged(h.Score, r.now.Sub(h.At))
+		h.Score = h.agedScore(r.now)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -152,10 +139,7 @@ func (r *run) offer(h Hit) {
 
 // trim keeps the best hits, each once.
 func (r *run) trim() {
-	order := bestFirst
-	if r.Sort == SortRecency {
-		order = newestFirst
-	}
+	order := orderOf(r.Sort)
 	slices.SortFunc(r.best, order)
 	r.best = slices.CompactFunc(r.best, func(a, b Hit) bool { return order(a, b) == 0 })
 	if len(r.best) <= r.Limit {
@@ -180,14 +164,21 @@ func (r *run) remaining() history.Filter {
 	return f
 }
 
-func (r *run) skip(err error) {
+func (r *run) skip(faults ...error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.skipped = append(r.skipped, faults...)
+}
+
+// describe names the first few of the things that were not searched.
+func describe(faults []error) (texts []string) {
 	const mostNamed = 5
-	switch n := len(r.skipped); {
-	case n < mostNamed:
-		r.skipped = append(r.skipped, err.Error())
-	case n == mostNamed:
-		r.skipped = append(r.skipped, "further files")
+	for _, err := range faults {
+		texts = append(texts, err.Error())
 	}
+	slices.Sort(texts)
+	if len(texts) > mostNamed {
+		return append(texts[:mostNamed], "further files")
+	}
+	return texts
 }

@@ -58,6 +58,20 @@ func Open(path string, mode Mode) (*sql.DB, error) {
 	return db, nil
 }
 
+// Scratch returns a new database with the given tables, which is gone once it is closed.
+// SQLite keeps it in memory while it is small, and then in a file that has no name.
+func Scratch(tables string) (*sql.DB, error) {
+	db, err := sql.Open(driverName, "file:")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	if _, err := db.Exec(`PRAGMA cache_size = -16000; ` + tables); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
 // readMode picks the mode that leaves no trace: "ro" would leave behind the
 // -wal and -shm files that it made, and "rw" would checkpoint a log it found.
 func readMode(path string) string {

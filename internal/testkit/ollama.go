@@ -75,9 +75,11 @@ type Ollama struct {
 	// Shown is the reply to /api/show.
 	Shown map[string]any
 
-	mu     sync.Mutex
-	script Script
-	calls  []Call
+	mu        sync.Mutex
+	script    Script
+	calls     []Call
+	embedding Embedding
+	embedded  []string
 }
 
 // NewOllama serves one model with the given context length.
@@ -89,6 +91,8 @@ func NewOllama(t T, contextLength int, script Script) *Ollama {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/show", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(o.Shown) })
 	mux.HandleFunc("POST /api/chat", o.chat)
+	mux.HandleFunc("POST /api/embed", o.embed)
+	mux.HandleFunc("POST /v1/embeddings", o.embed)
 	o.Server = httptest.NewServer(mux)
 	t.Cleanup(o.Close)
 	return o
@@ -98,7 +102,7 @@ func NewOllama(t T, contextLength int, script Script) *Ollama {
 func (o *Ollama) Rescript(script Script) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.script, o.calls = script, nil
+	o.script, o.calls, o.embedded = script, nil, nil
 }
 
 // Calls returns the chat requests so far.

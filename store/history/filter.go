@@ -45,6 +45,19 @@ func (f Filter) namedMessages() string {
 	return "conversation_id IN " + conn.Numbers(f.Conversations)
 }
 
+// namedAfter is SQL for the messages that f names with ids above after. Those are few once an index has the others.
+func (f Filter) namedAfter(after int64) string {
+	if after == 0 && (f.Conversations != nil || f.Messages != nil) {
+		return f.namedMessages()
+	}
+	return fmt.Sprintf("message_id > %d AND %s AND %s", after, f.inConversations(), f.amongMessages())
+}
+
+// HasTime reports whether a time lies in f's period.
+func (f Filter) HasTime(at time.Time) bool {
+	return !at.Before(f.Since) && (f.Before.IsZero() || at.Before(f.Before))
+}
+
 func (f Filter) inPeriod(at string) string {
 	test := "1"
 	if !f.Since.IsZero() {

@@ -88,13 +88,3 @@ func (h *Reader) Slices(ctx context.Context, t store.Text, from int, visit func(
 	}
 	return h.db.Read(ctx, func(tx conn.Tx) error { return tables.EachSlice(tx, t, offsets, HeadBytes, visit) })
 }
-
-// Neighbours returns the messages before and after one in its conversation, or 0.
-func (h *Reader) Neighbours(ctx context.Context, id int64) (before, after int64, err error) {
-	const others = `SELECT message_id FROM messages WHERE conversation_id = m.conversation_id`
-	err = h.db.Scan(ctx, `
-		SELECT coalesce((`+others+` AND seq < m.seq ORDER BY seq DESC LIMIT 1), 0),
-			coalesce((`+others+` AND seq > m.seq ORDER BY seq LIMIT 1), 0)
-		FROM (SELECT 1) LEFT JOIN messages m ON m.message_id = ?`, []any{id}, &before, &after)
-	return before, after, err
-}

@@ -37,12 +37,9 @@ func (h *Reader) LastMessage(ctx context.Context) (id int64, err error) {
 	return id, err
 }
 
-// Count counts the messages that f names, up to most. It ignores f's period, and returns most if f names nothing.
-func (h *Reader) Count(ctx context.Context, f Filter, most int) (n int, err error) {
-	if f.Conversations == nil && f.Messages == nil {
-		return most, nil
-	}
-	err = h.db.Scan(ctx, `SELECT count(*) FROM (SELECT 1 FROM messages WHERE `+f.namedMessages()+` LIMIT ?)`, []any{most}, &n)
+// Count counts the messages that f names with ids above after, up to most. It ignores f's period.
+func (h *Reader) Count(ctx context.Context, f Filter, after int64, most int) (n int, err error) {
+	err = h.db.Scan(ctx, `SELECT count(*) FROM (SELECT 1 FROM messages WHERE `+f.namedAfter(after)+` LIMIT ?)`, []any{most}, &n)
 	return n, err
 }
 
@@ -50,7 +47,7 @@ func (h *Reader) Count(ctx context.Context, f Filter, most int) (n int, err erro
 // It leaves f's period to Scan.
 func (h *Reader) Spans(ctx context.Context, f Filter, after int64) (spans []Span, err error) {
 	if f.Conversations != nil || f.Messages != nil {
-		ids, err := conn.Column[int64](ctx, h.db, `SELECT message_id FROM messages WHERE `+f.namedMessages()+` AND +message_id > ?`, after)
+		ids, err := conn.Column[int64](ctx, h.db, `SELECT message_id FROM messages WHERE `+f.namedAfter(after))
 		slices.Sort(ids)
 		return SpansOf(ids), err
 	}

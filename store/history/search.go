@@ -2,110 +2,70 @@ package history
 
 import (
 	"context"
+	"time"
 
-	"lcmd/internal/sqlite"
 	"lcmd/store/internal/conn"
 )
 
-// Indexed returns the messages of a span whose content is in lossless-claw's full-text index, in order.
-func (h *Reader) Indexed(ctx context.Context, span Span) (ids []int64, err error) {
-	if !h.db.Schema().HasIndex("messages_fts") {
-		return nil, nil
-	}
-	return conn.Column[int64](ctx, h.db,
-		`SELECT message_id FROM (SELECT id AS message_id FROM messages_fts_docsize) m WHERE `+span.test+` ORDER BY 1`)
+// Outline is what an index needs to know of a message beside its text.
+type Outline struct {
+	ID, Conversation int64
+	Role             string
+	At               time.Time
+	// Bytes is the size of its content, and Parts their number.
+	Bytes, Parts int64
 }
 
-// Coverage is what a database has of the messages up to some id.
-type Coverage struct {
-	Messages int64
-	// HasIndex is set if lossless-claw keeps a full-text index of messages.
-	HasIndex bool
+// Outlines returns those of a span's messages that lie in f's period, in the order of their ids.
+func (h *Reader) Outlines(ctx context.Context, span Span, f Filter) ([]Outline, error) {
+	return conn.All(ctx, h.db, `
+		SELECT message_id, conversation_id, role, `+conn.Millis("created_at")+`, coalesce(octet_length(content), 0),
+			(SELECT count(*) FROM message_parts WHERE message_id = m.message_id)
+		FROM messages m WHERE `+span.test+` AND `+f.inPeriod("m.created_at")+` ORDER BY message_id`, nil,
+		func(o *Outline) []any {
+			return []any{&o.ID, &o.Conversation, &o.Role, conn.TimeFrom(&o.At), &o.Bytes, &o.Parts}
+		})
 }
 
-// Coverage counts the messages up to the id last.
-func (h *Reader) Coverage(ctx context.Context, last int64) (c Coverage, err error) {
-	c.HasIndex = h.db.Schema().HasIndex("messages_fts")
-	err = h.db.Read(ctx, func(tx conn.Tx) error {
-		// SQLite counts a whole table by its pages. With the plus it reads an index, and not the messages.
-		return tx.QueryRow(`
-			SELECT CASE WHEN (SELECT max(message_id) FROM messages) < ?1 + 4096
-				THEN (SELECT count(*) FROM messages) - (SELECT count(*) FROM messages WHERE message_id > ?1)
-				ELSE (SELECT count(*) FROM messages WHERE +message_id <= ?1) END`, last).Scan(&c.Messages)
-	})
-	return c, err
+// CountUpTo counts the messages up to the id last.
+func (h *Reader) CountUpTo(ctx context.Context, last int64) (n int, err error) {
+	// SQLite counts a whole table by its pages. With the plus it reads an index, and not the messages.
+	err = h.db.Scan(ctx, `
+		SELECT CASE WHEN (SELECT max(message_id) FROM messages) < ?1 + 4096
+			THEN (SELECT count(*) FROM messages) - (SELECT count(*) FROM messages WHERE message_id > ?1)
+			ELSE (SELECT count(*) FROM messages WHERE +message_id <= ?1) END`, []any{last}, &n)
+	return n, err
 }
 
-// Order says which matches come first.
-type Order int
-
-// The orders.
-const (
-	BestFirst Order = iota
-	NewestFirst
-)
-
-var newestMessageFirst = conn.Millis("m.created_at") + " DESC, m.message_id DESC"
-
-// MatchMessages returns the first messages up to the id last that pass f and match an FTS5 query in lossless-claw's index.
-func (h *Reader) MatchMessages(ctx context.Context, query string, f Filter, last int64, order Order, limit int) (ids []int64, err error) {
-	if !h.db.Schema().HasIndex("messages_fts") {
-		return nil, nil
-	}
-	join := "CROSS JOIN messages m ON m.message_id = messages_fts.rowid"
-	by := newestMessageFirst
-	if order == BestFirst {
-		by = "bm25(messages_fts), messages_fts.rowid DESC"
-		if f.PassesAllMessages() {
-			join = ""
-		}
-	}
-	return conn.Column[int64](ctx, h.db, `
-		SELECT messages_fts.rowid FROM messages_fts `+join+`
-		WHERE messages_fts MATCH ? AND messages_fts.rowid <= ? AND `+f.passesMessage()+` ORDER BY `+by+` LIMIT ?`, query, last, limit)
+// SumOfConversations adds up the conversation ids of the messages up to last. It changes when one of them goes or moves.
+func (h *Reader) SumOfConversations(ctx context.Context, last int64) (sum int64, err error) {
+	err = h.db.Scan(ctx, `SELECT coalesce(sum(conversation_id), 0) FROM messages WHERE +message_id <= ?`, []any{last}, &sum)
+	return sum, err
 }
 
-// Sift returns the first of the given messages that pass f. With BestFirst they keep their order.
-func (h *Reader) Sift(ctx context.Context, ids []int64, f Filter, order Order, limit int) (passed []int64, err error) {
-	by := ""
-	if order == NewestFirst {
-		by = " ORDER BY " + newestMessageFirst
-	}
+// Sift returns those of the given messages that pass f, in their order.
+func (h *Reader) Sift(ctx context.Context, ids []int64, f Filter) (passed []int64, err error) {
 	return conn.Column[int64](ctx, h.db, `
 		SELECT message_id FROM json_each(?) wanted CROSS JOIN messages m ON message_id = wanted.value
-		WHERE `+f.passesMessage()+by+` LIMIT ?`, conn.JSONArray(ids), limit)
+		WHERE `+f.passesMessage(), conn.JSONArray(ids))
 }
 
-// SummaryQuery is a pair of FTS5 queries that together find every summary of interest.
-type SummaryQuery struct{ Words, Trigrams string }
+// SummaryOutline is what an index needs to know of a summary beside its text.
+type SummaryOutline struct {
+	ID, Kind     string
+	Conversation int64
+	// At is the end of its period.
+	At    time.Time
+	Bytes int64
+}
 
-// FindSummaries returns the summaries that pass f. If lossless-claw's indexes are
-// complete, it returns only those that match one of the queries.
-func (h *Reader) FindSummaries(ctx context.Context, query SummaryQuery, f Filter) (ids []string, err error) {
-	err = h.db.Read(ctx, func(tx conn.Tx) error {
-		test := f.inConversations() + " AND " + f.inPeriod("coalesce(latest_at, created_at)")
-		var args []any
-		indexed := query.Trigrams != "" && tx.HasIndex("summaries_fts") && tx.HasIndex("summaries_fts_cjk")
-		if indexed {
-			err := tx.QueryRow(`
-				SELECT (SELECT count(*) FROM summaries_fts_docsize) = n AND (SELECT count(*) FROM summaries_fts_cjk_docsize) = n
-				FROM (SELECT count(*) AS n FROM summaries)`).Scan(&indexed)
-			if err != nil {
-				return err
-			}
-		}
-		if indexed {
-			test += ` AND summary_id IN (
-				SELECT summary_id FROM summaries_fts WHERE summaries_fts MATCH ?
-				UNION ALL SELECT summary_id FROM summaries_fts_cjk WHERE summaries_fts_cjk MATCH ?)`
-			args = append(args, query.Words, query.Trigrams)
-		}
-		if f.Summaries != nil {
-			test += ` AND summary_id IN (SELECT value FROM json_each(?))`
-			args = append(args, conn.JSONArray(f.Summaries))
-		}
-		ids, err = sqlite.Column[string](tx, `SELECT summary_id FROM summaries WHERE `+test, args...)
-		return err
-	})
-	return ids, err
+// SummaryOutlines returns those of the summaries that pass f.
+func (h *Reader) SummaryOutlines(ctx context.Context, f Filter) ([]SummaryOutline, error) {
+	const at = "coalesce(latest_at, created_at)"
+	return conn.All(ctx, h.db, `
+		SELECT summary_id, kind, conversation_id, `+conn.Millis(at)+`, coalesce(octet_length(content), 0) FROM summaries
+		WHERE `+f.inConversations()+` AND `+f.inPeriod(at)+` AND `+among("summary_id", f.Summaries), nil,
+		func(s *SummaryOutline) []any {
+			return []any{&s.ID, &s.Kind, &s.Conversation, conn.TimeFrom(&s.At), &s.Bytes}
+		})
 }

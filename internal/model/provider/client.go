@@ -51,6 +51,7 @@ type limits struct {
 const (
 	// Describing a model takes a working server no time.
 	inspectTimeout = 10 * time.Second
+	usualRetry     = 6 * time.Second
 	smallestWindow = 2048
 )
 
@@ -82,7 +83,7 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 	if opts.LocalOnly && opts.IsHosted() {
 		return nil, model.NotLocalError{Why: opts.WhyHosted()}
 	}
-	opts.RetryFor = cmp.Or(opts.RetryFor, 6*time.Second)
+	opts.RetryFor = cmp.Or(opts.RetryFor, usualRetry)
 	c := &Client{opts: opts}
 	var err error
 	c.backend, err = newBackend(opts, &c.gate)

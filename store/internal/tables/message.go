@@ -53,16 +53,6 @@ func (m *Message) IsWhole() bool {
 	return m.Content.IsWhole()
 }
 
-// KeepHeads cuts each text down to what is in memory.
-func (m *Message) KeepHeads() {
-	m.Content.Size = len(m.Content.Head)
-	for i := range m.Parts {
-		for _, t := range m.Parts[i].Texts() {
-			t.Size = len(t.Head)
-		}
-	}
-}
-
 // Reading says how much of a message is loaded.
 type Reading struct {
 	// limit is the size above which a Text is left empty, for EachSlice to read.

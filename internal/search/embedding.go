@@ -1,0 +1,263 @@
+package search
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+
+	"lcmd/internal/content"
+	"lcmd/internal/model"
+	"lcmd/internal/sqlite"
+	"lcmd/store/history"
+)
+
+// Embedding is a request to give vectors to what was said, and to the notes.
+type Embedding struct {
+	// Model is the name under which they are kept. Those of any other model are dropped.
+	Model string
+	// Connect is called only if there is something to embed.
+	Connect func(context.Context) (model.Embedder, error)
+	// Conversations are those whose text the model may be sent, or nil for all.
+	Conversations []int64
+	// Most, if set, leaves a backlog of more messages than this alone.
+	Most int
+}
+
+// Embedded says what was done.
+type Embedded struct {
+	Passages int `json:"passages"`
+	// Refused counts those that the model would not take. Their words still find them.
+	Refused int `json:"refused_passages,omitempty"`
+	// Left counts the messages and notes that are still to do.
+	Left   int `json:"left"`
+	Calls  int `json:"calls"`
+	Tokens int `json:"tokens"`
+}
+
+// One call has this many passages at most.
+const passagesAtOnce = 16
+
+// Embed brings the index up to date and embeds what is new, masked: the notes, and then the newest messages first.
+// What it has done stands after any error, and if ctx ends.
+func (c Corpus) Embed(ctx context.Context, request Embedding) (Embedded, error) {
+	if request.Most > 0 {
+		held := c.Index().holdings(ctx)
+		newer, err := c.Content.DB.Count(ctx, history.Filter{}, held.last(), request.Most+1)
+		if err := errors.Join(err, held.close()); err != nil || newer > request.Most {
+			return Embedded{Left: newer}, err
+		}
+	}
+	e := &embedding{Corpus: c, Embedding: request}
+	err := c.Index().write(func(db *sql.DB) error {
+		e.db = db
+		return e.run(ctx)
+	})
+	return e.done, err
+}
+
+// embedding is one under way.
+type embedding struct {
+	Corpus
+	Embedding
+	db       *sql.DB
+	embedder model.Embedder
+	done     Embedded
+	// waiting are the sources that have been read, and passages are theirs.
+	waiting  []pendingSource
+	passages []passage
+}
+
+// pendingSource is one that has no vectors yet. A note's stamp is 0.
+type pendingSource struct {
+	id, stamp int64
+	note      document
+}
+
+func (e *embedding) run(ctx context.Context) error {
+	pending, err := e.findPending(ctx)
+	e.done.Left = len(pending)
+	if err != nil || len(pending) == 0 || e.Most > 0 && len(pending) > e.Most {
+		return err
+	}
+	e.embedder, err = e.Connect(ctx)
+	for i := 0; i < len(pending) && err == nil; i++ {
+		err = e.read(ctx, pending[i])
+		if err == nil && (len(e.passages) >= passagesAtOnce || i == len(pending)-1) {
+			err = e.flush(ctx)
+		}
+	}
+	return err
+}
+
+func (e *embedding) findPending(ctx context.Context) (pending []pendingSource, err error) {
+	if err := e.Index().updateIn(ctx, e.db, never); err != nil {
+		return nil, err
+	}
+	var maker string
+	if err := e.db.QueryRow(`SELECT model FROM about`).Scan(&maker); err != nil {
+		return nil, err
+	}
+	// Another model's vectors stay until this one has made some, so a mistyped name costs nothing.
+	isPending := "1"
+	if maker == e.Model {
+		isPending = "s.id NOT IN embedded"
+	}
+	notes, _ := e.Notes.list(history.Filter{}) // a search names what cannot be listed
+	for _, note := range notes {
+		ids, err := sqlite.Column[int64](e.db, `SELECT id FROM sources s WHERE id = ? AND `+isPending, note.number)
+		if err != nil {
+			return nil, err
+		}
+		if ids != nil {
+			pending = append(pending, pendingSource{id: note.number, note: note})
+		}
+	}
+	if e.Conversations != nil {
+		isPending += " AND " + among("s.conversation", e.Conversations)
+	}
+	var p pendingSource
+	err = sqlite.Each(e.db, `
+		SELECT id, stamp FROM sources s WHERE id IN (SELECT `+sourceOf("id")+` FROM speech) AND `+isPending+` ORDER BY at DESC, id DESC`,
+		nil, []any{&p.id, &p.stamp}, func() { pending = append(pending, p) })
+	return pending, err
+}
+
+// read lines up the masked passages of a source.
+func (e *embedding) read(ctx context.Context, source pendingSource) error {
+	e.waiting = append(e.waiting, source)
+	take := func(p passage) bool {
+		isWanted := p.id.kind().isSpeech() || p.id.kind() == kindDocument
+		if isWanted {
+			e.passages = append(e.passages, passage{id: p.id, text: strings.TrimSpace(strings.ToValidUTF8(p.text, ""))})
+		}
+		// The rest of a text that is this long was pasted.
+		const mostPassages = 200
+		return isWanted && p.id.place() < mostPassages
+	}
+	if source.id < 0 {
+		known, err := e.Masker.SecretsOf(ctx, source.note.Conversation)
+		if err == nil {
+			err = e.cutDocument(ctx, source.note, known, take)
+		}
+		if _, isUnreadable := errors.AsType[unreadableError](err); isUnreadable {
+			return nil
+		}
+		return err
+	}
+	messages, err := e.Content.Messages(ctx, history.Filter{Conversations: e.Conversations}, source.id)
+	if len(messages) == 0 {
+		return err
+	}
+	blocks, err := e.Masker.Blocks(ctx, messages[0])
+	if err != nil {
+		return err
+	}
+	return cutMessage(ctx, e.Content, messages[0], blocks, take)
+}
+
+// flush embeds and stores what is waiting.
+func (e *embedding) flush(ctx context.Context) error {
+	vectors := map[passageID][]float32{}
+	passages := slices.DeleteFunc(e.passages, func(p passage) bool { return p.text == "" })
+	for some := range slices.Chunk(passages, 2*passagesAtOnce) {
+		if err := e.embed(ctx, some, vectors); err != nil {
+			return err
+		}
+	}
+	// What has been paid for is stored even if the time is up.
+	if err := sqlite.InTx(context.WithoutCancel(ctx), e.db, func(tx *sql.Tx) error { return e.store(tx, vectors) }); err != nil {
+		return err
+	}
+	e.done.Passages += len(vectors)
+	e.done.Left -= len(e.waiting)
+	e.waiting = nil
+	e.passages = nil
+	return nil
+}
+
+// embed passes over a text that the model refuses while it takes others, so that no text holds up the rest for good.
+func (e *embedding) embed(ctx context.Context, passages []passage, into map[passageID][]float32) error {
+	err := e.call(ctx, passages, into)
+	if !errors.Is(err, model.ErrRefused) {
+		return err
+	}
+	if _, trivialErr := e.embedder.EmbedQuestion(ctx, "Hello"); trivialErr != nil {
+		return err
+	}
+	for _, p := range passages {
+		err := e.call(ctx, []passage{p}, into)
+		// Some servers refuse a text that is too long for their model, and do not cut it.
+		if errors.Is(err, model.ErrRefused) {
+			p.text = content.Head(p.text, len(p.text)/3+1)
+			err = e.call(ctx, []passage{p}, into)
+		}
+		if errors.Is(err, model.ErrRefused) {
+			e.done.Refused++
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *embedding) call(ctx context.Context, passages []passage, into map[passageID][]float32) error {
+	var texts []string
+	for _, p := range passages {
+		texts = append(texts, p.text)
+	}
+	vectors, tokens, err := e.embedder.EmbedPassages(ctx, texts)
+	if !errors.Is(err, model.ErrTokenLimit) {
+		e.done.Calls++
+	}
+	e.done.Tokens += tokens
+	for i, vector := range vectors {
+		into[passages[i].id] = vector
+	}
+	return err
+}
+
+// store leaves out a source that has changed or been forgotten since it was read.
+func (e *embedding) store(tx *sql.Tx, vectors map[passageID][]float32) error {
+	if err := e.dropIncomparable(tx, vectors); err != nil {
+		return err
+	}
+	isCurrent := map[int64]bool{}
+	for _, s := range e.waiting {
+		ids, err := sqlite.Column[int64](tx,
+			`REPLACE INTO embedded SELECT id FROM sources WHERE id = ? AND coalesce(stamp, 0) = ? RETURNING source`, s.id, s.stamp)
+		if err != nil {
+			return err
+		}
+		isCurrent[s.id] = ids != nil
+	}
+	for id, vector := range vectors {
+		if !isCurrent[id.source()] {
+			continue
+		}
+		if _, err := tx.Exec(`REPLACE INTO vectors VALUES (?, ?)`, id, quantized(vector)); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(`REPLACE INTO sketches VALUES (?, ?)`, id, sketchOf(id, vector)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropIncomparable removes all vectors if they are of another model or size than the new ones.
+func (e *embedding) dropIncomparable(tx *sql.Tx, vectors map[passageID][]float32) error {
+	var maker string
+	var stored int
+	err := tx.QueryRow(`SELECT model, coalesce((SELECT length(vector) FROM vectors LIMIT 1), 0) FROM about`).Scan(&maker, &stored)
+	isComparable := maker == e.Model
+	for _, vector := range vectors {
+		isComparable = isComparable && (stored == 0 || len(vector) == stored)
+	}
+	if err != nil || isComparable {
+		return err
+	}
+	_, err = tx.Exec(`DELETE FROM vectors; DELETE FROM sketches; DELETE FROM embedded; UPDATE about SET model = ?`, e.Model)
+	return err
+}
