@@ -9,13 +9,11 @@ import (
 // Demo returns the demo's report, with a sample summary and the number of
 // messages found to be still reachable. keptIn is empty if the home is removed.
 func (s Style) Demo(r nightly.Report, summary string, messages int, keptIn string) string {
-	const linesShown = 8
 	p := s.page()
 	p.linef("lcmd built a sample OpenClaw home and did its nightly run there, in %.1f s.", r.Seconds)
 	p.report(r)
-	p.paragraph("One of the new summaries begins:")
-	lines := strings.Split(summary, "\n")
-	for _, line := range lines[:min(len(lines), linesShown)] {
+	p.paragraph("One of the new summaries, for an afternoon of debugging:")
+	for line := range strings.SplitSeq(summary, "\n") {
 		p.linef("  %s", line)
 	}
 	p.paragraph("Checked: the contexts still lead to all %s, in their order.", counted(messages, "message", "messages"))

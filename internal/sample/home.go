@@ -12,7 +12,7 @@ import (
 var memory []byte
 
 // Home builds the demo's OpenClaw folder in dir. Its conversations have the
-// ids 1 to n, and the first is the main one.
+// ids 1 to n, and the first has the work that is worth reading.
 func Home(dir string, now time.Time) (db Database, n int64, err error) {
 	stateDir := filepath.Join(dir, ".openclaw")
 	workspace := filepath.Join(stateDir, "workspace")
@@ -31,6 +31,7 @@ func Home(dir string, now time.Time) (db Database, n int64, err error) {
 		key      string
 		messages []Message
 	}{
+		{"agent:coder:main", withFreshTail(afternoon(evening.Add(-9*time.Hour)), evening)},
 		{"agent:main:main", append(Conversation(1, 1100, evening), Heartbeat(now.Add(-25*time.Minute))...)},
 		{"agent:main:telegram:group:ops", Conversation(2, 300, evening)},
 		{"agent:main:cron:weekly-report", Conversation(3, 120, evening)},
