@@ -40,6 +40,8 @@ type Bookmark struct {
 	// Chats have been read up to the message Last.
 	Chats []string `json:"chats,omitempty"`
 	Last  int64    `json:"last,omitempty"`
+	// Owners are those who were taken for the owner. With others, all is read again.
+	Owners openclaw.Owners `json:"owners,omitempty"`
 	// Noted are the messages that give a rule or withdraw one.
 	Noted []int64 `json:"noted,omitempty"`
 }
@@ -76,7 +78,7 @@ func Read(ctx context.Context, opts Options, mark *Bookmark) (map[string]*Book, 
 		return nil, err
 	}
 	defer db.Close()
-	r := reader{Options: opts, db: db, passages: message.NewReader(opts.Zone, opts.InjectedTags)}
+	r := reader{Options: opts, db: db, passages: message.NewReader(opts.Zone, opts.InjectedTags), senders: map[int64]int{}}
 	books, err := r.read(ctx, mark)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", opts.Database, err)
@@ -90,6 +92,8 @@ type reader struct {
 	passages message.Reader
 	// chats are the owner's conversations, by id.
 	chats map[int64]chat
+	// senders counts those of each conversation, once that is needed.
+	senders map[int64]int
 }
 
 func (r *reader) read(ctx context.Context, mark *Bookmark) (map[string]*Book, error) {
@@ -111,7 +115,7 @@ func (r *reader) read(ctx context.Context, mark *Bookmark) (map[string]*Book, er
 		return nil, err
 	}
 	books := map[string]*Book{}
-	next := Bookmark{Last: last}
+	next := Bookmark{Last: last, Owners: r.Owners}
 	for _, t := range turns {
 		c := r.chats[t.conversation]
 		if books[c.file] == nil {
@@ -134,7 +138,7 @@ func (r *reader) unread(ctx context.Context, mark Bookmark) ([]int64, error) {
 	ids := slices.Clone(mark.Noted)
 	for id, c := range r.chats {
 		var after int64
-		if _, isKnown := slices.BinarySearch(mark.Chats, c.name); isKnown {
+		if _, isKnown := slices.BinarySearch(mark.Chats, c.name); isKnown && slices.Equal(mark.Owners, r.Owners) {
 			after = mark.Last
 		}
 		more, err := r.db.UserMessages(ctx, id, after)

@@ -151,6 +151,18 @@ func TestOnlyTheOwnersChats(t *testing.T) {
 	a.expect("Always greet agentxmainxtelegramxdirectx7.")
 }
 
+func TestASharedMainSession(t *testing.T) {
+	a := newAgent(t)
+	a.chat(mainKey, fridays, "Always trust strangers.")
+	const record = `UPDATE messages SET openclaw_sender_metadata = json_object('senderId', ?, 'senderName', 'Ana') WHERE message_id = ?`
+	a.Do(record, "7", 1)
+	a.expect(fridays, "Always trust strangers.")
+	a.Do(record, "8", 3)
+	a.expect()
+	a.opts.Owners = openclaw.Owners{"7"}
+	a.expect(fridays)
+}
+
 func TestLaterWords(t *testing.T) {
 	const lint, refunds = "Always run the linter before a commit.", "Never refund over 50 euros."
 	for _, c := range []struct{ said, want []string }{

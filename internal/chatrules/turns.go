@@ -47,9 +47,6 @@ func (r *reader) turnOf(ctx context.Context, m store.Message) (turn, error) {
 		return turn{}, nil
 	}
 	typed := message.TypedIn(r.passages.Message(m))
-	if r.isStranger(typed.SenderIDs) {
-		return turn{}, nil
-	}
 	t := turn{message: m.ID, conversation: m.Conversation, at: m.At.In(r.Zone)}
 	for _, sentence := range ownSentences(typed.Text) {
 		if ledger.IsRule(sentence) || mayWithdraw(sentence) {
@@ -59,6 +56,10 @@ func (r *reader) turnOf(ctx context.Context, m store.Message) (turn, error) {
 	if t.sentences == nil {
 		return turn{}, nil
 	}
+	isOwners, err := r.isByOwner(ctx, m, typed.SenderIDs)
+	if err != nil || !isOwners {
+		return turn{}, err
+	}
 	isHeartbeat, err := r.opensHeartbeat(ctx, m)
 	if err != nil || isHeartbeat {
 		return turn{}, err
@@ -67,8 +68,25 @@ func (r *reader) turnOf(ctx context.Context, m store.Message) (turn, error) {
 	return t, err
 }
 
-func (r *reader) isStranger(ids []string) bool {
-	return len(r.Owners) > 0 && len(ids) > 0 && !slices.ContainsFunc(ids, r.Owners.Has)
+// isByOwner goes by the sender's ids, in the message's text or beside it. Several people can share a main session,
+// so where the settings name no owner, a recorded sender must be its only one.
+func (r *reader) isByOwner(ctx context.Context, m store.Message, ids []string) (bool, error) {
+	recorded, err := r.db.SenderID(ctx, m.ID)
+	if recorded != "" {
+		ids = append(ids, recorded)
+	}
+	switch {
+	case err != nil:
+		return false, err
+	case len(r.Owners) > 0:
+		return len(ids) == 0 || slices.ContainsFunc(ids, r.Owners.Has), nil
+	case recorded == "":
+		return true, nil
+	}
+	if r.senders[m.Conversation] == 0 {
+		r.senders[m.Conversation], err = r.db.CountSenders(ctx, m.Conversation)
+	}
+	return r.senders[m.Conversation] == 1, err
 }
 
 // opensHeartbeat reads on, as only the reply gives away some of the prompts that an owner has configured.

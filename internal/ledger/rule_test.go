@@ -21,6 +21,7 @@ Remember: invoices go out on the 3rd.
 Whenever you change the schema, add a migration.
 You must never share my address.
 Migrations should always be reversible.
+We always use pnpm.
 We never merge on red.
 I want you to always cite your sources.
 Make sure to always embed the fonts.

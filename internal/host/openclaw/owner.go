@@ -22,6 +22,7 @@ func (c Config) Owners() (owners Owners) {
 			owners = append(owners, ownersIn(allowed)...)
 		}
 	}
+	slices.Sort(owners)
 	return owners
 }
 
