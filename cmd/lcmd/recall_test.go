@@ -20,32 +20,29 @@ func TestANightKeepsTheSearchIndexUpToDate(t *testing.T) {
 	t.Parallel()
 	state := t.TempDir()
 	m := newMachine(t, testkit.NewDB(t, "0.15"), "LCMD_STATE_DIR="+state)
-	m.AddIdle("agent:a:main", 1)
-	grow := func() {
-		m.Do(`UPDATE sqlite_sequence SET seq = seq + 10000 WHERE name = 'messages'`)
-		m.AddIdle(fmt.Sprint("agent:a:", m.Int(`SELECT count(*) FROM conversations`)), 200)
-	}
 	covered := func() int {
 		indexes, _ := filepath.Glob(filepath.Join(state, "search-*.db"))
 		if indexes == nil {
 			return 0
 		}
-		return testkit.OpenDB(t, indexes[0]).Int(`SELECT last FROM progress`)
+		return testkit.OpenDB(t, indexes[0]).Int(`SELECT max(id) FROM sources`)
 	}
-	grow()
+	stored := func() int { return m.Int(`SELECT max(message_id) FROM messages`) }
+	m.AddIdle("agent:a:main", 700)
 	m.run(exitOK)
 	if covered() != 0 {
 		t.Error("a night built an index that nobody uses")
 	}
 	m.start("lcmd", "grep", "--mode", "full_text", "walrus").status()
-	grow()
+	searched := stored()
+	m.AddIdle("agent:a:other", 20)
 	m.start("lcmd", "--run-now", "--dry-run").status()
-	if covered()/10000 != 1 {
-		t.Errorf("after a search and a dry run, the index goes up to %d", covered())
+	if covered() != searched {
+		t.Errorf("after a search and a dry run, the index goes up to %d, and not %d", covered(), searched)
 	}
 	m.run(exitOK)
-	if covered()/10000 != 2 {
-		t.Errorf("after a night, the index goes up to %d", covered())
+	if covered() != stored() {
+		t.Errorf("after a night, the index goes up to %d, and not %d", covered(), stored())
 	}
 }
 
