@@ -49,13 +49,13 @@ linters:
           allow: [lcmd/internal/text/, lcmd/internal/files]
           deny: [{pkg: lcmd/, desc: "memoryfile plans from bytes alone"}]
         readers:
-          files: ["**/internal/{content,masking,search,recall,mcpserver}/*.go", "!$test"]
+          files: ["**/internal/{brief,content,masking,search,recall,mcpserver}/*.go", "!$test"]
           deny:
             - {pkg: lcmd/store/repair, desc: "a reader cannot write"}
             - {pkg: lcmd/store/intake, desc: "a reader cannot write"}
             - {pkg: lcmd/compaction, desc: "a reader cannot write"}
         libraries:
-          files: ["**/internal/{chatrules,content,host,ingest,install,mapper,masking,mcpserver,memoryfolder,memoryjob,payloads,recall,sample,search}/**", "!$test"]
+          files: ["**/internal/{brief,chatrules,content,host,ingest,install,mapper,masking,mcpserver,memoryfolder,memoryjob,payloads,recall,sample,search}/**", "!$test"]
           deny:
             - {pkg: lcmd/internal/config, desc: "a library takes its own options, which internal/options fills in"}
             - {pkg: lcmd/internal/options, desc: "a library takes its own options, which internal/options fills in"}

@@ -158,10 +158,10 @@ func TestThePluginRunsOurCommands(t *testing.T) {
 		return gjson.GetBytes(text, path)
 	}
 	commands := []string{read(".mcp.json", "mcpServers.lcmd.command").Str + " " + read(".mcp.json", "mcpServers.lcmd.args.0").Str}
-	for _, event := range []string{"SessionStart", "PreCompact", "SessionEnd"} {
+	for _, event := range []string{"SessionStart", "Stop", "PreCompact", "SessionEnd"} {
 		commands = append(commands, read("hooks/hooks.json", "hooks."+event+".0.hooks.0.command").Str)
 	}
-	for i, want := range []string{"mcp", "session-start", "pre-compact", "session-end"} {
+	for i, want := range []string{"mcp", "session-start", "session-end", "pre-compact", "session-end"} {
 		words := strings.Fields(commands[i])
 		if found, rest, err := newRootCommand().Find(words[1:]); err != nil || len(rest) > 0 || words[0] != "lcmd" || found.Name() != want {
 			t.Errorf("%q is not the command %s", commands[i], want)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,15 +10,16 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 
+	"lcmd/internal/brief"
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/ingest"
 	"lcmd/internal/options"
-	"lcmd/internal/recall"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
 )
@@ -25,8 +27,7 @@ import (
 // hookInput is what Claude Code writes to a hook's standard input.
 type hookInput struct {
 	ingest.Session
-	// Source says why a session starts.
-	Source string `json:"source"`
+	ID string `json:"session_id"`
 }
 
 // No error of a hook is a usageError: Claude Code takes the status 2 as an order to block.
@@ -37,7 +38,7 @@ func newHookCommand() *cobra.Command {
 		Long: "Claude Code runs these commands, with a JSON object on standard input. The plugin folder registers them.\n" +
 			"None of them exits with status 2, which would block the host, or waits long for a locked database.",
 		Example: "  claude --plugin-dir ./plugin\n" +
-			"  echo '{\"cwd\": \".\"}' | lcmd hook session-start     see what a new session would be given",
+			"  lcmd brief      see what a new session would be given",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return cmd.Help()
@@ -48,16 +49,19 @@ func newHookCommand() *cobra.Command {
 	hook.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	var include []string
-	start := hookCommand("session-start", "SessionStart", "Give a new session the project's recent history",
+	var include func() ([]sessionkey.Pattern, error)
+	start := hookCommand("session-start", "SessionStart", "Give a new session its briefing",
 		func(cmd *cobra.Command, cfg config.Config, in hookInput) error {
-			return injectHistory(cmd, cfg, in, include)
+			patterns, err := include()
+			if err != nil {
+				return err
+			}
+			return giveBriefing(cmd, cfg, in, patterns)
 		})
-	start.Flags().StringSliceVar(&include, "include", nil,
-		"also give it the sessions whose key matches this `glob`, such as 'agent:main:*'")
+	include = addInclude(start)
 	hook.AddCommand(start,
 		hookCommand("pre-compact", "PreCompact", "Store a session's messages before the host compacts them", captureSession),
-		hookCommand("session-end", "SessionEnd", "Store a session's messages when it ends", captureSession))
+		hookCommand("session-end", "SessionEnd", "Store a session's messages when it, or a turn of it, ends", captureSession))
 	return hook
 }
 
@@ -118,6 +122,9 @@ func readHookInput(stdin io.Reader) (in hookInput, err error) {
 	return in, err
 }
 
+// preparingTime fits, with the wait for a lock, into the 1.5 seconds that the end of a session has.
+const preparingTime = 400 * time.Millisecond
+
 func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 	if in.Transcript == "" {
 		return errors.New("standard input has no transcript_path")
@@ -127,29 +134,28 @@ func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 		cmd.PrintErrln("lcmd: the database is locked, so the next hook or nightly run will store this session")
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), preparingTime)
+	defer cancel()
+	prepareBriefings(ctx, cfg, report)
 	return errors.Join(append(report.Faults(), err)...)
 }
 
-func injectHistory(cmd *cobra.Command, cfg config.Config, in hookInput, include []string) error {
-	start := recall.Start{Project: in.Project(), GoesOn: in.Source == "compact"}
-	for _, glob := range include {
-		pattern, err := sessionkey.ParseGlob(glob)
-		if err != nil {
-			return fmt.Errorf("--include: %w", err)
-		}
-		start.Include = append(start.Include, pattern)
+func giveBriefing(cmd *cobra.Command, cfg config.Config, in hookInput, include []sessionkey.Pattern) error {
+	request := brief.Request{Project: in.Project(), Session: in.ID, Include: include, IsHurried: true}
+	b, err := brief.Write(cmd.Context(), options.Brief(cfg), request)
+	if store.IsAbsent(err) {
+		return nil
 	}
-	history, err := recall.SessionStart(cmd.Context(), options.Recall(cfg), start)
 	if errors.Is(err, store.ErrLocked) {
 		cmd.PrintErrln("lcmd: the database is locked, so this session starts without its project's history")
 		return nil
 	}
-	if err != nil || history == "" {
+	if err != nil || b.Text == "" {
 		return err
 	}
 	_ = ingest.NoteProject(cmd.Context(), options.Ingest(cfg), in.Session) // the end of the session does it too
 	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetEscapeHTML(false)
-	output := map[string]string{"hookEventName": "SessionStart", "additionalContext": history}
+	output := map[string]string{"hookEventName": "SessionStart", "additionalContext": b.Text}
 	return encoder.Encode(map[string]any{"hookSpecificOutput": output})
 }

@@ -60,8 +60,8 @@ func newRootCommand() *cobra.Command {
 	group("Setting up:", newDemoCommand(), newConfigCommand(), newInstallCommand(), newUninstallCommand(), newServeCommand())
 	group("In the morning:", newStatusCommand(), newReportCommand(), newMemoryCommand(),
 		newDoctorCommand(), newUndoCommand(), newBackupCommand())
-	group("Recall:", newSessionsCommand(), newGrepCommand(), newDescribeCommand(), newExpandCommand(), newAskCommand(),
-		newContextCommand(), newMCPCommand())
+	group("Recall:", newBriefCommand(), newSessionsCommand(), newGrepCommand(), newDescribeCommand(), newExpandCommand(),
+		newAskCommand(), newContextCommand(), newMCPCommand())
 	group("Capture and batch work:", newImportCommand(), newHookCommand(), newMapCommand())
 	root.AddCommand(strayHooks()...)
 	addVersion(root)

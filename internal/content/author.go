@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"lcmd/internal/message"
-	"lcmd/internal/secrets"
 	"lcmd/store"
 )
 
@@ -86,24 +85,4 @@ func WithoutOrders(blocks []Block) []Block {
 		}
 	}
 	return blocks
-}
-
-// OnlySpeech returns a message without its calls, results and the host's texts.
-func OnlySpeech(m store.Message) store.Message {
-	// Private text goes first, since one of its tags may stand in what is dropped here.
-	content := m.Content
-	if content.IsWhole() {
-		content = store.Literal(secrets.WithoutPrivate(content.Head))
-	}
-	blocks := contentByAuthor(m, Block{Kind: KindText, Text: content})
-	m.Parts = nil
-	if !slices.ContainsFunc(blocks, IsByHost) {
-		return m
-	}
-	var said []string
-	for _, b := range slices.DeleteFunc(blocks, IsByHost) {
-		said = append(said, b.Text.Head)
-	}
-	m.Content = store.Literal(strings.Join(said, "\n"))
-	return m
 }

@@ -126,3 +126,19 @@ func Write(path string, content []byte, mode fs.FileMode) error {
 	}
 	return draft.Commit(path)
 }
+
+// WriteCache is Write for a private file that can be made again. It makes the folder, and does not wait for the disk.
+func WriteCache(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := NewDraft(filepath.Dir(path), func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	return draft.Place(path)
+}

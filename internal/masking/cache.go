@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -64,23 +63,7 @@ func noFindings() findings { return findings{Rules: secrets.Version, Files: map[
 // keep falls back on memory if the state folder cannot be written, which costs the next process only time.
 func (c *Cache) keep(path string, found findings) {
 	encoded, _ := json.Marshal(found) // it has only numbers and strings
-	if !c.Save || save(path, encoded) != nil {
+	if !c.Save || files.WriteCache(path, encoded) != nil {
 		c.byPath.Store(path, encoded)
 	}
-}
-
-// save does not wait for the disk: findings that a power cut has damaged are only made again.
-func save(path string, encoded []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	draft, err := files.NewDraft(filepath.Dir(path), func(w io.Writer) error {
-		_, err := w.Write(encoded)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	defer draft.Discard()
-	return draft.Place(path)
 }

@@ -2,6 +2,7 @@
 package options
 
 import (
+	"lcmd/internal/brief"
 	"lcmd/internal/config"
 	"lcmd/internal/ingest"
 	"lcmd/internal/recall"
@@ -36,4 +37,16 @@ func Recall(cfg config.Config) recall.Options {
 		opts.MemoryFiles = append(opts.MemoryFiles, file.Path)
 	}
 	return opts
+}
+
+// Brief returns the options of a briefing.
+func Brief(cfg config.Config) brief.Options {
+	return brief.Options{
+		Database:     cfg.DatabasePath,
+		FilesDir:     cfg.LargeFilesDir,
+		StateDir:     cfg.StateDir,
+		Zone:         cfg.Compaction.Zone,
+		InjectedTags: cfg.Compaction.InjectedTags,
+		Ignore:       cfg.Compaction.Ignore,
+	}
 }

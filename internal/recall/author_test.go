@@ -31,13 +31,4 @@ func TestTheHostsTextIsNotShownAsTheUsers(t *testing.T) {
 		strings.Contains(whole.Text, order) {
 		t.Errorf("got %s, %v", whole.Text, err)
 	}
-
-	steps := said(strings.Fields("One. Two. Three. Four.")...)
-	messages[2].Text = strings.Replace(messages[2].Text, order, strings.Repeat("And so on. ", 200), 1)
-	c.ID = h.Add("agent:zoo:long", append(messages, steps...))
-	brief, err := assemblerOf(t, h.DB, 1).dialogue(t.Context(), c, 900)
-	if err != nil || !strings.Contains(brief.Text, "walruses") ||
-		strings.Contains(brief.Text, "beluga") || strings.Contains(brief.Text, "dugong") {
-		t.Errorf("got %s, %v", brief.Text, err)
-	}
 }

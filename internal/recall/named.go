@@ -5,15 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
 	"lcmd/store/history"
 )
-
-// A shorter start of an id would name a session by chance.
-const shortestIDStart = 6
 
 // NoSuchSession means that nothing that may be seen answers to the name of a session.
 type NoSuchSession struct{ error }
@@ -48,7 +44,7 @@ func (l *Library) narrowToSession(ctx context.Context, f history.Filter, among [
 			switch {
 			case glob.Matches(s.ID):
 				matching = append(matching, s)
-			case len(name) >= shortestIDStart && strings.HasPrefix(s.ID, name):
+			case sessionkey.StartsID(name, s.ID):
 				starting = append(starting, s)
 			}
 		}

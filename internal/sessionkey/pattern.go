@@ -39,3 +39,9 @@ func compile(text string, wildcards ...string) (Pattern, error) {
 func (p Pattern) Matches(key string) bool { return p.re.MatchString(key) }
 
 func (p Pattern) String() string { return p.text }
+
+// StartsID reports whether name is the start of a session's id, and long enough not to be so by chance.
+func StartsID(name, id string) bool {
+	const shortest = 6
+	return len(name) >= shortest && strings.HasPrefix(id, name)
+}

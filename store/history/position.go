@@ -41,3 +41,20 @@ func (p Position) lowerBound() int64 {
 	}
 	return p.Seq
 }
+
+// CountThrough counts the messages of a conversation up to and including p.
+func (h *Reader) CountThrough(ctx context.Context, conversation int64, p Position) (n int, err error) {
+	err = h.db.Scan(ctx, `SELECT count(*) FROM messages WHERE conversation_id = ? AND seq <= ?`, []any{conversation, p.lowerBound()}, &n)
+	return n, err
+}
+
+// PositionBefore returns the position that a conversation's newest n messages follow, or p if no more than those follow p.
+func (h *Reader) PositionBefore(ctx context.Context, conversation int64, p Position, n int) (Position, error) {
+	ids, err := conn.Column[int64](ctx, h.db,
+		`SELECT message_id FROM messages WHERE conversation_id = ? AND seq > ? ORDER BY seq DESC LIMIT 1 OFFSET ?`,
+		conversation, p.lowerBound(), n)
+	if err != nil || ids == nil {
+		return p, err
+	}
+	return h.PositionOf(ctx, conversation, ids[0])
+}

@@ -12,10 +12,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lcmd/internal/files"
 	"lcmd/internal/gitdir"
+	"lcmd/internal/sessionkey"
 	"lcmd/store"
 	"lcmd/store/history"
 )
@@ -119,17 +121,20 @@ func (p Project) IsEstablished(ctx context.Context, db *history.Reader) (bool, e
 	return catalog.disk.at(p.Root).kind == repository || catalog.IsContested(p.Root), err
 }
 
-// BranchKeys returns the keys that stand for the branch of a project's conversation: its own, that without the mark
-// of a name that was taken, and those under the present name of the project, if that is not nil.
-func BranchKeys(c store.Conversation, present *Project) []string {
-	if !c.Imported() {
-		return nil
+// IsIgnored reports whether a pattern matches a conversation by any of the keys that would keep an import from storing it:
+// its own, its branch's, that without the mark of a name that was taken, and those under the project's present name, if given.
+func IsIgnored(c store.Conversation, present *Project, patterns []sessionkey.Pattern) bool {
+	if len(patterns) == 0 {
+		return false
 	}
-	name, branch := c.Place()
-	unmarked, _, _ := strings.Cut(name, "~")
-	keys := []string{KeyPrefix + name + ":" + branch, KeyPrefix + unmarked + ":" + branch}
-	if present != nil {
-		keys = append(keys, Project{Root: present.Root, Branch: branch}.Keys()...)
+	keys := []string{c.Name()}
+	if c.Imported() {
+		name, branch := c.Place()
+		unmarked, _, _ := strings.Cut(name, "~")
+		keys = append(keys, KeyPrefix+name+":"+branch, KeyPrefix+unmarked+":"+branch)
+		if present != nil {
+			keys = append(keys, Project{Root: present.Root, Branch: branch}.Keys()...)
+		}
 	}
-	return keys
+	return slices.ContainsFunc(patterns, func(p sessionkey.Pattern) bool { return slices.ContainsFunc(keys, p.Matches) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"lcmd/internal/brief"
 	"lcmd/internal/options"
 	"lcmd/internal/recall"
 )
@@ -16,7 +17,7 @@ func (r *run) tendSearchIndex(ctx context.Context) {
 	opts.KeepIndex = true
 	l, err := recall.Open(ctx, opts)
 	if err == nil {
-		err = errors.Join(l.TendIndex(ctx), l.Close())
+		err = errors.Join(brief.Tend(ctx, options.Brief(r.Config), nil), l.TendIndex(ctx), l.Close())
 	}
 	if err != nil && ctx.Err() == nil {
 		r.Log.Warn("the search index was not brought up to date", "error", err)

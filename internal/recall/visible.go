@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"lcmd/internal/host/claudecode"
-	"lcmd/internal/sessionkey"
 	"lcmd/store"
 	"lcmd/store/history"
 )
@@ -22,19 +21,10 @@ func (l *Library) findVisible(ctx context.Context) (f history.Filter, err error)
 		return f, nil
 	}
 	count := len(all)
-	all = slices.DeleteFunc(all, l.ignores)
+	all = slices.DeleteFunc(all, func(c store.Conversation) bool { return claudecode.IsIgnored(c, l.Project, l.Ignore) })
 	// A search is faster if it need not test each message's conversation.
 	if l.Project != nil || len(all) < count {
 		f.Conversations = idsOf(all)
 	}
 	return f, err
-}
-
-// ignores tests the keys by which an import would leave the conversation's messages out.
-func (o Options) ignores(c store.Conversation) bool {
-	if o.Ignore == nil {
-		return false
-	}
-	keys := append([]string{c.Name()}, claudecode.BranchKeys(c, o.Project)...)
-	return slices.ContainsFunc(o.Ignore, func(p sessionkey.Pattern) bool { return slices.ContainsFunc(keys, p.Matches) })
 }
