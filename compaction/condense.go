@@ -1,89 +1,79 @@
 package compaction
 
-import (
-	"slices"
+import "slices"
 
-	"lcmd/store"
-)
+// The newest summaries are what the agent works from next, so they are condensed only if no others can be.
+const sparedSummaries = 2
 
-// node is one entry of the context before the fresh tail, as a run rebuilds it.
-type node struct {
-	state nodeState
-	depth int
-	// tokens is the size of its summary, and 0 until that is known.
-	tokens int
-	id     string
-	// messages are the sources of a new leaf, and sources those of a new condensed summary.
-	messages []store.Item
-	sources  []*node
-	// sourceTokens is the size of what a new summary replaces.
-	sourceTokens int
-	// rewrites is the id of the stored summary that a repair replaces.
-	rewrites string
-	result
+// group is a run of the prefix to condense.
+type group struct {
+	chunk
+	// covers is the size of the messages below it, and target the length of its summary.
+	covers, target int
 }
 
-type nodeState int
+func (g group) members() int { return g.end - g.start }
+func (g group) saving() int  { return g.tokens - g.target }
 
-const (
-	raw     nodeState = iota // messages that stay as they are
-	stored                   // a summary from before this run
-	pending                  // a new summary that is not written yet
-	written
-	failed
-)
+// node returns the summary that is to replace the group.
+func (g group) node(prefix []*node) *node {
+	sources := slices.Clone(prefix[g.start:g.end])
+	return &node{state: pending, depth: sources[0].depth + 1, sources: sources, sourceTokens: g.tokens, covers: g.covers, target: g.target}
+}
 
-// prefix returns the context before the tail, with a pending node for each leaf.
-func (p plan) prefix() []*node {
-	var nodes []*node
-	leaves := p.leaves
-	for i := 0; i < p.tailStart; i++ {
-		switch item := p.snap.Items[i]; {
-		case len(leaves) > 0 && leaves[0].start == i:
-			nodes = append(nodes, &node{state: pending, messages: p.snap.Items[i:leaves[0].end], sourceTokens: leaves[0].tokens})
-			i, leaves = leaves[0].end-1, leaves[1:]
-		case !item.IsMessage():
-			nodes = append(nodes, &node{state: stored, depth: item.Depth, tokens: item.Weight, id: item.SummaryID})
-		case nodes == nil || nodes[len(nodes)-1].state != raw:
-			nodes = append(nodes, &node{state: raw})
-		}
+// pressure is how a prefix stands against its target.
+type pressure struct {
+	// excess is what must go. It may still grow while hasPending is set.
+	excess     int
+	hasPending bool
+	// covered is the size of the messages below all of the prefix.
+	covered int
+}
+
+func (l limits) pressureOn(prefix []*node) pressure {
+	p := pressure{excess: -l.PrefixTargetTokens}
+	for _, n := range prefix {
+		p.excess += n.tokens
+		p.covered += n.covers
+		p.hasPending = p.hasPending || n.state == pending
 	}
-	return nodes
+	return p
 }
 
-// nextGroup picks the next summaries to condense, by lossless-claw's rules: while
-// the prefix is over its target, the oldest group at the shallowest depth, first
-// at the usual fan-outs and then at the hard one, which may go to any depth.
+// nextGroup picks the next summaries to condense while the prefix is over its target:
+// the oldest at the shallowest depth, and no more of them than the target needs.
 //
 // It picks a group only once no pending summary can change that choice. So the
 // graph, and the answers that a rerun can use, do not depend on timing.
-func (l limits) nextGroup(prefix []*node) (chunk, bool) {
-	size := 0
-	for _, n := range prefix {
-		size += n.tokens
+func (l limits) nextGroup(prefix []*node) (group, bool) {
+	p := l.pressureOn(prefix)
+	if p.excess <= 0 || l.MaxDepth == 0 {
+		return group{}, false
 	}
-	if size <= l.PrefixTargetTokens || l.MaxDepth == 0 {
-		return chunk{}, false
-	}
-	leastTokens := max(l.CondensedTargetTokens, l.LeafChunkTokens/10, smallestSource)
-	for _, s := range l.stages(prefix) {
-		for start := 0; start < len(prefix); {
-			group, decided := l.groupAt(prefix, start, s.depth)
-			if !decided {
-				return chunk{}, false
+	older := prefix[:max(len(prefix)-sparedSummaries, 0)]
+	for _, candidates := range [][]*node{older, prefix} {
+		for _, s := range l.stages(prefix) {
+			g, isCertain := l.oldestGroup(candidates, s, p)
+			if !isCertain {
+				return group{}, false
 			}
-			if group.end-start >= max(s.fanout, 2) && group.tokens >= leastTokens {
-				return group, true
+			// Eight full leaves are nearly the whole prefix, so the usual fan-out must not cut much more than is needed.
+			isCliff := !s.isHard && g.saving()-p.excess > l.PrefixTargetTokens/10
+			if g.members() > 0 && !isCliff {
+				return g, true
 			}
-			start = max(group.end, start+1)
 		}
 	}
-	return chunk{}, false
+	return group{}, false
 }
 
 // stage is a depth at which to look for a group, and the least that the group must have.
-type stage struct{ depth, fanout int }
+type stage struct {
+	depth, fanout int
+	isHard        bool
+}
 
+// stages are lossless-claw's: the usual fan-outs down to the depth setting, and then the hard one at any depth.
 func (l limits) stages(prefix []*node) (stages []stage) {
 	deepest := 0
 	for _, n := range prefix {
@@ -91,7 +81,7 @@ func (l limits) stages(prefix []*node) (stages []stage) {
 	}
 	fanout := l.LeafFanout
 	for depth := 0; depth <= deepest && (l.MaxDepth < 0 || depth < l.MaxDepth); depth++ {
-		stages = append(stages, stage{depth, fanout})
+		stages = append(stages, stage{depth: depth, fanout: max(fanout, 2)})
 		fanout = l.CondensedFanout
 	}
 	// Deep summaries outlive /new, so a failure is no reason to make them.
@@ -99,27 +89,59 @@ func (l limits) stages(prefix []*node) (stages []stage) {
 		return stages
 	}
 	for depth := range deepest + 1 {
-		stages = append(stages, stage{depth, l.HardFanout})
+		stages = append(stages, stage{depth: depth, fanout: max(l.HardFanout, 2), isHard: true})
 	}
 	return stages
 }
 
-// groupAt takes adjacent summaries of one depth up to the chunk size. It takes
-// the hard fan-out's worth whatever their size, so that none is stranded.
-func (l limits) groupAt(prefix []*node, start, depth int) (group chunk, decided bool) {
-	group = chunk{start: start, end: start}
-	for _, n := range prefix[start:] {
-		if n.depth != depth || n.state == raw || n.state == failed {
+// oldestGroup returns the first group that a stage allows, or an empty one.
+func (l limits) oldestGroup(nodes []*node, s stage, p pressure) (_ group, isCertain bool) {
+	for start := 0; start < len(nodes); {
+		g, isAllowed, isCertain := l.groupAt(nodes, start, s, p)
+		if isAllowed || !isCertain {
+			return g, isCertain
+		}
+		start = max(g.end, start+1)
+	}
+	return group{}, true
+}
+
+// groupAt takes adjacent summaries of one depth until they save enough or fill a chunk.
+// It takes the hard fan-out's worth whatever their size, so that none is stranded.
+func (l limits) groupAt(nodes []*node, start int, s stage, p pressure) (g group, isAllowed, isCertain bool) {
+	leastTokens := max(l.CondensedTargetTokens, l.LeafChunkTokens/10, smallestSource)
+	g.start, g.end = start, start
+	for _, n := range nodes[start:] {
+		if n.depth != s.depth || n.state == raw || n.state == failed {
 			break
 		}
 		if n.state == pending {
-			return group, false
+			return g, false, false
 		}
-		if group.end-start >= max(l.HardFanout, 2) && group.tokens+n.tokens > l.LeafChunkTokens {
-			break
+		isFull := g.members() >= max(l.HardFanout, 2) && g.tokens+n.tokens > l.LeafChunkTokens
+		if isFull {
+			return g, g.tokens >= leastTokens, true
 		}
-		group.end++
-		group.tokens += n.tokens
+		g.end++
+		g.tokens += n.tokens
+		g.covers += n.covers
+		g.target = l.condensedSize(g.tokens, g.covers, p.covered)
+		isAllowed = g.members() >= s.fanout && g.tokens >= leastTokens
+		if isAllowed && g.saving() >= p.excess {
+			return g, true, !p.hasPending
+		}
 	}
-	return group, true
+	return g, isAllowed, true
+}
+
+// condensedSize is the length to ask for in a summary of summaries. With one length for all, half a year
+// would get no more room than two days. So each gets its share of the target, by the history that it covers.
+func (l limits) condensedSize(sourceTokens, covers, covered int) int {
+	// The gateway cuts its own summaries at this many times their target.
+	const overage = 3
+	configured := max(l.CondensedTargetTokens, smallestCondensedTarget)
+	least := min(configured, max(sourceTokens*35/100, smallestCondensedTarget))
+	// A quarter of the target is left for the newest summaries.
+	share := int(0.75 * float64(l.PrefixTargetTokens) * float64(covers) / float64(max(covered, covers, 1)))
+	return min(max(least, share), overage*configured, sourceTokens/2)
 }

@@ -142,7 +142,7 @@ func (p plan) gain() int {
 	}
 	if gain == 0 {
 		if group, ok := p.nextGroup(p.prefix()); ok {
-			gain = group.tokens - p.target(1, group.tokens)
+			gain = group.tokens - group.target
 		}
 	}
 	return gain

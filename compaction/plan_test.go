@@ -75,7 +75,10 @@ func describePlan(t *testing.T, input string) string {
 					Weight: number(words[2]), ToolCalls: strings.Join(words[3:], "\n")}
 				if depth, isSummary := strings.CutPrefix(words[1], "depth"); isSummary {
 					item = store.Item{Ref: store.Ref{SummaryID: fmt.Sprint("s", len(snap.Items))},
-						Depth: number(depth), Weight: item.Weight}
+						Depth: number(depth), Weight: item.Weight, Covers: item.Weight * 8 << (2 * number(depth))}
+				}
+				if item.Role == "asking" {
+					item.Role, item.Asks = store.RoleAssistant, true
 				}
 				snap.Items = append(snap.Items, item)
 			}
@@ -93,7 +96,8 @@ func describePlan(t *testing.T, input string) string {
 		}
 	}
 	for group, ok := p.nextGroup(prefix); ok; group, ok = p.nextGroup(prefix) {
-		n := &node{state: written, depth: prefix[group.start].depth + 1, tokens: p.target(1, group.tokens)}
+		n := group.node(prefix)
+		n.state, n.tokens = written, n.target
 		lines = append(lines, fmt.Sprintf("depth %d from %d at %d: %d -> %d", n.depth,
 			group.end-group.start, group.start, group.tokens, n.tokens))
 		prefix = slices.Replace(prefix, group.start, group.end, n)
@@ -129,16 +133,15 @@ func TestTheGraphDoesNotDependOnTheOrderInWhichAnswersArrive(t *testing.T) {
 		build := func(pick func(waiting int) int) (shape string) {
 			var prefix []*node
 			for i, size := range sizes {
-				prefix = append(prefix, &node{state: pending, id: strconv.Itoa(i), sourceTokens: 2 * size})
+				prefix = append(prefix, &node{state: pending, id: strconv.Itoa(i), target: size, covers: 8 * size})
 			}
 			for waiting := slices.Clone(prefix); len(waiting) > 0; {
 				i := pick(len(waiting))
-				waiting[i].state, waiting[i].tokens = written, waiting[i].sourceTokens/2
+				waiting[i].state, waiting[i].tokens = written, waiting[i].target
 				waiting = slices.Delete(waiting, i, i+1)
 				for group, ok := l.nextGroup(prefix); ok; group, ok = l.nextGroup(prefix) {
-					first, last := prefix[group.start], prefix[group.end-1]
-					n := &node{state: pending, depth: first.depth + 1,
-						id: "(" + first.id + " " + last.id + ")", sourceTokens: min(group.tokens, 4000)}
+					n := group.node(prefix)
+					n.id = fmt.Sprint("(", prefix[group.start].id, " ", prefix[group.end-1].id, " ", n.target, ")")
 					prefix, waiting = slices.Replace(prefix, group.start, group.end, n), append(waiting, n)
 				}
 			}

@@ -32,8 +32,7 @@ func (q *queue) addCondensations() (added int) {
 		if !ok {
 			break
 		}
-		sources := slices.Clone(q.prefix[group.start:group.end])
-		n := &node{state: pending, depth: sources[0].depth + 1, sources: sources, sourceTokens: group.tokens}
+		n := group.node(q.prefix)
 		q.prefix = slices.Replace(q.prefix, group.start, group.end, n)
 		q.all = append(q.all, n)
 		q.waiting = slices.Insert(q.waiting, 0, n)
@@ -71,7 +70,7 @@ func (w writer) writePlan(ctx context.Context, p plan, whenEmpty func()) []*node
 			q.waiting = q.waiting[1:]
 			running++
 			go func() {
-				result := w.write(ctx, n)
+				result := w.sizedFor(n).write(ctx, n)
 				<-w.tasks
 				finished <- finish{n, result}
 			}()
@@ -85,6 +84,14 @@ func (w writer) writePlan(ctx context.Context, p plan, whenEmpty func()) []*node
 			w.advance(1, 0)
 		}
 	}
+}
+
+// sizedFor returns a writer that gives a condensed summary the length that was planned for it.
+func (w writer) sizedFor(n *node) writer {
+	if n.depth > 0 {
+		w.limits.CondensedTargetTokens = n.target
+	}
+	return w
 }
 
 // dropSources frees what only a commit would need. A dry run has a whole conversation in one pass.

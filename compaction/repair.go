@@ -83,6 +83,9 @@ func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
 		return skip{}, err
 	}
 	rp := &repairer{writer: r.newWriter(ctx, c.Conversation, r.limitsFor(snap)), old: map[string]store.Summary{}, nodes: map[string]*node{}}
+	for _, item := range snap.Items {
+		rp.covered += item.Covers
+	}
 	rp.scope = "repair " + rp.scope
 	rp.limits.FallBackToBuiltin = false // it would be no repair
 	if err := r.Store.EachSummary(ctx, c.ID, true, func(s store.Summary) { rp.old[s.ID] = s }); err != nil {
@@ -103,6 +106,8 @@ type repairer struct {
 	old map[string]store.Summary
 	// nodes holds the summaries that are being written anew.
 	nodes map[string]*node
+	// covered is the size of all the messages below the context's summaries.
+	covered int
 }
 
 // writeAll goes up the graph depth by depth, and returns the nodes in that order.
@@ -121,7 +126,7 @@ func (rp *repairer) writeAll(ctx context.Context, graph []store.Summary) (tried 
 		rp.advance(0, 1)
 		rp.tasks <- struct{}{}
 		running.Go(func() {
-			n.finish(rp.write(ctx, n))
+			n.finish(rp.sizedFor(n).write(ctx, n))
 			rp.advance(1, 0)
 			<-rp.tasks
 		})
@@ -154,6 +159,7 @@ func (rp *repairer) nodeFor(s store.Summary) (n *node, hasNewSource bool) {
 		n.sourceTokens += source.tokens - rp.old[id].Tokens
 		n.sources = append(n.sources, source)
 	}
+	n.target = rp.limits.condensedSize(n.sourceTokens, rp.old[s.ID].MessageTokens, rp.covered)
 	return n, hasNewSource
 }
 

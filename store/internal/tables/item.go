@@ -41,9 +41,13 @@ type Item struct {
 	// Tokens is the stored count, and Weight the same or, where that is not
 	// positive, an estimate of the content.
 	Tokens, Weight int
+	// Covers is the size of all the messages below a summary, or its own where that was not recorded.
+	Covers int
 	// Role is set for a message, and Depth for a summary.
 	Role  string
 	Depth int
+	// Asks is set for an assistant's message that ends in a question.
+	Asks bool
 	// ToolCalls are the ids of the tool calls that a message makes or answers, one to a line.
 	ToolCalls string
 	// SaidAt is a message's own time. TouchedAt is the later of that and the
@@ -62,6 +66,11 @@ var ToolCallIDs = `(
 			p.metadata ->> '$.raw.id') END), char(10))
 	FROM message_parts p WHERE p.message_id = m.message_id)`
 
+// asks is SQL for whether message m is the assistant's and has a question mark, in any script, in its last bytes.
+// Emphasis, a quotation mark or an emoji may follow it.
+var asks = `CASE WHEN m.role = 'assistant' AND NOT ` + isHuge("m.content") + `
+	THEN CAST(substr(CAST(m.content AS BLOB), -12) AS TEXT) GLOB '*[?？؟]*' END IS 1`
+
 // roles lets all items share the few texts that a role can have.
 var roles = []string{"", RoleUser, RoleAssistant, RoleTool, "system"}
 
@@ -79,7 +88,7 @@ func ReadItems(tx conn.Tx, items []Item, rows string, args ...any) ([]Item, erro
 			CAST(coalesce(m.token_count, s.token_count, 0) AS INTEGER),
 			CASE m.role WHEN 'user' THEN 1 WHEN 'assistant' THEN 2 WHEN 'tool' THEN 3
 				ELSE CASE WHEN m.message_id IS NOT NULL THEN 4 WHEN s.summary_id IS NOT NULL THEN 0 ELSE -1 END END,
-			coalesce(s.depth, 0),
+			coalesce(s.depth, 0), CAST(coalesce(max(s.source_message_token_count, s.token_count), 0) AS INTEGER), `+asks+`,
 			CASE WHEN coalesce(m.token_count, s.token_count) <= 0 THEN coalesce(`+textOrSize("m.content", HugeBytes)+`, s.content) END,
 			coalesce(`+ToolCallIDs+`, ''), coalesce(`+conn.Millis("m.created_at")+`, 0),
 			CASE WHEN i.created_at IS m.created_at OR `+IsOurs("i.summary_id")+` THEN 0
@@ -87,7 +96,7 @@ func ReadItems(tx conn.Tx, items []Item, rows string, args ...any) ([]Item, erro
 		FROM (`+rows+`) i LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)
 		ORDER BY i.ordinal`, args,
 		[]any{
-			&ordinal, &item.MessageID, &item.SummaryID, &size, &role, &depth, &uncounted,
+			&ordinal, &item.MessageID, &item.SummaryID, &size, &role, &depth, &item.Covers, &item.Asks, &uncounted,
 			&item.ToolCalls, (*int64)(&item.SaidAt), (*int64)(&item.TouchedAt),
 		},
 		func() {

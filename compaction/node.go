@@ -1,0 +1,53 @@
+package compaction
+
+import "lcmd/store"
+
+// node is one entry of the context before the fresh tail, as a run rebuilds it.
+type node struct {
+	state nodeState
+	depth int
+	// tokens is the size of its summary, and 0 until that is known.
+	tokens int
+	id     string
+	// messages are the sources of a new leaf, and sources those of a new condensed summary.
+	messages []store.Item
+	sources  []*node
+	// sourceTokens is the size of what a new summary replaces.
+	sourceTokens int
+	// covers is the size of all the messages below it.
+	covers int
+	// target is the length to ask for in a new condensed summary.
+	target int
+	// rewrites is the id of the stored summary that a repair replaces.
+	rewrites string
+	result
+}
+
+type nodeState int
+
+const (
+	raw     nodeState = iota // messages that stay as they are
+	stored                   // a summary from before this run
+	pending                  // a new summary that is not written yet
+	written
+	failed
+)
+
+// prefix returns the context before the tail, with a pending node for each leaf.
+func (p plan) prefix() []*node {
+	var nodes []*node
+	leaves := p.leaves
+	for i := 0; i < p.tailStart; i++ {
+		switch item := p.snap.Items[i]; {
+		case len(leaves) > 0 && leaves[0].start == i:
+			leaf := leaves[0]
+			nodes = append(nodes, &node{state: pending, messages: p.snap.Items[i:leaf.end], sourceTokens: leaf.tokens, covers: leaf.tokens})
+			i, leaves = leaf.end-1, leaves[1:]
+		case !item.IsMessage():
+			nodes = append(nodes, &node{state: stored, depth: item.Depth, tokens: item.Weight, covers: item.Covers, id: item.SummaryID})
+		case nodes == nil || nodes[len(nodes)-1].state != raw:
+			nodes = append(nodes, &node{state: raw})
+		}
+	}
+	return nodes
+}
