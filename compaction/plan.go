@@ -2,7 +2,6 @@ package compaction
 
 import (
 	"slices"
-	"strings"
 
 	"lcmd/store"
 )
@@ -11,7 +10,8 @@ import (
 // the leaves turn out, so nextGroup picks them as those are finished.
 type plan struct {
 	limits
-	snap *store.Snapshot
+	snap  *store.Snapshot
+	seams []seam
 	// tailStart is the index of the first item that stays as it is.
 	tailStart int
 	leaves    []chunk
@@ -27,77 +27,95 @@ const tokensPerLabel = 4
 // given as their first and last message ids, keep their bounds, so that its
 // answers still fit after the conversation has grown.
 func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64) plan {
-	items := snap.Items
-	joined := joinedToPrevious(items)
-	p := plan{limits: l, snap: snap, tailStart: l.freshTail(items)}
-	for joined[p.tailStart] {
-		p.tailStart--
+	p := plan{limits: l, snap: snap, seams: seamsOf(snap.Items)}
+	p.tailStart = p.freshTail()
+	cuts := newEarlierCuts(snap.Items, earlier)
+	for _, stretch := range p.stretches(cuts) {
+		p.addLeaves(stretch, cuts)
 	}
-	starts, ends := map[int64]bool{}, map[int64]bool{}
-	for _, bounds := range earlier {
-		starts[bounds[0]], ends[bounds[1]] = true, true
-	}
-	wasCutBefore := func(i int) bool { return starts[items[i].MessageID] || i > 0 && ends[items[i-1].MessageID] }
-
-	// A stretch is a run of raw units.
-	var stretch []chunk
-	for start := firstInView(snap, joined); start < p.tailStart; {
-		unit, isRaw := unitAt(items, joined, start)
-		if !isRaw || wasCutBefore(start) {
-			p.addLeaves(stretch, starts, ends)
-			stretch = nil
-		}
-		if isRaw {
-			stretch = append(stretch, unit)
-		}
-		start = unit.end
-	}
-	p.addLeaves(stretch, starts, ends)
-	resumes := slices.ContainsFunc(p.leaves, func(c chunk) bool { return starts[items[c.start].MessageID] })
+	resumes := slices.ContainsFunc(p.leaves, func(leaf chunk) bool { return cuts.startedAt(leaf.start) })
 	if !resumes && total(p.leaves) < max(l.MinBacklog, smallestSource) {
 		p.leaves = nil
 	}
 	return p
 }
 
+// earlierCuts tells where an earlier run's chunks lie among the items.
+type earlierCuts struct {
+	items         []store.Item
+	firsts, lasts map[int64]bool
+}
+
+func newEarlierCuts(items []store.Item, earlier [][2]int64) earlierCuts {
+	cuts := earlierCuts{items: items, firsts: map[int64]bool{}, lasts: map[int64]bool{}}
+	for _, bounds := range earlier {
+		cuts.firsts[bounds[0]], cuts.lasts[bounds[1]] = true, true
+	}
+	return cuts
+}
+
+func (c earlierCuts) startedAt(i int) bool { return c.firsts[c.items[i].MessageID] }
+func (c earlierCuts) endedAt(i int) bool   { return i > 0 && c.lasts[c.items[i-1].MessageID] }
+
+// stretches returns the runs of raw messages before the tail, divided where an earlier run cut them.
+func (p plan) stretches(cuts earlierCuts) (all []chunk) {
+	for start := p.firstInView(); start < p.tailStart; {
+		unit, isRaw := p.unitAt(start)
+		last := len(all) - 1
+		continuesLast := last >= 0 && all[last].end == start && !cuts.startedAt(start) && !cuts.endedAt(start)
+		switch {
+		case isRaw && continuesLast:
+			all[last].end = unit.end
+			all[last].tokens += unit.tokens
+		case isRaw:
+			all = append(all, unit)
+		}
+		start = unit.end
+	}
+	return all
+}
+
 // firstInView is where the leaves may start. The first items of a partial snapshot
 // may answer calls that it does not have, so they wait for the next pass.
-func firstInView(snap *store.Snapshot, joined []bool) int {
-	if !snap.IsPartial {
+func (p plan) firstInView() int {
+	if !p.snap.IsPartial {
 		return 0
 	}
-	start := len(snap.Items) / 24
-	for joined[start] {
+	margin := len(p.snap.Items) / 24
+	near := p.seams[margin : 2*margin+1]
+	start := margin + slices.Index(near, slices.Max(near))
+	for p.seams[start] == closed {
 		start++
 	}
 	return start
 }
 
 // unitAt returns the items from start that no cut may divide, and whether all of them are messages.
-func unitAt(items []store.Item, joined []bool, start int) (unit chunk, isRaw bool) {
+func (p plan) unitAt(start int) (unit chunk, isRaw bool) {
 	unit, isRaw = chunk{start: start, end: start}, true
-	for unit.end == start || joined[unit.end] {
-		isRaw = isRaw && items[unit.end].IsMessage()
-		unit.tokens += items[unit.end].Weight
-		unit.end++
+	for unit.end == start || p.seams[unit.end] == closed {
+		isRaw = isRaw && p.snap.Items[unit.end].IsMessage()
+		unit = p.grown(unit)
 	}
 	return unit, isRaw
 }
 
-// addLeaves packs a stretch of raw units into leaves. starts and ends are the bounds of an earlier run's chunks.
-func (p *plan) addLeaves(stretch []chunk, starts, ends map[int64]bool) {
-	if len(stretch) == 0 {
-		return
-	}
-	leaves := p.chunks(stretch)
-	first, last := stretch[0].start, stretch[len(stretch)-1].end-1
+// grown returns a chunk with one more item.
+func (p plan) grown(c chunk) chunk {
+	return chunk{start: c.start, end: c.end + 1, tokens: c.tokens + p.snap.Items[c.end].Weight}
+}
+
+// addLeaves packs a stretch into leaves.
+func (p *plan) addLeaves(stretch chunk, cuts earlierCuts) {
+	leaves := p.leavesOf(stretch)
+	first, last := stretch.start, stretch.end-1
 	hasGap := p.snap.Items[last].Ordinal-p.snap.Items[first].Ordinal > last-first
 	// The guard covers the closing of a gap among the oldest messages only if they are absorbed.
 	mustAbsorb := p.leaves == nil && hasGap
 	// A chunk that was cut for a smaller model may be a scrap for this one, and would stay raw between two summaries.
-	wasChunk := starts[p.snap.Items[first].MessageID] || ends[p.snap.Items[last].MessageID]
-	if leaves == nil && (mustAbsorb || wasChunk && total(stretch) >= smallestSource) {
-		leaves = []chunk{{first, last + 1, total(stretch)}}
+	wasChunk := cuts.startedAt(stretch.start) || cuts.endedAt(stretch.end)
+	if leaves == nil && (mustAbsorb || wasChunk && stretch.tokens >= smallestSource) {
+		leaves = []chunk{stretch}
 	}
 	p.leaves = append(p.leaves, leaves...)
 }
@@ -146,87 +164,4 @@ func (p plan) gain() int {
 		}
 	}
 	return gain
-}
-
-// freshTail returns the index at which lossless-claw's fresh tail starts: the newest
-// user message and all after it, and then more up to the count and token limits.
-func (l limits) freshTail(items []store.Item) int {
-	start := len(items)
-	if l.FreshTailCount <= 0 {
-		return start
-	}
-	seekingUser := slices.ContainsFunc(items, func(item store.Item) bool { return item.Role == store.RoleUser })
-	count, size := 0, 0
-	for i, item := range slices.Backward(items) {
-		if !item.IsMessage() {
-			continue
-		}
-		tooLarge := count > 0 && l.FreshTailMaxTokens > 0 && size+item.Weight > l.FreshTailMaxTokens
-		if !seekingUser && (count >= l.FreshTailCount || tooLarge) {
-			break
-		}
-		start = i
-		count++
-		size += item.Weight
-		seekingUser = seekingUser && item.Role != store.RoleUser
-	}
-	return start
-}
-
-// joinedToPrevious marks each index before which a cut would part a tool call
-// from a result. The gateway drops a raw result whose call has been summarized.
-// The slice has one more entry than items, for the cut after the last.
-func joinedToPrevious(items []store.Item) []bool {
-	lastResult := make([]int, len(items))
-	calls := map[string]int{}
-	for i, item := range items {
-		if item.Role == store.RoleTool && i > 0 && items[i-1].IsMessage() {
-			lastResult[i-1] = i // holds even where the ids are missing
-		}
-		for id := range strings.FieldsFuncSeq(item.ToolCalls, func(r rune) bool { return r == '\n' }) {
-			// Some providers use an id again, so a result answers the latest call.
-			if call, ok := calls[id]; ok && item.Role != store.RoleAssistant {
-				lastResult[call] = i
-			} else {
-				calls[id] = i
-			}
-		}
-	}
-	joined := make([]bool, len(items)+1)
-	reach := 0
-	for i, last := range lastResult {
-		reach = max(reach, last)
-		joined[i+1] = reach > i
-	}
-	return joined
-}
-
-// chunks packs adjacent units into leaves that fit lossless-claw's chunk size and
-// the model. No leaf is too small to be worth a call: a scrap joins its
-// neighbour or, if it has none, stays raw.
-func (l limits) chunks(units []chunk) []chunk {
-	least := min(max(min(l.LeafChunkTokens, l.inputTokens)/4, smallestSource), 1000)
-	left := total(units)
-	var leaves []chunk
-	for left >= least {
-		leaf := chunk{start: units[0].start}
-		fits := func(next chunk) bool {
-			size := leaf.tokens + next.tokens
-			return size <= l.LeafChunkTokens && size+tokensPerLabel*(next.end-leaf.start) <= l.inputTokens
-		}
-		isLast := fits(chunk{end: units[len(units)-1].end, tokens: left})
-		for len(units) > 0 {
-			next := units[0]
-			leavesScrap := left-next.tokens < least
-			if !isLast && leaf.tokens >= least && left >= least && (!fits(next) || leavesScrap) {
-				break
-			}
-			leaf.end = next.end
-			leaf.tokens += next.tokens
-			left -= next.tokens
-			units = units[1:]
-		}
-		leaves = append(leaves, leaf)
-	}
-	return leaves
 }

@@ -51,12 +51,26 @@ func TestPlans(t *testing.T) {
 	}
 }
 
-func describePlan(t *testing.T, input string) string {
-	number := func(s string) int {
-		n, err := strconv.Atoi(s)
-		testkit.Must(t, err)
-		return n
+func parseNumber(t *testing.T, s string) int {
+	n, err := strconv.Atoi(s)
+	testkit.Must(t, err)
+	return n
+}
+
+func parseItem(t *testing.T, text string, index int) store.Item {
+	words := strings.Fields(text)
+	role, size := words[0], parseNumber(t, words[1])
+	if number, isSummary := strings.CutPrefix(role, "depth"); isSummary {
+		depth := parseNumber(t, number)
+		return store.Item{Ref: store.Ref{SummaryID: fmt.Sprint("s", index)}, Depth: depth, Weight: size, Covers: size * 8 << (2 * depth)}
 	}
+	role, asks := strings.CutSuffix(role, "?")
+	calls := strings.Join(words[2:], "\n")
+	return store.Item{Ref: store.Ref{MessageID: int64(index) + 1}, Role: role, Asks: asks, Weight: size, ToolCalls: calls}
+}
+
+func describePlan(t *testing.T, input string) string {
+	number := func(s string) int { return parseNumber(t, s) }
 	settings, window, snap := defaults(), builtinWindow, &store.Snapshot{}
 	var earlier [][2]int64
 	for line := range strings.Lines(input) {
@@ -70,17 +84,11 @@ func describePlan(t *testing.T, input string) string {
 		case "earlier":
 			earlier = append(earlier, [2]int64{int64(number(words[1])) + 1, int64(number(words[2])) + 1})
 		default:
+			_, list, _ := strings.Cut(line, " ")
 			for range number(strings.TrimSuffix(words[0], "x")) {
-				item := store.Item{Ref: store.Ref{MessageID: int64(len(snap.Items)) + 1}, Role: words[1],
-					Weight: number(words[2]), ToolCalls: strings.Join(words[3:], "\n")}
-				if depth, isSummary := strings.CutPrefix(words[1], "depth"); isSummary {
-					item = store.Item{Ref: store.Ref{SummaryID: fmt.Sprint("s", len(snap.Items))},
-						Depth: number(depth), Weight: item.Weight, Covers: item.Weight * 8 << (2 * number(depth))}
+				for text := range strings.SplitSeq(list, ",") {
+					snap.Items = append(snap.Items, parseItem(t, text, len(snap.Items)))
 				}
-				if item.Role == "asking" {
-					item.Role, item.Asks = store.RoleAssistant, true
-				}
-				snap.Items = append(snap.Items, item)
 			}
 		}
 	}

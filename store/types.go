@@ -47,6 +47,7 @@ const (
 	RoleUser      = tables.RoleUser
 	RoleAssistant = tables.RoleAssistant
 	RoleTool      = tables.RoleTool
+	RoleSystem    = tables.RoleSystem
 )
 
 // ImportedPrefix starts the session key of each conversation that a Claude Code importer wrote.

@@ -16,6 +16,7 @@ const (
 	RoleUser      = "user"
 	RoleAssistant = "assistant"
 	RoleTool      = "tool"
+	RoleSystem    = "system"
 )
 
 // Ref names a message or a summary. Exactly one field is set.
@@ -72,7 +73,7 @@ var asks = `CASE WHEN m.role = 'assistant' AND NOT ` + isHuge("m.content") + `
 	THEN CAST(substr(CAST(m.content AS BLOB), -12) AS TEXT) GLOB '*[?？؟]*' END IS 1`
 
 // roles lets all items share the few texts that a role can have.
-var roles = []string{"", RoleUser, RoleAssistant, RoleTool, "system"}
+var roles = []string{"", RoleUser, RoleAssistant, RoleTool, RoleSystem}
 
 // ReadItems appends a description of the rows of a query that has the columns of context_items.
 func ReadItems(tx conn.Tx, items []Item, rows string, args ...any) ([]Item, error) {
