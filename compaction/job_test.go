@@ -284,7 +284,9 @@ func TestACondensationDoesNotWaitForLaterLeaves(t *testing.T) {
 	n.AddIdle("agent:main:main", 1500)
 	n.Concurrency, n.Settings.PrefixTargetTokens, n.Settings.LeafChunkTokens, n.Settings.LeafFanout = 2, 5000, 10_000, 4
 	var kinds []bool
-	writer := answering(func(_ int, r model.Request) model.Reply { return model.Reply{Text: testkit.Paraphrase(r.User, 1000)} })
+	writer := answering(func(_ int, r model.Request) model.Reply {
+		return model.Reply{Text: testkit.Paraphrase(r.User, min(1000, r.MaxTokens/2))}
+	})
 	report := n.run(writer)
 	for _, r := range writer.requests {
 		kinds = append(kinds, isCondensation(r))

@@ -129,7 +129,11 @@ func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err err
 	if err != nil {
 		return plan{}, skip{}, err
 	}
-	p := newPlan(snap, r.limitsFor(snap), earlier)
+	l := r.limitsFor(snap)
+	if c.outcome.Leaves > 0 {
+		l.MinBacklog = 0 // the last pass closes the gaps and the debt, however little is left for it
+	}
+	p := newPlan(snap, l, earlier)
 	if c.hasWoken && !snap.IsPartial {
 		p.dropLeavesAfter(earlier)
 	}
