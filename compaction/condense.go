@@ -85,7 +85,7 @@ func (l limits) stages(prefix []*node) (stages []stage) {
 		fanout = l.CondensedFanout
 	}
 	// Deep summaries outlive /new, so a failure is no reason to make them.
-	if slices.ContainsFunc(prefix, func(n *node) bool { return n.state == failed }) {
+	if slices.ContainsFunc(prefix, hasFailed) {
 		return stages
 	}
 	for depth := range deepest + 1 {

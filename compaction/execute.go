@@ -48,6 +48,7 @@ func endedByFault(ctx context.Context) bool {
 
 // storable returns those of a plan's nodes that can be stored, and the change that stores them.
 func (p plan) storable(nodes []*node) (kept []*node, change store.Change) {
+	p.holdBackParted(nodes)
 	change = store.Change{
 		ThresholdTokens: p.thresholdTokens,
 		TailItems:       len(p.snap.Items) - p.tailStart,
@@ -56,7 +57,7 @@ func (p plan) storable(nodes []*node) (kept []*node, change store.Change) {
 	for _, n := range nodes {
 		// The guard cannot protect the oldest raw messages while gaps among them close. A short context waits for that.
 		mustWait := change.LeavesOldestRaw && (!p.isLong() || n.depth > 0)
-		if n.err == nil && !mustWait {
+		if n.state == written && !mustWait {
 			kept = append(kept, n)
 			change.Summaries = append(change.Summaries, n.summary)
 		}
@@ -104,7 +105,8 @@ func (o *Outcome) addSteps(nodes []*node) (errs []error) {
 	for _, n := range nodes {
 		step := Step{
 			Depth: n.depth, Sources: len(n.messages) + len(n.sources), SourceTokens: n.sourceTokens,
-			Tokens: n.tokens, Calls: n.usage.Calls, Rewrites: n.rewrites, Model: n.summary.Model, stoodIn: n.stoodIn,
+			Tokens: n.tokens, Calls: n.usage.Calls, Rewrites: n.rewrites, Model: n.summary.Model,
+			Adopted: n.isAdopted, stoodIn: n.stoodIn,
 		}
 		if n.err != nil {
 			step.Error = n.err.Error()

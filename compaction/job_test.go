@@ -139,7 +139,8 @@ func TestWhichConversationsAreDue(t *testing.T) {
 	const debt = `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at, last_started_at)
 		VALUES (1, 1, '2020-01-01', `
 	const lease = `INSERT INTO pending_compaction_batches VALUES ('b', 1, 'planning', '2020-01-01');
-		INSERT INTO pending_summary_nodes VALUES ('n', 'b', 1, 'running', 'w', strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '`
+		INSERT INTO pending_summary_nodes (node_id, batch_id, conversation_id, status, lease_owner, lease_expires_at, updated_at)
+		VALUES ('n', 'b', 1, 'running', 'w', strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '`
 	for name, c := range map[string]struct {
 		prepare func(*night)
 		want    string

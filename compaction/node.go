@@ -19,7 +19,8 @@ type node struct {
 	// target is the length to ask for in a new condensed summary.
 	target int
 	// rewrites is the id of the stored summary that a repair replaces.
-	rewrites string
+	rewrites  string
+	isAdopted bool
 	result
 }
 
@@ -33,16 +34,17 @@ const (
 	failed
 )
 
-// prefix returns the context before the tail, with a pending node for each leaf.
+func hasFailed(n *node) bool { return n.state == failed }
+
+// prefix returns the context before the tail, with a node for each leaf.
 func (p plan) prefix() []*node {
 	var nodes []*node
 	leaves := p.leaves
 	for i := 0; i < p.tailStart; i++ {
 		switch item := p.snap.Items[i]; {
 		case len(leaves) > 0 && leaves[0].start == i:
-			leaf := leaves[0]
-			nodes = append(nodes, &node{state: pending, messages: p.snap.Items[i:leaf.end], sourceTokens: leaf.tokens, covers: leaf.tokens})
-			i, leaves = leaf.end-1, leaves[1:]
+			nodes = append(nodes, p.leafNode(leaves[0]))
+			i, leaves = leaves[0].end-1, leaves[1:]
 		case !item.IsMessage():
 			nodes = append(nodes, &node{state: stored, depth: item.Depth, tokens: item.Weight, covers: item.Covers, id: item.SummaryID})
 		case nodes == nil || nodes[len(nodes)-1].state != raw:
@@ -50,4 +52,13 @@ func (p plan) prefix() []*node {
 		}
 	}
 	return nodes
+}
+
+func (p plan) leafNode(leaf chunk) *node {
+	n := &node{state: pending, messages: p.snap.Items[leaf.start:leaf.end], sourceTokens: leaf.tokens, covers: leaf.tokens}
+	if prepared, isAdopted := p.adopted[leaf.start]; isAdopted {
+		n.finish(prepared)
+		n.id, n.isAdopted = prepared.summary.ID, true
+	}
+	return n
 }

@@ -12,9 +12,12 @@ type plan struct {
 	limits
 	snap  *store.Snapshot
 	seams []seam
-	// tailStart is the index of the first item that stays as it is.
-	tailStart int
-	leaves    []chunk
+	// viewStart is the index at which leaves may start, and tailStart that of the first item that stays as it is.
+	viewStart, tailStart int
+	leaves               []chunk
+	// adopted has the leaves that are written already, by their start. parted marks their edges where we would not have cut.
+	adopted map[int]result
+	parted  map[int]bool
 }
 
 // chunk is a run of items, [start, end), with their total weight.
@@ -26,10 +29,11 @@ const tokensPerLabel = 4
 // newPlan chunks the raw messages before the fresh tail. An earlier run's chunks,
 // given as their first and last message ids, keep their bounds, so that its
 // answers still fit after the conversation has grown.
-func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64) plan {
+func newPlan(snap *store.Snapshot, l limits, earlier [][2]int64, adoptions []adoption) plan {
 	p := plan{limits: l, snap: snap, seams: seamsOf(snap.Items)}
-	p.tailStart = p.freshTail()
+	p.viewStart, p.tailStart = p.firstInView(), p.freshTail()
 	cuts := newEarlierCuts(snap.Items, earlier)
+	p.adopt(adoptions, cuts)
 	for _, stretch := range p.stretches(cuts) {
 		p.addLeaves(stretch, cuts)
 	}
@@ -49,17 +53,19 @@ type earlierCuts struct {
 func newEarlierCuts(items []store.Item, earlier [][2]int64) earlierCuts {
 	cuts := earlierCuts{items: items, firsts: map[int64]bool{}, lasts: map[int64]bool{}}
 	for _, bounds := range earlier {
-		cuts.firsts[bounds[0]], cuts.lasts[bounds[1]] = true, true
+		cuts.add(bounds)
 	}
 	return cuts
 }
+
+func (c earlierCuts) add(bounds [2]int64) { c.firsts[bounds[0]], c.lasts[bounds[1]] = true, true }
 
 func (c earlierCuts) startedAt(i int) bool { return c.firsts[c.items[i].MessageID] }
 func (c earlierCuts) endedAt(i int) bool   { return i > 0 && c.lasts[c.items[i-1].MessageID] }
 
 // stretches returns the runs of raw messages before the tail, divided where an earlier run cut them.
 func (p plan) stretches(cuts earlierCuts) (all []chunk) {
-	for start := p.firstInView(); start < p.tailStart; {
+	for start := p.viewStart; start < p.tailStart; {
 		unit, isRaw := p.unitAt(start)
 		last := len(all) - 1
 		continuesLast := last >= 0 && all[last].end == start && !cuts.startedAt(start) && !cuts.endedAt(start)
@@ -112,6 +118,9 @@ func (p *plan) addLeaves(stretch chunk, cuts earlierCuts) {
 	hasGap := p.snap.Items[last].Ordinal-p.snap.Items[first].Ordinal > last-first
 	// The guard covers the closing of a gap among the oldest messages only if they are absorbed.
 	mustAbsorb := p.leaves == nil && hasGap
+	// A scrap that the gateway has cut off an adopted leaf must not stay raw beside it.
+	_, precedesAdopted := p.adopted[stretch.end]
+	mustAbsorb = mustAbsorb || precedesAdopted || p.parted[stretch.start]
 	// A chunk that was cut for a smaller model may be a scrap for this one, and would stay raw between two summaries.
 	wasChunk := cuts.startedAt(stretch.start) || cuts.endedAt(stretch.end)
 	if leaves == nil && (mustAbsorb || wasChunk && stretch.tokens >= smallestSource) {
@@ -147,9 +156,13 @@ func (p plan) isLong() bool { return len(p.snap.Items) > 8000 }
 func (p plan) bounds() [][2]int64 {
 	all := make([][2]int64, len(p.leaves))
 	for i, leaf := range p.leaves {
-		all[i] = [2]int64{p.snap.Items[leaf.start].MessageID, p.snap.Items[leaf.end-1].MessageID}
+		all[i] = p.boundsOf(leaf)
 	}
 	return all
+}
+
+func (p plan) boundsOf(c chunk) [2]int64 {
+	return [2]int64{p.snap.Items[c.start].MessageID, p.snap.Items[c.end-1].MessageID}
 }
 
 // gain estimates the tokens that the plan saves. It is 0 if there is nothing to do.

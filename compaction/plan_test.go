@@ -73,6 +73,7 @@ func describePlan(t *testing.T, input string) string {
 	number := func(s string) int { return parseNumber(t, s) }
 	settings, window, snap := defaults(), builtinWindow, &store.Snapshot{}
 	var earlier [][2]int64
+	var adoptions []adoption
 	for line := range strings.Lines(input) {
 		words := strings.Fields(line)
 		switch words[0] {
@@ -83,6 +84,9 @@ func describePlan(t *testing.T, input string) string {
 			window = number(words[1])
 		case "earlier":
 			earlier = append(earlier, [2]int64{int64(number(words[1])) + 1, int64(number(words[2])) + 1})
+		case "prepared":
+			start, end := number(words[1]), number(words[2])+1
+			adoptions = append(adoptions, adoption{chunk: chunk{start, end, weight(snap.Items[start:end])}})
 		default:
 			_, list, _ := strings.Cut(line, " ")
 			for range number(strings.TrimSuffix(words[0], "x")) {
@@ -92,10 +96,14 @@ func describePlan(t *testing.T, input string) string {
 			}
 		}
 	}
-	p := newPlan(snap, settings.limitsFor(snap, window), earlier)
+	p := newPlan(snap, settings.limitsFor(snap, window), earlier, adoptions)
 	lines := []string{fmt.Sprint("tail from ", p.tailStart)}
 	for _, leaf := range p.leaves {
-		lines = append(lines, fmt.Sprintf("leaf %d..%d: %d -> %d", leaf.start, leaf.end-1, leaf.tokens, p.target(0, leaf.tokens)))
+		becomes := strconv.Itoa(p.target(0, leaf.tokens))
+		if p.leafNode(leaf).isAdopted {
+			becomes = "adopted"
+		}
+		lines = append(lines, fmt.Sprintf("leaf %d..%d: %d -> %s", leaf.start, leaf.end-1, leaf.tokens, becomes))
 	}
 	prefix := p.prefix()
 	for _, n := range prefix {
@@ -124,9 +132,9 @@ func TestReplanningKeepsTheChunksOfAnEarlierRun(t *testing.T) {
 			items = append(items, store.Item{Ref: store.Ref{MessageID: int64(i + 1)}, Role: store.RoleUser, Weight: weight})
 		}
 		evening := &store.Snapshot{Items: items[:rapid.IntRange(0, len(items)).Draw(t, "length")]}
-		first := newPlan(evening, settings.limitsFor(evening, window), nil)
+		first := newPlan(evening, settings.limitsFor(evening, window), nil, nil)
 		morning := &store.Snapshot{Items: items}
-		second := newPlan(morning, settings.limitsFor(morning, window), first.bounds())
+		second := newPlan(morning, settings.limitsFor(morning, window), first.bounds(), nil)
 		if len(second.leaves) < len(first.leaves) || !slices.Equal(second.leaves[:len(first.leaves)], first.leaves) {
 			t.Fatalf("chunks %v became %v", first.leaves, second.leaves)
 		}

@@ -17,8 +17,8 @@ type queue struct {
 
 func newQueue(p plan, newestFirst bool) *queue {
 	q := &queue{plan: p, prefix: p.prefix()}
-	q.all = slices.DeleteFunc(slices.Clone(q.prefix), func(n *node) bool { return n.state != pending })
-	q.waiting = slices.Clone(q.all)
+	q.all = slices.DeleteFunc(slices.Clone(q.prefix), func(n *node) bool { return n.messages == nil })
+	q.waiting = slices.DeleteFunc(slices.Clone(q.all), func(n *node) bool { return n.isAdopted })
 	if newestFirst {
 		slices.Reverse(q.waiting)
 	}
@@ -46,6 +46,7 @@ func (q *queue) addCondensations() (added int) {
 func (w writer) writePlan(ctx context.Context, p plan, whenEmpty func()) []*node {
 	// If the run ends early, each commit must renumber all the raw items after its leaves.
 	q := newQueue(p, p.isLong() && !w.DryRun)
+	w.advance(len(q.all)-len(q.waiting), 0)
 	type finish struct {
 		node   *node
 		result result

@@ -47,10 +47,15 @@ func (r Report) Failed() bool {
 }
 
 // StandIns counts the summaries that builtin wrote, in whole or in part, because the model kept failing.
-func (r Report) StandIns() (n int) {
+func (r Report) StandIns() int { return r.countSteps(func(s Step) bool { return s.stoodIn }) }
+
+// Adopted counts the leaves that the gateway had prepared.
+func (r Report) Adopted() int { return r.countSteps(func(s Step) bool { return s.Adopted }) }
+
+func (r Report) countSteps(counts func(Step) bool) (n int) {
 	for _, o := range r.Conversations {
 		for _, step := range o.Steps {
-			if step.stoodIn {
+			if counts(step) {
 				n++
 			}
 		}
@@ -84,6 +89,8 @@ type Step struct {
 	Depth int `json:"depth"`
 	// Rewrites is the id of the older summary that this one replaces, if it is a repair.
 	Rewrites string `json:"rewrites,omitempty"`
+	// Adopted is set for a leaf that the gateway had prepared.
+	Adopted bool `json:"adopted,omitempty"`
 	// Sources counts messages at depth 0, and summaries above.
 	Sources      int    `json:"sources"`
 	SourceTokens int    `json:"source_tokens"`

@@ -125,17 +125,9 @@ func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err err
 	if excluded := r.Settings.exclusion(snap.Conversation); excluded.reason != "" {
 		return plan{}, excluded, nil
 	}
-	earlier, err := r.Ledger.Chunks(r.scope(c.Conversation))
+	p, err := r.planFor(ctx, c, snap)
 	if err != nil {
 		return plan{}, skip{}, err
-	}
-	l := r.limitsFor(snap)
-	if c.outcome.Leaves > 0 {
-		l.MinBacklog = 0 // the last pass closes the gaps and the debt, however little is left for it
-	}
-	p := newPlan(snap, l, earlier)
-	if c.hasWoken && !snap.IsPartial {
-		p.dropLeavesAfter(earlier)
 	}
 	if p.leaves == nil && snap.IsPartial {
 		c.passItems = math.MaxInt32
@@ -146,6 +138,27 @@ func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err err
 	}
 	wait, err := r.reasonToLeave(ctx, c, snap)
 	return p, wait, err
+}
+
+// planFor plans with what earlier runs, and the gateway, have left to build on.
+func (r *run) planFor(ctx context.Context, c *candidate, snap *store.Snapshot) (plan, error) {
+	earlier, err := r.Ledger.Chunks(r.scope(c.Conversation))
+	if err != nil {
+		return plan{}, err
+	}
+	adoptions, err := r.findAdoptions(ctx, snap)
+	if err != nil {
+		return plan{}, err
+	}
+	l := r.limitsFor(snap)
+	if c.outcome.Leaves > 0 {
+		l.MinBacklog = 0 // the last pass closes the gaps and the debt, however little is left for it
+	}
+	p := newPlan(snap, l, earlier, adoptions)
+	if c.hasWoken && !snap.IsPartial {
+		p.dropLeavesAfter(earlier)
+	}
+	return p, nil
 }
 
 // passItems is how many items of a context to take at once. A longer one is compacted in

@@ -98,7 +98,8 @@ func TestCommitWritesNothingIfThePlanNoLongerHolds(t *testing.T) {
 		"a drain starts": `INSERT INTO conversation_compaction_maintenance (conversation_id, running, updated_at)
 			VALUES (1, 1, '2020-01-01')`,
 		"a lease is taken": `INSERT INTO pending_compaction_batches VALUES ('b', 1, 'planning', '2020-01-01');
-			INSERT INTO pending_summary_nodes VALUES ('n', 'b', 1, 'running', 'w', datetime('now', '+1 minute'), '2020-01-01')`,
+			INSERT INTO pending_summary_nodes (node_id, batch_id, conversation_id, status, lease_owner, lease_expires_at, updated_at)
+			VALUES ('n', 'b', 1, 'running', 'w', datetime('now', '+1 minute'), '2020-01-01')`,
 		"a focus brief is made":    `INSERT INTO focus_briefs VALUES ('b', 1, 'active', '2020-01-01')`,
 		"a source text is revised": `UPDATE summaries SET content = 'Repaired by the doctor.'`,
 	} {
@@ -163,7 +164,7 @@ func TestOpenBatchesGoStaleAndOurWritesAreNotActivity(t *testing.T) {
 	id := chat(db, "agent:main:main", 10)
 	db.Do(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending, updated_at) VALUES (1, 1, '2020-01-01');
 		INSERT INTO pending_compaction_batches VALUES ('done', 1, 'published', '2020-01-01'), ('open', 1, 'planning', '2020-01-01');
-		INSERT INTO pending_summary_nodes
+		INSERT INTO pending_summary_nodes (node_id, batch_id, conversation_id, status, lease_owner, lease_expires_at, updated_at)
 			VALUES ('a', 'done', 1, 'promoted', NULL, NULL, '2020-01-01'), ('b', 'open', 1, 'running', 'w', '2020-01-01', '2020-01-01')`)
 	s := open(t, db)
 	snap := snapshot(t, s, id)

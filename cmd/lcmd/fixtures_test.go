@@ -69,6 +69,15 @@ func TestFixturesPassTheOutsideJudge(t *testing.T) {
 	}
 }
 
+func TestWhatARealGatewayHasReadyIsAdopted(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, testkit.OpenDB(t, unpack(t, "lossless-claw-1.0.0-beta.4")))
+	m.run(exitOK)
+	if n := m.Int(`SELECT count(*) FROM pending_summary_nodes n JOIN summaries s ON instr(s.content, n.content)`); n != 2 {
+		t.Errorf("%d of its 2 ready leaves were adopted", n)
+	}
+}
+
 func TestAFailingMockStoresNothing(t *testing.T) {
 	for _, mode := range []string{"think-only", "empty", "refusal", "echo", "cut-off", "500", "503-empty", "401", "429"} {
 		t.Run(mode, func(t *testing.T) {

@@ -78,6 +78,9 @@ func (p *page) compaction(c *compactjob.Report, dryRun bool) {
 	if saved := c.TokensBefore - c.TokensAfter; saved > 0 && c.Calls > 0 && !dryRun {
 		p.linef("That saved %s tokens of context.", number(saved))
 	}
+	if adopted := c.Adopted(); adopted > 0 {
+		p.paragraph("The gateway had already written %s of the leaves.", number(adopted))
+	}
 	if c.Rejected > 0 {
 		p.paragraph("The checks turned down %s; LCMD_LOG_LEVEL=debug says why.", counted(c.Rejected, "answer", "answers"))
 	}

@@ -10,7 +10,12 @@ CREATE TABLE pending_compaction_batches (
 CREATE TABLE pending_summary_nodes (
   node_id TEXT PRIMARY KEY, batch_id TEXT NOT NULL REFERENCES pending_compaction_batches ON DELETE CASCADE,
   conversation_id INTEGER NOT NULL, status TEXT NOT NULL, lease_owner TEXT, lease_expires_at TEXT,
-  updated_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+  updated_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, kind TEXT NOT NULL DEFAULT 'leaf', ordinal_start INTEGER NOT NULL DEFAULT 0,
+  source_fingerprint TEXT NOT NULL DEFAULT '', content TEXT, model TEXT NOT NULL DEFAULT 'unknown'
+);
+CREATE TABLE pending_summary_node_messages (
+  node_id TEXT NOT NULL REFERENCES pending_summary_nodes ON DELETE CASCADE,
+  message_id INTEGER NOT NULL REFERENCES messages ON DELETE RESTRICT, ordinal INTEGER NOT NULL, PRIMARY KEY (node_id, message_id)
 );
 CREATE TABLE turn_advancements (
   advancement_key TEXT PRIMARY KEY, session_id TEXT NOT NULL, committed_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP

@@ -10,11 +10,12 @@ import (
 
 // The tables in which the gateway keeps track of its own work. Older releases lack some.
 const (
-	DebtTable      = "conversation_compaction_maintenance"
-	TelemetryTable = "conversation_compaction_telemetry"
-	BootstrapTable = "conversation_bootstrap_state"
-	BatchTable     = "pending_compaction_batches"
-	NodeTable      = "pending_summary_nodes"
+	DebtTable         = "conversation_compaction_maintenance"
+	TelemetryTable    = "conversation_compaction_telemetry"
+	BootstrapTable    = "conversation_bootstrap_state"
+	BatchTable        = "pending_compaction_batches"
+	NodeTable         = "pending_summary_nodes"
+	NodeMessagesTable = "pending_summary_node_messages"
 )
 
 // coreColumns are the columns that we use and that every release since 0.4 has.
