@@ -32,7 +32,7 @@ type Job struct {
 	// Connect is called if there is work to do. It returns the models in
 	// the order in which to try them, and none to select builtin.
 	Connect func(context.Context) ([]model.Model, error)
-	// ModelName names the model that was chosen, and is empty for builtin. Repairs need a model.
+	// ModelName names the model that was chosen, and is empty for builtin.
 	ModelName string
 	// Concurrency is the number of model calls in flight.
 	Concurrency int

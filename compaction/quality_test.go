@@ -98,9 +98,7 @@ func withDamage(t *testing.T, release, text string) (n *night, ids []string) {
 		ids = append(ids, p.ID)
 	}
 	n.Age(time.Hour)
-	for _, table := range n.Rows(`SELECT name FROM sqlite_schema WHERE name IN ('summaries', 'summaries_fts', 'summaries_fts_cjk')`) {
-		n.Do(`UPDATE `+table+` SET content = ? WHERE summary_id = ?`, text, ids[0])
-	}
+	n.setText(text, "summary_id = '"+ids[0]+"'")
 	return n, ids
 }
 

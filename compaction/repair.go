@@ -16,8 +16,12 @@ func (r *run) settledKey(content string) string {
 	return fmt.Sprintf("settled %x", sha256.Sum256([]byte(r.ModelName+"\x00"+content)))
 }
 
+// needsRepair holds for an outdated summary, and if there is a model also for a damaged one and for any by builtin.
 func (r *run) needsRepair(w store.Summary) bool {
-	if !isBuiltins(w) && !IsDegraded(w) {
+	if isOutdated(w) {
+		return true
+	}
+	if r.ModelName == "" || !isBuiltins(w) && !IsDegraded(w) {
 		return false
 	}
 	settled, err := r.Ledger.Answer(r.settledKey(w.Content))
@@ -26,17 +30,14 @@ func (r *run) needsRepair(w store.Summary) bool {
 
 // settle keeps later runs from repairing a text again with the same model.
 func (r *run) settle(content, id string) error {
-	if r.DryRun {
+	if r.DryRun || r.chain == nil {
 		return nil
 	}
 	return r.Ledger.SaveAnswer("", r.settledKey(content), id)
 }
 
-// findSuspects returns the conversations that have summaries to repair. With no model there are none.
+// findSuspects returns the conversations that have summaries to repair.
 func (r *run) findSuspects(ctx context.Context) (map[int64]bool, error) {
-	if r.ModelName == "" {
-		return nil, nil
-	}
 	suspects := map[int64]bool{}
 	err := r.Store.EachSummary(ctx, 0, r.Settings.IncludeArchived, func(w store.Summary) {
 		suspects[w.Conversation] = suspects[w.Conversation] || r.needsRepair(w)
@@ -72,7 +73,7 @@ func (r *run) repairAndReport(ctx context.Context, c *candidate) bool {
 	return true
 }
 
-// repair rewrites a conversation's damaged and builtin summaries from their sources, and then those above them.
+// repair rewrites a conversation's summaries that need it from their sources. A model then rewrites those above them.
 func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
 	snap, wait, err := r.snapshotToRewrite(ctx, c)
 	if err != nil || wait.reason != "" {
@@ -118,7 +119,8 @@ func (rp *repairer) writeAll(ctx context.Context, graph []store.Summary) (tried 
 			running.Wait()
 		}
 		n, hasNewSource := rp.nodeFor(s)
-		if !hasSourcesOfItsKind(s) || !hasNewSource && !rp.needsRepair(rp.old[s.ID]) {
+		isDue := rp.needsRepair(rp.old[s.ID]) || hasNewSource && rp.chain != nil
+		if !isDue || !hasSourcesOfItsKind(s) {
 			continue
 		}
 		rp.nodes[s.ID] = n
@@ -174,6 +176,11 @@ func (rp *repairer) faults(tried []*node) (errs []error) {
 	return errs
 }
 
+// builtinBetters reports whether builtin's text should replace a summary, when there is no model or that has given up.
+func builtinBetters(old store.Summary) bool {
+	return isOutdated(old) || IsDegraded(old) && !isBuiltins(old)
+}
+
 // commit stores the new texts from the top down. If it is cut short, the damage
 // at the bottom is still there to be found, and the saved answers finish the job.
 func (rp *repairer) commit(ctx context.Context, snap *store.Snapshot, tried []*node, o *Outcome) error {
@@ -189,8 +196,8 @@ func (rp *repairer) commit(ctx context.Context, snap *store.Snapshot, tried []*n
 			continue
 		}
 		old, text := rp.old[n.id], n.summary.Content
-		if n.summary.Model == model.Builtin && n.depth == 0 && isBuiltins(old) {
-			text = old.Content // the model has given up on it, and builtin has nothing new to say
+		if n.summary.Model == model.Builtin && !builtinBetters(old) {
+			text = old.Content
 		} else {
 			rewrites = append(rewrites, store.Rewrite{Old: old, Content: text, Model: n.summary.Model, FileIDs: n.summary.FileIDs})
 		}

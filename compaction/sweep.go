@@ -106,7 +106,8 @@ func (r *run) summarizeAll(work context.Context, list *roster, report *Report) e
 	r.pages.start()
 	r.compactAll(work, list.due)
 	list.dropIdle()
-	if err := list.causeIfUnfinished(work); err != nil || r.chain == nil {
+	isModelMissing := r.ModelName != "" && r.chain == nil
+	if err := list.causeIfUnfinished(work); err != nil || isModelMissing {
 		return err
 	}
 	for _, c := range list.all() {
