@@ -2,6 +2,7 @@ package compaction
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -38,14 +39,14 @@ func (r *run) findAdoptions(ctx context.Context, snap *store.Snapshot) (found []
 		if !isRaw || place.tokens < smallestSource || slices.ContainsFunc(found, overlaps) {
 			continue
 		}
-		text := strings.TrimSpace(leaf.Content)
-		a := adoption{place, result{summary: store.NewSummary{ID: store.NewSummaryID(), Content: text, Model: leaf.Model}}}
+		a := adoption{place, result{summary: store.NewSummary{ID: store.NewSummaryID(), Content: leaf.Content, Model: leaf.Model}}}
 		source, err := r.readMessages(ctx, &node{messages: snap.Items[place.start:place.end]}, &a.result)
 		if err != nil {
 			return nil, err
 		}
-		if flaw := a.flaw(source, known); flaw != "" {
-			r.Log.Debug("a summary that the gateway prepared is not used", "session", snap.Name(), "why", flaw)
+		a.summary.Content, err = a.checked(source, known)
+		if err != nil {
+			r.Log.Debug("a summary that the gateway prepared is not used", "session", snap.Name(), "why", err)
 			continue
 		}
 		found = append(found, a)
@@ -64,26 +65,25 @@ func placeOf(ids []int64, items []store.Item) (place chunk, found bool) {
 	return chunk{start, end, weight(items[start:end])}, found
 }
 
-// flaw says why a prepared leaf must not be stored, or is empty. The gateway checks nothing, and masks nothing for its model.
-func (a adoption) flaw(passages []message.Passage, known *secrets.Known) string {
+// checked returns the text to store, or why there is none. The gateway checks nothing, and masks nothing for its model.
+func (a adoption) checked(passages []message.Passage, known *secrets.Known) (string, error) {
+	known = known.With(secrets.Find(message.Format(passages)))
+	for i, p := range passages {
+		passages[i] = p.Masked(known.Mask)
+	}
 	text, source := a.summary.Content, message.Format(passages)
-	asStored := store.Summary{Content: text, Model: a.summary.Model, Tokens: tokens.Estimate(text), SourceTokens: a.tokens}
 	switch {
-	case IsDegraded(asStored):
-		return "it is a stub, or no summary"
-	case known.With(secrets.Find(source)).Hide(text) != text:
-		return "it holds a secret"
+	case IsDegraded(store.Summary{Content: text, Model: a.summary.Model, Tokens: tokens.Estimate(text)}):
+		return "", errors.New("a stub, or no summary")
+	case known.Hide(text) != text:
+		return "", errors.New("shows a secret")
 	case strings.Contains(source, secrets.Withheld):
-		return "its model was shown private text"
+		return "", errors.New("written from private text")
+	case !slices.Equal(strings.Fields(verify.WithoutInventions(text, source)), strings.Fields(text)):
+		return "", errors.New("has a value that its source lacks")
 	}
-	accepted, err := verify.Prompt{Source: source, Ceiling: clearlySmallerThan(a.tokens)}.Accept(text)
-	switch {
-	case err != nil:
-		return "it is " + err.Error()
-	case !slices.Equal(strings.Fields(accepted), strings.Fields(text)):
-		return "it says what its source does not"
-	}
-	return ""
+	text, err := verify.Prompt{Source: source, Passages: passages, Ceiling: clearlySmallerThan(a.tokens)}.Accept(text)
+	return verify.Defuse(text), err
 }
 
 // adopt makes room in a plan for those adoptions that lie before the fresh tail: each becomes a stretch that cannot be cut.

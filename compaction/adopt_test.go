@@ -71,7 +71,7 @@ func TestAPreparedLeafThatFailsACheckIsLeft(t *testing.T) {
 		"JSON":              {text: `{"summary": "The user moved the mailer to port 8443, and had the services checked one by one."}`},
 		"an invented value": {text: "The proxy is on port 58211. " + preparedText},
 		"a secret":          {opening: "The password is Vq7mZ2xLp9Rt.", text: "They log in with Vq7mZ2xLp9Rt. " + preparedText},
-		"private text":      {opening: "<private>I am looking for a new job.</private>", text: "The user wants other work. " + preparedText},
+		"private text":      {opening: "<private>I want a new job.</private>", text: "The user may resign. " + preparedText},
 		"a fallback":        {text: preparedText, change: `UPDATE pending_summary_nodes SET model = 'emergency-fallback'`},
 		"an edited message": {text: preparedText, change: `UPDATE messages SET content = 'Never mind.' WHERE message_id = 1`},
 		"a failed node":     {text: preparedText, change: `UPDATE pending_summary_nodes SET status = 'failed'`},

@@ -77,7 +77,8 @@ func TestAYearThinsOutWithNoCliff(t *testing.T) {
 				size += n.tokens
 			}
 			if size > l.PrefixTargetTokens || size < sizeBefore*3/4 || kept < keptBefore*4/5 || kept < day*4/5 {
-				t.Fatalf("with leaves of %d, day %d went from %d statements in %d tokens to %d in %d", leafTokens, day, keptBefore, sizeBefore, kept, size)
+				t.Fatalf("with leaves of %d, day %d went from %d statements in %d tokens to %d in %d",
+					leafTokens, day, keptBefore, sizeBefore, kept, size)
 			}
 			keptBefore, sizeBefore = kept, size
 		}

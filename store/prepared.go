@@ -53,7 +53,8 @@ func readPrepared(tx conn.Tx, conversation int64) (all []PreparedLeaf, err error
 			(SELECT group_concat(CAST(message_id AS INTEGER) ORDER BY ordinal) FROM `+itsMessages+`)
 		FROM `+conn.NodeTable+` n
 		WHERE conversation_id = ?1 AND status IN ('ready', 'stale') AND kind = 'leaf' AND content IS NOT NULL
-			AND (SELECT message_id FROM `+itsMessages+` ORDER BY ordinal) IN (SELECT message_id FROM context_items WHERE conversation_id = ?1)
+			AND (SELECT message_id FROM `+itsMessages+` ORDER BY ordinal)
+				IN (SELECT message_id FROM context_items WHERE conversation_id = ?1)
 		ORDER BY rowid DESC`, []any{conversation},
 		[]any{&leaf.Content, &leaf.Model, &leaf.fingerprint, &leaf.firstOrdinal, (*tables.Integers)(&leaf.MessageIDs)},
 		func() { all = append(all, leaf) })
