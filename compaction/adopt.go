@@ -8,6 +8,7 @@ import (
 
 	"lcmd/internal/message"
 	"lcmd/internal/secrets"
+	"lcmd/internal/summarize"
 	"lcmd/internal/text/tokens"
 	"lcmd/internal/verify"
 	"lcmd/store"
@@ -21,7 +22,7 @@ type adoption struct {
 }
 
 // findAdoptions returns the prepared leaves that fit a snapshot and pass our checks. None overlap.
-func (r *run) findAdoptions(ctx context.Context, snap *store.Snapshot) (found []adoption, err error) {
+func (r *run) findAdoptions(ctx context.Context, snap *store.Snapshot, l limits) (found []adoption, err error) {
 	prepared, err := r.Store.PreparedLeaves(ctx, snap.ID)
 	if err != nil || prepared == nil {
 		return nil, err
@@ -39,12 +40,13 @@ func (r *run) findAdoptions(ctx context.Context, snap *store.Snapshot) (found []
 		if !isRaw || place.tokens < smallestSource || slices.ContainsFunc(found, overlaps) {
 			continue
 		}
-		a := adoption{place, result{summary: store.NewSummary{ID: store.NewSummaryID(), Content: leaf.Content, Model: leaf.Model}}}
+		a := adoption{place, result{hasStory: true}}
+		a.summary = store.NewSummary{ID: store.NewSummaryID(), Content: leaf.Content, Model: leaf.Model}
 		source, err := r.readMessages(ctx, &node{messages: snap.Items[place.start:place.end]}, &a.result)
 		if err != nil {
 			return nil, err
 		}
-		a.summary.Content, err = a.checked(source, known)
+		a.summary.Content, err = a.checked(source, known, l)
 		if err != nil {
 			r.Log.Debug("a summary that the gateway prepared is not used", "session", snap.Name(), "why", err)
 			continue
@@ -65,12 +67,11 @@ func placeOf(ids []int64, items []store.Item) (place chunk, found bool) {
 	return chunk{start, end, weight(items[start:end])}, found
 }
 
-// checked returns the text to store, or why there is none. The gateway checks nothing, and masks nothing for its model.
-func (a adoption) checked(passages []message.Passage, known *secrets.Known) (string, error) {
+// checked returns the text with the ledger beside it, or why it must not be stored.
+// The gateway checks nothing, and masks nothing for its model.
+func (a adoption) checked(passages []message.Passage, known *secrets.Known, l limits) (string, error) {
 	known = known.With(secrets.Find(message.Format(passages)))
-	for i, p := range passages {
-		passages[i] = p.Masked(known.Mask)
-	}
+	passages = masked(passages, known)
 	text, source := a.summary.Content, message.Format(passages)
 	switch {
 	case IsDegraded(store.Summary{Content: text, Model: a.summary.Model, Tokens: tokens.Estimate(text)}):
@@ -82,8 +83,14 @@ func (a adoption) checked(passages []message.Passage, known *secrets.Known) (str
 	case !slices.Equal(strings.Fields(verify.WithoutInventions(text, source)), strings.Fields(text)):
 		return "", errors.New("has a value that its source lacks")
 	}
-	text, err := verify.Prompt{Source: source, Passages: passages, Ceiling: clearlySmallerThan(a.tokens)}.Accept(text)
-	return verify.Defuse(text), err
+	ceiling := clearlySmallerThan(a.tokens)
+	text, err := verify.Prompt{Source: source, Passages: passages, Ceiling: ceiling}.Accept(text)
+	if err != nil {
+		return "", err
+	}
+	room := min(l.target(0, a.tokens)/2, ceiling-tokens.Estimate(text))
+	text = summarize.Read(passages, a.summary.FileIDs).Beside(text, summarize.Size{Target: room, Ceiling: room})
+	return verify.Defuse(text), nil
 }
 
 // adopt makes room in a plan for those adoptions that lie before the fresh tail: each becomes a stretch that cannot be cut.

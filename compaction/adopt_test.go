@@ -12,7 +12,7 @@ import (
 )
 
 const preparedText = "The user moved the mailer to port 8443, and had the services checked one by one. The agent ran their suites, " +
-	"and reported what it found in each of them before going on to the next.\nExpand for details about: test output"
+	"and reported what it found in each of them before going on to the next."
 
 // preparedNight has a conversation with a backlog of about three leaves. opening is its first message.
 func preparedNight(t *testing.T, opening string) *night {

@@ -3,6 +3,7 @@ package compaction
 import (
 	"strings"
 
+	"lcmd/internal/message"
 	"lcmd/internal/model"
 	"lcmd/internal/summarize"
 	"lcmd/internal/text/lazy"
@@ -11,13 +12,24 @@ import (
 	"lcmd/store"
 )
 
-const earlierSignature = "Expand for details about: the full wording"
-
 // isBuiltins also holds in releases that do not record a summary's model.
 func isBuiltins(s store.Summary) bool {
+	return s.Model == model.Builtin || mayBeBuiltins(s) && summarize.IsBuiltins(s.Content) || isOutdated(s)
+}
+
+// mayBeBuiltins goes by the author. Before lossless-claw 0.5 none is recorded, and only the id tells our summaries from the gateway's.
+func mayBeBuiltins(s store.Summary) bool {
+	return s.Model == model.Builtin || s.Model == "" && s.IsOurs()
+}
+
+// firstBuiltinsMark starts the closing line of each summary by the first builtin. No other text of ours ends so.
+const firstBuiltinsMark = message.ExpandHint + "the full wording"
+
+// isOutdated reports whether the first builtin wrote a summary. Both its author and its text must say so:
+// the gateway's model may copy the line from a source, and its tools replace a text without changing the author.
+func isOutdated(s store.Summary) bool {
 	lastLine := s.Content[strings.LastIndexByte(s.Content, '\n')+1:]
-	isSigned := summarize.IsBuiltins(s.Content) || strings.HasPrefix(lastLine, earlierSignature)
-	return s.Model == model.Builtin || s.Model == "" && isSigned
+	return mayBeBuiltins(s) && strings.HasPrefix(lastLine, firstBuiltinsMark)
 }
 
 // IsDegraded recognizes truncation stubs, refusals, reasoning, tool calls, and summaries that are capped or saved nothing.

@@ -146,11 +146,11 @@ func (r *run) planFor(ctx context.Context, c *candidate, snap *store.Snapshot) (
 	if err != nil {
 		return plan{}, err
 	}
-	adoptions, err := r.findAdoptions(ctx, snap)
+	l := r.limitsFor(snap)
+	adoptions, err := r.findAdoptions(ctx, snap, l)
 	if err != nil {
 		return plan{}, err
 	}
-	l := r.limitsFor(snap)
 	if c.outcome.Leaves > 0 {
 		l.MinBacklog = 0 // the last pass closes the gaps and the debt, however little is left for it
 	}
