@@ -3,6 +3,7 @@ package compaction
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"lcmd/store"
 )
@@ -22,7 +23,9 @@ func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 		return left, err
 	}
 	nodes, change := p.storable(nodes)
-	if nodes == nil {
+	// A night on which the model wrote nothing changes nothing: what needed no model can wait for the rest.
+	hasOnlyVerbatim := !slices.ContainsFunc(nodes, func(n *node) bool { return n.summary.Model != Verbatim })
+	if nodes == nil || errs != nil && hasOnlyVerbatim {
 		return left, nil
 	}
 	if err := r.pages.wait(); err != nil {

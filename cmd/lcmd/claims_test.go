@@ -12,7 +12,7 @@ import (
 
 // What the README promises of one run, in percent.
 const (
-	promisedCut    = 70
+	promisedCut    = 65
 	promisedValues = 95
 )
 

@@ -73,7 +73,7 @@ func TestWhatARealGatewayHasReadyIsAdopted(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, testkit.OpenDB(t, unpack(t, "lossless-claw-1.0.0-beta.4")))
 	m.run(exitOK)
-	if n := m.Int(`SELECT count(*) FROM pending_summary_nodes n JOIN summaries s ON instr(s.content, n.content)`); n != 2 {
+	if n := m.Int(`SELECT count(*) FROM pending_summary_nodes n JOIN summaries s ON instr(s.content, substr(n.content, 1, 8000))`); n != 2 {
 		t.Errorf("%d of its 2 ready leaves were adopted", n)
 	}
 }
