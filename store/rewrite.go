@@ -96,7 +96,7 @@ func (s *Store) beforeRewrite(ctx context.Context, c Conversation, rewrites []Re
 	}
 	var affected []string
 	rows, err := conn.Get(ctx, s.db.Reader, func(tx conn.Tx) (_ guarded.SearchRows, err error) {
-		affected, err = withAllAbove(tx, ids...)
+		affected, err = guarded.WithAllAbove(tx, ids...)
 		if err != nil {
 			return nil, err
 		}
@@ -138,25 +138,5 @@ func rewrite(tx conn.Tx, r Rewrite, rows guarded.SearchRows) error {
 	if err := guarded.Index(tx, id); err != nil {
 		return err
 	}
-	return recount(tx, id)
-}
-
-// withAllAbove returns some summaries and all that were condensed from them, shallowest first.
-func withAllAbove(tx conn.Tx, ids ...string) ([]string, error) {
-	return sqlite.Column[string](tx, `
-		WITH RECURSIVE above (id) AS (
-			SELECT value FROM json_each(?) UNION SELECT summary_id FROM summary_parents JOIN above ON parent_summary_id = id)
-		SELECT id FROM above JOIN summaries ON summary_id = id ORDER BY depth`, conn.JSONArray(ids))
-}
-
-// recount derives descendant_token_count anew for all summaries above one, from the bottom up.
-func recount(tx conn.Tx, id string) error {
-	above, err := withAllAbove(tx, id)
-	for i := 0; err == nil && i < len(above); i++ {
-		_, err = tx.Exec(`
-			UPDATE summaries SET descendant_token_count = (SELECT coalesce(sum(p.token_count + p.descendant_token_count), 0)
-				FROM summary_parents l JOIN summaries p ON p.summary_id = l.parent_summary_id WHERE l.summary_id = ?1)
-			WHERE summary_id = ?1 AND kind = 'condensed'`, above[i])
-	}
-	return err
+	return guarded.Recount(tx, id)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lcmd/internal/config"
+	"lcmd/internal/quiet"
 	"lcmd/internal/state"
 	"lcmd/store"
 	"lcmd/store/repair"
@@ -44,52 +45,8 @@ func pick(runs []state.Run, name string, passes func(state.Run) bool) (state.Run
 	return state.Run{}, missing
 }
 
-// errInUse wraps the reason why a conversation was not changed now.
-var errInUse = errors.New("it is in use")
-
-// whenQuiet calls change for each conversation once nothing else is at it, and returns each one's error.
-// One that is in use does not hold up the others.
 func (o Operator) whenQuiet(ctx context.Context, db *repair.DB, ids []int64, change func(i int, seen store.Presence) error) []error {
-	try := func(i int) error {
-		seen, err := db.Presence(ctx, ids[i])
-		if err != nil {
-			return err
-		}
-		if why := o.Compaction.WhyBusy(seen, time.Now()); why != "" {
-			return fmt.Errorf("%w: %s", errInUse, why)
-		}
-		if err = change(i, seen); errors.Is(err, store.ErrChanged) {
-			return fmt.Errorf("%w: it changed while lcmd was at work", errInUse)
-		}
-		return err
-	}
-	errs := make([]error, len(ids))
-	deadline := time.Now().Add(o.Patience)
-	for round := 0; ; round++ {
-		waiting := 0
-		for i := range ids {
-			if round == 0 || errors.Is(errs[i], errInUse) {
-				errs[i] = context.Cause(ctx)
-				if errs[i] == nil {
-					errs[i] = try(i)
-				}
-			}
-			if errors.Is(errs[i], errInUse) {
-				waiting++
-			}
-		}
-		if waiting == 0 || time.Now().After(deadline) {
-			return errs
-		}
-		if round == 0 {
-			o.Log.Warn("waiting for conversations to be quiet", "conversations", waiting, "at_most", o.Patience)
-		}
-		select {
-		case <-ctx.Done():
-			return errs
-		case <-time.After(time.Second):
-		}
-	}
+	return quiet.Waiter{WhyBusy: o.Compaction.WhyBusy, Patience: o.Patience, Log: o.Log}.Each(ctx, db, ids, change)
 }
 
 // hasNoDatabase reports whether opening failed because nobody named a database and there is none.

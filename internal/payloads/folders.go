@@ -35,6 +35,14 @@ func FoldersOf(configured, database string) Folders {
 	return slices.Compact(Folders{configured, filepath.Join(filepath.Dir(database), "lcm-files"), database + backupSuffix})
 }
 
+// OwnFolders is FoldersOf for a caller that changes files. A backup's payloads are those beside it, and never the live ones.
+func OwnFolders(configured, database string) Folders {
+	if exists(database + backupSuffix) {
+		return Folders{database + backupSuffix}
+	}
+	return FoldersOf(configured, database)
+}
+
 // Recorded is the path that the database has for a file.
 func Recorded(f history.File) string { return strings.TrimPrefix(f.Location, "file://") }
 

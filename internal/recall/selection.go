@@ -29,11 +29,11 @@ func (s Selection) namesSessions() bool {
 func (l *Library) period(s Selection) (f history.Filter, err error) {
 	f = l.visible
 	now := time.Now().In(l.Zone)
-	f.Since, err = parseTime("since", s.Since, now)
+	f.Since, err = ParseTime("since", s.Since, now)
 	if err != nil {
 		return f, err
 	}
-	f.Before, err = parseTime("before", s.Before, now)
+	f.Before, err = ParseTime("before", s.Before, now)
 	if err != nil {
 		return f, err
 	}

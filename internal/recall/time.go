@@ -8,9 +8,9 @@ import (
 	"lcmd/internal/text/prose"
 )
 
-// parseTime reads a date, a time in ISO 8601, or an age such as 7d. A time
+// ParseTime reads a date, a time in ISO 8601, or an age such as 7d. A time
 // with no offset is in now's zone. No text gives the zero time.
-func parseTime(name, text string, now time.Time) (time.Time, error) {
+func ParseTime(name, text string, now time.Time) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	lower := strings.ToLower(text)
 	midnight := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())

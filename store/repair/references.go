@@ -9,16 +9,16 @@ import (
 	"lcmd/store/internal/conn"
 )
 
-// reference is a foreign key on summaries.
+// reference is a foreign key on summaries or messages.
 type reference struct{ table, column, onDelete string }
 
-// withoutKeyChecks runs work that deletes summaries with deleteSummary. lossless-claw has no index on the summary of a
-// context item, so SQLite's own check would read the items of all conversations for each, under the write lock.
-func (d *DB) withoutKeyChecks(ctx context.Context, work func([]reference) error) error {
+// withoutKeyChecks runs work that deletes rows of a table after release. lossless-claw has no index on what a
+// context item names, so SQLite's own check would read the items of all conversations for each, under the write lock.
+func (d *DB) withoutKeyChecks(ctx context.Context, table string, work func([]reference) error) error {
 	all, err := conn.All(ctx, d.db.Reader, `
 		SELECT t.name, k."from", k.on_delete FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
-		WHERE t.type = 'table' AND k."table" = 'summaries' ORDER BY k.on_delete <> 'CASCADE'`,
-		nil, func(r *reference) []any { return []any{&r.table, &r.column, &r.onDelete} })
+		WHERE t.type = 'table' AND k."table" = ? ORDER BY k.on_delete <> 'CASCADE'`,
+		[]any{table}, func(r *reference) []any { return []any{&r.table, &r.column, &r.onDelete} })
 	if err != nil {
 		return err
 	}
@@ -29,8 +29,16 @@ func (d *DB) withoutKeyChecks(ctx context.Context, work func([]reference) error)
 	return errors.Join(err, d.db.Pragma(`PRAGMA foreign_keys = 1`))
 }
 
-// deleteSummary does what the foreign keys would, but looks only at its own conversation's context.
 func deleteSummary(tx conn.Tx, references []reference, conversation int64, id string) error {
+	if err := release(tx, references, conversation, id); err != nil {
+		return err
+	}
+	_, err := tx.Exec(`DELETE FROM summaries WHERE summary_id = ?`, id)
+	return err
+}
+
+// release does what the foreign keys would before a row is deleted, but looks only at its own conversation's context.
+func release(tx conn.Tx, references []reference, conversation int64, id any) error {
 	quoted := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 	for _, r := range references {
 		table, column := quoted(r.table), quoted(r.column)
@@ -49,12 +57,11 @@ func deleteSummary(tx conn.Tx, references []reference, conversation int64, id st
 			err = tx.QueryRow("SELECT EXISTS (SELECT 1 FROM "+table+where+")", id).Scan(&isUsed)
 		}
 		if isUsed {
-			err = fmt.Errorf("%w: %s is in use in %s", ErrBuiltOn, id, r.table)
+			err = fmt.Errorf("%w: %v is in use in %s", ErrBuiltOn, id, r.table)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	_, err := tx.Exec(`DELETE FROM summaries WHERE summary_id = ?`, id)
-	return err
+	return nil
 }

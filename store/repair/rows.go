@@ -36,12 +36,8 @@ func replaceRows(tx conn.Tx, conversation int64, was, want []tables.Row) error {
 	moved, shift := sharedEnd(was, want)
 	gone, kept := was[:len(was)-moved], was[len(was)-moved:]
 	added := want[:len(want)-moved]
-	if len(gone) > 0 {
-		_, err := tx.Exec(`DELETE FROM context_items WHERE conversation_id = ? AND ordinal BETWEEN ? AND ?`,
-			conversation, gone[0].Ordinal, gone[len(gone)-1].Ordinal)
-		if err != nil {
-			return err
-		}
+	if err := deleteRows(tx, conversation, gone); err != nil {
+		return err
 	}
 	if moved > 0 && shift != 0 {
 		_, err := tx.Exec(`UPDATE context_items SET ordinal = ordinal + ? WHERE conversation_id = ? AND ordinal >= ?`,
@@ -50,6 +46,21 @@ func replaceRows(tx conn.Tx, conversation int64, was, want []tables.Row) error {
 			return err
 		}
 	}
+	return insertRows(tx, conversation, added)
+}
+
+// deleteRows deletes a run of adjacent rows.
+func deleteRows(tx conn.Tx, conversation int64, rows []tables.Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(`DELETE FROM context_items WHERE conversation_id = ? AND ordinal BETWEEN ? AND ?`,
+		conversation, rows[0].Ordinal, rows[len(rows)-1].Ordinal)
+	return err
+}
+
+// insertRows also moves the rows that were put aside to their places.
+func insertRows(tx conn.Tx, conversation int64, added []tables.Row) error {
 	encoded, err := json.Marshal(append([]tables.Row{}, added...))
 	if err != nil {
 		return err

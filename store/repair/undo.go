@@ -49,7 +49,7 @@ func (d *DB) Undo(ctx context.Context, seen store.Presence, u *Undo) error {
 		}
 	}
 	if u.removals != nil {
-		if err := d.withoutKeyChecks(ctx, func(references []reference) error { return u.removeAll(ctx, &e, references) }); err != nil {
+		if err := d.removeSummaries(ctx, &e, u); err != nil {
 			return err
 		}
 	}
@@ -59,6 +59,10 @@ func (d *DB) Undo(ctx context.Context, seen store.Presence, u *Undo) error {
 		}
 	}
 	return nil
+}
+
+func (d *DB) removeSummaries(ctx context.Context, e *editor, u *Undo) error {
+	return d.withoutKeyChecks(ctx, "summaries", func(references []reference) error { return u.removeAll(ctx, e, references) })
 }
 
 func (u *Undo) removeAll(ctx context.Context, e *editor, references []reference) error {

@@ -9,24 +9,34 @@ import (
 )
 
 // A sentence of fewer characters may be said anywhere.
-const shortestSentence = 20
+const shortestSentence = 12
 
 var (
-	sentenceEnd = lazy.Compile(`[.!?]\s|[。！？\n]`)
+	sentenceEnd = lazy.Compile(`[.!?]\s|[。！？\n]|\\+n`)
 	// cutAfter matches what follows a text that was cut short: an ellipsis, or the next line of an overview or of a stub.
 	cutAfter = lazy.Compile(`^\s*(?:\[?(?:…|\.\.\.)|$)|^(?:\s|\\+n)+(?:Ends:|\[(?:Truncated|Capped|LCM) )`)
 	// cutBefore matches what precedes one that has lost its start.
 	cutBefore = lazy.Compile(`(?:(?:…|\.\.\.)\]?|Ends:)\s*`)
 )
 
-// Quoted returns the text as it may stand in a summary or an overview of a source that holds it.
-// That has its single sentences too, and the start or the end of any of these beside a cut.
-func (t Text) Quoted() Text {
+// Forms returns the matches in s as they stand there.
+func (t Text) Forms(s string) (forms []string) {
+	for _, match := range t.find(s) {
+		forms = append(forms, strings.Clone(s[match.start:match.end]))
+	}
+	return forms
+}
+
+// Quoted returns the text as it may stand in a summary or an overview of a source that has it in the given forms.
+// That has its single sentences and lines too, and the start or the end of any of these beside a cut.
+func (t Text) Quoted(forms ...string) Text {
 	t.mayBeCut = true
 	t.sentences = nil
-	for _, sentence := range sentenceEnd().Split(t.source, -1) {
+	isKnown := map[string]bool{t.source: true}
+	for _, sentence := range sentenceEnd().Split(t.source+"\n"+strings.Join(forms, "\n"), -1) {
 		sentence = strings.TrimFunc(sentence, func(r rune) bool { return unicode.IsSpace(r) || r == '.' })
-		if sentence != t.source && utf8.RuneCountInString(sentence) >= shortestSentence {
+		if !isKnown[sentence] && utf8.RuneCountInString(sentence) >= shortestSentence {
+			isKnown[sentence] = true
 			t.sentences = append(t.sentences, newPattern(sentence))
 		}
 	}

@@ -60,6 +60,14 @@ func TestQuotedFindsWhatASummaryKeeps(t *testing.T) {
 	}
 }
 
+func TestQuotedFindsTheLinesThatASourceHas(t *testing.T) {
+	text := textOf(t, "the code is k9Qx72mmPz41 now")
+	quoted := text.Quoted(text.Forms("So THE CODE IS\n k9Qx72mmPz41\nnow.")...)
+	if got := quoted.Replace("user: k9Qx72mmPz41, and now the code is other"); got != marked("user: @, and now the code is other") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestReplaceInJSON(t *testing.T) {
 	for _, c := range []struct{ text, in, want string }{
 		{"48213377", `{"a":-48213377.5,"b":"48213377","c":1}`, `{"a":"@","b":"@","c":1}`},

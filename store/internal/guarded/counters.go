@@ -1,6 +1,10 @@
 package guarded
 
-import "lcmd/store/internal/tables"
+import (
+	"lcmd/internal/sqlite"
+	"lcmd/store/internal/conn"
+	"lcmd/store/internal/tables"
+)
 
 // Counters are the columns of a summary that follow from its lineage.
 type Counters struct {
@@ -15,4 +19,24 @@ func (c *Counters) Absorb(source Counters, size int) {
 	c.Descendants += source.Descendants + 1
 	c.DescendantTokens += size + source.DescendantTokens
 	c.MessageTokens += source.MessageTokens
+}
+
+// WithAllAbove returns some summaries and all that were condensed from them, shallowest first.
+func WithAllAbove(tx conn.Tx, ids ...string) ([]string, error) {
+	return sqlite.Column[string](tx, `
+		WITH RECURSIVE above (id) AS (
+			SELECT value FROM json_each(?) UNION SELECT summary_id FROM summary_parents JOIN above ON parent_summary_id = id)
+		SELECT id FROM above JOIN summaries ON summary_id = id ORDER BY depth`, conn.JSONArray(ids))
+}
+
+// Recount derives descendant_token_count anew for all summaries above one, from the bottom up.
+func Recount(tx conn.Tx, id string) error {
+	above, err := WithAllAbove(tx, id)
+	for i := 0; err == nil && i < len(above); i++ {
+		_, err = tx.Exec(`
+			UPDATE summaries SET descendant_token_count = (SELECT coalesce(sum(p.token_count + p.descendant_token_count), 0)
+				FROM summary_parents l JOIN summaries p ON p.summary_id = l.parent_summary_id WHERE l.summary_id = ?1)
+			WHERE summary_id = ?1 AND kind = 'condensed'`, above[i])
+	}
+	return err
 }

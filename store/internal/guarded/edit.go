@@ -105,3 +105,20 @@ func SaveSummaries(tx conn.Tx, ids []string, found SearchRows) ([]SavedSummary, 
 	}
 	return saved, nil
 }
+
+// SavedTexts returns every value that undoing the edit would write back.
+func (e Edit) SavedTexts() (texts []string) {
+	rows := slices.Clone(e.Rows)
+	for _, summary := range e.Summaries {
+		rows = append(rows, summary.SavedRow)
+		for _, text := range slices.Concat(slices.Collect(maps.Values(summary.Search))...) {
+			texts = append(texts, string(text))
+		}
+	}
+	for _, row := range rows {
+		for _, value := range row.Values {
+			texts = append(texts, string(value))
+		}
+	}
+	return texts
+}

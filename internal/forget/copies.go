@@ -1,0 +1,80 @@
+package forget
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lcmd/store"
+)
+
+// Copy is a place that lcmd leaves alone, and that holds what was forgotten or may hold it.
+type Copy struct {
+	What string `json:"what"`
+	// Where has paths, or the ids of sessions.
+	Where []string `json:"where,omitempty"`
+}
+
+var transcriptsOf = map[string]string{
+	store.HostClaudeCode: "Claude Code's transcripts, in ~/.claude/projects, and its history.jsonl",
+	store.HostCodex:      "Codex CLI's transcripts, in ~/.codex/sessions, and its history.jsonl",
+	store.HostGemini:     "Gemini CLI's transcripts, in ~/.gemini/tmp",
+	store.HostPi:         "pi's transcripts, in ~/.pi/agent/sessions",
+}
+
+// transcripts names the hosts' own records of the sessions in a plan.
+func (w work) transcripts(p *Plan) (copies []Copy) {
+	byHost := map[string][]string{}
+	for _, c := range p.Conversations {
+		for _, s := range c.Sessions {
+			byHost[s.Host] = append(byHost[s.Host], s.ID)
+		}
+	}
+	for _, host := range slices.Sorted(maps.Keys(byHost)) {
+		what, isKnown := transcriptsOf[host]
+		if !isKnown {
+			what = "OpenClaw's transcripts and memory index, in " + filepath.Join(w.GatewayDir, "agents") + ", or the files that you imported"
+		}
+		copies = append(copies, Copy{What: what, Where: slices.Compact(slices.Sorted(slices.Values(byHost[host])))})
+	}
+	if copies == nil {
+		return []Copy{{What: "Any host's transcripts that hold it"}}
+	}
+	return copies
+}
+
+// memoryFiles names the memory files and the notes beside them that pass a test or, with none, the memory files.
+func (w work) memoryFiles(holds func(string) bool) []Copy {
+	found := holding(w.MemoryFiles, func(string) bool { return true })
+	if holds != nil {
+		notes := slices.Clone(found)
+		for _, path := range found {
+			notes = slices.Concat(notes, matching(filepath.Dir(path), "*.md"), matching(filepath.Dir(path), "memory/*.md"))
+		}
+		found = holding(slices.Compact(slices.Sorted(slices.Values(notes))), holds)
+	}
+	history := Copy{What: "The git history of a memory file that ever held it", Where: matching(w.StateDir, "audit/*")}
+	switch {
+	case found == nil:
+		return []Copy{history}
+	case holds == nil:
+		return []Copy{{What: "Whatever the agent wrote of it in a memory file", Where: found}, history}
+	}
+	return []Copy{{What: "Memory files and notes that hold it", Where: found}, history}
+}
+
+// backups names the copies that lie beside the database, as lossless-claw's own do.
+func (w work) backups() []Copy {
+	database := w.db.Path()
+	stem := strings.TrimSuffix(database, filepath.Ext(database))
+	beside := slices.DeleteFunc(matching(filepath.Dir(database), "*.bak"), func(path string) bool { return !strings.HasPrefix(path, stem) })
+	return []Copy{{What: "Backups of the database, such as those of `lcmd backup`", Where: beside}}
+}
+
+func filesOfOthers(paths []string) []Copy {
+	if paths == nil {
+		return nil
+	}
+	return []Copy{{What: "Files in the payload folder that hold it, and that this database does not name", Where: paths}}
+}

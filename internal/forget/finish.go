@@ -1,0 +1,101 @@
+package forget
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"lcmd/internal/content"
+	"lcmd/internal/masking"
+	"lcmd/internal/search"
+	"lcmd/internal/state"
+	"lcmd/store"
+	"lcmd/store/repair"
+)
+
+// erasure names what a change is about to alter or delete. Its JSON form is stored.
+type erasure struct {
+	Conversation int64   `json:"conversation,omitempty"`
+	Messages     []int64 `json:"messages,omitempty"`
+	// Others are the ids of summaries and files.
+	Others []string `json:"others,omitempty"`
+	// Whole is set if the conversation goes once it is empty.
+	Whole bool `json:"whole,omitempty"`
+}
+
+// finish clears away the traces of all erasures that are on record, those of a killed run too.
+func (f Forgetter) finish(ctx context.Context) error {
+	var database string
+	err := f.with(ctx, store.Options{}, func(w work) error {
+		database = w.db.Path()
+		return w.dropDerived(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	f.Quiet.Log.Info("clearing the search indexes and the free space", "database", database)
+	if err := errors.Join(repair.Purge(ctx, database), f.State.Vacuum()); err != nil {
+		return err
+	}
+	return f.State.DropErasures(database)
+}
+
+// dropDerived removes what lcmd has made from the erased rows, outside the database.
+func (w work) dropDerived(ctx context.Context) error {
+	erasures, err := state.Erasures[erasure](w.State, w.db.Path())
+	if err != nil {
+		return err
+	}
+	var all erasure
+	secrets := &masking.Cache{StateDir: w.StateDir}
+	for _, e := range erasures {
+		all.Messages = append(all.Messages, e.Messages...)
+		all.Others = append(all.Others, e.Others...)
+		if err := secrets.Forget(w.db.Path(), e.Conversation); err != nil {
+			return err
+		}
+		if !e.Whole {
+			continue
+		}
+		if err := errors.Join(w.db.DropIfEmpty(ctx, e.Conversation), w.State.DropMarks(w.db.Path(), e.Conversation)); err != nil {
+			return err
+		}
+	}
+	if err := os.RemoveAll(filepath.Join(w.StateDir, "briefing")); err != nil {
+		return err
+	}
+	return search.IndexOf(w.StateDir, content.Reader{DB: w.db.Reader, FilesDir: w.FilesDir}).Forget(ctx, all.Messages, all.Others)
+}
+
+// matching returns the paths in a folder that match a pattern. The folder's own name is no pattern.
+func matching(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are well-formed
+	for i, name := range names {
+		names[i] = filepath.Join(dir, name)
+	}
+	return names
+}
+
+func removeAll(paths []string) error {
+	for _, path := range paths {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// holding returns those of the files that can be read and pass a test.
+func holding(paths []string, holds func(string) bool) (found []string) {
+	for _, path := range paths {
+		if text, err := readPlain(path); err == nil && holds(text) {
+			found = append(found, path)
+		}
+	}
+	return found
+}
+
+// bookmarks are import's notes of how far it has read each transcript, in which folder and on which branch. It can do without them.
+func (f Forgetter) bookmarks() []string { return matching(f.StateDir, "bookmarks/*") }

@@ -1,0 +1,200 @@
+package forget
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"lcmd/internal/state"
+	"lcmd/internal/text/redact"
+	"lcmd/store"
+	"lcmd/store/history"
+	"lcmd/store/repair"
+)
+
+// textOrder replaces a text wherever it is kept.
+type textOrder struct{ redact.Text }
+
+// ParseText returns an error for a text that cannot be removed without harm to others.
+func ParseText(given string) (redact.Text, error) {
+	text, err := redact.New(given)
+	if err != nil {
+		return text, err
+	}
+	return text, repair.CheckText(text)
+}
+
+// PlanText reads all stored text.
+func (f Forgetter) PlanText(ctx context.Context, text redact.Text) (*Plan, error) {
+	o := textOrder{text}
+	return f.plan(ctx, o, func(w work, p *Plan) error {
+		if err := o.planConversations(ctx, w, p); err != nil {
+			return err
+		}
+		undoable, err := o.undoable(w)
+		if err != nil {
+			return err
+		}
+		records, err := w.State.Redact(o.Replace, false)
+		if err != nil {
+			return err
+		}
+		p.Records = len(undoable) + records
+		_, strangers, err := o.unrecordedFiles(ctx, w)
+		p.Copies = slices.Concat(w.transcripts(p), w.memoryFiles(o.In), w.backups(), filesOfOthers(strangers))
+		return err
+	})
+}
+
+func (o textOrder) planConversations(ctx context.Context, w work, p *Plan) error {
+	conversations, err := w.db.Conversations(ctx, history.Filter{})
+	if err != nil {
+		return err
+	}
+	assembled, err := w.db.Assembled(ctx)
+	if err != nil {
+		return err
+	}
+	for _, conversation := range conversations {
+		c := Change{ID: conversation.ID, Session: o.Replace(conversation.Name()), conversation: conversation}
+		c.isAssembled = assembled[c.ID]
+		found, err := o.find(ctx, w, &c)
+		if err != nil {
+			return err
+		}
+		if !found.IsEmpty() || found.files != nil || c.Refused != "" {
+			p.Conversations = append(p.Conversations, c)
+		}
+	}
+	return nil
+}
+
+// finding is where a conversation has the text.
+type finding struct {
+	*repair.Redaction
+	files []history.File
+}
+
+// find searches a conversation, and enters in c what it found.
+func (o textOrder) find(ctx context.Context, w work, c *Change) (found finding, err error) {
+	if ctx.Err() != nil {
+		return found, context.Cause(ctx)
+	}
+	found.files, err = o.filesWithText(ctx, w, c.ID)
+	if err != nil {
+		return found, err
+	}
+	order := repair.RedactionOrder{Text: o.Text, Conversation: c.ID, IsInFile: found.files != nil, KeepsNames: c.isAssembled}
+	found.Redaction, err = w.db.PlanRedaction(ctx, order)
+	if err != nil {
+		return found, err
+	}
+	c.Messages, c.Summaries, c.Others = len(found.Messages), len(found.Summaries), found.Others
+	c.Files = len(found.fileIDs())
+	c.Sessions, err = o.sessionsOf(ctx, w, found.Messages)
+	if err != nil || !c.isAssembled {
+		return found, err
+	}
+	return found, o.checkGateway(ctx, w, c, found.Messages)
+}
+
+func (found finding) fileIDs() []string {
+	ids := slices.Concat(found.Files, idsOf(found.files))
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func (o textOrder) sessionsOf(ctx context.Context, w work, messages []int64) (sessions []store.Session, err error) {
+	if messages == nil {
+		return nil, nil
+	}
+	byMessage, err := w.db.SessionsOf(ctx, messages)
+	for _, id := range slices.Sorted(maps.Keys(byMessage)) {
+		sessions = withSession(sessions, store.Session{ID: o.Replace(byMessage[id].ID), Host: byMessage[id].Host})
+	}
+	return sessions, err
+}
+
+// checkGateway refuses what the gateway would undo. It compares its own transcript with the
+// store, and imports all that follows the newest message which is the same in both.
+func (o textOrder) checkGateway(ctx context.Context, w work, c *Change, messages []int64) error {
+	if o.In(c.conversation.Name()) {
+		c.Refused = "the gateway knows the session by a key that holds the text, so the key stays; " + endItFirst(c.Session)
+	}
+	isInLastTurn, err := w.db.IsInLastTurn(ctx, c.ID, messages)
+	if isInLastTurn {
+		c.refuse("the text is in its last turn, which the gateway would import again from its own transcript; " +
+			"send another message in that chat first, or /reset")
+	}
+	return err
+}
+
+func (o textOrder) change(ctx context.Context, w work, c *Change, seen store.Presence) error {
+	found, err := o.find(ctx, w, c)
+	if err != nil || c.IsLeft {
+		return err
+	}
+	e := erasure{Conversation: c.ID, Messages: found.Messages, Others: slices.Concat(found.Summaries, found.fileIDs())}
+	if err := w.prepare(ctx, e); err != nil {
+		return err
+	}
+	if err := w.db.Redact(ctx, seen, found.Redaction); err != nil {
+		return err
+	}
+	for _, file := range found.files {
+		if err := o.redactFile(ctx, w, file); err != nil {
+			return fmt.Errorf("rewrite %s: %w", file.ID, err)
+		}
+	}
+	return nil
+}
+
+func (o textOrder) sweep(ctx context.Context, w work, _ *Plan) error {
+	if err := w.db.RedactStrays(ctx, o.Text); err != nil {
+		return err
+	}
+	if err := o.sweepState(w); err != nil {
+		return err
+	}
+	leftovers, _, err := o.unrecordedFiles(ctx, w)
+	if err != nil {
+		return err
+	}
+	notes := slices.Concat(w.bookmarks(), matching(w.StateDir, "owed/*"))
+	if err := removeAll(slices.Concat(leftovers, holding(notes, o.In))); err != nil {
+		return err
+	}
+	return w.redactLog(o.Replace)
+}
+
+func (o textOrder) sweepState(w work) error {
+	undoable, err := o.undoable(w)
+	if err != nil {
+		return err
+	}
+	for _, subject := range undoable {
+		if err := w.dropWork(subject.Database, subject.Conversation); err != nil {
+			return err
+		}
+	}
+	_, err = w.State.Redact(o.Replace, true)
+	return err
+}
+
+// undoable lists the conversations in which an undo would bring the text back.
+func (o textOrder) undoable(w work) ([]state.Subject, error) {
+	return state.SubjectsWhere(w.State, func(edit store.Edit) bool { return slices.ContainsFunc(edit.SavedTexts(), o.In) })
+}
+
+// redactLog rewrites, in place, the file to which launchd appends the reports.
+func (f Forgetter) redactLog(replace func(string) string) error {
+	path := filepath.Join(f.StateDir, "launchd.log")
+	text, err := readPlain(path)
+	if err != nil || replace(text) == text {
+		return nil //nolint:nilerr // other systems have no such file
+	}
+	return os.WriteFile(path, []byte(replace(text)), 0o600)
+}

@@ -1,0 +1,22 @@
+package options
+
+import (
+	"log/slog"
+	"time"
+
+	"lcmd/internal/config"
+	"lcmd/internal/forget"
+	"lcmd/internal/quiet"
+)
+
+// Forget returns the options of `lcmd forget` and of retention.
+func Forget(cfg config.Config, patience time.Duration, log *slog.Logger) forget.Options {
+	opts := forget.Options{
+		Database: cfg.DatabasePath, FilesDir: cfg.LargeFilesDir, StateDir: cfg.StateDir, GatewayDir: cfg.OpenClaw.StateDir,
+		Quiet: quiet.Waiter{WhyBusy: cfg.Compaction.WhyBusy, Patience: patience, Log: log},
+	}
+	for _, file := range cfg.Memory.Files {
+		opts.MemoryFiles = append(opts.MemoryFiles, file.Path)
+	}
+	return opts
+}

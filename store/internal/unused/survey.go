@@ -1,0 +1,198 @@
+package unused
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+)
+
+// Beyond this many pages, the number at the start of an overflow page could pass for the kind of a tree page.
+const mostPages = interiorIndex << 24
+
+var zeros [1 << 16]byte
+
+// litter is a stretch that SQLite does not use, and that is not all zeros.
+type litter struct {
+	page       uint32
+	start, end int32
+	isInTree   bool
+}
+
+// survey collects the litter of a file. It reads no page twice: one that is claimed twice ends it with an error.
+type survey struct {
+	file       *os.File
+	pageSize   int
+	firstTrunk uint32
+	freePages  uint32
+	isClaimed  []bool
+	found      []litter
+}
+
+func newSurvey(file *os.File) (*survey, error) {
+	header := make([]byte, fileHeaderSize)
+	if _, err := file.ReadAt(header, 0); err != nil {
+		return nil, err
+	}
+	s := &survey{file: file, pageSize: uint16At(header, 16), firstTrunk: pointerAt(header, 32), freePages: pointerAt(header, 36)}
+	if s.pageSize == 1 {
+		s.pageSize = 1 << 16
+	}
+	pages := pointerAt(header, 28)
+	// Reserved bytes may hold a checksum of the page.
+	if hasReservedBytes := header[20] != 0; hasReservedBytes || pages >= mostPages {
+		return nil, errors.New("lcmd cannot wipe a file of this layout; stop the gateway, and run sqlite3's VACUUM on it")
+	}
+	s.isClaimed = make([]bool, pages+1)
+	return s, nil
+}
+
+func (s *survey) offsetOf(page uint32) int64 { return int64(page-1) * int64(s.pageSize) }
+
+// claim reads a page into a buffer.
+func (s *survey) claim(page uint32, into []byte) error {
+	if page == 0 || int64(page) >= int64(len(s.isClaimed)) || s.isClaimed[page] {
+		return fmt.Errorf("%w: page %d is missing or in use twice", errMalformed, page)
+	}
+	s.isClaimed[page] = true
+	_, err := s.file.ReadAt(into, s.offsetOf(page))
+	return err
+}
+
+func (s *survey) note(page uint32, content []byte, isInTree bool, stretches ...stretch) {
+	for _, unused := range stretches {
+		if !bytes.Equal(content[unused.start:unused.end], zeros[:unused.end-unused.start]) {
+			s.found = append(s.found, litter{page, int32(unused.start), int32(unused.end), isInTree})
+		}
+	}
+}
+
+// addTree walks a table or an index from one of its pages down.
+func (s *survey) addTree(number uint32, stopped func() error) error {
+	content := make([]byte, s.pageSize)
+	if err := errors.Join(stopped(), s.claim(number, content)); err != nil {
+		return err
+	}
+	cells, err := s.addTreePage(number, content)
+	if err != nil {
+		return fmt.Errorf("page %d: %w", number, err)
+	}
+	for _, c := range cells {
+		if err := s.addOverflow(c, content); err != nil {
+			return err
+		}
+		if c.child == 0 {
+			continue
+		}
+		if err := s.addTree(c.child, stopped); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addTreePage notes the litter of one page, if none of its cells lies there, and returns what the page points to.
+func (s *survey) addTreePage(number uint32, content []byte) (cells []cell, err error) {
+	page, err := readTreePage(number, content)
+	if err != nil {
+		return nil, err
+	}
+	unused, err := page.unused()
+	if err != nil {
+		return nil, err
+	}
+	for i := range page.cells {
+		c, err := page.cell(i)
+		if err != nil || slices.ContainsFunc(unused, c.place.overlaps) {
+			return nil, errMalformed
+		}
+		if c.child != 0 || c.spilled > 0 {
+			cells = append(cells, c)
+		}
+	}
+	if page.isInterior() {
+		cells = append(cells, cell{child: pointerAt(content, page.header+8)})
+	}
+	s.note(number, content, true, unused...)
+	return cells, nil
+}
+
+// addOverflow follows a cell's payload to its last page, the rest of which is unused.
+func (s *survey) addOverflow(c cell, buffer []byte) error {
+	room := int64(s.pageSize - pointerSize)
+	page := c.overflow
+	for left := c.spilled; left > 0; left -= room {
+		if left < room {
+			err := s.claim(page, buffer)
+			s.note(page, buffer, false, stretch{pointerSize + int(left), s.pageSize})
+			return err
+		}
+		if err := s.claim(page, buffer[:pointerSize]); err != nil {
+			return err
+		}
+		page = pointerAt(buffer, 0)
+	}
+	return nil
+}
+
+// addTrunks notes the unused ends of the pages that list the free ones, and returns those.
+func (s *survey) addTrunks() (leaves []uint32, err error) {
+	content := make([]byte, s.pageSize)
+	trunks := 0
+	for trunk := s.firstTrunk; trunk != 0; trunk = pointerAt(content, 0) {
+		if err := s.claim(trunk, content); err != nil {
+			return nil, err
+		}
+		listEnd := 2*pointerSize + pointerSize*int64(pointerAt(content, pointerSize))
+		if listEnd > int64(s.pageSize) {
+			return nil, errMalformed
+		}
+		for at := 2 * pointerSize; at < int(listEnd); at += pointerSize {
+			leaves = append(leaves, pointerAt(content, at))
+		}
+		s.note(trunk, content, false, stretch{int(listEnd), s.pageSize})
+		trunks++
+	}
+	if trunks+len(leaves) != int(s.freePages) {
+		return nil, fmt.Errorf("%w: the list of free pages has the wrong length", errMalformed)
+	}
+	return leaves, nil
+}
+
+func (s *survey) addFreePages() error {
+	leaves, err := s.addTrunks()
+	if err != nil {
+		return err
+	}
+	slices.Sort(leaves)
+	content := make([]byte, s.pageSize)
+	for _, leaf := range leaves {
+		if err := s.claim(leaf, content); err != nil {
+			return err
+		}
+		s.note(leaf, content, false, stretch{0, s.pageSize})
+	}
+	return nil
+}
+
+// addAgain looks once more at the tree pages among some litter. One that has become another kind of page is passed over,
+// unless it is free and still looks like a tree page, which does no harm.
+func (s *survey) addAgain(earlier []litter) {
+	content := make([]byte, s.pageSize)
+	for _, l := range earlier {
+		if l.isInTree && s.claim(l.page, content) == nil {
+			_, _ = s.addTreePage(l.page, content)
+		}
+	}
+}
+
+// wipe overwrites what was found with zeros.
+func (s *survey) wipe() error {
+	for _, l := range s.found {
+		if _, err := s.file.WriteAt(zeros[:l.end-l.start], s.offsetOf(l.page)+int64(l.start)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
