@@ -24,6 +24,8 @@ type Undoing struct {
 	Conversations []Undone  `json:"conversations"`
 	// Rewrites are the run's changes to memory files, which `lcmd memory revert` takes back.
 	Rewrites []*memoryjob.Commit `json:"memory_rewrites,omitempty"`
+	// Later are those of the newest run since that changed only memory files.
+	Later []*memoryjob.Commit `json:"later_memory_rewrites,omitempty"`
 	// Unmatched is the glob that was given, if it matches none of the conversations that the run changed.
 	Unmatched string `json:"unmatched,omitempty"`
 }
@@ -63,11 +65,7 @@ func (o Operator) Undo(ctx context.Context, name string, sessions sessionkey.Pat
 	if err != nil {
 		return u, err
 	}
-	u.Run, err = pick(runs, name, func(r state.Run) bool { return r.Undoable > 0 })
-	if err != nil {
-		return u, err
-	}
-	u.Rewrites, err = o.rewritesOf(u.Run)
+	u, err = o.pickForUndo(runs, name)
 	if err != nil {
 		return u, err
 	}
@@ -105,6 +103,25 @@ func (o Operator) Undo(ctx context.Context, name string, sessions sessionkey.Pat
 			u.OK = false
 		}
 	}
+	return u, err
+}
+
+// pickForUndo does not pass in silence over a newer run that changed only memory files, as the user may well mean that one.
+func (o Operator) pickForUndo(runs []state.Run, name string) (u Undoing, err error) {
+	hasRewrites := func(r state.Run) bool {
+		rewrites, _ := o.rewritesOf(r) // a report that cannot be read shows none
+		return rewrites != nil
+	}
+	newest, err := pick(runs, name, func(r state.Run) bool { return r.Undoable > 0 || hasRewrites(r) })
+	if err != nil {
+		return u, err
+	}
+	u.Run = newest
+	if older, err := pick(runs, name, func(r state.Run) bool { return r.Undoable > 0 }); err == nil && older.ID != newest.ID {
+		u.Run = older
+		u.Later, _ = o.rewritesOf(newest) // it has just been read
+	}
+	u.Rewrites, err = o.rewritesOf(u.Run)
 	return u, err
 }
 

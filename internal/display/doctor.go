@@ -88,6 +88,9 @@ func (s Style) Undoing(u admin.Undoing) string {
 	for _, c := range u.Rewrites {
 		p.paragraph("Its rewrite of %s is taken back separately, by `lcmd memory revert %.8s`.", c.File, c.ID)
 	}
+	for _, c := range u.Later {
+		p.paragraph("A later run changed no conversation, but rewrote %s. `lcmd memory revert %.8s` takes that back.", c.File, c.ID)
+	}
 	return p.String()
 }
 

@@ -135,7 +135,7 @@ func (c clause) isRule() bool {
 		return true
 	}
 	if before, after, found := c.cut(fromNowOn); found && len(before)*len(after) == 0 {
-		return clause(slices.Concat(before, after)).without(softeners).isDirection()
+		return slices.Concat(before, after).without(softeners).isDirection()
 	}
 	if subject, rest, found := c.cut(obligations); found {
 		// What "it" or "the parser" must never do is a wish about the task at hand.
