@@ -15,6 +15,7 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/job/compactjob"
+	"lcmd/internal/job/plugincheck"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/model"
 	"lcmd/internal/options"
@@ -78,6 +79,9 @@ func (o Operator) Doctor(ctx context.Context, fix bool) (c Checkup, err error) {
 	}
 	for _, misspelt := range o.Misspelt() {
 		c.add("settings", Warning, "%s", misspelt)
+	}
+	if absence := plugincheck.Check(ctx, o.Config, start); absence != nil {
+		c.add("plugin", Warning, "%s. %s", absence.Detail, strings.TrimSuffix(strings.Join(absence.Advice, " "), "."))
 	}
 	o.checkModel(ctx, &c)
 	o.checkMemory(&c)

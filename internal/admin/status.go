@@ -13,6 +13,7 @@ import (
 
 	"lcmd/internal/install"
 	"lcmd/internal/job/compactjob"
+	"lcmd/internal/job/plugincheck"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/model"
 	"lcmd/internal/nightly"
@@ -45,6 +46,8 @@ type Status struct {
 	Memory      []memoryjob.Standing `json:"memory"`
 	// ModelNotes say why OpenClaw's default model does not serve, or why a run has a ceiling.
 	ModelNotes []string `json:"model_notes,omitempty"`
+	// Plugin is set if OpenClaw runs without lossless-claw.
+	Plugin *plugincheck.Absence `json:"plugin,omitempty"`
 	// Held are the conversations that were undone and not yet released.
 	Held []state.Subject `json:"held"`
 
@@ -117,6 +120,7 @@ func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 	if err := o.survey(ctx, &s); err != nil {
 		s.Database.Error = err.Error()
 	}
+	s.Plugin = plugincheck.Check(ctx, o.Config, now)
 	o.judgeIngestion(&s, now)
 	return s, o.judgeBacklog(&s, runs)
 }
@@ -143,13 +147,10 @@ func (o Operator) judgeRuns(s *Status, runs []state.Run, now time.Time) {
 }
 
 func (o Operator) judgeIngestion(s *Status, now time.Time) {
-	last := s.Database.LastIngested
-	switch {
+	switch last := s.Database.LastIngested; {
+	case s.Plugin != nil && s.Plugin.State != plugincheck.Missing:
+		s.warn("%s", s.Plugin.Detail)
 	case last.IsZero():
-	case !o.Enabled:
-		s.warn("the gateway's ingestion has stopped: lossless-claw is switched off")
-	case o.OpenClaw.ContextEngine() != "" && o.OpenClaw.ContextEngine() != "lossless-claw":
-		s.warn("the gateway's ingestion has stopped: plugins.slots.contextEngine is %q, not lossless-claw", o.OpenClaw.ContextEngine())
 	case now.Sub(last) > longestSilence:
 		s.warn("the gateway's ingestion may have stopped: its last message was stored %s", humanize.RelTime(last, now, "ago", ""))
 	}
@@ -167,10 +168,14 @@ func (o Operator) survey(ctx context.Context, s *Status) (err error) {
 	if err := o.readMarks(ctx, db, s); err != nil {
 		return err
 	}
+	s.Database.LastIngested, err = db.LastIngested(ctx)
+	if err != nil {
+		return err
+	}
 	survey, err := db.Survey(ctx, o.Compaction.FreshTailCount, time.Now().Add(measuringTime))
 	d := &s.Database
 	d.Found, d.Bytes, d.WALBytes = true, sizeOf(db.Path()), sizeOf(db.Path()+"-wal")
-	d.Conversations, d.Unmeasured, d.LastIngested = survey.Conversations, survey.Unmeasured, survey.LastIngested
+	d.Conversations, d.Unmeasured = survey.Conversations, survey.Unmeasured
 	for i, size := range survey.Sizes {
 		c := Context{
 			ID: size.ID, Session: size.Name(), Tokens: size.Tokens,

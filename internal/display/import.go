@@ -3,6 +3,7 @@ package display
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"lcmd/internal/ingest"
 	"lcmd/internal/job"
@@ -11,12 +12,16 @@ import (
 
 const grownListed = 20
 
-// Import returns the report of an import, without its faults.
-func (s Style) Import(r ingest.Report) string {
+// Import returns the report of an import, without its faults. It recommends nightly, if that is set, as LCMD_IMPORT_PATHS.
+func (s Style) Import(r ingest.Report, nightly []string) string {
 	p := s.page()
 	p.imported(r)
 	if r.Imported > 0 && !r.DryRun {
 		p.paragraph("`lcmd grep` searches them now, and `lcmd --run-now` summarizes them.")
+	}
+	if nightly != nil && r.Files > 0 {
+		p.paragraph("To import new sessions in each run, add this to the settings file:")
+		p.linef("  LCMD_IMPORT_PATHS=%s", strings.Join(nightly, ","))
 	}
 	return p.String()
 }
@@ -73,7 +78,20 @@ func (p *page) imported(r ingest.Report) {
 			p.linef("%s %s", counted(fact.n, fact.one, fact.many), fact.rest)
 		}
 	}
+	p.hosts(r.Hosts)
 	p.grown(r.Conversations)
+}
+
+func (p *page) hosts(hosts []*ingest.Taken) {
+	if len(hosts) == 0 {
+		return
+	}
+	rows := [][]string{{"Host", "Sessions read", "New messages"}}
+	for _, h := range hosts {
+		rows = append(rows, []string{h.Name, number(h.Sessions), number(h.Imported)})
+	}
+	p.linef("")
+	p.table("lrr", rows)
 }
 
 func (p *page) grown(conversations []ingest.Grown) {

@@ -52,6 +52,21 @@ func (m *Monitor) Progress(done, total int) {
 	}
 }
 
+// ProgressOrLog returns Progress or, where there is no bar, a function that logs now and then.
+func (m *Monitor) ProgressOrLog(message string) func(done, total int) {
+	if m.out != nil {
+		return m.Progress
+	}
+	const interval = 5 * time.Second
+	logged := time.Now()
+	return func(done, total int) {
+		if time.Since(logged) >= interval {
+			logged = time.Now()
+			m.Log.Info(message, "done", done, "total", total)
+		}
+	}
+}
+
 // Close clears the bar.
 func (m *Monitor) Close() {
 	if m.bar != nil {

@@ -54,6 +54,10 @@ func (s Style) Status(status admin.Status, now time.Time) string {
 		p.linef("          %s", note)
 	}
 	p.database(status.Database, now)
+	if status.Plugin != nil {
+		p.paragraph("Plugin    %s.", status.Plugin.Detail)
+		p.pluginAdvice(status.Plugin)
+	}
 	if len(status.Memory) > 0 {
 		p.paragraph("Memory files")
 	}

@@ -99,7 +99,15 @@ func originIn(text string) string {
 	if len(urls) == 0 {
 		return ""
 	}
-	hash := sha256.Sum256([]byte(plainAddress(urls[0])))
+	return OriginOf(urls[0])
+}
+
+// OriginOf returns the Origin of a repository whose remote has an address, which may be empty.
+func OriginOf(address string) string {
+	if address == "" {
+		return ""
+	}
+	hash := sha256.Sum256([]byte(plainAddress(address)))
 	return hex.EncodeToString(hash[:8])
 }
 

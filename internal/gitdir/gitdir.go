@@ -56,6 +56,18 @@ func At(root string) Layout {
 // IsLinked reports whether this is a worktree of another repository.
 func (l Layout) IsLinked() bool { return l.GitDir != l.Common }
 
+// Worktrees returns the roots of a repository's linked worktrees. One that was deleted is listed until git prunes it.
+func Worktrees(common string) (roots []string) {
+	entries, _ := os.ReadDir(filepath.Join(common, "worktrees")) // most repositories have none
+	for _, entry := range entries {
+		gitDir := filepath.Join(common, "worktrees", entry.Name())
+		if link := readLine(filepath.Join(gitDir, "gitdir")); link != "" {
+			roots = append(roots, filepath.Dir(Resolve(gitDir, link)))
+		}
+	}
+	return roots
+}
+
 // Head returns what HEAD holds: "ref: " and a branch, or an object name. It is empty outside a git folder.
 func Head(gitDir string) string { return strings.TrimSpace(readStart(filepath.Join(gitDir, "HEAD"))) }
 

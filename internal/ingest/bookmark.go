@@ -12,7 +12,7 @@ import (
 )
 
 // readerVersion goes up whenever the same file would give more than before, or be judged otherwise.
-const readerVersion = 1
+const readerVersion = 2
 
 // bookmark says how far a transcript has been imported. It only saves time: one
 // that does not fit the file and the database is passed over.
@@ -31,6 +31,8 @@ type bookmark struct {
 	// Reading goes on from here if the file has only grown.
 	transcript.Place
 	workplace
+	// Versions has those of a database's sessions. Its newest messages are in its log, so its size and time tell nothing.
+	Versions map[string]bool `json:"versions,omitzero"`
 
 	// Payloads has the size of each file that the transcript could restore, by its path.
 	Payloads map[string]int64 `json:"payloads,omitempty"`
@@ -91,7 +93,7 @@ func (r *run) bookmarkOf(ctx context.Context, s *source) bookmark {
 }
 
 func (b bookmark) isCurrent(info fs.FileInfo) bool {
-	return b.Database != "" && b.Size == info.Size() && b.Modified == info.ModTime().UnixNano()
+	return b.Database != "" && b.Versions == nil && b.Size == info.Size() && b.Modified == info.ModTime().UnixNano()
 }
 
 // renewed returns the bookmark of a source that is now read on from b.

@@ -47,7 +47,7 @@ func (r *run) alignSession(ctx context.Context, s *source, session transcript.Se
 		return nil, nil
 	}
 	var messages []fingerprint
-	err = session(func(m *transcript.Message) error {
+	err = session.Each(func(m *transcript.Message) error {
 		messages = append(messages, fingerprintOf(m))
 		return context.Cause(ctx)
 	}, nil)

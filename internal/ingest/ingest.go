@@ -39,6 +39,8 @@ type Options struct {
 	Resume bool
 	// LockWait is how long to wait for the database; 0 is the store's default.
 	LockWait time.Duration
+	// Progress, if set, is told how many of the sessions have been read.
+	Progress func(done, total int)
 }
 
 // run is an import under way.
@@ -57,21 +59,27 @@ type run struct {
 	catalog claudecode.Catalog
 	disk    claudecode.Disk
 	visited map[string]bool
-	// sessionKeys has the keys that a host lists, by folder and session id.
-	sessionKeys map[string]map[string]string
+	// sites are those of the sources, and repositories has that of each removed directory, or "".
+	sites        []site
+	repositories map[string]string
+	// listings has what a host says of its sessions, by folder and session id.
+	listings map[string]map[string]transcript.Listing
+	// done and total count sessions. A database counts as one until it is opened.
+	done, total int
 	holders     []intake.Holder
 	storedFiles map[string]history.File
 }
 
 func newRun(opts Options) *run {
 	return &run{
-		Options:     opts,
-		queue:       queue{wouldAdd: map[string]bool{}},
-		report:      Report{Database: opts.Database, DryRun: opts.DryRun, Conversations: []Grown{}, grown: map[int64]int{}},
-		projects:    projects{},
-		disk:        claudecode.Disk{},
-		visited:     map[string]bool{},
-		sessionKeys: map[string]map[string]string{},
+		Options:      opts,
+		queue:        queue{wouldAdd: map[string]bool{}},
+		report:       newReport(opts),
+		projects:     projects{},
+		disk:         claudecode.Disk{},
+		visited:      map[string]bool{},
+		repositories: map[string]string{},
+		listings:     map[string]map[string]transcript.Listing{},
 	}
 }
 
@@ -147,7 +155,9 @@ func (r *run) changed(ctx context.Context, all []*source) (sources []*source) {
 	}
 	for _, s := range sources {
 		if len(sources) > 1 && ctx.Err() == nil {
-			s.started = cmp.Or(transcript.First(s.Transcript).At, s.info.ModTime())
+			first := transcript.First(s.Transcript)
+			s.started = cmp.Or(first.At, s.info.ModTime())
+			r.sites = append(r.sites, siteOf(&first))
 		}
 	}
 	slices.SortStableFunc(sources, func(a, b *source) int { return a.started.Compare(b.started) })
@@ -155,7 +165,9 @@ func (r *run) changed(ctx context.Context, all []*source) (sources []*source) {
 }
 
 func (r *run) readAll(ctx context.Context, sources []*source) error {
+	r.total = len(sources)
 	for _, s := range sources {
+		r.advance()
 		err := r.read(ctx, s)
 		switch {
 		case isFatal(err), ctx.Err() != nil:
@@ -168,6 +180,14 @@ func (r *run) readAll(ctx context.Context, sources []*source) error {
 		}
 	}
 	return r.sift(ctx)
+}
+
+// advance notes that one more session is begun.
+func (r *run) advance() {
+	if r.Progress != nil {
+		r.Progress(r.done, r.total)
+	}
+	r.done++
 }
 
 func (r *run) open(ctx context.Context) (err error) {

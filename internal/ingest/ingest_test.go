@@ -555,7 +555,7 @@ func FuzzTranscript(f *testing.F) {
 }
 
 func storableIdentities(t *testing.T, folder payloadFolder, session transcript.Session) (identities []string) {
-	testkit.Must(t, session(func(read *transcript.Message) error {
+	testkit.Must(t, session.Each(func(read *transcript.Message) error {
 		m, err := folder.rows(read)
 		hasRole := slices.Contains([]string{"system", "user", "assistant", "tool"}, m.Role)
 		if err != nil || len(m.Parts) == 0 || !utf8.ValidString(m.Content) || m.At.UTC().Year() > 9999 || !hasRole {

@@ -106,7 +106,7 @@ func (r *run) settle(ctx context.Context, c *candidate, isStored bool) error {
 	case r.DryRun && (isStored || r.wouldAdd[c.Identity]):
 		r.report.AlreadyStored++
 	case r.DryRun:
-		r.report.Imported++
+		r.report.count(c.source)
 		r.wouldAdd[c.Identity] = true
 	case isStored:
 		r.report.AlreadyStored++
@@ -165,6 +165,7 @@ func (r *run) commit(ctx context.Context) error {
 		switch receipt.Fate {
 		case intake.Added:
 			s.mark.Last = m.Identity
+			r.report.count(s)
 			r.report.add(receipt.Conversation, m)
 			for _, file := range m.Files {
 				s.mark.notePayload(file.Path, file.Bytes)

@@ -11,13 +11,9 @@ import (
 	"lcmd/internal/testkit"
 )
 
-const otherAgents = "the log of an agent other than Claude Code and OpenClaw"
+const otherAgents = "the log of an agent other than Claude Code, Codex, Gemini CLI and OpenClaw"
 
 func jsonLines(records ...string) string { return strings.Join(records, "\n") + "\n" }
-
-var codexSession = jsonLines(
-	`{"timestamp":"2026-03-02T12:00:00Z","type":"session_meta","payload":{"id":"1"}}`,
-	`{"type":"response_item","payload":{"type":"message","role":"user","content":[{"type":"input_text","text":"Hi."}]}}`)
 
 func tarred(t *testing.T, text string) string {
 	var packed strings.Builder
@@ -34,8 +30,6 @@ func TestAnUnreadableFileIsNamedAndLeavesNoTrace(t *testing.T) {
 	openClaw := testkit.SessionFile("o", chat(noon, "one", "two"))
 	plain := jsonLines(`{"role":"user","content":"Hi."}`, `{"role":"assistant","content":"Hello."}`)
 	for name, c := range map[string]struct{ text, says string }{
-		"codex":              {codexSession, "a Codex session"},
-		"gemini":             {jsonLines(`{"projectHash":"ab"}`, `{"type":"user","content":[{"text":"Hi."}]}`), "a Gemini session"},
 		"a headless gemini":  {jsonLines(`{"type":"user","content":"Hi."}`, `{"type":"gemini","content":"Hello."}`), otherAgents},
 		"parts":              {jsonLines(`{"uuid":"1","type":"user","message":{"role":"user","parts":[{"text":"Hi."}]}}`), otherAgents},
 		"events":             {jsonLines(`{"type":"session.start"}`, `{"type":"user.message","data":{"content":"Hi."}}`), otherAgents},
@@ -53,7 +47,7 @@ func TestAnUnreadableFileIsNamedAndLeavesNoTrace(t *testing.T) {
 		"tar":                {tarred(t, claude), "packed with tar"},
 		"binary":             {"\x7fELF\x02\x00\x00\x01", "a binary file"},
 		"prose":              {"Dear diary\n", "not a transcript"},
-		"codex at the end":   {strings.Repeat(claude, 300) + codexSession, "line 601 belongs to a Codex session"},
+		"codex at the end":   {strings.Repeat(claude, 300) + codexSession, "from line 601 on"},
 		"roles at the end":   {claude + plain, "line 3 belongs to a plain chat log"},
 		"both hosts":         {claude + openClaw, "from line 3 on"},
 		"both hosts, turned": {openClaw + claude, "from line 4 on"},
@@ -115,7 +109,7 @@ func TestAWalkNamesOnlyConversations(t *testing.T) {
 
 func TestAnOlderReadersBookmarkHidesNothing(t *testing.T) {
 	b := newBench(t, "0.15")
-	path := b.write("codex.jsonl", codexSession)
+	path := b.write("other.jsonl", jsonLines(`{"prompt":"Hi.","response":"Hello."}`))
 	info, err := os.Stat(path)
 	testkit.Must(t, err)
 	database, err := filepath.EvalSymlinks(b.Path)

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
+	"lcmd/internal/ingest/transcript"
 	"lcmd/store"
 	"lcmd/store/intake"
 )
@@ -38,12 +40,48 @@ type Report struct {
 	Restored       int `json:"restored_files,omitempty"`
 	MissingResults int `json:"missing_tool_results,omitempty"`
 
+	Hosts         []*Taken  `json:"hosts"`
 	Conversations []Grown   `json:"conversations"`
 	Problems      []Problem `json:"problems,omitempty"`
 	// MoreProblems counts the damaged lines that Problems leaves out.
 	MoreProblems int `json:"more_problems,omitempty"`
 
 	grown map[int64]int
+}
+
+func newReport(opts Options) Report {
+	return Report{Database: opts.Database, DryRun: opts.DryRun, Hosts: []*Taken{}, Conversations: []Grown{}, grown: map[int64]int{}}
+}
+
+// Taken is what came from one host: the sessions that were read, and how many of their messages were new.
+type Taken struct {
+	Host     string `json:"host"`
+	Name     string `json:"name"`
+	Sessions int    `json:"sessions"`
+	Imported int    `json:"imported"`
+
+	sessions map[string]bool
+}
+
+func (r *Report) takenFrom(f *transcript.Format) *Taken {
+	i := slices.IndexFunc(r.Hosts, func(t *Taken) bool { return t.Host == f.Host })
+	if i < 0 {
+		i = len(r.Hosts)
+		r.Hosts = append(r.Hosts, &Taken{Host: f.Host, Name: f.Name, sessions: map[string]bool{}})
+	}
+	return r.Hosts[i]
+}
+
+func (r *Report) noteSession(m *transcript.Message) {
+	taken := r.takenFrom(m.Format)
+	taken.sessions[m.Session] = true
+	taken.Sessions = len(taken.sessions)
+}
+
+// count notes a new message of a source.
+func (r *Report) count(s *source) {
+	r.Imported++
+	r.takenFrom(s.format).Imported++
 }
 
 // Grown is a conversation that gained messages.
@@ -68,7 +106,6 @@ func (r *Report) add(c store.Conversation, m *intake.NewMessage) {
 		r.Conversations = append(r.Conversations, Grown{ID: c.ID, Session: c.Name()})
 	}
 	r.Conversations[i].Imported++
-	r.Imported++
 	r.Payloads += len(m.Files)
 }
 

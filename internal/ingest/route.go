@@ -37,6 +37,12 @@ type router struct {
 	// The destinations so far. In a project they last for one turn, of the agent and of its subagents.
 	own, side *intake.Destination
 	isIgnored bool
+	// resets is that of the messages for which own was made.
+	resets int
+	// isLeft is set if some of the session is for a later run.
+	isLeft bool
+	// root is that of the project if Dir does not lead there. It is nil until that is asked for.
+	root *string
 	// joins is the key of the conversation that holds the session's start. It is nil until that is asked for.
 	joins *string
 }
@@ -54,7 +60,7 @@ func (r *router) route(ctx context.Context, number int, m *transcript.Message) *
 	if m.Format.InProjects {
 		return r.routeToProject(ctx, m)
 	}
-	if r.own == nil {
+	if r.own == nil || r.existing == nil && m.Resets != r.resets {
 		r.openSession(m)
 	}
 	switch {
@@ -91,6 +97,12 @@ func (r *router) routeToProject(ctx context.Context, m *transcript.Message) *int
 
 func (r *router) turnOf(ctx context.Context, m *transcript.Message) claudecode.Turn {
 	turn := claudecode.Turn{Project: r.projects.of(r.source.Session, r.workplace), At: m.At, Written: r.source.info.ModTime()}
+	if r.root == nil {
+		r.root = new(r.locate(ctx, r.source, site{r.Dir, r.Branch, m.Checkout}))
+	}
+	if *r.root != "" {
+		turn.Root = r.projects.find(*r.root).Root
+	}
 	r.visited[turn.Root] = true
 	if r.joins == nil {
 		r.joins = new("")
@@ -138,13 +150,7 @@ func chooseConversation(known []store.Titled, key, suffix, session, title string
 // openSession makes the destinations of a session that has a conversation to itself.
 func (r *router) openSession(m *transcript.Message) {
 	if r.existing == nil {
-		hasOurKey := m.Format.KeyPrefix != ""
-		c := store.Conversation{SessionID: m.Session, SessionKey: r.keyOf(m)}
-		r.isIgnored = r.ignores(c.Name())
-		r.own = sessionDestination(store.Titled{Conversation: c}, func(known store.Titled) bool {
-			// A key that we make names its format. One that the gateway gives may have changed.
-			return !known.Imported() && (!hasOurKey || known.SessionKey == c.SessionKey)
-		})
+		r.openOwn(m)
 		return
 	}
 	holder := r.existing.holder.Conversation
@@ -159,6 +165,27 @@ func (r *router) openSession(m *transcript.Message) {
 	r.side = sessionDestination(missed, func(known store.Titled) bool { return !known.Imported() })
 }
 
+// openOwn makes the destination of a session that no other program has stored.
+// What follows a reset gets a conversation of its own, lest a gateway that adopts it bring back what the user has cleared.
+func (r *router) openOwn(m *transcript.Message) {
+	listing := r.listingOf(m)
+	c := store.Conversation{SessionID: m.Session, SessionKey: listing.Key, Archived: listing.HasEnded}
+	r.isIgnored = r.ignores(c.Name())
+	r.resets = m.Resets
+	var since time.Time
+	if m.Resets > 0 {
+		since = m.At.Truncate(time.Second)
+	}
+	hasOurKey := m.Format.KeyPrefix != ""
+	r.own = sessionDestination(store.Titled{Conversation: c}, func(known store.Titled) bool {
+		// A key that we make names its format. One that the gateway gives may have changed.
+		return !known.Imported() && !known.Started.Before(since) && (!hasOurKey || known.SessionKey == c.SessionKey)
+	})
+	if m.Format.OfGateway {
+		r.own.Succeeds = cmp.Or(listing.Changed, m.At)
+	}
+}
+
 // sessionDestination leads to the first conversation of c's session that fits, or else to c.
 func sessionDestination(c store.Titled, fits func(store.Titled) bool) *intake.Destination {
 	return &intake.Destination{SessionID: c.SessionID, Choose: func(known []store.Titled) store.Titled {
@@ -169,14 +196,17 @@ func sessionDestination(c store.Titled, fits func(store.Titled) bool) *intake.De
 	}}
 }
 
-// keyOf returns the key of a message's session, which may be empty.
-func (r *router) keyOf(m *transcript.Message) string {
-	if m.Format.KeysIn == nil {
-		return m.Format.KeyPrefix + m.Session
+// listingOf returns what is known of a message's session. Even its key may be empty.
+func (r *router) listingOf(m *transcript.Message) transcript.Listing {
+	switch {
+	case m.Listing.Key != "":
+		return m.Listing
+	case m.Format.ListingsIn == nil:
+		return transcript.Listing{Key: m.Format.KeyPrefix + m.Session}
 	}
 	folder := filepath.Dir(r.source.Transcript)
-	if r.sessionKeys[folder] == nil {
-		r.sessionKeys[folder] = m.Format.KeysIn(folder)
+	if r.listings[folder] == nil {
+		r.listings[folder] = m.Format.ListingsIn(folder)
 	}
-	return r.sessionKeys[folder][m.Session]
+	return r.listings[folder][m.Session]
 }

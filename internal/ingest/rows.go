@@ -35,6 +35,7 @@ type metadata struct {
 // rows turns a message into what is stored, and writes its large payloads to their files. Its results have been written.
 func (f payloadFolder) rows(m *transcript.Message, results ...intake.NewFile) (intake.NewMessage, error) {
 	stored := intake.NewMessage{Identity: m.Identity, SessionID: m.Session, EntryID: m.ID, Role: m.Role, At: m.At, Files: results}
+	stored.IsAnchor = m.Format != nil && m.Format.OfGateway
 	if len(m.Sender) > 0 {
 		stored.Sender = encode(m.Sender)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/internal/host/openclaw"
 	"lcmd/internal/ingest/transcript"
 )
 
@@ -24,6 +25,8 @@ type source struct {
 	isNamed bool
 	mark    bookmark
 	started time.Time
+	// format is that of its messages, once one has been read.
+	format *transcript.Format
 
 	problems int
 	// isRead is set once all of it is in the queue, and isLeft if some of it is for a later run.
@@ -101,8 +104,9 @@ func (f *finder) addFolder(s Session) {
 	if err != nil {
 		f.fault(s.Transcript, err)
 	}
+	only := onlyHistoryIn(s.Transcript)
 	for _, entry := range entries {
-		if mayBeWanted(entry) {
+		if mayBeWanted(entry) && (only == "" || entry.Name() == only) {
 			f.add(Session{filepath.Join(s.Transcript, entry.Name()), s.Dir}, false)
 		}
 	}
@@ -115,13 +119,25 @@ func (f *finder) addFile(s *source) {
 		if s.isNamed {
 			f.fault(s.Transcript, errors.New("it belongs to the database that lcmd imports into"))
 		}
-	case s.isNamed, isRegular && mayHoldMessages(s.info.Name()):
+	case s.isNamed, isRegular && mayHoldMessages(s.info.Name()), isGeminiChat(s.Transcript):
 		f.sources = append(f.sources, s)
 	case !f.Resume && isRegular && isJSONName(s.info.Name()):
 		if err := transcript.CheckDocument(s.Transcript); err != nil {
 			f.fault(s.Transcript, err)
 		}
 	}
+}
+
+// onlyHistoryIn names the one entry of a host's folder that holds sessions, or is empty for any other folder.
+// Beside it lie credentials, and logs that repeat the sessions.
+func onlyHistoryIn(folder string) string {
+	switch {
+	case transcript.IsGeminiProject(folder):
+		return transcript.GeminiChats
+	case filepath.Base(folder) == "agent" && filepath.Base(filepath.Join(folder, "..", "..")) == "agents":
+		return openclaw.HistoryName
+	}
+	return ""
 }
 
 func mayBeWanted(entry fs.DirEntry) bool {
@@ -132,13 +148,20 @@ func mayBeWanted(entry fs.DirEntry) bool {
 	return entry.IsDir() || entry.Type() == fs.ModeSymlink || mayHoldMessages(entry.Name()) || isJSONName(entry.Name())
 }
 
+// isGeminiChat looks only into the files that are placed or named as such.
+func isGeminiChat(path string) bool {
+	mayBe := strings.Contains(path, "/"+transcript.GeminiChats+"/") || strings.HasPrefix(filepath.Base(path), "session")
+	return mayBe && isJSONName(path) && transcript.IsGeminiDocument(path)
+}
+
 func isJSONName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
 
 // mayHoldMessages also takes the files that OpenClaw renames on a reset, such as ID.jsonl.reset.TIME.
 func mayHoldMessages(name string) bool {
 	name = strings.ToLower(name)
+	isDatabase := strings.HasSuffix(name, ".db") || name == openclaw.HistoryName
 	return !strings.HasPrefix(name, "._") && !strings.HasSuffix(name, ".lock") &&
-		(strings.HasSuffix(name, ".jsonl") || strings.Contains(name, ".jsonl.") || strings.HasSuffix(name, ".db"))
+		(strings.HasSuffix(name, ".jsonl") || strings.Contains(name, ".jsonl.") || isDatabase)
 }
 
 // isOwnDatabase guards the files that must not be opened: closing one would drop SQLite's locks.

@@ -65,6 +65,9 @@ func withoutClock(prompt string) string {
 	return strings.TrimSpace(prompt)
 }
 
+// IsSilentReply reports whether an assistant's text says nothing but that there is nothing to say.
+func IsSilentReply(text string) bool { return isSilent(Passage{Kind: Assistant, Text: text}) }
+
 // isSilent reports whether p is a reply that says nothing but that there is nothing to say.
 func isSilent(p Passage) bool {
 	const longest = 80

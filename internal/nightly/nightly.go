@@ -11,6 +11,7 @@ import (
 
 	"lcmd/internal/config"
 	"lcmd/internal/job"
+	"lcmd/internal/job/plugincheck"
 	"lcmd/internal/model"
 	"lcmd/internal/options"
 	"lcmd/internal/state"
@@ -62,6 +63,9 @@ func Run(ctx context.Context, cfg config.Config, opts Options) (report Report, e
 	report.run(ctx, r.Night, opts.Only)
 	report.OK = report.Totals().Failures == nil
 	r.explainModels(&report)
+	if report.Compaction != nil {
+		report.Plugin = plugincheck.Check(ctx, cfg, start)
+	}
 	report.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
 	if !r.DryRun {
 		r.finish(ctx, &report)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/internal/job/plugincheck"
 	"lcmd/internal/memoryjob"
 	"lcmd/internal/state"
 )
@@ -20,6 +21,8 @@ type Report struct {
 	StartedAt time.Time `json:"started_at"`
 	Seconds   float64   `json:"seconds"`
 	Jobs
+	// Plugin is set if OpenClaw runs without lossless-claw.
+	Plugin *plugincheck.Absence `json:"plugin,omitempty"`
 	// Errors are the faults that belong to no job.
 	Errors []string `json:"errors,omitempty"`
 }

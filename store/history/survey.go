@@ -26,17 +26,37 @@ type Survey struct {
 	// Sizes are those of the active conversations, largest first. Unmeasured counts the ones that time did not allow.
 	Sizes      []Size
 	Unmeasured int
-	// LastIngested is the time of the message that the gateway stored last.
-	LastIngested time.Time
+}
+
+// LastIngested returns the time of the message that the gateway stored last, or zero.
+func (h *Reader) LastIngested(ctx context.Context) (time.Time, error) {
+	return conn.Get(ctx, h.db, func(tx conn.Tx) (last time.Time, err error) {
+		const newest = `FROM messages m WHERE conversation_id = c.conversation_id`
+		// The test of the conversation saves reading all of one that only imports have written.
+		err = tx.QueryRow(`
+			SELECT (SELECT ` + conn.Millis("created_at") + ` FROM messages WHERE message_id = (
+				SELECT max((SELECT message_id ` + newest + ` AND ` + tables.IsForeign + ` ORDER BY seq DESC LIMIT 1))
+				FROM conversations c WHERE NOT ` + tables.IsImported + ` AND (` + tables.IsAdopted(tx.Schema) + ` OR
+					(SELECT ` + tables.IsForeign + ` ` + newest + ` ORDER BY seq LIMIT 1) OR
+					(SELECT ` + tables.IsForeign + ` ` + newest + ` ORDER BY seq DESC LIMIT 1))))`).Scan(conn.TimeFrom(&last))
+		return last, err
+	})
+}
+
+// SetUp returns when the gateway first brought the database up to its own schema, or zero if it has not noted that.
+func (h *Reader) SetUp(ctx context.Context) (time.Time, error) {
+	return conn.Get(ctx, h.db, func(tx conn.Tx) (at time.Time, err error) {
+		if tx.HasTable("lcm_migration_state") {
+			err = tx.QueryRow(`SELECT ` + conn.Millis("min(completed_at)") + ` FROM lcm_migration_state`).Scan(conn.TimeFrom(&at))
+		}
+		return at, err
+	})
 }
 
 // Survey measures contexts, those with the most items first, until the deadline.
 func (h *Reader) Survey(ctx context.Context, tail int, deadline time.Time) (Survey, error) {
 	return conn.Get(ctx, h.db, func(tx conn.Tx) (survey Survey, err error) {
-		err = tx.QueryRow(`
-			SELECT (SELECT count(*) FROM conversations), (SELECT `+conn.Millis("created_at")+` FROM messages WHERE message_id = (
-				SELECT max((SELECT message_id FROM messages WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1))
-				FROM conversations c WHERE NOT `+tables.IsImported+`))`).Scan(&survey.Conversations, conn.TimeFrom(&survey.LastIngested))
+		err = tx.QueryRow(`SELECT count(*) FROM conversations`).Scan(&survey.Conversations)
 		if err != nil {
 			return survey, err
 		}

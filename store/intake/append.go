@@ -20,11 +20,13 @@ type NewMessage struct {
 	Identity string
 	// SessionID and EntryID are the transcript's names for its session and record. Sender is JSON.
 	SessionID, EntryID, Sender string
-	Role, Content              string
-	Tokens                     int
-	At                         time.Time
-	Parts                      []NewPart
-	Files                      []NewFile
+	// IsAnchor is set if the gateway knows the message by EntryID too.
+	IsAnchor      bool
+	Role, Content string
+	Tokens        int
+	At            time.Time
+	Parts         []NewPart
+	Files         []NewFile
 }
 
 // NewPart is one block of a NewMessage. ToolInput and Metadata are JSON.
@@ -52,6 +54,8 @@ type Destination struct {
 	// Watched is a conversation that must have had no message from another program after LastSeq,
 	// which moves on with each transaction.
 	Watched, LastSeq int64
+	// Succeeds, if set, lets a new conversation take its key from one that ended by then, and that only imports have written to.
+	Succeeds time.Time
 }
 
 // Fate is what became of a message.

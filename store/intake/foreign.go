@@ -10,10 +10,6 @@ import (
 	"lcmd/store/internal/tables"
 )
 
-// isForeign is SQL that tests whether another program stored message m.
-const isForeign = `NOT EXISTS (SELECT 1 FROM message_parts WHERE message_id = m.message_id AND ordinal = 0
-	AND +part_id GLOB '` + importMark + `*')`
-
 // Foreign is a message that another program stored, with what tells it from others.
 type Foreign struct {
 	// Message has its id, role, time, and the first ForeignHead characters of its content.
@@ -65,7 +61,7 @@ func (d *DB) EachForeign(ctx context.Context, conversation int64, limit int, vis
 				coalesce((SELECT substr(group_concat(substr(text_content, 1, ?3), char(10) ORDER BY ordinal), 1, ?3) FROM message_parts
 					WHERE message_id = m.message_id AND +part_type = 'text' AND text_content <> ''), ''),
 				coalesce(`+tables.ToolCallIDs+`, ''), seq = ?4
-			FROM messages m WHERE conversation_id = ?1 AND `+isForeign+` ORDER BY seq LIMIT ?2`,
+			FROM messages m WHERE conversation_id = ?1 AND `+tables.IsForeign+` ORDER BY seq LIMIT ?2`,
 			[]any{conversation, limit, ForeignHead, lastSeq},
 			[]any{
 				&f.SessionID, &f.EntryID, &f.ID, &f.Role, conn.TimeFrom(&f.At), &f.Content.Head, &f.Content.Size,
@@ -92,8 +88,8 @@ func (d *DB) Holders(ctx context.Context) (all []Holder, err error) {
 	var begun []store.Titled
 	err = d.db.Read(ctx, func(tx conn.Tx) error {
 		begun, err = tables.ReadTitled(tx, `
-			(SELECT `+isForeign+` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq LIMIT 1) OR
-			(SELECT `+isForeign+` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1)`)
+			(SELECT `+tables.IsForeign+` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq LIMIT 1) OR
+			(SELECT `+tables.IsForeign+` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1)`)
 		return err
 	})
 	for i := 0; i < len(begun) && err == nil; i++ {

@@ -10,15 +10,11 @@ import (
 	"lcmd/internal/sqlite"
 	"lcmd/store"
 	"lcmd/store/internal/conn"
+	"lcmd/store/internal/tables"
 )
 
-// importMark starts the id of every part that we write. The first part's id
-// holds its message's Identity, which makes the primary key of message_parts an
-// index of all that has been imported, in every release. Stored ids depend on it.
-const importMark = "lcmd-"
-
 func partID(identity string, ordinal int) string {
-	return importMark + identity + "-" + strconv.Itoa(ordinal)
+	return tables.ImportMark + identity + "-" + strconv.Itoa(ordinal)
 }
 
 // Imported reports which of the identities belong to a stored message.
@@ -32,7 +28,7 @@ func (d *DB) Imported(ctx context.Context, identities []string) ([]bool, error) 
 func eachImported(tx conn.Tx, identities []string, visit func(index int)) error {
 	var i int
 	return sqlite.Each(tx, `SELECT key FROM json_each(?) WHERE EXISTS (SELECT 1 FROM message_parts WHERE part_id = ? || value || '-0')`,
-		[]any{conn.JSONArray(identities), importMark}, []any{&i}, func() { visit(i) })
+		[]any{conn.JSONArray(identities), tables.ImportMark}, []any{&i}, func() { visit(i) })
 }
 
 // KeyOf returns the session key of the conversation that holds an imported message. It is empty if there is none.

@@ -27,7 +27,7 @@ func (b *batch) route(m *NewMessage) (to route, err error) {
 	}
 	var overtaken bool
 	if m.To.Watched != 0 {
-		err = b.scan(`SELECT EXISTS (SELECT 1 FROM messages m WHERE conversation_id = ? AND seq > ? AND `+isForeign+`)`,
+		err = b.scan(`SELECT EXISTS (SELECT 1 FROM messages m WHERE conversation_id = ? AND seq > ? AND `+tables.IsForeign+`)`,
 			[]any{m.To.Watched, m.To.LastSeq}, &overtaken)
 	}
 	if overtaken {
@@ -56,7 +56,7 @@ func (b *batch) choose(m *NewMessage) (r Receipt, err error) {
 	defer func() { b.candidates[key] = candidates }()
 	chosen := m.To.Choose(candidates)
 	if chosen.ID == 0 {
-		err = b.create(&chosen, m.At)
+		err = b.create(&chosen, m)
 		candidates = append(candidates, chosen)
 	}
 	for i, c := range candidates {
@@ -69,21 +69,51 @@ func (b *batch) choose(m *NewMessage) (r Receipt, err error) {
 }
 
 // create dates a conversation by its first message, so that an import does not pass for activity.
-// A key that another conversation holds stays with that one.
-func (b *batch) create(c *store.Titled, at time.Time) (err error) {
+// A key that another conversation holds stays with that one, unless the new one succeeds it.
+func (b *batch) create(c *store.Titled, m *NewMessage) (err error) {
+	canArchive := b.tx.Has("conversations", "active")
+	if canArchive && !c.Archived && !m.To.Succeeds.IsZero() {
+		if err := b.archivePredecessor(c.SessionKey, m.To.Succeeds); err != nil {
+			return err
+		}
+	}
 	var taken bool
 	err = b.scan(`SELECT EXISTS (SELECT 1 FROM conversations WHERE session_key = ? AND NOT `+b.tx.Archived()+`)`,
 		[]any{c.SessionKey}, &taken)
 	if err != nil {
 		return err
 	}
-	c.Started = at
-	if taken {
+	c.Started = m.At
+	if c.Archived && !canArchive || !c.Archived && taken {
 		c.SessionKey = ""
+		c.Archived = false
 	}
-	c.ID, err = b.insertFields("conversations", "", conn.Set("session_id", c.SessionID), conn.Set("session_key", orNull(c.SessionKey)),
-		conn.Set("title", orNull(c.Title)), conn.Set("created_at", conn.RowTime(at)), conn.Set("updated_at", conn.RowTime(at)))
+	at := conn.RowTime(m.At)
+	fields := []conn.Field{
+		conn.Set("session_id", c.SessionID), conn.Set("session_key", orNull(c.SessionKey)), conn.Set("title", orNull(c.Title)),
+		conn.Set("created_at", at), conn.Set("updated_at", at),
+	}
+	if c.Archived {
+		fields = append(fields, archivedAt(m.At)...)
+	}
+	c.ID, err = b.insertFields("conversations", "", fields...)
 	return err
+}
+
+// archivedAt gives the one cause for which the gateway's doctor never merges a conversation into its successor.
+func archivedAt(at time.Time) []conn.Field {
+	return []conn.Field{conn.Set("active", 0), conn.Set("archived_at", conn.RowTime(at)), conn.Set("archive_cause", "manual-reset")}
+}
+
+// archivePredecessor leaves alone any conversation that the gateway has begun, adopted or added to.
+func (b *batch) archivePredecessor(key string, by time.Time) error {
+	const messages = `FROM messages m WHERE conversation_id = c.conversation_id`
+	ended, err := tables.ReadTitled(b.tx, `session_key = ?1 AND active AND NOT `+tables.IsAdopted(b.tx.Schema)+`
+		AND EXISTS (SELECT 1 `+messages+`) AND NOT EXISTS (SELECT 1 `+messages+` AND `+tables.IsForeign+`)`, key)
+	if err != nil || ended == nil || ended[0].LastSaid.After(by) {
+		return err
+	}
+	return b.tx.Update("conversations", archivedAt(ended[0].LastSaid), `conversation_id = ?`, ended[0].ID)
 }
 
 func (b *batch) endOf(c store.Conversation) (*end, error) {

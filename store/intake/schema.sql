@@ -33,6 +33,15 @@ CREATE TABLE message_parts (
   UNIQUE (message_id, ordinal)
 );
 
+CREATE TABLE message_transcript_anchor_trust (
+  message_id INTEGER PRIMARY KEY REFERENCES messages(message_id) ON DELETE CASCADE,
+  conversation_id INTEGER NOT NULL REFERENCES conversations(conversation_id) ON DELETE CASCADE,
+  transcript_entry_id TEXT,
+  trust_state TEXT NOT NULL CHECK (trust_state IN ('verified', 'repaired', 'suspect', 'legacy_prefix', 'unproven')),
+  source TEXT NOT NULL, reason TEXT, verified_at TEXT,
+  created_at TEXT NOT NULL DEFAULT (datetime('now')), updated_at TEXT NOT NULL DEFAULT (datetime('now'))
+);
+
 CREATE TABLE summaries (
   summary_id TEXT PRIMARY KEY,
   conversation_id INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,

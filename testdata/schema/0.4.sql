@@ -17,3 +17,4 @@ DROP INDEX messages_conv_entry_unique_idx;
 ALTER TABLE messages DROP COLUMN transcript_entry_id;
 ALTER TABLE large_files DROP COLUMN line_count;
 ALTER TABLE messages DROP COLUMN identity_hash;
+DROP TABLE message_transcript_anchor_trust;

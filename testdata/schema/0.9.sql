@@ -12,3 +12,4 @@ DROP TABLE focus_briefs;
 DROP INDEX messages_conv_entry_unique_idx;
 ALTER TABLE messages DROP COLUMN transcript_entry_id;
 ALTER TABLE large_files DROP COLUMN line_count;
+DROP TABLE message_transcript_anchor_trust;

@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// PluginName is lossless-claw's id, as a plugin and as a context engine.
+const PluginName = "lossless-claw"
+
 // ContextEngine names the plugin that OpenClaw gives its conversations to, or is empty if openclaw.json does not say.
 func (c Config) ContextEngine() string {
 	return dig[string](c.root, "plugins", "slots", "contextEngine")
@@ -21,7 +24,7 @@ type Plugin struct {
 
 // Plugin returns lossless-claw's block, which may be empty.
 func (c Config) Plugin() Plugin {
-	entry := dig[object](c.root, "plugins", "entries", "lossless-claw")
+	entry := dig[object](c.root, "plugins", "entries", PluginName)
 	return Plugin{
 		block:         dig[object](entry, "config"),
 		isSwitchedOff: entry["enabled"] == false,

@@ -12,7 +12,7 @@ import (
 	"lcmd/store"
 )
 
-var claudeCode = &Format{name: "Claude Code", lines: claudeCodeLines{}, InProjects: true}
+var claudeCode = &Format{Name: "Claude Code", Host: store.HostClaudeCode, lines: claudeCodeLines{}, InProjects: true}
 
 type claudeCodeLines struct{}
 
@@ -42,7 +42,8 @@ type claudeCodeReader struct {
 	// inOwnCall is set from a prompt of lcmd's until the next one of anybody else's.
 	inOwnCall bool
 	// seen holds the messages that have no id of their own.
-	seen sightings
+	seen     sightings
+	checkout Checkout
 }
 
 // Messages with no id are told apart by counting from the start.
@@ -54,10 +55,13 @@ func (r *claudeCodeReader) read(record object, text string) ([]Message, error) {
 	case "user":
 		r.inOwnCall = isInOwnCall(record, r.inOwnCall)
 	case "assistant", "attachment":
+	case "worktree-state":
+		r.checkout.Repository = cmp.Or(r.checkout.Repository, record.object("worktreeSession").name("originalCwd"))
+		return nil, nil
 	default:
 		return nil, errUnknownRecord
 	}
-	if r.inOwnCall {
+	if r.inOwnCall || isHostsOwnRecord(record) {
 		return nil, nil
 	}
 	content, err := claudeCodeContent(kind, record)
@@ -73,6 +77,7 @@ func (r *claudeCodeReader) read(record object, text string) ([]Message, error) {
 		ByHost:     isByHost(record) || isByHost(record.object("attachment")),
 		Dir:        record.name("cwd"),
 		Branch:     record.name("gitBranch"),
+		Checkout:   r.checkout,
 		BySubagent: record.get("isSidechain").Bool(),
 	}
 	// With neither a time nor a directory, the same words in another project would pass for this message.
@@ -89,6 +94,12 @@ func (r *claudeCodeReader) read(record object, text string) ([]Message, error) {
 		}
 	}
 	return messages, nil
+}
+
+// isHostsOwnRecord recognizes a reply that no model wrote, such as an API error, and a call that the host made for itself.
+func isHostsOwnRecord(record object) bool {
+	isMadeUp := kindOf(record) == "assistant" && record.get("message").Get("model").Str == "<synthetic>"
+	return isMadeUp || record.get("isApiErrorMessage").Bool() || record.get("agentId").Str == "model-calls"
 }
 
 func (r *claudeCodeReader) identify(m *Message, place string) {

@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -31,6 +30,5 @@ func isInOwnCall(record object, wasInOwnCall bool) bool {
 }
 
 func isOwnPrompt(text string) bool {
-	opens := func(opening string) bool { return strings.HasPrefix(text, opening) }
-	return slices.ContainsFunc(ownOpenings, opens) || strings.Contains(text, ownSchemaOrder)
+	return startsWithAny(text, ownOpenings) || strings.Contains(text, ownSchemaOrder)
 }

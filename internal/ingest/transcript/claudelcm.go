@@ -11,7 +11,9 @@ import (
 	"lcmd/store"
 )
 
-var claudeLCM = &Format{name: "claude-lcm", database: claudeLCMDatabase{}, KeyPrefix: store.ClaudeLCMPrefix, RetellsCalls: true}
+var claudeLCM = &Format{
+	Name: "claude-lcm", Host: "claude-lcm", database: claudeLCMDatabase{}, KeyPrefix: store.ClaudeLCMPrefix, RetellsCalls: true,
+}
 
 var claudeLCMRoles = map[string]string{
 	"user":        store.RoleUser,
@@ -54,12 +56,12 @@ func (claudeLCMDatabase) sessions(db *sql.DB, modified time.Time) ([]Session, er
 	}
 	var sessions []Session
 	for _, name := range names {
-		sessions = append(sessions, claudeLCMSession(read, name, rows[name], modified))
+		sessions = append(sessions, Session{Each: claudeLCMSession(read, name, rows[name], modified)})
 	}
 	return sessions, nil
 }
 
-func claudeLCMSession(read *sql.Stmt, session string, rows []int64, modified time.Time) Session {
+func claudeLCMSession(read *sql.Stmt, session string, rows []int64, modified time.Time) EachMessage {
 	return func(visit func(*Message) error, _ DamageFunc) error {
 		at := modified
 		for _, row := range rows {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,8 +21,15 @@ import (
 	"lcmd/internal/sqlite"
 )
 
-// Session visits the messages of one session, from the start each time. damaged may be nil.
-type Session func(visit func(*Message) error, damaged DamageFunc) error
+// Session is one session of a file.
+type Session struct {
+	Each EachMessage
+	// Version, which only a database may give, is the same as long as the session is.
+	Version string
+}
+
+// EachMessage visits the messages of a session, from the start each time. damaged may be nil.
+type EachMessage func(visit func(*Message) error, damaged DamageFunc) error
 
 // DamageFunc is told of a line that could not be read.
 type DamageFunc func(line int, err error)
@@ -30,7 +38,7 @@ var errEnough = errors.New("no more messages are wanted")
 
 // Opening returns the first message, or up to n if the gateway may know the session by them alone.
 func (s Session) Opening(n int) (first []Message, err error) {
-	err = s(func(m *Message) error {
+	err = s.Each(func(m *Message) error {
 		first = append(first, *m)
 		if len(first) == n || !m.Format.OfGateway {
 			return errEnough
@@ -94,6 +102,9 @@ func (f *File) prepare() (err error) {
 		start = f.start()
 	}
 	f.content = io.NewSectionReader(f.file, 0, size)
+	if head := headOf(f.content); isDocument(head) && startsGeminiDocument(head) {
+		f.content = io.NewSectionReader(oneLine{f.file}, 0, size)
+	}
 	f.IsDatabase = string(start) == "SQLite format 3\x00"
 	if f.isCopy && !f.IsDatabase {
 		_ = os.Remove(f.file.Name()) // so that a kill leaves nothing behind
@@ -109,7 +120,7 @@ func (f *File) start() []byte {
 
 func isPacked(path string) bool {
 	extension := strings.ToLower(filepath.Ext(path))
-	return extension == ".gz" || extension == ".xz"
+	return extension == ".gz" || extension == ".xz" || extension == ".zst"
 }
 
 // unpack puts a plain copy in the place of the file.
@@ -120,6 +131,9 @@ func (f *File) unpack() (size int64, err error) {
 		from, err = gzip.NewReader(from)
 	case ".xz":
 		from, err = xz.NewReader(from)
+	case ".zst":
+		// With no concurrency it starts nothing that has to be closed.
+		from, err = zstd.NewReader(from, zstd.WithDecoderConcurrency(1))
 	}
 	if err != nil {
 		return 0, fmt.Errorf("cannot unpack it: %w", err)
@@ -159,7 +173,7 @@ func (f *File) Sessions(ctx context.Context, from Place) ([]Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []Session{f.lineSession(format, from)}, nil
+	return []Session{{Each: f.lineSession(format, from)}}, nil
 }
 
 func (f *File) databaseSessions() (sessions []Session, err error) {
@@ -197,7 +211,7 @@ func First(path string) Message {
 	if err != nil {
 		return Message{}
 	}
-	first, _ := f.lineSession(format, Place{}).Opening(1) // an import reports any fault
+	first, _ := Session{Each: f.lineSession(format, Place{})}.Opening(1) // an import reports any fault
 	if first == nil {
 		return Message{}
 	}

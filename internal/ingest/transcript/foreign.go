@@ -21,7 +21,7 @@ var (
 		model_change thinking_level_change compaction branch_summary custom label session_info`)
 )
 
-func otherAgents() string { return "the log of an agent other than " + namesOf(isLineFormat, " and ") }
+func otherAgents() string { return "the log of an agent other than " + namesOf(isLineFormat, "and") }
 
 // isBareMessage reports whether a record is a message with nothing around it to say which program wrote it.
 func isBareMessage(record object) bool {
@@ -33,23 +33,21 @@ func isBareMessage(record object) bool {
 func isBookkeeping(record object) bool {
 	kind := kindOf(record)
 	isOfSession := record.has("sessionId", "parentUuid") && !record.has("role", "messages", "payload", "data")
-	return slices.Contains(bookkeeping, kind) || kind != "" && isOfSession || strings.HasPrefix(kind, "api-request")
+	return slices.Contains(bookkeeping, kind) || kind != "" && isOfSession || isRequestLog(record)
 }
+
+// isRequestLog reports whether a record is from Claude Code's log of what it sent, which repeats the session's messages.
+func isRequestLog(record object) bool { return strings.HasPrefix(kindOf(record), "api-request") }
 
 // isTrace reports whether a record is from the trace that OpenClaw keeps beside a session. It repeats the session's messages.
 func isTrace(record object) bool { return record.get("traceSchema").Str == "openclaw-trajectory" }
 
-// foreignFormat names the format of a record that neither host would write, whatever new types they add. It is empty for any other.
+// foreignFormat names the format of a record that no host would write, whatever new types it adds. It is empty for any other.
 func foreignFormat(record object) string {
-	kind := kindOf(record)
 	switch {
-	case record.get("payload").IsObject() && slices.Contains([]string{"session_meta", "response_item", "event_msg"}, kind):
-		return "a Codex session"
-	case kind == "gemini", kind == "" && record.has("projectHash"):
-		return "a Gemini session"
 	case isBareMessage(record) && hasContent(record):
 		return "a plain chat log of roles and contents"
-	case isSpeaker(kind) && saysSomething(record):
+	case isSpeaker(kindOf(record)) && saysSomething(record):
 		return otherAgents()
 	}
 	return ""
@@ -96,7 +94,4 @@ func holdsTalk(value gjson.Result, depth int) bool {
 	return false
 }
 
-// startsWithTalk closes the string in which the head of a file may end, which would otherwise not count.
-func startsWithTalk(head string) bool {
-	return holdsTalk(gjson.Parse(strings.TrimLeft(head, filler)+`"`), deepestTalk)
-}
+func startsWithTalk(head string) bool { return holdsTalk(parseStart(head), deepestTalk) }

@@ -7,29 +7,40 @@ package transcript
 import (
 	"database/sql"
 	"errors"
-	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 )
 
-var formats = []*Format{claudeCode, openClaw, claudeLCM}
+var formats = []*Format{claudeCode, codex, gemini, openClaw, claudeLCM}
 
 // Format is the way in which one program keeps its sessions. Its exported fields say how they are to be stored.
 type Format struct {
+	// Name is the program's, for people. Host is its name in reports, and one of store's if it is an agent.
+	Name, Host string
 	// InProjects sends each turn to the conversation of its project and branch. Otherwise a session has one to itself.
 	InProjects bool
 	// KeyPrefix, if set, makes the key of that conversation from the session's id.
 	KeyPrefix string
-	// KeysIn, if set, returns the keys that the program has given to the sessions in a folder, by their ids.
-	KeysIn func(folder string) map[string]string
+	// ListingsIn, if set, returns what the program says of the sessions in a folder, by their ids.
+	ListingsIn func(folder string) map[string]Listing
 	// OfGateway is set if lossless-claw stores the same sessions, perhaps under another id, and may go on with them.
 	OfGateway bool
 	// RetellsCalls is set if the program writes tool calls in words of its own.
 	RetellsCalls bool
 
-	name string
-	// A format has one of these.
+	// A format has one of these, or both.
 	lines    lineFormat
 	database databaseFormat
+}
+
+// Listing is what a program says of a session, outside its records.
+type Listing struct {
+	Key string
+	// HasEnded is set if the key no longer leads to the session.
+	HasEnded bool
+	// Changed is when the session was last written to, and RunningSince when a turn began that is still under way. Either may be zero.
+	Changed, RunningSince time.Time
 }
 
 // lineFormat is a format with one JSON record on each line.
@@ -67,18 +78,18 @@ const (
 
 var (
 	errUnknownRecord = errors.New("the record is of an unknown type")
-	errOtherDatabase = errors.New("it is a SQLite database, but not one of " + namesOf(isDatabaseFormat, " or "))
+	errOtherDatabase = errors.New("it is a SQLite database, but not one of " + namesOf(isDatabaseFormat, "or"))
 )
 
 func isLineFormat(f *Format) bool     { return f.lines != nil }
 func isDatabaseFormat(f *Format) bool { return f.database != nil }
 
-func namesOf(isWanted func(*Format) bool, separator string) string {
+func namesOf(isWanted func(*Format) bool, conjunction string) string {
 	var names []string
 	for _, f := range formats {
 		if isWanted(f) {
-			names = append(names, f.name)
+			names = append(names, f.Name)
 		}
 	}
-	return strings.Join(names, separator)
+	return english.WordSeries(names, conjunction)
 }

@@ -1,8 +1,10 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -121,4 +123,23 @@ func isEmpty(content gjson.Result) bool {
 		return content.Raw == `""`
 	}
 	return true
+}
+
+// textsIn joins the strings of a list, and the texts of its objects that are not thoughts.
+func textsIn(list gjson.Result, separator string) string {
+	var texts []string
+	for value := range listOf(list) {
+		part := objectOf(value)
+		if text := cmp.Or(textOf(value), part.text("text")); text != "" && !part.get("thought").Bool() {
+			texts = append(texts, text)
+		}
+	}
+	return strings.Join(texts, separator)
+}
+
+// parseStart reads the head of a file. It closes the string in which that may end, which would otherwise not count.
+func parseStart(head string) gjson.Result { return gjson.Parse(strings.TrimLeft(head, filler) + `"`) }
+
+func startsWithAny(text string, starts []string) bool {
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
 }

@@ -93,6 +93,14 @@ func (r *lineReader) next() (line, error) {
 	return l, nil
 }
 
+// lineIn reads a record that is in memory as if it were a line of a file.
+func lineIn(record []byte) line {
+	lines := newLineReader(io.NewSectionReader(oneLine{bytes.NewReader(record)}, 0, int64(len(record))), Position{})
+	defer lines.close()
+	l, _ := lines.next() // memory can always be read
+	return l
+}
+
 // isSkipped is false where a carriage return may part several records.
 func (r *lineReader) isSkipped(text []byte) bool {
 	return r.skips != nil && bytes.IndexByte(text, '\r') < 0 && r.skips(unsafe.String(&text[0], len(text)))
@@ -153,4 +161,17 @@ func startOfLastObject(text []byte) int {
 		}
 	}
 	return 0
+}
+
+// oneLine reads a JSON document as a single line. No string in it has a raw line end.
+type oneLine struct{ io.ReaderAt }
+
+func (o oneLine) ReadAt(into []byte, offset int64) (int, error) {
+	size, err := o.ReaderAt.ReadAt(into, offset)
+	for i, c := range into[:size] {
+		if c == '\n' || c == '\r' {
+			into[i] = ' '
+		}
+	}
+	return size, err
 }

@@ -42,8 +42,13 @@ type Message struct {
 	Sender map[string]string
 	Origin Origin
 
+	// Listing is set if the session's source has one. Resets counts how often it had been started afresh, under the same id.
+	Listing Listing
+	Resets  int
+
 	// The messages of a format that is InProjects say where it was at work.
 	Dir, Branch string
+	Checkout    Checkout
 	BySubagent  bool
 	// Results name the files that hold the whole of a tool's output. IsPreview is set if the message says so.
 	Results   []string
@@ -60,6 +65,16 @@ type Origin struct {
 	Provider string `json:"modelProvider,omitempty"`
 	API      string `json:"modelApi,omitempty"`
 	Model    string `json:"modelId,omitempty"`
+}
+
+// Checkout is what a session says of its directory besides the path. Any of it may be empty.
+type Checkout struct {
+	// Commit was checked out at the start, and Remote is the address of the repository's origin.
+	Commit, Remote string
+	// Repository is the directory from which a worktree was made.
+	Repository string
+	// DirHash is set if the directory is known only by that. The message's Dir then stands in for it.
+	DirHash string
 }
 
 // Block is one piece of a message's content.
@@ -81,6 +96,19 @@ type Block struct {
 // TextBlock returns a block that is nothing but text.
 func TextBlock(text string) Block { return Block{PartType: "text", RawType: "text", Text: text} }
 
+func reasoningBlock(text string) Block {
+	return Block{PartType: "reasoning", RawType: "thinking", Text: text}
+}
+
+func callBlock(id, tool, input string) Block {
+	return Block{PartType: "tool", RawType: "toolCall", CallID: id, Tool: tool, Input: cmp.Or(input, "{}")}
+}
+
+// commandBlocks hold a command that the user ran, in the form that message.ShellCommand knows.
+func commandBlocks(command, output string) []Block {
+	return []Block{TextBlock("$ " + command), TextBlock(output)}
+}
+
 // Decoded returns the block with its Text.
 func (b Block) Decoded() Block {
 	if b.quoted != "" {
@@ -94,6 +122,10 @@ func (b Block) Media() (mimeType, data string) {
 	media := objectOf(gjson.Parse(b.Raw))
 	if source := media.get("source"); source.IsObject() {
 		media = objectOf(source)
+	}
+	if address, isData := strings.CutPrefix(media.get("image_url").Str, "data:"); isData {
+		mimeType, data, _ = strings.Cut(address, ";base64,")
+		return mimeType, data
 	}
 	if media.get("type").Str == "text" {
 		return "", ""
@@ -153,6 +185,22 @@ func (m *Message) add(list, value gjson.Result, o object) {
 	default:
 		m.Blocks[MostBlocks].Raw = list.Raw[m.restAt : start+len(value.Raw)]
 	}
+}
+
+// saying returns the message with a role and blocks, or nothing if there are no blocks.
+func (m Message) saying(role string, blocks ...Block) []Message {
+	if len(blocks) == 0 {
+		return nil
+	}
+	m.Role = role
+	m.Blocks = blocks
+	return []Message{m}
+}
+
+// relaying returns the message with a text that the host sent in the user's name.
+func (m Message) relaying(text string) []Message {
+	m.ByHost = true
+	return m.saying(store.RoleUser, TextBlock(text))
 }
 
 // withContent returns the messages that a record's content makes. Anthropic's

@@ -3,7 +3,6 @@ package transcript
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -13,7 +12,10 @@ import (
 	"lcmd/store"
 )
 
-var openClaw = &Format{name: "OpenClaw", lines: openClawLines{}, OfGateway: true, KeysIn: openClawKeys}
+var openClaw = &Format{
+	Name: "OpenClaw", Host: store.HostOpenClaw, lines: openClawLines{}, database: openClawDatabase{},
+	OfGateway: true, ListingsIn: openClawListings,
+}
 
 var openClawRoles = map[string]string{
 	"user":          store.RoleUser,
@@ -24,17 +26,8 @@ var openClawRoles = map[string]string{
 	"system":        roleSystem,
 }
 
-// openClawKeys reads sessions.json. The gateway gives a session that is not listed its key when it meets it.
-func openClawKeys(folder string) map[string]string {
-	keys := map[string]string{}
-	index, _ := os.ReadFile(filepath.Join(folder, "sessions.json")) // most folders have none
-	for key, session := range gjson.ParseBytes(index).ForEach {
-		if strings.HasPrefix(key.Str, "agent:") {
-			keys[session.Get("sessionId").Str] = key.Str
-		}
-	}
-	return keys
-}
+// openClawFailure is what the gateway writes in place of a reply that never came.
+const openClawFailure = "[assistant turn failed before producing content]"
 
 type openClawLines struct{}
 
@@ -44,6 +37,8 @@ func (openClawLines) classify(record object, hasHeader bool) recordClass {
 	switch {
 	case kind == "session" && !record.get("messages").IsArray():
 		return headerRecord
+	case coldEvent(record).Exists():
+		return messageRecord
 	case kind == "message" && inner.has("role") && isReadWhole(inner):
 		return messageRecord
 	case !isBareMessage(record):
@@ -62,7 +57,9 @@ func (openClawLines) classify(record object, hasHeader bool) recordClass {
 // isReadWhole is false for a message that keeps what it says under another name than content.
 func isReadWhole(message object) bool { return message.has("content") || !hasContent(message) }
 
-func (openClawLines) newReader(path string) reader {
+func (openClawLines) newReader(path string) reader { return newOpenClawReader(path) }
+
+func newOpenClawReader(path string) *openClawReader {
 	return &openClawReader{session: SessionName(path), folder: filepath.Dir(path), seen: sightings{}}
 }
 
@@ -71,17 +68,34 @@ type openClawReader struct {
 	session, folder string
 	seen            sightings
 	lastReply       string
+	listing         Listing
+	resets          int
+	beat            heartbeat
 }
 
 // Messages are told apart by counting from the start.
 func (r *openClawReader) canResume() bool { return false }
 
+// coldEvent returns the record, as a string, that a line of an archive in cold storage holds.
+func coldEvent(record object) gjson.Result {
+	if record.get("kind").Str != "event" {
+		return gjson.Result{}
+	}
+	return record.object("row").get("event_json")
+}
+
 func (r *openClawReader) read(record object, _ string) ([]Message, error) {
+	if event := coldEvent(record); event.Exists() {
+		return r.readCold(textOf(event))
+	}
 	kind := kindOf(record)
 	switch {
 	case kind == "session":
 		r.session = cmp.Or(record.name("id"), r.session)
 		r.folder = ""
+		return nil, nil
+	case kind == "reset":
+		r.resets++
 		return nil, nil
 	case kind != "" && kind != "message":
 		return nil, errUnknownRecord
@@ -93,6 +107,13 @@ func (r *openClawReader) read(record object, _ string) ([]Message, error) {
 	return nil, errUnknownRecord
 }
 
+func (r *openClawReader) readCold(event string) ([]Message, error) {
+	if !gjson.Valid(event) {
+		return nil, errors.New("this event is damaged or too large to be read from cold storage")
+	}
+	return r.read(objectOf(gjson.Parse(event)), event)
+}
+
 func (r *openClawReader) readMessage(envelope, message object) ([]Message, error) {
 	if message.get("role").Str == "" {
 		return nil, errors.New("this message record has no message.role")
@@ -100,13 +121,16 @@ func (r *openClawReader) readMessage(envelope, message object) ([]Message, error
 	written := timeOf(envelope.get("timestamp"))
 	whole := openClawMessage(message)
 	whole.Session = r.session
+	whole.Listing = r.listing
+	whole.Resets = r.resets
 	whole.ID = envelope.name("id", "uuid")
 	whole.At = cmp.Or(whole.At, written)
 
 	content := message.get("content")
 	stopReason := message.get("stopReason", "stop_reason").Str
 	hasFailed := stopReason == "error" || stopReason == "aborted"
-	if whole.Blocks == nil && isEmpty(content) && (hasFailed || whole.Role == roleSystem) {
+	isBlank := isEmpty(content) || hasFailed && textsIn(content, "") == openClawFailure
+	if whole.Blocks == nil && isBlank && (hasFailed || whole.Role == roleSystem) {
 		return nil, nil
 	}
 	var messages []Message
@@ -126,7 +150,7 @@ func (r *openClawReader) readMessage(envelope, message object) ([]Message, error
 			messages = append(messages, m)
 		}
 	}
-	return messages, nil
+	return r.beat.pass(message, messages), nil
 }
 
 // identify does without ids and tools' results: the host renews the first when it rewrites a file, and may cut the second.
@@ -160,18 +184,15 @@ func openClawMessage(message object) Message {
 		m.Origin = Origin{Provider: message.name("provider"), API: message.name("api"), Model: message.name("model")}
 	}
 	if reasoning := message.text("reasoning_content"); reasoning != "" {
-		m.Blocks = append(m.Blocks, Block{PartType: "reasoning", RawType: "thinking", Text: reasoning})
+		m.Blocks = append(m.Blocks, reasoningBlock(reasoning))
 	}
 	if command := message.text("command"); command != "" {
-		m.Blocks = append(m.Blocks, TextBlock("$ "+command), TextBlock(message.text("output")))
+		m.Blocks = append(m.Blocks, commandBlocks(command, message.text("output"))...)
 	}
 	for value := range listOf(message.get("tool_calls")) {
 		call := objectOf(value)
 		function := call.object("function")
-		m.Blocks = append(m.Blocks, Block{
-			PartType: "tool", RawType: "toolCall",
-			CallID: call.name("id"), Tool: function.name("name"), Input: cmp.Or(function.get("arguments").Raw, "{}"),
-		})
+		m.Blocks = append(m.Blocks, callBlock(call.name("id"), function.name("name"), function.get("arguments").Raw))
 	}
 	return m
 }

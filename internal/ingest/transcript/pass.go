@@ -66,15 +66,19 @@ type formatReader struct {
 // newPass takes a nil format for a file that shows none. Every reader then looks at it, so that its damage is reported.
 func newPass(format *Format, path string, lastAt time.Time) pass {
 	p := pass{lastAt: lastAt, tools: map[string]string{}}
-	for _, f := range formats {
-		if f == format || format == nil && isLineFormat(f) {
+	candidates := formats
+	if format != nil {
+		candidates = []*Format{format}
+	}
+	for _, f := range candidates {
+		if isLineFormat(f) {
 			p.readers = append(p.readers, formatReader{f.lines.newReader(path), f})
 		}
 	}
 	return p
 }
 
-func (f *File) lineSession(format *Format, from Place) Session {
+func (f *File) lineSession(format *Format, from Place) EachMessage {
 	return func(visit func(*Message) error, damaged DamageFunc) error {
 		f.lastPass = newPass(format, f.path, cmp.Or(from.LastAt, f.Info.ModTime()))
 		lines := newLineReader(f.content, from.Position)
@@ -88,15 +92,22 @@ func (f *File) lineSession(format *Format, from Place) Session {
 			if fault != nil && !l.isTorn && damaged != nil {
 				damaged(l.number, fault)
 			}
-			for i := range messages {
-				if err := visit(&messages[i]); err != nil {
-					return err
-				}
+			if err := visitAll(messages, visit); err != nil {
+				return err
 			}
 		}
 		f.lastPass.end = lines.Position
 		return nil
 	}
+}
+
+func visitAll(messages []Message, visit func(*Message) error) error {
+	for i := range messages {
+		if err := visit(&messages[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readLine returns what can be read of a line, and its first fault.
@@ -128,7 +139,7 @@ func (p *pass) readRecord(text string, long LongStrings) ([]Message, error) {
 		}
 		return messages, err
 	}
-	if record.get("message").Get("role").Exists() {
+	if record.get("message").Get("role").Exists() && !isRequestLog(record) {
 		p.unknown++
 	}
 	return nil, nil

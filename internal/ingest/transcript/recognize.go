@@ -37,6 +37,9 @@ func (f *File) recognize(ctx context.Context, rest Position) (*Format, error) {
 	if err := s.read(ctx, newLineReader(f.content, Position{}), rest); err != nil {
 		return nil, err
 	}
+	if s.format == openClaw && isPiFile(f.path) {
+		s.format = pi
+	}
 	switch {
 	case s.hasMessages:
 		return s.format, nil
@@ -120,8 +123,8 @@ func (s *survey) add(value gjson.Result, line int) error {
 		s.hasMessages = s.hasMessages || class != headerRecord
 	case class == headerRecord, record.has("timestamp"):
 		// With no time, it would more likely be a new type of record under the same name than a part of another session.
-		both := namesOf(func(f *Format) bool { return f == format || f == s.format }, "'s and ")
-		return unreadable{what: fmt.Sprintf("it mixes %s's records, from line %d on; import each part by itself", both, line)}
+		both := namesOf(func(f *Format) bool { return f == format || f == s.format }, "and")
+		return unreadable{what: fmt.Sprintf("it mixes the records of %s, from line %d on; import each part by itself", both, line)}
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func (u unreadable) Error() string {
 
 // ErrNotTranscript refuses a file that holds no conversation.
 var ErrNotTranscript = unreadable{
-	what:        "it is not a transcript of " + namesOf(isLineFormat, " or ") + ", which has one JSON record on each line",
+	what:        "it is not a transcript of " + namesOf(isLineFormat, "or") + ", which has one JSON record on each line",
 	isOtherData: true,
 }
 
@@ -42,8 +42,11 @@ func CheckDocument(path string) error {
 	return nil
 }
 
+// headSize is how much of a file shows what it is.
+const headSize = 8 << 10
+
 func headOf(file io.ReaderAt) string {
-	head := make([]byte, 8<<10)
+	head := make([]byte, headSize)
 	size, _ := file.ReadAt(head, 0) // reading the lines reports any fault
 	return string(head[:size])
 }

@@ -1,0 +1,132 @@
+package openclaw
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"lcmd/internal/sqlite"
+)
+
+// HistoryName is the name of the database in which an agent has kept its sessions since 2026.7.2.
+// It also holds the agent's credentials, so no table is read but those of its sessions.
+const HistoryName = "openclaw-agent.sqlite"
+
+// ErrNoHistory is the error for a database that is not an agent's.
+var ErrNoHistory = errors.New("it holds no sessions of OpenClaw")
+
+// AgentsFolder has a folder for each agent, with its database in agent, and its archives and older sessions in sessions.
+func (c Config) AgentsFolder() string { return filepath.Join(c.StateDir, "agents") }
+
+// Session is one that an agent's database lists.
+type Session struct {
+	ID, Key string
+	// IsCurrent is set for the session that its key leads to.
+	IsCurrent bool
+	// LastSeq is that of its last event, and -1 if they have all gone to an archive.
+	LastSeq int64
+	Changed time.Time
+	// RunningSince is set while a turn is under way.
+	RunningSince time.Time
+}
+
+// A turn that has been silent for this long was cut off.
+const longestSilence = 24 * time.Hour
+
+// Sessions returns those of an agent's database, the deleted ones first and the rest in the order in which they began.
+func Sessions(db *sql.DB) (sessions []Session, err error) {
+	columns, err := columnsOf(db, "session_windows", "transcript_events", "session_nodes", "session_transcript_archives")
+	if err != nil || !columns["session_windows.session_key"] || !columns["transcript_events.event_json"] {
+		return nil, cmp.Or(err, ErrNoHistory)
+	}
+	current := `SELECT session_id FROM session_windows WHERE session_key = w.session_key ORDER BY created_at DESC, rowid DESC`
+	if columns["session_nodes.current_session_id"] {
+		current = `SELECT current_session_id FROM session_nodes WHERE session_key = w.session_key`
+	}
+	query := `
+		SELECT session_id, session_key, session_id IS (` + current + `),
+			coalesce((SELECT max(seq) FROM transcript_events WHERE session_id = w.session_id), -1),
+			coalesce(transcript_updated_at, updated_at), iif(status IS 'running', coalesce(started_at, updated_at), 0), created_at AS began
+		FROM session_windows w`
+	if columns["session_transcript_archives.session_key"] {
+		query += ` UNION ALL SELECT session_id, session_key, FALSE, -1, 0, 0, 0 FROM session_transcript_archives`
+	}
+	var s Session
+	var changed, running, began int64
+	err = sqlite.Each(db, query+` ORDER BY began`, nil, []any{&s.ID, &s.Key, &s.IsCurrent, &s.LastSeq, &changed, &running, &began}, func() {
+		s.Changed = time.UnixMilli(changed)
+		s.RunningSince = time.Time{}
+		if running != 0 && time.Since(s.Changed) < longestSilence {
+			s.RunningSince = time.UnixMilli(running)
+		}
+		sessions = append(sessions, s)
+	})
+	return sessions, err
+}
+
+// columnsOf returns the columns that some tables have, as TABLE.COLUMN.
+func columnsOf(db *sql.DB, tables ...string) (map[string]bool, error) {
+	columns := map[string]bool{}
+	for _, table := range tables {
+		names, err := sqlite.Column[string](db, `SELECT name FROM pragma_table_info(?)`, table)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			columns[table+"."+name] = true
+		}
+	}
+	return columns, nil
+}
+
+// SessionsBeside returns the sessions of the agent whose archives are in a folder.
+func SessionsBeside(folder string) ([]Session, error) {
+	if filepath.Base(folder) == "cold" {
+		folder = filepath.Dir(folder)
+	}
+	db, err := sqlite.Open(filepath.Join(filepath.Dir(folder), "agent", HistoryName), sqlite.Read)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return Sessions(db)
+}
+
+// Event is one record of a session. Data is its JSON, which may be packed with zstd.
+type Event struct {
+	Seq      int64
+	Data     []byte
+	IsPacked bool
+}
+
+// EachEvent visits in order the events that a session had when it was listed.
+// It reads a few at a time, as a long reading would keep the gateway's log from shrinking.
+func EachEvent(db *sql.DB, s Session, visit func(Event) error) error {
+	columns, err := columnsOf(db, "transcript_events")
+	if err != nil {
+		return err
+	}
+	data := `event_json`
+	if columns["transcript_events.event_zstd"] {
+		data = `coalesce(event_json, event_zstd)`
+	}
+	query := `SELECT seq, ` + data + `, event_json IS NULL FROM transcript_events
+		WHERE session_id = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT 32`
+	last := Event{Seq: -1}
+	for {
+		var events []Event
+		err := sqlite.Each(db, query, []any{s.ID, last.Seq, s.LastSeq}, []any{&last.Seq, &last.Data, &last.IsPacked}, func() {
+			events = append(events, last)
+		})
+		if err != nil || events == nil {
+			return err
+		}
+		for _, e := range events {
+			if err := visit(e); err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package transcript
+
+import (
+	"cmp"
+	"strings"
+
+	"lcmd/internal/text/lazy"
+	"lcmd/store"
+)
+
+// An editor puts what it knows before this heading, and the user's words after it.
+const codexRequestHeading = "## My request for Codex:"
+
+var (
+	// codexNotices are how the texts start that Codex sends as the user's, and without tags.
+	codexNotices = []string{
+		"# AGENTS.md instructions", "Warning: apply_patch was requested via ",
+		"Warning: The maximum number of unified exec processes", "Warning: Your account was flagged for ",
+	}
+	codexTag      = lazy.Compile(`^<(skill|[a-z]+(?:_[a-z]+)+)[ >]`)
+	codexImageTag = lazy.Compile(`^(?:<image(?: name=.*)?>|</image>)$`)
+	codexDir      = lazy.Compile(`(?s)^<environment_context>.*?(?:<cwd>|Current working directory: )([^<\n]+)`)
+	codexCommand  = lazy.Compile(`(?s)^<user_shell_command>\s*<command>\s*(.*?)\s*</command>\s*<result>\s*(.*?)\s*</result>`)
+)
+
+// readPrompt returns what a person typed, and what the host relayed. The host's instructions are left out.
+func (r *codexReader) readPrompt(m Message, item object) (messages []Message) {
+	m.Role = store.RoleUser
+	prompt := m
+	content := item.get("content")
+	for value := range listOf(content) {
+		o := objectOf(value)
+		text := strings.TrimSpace(o.text("text"))
+		context, request, isFromEditor := strings.Cut(text, "\n"+codexRequestHeading)
+		switch {
+		case codexImageTag().MatchString(text):
+		case isCodexText(text):
+			messages = append(messages, r.readHostText(m, text)...)
+		case isFromEditor && strings.HasPrefix(context, "# "):
+			messages = append(messages, m.relaying(context)...)
+			prompt.Blocks = append(prompt.Blocks, TextBlock(strings.TrimSpace(request)))
+		default:
+			prompt.add(content, value, o)
+		}
+	}
+	if prompt.Blocks == nil {
+		return messages
+	}
+	return append(messages, prompt)
+}
+
+// isCodexText goes by the form of the tag around a text, as Codex often adds new ones.
+func isCodexText(text string) bool {
+	tag := codexTag().FindStringSubmatch(text)
+	return tag != nil && strings.HasSuffix(text, "</"+tag[1]+">") || startsWithAny(text, codexNotices)
+}
+
+func (r *codexReader) readHostText(m Message, text string) []Message {
+	if command := codexCommand().FindStringSubmatch(text); command != nil {
+		return m.saying(store.RoleUser, commandBlocks(command[1], command[2])...)
+	}
+	if strings.HasPrefix(text, "<subagent_notification>") {
+		return m.relaying(text)
+	}
+	if dir := codexDir().FindStringSubmatch(text); dir != nil {
+		r.template.Dir = cmp.Or(r.template.Dir, strings.Clone(dir[1]))
+	}
+	m.Blocks = []Block{TextBlock(text)}
+	r.doubted = &m
+	return nil
+}
+
+// confirmed returns the doubted message if an event shows that a person typed it.
+func (r *codexReader) confirmed(event object) []Message {
+	if r.doubted == nil {
+		return nil
+	}
+	var typed string
+	switch item := event.object("item"); {
+	case kindOf(event) == "user_message":
+		typed = event.text("message")
+	case kindOf(item) == "usermessage":
+		typed = textsIn(item.get("content"), "")
+	}
+	if strings.TrimSpace(typed) != r.doubted.Text() {
+		return nil
+	}
+	m := *r.doubted
+	r.doubted = nil
+	return []Message{m}
+}

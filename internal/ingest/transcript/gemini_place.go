@@ -1,0 +1,94 @@
+package transcript
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lcmd/internal/text/lazy"
+	"lcmd/store"
+)
+
+// Gemini CLI keeps a project's sessions in tmp/PROJECT/chats, and their subagents in a folder there for each session.
+const (
+	GeminiChats  = "chats"
+	geminiMarker = ".project_root"
+)
+
+// IsGeminiProject reports whether a folder is one in which Gemini CLI keeps a project's chats, beside its logs and checkpoints.
+func IsGeminiProject(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, geminiMarker))
+	return err == nil || filepath.Base(filepath.Dir(folder)) == "tmp" && hexDigest().MatchString(filepath.Base(folder))
+}
+
+var hexDigest = lazy.Compile(`^[0-9a-f]{64}$`)
+
+// geminiSession returns what the messages of the chat at path share.
+func geminiSession(path string, header object) Message {
+	m := Message{Host: store.HostGemini, Session: header.name("sessionId"), BySubagent: header.get("kind").Str == "subagent"}
+	folder := filepath.Dir(path)
+	if filepath.Base(filepath.Dir(folder)) == GeminiChats {
+		m.Session = filepath.Base(folder)
+		m.BySubagent = true
+		folder = filepath.Dir(folder)
+	}
+	if filepath.Base(folder) == GeminiChats {
+		folder = filepath.Dir(folder)
+	}
+	m.Dir = strings.Trim(startOf(filepath.Join(folder, geminiMarker), longestName), filler)
+	if m.Dir != "" {
+		return m
+	}
+	// Older releases kept only a hash of the directory. The registry, or the session's own calls, may name it.
+	hash := header.name("projectHash")
+	for _, file := range []string{filepath.Join(folder, "..", "..", "projects.json"), path} {
+		m.Dir = DirWithHash(hash, quotedPath().FindAllString(startOf(file, LongString), -1))
+		if m.Dir != "" {
+			return m
+		}
+	}
+	m.Dir = folder
+	m.Checkout.DirHash = hash
+	return m
+}
+
+var quotedPath = lazy.Compile(`"/[^"\\]+`)
+
+// DirWithHash returns the directory that Gemini CLI knows by a hash, if it is one of the paths or lies above one.
+func DirWithHash(hash string, paths []string) string {
+	tried := map[string]bool{}
+	for _, path := range paths {
+		for dir := strings.TrimPrefix(path, `"`); !tried[dir]; dir = filepath.Dir(dir) {
+			tried[dir] = true
+			if sum := sha256.Sum256([]byte(dir)); hex.EncodeToString(sum[:]) == hash {
+				return strings.Clone(dir)
+			}
+		}
+	}
+	return ""
+}
+
+// startOf is empty for anything but a plain file that can be read.
+func startOf(path string, size int64) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, size))
+	return string(start)
+}
+
+// IsGeminiDocument reports whether a .json file holds a whole chat, as older releases kept it.
+func IsGeminiDocument(path string) bool { return startsGeminiDocument(startOf(path, headSize)) }
+
+func startsGeminiDocument(head string) bool {
+	header := objectOf(parseStart(head))
+	return isGeminiHeader(header) && header.has("messages")
+}
