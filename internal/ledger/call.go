@@ -45,11 +45,14 @@ type Call struct {
 var (
 	// usesByName has the tools whose arguments say nothing, by their names in lower case and without separators.
 	usesByName = map[string]Use{
-		"todowrite": Plans, "writetodos": Plans, "updateplan": Plans, "taskcreate": Plans, "taskupdate": Plans,
-		"askuserquestion": Asks, "exitplanmode": Asks,
+		"todowrite": Plans, "writetodos": Plans, "updateplan": Plans, "taskcreate": Plans, "taskupdate": Plans, "progresscard": Plans,
+		"askuserquestion": Asks, "exitplanmode": Asks, "askuser": Asks, "requestuserinput": Asks,
 		"task": Delegates, "agent": Delegates, "taskoutput": Delegates,
+		"spawnagent": Delegates, "waitagent": Delegates, "sendinput": Delegates, "closeagent": Delegates,
+		"invokeagent": Delegates, "codebaseinvestigator": Delegates, "sessionsspawn": Delegates, "subagents": Delegates,
 		"skill": Reads, "lsp": Reads, "enterplanmode": Reads, "process": Reads, "bashoutput": Reads, "image": Reads,
-		"heartbeatrespond": Reads, "browser": Reads,
+		"heartbeatrespond": Reads, "browser": Reads, "sessionsyield": Reads,
+		"writestdin": Reads, "wait": Reads, "activateskill": Reads, "clihelp": Reads, "updatetopic": Reads, "completetask": Reads,
 	}
 	// readingWords in a tool's name, or as its action, say that it only looks.
 	readingWords = strings.Fields("read view get list ls glob grep search find fetch query describe expand resolve status history")
@@ -64,6 +67,8 @@ func CallOf(p message.Passage) Call {
 	switch {
 	case isKnown:
 		c.Use = use
+	case p.Name == "exec" && command == "":
+		c.Use = Reads // a script of Codex's, whose steps are stored as calls of their own
 	case c.patch() != "", c.Path != "" && (c.isReplacement() || c.isWrite()):
 		c.Use = Edits
 	case command != "" && c.Path == "":

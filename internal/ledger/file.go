@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func (c Call) patch() string {
 	if c.Path != "" {
 		return "" // a file may well tell of patches
 	}
-	_, patch, _ := strings.Cut(c.Text, start+"\n")
+	_, patch, _ := strings.Cut(cmp.Or(commandLine(c.Argument("command")), c.Text), start+"\n")
 	return patch
 }
 

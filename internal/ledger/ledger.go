@@ -44,7 +44,7 @@ func OriginOf(p message.Passage) Origin { return Origin{p.MessageID, p.Session, 
 
 // Of reads passages, in which secrets must be masked already. A call counts only with its result.
 func Of(passages []message.Passage) *Ledger {
-	r := reader{Ledger: new(Ledger), calls: map[string]Call{}}
+	r := reader{Ledger: new(Ledger), calls: map[string]Call{}, running: map[string]running{}}
 	for i, p := range passages {
 		r.index = i
 		r.read(p)
@@ -92,6 +92,8 @@ type reader struct {
 	index int
 	// calls await their results, by id. Calls without ids are answered in turn.
 	calls map[string]Call
+	// running are the commands that have not ended, by the host's numbers.
+	running map[string]running
 	// lastReply is what the assistant said last, unless the user has spoken since.
 	lastReply string
 	// workedAfter lists, for each call, how many statements came before it.
@@ -122,7 +124,9 @@ func (r *reader) readResult(call Call, result message.Passage) {
 	}
 	switch {
 	case call.Use == Runs:
-		r.addCommand(call, result)
+		r.addCommandOrWait(call, result)
+	case call.isPoll():
+		r.addPoll(call, result)
 	case call.Use == Reads:
 	case result.Kind == message.ToolError && call.Use != Acts:
 	case call.Use == Edits:
@@ -130,7 +134,7 @@ func (r *reader) readResult(call Call, result message.Passage) {
 	case call.Use == Plans:
 		r.addPlan(call, result)
 	case call.Use == Asks:
-		r.readAnswers(result)
+		r.readAnswers(call, result)
 	case call.Use == Acts:
 		r.addAction(actionOf(call.Gist(), result))
 	}

@@ -18,20 +18,24 @@ var (
 	failureHints = literals.New([]string{"fail", "err", "issue", "panic", "***", ": "})
 	successLine  = lazy.Compile(`(?m)^\s*(?:ok\s|PASS\b|OK\b)|\b0 (?:issues|errors)\b|\b\d+ pass(?:ed|ing)\b|` +
 		`(?i:all checks passed|build success)`)
-	link = lazy.Compile(`https?://[^\s"'<>)\\]+`)
+	background = lazy.Compile(`^Command (?:(?:is )?running in|moved to) background`)
+	link       = lazy.Compile(`https?://[^\s"'<>)\\]+`)
 )
 
 // hasFailed reports whether a call ended in an error or a bad exit status.
 func hasFailed(result message.Passage) bool {
+	return result.Kind == message.ToolError || hasBadStatus(result.Text)
+}
+
+func hasBadStatus(output string) bool {
 	const reach = 200
-	text := result.Text
-	hasBadStatus := func(part string) bool { return strings.Contains(part, "xit") && badStatus().MatchString(part) }
-	return result.Kind == message.ToolError || hasBadStatus(text[:min(len(text), reach)]) || hasBadStatus(text[max(len(text)-reach, 0):])
+	isBad := func(part string) bool { return strings.Contains(part, "xit") && badStatus().MatchString(part) }
+	return isBad(output[:min(len(output), reach)]) || isBad(output[max(len(output)-reach, 0):])
 }
 
 // isInBackground recognizes the result of a command that has only been started.
 func isInBackground(result message.Passage) bool {
-	return strings.HasPrefix(result.Text, "Command running in background") || strings.HasPrefix(result.Text, "Command still running")
+	return background().MatchString(result.Text)
 }
 
 func reportsFailure(output string) bool { return lineWhere(output, isFailureLine) != "" }

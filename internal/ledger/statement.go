@@ -111,38 +111,6 @@ func firstGroup(match []string) string {
 	return match[1]
 }
 
-// How Claude Code words a rejected call.
-var rejections = []string{
-	"The user doesn't want to proceed with this tool use.",
-	"The user doesn't want to take this action right now.",
-	"Permission for this tool use was denied. The tool use was rejected",
-}
-
-// Rejection reports whether a result says that the user rejected the call, and returns what they typed, if anything.
-func Rejection(result message.Passage) (said string, isRejected bool) {
-	starts := func(start string) bool { return strings.HasPrefix(result.Text, start) }
-	if result.Kind != message.ToolError || !slices.ContainsFunc(rejections, starts) {
-		return "", false
-	}
-	_, said, _ = strings.Cut(result.Text, "he user said:")
-	said, _, _ = strings.Cut(said, "\nNote: The user's next message")
-	said = strings.TrimSpace(said)
-	// The host itself writes this, when the user would rather talk than pick an answer.
-	if strings.HasPrefix(said, "The user wants") {
-		return "", true
-	}
-	return said, true
-}
-
-var answerPair = lazy.Compile(`(?s)"(.+?)"="(.*?)"(?:, |\. |\.?$| selected| user notes)`)
-
-// readAnswers reads what the user picked when the agent asked through a form.
-func (r *reader) readAnswers(result message.Passage) {
-	for _, pair := range answerPair().FindAllStringSubmatch(result.Text, -1) {
-		r.addStatement(result, Statement{Kind: Request, Text: pair[2], About: clip(pair[1], questionTokens)})
-	}
-}
-
 // finish marks the statements that were made during work. People discuss for a few turns between two calls.
 func (r *reader) finish() {
 	const turnsOfTalk = 6

@@ -1,0 +1,66 @@
+package ledger
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestTheWorkOfOtherHosts(t *testing.T) {
+	const (
+		runs     = "Chunk ID: 1f\nWall time: 1.0 seconds\nProcess running with session ID 7\nOutput:\n"
+		test     = `{"cmd":"go test ./..."}`
+		poll     = `{"session_id":7,"chars":""}`
+		clawRuns = "Command still running (session calm-reef, pid 9). Use process."
+		clawPoll = `{"action":"poll","sessionId":"calm-reef"}`
+	)
+	for name, c := range map[string]struct {
+		talk *talk
+		want string
+	}{
+		"a command that has not ended has not passed": {
+			new(talk).Call("exec_command", test, runs).Call("write_stdin", poll, runs).Fail("write_stdin", poll, "write_stdin failed: closed"),
+			"",
+		},
+		"its end counts": {
+			new(talk).Call("exec_command", test, runs+"--- FAIL: TestCart (0.01s)").Fail("write_stdin", poll, "Exit code 1"),
+			"Last checks: `go test ./...` failed (--- FAIL: TestCart (0.01s))\n",
+		},
+		"in OpenClaw too": {
+			new(talk).Call("exec", `{"command":"make test"}`, clawRuns).Call("process", clawPoll, "one\n\nProcess still running.").
+				Call("process", clawPoll, "two\n\nProcess exited with code 0."),
+			"Last checks: `make test` passed\n",
+		},
+		"a rejected call neither ran nor failed": {
+			new(talk).Fail("exec_command", `{"cmd":"git push"}`, "exec command rejected by user").
+				Fail("run_shell_command", `{"command":"make test"}`, "[Operation Cancelled] Reason: User denied execution.").
+				Fail("exec", `{"command":"npm publish"}`, "Exec denied (gateway id=1, user-denied): npm publish"),
+			"",
+		},
+		"a patch through the shell, and none in a script": {
+			new(talk).Call("shell", `{"command":["apply_patch","*** Begin Patch\n*** Add File: a.rs\n+x\n*** End Patch"]}`, "Success.").
+				Call("exec", `{"input":"if (0) patch('*** Begin Patch\n*** Add File: b.rs\n')"}`, "Script completed"),
+			"Files created: a.rs\n",
+		},
+	} {
+		if got := Of(c.talk.Passages).Render(1000); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestTheAnswersAndRejectionsOfOtherHosts(t *testing.T) {
+	const form = `{"questions":[{"id":"db","question":"Which store?"}]}`
+	talk := new(talk).
+		Call("request_user_input", form, `{"answers":{"db":{"answers":["Other","user_note: Use files."]}}}`).
+		Call("ask_user", form, `{"status":"answered","answers":{"answers":{"db":["SQLite"]}}}`).
+		Call("ask_user", `{"questions":[{"question":"Which port?"}]}`, `{"answers":{"0":"8443"}}`).
+		Call("exit_plan_mode", `{}`, "Plan rejected. User feedback: Keep the cache.\n\nThe plan is stored at: plan.md")
+	var got []string
+	for _, s := range Of(talk.Passages).Statements {
+		got = append(got, s.About+" "+s.Text)
+	}
+	want := []string{"Which store? Other; Use files.", "Which store? SQLite", "Which port? 8443", "exit_plan_mode Keep the cache."}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,61 @@
+package ledger
+
+import (
+	"cmp"
+
+	"lcmd/internal/message"
+	"lcmd/internal/text/lazy"
+)
+
+// Codex and OpenClaw give a slow command a number, and the agent asks for the rest of its output with another tool.
+var (
+	stillRunning = lazy.Compile(`^(?:Chunk ID: .*\n)?(?:Wall time: .*\n)?Process running with session ID (\d+)|` +
+		`^Command still running \(session ([\w-]+)`)
+	processEnd = lazy.Compile(`(?:^|\n)Process exited with [^\n]*$`)
+)
+
+// running is a command that has not ended, with its output so far.
+type running struct {
+	call   Call
+	output string
+}
+
+func (c Call) isPoll() bool { return c.Name == "write_stdin" || c.Name == "process" }
+
+// runningAs returns the number of the command of which a result is only a part, or "".
+func runningAs(result message.Passage) string {
+	match := stillRunning().FindStringSubmatch(result.Text)
+	if match == nil {
+		return ""
+	}
+	return cmp.Or(match[1], match[2])
+}
+
+// addCommandOrWait keeps a command that has not ended for addPoll.
+func (r *reader) addCommandOrWait(call Call, result message.Passage) {
+	if number := runningAs(result); number != "" {
+		r.running[number] = running{call, result.Text}
+		return
+	}
+	r.addCommand(call, result)
+}
+
+// addPoll notes a slow command once it has ended.
+func (r *reader) addPoll(poll Call, result message.Passage) {
+	number := poll.Argument("session_id", "sessionId")
+	command, isKnown := r.running[number]
+	// Codex says so as long as a command runs, and OpenClaw when it has ended.
+	hasEnded := runningAs(result) == "" && (poll.Name != "process" || processEnd().MatchString(result.Text))
+	// An error with no exit status is the poll's own.
+	if !isKnown || result.Kind == message.ToolError && !hasBadStatus(result.Text) {
+		return
+	}
+	command.output += "\n" + result.Text
+	r.running[number] = command
+	if !hasEnded {
+		return
+	}
+	delete(r.running, number)
+	result.Text = stillRunning().ReplaceAllString(command.output, "")
+	r.addCommand(command.call, result)
+}
