@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lcmd/internal/env"
+	"lcmd/internal/host/claudecode"
 )
 
 // HostHistories returns those of the places where the hosts keep their sessions that exist.
@@ -18,7 +19,7 @@ func (c Config) HostHistories() []string {
 	codex := place("CODEX_HOME", c.Home, ".codex")
 	var found []string
 	for _, path := range []string{
-		filepath.Join(place("CLAUDE_CONFIG_DIR", c.Home, ".claude"), "projects"),
+		claudecode.ProjectsFolder(c.Home),
 		filepath.Join(codex, "sessions"),
 		filepath.Join(codex, "archived_sessions"),
 		filepath.Join(place("GEMINI_CLI_HOME", c.Home), ".gemini", "tmp"),

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"lcmd/internal/admin"
+	"lcmd/internal/job/plugincheck"
 	"lcmd/internal/state"
 )
 
@@ -55,7 +56,12 @@ func (s Style) Status(status admin.Status, now time.Time) string {
 	}
 	p.database(status.Database, now)
 	if status.Plugin != nil {
-		p.paragraph("Plugin    %s.", status.Plugin.Detail)
+		// The other states are among the warnings.
+		if status.Plugin.State == plugincheck.Missing {
+			p.paragraph("%s.", status.Plugin.Detail)
+		} else {
+			p.paragraph("lossless-claw stores nothing.")
+		}
 		p.pluginAdvice(status.Plugin)
 	}
 	if len(status.Memory) > 0 {

@@ -72,6 +72,14 @@ func TestAnAgentsDatabaseAndItsArchivesAreStoredOnce(t *testing.T) {
 		WHERE trust_state = 'verified'`, "4")
 }
 
+func TestAnIDThatCannotBeVouchedForIsLeftOut(t *testing.T) {
+	g := newGateway(t)
+	g.Do(`DROP TABLE message_transcript_anchor_trust`)
+	g.agent.Record("o1", "agent:main:main", entry(1, "user", "one"))
+	g.night(1)
+	g.want(`SELECT count(transcript_entry_id) FROM messages`, "0")
+}
+
 func TestOnlyWhatFollowsTheLastResetKeepsTheKey(t *testing.T) {
 	const key, reset = "agent:main:main", `{"type":"reset"}`
 	want := []string{key + " archived: one", key + " archived: two", key + ": three four"}

@@ -131,6 +131,5 @@ func mayYetBeStored(m *transcript.Message, to *intake.Destination) bool {
 	if began := m.Listing.RunningSince; !began.IsZero() && m.At.After(began.Add(-longestStart)) {
 		return true
 	}
-	isFromDatabase := m.Listing.Key != ""
-	return to.Watched != 0 && (m.ID == "" || isFromDatabase) && time.Since(m.At).Abs() < longestTurn
+	return to.Watched != 0 && (m.ID == "" || m.IsFromAgentDatabase()) && time.Since(m.At).Abs() < longestTurn
 }

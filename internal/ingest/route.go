@@ -199,7 +199,7 @@ func sessionDestination(c store.Titled, fits func(store.Titled) bool) *intake.De
 // listingOf returns what is known of a message's session. Even its key may be empty.
 func (r *router) listingOf(m *transcript.Message) transcript.Listing {
 	switch {
-	case m.Listing.Key != "":
+	case m.IsFromAgentDatabase():
 		return m.Listing
 	case m.Format.ListingsIn == nil:
 		return transcript.Listing{Key: m.Format.KeyPrefix + m.Session}

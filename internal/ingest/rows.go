@@ -36,6 +36,7 @@ type metadata struct {
 func (f payloadFolder) rows(m *transcript.Message, results ...intake.NewFile) (intake.NewMessage, error) {
 	stored := intake.NewMessage{Identity: m.Identity, SessionID: m.Session, EntryID: m.ID, Role: m.Role, At: m.At, Files: results}
 	stored.IsAnchor = m.Format != nil && m.Format.OfGateway
+	stored.NeedsTrust = m.IsFromAgentDatabase()
 	if len(m.Sender) > 0 {
 		stored.Sender = encode(m.Sender)
 	}

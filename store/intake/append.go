@@ -20,13 +20,13 @@ type NewMessage struct {
 	Identity string
 	// SessionID and EntryID are the transcript's names for its session and record. Sender is JSON.
 	SessionID, EntryID, Sender string
-	// IsAnchor is set if the gateway knows the message by EntryID too.
-	IsAnchor      bool
-	Role, Content string
-	Tokens        int
-	At            time.Time
-	Parts         []NewPart
-	Files         []NewFile
+	// IsAnchor is set if the gateway knows the message by EntryID too, and NeedsTrust if that gateway is surely 1.0 or later.
+	IsAnchor, NeedsTrust bool
+	Role, Content        string
+	Tokens               int
+	At                   time.Time
+	Parts                []NewPart
+	Files                []NewFile
 }
 
 // NewPart is one block of a NewMessage. ToolInput and Metadata are JSON.

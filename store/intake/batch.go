@@ -107,12 +107,16 @@ func (b *batch) add(m *NewMessage) (Receipt, error) {
 
 // insertMessage returns 0 if the conversation has a message with this entry id.
 func (b *batch) insertMessage(m *NewMessage, to route, entryID string) (int64, error) {
+	canVouch := b.tx.HasTable(trustTable)
+	if m.NeedsTrust && !canVouch {
+		entryID = ""
+	}
 	id, err := b.insertFields("messages", " ON CONFLICT DO NOTHING",
 		conn.Set("conversation_id", to.ID), conn.Set("seq", to.seq+1), conn.Set("role", m.Role),
 		conn.Set("content", m.Content), conn.Set("token_count", m.Tokens), conn.Set("created_at", conn.RowTime(m.At)),
 		conn.Set("identity_hash", orNull(identityHash(m))),
 		conn.Set("transcript_entry_id", orNull(entryID)), conn.Set("openclaw_sender_metadata", orNull(m.Sender)))
-	if err != nil || id == 0 || entryID == "" || !m.IsAnchor || !b.tx.HasTable(trustTable) {
+	if err != nil || id == 0 || entryID == "" || !m.IsAnchor || !canVouch {
 		return id, err
 	}
 	_, err = b.insert(`INSERT INTO `+trustTable+` (message_id, conversation_id, transcript_entry_id, trust_state, source, verified_at)

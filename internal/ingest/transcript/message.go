@@ -42,7 +42,7 @@ type Message struct {
 	Sender map[string]string
 	Origin Origin
 
-	// Listing is set if the session's source has one. Resets counts how often it had been started afresh, under the same id.
+	// Only OpenClaw's database gives a Listing. Resets counts how often it had been started afresh, under the same id.
 	Listing Listing
 	Resets  int
 
@@ -254,6 +254,9 @@ func (m *Message) Text() string {
 	}
 	return strings.Join(texts, "\n")
 }
+
+// IsFromAgentDatabase reports whether the message is from a release of OpenClaw that goes with lossless-claw 1.0.
+func (m *Message) IsFromAgentDatabase() bool { return m.Listing.Key != "" }
 
 // FirstCall is the id of the first tool call that the message makes or answers.
 func (m *Message) FirstCall() string {
