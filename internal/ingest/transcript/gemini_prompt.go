@@ -16,10 +16,12 @@ const geminiReferences = "--- Content from referenced "
 var (
 	// geminiNotices are how the texts start that Gemini CLI sends as the user's.
 	geminiNotices = []string{
-		"<session_context>", "<hook_context>", "This is the Gemini CLI. We are setting up the context",
+		"<session_context>", "This is the Gemini CLI. We are setting up the context",
 		"Here is the user's editor context as a JSON object.", "Here is a summary of changes in the user's editor context",
 		"System: Potential loop detected.", "System: Please continue.",
 	}
+	// What a hook printed may stand before the prompt or after it. The host escapes any tags in it.
+	geminiHookText = lazy.Compile(`(?s)<hook_context>.*?</hook_context>`)
 	geminiCommand = lazy.Compile("(?s)^I ran the following shell command:\n```sh\n(.*?)\n```\n\n" +
 		"This produced the following result:\n```\n(.*)\n```$")
 )
@@ -54,5 +56,5 @@ func typedIn(content gjson.Result) string {
 		}
 	}
 	prompt, _, _ := strings.Cut(typed.String(), "\n"+geminiReferences)
-	return strings.TrimSpace(prompt)
+	return strings.TrimSpace(geminiHookText().ReplaceAllString(prompt, ""))
 }
