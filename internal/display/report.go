@@ -9,7 +9,6 @@ import (
 	"lcmd/compaction"
 	"lcmd/internal/job"
 	"lcmd/internal/job/compactjob"
-	"lcmd/internal/job/plugincheck"
 	"lcmd/internal/model"
 	"lcmd/internal/nightly"
 )
@@ -43,21 +42,9 @@ func (p *page) report(r nightly.Report) {
 	for _, err := range r.Errors {
 		p.paragraph("Failed: %s", err)
 	}
-	if r.Plugin != nil {
-		p.paragraph("Note: %s.", r.Plugin.Detail)
-		p.pluginAdvice(r.Plugin)
-		return
-	}
 	if r.Import == nil && (r.Compaction == nil || r.Compaction.NotFound) && (r.Memory == nil || r.Memory.NotFound) {
-		p.paragraph("Nothing to look after yet. `lcmd import` looks for your agents' sessions. Or set " +
-			"OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, " +
+		p.paragraph("Nothing to look after yet. Set OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, " +
 			"or see lcmd at work with `lcmd demo`.")
-	}
-}
-
-func (p *page) pluginAdvice(absence *plugincheck.Absence) {
-	for _, sentences := range absence.Advice {
-		p.linef("%s", sentences)
 	}
 }
 

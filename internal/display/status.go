@@ -158,3 +158,9 @@ func (p *page) database(d admin.Database, now time.Time) {
 		p.linef("  A guess is the gateway's default. It has recorded no budget there, and the model's window may be smaller.")
 	}
 }
+
+func (p *page) pluginAdvice(absence *plugincheck.Absence) {
+	for _, sentences := range absence.Advice {
+		p.linef("%s", sentences)
+	}
+}

@@ -118,7 +118,7 @@ const (
 var geminiRecords = []string{
 	geminiRecord("0", "user", parts("<session_context>\nUse tabs.\n</session_context>")),
 	geminiRecord("1", "user", parts("<hook_context>Earlier.</hook_context>\n\nBuild @a.txt",
- "\n--- Content from referenced files ---", "Push it.")),
+		"\n--- Content from referenced files ---", "Push it.")),
 	geminiRecord("2", "gemini", `"Building."`, byModel),
 	geminiRecord("2", "gemini", `"Building."`, byModel, geminiCall+`"status":"scheduled"}]`),
 	geminiRecord("2", "gemini", `"Building."`, byModel, geminiCall+`"status":"success","result":`+geminiAnswer+`}]`),

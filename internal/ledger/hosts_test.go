@@ -18,7 +18,8 @@ func TestTheWorkOfOtherHosts(t *testing.T) {
 		want string
 	}{
 		"a command that has not ended has not passed": {
-			new(talk).Call("exec_command", test, runs).Call("write_stdin", poll, runs).Fail("write_stdin", poll, "write_stdin failed: closed"),
+			new(talk).Call("exec_command", test, runs).Call("write_stdin", poll, runs).
+				Fail("write_stdin", poll, "write_stdin failed: closed"),
 			"",
 		},
 		"its end counts": {

@@ -22,7 +22,7 @@ var (
 	}
 	// What a hook printed may stand before the prompt or after it. The host escapes any tags in it.
 	geminiHookText = lazy.Compile(`(?s)<hook_context>.*?</hook_context>`)
-	geminiCommand = lazy.Compile("(?s)^I ran the following shell command:\n```sh\n(.*?)\n```\n\n" +
+	geminiCommand  = lazy.Compile("(?s)^I ran the following shell command:\n```sh\n(.*?)\n```\n\n" +
 		"This produced the following result:\n```\n(.*)\n```$")
 )
 
