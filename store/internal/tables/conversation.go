@@ -106,3 +106,8 @@ func ReadDebt(tx conn.Tx, conversation int64) (Debt, error) {
 	}
 	return d, err
 }
+
+// IsAdopted is SQL that tests whether the gateway has compared a conversation with its session.
+func IsAdopted(sc conn.Schema) string {
+	return "(" + sc.ColumnOr("conversations", "bootstrapped_at", "NULL") + " IS NOT NULL)"
+}
