@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -10,7 +9,6 @@ import (
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/host/claudecode"
-	"lcmd/internal/ingest"
 	"lcmd/internal/options"
 	"lcmd/internal/sessionkey"
 	"lcmd/store"
@@ -64,16 +62,4 @@ func addInclude(cmd *cobra.Command) func() ([]sessionkey.Pattern, error) {
 		}
 		return patterns, nil
 	}
-}
-
-// prepareBriefings spares the next session's start the reading of what has just been imported.
-func prepareBriefings(ctx context.Context, cfg config.Config, report ingest.Report) {
-	if report.DryRun || report.Imported == 0 {
-		return
-	}
-	var grown []int64
-	for _, c := range report.Conversations {
-		grown = append(grown, c.ID)
-	}
-	_ = brief.Tend(ctx, options.Brief(cfg), grown) // a briefing reads for itself what is missing
 }

@@ -134,9 +134,11 @@ func captureSession(cmd *cobra.Command, cfg config.Config, in hookInput) error {
 		cmd.PrintErrln("lcmd: the database is locked, so the next hook or nightly run will store this session")
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), preparingTime)
-	defer cancel()
-	prepareBriefings(ctx, cfg, report)
+	if grown := report.GrownIDs(); grown != nil {
+		ctx, cancel := context.WithTimeout(cmd.Context(), preparingTime)
+		defer cancel()
+		_ = brief.TendWithSecrets(ctx, options.Brief(cfg), grown) // a briefing reads for itself what is missing
+	}
 	return errors.Join(append(report.Faults(), err)...)
 }
 

@@ -17,13 +17,21 @@ type depth struct {
 	lead, work int
 	// weight is its claim on the room that is left.
 	weight int
+	// reach is how many bytes are read of its newest talk, and of its work, which bounds the time.
+	reach int
 }
 
 var (
 	// depths are those of the sessions in their order, and so say how many are told.
-	depths          = []depth{{60, 320, 12}, {30, 90, 7}, {24, 70, 6}, {16, 0, 5}, {16, 0, 5}}
-	depthOfOwn      = depth{100, 400, 40}
-	depthOfIncluded = depth{40, 0, 6}
+	depths = []depth{
+		{lead: 60, work: 320, weight: 12, reach: 90_000},
+		{lead: 30, work: 90, weight: 7, reach: 40_000},
+		{lead: 24, work: 70, weight: 6, reach: 30_000},
+		{lead: 16, weight: 5, reach: 20_000},
+		{lead: 16, weight: 5, reach: 20_000},
+	}
+	depthOfOwn      = depth{lead: 100, work: 400, weight: 40, reach: 120_000}
+	depthOfIncluded = depth{lead: 40, weight: 6, reach: 20_000}
 )
 
 // account tells one session: what was asked and concluded, from its first request to its last reply, and then its work.
@@ -41,15 +49,11 @@ type account struct {
 func (w *writer) tell(ctx context.Context, title string, d depth, stays ...stay) (*account, error) {
 	var passages []message.Passage
 	for _, s := range stays {
-		ids := inOrder(s.Talk, []int64{s.Opening})
-		if d.work > 0 {
-			ids = inOrder(ids, s.Work, s.Plans)
-		}
-		some, err := w.read(ctx, s, ids)
+		some, err := w.readStay(ctx, s, d.reach/len(stays), d.work > 0)
 		if err != nil {
 			return nil, err
 		}
-		passages = append(passages, s.withCalls(some)...)
+		passages = append(passages, some...)
 	}
 	a := &account{section: newSection(title + ": " + w.describe(stays)), depth: d, labels: map[int64]string{}}
 	if err := w.addBeginning(ctx, a, stays[0]); err != nil {
@@ -71,18 +75,6 @@ func (w *writer) tell(ctx context.Context, title string, d depth, stays ...stay)
 	}
 	a.addWork(entries.Work, w.Project.Root)
 	return a, nil
-}
-
-// withCalls puts a call where one was not read. By it the ledger tells work from chat, and the summarizer narration from an answer.
-func (v *visit) withCalls(passages []message.Passage) (all []message.Passage) {
-	for i, p := range passages {
-		all = append(all, p)
-		endsMessage := i+1 == len(passages) || passages[i+1].MessageID != p.MessageID
-		if _, isBeforeCall := slices.BinarySearch(v.BeforeCalls, p.MessageID); isBeforeCall && endsMessage {
-			all = append(all, message.Passage{Kind: message.ToolCall, CallID: "unread"})
-		}
-	}
-	return all
 }
 
 // describe names a session with its branches and times.

@@ -107,11 +107,28 @@ func Write(ctx context.Context, opts Options, request Request) (Briefing, error)
 // Tend brings the index up to date for the given conversations of projects or, with nil, for all.
 // What it has done stands if ctx ends first.
 func Tend(ctx context.Context, opts Options, conversations []int64) error {
+	return withReader(ctx, opts, func(r *reader) error { return r.tend(ctx, conversations) })
+}
+
+// TendWithSecrets is Tend that also searches the given conversations for secrets, which takes some times longer.
+func TendWithSecrets(ctx context.Context, opts Options, conversations []int64) error {
+	return withReader(ctx, opts, func(r *reader) error {
+		if err := r.tend(ctx, conversations); err != nil {
+			return err
+		}
+		return r.secretFinder().Tend(ctx, conversations)
+	})
+}
+
+func withReader(ctx context.Context, opts Options, use func(*reader) error) error {
 	r, err := open(ctx, opts, hurriedLockWait)
 	if err != nil {
 		return err
 	}
-	defer r.content.DB.Close()
+	return errors.Join(use(r), r.content.DB.Close())
+}
+
+func (r *reader) tend(ctx context.Context, conversations []int64) error {
 	all, err := r.content.DB.Conversations(ctx, history.Filter{Conversations: conversations})
 	// The newest are the likeliest to be needed.
 	for _, c := range slices.Backward(all) {

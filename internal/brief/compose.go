@@ -10,7 +10,6 @@ import (
 	"lcmd/internal/content"
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/ledger"
-	"lcmd/internal/message"
 	"lcmd/internal/secrets"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
@@ -110,7 +109,11 @@ type writer struct {
 
 func (r *reader) compose(ctx context.Context, request Request, p past) (string, error) {
 	c := contentsOf(request, p)
-	known, err := r.secretFinder().SecretsAtOnce(ctx, c.conversations(p))
+	findSecrets := r.secretFinder().SecretsOfAll
+	if request.IsHurried {
+		findSecrets = r.secretFinder().SecretsAtOnce
+	}
+	known, err := findSecrets(ctx, c.conversations(p))
 	if err != nil {
 		return "", err
 	}
@@ -199,17 +202,9 @@ func (w *writer) opening(ctx context.Context, s stay, room int) (string, error) 
 	return head + cite(statements[0].Origin), nil
 }
 
-// read returns the masked passages of some of a stay's messages.
-func (w *writer) read(ctx context.Context, s stay, ids []int64) ([]message.Passage, error) {
-	passages, err := w.passages(ctx, ids)
-	// Only the recent outlines have been checked, and the others may be those of a database that has been replaced.
-	passages = slices.DeleteFunc(passages, func(p message.Passage) bool { return p.Session != "" && p.Session != s.ID })
-	return content.Masked(passages, w.known.Hide), err
-}
-
 func (w *writer) statementsIn(ctx context.Context, s stay, from source) ([]ledger.Statement, error) {
 	passages, err := w.read(ctx, s, from.ids())
-	return ledger.Of(passages).Statements, err
+	return ledger.Of(content.Masked(passages, w.known.Hide)).Statements, err
 }
 
 func (w *writer) day(t time.Time) string { return t.In(w.Zone).Format(time.DateOnly) }

@@ -26,7 +26,12 @@ func (f Finder) SecretsOf(ctx context.Context, conversation int64) (*secrets.Kno
 	return f.gather(ctx, []int64{conversation}, unlimited)
 }
 
-// SecretsAtOnce returns the secrets of the conversations together, for a caller that cannot wait.
+// SecretsOfAll returns the secrets of the conversations together.
+func (f Finder) SecretsOfAll(ctx context.Context, conversations []int64) (*secrets.Known, error) {
+	return f.gather(ctx, conversations, unlimited)
+}
+
+// SecretsAtOnce is SecretsOfAll for a caller that cannot wait.
 // If they are too long to be searched now, whatever looks like a password counts as one.
 func (f Finder) SecretsAtOnce(ctx context.Context, conversations []int64) (*secrets.Known, error) {
 	const budget = 1 << 20
@@ -100,11 +105,6 @@ func (m *Masker) SecretsOf(ctx context.Context, conversation int64) (*secrets.Kn
 	}
 	m.known[conversation], err = m.finder.gather(ctx, conversations, unlimited)
 	return m.known[conversation], err
-}
-
-// SecretsOfAll returns the secrets of the conversations together.
-func (m *Masker) SecretsOfAll(ctx context.Context, conversations []int64) (*secrets.Known, error) {
-	return m.finder.gather(ctx, conversations, unlimited)
 }
 
 // SecretsAmong returns the secrets of some conversations together, or nil if m is nil.

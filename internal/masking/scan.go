@@ -19,8 +19,11 @@ const (
 	// Reading a message takes about as long as searching this many bytes.
 	messageOverhead = 500
 	// A search of less than this is not worth a file.
-	worthKeeping = 200 * messageOverhead
-	mostReached  = 8
+	worthKeeping   = 200 * messageOverhead
+	budgetForKnown = 64 << 10
+	// A conversation is behind once so many of its messages have not been searched.
+	manyUnsearched = 32
+	mostReached    = 8
 )
 
 var errOutOfBudget = errors.New("the search for secrets has used up its budget")
@@ -70,12 +73,12 @@ func (s *scan) isBehind(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	messages, err := s.db.MessagesAfter(ctx, s.conversation, at, messagesAtOnce)
+	messages, err := s.db.MessagesAfter(ctx, s.conversation, at, manyUnsearched)
 	if err != nil {
 		return false, err
 	}
 	files, err := s.db.FilesOf(ctx, s.conversation)
-	return len(messages) == messagesAtOnce || len(files) > len(s.Files), err
+	return len(messages) == manyUnsearched || len(files) > len(s.Files), err
 }
 
 // resume returns the newest place reached that the database still has, and forgets what lies beyond it.
@@ -99,7 +102,11 @@ func (s *scan) searchMessages(ctx context.Context) error {
 		return err
 	}
 	named := slices.Clone(s.Messages)
+	// What is known to name a secret is read even if other conversations have used up the budget.
+	loan := budgetForKnown - min(s.budget, budgetForKnown)
+	s.budget += loan
 	present, err := s.read(ctx, named)
+	s.budget -= loan
 	if err != nil {
 		return err
 	}

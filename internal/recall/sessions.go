@@ -204,5 +204,5 @@ func (l *Library) secretsOfAll(ctx context.Context, conversations []int64) (*sec
 		finder := masking.Finder{Content: l.content, Cache: &masking.Cache{StateDir: l.StateDir, Save: l.KeepIndex}}
 		return finder.SecretsAtOnce(ctx, conversations)
 	}
-	return l.masker.SecretsOfAll(ctx, conversations)
+	return l.masker.SecretsAmong(ctx, conversations)
 }
