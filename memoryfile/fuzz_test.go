@@ -86,7 +86,7 @@ func FuzzFindings(f *testing.F) {
 		c := tonight()
 		c.Review, _ = interview.Mark([]byte(input), today.AddDate(0, -1, 0)) // an error leaves it empty
 		c.Review.Trusted = true
-		c.Review.Released, _ = interview.Confirm([]byte(input), c)
+		c.Review, _ = interview.Confirm([]byte(input), c)
 		results := []Result{Justify([]byte(input), c.Review.Findings, nil, 99, 0, today), MoveMarked([]byte(input), c, Allowance{Changes: 99})}
 		for _, proposal := range Doubts([]byte(input), c.Review.Findings, nil) {
 			results = append(results, proposal.Result)

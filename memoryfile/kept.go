@@ -13,7 +13,7 @@ type Kept struct {
 const (
 	heldAsUntrusted  Hold = "nothing moves out of a file that OpenClaw may not trust"
 	heldAsWhole      Hold = "the file says that its owner wants it whole"
-	heldBySecondLook Hold = "the model kept it when asked again"
+	heldBySecondLook Hold = "the model kept it when asked again, or on a recent night"
 	heldAsRecent     Hold = "it is not yet 14 days past"
 	heldAsContext    Hold = "it belongs with a line that stays"
 	heldAsUnproven   Hold = "the other line is not shown to replace it"

@@ -21,7 +21,7 @@ func reviewed(t *testing.T, content string, reader testkit.MemoryReader) Circums
 	testkit.Must(t, err)
 	review.Trusted = true
 	c.Review = review
-	c.Review.Released, err = interviewWith(reader).Confirm([]byte(content), c)
+	c.Review, err = interviewWith(reader).Confirm([]byte(content), c)
 	testkit.Must(t, err)
 	return c
 }
@@ -75,6 +75,7 @@ func TestWhatStaysThoughBothAnswersLetItGo(t *testing.T) {
 		file := "## 2026-06-01\n" + body
 		c := reviewed(t, oldDiary+file, everything)
 		// The model is taken to have let go of lines that it was not even asked about.
+		c.Review.Spared = nil
 		for id := range c.Review.Past {
 			c.Review.Released[id] = true
 		}
@@ -105,9 +106,21 @@ func TestAnUndatedLineWaitsUntilItHasStoodForTwoWeeks(t *testing.T) {
 	first := reviewed(t, file, testkit.MemoryReader{Past: []string{"Sanded"}})
 	later := reviewed(t, file+"- Sells paint\n", testkit.MemoryReader{Past: []string{"Sanded"}})
 	later.Now = today.AddDate(0, 0, 15)
-	later.Review.DateBy(later.Now, first.Review)
+	later.Review.Follow(first.Review, later.Now, later.Now)
 	if MoveMarked([]byte(file), first, plenty).Changes != nil || MoveMarked([]byte(file), later, plenty).Changes == nil {
 		t.Error("it must stay at first, and move later")
+	}
+}
+
+func TestALineThatWasKeptLatelySurvivesASlip(t *testing.T) {
+	const file = "## 2026-06-01\n- Refunds go to Mira\n- Guests wear vests\n"
+	first := reviewed(t, file, testkit.MemoryReader{Past: []string{""}, Binding: []string{"Refunds"}, KeptLater: []string{"Guests"}})
+	for days, want := range map[int]string{29: file, 31: ""} {
+		slip := reviewed(t, file, everything)
+		slip.Review.Follow(first.Review, today, today.AddDate(0, 0, days))
+		if got := withoutPointer(MoveMarked([]byte(file), slip, plenty).Content); got != want {
+			t.Errorf("after %d days it left %q", days, got)
+		}
 	}
 }
 

@@ -14,6 +14,8 @@ type Review struct {
 	Binding map[string]bool `json:"binding,omitempty"`
 	// Released has the lines that the second answer lets go.
 	Released map[string]bool `json:"released,omitempty"`
+	// Spared has the lines that either answer has kept lately, each with the last time that one did.
+	Spared map[string]time.Time `json:"spared,omitempty"`
 	// KeepWhole is set if the file says that its owner does not want it trimmed.
 	KeepWhole bool `json:"keep_whole,omitempty"`
 	// Strays counts the findings that pointed at no line.
@@ -35,14 +37,31 @@ func (r Review) IsEmpty() bool {
 	return len(r.Findings)+len(r.Past)+len(r.Binding) == 0 && !r.KeepWhole
 }
 
-// DateBy notes that the marked lines stood in the file when it was written, or at an earlier review.
-func (r Review) DateBy(written time.Time, earlier Review) {
+// Follow joins r, which is of a file last written at a time, to the review before it.
+func (r *Review) Follow(earlier Review, written, now time.Time) {
 	for id := range r.Past {
 		r.Past[id] = written
 		if since, wasMarked := earlier.Past[id]; wasMarked && since.Before(written) {
 			r.Past[id] = since
 		}
 	}
+	// A file is read again each time that it changes. One slip among all those readings must not cost it a rule.
+	const sparedFor = 30 * 24 * time.Hour
+	for id, at := range earlier.Spared {
+		_, isSpared := r.Spared[id]
+		isReplaced := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Remove == id })
+		if !isSpared && !isReplaced && now.Sub(at) < sparedFor {
+			r.spare(id, at)
+			delete(r.Released, id)
+		}
+	}
+}
+
+func (r *Review) spare(id string, at time.Time) {
+	if r.Spared == nil {
+		r.Spared = map[string]time.Time{}
+	}
+	r.Spared[id] = at
 }
 
 // isMarked reports whether the first answer calls n over.
@@ -53,7 +72,8 @@ func (m *mover) isMarked(n *node) bool {
 
 // isKnownLive reports whether a model that has passed the exam wants n to stay. No rule overrides that.
 func (m *mover) isKnownLive(n *node) bool {
-	return m.Review.Trusted && (m.Review.KeepWhole || m.Review.Binding[n.id()] || m.isSurvivor(n))
+	_, isSpared := m.Review.Spared[n.id()]
+	return isSpared || m.Review.Trusted && (m.Review.KeepWhole || m.isSurvivor(n))
 }
 
 // isSurvivor reports whether another line has gone, or is to go, in favour of n.

@@ -14,8 +14,8 @@ var secondInstructions string
 const secondSchema = `{"type":"object","additionalProperties":false,"required":["keep","release"],` +
 	`"properties":{"keep":` + lineNumbers + `,"release":` + lineNumbers + `}}`
 
-// Confirm asks the second question, about the lines alone that c's review would move. It returns those that the model lets go.
-func (i Interview) Confirm(content []byte, c Circumstances) (map[string]bool, error) {
+// Confirm asks the second question, about the lines alone that c's review would move. It returns that review with the answer.
+func (i Interview) Confirm(content []byte, c Circumstances) (Review, error) {
 	m := newMover(content, c)
 	outgoing := map[*node]*node{}
 	for _, p := range slices.Concat(m.pack(m.root, History, m.isMarked), m.replacedLines()) {
@@ -23,7 +23,18 @@ func (i Interview) Confirm(content []byte, c Circumstances) (map[string]bool, er
 			block.each(func(n *node) { outgoing[n] = p.survivor })
 		}
 	}
-	return i.confirm(m, outgoing)
+	released, err := i.confirm(m, outgoing)
+	review := c.Review
+	review.Released = released
+	for id := range review.Binding {
+		review.spare(id, c.Now)
+	}
+	for n := range outgoing {
+		if !released[n.id()] && n.kind != divider {
+			review.spare(n.id(), c.Now)
+		}
+	}
+	return review, err
 }
 
 // confirm shows each outgoing line whole, with its survivor if it has one. A line that does not fit is not released.

@@ -92,6 +92,29 @@ func TestRealOpenClawStillLoadsACleanedFile(t *testing.T) {
 	}
 }
 
+func TestRealOpenClawLoadsAFileAfterAMoveAndFindsWhatWasMoved(t *testing.T) {
+	const finished, bullet = "\n## Tasks (2025-01-05)\n- [x] Return the borrowed theodolite\n", "- Lunch is at noon.\n"
+	a := agentHome{openclawtest.Start(t, `{"tools": {"allow": ["read", "write", "edit", "memory_search"]}}`), t}
+	a.Session(t, openclawtest.Write("MEMORY.md", agentMemory+finished))
+
+	a.lcmd("--run-now", "--only", "memory")
+	prompt := a.note(bullet)
+	a.expectBoats(prompt, 1)
+	if strings.Contains(prompt, "theodolite") || !strings.Contains(prompt, "memory/MEMORY-archive.md") {
+		t.Error("a new session's prompt has the moved line, or no pointer")
+	}
+	found := a.Results(t, openclawtest.Search("theodolite"))
+	if !strings.Contains(found, "Return the borrowed") || !strings.Contains(found, "MEMORY-archive.md") {
+		t.Errorf("the search gave %s", found)
+	}
+
+	a.lcmd("memory", "revert")
+	if got := a.Session(t); !strings.Contains(got, "theodolite") || strings.Contains(got, "MEMORY-archive.md") {
+		t.Error("after a revert, the prompt lacks the line or still has the pointer")
+	}
+	a.expect(withNote(agentMemory+finished, bullet), openclaw.Trusted)
+}
+
 // The control: without it, the test above would also pass on an OpenClaw that drops nothing.
 func TestRealOpenClawDropsADirectlyEditedFile(t *testing.T) {
 	const bullet = "- Lunch is at noon.\n"

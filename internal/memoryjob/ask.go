@@ -50,7 +50,7 @@ func (n *night) review(ctx context.Context, o *opened, content []byte) error {
 	if err != nil {
 		return err
 	}
-	review.DateBy(info.ModTime(), o.record.Review)
+	review.Follow(o.record.Review, info.ModTime(), time.Now())
 	o.record.Review = review
 	o.record.Reviewed = []string{n.fingerprint(content)}
 	return o.save()
@@ -101,8 +101,7 @@ func (o *opened) interview(interview memoryfile.Interview, modelName string, con
 	}
 	c := o.circumstances()
 	c.Review = review
-	review.Released, err = interview.Confirm(content, c)
-	return review, err
+	return interview.Confirm(content, c)
 }
 
 // hasPassedExam gives a model the exam, unless it has taken it before.

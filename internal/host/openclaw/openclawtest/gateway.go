@@ -179,13 +179,26 @@ func (g *Gateway) Run(t testing.TB, args ...string) string {
 // Session has the agent make the calls in a new session, and returns that session's first prompt, as JSON.
 func (g *Gateway) Session(t testing.TB, calls ...Call) string {
 	t.Helper()
+	return g.prompts(t, calls)[0]
+}
+
+// Results has the agent make the calls in a new session, and returns the last prompt from their results on.
+func (g *Gateway) Results(t testing.TB, calls ...Call) string {
+	t.Helper()
+	prompts := g.prompts(t, calls)
+	last := prompts[len(prompts)-1]
+	return last[max(strings.Index(last, `"role":"tool"`), 0):]
+}
+
+func (g *Gateway) prompts(t testing.TB, calls []Call) []string {
+	t.Helper()
 	g.model.script(calls)
 	g.Run(t, "agent", "--session-key", "agent:main:"+strings.ToLower(rand.Text()), "--message", "Carry on.")
 	prompts := g.model.script(nil)
 	if len(prompts) == 0 {
 		t.Fatal("the model was not asked")
 	}
-	return prompts[0]
+	return prompts
 }
 
 // ModelCalls returns how often the model was asked since the last session.

@@ -23,6 +23,9 @@ func Replace(name, old, replacement string) Call {
 	return Call{"edit", object{"path": name, "edits": []object{{"oldText": old, "newText": replacement}}}}
 }
 
+// Search has the agent search its memory. The settings must allow the tool.
+func Search(query string) Call { return Call{"memory_search", object{"query": query}} }
+
 // model speaks OpenAI's chat protocol. It makes the calls it was given, and then says that it is done.
 type model struct {
 	mu      sync.Mutex
