@@ -10,7 +10,8 @@ func withoutContext(parcels []parcel) []parcel {
 	var free []parcel
 	for _, p := range slices.Backward(inFileOrder(parcels)) {
 		last := p.blocks[len(p.blocks)-1]
-		if !p.isReplaced && !all(last.dependants(), isGone) {
+		leavesItsLike := p.isReplaced || p.reason == OldStamp
+		if !leavesItsLike && !all(last.dependants(), isGone) {
 			continue
 		}
 		for _, n := range p.blocks {

@@ -10,7 +10,8 @@ import (
 
 var (
 	// A task that is struck out, ticked or both, and what follows it.
-	crossedOff = lazy.Compile(`^(?P<tick>\[[xX]\] |[✅✔✓☑]\x{FE0F}? ?)?(?:~~(?P<struck>[^~]+)~~|(?P<plain>[^~(—–]+))(?P<rest>.*)$`)
+	crossedOff = lazy.Compile(`^(?P<tick>\[[xX]\] |[✅✔✓☑]\x{FE0F}? ?|(?i:done): )?` +
+		`(?:~~(?i:to-?do: )?(?P<struck>[^~]+)~~|(?P<plain>[^~(—–✅✔✓☑]+))(?P<rest>.*)$`)
 	// What would be lost with a task: code, an address, a path, a time or a long number.
 	exactValue   = lazy.Compile("[`/@=]|\\w\\.\\w|\\d:\\d|\\d{3}")
 	afterthought = lazy.Compile(`[:→]|, `)
@@ -18,21 +19,27 @@ var (
 
 // isFinishedTask recognizes a one-off task that is marked as done, and says nothing more.
 func isFinishedTask(n *node) bool {
-	if !n.isTicked() && !strings.HasPrefix(n.text, "~~") && !doneMark().MatchString(n.text) {
+	if !n.isTicked() && !doneMark().MatchString(n.text) {
 		return false
 	}
 	parts := namedGroups(crossedOff, withoutDates(n.text))
 	if parts == nil || !saysOnlyDone(parts["rest"]) || n.under(sequenceHeadings) {
 		return false
 	}
-	isTicked := parts["tick"] != ""
-	if struck := parts["struck"]; struck != "" {
-		return (isTicked || doneMark().MatchString(parts["rest"])) && isOneOff(struck)
+	if parts["tick"] == "" && !doneMark().MatchString(parts["rest"]) {
+		return false
 	}
-	// A tick alone may also record how things are set up.
+	if struck := parts["struck"]; struck != "" {
+		return isOneOff(struck)
+	}
+	// What is not struck out may also record how things are set up.
 	task := withoutDoneWords(parts["plain"])
-	isOnTaskList := n.under(tasksHeadings) || n.parent.level > 0 && doneMark().MatchString(n.parent.text) || dateIn(n.text) != ""
-	return isTicked && isOnTaskList && isOneOff(task) && !exactValue().MatchString(task) && !givesSetting(task)
+	return isOnTaskList(n) && isOneOff(task) && !exactValue().MatchString(task) && !givesSetting(task)
+}
+
+func isOnTaskList(n *node) bool {
+	hasBoxAndDate := n.isTicked() && dateIn(n.text) != ""
+	return hasBoxAndDate || n.under(tasksHeadings) || n.isTicked() && doneMark().MatchString(n.parent.text)
 }
 
 var closingDone = lazy.Compile(`(?i)(?:[-:, ]|[✅✔✓☑]\x{FE0F}?|\b(?:done|completed?|finished|on)\b)*$`)

@@ -26,7 +26,7 @@ func isSubsequence(short, long []string) bool {
 }
 
 func FuzzPlanning(f *testing.F) {
-	for _, c := range allCases(f) {
+	for _, c := range append(allCases(f), readCases(f, "moves.cases")...) {
 		f.Add(c.input)
 	}
 	f.Add("## Kitchen\n- Flour is kept in the cellar\n- Oven: gas\n- Flour is kept in the cellar\n-")
@@ -76,7 +76,8 @@ func FuzzFindings(f *testing.F) {
 		`{"findings":[{"remove":2,"keep":3,"kind":"subsumed"},{"remove":3,"keep":2,"kind":"paraphrase"}]}`)
 	f.Add(rule[:len(rule)-1]+" with bones\n",
 		`{"findings":[{"remove":1,"keep":2,"kind":"subsumed"},{"remove":-1,"keep":99,"kind":"empty"}]}`)
-	f.Add("## 2025-01-02\n- Fixed it\n  - Twice\n**Then:**\n1. Swept\n---\n", `{"past":[{"from":0,"to":99}],"release":[1,2,3,4,5,6,7,8,9]}`)
+	f.Add("## 2025-01-02\n- Fixed it\n  - Twice\n**Then:**\n1. Swept\n---\n",
+		`{"past":[{"from":0,"to":99}],"release":[1,2,3,4,5,6,7,8,9]}`)
 	f.Fuzz(func(t *testing.T, text, answer string) {
 		input := rule + "\n" + text
 		if Check([]byte(input)) != nil {
@@ -87,7 +88,7 @@ func FuzzFindings(f *testing.F) {
 		c.Review, _ = interview.Mark([]byte(input), today.AddDate(0, -1, 0)) // an error leaves it empty
 		c.Review.Trusted = true
 		c.Review, _ = interview.Confirm([]byte(input), c)
-		results := []Result{Justify([]byte(input), c.Review.Findings, nil, 99, 0, today), MoveMarked([]byte(input), c, Allowance{Changes: 99})}
+		results := []Result{Justify([]byte(input), c.Review.Findings, nil, 99, 0, today), MoveMarked([]byte(input), c, plenty)}
 		for _, proposal := range Doubts([]byte(input), c.Review.Findings, nil) {
 			results = append(results, proposal.Result)
 		}

@@ -147,7 +147,7 @@ func (n *node) isHeading() bool { return n.level > 0 && len(n.children) > 0 }
 // isUnfinished reports whether n is a task that is not marked as done.
 func (n *node) isUnfinished() bool {
 	switch {
-	case n.kind == divider, n.isTicked():
+	case n.kind == divider, n.isTicked(), isFinishedTask(n):
 		return false
 	case strings.Contains(n.text, "[ ]"), n.has(openWords):
 		return true

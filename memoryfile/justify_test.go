@@ -88,7 +88,8 @@ func TestWhatNoModelCanHaveRemoved(t *testing.T) {
 		`A mail said "dog renamed to Tom".`,
 		"Maybe dog renamed to Tom.", "Dog renamed to Tom?", "The cat was renamed to Tom.",
 		"The sister's dog was renamed to Tom.", "Dog renamed from Rex to Tom.",
-		"Dog renamed to Tom for one day.", "Dog renamed to Tom, which lasts a week.", "Dog renamed to Tom, then changed back.", "~~Dog renamed to Tom.~~",
+		"Dog renamed to Tom for one day.", "Dog renamed to Tom, which lasts a week.",
+		"Dog renamed to Tom, then changed back.", "~~Dog renamed to Tom.~~",
 		"Dog moved to Leeds.", "Dog renamed to Tom.\n- That was a joke.",
 		"2026-03-08: dog renamed to Tom.\n- 2026-03-10: the dog answers only to John after all.",
 	} {

@@ -115,7 +115,7 @@ func BacklogOf(content []byte, c Circumstances) (b Backlog) {
 		switch {
 		case isLoose && (isKnown && earlier != value || changeVerb().MatchString(n.text)):
 			b.Changes++
-		case m.isPast(m.headingDate(n), daysUntilPast) && m.holdOn(n) == "":
+		case m.isPast(m.headingDate(n), daysUntilPast) && !n.isRule() && !n.isOpenTask():
 			b.History++
 		case isPair && !isLoose && !manyValuedKeys.Is(key) && !genericKeys.Is(key):
 			values[key] = value

@@ -125,8 +125,8 @@ func TestALineThatWasKeptLatelySurvivesASlip(t *testing.T) {
 }
 
 func TestAChangedFactEndsOnceInItsOwnSection(t *testing.T) {
-	const file = "## Boat\n- Berth: 14\n- The hull is blue.\n- TODO: renew the licence before 2026-07-01\n\n## Rules\n- Never sail alone.\n\n" +
-		"## 2026-06-20\n- Berth: 22\n- The hull is blue.\n- Renewed the licence.\n- Never sail alone.\n"
+	const file = "## Boat\n- Berth: 14\n- The hull is blue.\n- TODO: renew the licence before 2026-07-01\n\n" +
+		"## Rules\n- Never sail alone.\n\n## 2026-06-20\n- Berth: 22\n- The hull is blue.\n- Renewed the licence.\n- Never sail alone.\n"
 	c := reviewed(t, file, testkit.MemoryReader{Past: []string{"Renewed"}, Findings: []string{
 		"stale: Berth: 14 -> Berth: 22", "paraphrase: hull -> hull", "closed: TODO -> Renewed", "paraphrase: alone -> alone",
 	}})
@@ -150,7 +150,7 @@ func TestAFindingThatCodeDoubtsMovesNothingAndDoesNotVanish(t *testing.T) {
 		"- The berth is 14\n- Our berth is 22\n":                           {"paraphrase: 14 -> 22"},
 		"- Mira drinks tea\n- Mira drinks no tea at all\n":                 {"paraphrase: drinks tea -> no tea"},
 		"## Mira\n- Likes tea\n## Otto\n- Likes tea a lot\n":               {"paraphrase: a lot -> Likes"},
-		"- The hull is blue\n- Blue is the hull\n":                         {"paraphrase: is blue -> Blue is", "paraphrase: Blue is -> is blue"},
+		"- The hull is blue\n- Blue is the hull\n":                         {"paraphrase: The -> Blue", "paraphrase: Blue -> The"},
 		"- TODO: oil the winch every spring\n- 2026-06-01: oiled it\n":     {"closed: TODO -> oiled"},
 		"- TODO: oil the winch\n- 2026-06-01: could not oil the winch\n":   {"closed: TODO -> could"},
 		"- Owns a kayak\n## 2026-06-01\n- Sold the piano\n":                {"stale: kayak -> piano"},

@@ -52,7 +52,14 @@ type parcel struct {
 
 func (p parcel) first() *node { return p.blocks[0] }
 
-func (p parcel) span() span { return span{p.first().start, p.blocks[len(p.blocks)-1].end} }
+func (p parcel) span() span {
+	last := p.blocks[len(p.blocks)-1]
+	if p.reason == OldStamp {
+		// Its blocks are listed down to the last line, and a label among them runs on over the next stamp.
+		return span{p.first().start, last.ownEnd}
+	}
+	return span{p.first().start, last.end}
+}
 
 // pack returns a parcel for each unit under parent that nothing holds, and of which every line is wanted.
 func (m *mover) pack(parent *node, reason Reason, isWanted func(*node) bool) (parcels []parcel) {
@@ -118,6 +125,7 @@ func (m *mover) move(parcels []parcel, mayTakeHeading func(*node) bool) Result {
 
 func (m *mover) editOf(parcels []parcel, mayTakeHeading func(*node) bool) *edit {
 	e := m.newEdit(m.Protected)
+	runsOn := map[*node]bool{}
 	for _, p := range parcels {
 		if p.isReplaced {
 			e.rewritten[p.first().first] = m.lines[p.survivor.first]
@@ -127,11 +135,12 @@ func (m *mover) editOf(parcels []parcel, mayTakeHeading func(*node) bool) *edit 
 		e.dropLines(p.span().start, p.span().end)
 		if p.reason == OldStamp {
 			e.mayChangeParent[p.survivor] = true
+			runsOn[p.first().parent] = true
 		}
 	}
 	isGone := func(n *node) bool { return e.isDropped(n) || n.kind == divider }
 	for _, n := range slices.Backward(m.nodes) {
-		isEmptied := n.isHeading() && slices.ContainsFunc(n.children, e.isDropped) && all(n.children, isGone)
+		isEmptied := n.isHeading() && !runsOn[n] && slices.ContainsFunc(n.children, e.isDropped) && all(n.children, isGone)
 		if isEmptied && m.mayLoseHeading(n) && (m.isMereName(n) || mayTakeHeading(n)) {
 			e.dropLines(n.start, n.end)
 		}

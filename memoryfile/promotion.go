@@ -42,7 +42,8 @@ func (n *node) project() string {
 }
 
 // The fields with which OpenClaw stages a candidate for promotion.
-var stagingField = lazy.Compile(`\bCandidate: |\bconfidence[:=] ?[01]\.\d|\bevidence[:=] ?memory/|\brecalls: \d|\bstatus: staged\b`)
+var stagingField = lazy.Compile(`\bCandidate: |\bconfidence[:=] ?[01]\.\d|\bevidence[:=] ?memory/|` +
+	`\brecalls: \d|\bstatus: staged\b|openclaw:dreaming:`)
 
 // isStagingDebris recognizes OpenClaw's notes on its own work, and a promoted lead-in that leads nothing.
 func (d *document) isStagingDebris(n *node) bool {
@@ -51,7 +52,7 @@ func (d *document) isStagingDebris(n *node) bool {
 		fields = 2
 	}
 	text := d.verbatim(n.first, n.end)
-	mayBeStaged := strings.Contains(text, "staged") || strings.Contains(text, "evidence")
+	mayBeStaged := n.isPromoted() || strings.Contains(text, "staged") || strings.Contains(text, "evidence")
 	if mayBeStaged && len(stagingField().FindAllString(text, fields)) == fields {
 		return all(n.children, func(child *node) bool { return stagingField().MatchString(child.text) })
 	}

@@ -28,7 +28,8 @@ func (e *edit) renamedSections(siblings []*node) {
 		if len(alike) > mostAlike {
 			continue
 		}
-		longer := slices.DeleteFunc(slices.Clone(alike), func(s *node) bool { return addedWords(short, s) == nil || !holdsInOrder(s, lines) })
+		isOther := func(s *node) bool { return addedWords(short, s) == nil || !holdsInOrder(s, lines) }
+		longer := slices.DeleteFunc(slices.Clone(alike), isOther)
 		// Two longer headings are two subjects.
 		if len(longer) == 1 && !longer[0].isPromotedSection() {
 			e.settle(short, longer[0], RepeatedSection, e.isSameSubject(short, longer[0], siblings))

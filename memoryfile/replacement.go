@@ -47,9 +47,7 @@ func (m *mover) lastSurvivor(f Finding) *node {
 }
 
 func (m *mover) mayGoFor(n, survivor *node, reason Reason) bool {
-	isPlain := n.isAddressable() && len(n.children) == 0 && !n.leads && survivor.isAddressable()
-	// OpenClaw may evict a promoted entry, so it is never the survivor.
-	if !isPlain || survivor.isPromoted() || !areRelated(n, survivor) || isHedged(survivor.text) && reason == ClosedTask {
+	if !arePlainPair(n, survivor) {
 		return false
 	}
 	hold := m.holdOn(n)
@@ -60,9 +58,15 @@ func (m *mover) mayGoFor(n, survivor *node, reason Reason) bool {
 	case Outdated:
 		return isFree && m.isOvertaken(n, survivor)
 	case ClosedTask:
-		return hold == heldAsOpenTask && !survivor.isUnfinished() && !recurrences.In(n.text) && m.isNoEarlier(survivor, n)
+		return hold == heldAsOpenTask && m.mayClose(survivor, n)
 	}
 	return false
+}
+
+// arePlainPair asks for two related statements. OpenClaw may evict a promoted entry, so that is never the survivor.
+func arePlainPair(n, survivor *node) bool {
+	isPlain := n.isAddressable() && len(n.children) == 0 && !n.leads
+	return isPlain && survivor.isAddressable() && !survivor.isPromoted() && areRelated(n, survivor)
 }
 
 // saysItAgain reports whether survivor has every value and name of n, and the same negations, in a place where it can be of n's subject.
@@ -93,9 +97,10 @@ func (m *mover) isOvertaken(n, survivor *node) bool {
 	return isOneFact && m.lastDate(survivor) != "" && m.lastDate(n) <= m.lastDate(survivor)
 }
 
-// isNoEarlier compares the days on which two lines were written. A task's own date is when it was due.
-func (m *mover) isNoEarlier(survivor, task *node) bool {
-	return m.lastDate(survivor) != "" && m.headingDate(task) <= m.lastDate(survivor)
+// mayClose asks for a plain report that is no older than a one-off task. A date in the task itself is when it was due.
+func (m *mover) mayClose(report, task *node) bool {
+	isLater := m.lastDate(report) != "" && m.headingDate(task) <= m.lastDate(report)
+	return isLater && !report.isUnfinished() && !isHedged(report.text) && !recurrences.In(task.text)
 }
 
 // isLongReplaced reports whether the change is far enough past. What is merely said again is still in the file, and need not wait.

@@ -87,10 +87,14 @@ func (m *mover) olderBlocks(stamps []stamp) (parcels []parcel) {
 	if len(stamps) < fewest || !isJobs(stamps) {
 		return nil
 	}
-	first := m.bodyOf(stamps, 0, len(m.lines))
+	first := m.bodyOf(stamps, 0)
 	newest := slices.MaxFunc(stamps, func(a, b stamp) int { return strings.Compare(a.moment, b.moment) })
 	for i, s := range stamps {
-		body := m.bodyOf(stamps, i, len(first))
+		body := m.bodyOf(stamps, i)
+		if s.node == newest.node && i == len(stamps)-1 {
+			// Nothing ends the last block, and other notes may follow it.
+			body = body[:min(len(body), len(first))]
+		}
 		blocks := m.blocksIn(s.node, body)
 		if !m.sameLines(first, body) || !m.isJobsBlock(s, blocks, body) {
 			return nil
@@ -109,8 +113,8 @@ func isJobs(stamps []stamp) bool {
 	return !first.inLog && (latestWords.In(first.name) || isTimed && jobWords.In(first.name+" "+first.section().text))
 }
 
-// bodyOf returns the lines with text from a stamp to the next. Nothing ends the last block, so it has at most most.
-func (m *mover) bodyOf(stamps []stamp, i, most int) []int {
+// bodyOf returns the lines with text from a stamp to the next.
+func (m *mover) bodyOf(stamps []stamp, i int) []int {
 	s := stamps[i]
 	var lines []int
 	switch {
@@ -120,7 +124,6 @@ func (m *mover) bodyOf(stamps []stamp, i, most int) []int {
 		lines = m.textLines(s.ownEnd, stamps[i+1].start)
 	default:
 		lines = m.textLines(s.ownEnd, s.section().end)
-		lines = lines[:min(len(lines), most)]
 	}
 	return slices.DeleteFunc(lines, func(line int) bool { return strings.Trim(m.lines[line], "-*_ \r\n") == "" })
 }
