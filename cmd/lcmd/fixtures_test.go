@@ -103,29 +103,34 @@ func TestTheClaudeLCMFixtureIsRefused(t *testing.T) {
 func TestMemoryCasesPassTheOutsideJudge(t *testing.T) {
 	binary, err := exec.LookPath("lcmd")
 	testkit.Must(t, err)
-	for _, mode := range []string{"rules", "chaos"} {
-		t.Run(mode, func(t *testing.T) {
-			t.Parallel()
-			m := newMachine(t, &testkit.DB{})
-			// The judge keeps each file's mode, and a read-only file is not rewritten.
-			cases := t.TempDir()
-			testkit.Must(t, os.CopyFS(cases, os.DirFS(shared(t, "fixtures", "memory-cases"))))
-			judge := []string{"python3", "-B", shared(t, "tools", "score_memory.py"), binary, cases}
-			if mode == "chaos" {
-				m.useMock(mode)
-				judge = append(judge, "--with-model")
-			}
-			p := m.start(judge...)
-			p.status()
-			// One copy has a line above it and another between that could each be its subject, so it is only proposed.
-			if !strings.Contains(p.stdout.String(), "'harmed': 0, 'rule_cases': 14, 'rule_cleaned': 13,") {
-				t.Errorf("%s%s", &p.stdout, &p.stderr)
-			}
-		})
+	for set, want := range map[string]string{
+		// One copy has a line above it and another between that could each be its subject, so it is only proposed.
+		"memory-cases": "'harmed': 0, 'rule_cases': 14, 'rule_cleaned': 13,",
+		"memory-rot":   "'harmed': 0, 'rule_cases': 5, 'rule_cleaned': 5,",
+	} {
+		for _, mode := range []string{"rules", "chaos"} {
+			t.Run(set+"/"+mode, func(t *testing.T) {
+				t.Parallel()
+				m := newMachine(t, &testkit.DB{})
+				// The judge keeps each file's mode, and a read-only file is not rewritten.
+				cases := t.TempDir()
+				testkit.Must(t, os.CopyFS(cases, os.DirFS(shared(t, "fixtures", set))))
+				judge := []string{"python3", "-B", shared(t, "tools", "score_memory.py"), binary, cases}
+				if mode == "chaos" {
+					m.useMock(mode)
+					judge = append(judge, "--with-model")
+				}
+				p := m.start(judge...)
+				p.status()
+				if !strings.Contains(p.stdout.String(), want) {
+					t.Errorf("%s%s", &p.stdout, &p.stderr)
+				}
+			})
+		}
 	}
 }
 
-func TestRightAnswersCleanTheModelCasesOrBecomeProposals(t *testing.T) {
+func TestWithoutTheExamRightAnswersAreProvedOrProposed(t *testing.T) {
 	// Each finding is the line to remove, the line to keep, and whether code can justify it.
 	type finding struct {
 		remove, keep int
@@ -138,7 +143,7 @@ func TestRightAnswersCleanTheModelCasesOrBecomeProposals(t *testing.T) {
 		"36-rot-subsumed":            {{4, 6, true}, {9, 11, true}},
 		"37-rot-changelog-chain":     {{4, 8, false}, {6, 8, false}, {7, 8, false}},
 		"38-rot-supersession-ja":     {{5, 15, false}},
-		"39-rot-promotion-noise":     {{11, 15, false}, {13, 4, true}},
+		"39-rot-promotion-noise":     {{11, 15, true}, {13, 4, true}},
 		"40-rot-large-buried-update": {{4, 638, false}},
 	} {
 		original, err := os.ReadFile(shared(t, "fixtures", "memory-cases", name, "MEMORY.md"))
