@@ -103,13 +103,18 @@ func checkTools(t *testing.T, tools []*mcp.Tool, cases []toolCase, results []*mc
 	}
 }
 
-// connect starts a server, and returns a function that calls its tools.
-func (m *machine) connect(flags ...string) (*mcp.ClientSession, func(string, toolArguments) *mcp.CallToolResult) {
+func (m *machine) startMCP(flags ...string) (*mcp.ClientSession, *os.Process) {
 	server := exec.Command("lcmd", append([]string{"mcp"}, flags...)...)
 	server.Env = m.env
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"},
 		nil).Connect(m.t.Context(), &mcp.CommandTransport{Command: server}, nil)
 	testkit.Must(m.t, err)
+	return session, server.Process
+}
+
+// connect starts a server, and returns a function that calls its tools.
+func (m *machine) connect(flags ...string) (*mcp.ClientSession, func(string, toolArguments) *mcp.CallToolResult) {
+	session, _ := m.startMCP(flags...)
 	m.t.Cleanup(func() { testkit.Must(m.t, session.Close()) })
 	return session, func(name string, arguments toolArguments) *mcp.CallToolResult {
 		result, err := session.CallTool(m.t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})

@@ -47,7 +47,9 @@ type Config struct {
 
 	Model Model
 	// Fallbacks are the models to try after Model, in order.
-	Fallbacks   []Model
+	Fallbacks []Model
+	// Embedding is the model for a search by meaning, or nil.
+	Embedding   *Model
 	Concurrency int
 	MaxRunTime  time.Duration
 	// MaxTokens is 0 for no limit.
@@ -152,6 +154,7 @@ func (c *Config) setModels(own ownSettings) {
 	models := modelChooser{gateway: c.OpenClaw, vars: c.vars, window: int(own.ContextWindow), timeout: time.Duration(own.CallTimeout)}
 	c.Model = models.primary()
 	c.Fallbacks = models.fallbacks(c.Model)
+	c.Embedding = models.embedding(own.EmbeddingModel)
 	c.Concurrency = cmp.Or(int(own.Concurrency), c.Model.concurrency())
 	c.MaxTokens = int(own.MaxTokens)
 	if !isGiven(c.vars, "LCMD_MAX_TOKENS") {

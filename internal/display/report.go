@@ -36,6 +36,7 @@ func (p *page) report(r nightly.Report) {
 	if r.Compaction != nil {
 		p.compaction(r.Compaction, r.DryRun)
 	}
+	p.embedding(r.Embedding)
 	if r.Memory != nil {
 		p.memory(r.Memory, r.DryRun)
 	}

@@ -6,6 +6,7 @@ import (
 	"lcmd/internal/job"
 	"lcmd/internal/job/cleanjob"
 	"lcmd/internal/job/compactjob"
+	"lcmd/internal/job/embedjob"
 	"lcmd/internal/job/importjob"
 )
 
@@ -23,6 +24,7 @@ type Jobs struct {
 	Memory     *cleanjob.Report   `json:"memory,omitempty"`
 	Import     *importjob.Report  `json:"import,omitempty"`
 	Compaction *compactjob.Report `json:"compaction,omitempty"`
+	Embedding  *embedjob.Report   `json:"embedding,omitempty"`
 }
 
 // list is the night's jobs, in the order of the headline. Those of one part also run in this order.
@@ -30,6 +32,7 @@ func (j *Jobs) list() []listedJob {
 	return []listedJob{
 		listed(CompactionPart, importjob.Run, &j.Import),
 		listed(CompactionPart, compactjob.Run, &j.Compaction),
+		listed(CompactionPart, embedjob.Run, &j.Embedding),
 		listed(MemoryPart, cleanjob.Run, &j.Memory),
 	}
 }

@@ -26,6 +26,9 @@ func Models(cfg config.Config) model.Options {
 	for _, fallback := range cfg.Fallbacks {
 		opts.Fallbacks = append(opts.Fallbacks, choice(fallback))
 	}
+	if m := cfg.Embedding; m != nil {
+		opts.Embedding = m.Embedding(m.Err)
+	}
 	return opts
 }
 

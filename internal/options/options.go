@@ -32,6 +32,7 @@ func Recall(cfg config.Config) recall.Options {
 		FreshTail:     cfg.Compaction.FreshTailCount,
 		MaxTokens:     cfg.MaxExpandTokens,
 		Models:        Models(cfg),
+		Unsent:        cfg.Compaction.Ignore,
 	}
 	for _, file := range cfg.Memory.Files {
 		opts.MemoryFiles = append(opts.MemoryFiles, file.Path)

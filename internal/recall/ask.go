@@ -192,7 +192,9 @@ func (a *Answer) accept(reply model.Reply, source string, given []search.Hit) {
 	for _, p := range given {
 		if regexp.MustCompile(regexp.QuoteMeta(p.Label()) + `\b`).MatchString(text) {
 			cited = append(cited, p)
-			a.Cited = append(a.Cited, p.Label())
+			if !slices.Contains(a.Cited, p.Label()) {
+				a.Cited = append(a.Cited, p.Label())
+			}
 		}
 	}
 	a.Answer = text

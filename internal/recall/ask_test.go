@@ -88,6 +88,8 @@ func TestWhatRanksAPassageFirst(t *testing.T) {
 			[]sample.Message{reply("I ordered pump 12.")}},
 		"its date": {"What did we order in March 2026?",
 			[]sample.Message{on(time.March, reply("I ordered pump 4417."))}, []sample.Message{on(time.June, reply("I ordered pump 12."))}},
+		"nothing but its date": {"What happened on 5 March 2026?",
+			[]sample.Message{on(time.March, reply("I ordered pump 4417."))}, []sample.Message{on(time.June, reply("I ordered pump 12."))}},
 		"an answer before a question": {"Is the heater broken?",
 			[]sample.Message{reply("The heater is broken: 4417.")}, []sample.Message{user("Is the heater broken?")}},
 		"the words inside a name": {"What is the retry limit?",

@@ -15,11 +15,8 @@ import (
 	"lcmd/internal/testkit"
 )
 
-// The bounds of package search.
-const (
-	smallestIndexed = 2000
-	smallestTended  = 10_000
-)
+// A bound of package search.
+const smallestIndexed = 2000
 
 // largeHome has enough messages to need an index.
 func largeHome(t *testing.T) (h *home, places map[string]string) {
@@ -183,7 +180,7 @@ func TestOnlyAnIndexThatIsInUseIsTended(t *testing.T) {
 	if found(t, h.library(Options{KeepIndex: true}), small) != "msg#1" || covered() != 0 {
 		t.Error("a search of a small session failed, or led to an index")
 	}
-	h.pad(1, smallestTended)
+	h.pad(1, smallestIndexed)
 	if covered() != 0 {
 		t.Error("an agent's conversations got an index unasked")
 	}
@@ -242,5 +239,20 @@ func TestForgettingLeavesNoByteInTheIndex(t *testing.T) {
 	server.Rescript(nil)
 	if h.embed(); strings.Join(server.Embedded(), "|") != "[redacted]|A petrel, [redacted]" {
 		t.Errorf("the next night embedded %q", server.Embedded())
+	}
+}
+
+func TestACommonWordCrowdsOutNoRareOne(t *testing.T) {
+	h := newHome(t, "0.15")
+	h.Add("agent:a:main", said("More of the petrel."))
+	h.Add("agent:b:main", said("A petrel."))
+	h.pad(h.Add("agent:padding:main", said("more")), 10_000)
+	for _, opts := range []Options{{}, {KeepIndex: true}} {
+		if a := h.ask(opts, Question{Prompt: "more petrels?"}); a.Passages[0].ID != "msg#1" && a.Passages[1].ID != "msg#1" {
+			t.Errorf("got %s", asJSON(t, a))
+		}
+		if got := found(t, h.library(opts), Query{Pattern: "more petrels", Mode: ModeFullText}); got != "msg#1" {
+			t.Errorf("got %q", got)
+		}
 	}
 }

@@ -115,7 +115,7 @@ func (q Query) request() (r search.Request, err error) {
 	case q.Limit < 0:
 		return r, badRequest("limit is %d, but cannot be negative", q.Limit)
 	}
-	r = search.Request{Limit: min(cmp.Or(q.Limit, DefaultLimit), MostHits), Width: snippetBytes}
+	r = search.Request{Limit: min(cmp.Or(q.Limit, DefaultLimit), MostHits), Width: snippetBytes, Distinct: true}
 	mode, modeErr := modes.parse(cmp.Or(q.Mode, ModeRegex))
 	var sortErr, roleErr, typesErr error
 	r.Sort, sortErr = sorts.parse(cmp.Or(q.Sort, search.SortRelevance))

@@ -43,9 +43,8 @@ const passagesAtOnce = 16
 // What it has done stands after any error, and if ctx ends.
 func (c Corpus) Embed(ctx context.Context, request Embedding) (Embedded, error) {
 	if request.Most > 0 {
-		held := c.Index().holdings(ctx)
-		newer, err := c.Content.DB.Count(ctx, history.Filter{}, held.last(), request.Most+1)
-		if err := errors.Join(err, held.close()); err != nil || newer > request.Most {
+		newer, err := c.Content.DB.Count(ctx, history.Filter{}, c.Index().newest(), request.Most+1)
+		if err != nil || newer > request.Most {
 			return Embedded{Left: newer}, err
 		}
 	}
@@ -64,16 +63,14 @@ type embedding struct {
 	db       *sql.DB
 	embedder model.Embedder
 	done     Embedded
+	notes    map[int64]document
 	// waiting are the sources that have been read, and passages are theirs.
 	waiting  []pendingSource
 	passages []passage
 }
 
-// pendingSource is one that has no vectors yet. A note's stamp is 0.
-type pendingSource struct {
-	id, stamp int64
-	note      document
-}
+// pendingSource is one that has no vectors yet.
+type pendingSource struct{ id, stamp int64 }
 
 func (e *embedding) run(ctx context.Context) error {
 	pending, err := e.findPending(ctx)
@@ -91,38 +88,48 @@ func (e *embedding) run(ctx context.Context) error {
 	return err
 }
 
+// findPending first indexes the messages and notes that are new.
 func (e *embedding) findPending(ctx context.Context) (pending []pendingSource, err error) {
-	if err := e.Index().updateIn(ctx, e.db, never); err != nil {
-		return nil, err
+	notes, _ := e.Notes.list(history.Filter{}) // a search names what cannot be listed
+	byNumber := map[int64]document{}
+	for _, note := range notes {
+		byNumber[note.number] = note
 	}
 	var maker string
-	if err := e.db.QueryRow(`SELECT model FROM about`).Scan(&maker); err != nil {
+	var indexedNotes int
+	err = e.db.QueryRow(`SELECT model, (SELECT count(*) FROM sources WHERE `+isIn("id", keysOf(byNumber))+`) FROM about`).
+		Scan(&maker, &indexedNotes)
+	if err != nil {
+		return nil, err
+	}
+	newer, err := e.Content.DB.Count(ctx, history.Filter{}, e.Index().newest(), 1)
+	if err == nil && (newer > 0 || indexedNotes < len(notes)) {
+		err = e.Index().update(ctx, e.db, never)
+	}
+	if err != nil {
 		return nil, err
 	}
 	// Another model's vectors stay until this one has made some, so a mistyped name costs nothing.
-	isPending := "1"
-	if maker == e.Model {
-		isPending = "s.id NOT IN embedded"
+	queue := "unembedded"
+	if maker != e.Model && maker != "" {
+		queue = "(" + everythingToEmbed + ")"
 	}
-	notes, _ := e.Notes.list(history.Filter{}) // a search names what cannot be listed
-	for _, note := range notes {
-		ids, err := sqlite.Column[int64](e.db, `SELECT id FROM sources s WHERE id = ? AND `+isPending, note.number)
-		if err != nil {
-			return nil, err
-		}
-		if ids != nil {
-			pending = append(pending, pendingSource{id: note.number, note: note})
-		}
-	}
+	maySend := "q.source > 0"
 	if e.Conversations != nil {
-		isPending += " AND " + among("s.conversation", e.Conversations)
+		maySend = among("q.conversation", e.Conversations)
 	}
 	var p pendingSource
 	err = sqlite.Each(e.db, `
-		SELECT id, stamp FROM sources s WHERE id IN (SELECT `+sourceOf("id")+` FROM speech) AND `+isPending+` ORDER BY at DESC, id DESC`,
-		nil, []any{&p.id, &p.stamp}, func() { pending = append(pending, p) })
+		SELECT id, stamp FROM `+queue+` q CROSS JOIN sources ON id = source
+		WHERE `+maySend+` OR `+among("source", keysOf(byNumber))+` ORDER BY id > 0, at DESC, id DESC`, nil, []any{&p.id, &p.stamp},
+		func() { pending = append(pending, p) })
+	e.notes = byNumber
 	return pending, err
 }
+
+// A note is a document of no conversation.
+var everythingToEmbed = `SELECT ` + sourceOf("id") + ` AS source, conversation FROM speech
+	UNION SELECT id, conversation FROM sources WHERE id < 0 AND conversation = 0`
 
 // read lines up the masked passages of a source.
 func (e *embedding) read(ctx context.Context, source pendingSource) error {
@@ -136,10 +143,10 @@ func (e *embedding) read(ctx context.Context, source pendingSource) error {
 		const mostPassages = 200
 		return isWanted && p.id.place() < mostPassages
 	}
-	if source.id < 0 {
-		known, err := e.Masker.SecretsOf(ctx, source.note.Conversation)
+	if note, isNote := e.notes[source.id]; isNote {
+		known, err := e.Masker.SecretsOf(ctx, note.Conversation)
 		if err == nil {
-			err = e.cutDocument(ctx, source.note, known, take)
+			err = e.cutDocument(ctx, note, known, take)
 		}
 		if _, isUnreadable := errors.AsType[unreadableError](err); isUnreadable {
 			return nil
@@ -215,49 +222,5 @@ func (e *embedding) call(ctx context.Context, passages []passage, into map[passa
 	for i, vector := range vectors {
 		into[passages[i].id] = vector
 	}
-	return err
-}
-
-// store leaves out a source that has changed or been forgotten since it was read.
-func (e *embedding) store(tx *sql.Tx, vectors map[passageID][]float32) error {
-	if err := e.dropIncomparable(tx, vectors); err != nil {
-		return err
-	}
-	isCurrent := map[int64]bool{}
-	for _, s := range e.waiting {
-		ids, err := sqlite.Column[int64](tx,
-			`REPLACE INTO embedded SELECT id FROM sources WHERE id = ? AND coalesce(stamp, 0) = ? RETURNING source`, s.id, s.stamp)
-		if err != nil {
-			return err
-		}
-		isCurrent[s.id] = ids != nil
-	}
-	for id, vector := range vectors {
-		if !isCurrent[id.source()] {
-			continue
-		}
-		if _, err := tx.Exec(`REPLACE INTO vectors VALUES (?, ?)`, id, quantized(vector)); err != nil {
-			return err
-		}
-		if _, err := tx.Exec(`REPLACE INTO sketches VALUES (?, ?)`, id, sketchOf(id, vector)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// dropIncomparable removes all vectors if they are of another model or size than the new ones.
-func (e *embedding) dropIncomparable(tx *sql.Tx, vectors map[passageID][]float32) error {
-	var maker string
-	var stored int
-	err := tx.QueryRow(`SELECT model, coalesce((SELECT length(vector) FROM vectors LIMIT 1), 0) FROM about`).Scan(&maker, &stored)
-	isComparable := maker == e.Model
-	for _, vector := range vectors {
-		isComparable = isComparable && (stored == 0 || len(vector) == stored)
-	}
-	if err != nil || isComparable {
-		return err
-	}
-	_, err = tx.Exec(`DELETE FROM vectors; DELETE FROM sketches; DELETE FROM embedded; UPDATE about SET model = ?`, e.Model)
 	return err
 }

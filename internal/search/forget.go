@@ -55,25 +55,18 @@ func (ix Index) erase(ctx context.Context, db *sql.DB, messages []int64, documen
 	if err != nil {
 		return err
 	}
-	if _, err := ix.prune(ctx, db, append(summariesAndFiles, notes...)); err != nil {
+	if err := ix.removeChanged(ctx, db); err != nil {
 		return err
 	}
-	err = ix.restore(ctx, db, indexed)
+	held, err := ix.prune(ctx, db, append(summariesAndFiles, notes...))
 	if err != nil {
+		return err
+	}
+	if err := ix.addSpans(ctx, db, history.SpansOf(held.gaps), never); err != nil {
 		return err
 	}
 	_, err = db.ExecContext(ctx, `INSERT INTO words (words) VALUES ('optimize'); VACUUM`)
 	return err
-}
-
-// restore adds those of the messages that still exist, so that no search meets a gap.
-func (ix Index) restore(ctx context.Context, db *sql.DB, messages []int64) error {
-	last, err := ix.lastAgreed(ctx, db)
-	if err != nil {
-		return err
-	}
-	spans := history.SpansOf(slices.DeleteFunc(messages, func(id int64) bool { return id > last }))
-	return ix.addSpans(ctx, db, spans, never)
 }
 
 // unchangedNotes returns the indexed notes that are on the disk as they were.

@@ -151,9 +151,3 @@ func (q *FullText) inPieces() *FullText {
 	}
 	return &pieces
 }
-
-// mayMatch is false for a text that has none of the terms.
-func (q *FullText) mayMatch(text string) bool {
-	text = fold(text)
-	return slices.ContainsFunc(q.terms, func(t term) bool { return strings.Contains(text, t.clue) })
-}

@@ -3,11 +3,7 @@ package search
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -20,8 +16,6 @@ const (
 	// A search scans rather than index fewer messages than this, or start an index for fewer than smallestIndexed.
 	smallestUpdate  = 300
 	smallestIndexed = 2000
-	// The night starts an index unasked only for this many.
-	smallestTended = 10_000
 	// A search spends about this long on the index at most, and the next goes on.
 	indexingTime = 10 * time.Second
 	// Each transaction adds this much.
@@ -31,11 +25,6 @@ const (
 
 // never is no deadline.
 var never time.Time
-
-// about has one row. Its model is the one that made the vectors.
-const indexTables = wordTables + vectorTables + `
-	INSERT INTO words (words, rank) VALUES ('hashsize', 8000000), ('automerge', 8);
-	CREATE TABLE about (database TEXT NOT NULL, passages INTEGER NOT NULL, model TEXT NOT NULL);`
 
 // holdingsFor brings the index up to date first, if the caller may and the request would scan much.
 // So a search of one small session does not wait for the whole store to be indexed.
@@ -55,8 +44,9 @@ func (c Corpus) holdingsFor(ctx context.Context, r Request, documents []document
 	if backlog < smallestUpdate || held.shard == nil && backlog < smallestIndexed {
 		return held
 	}
-	_ = held.close()                                        // it was only read
-	_ = c.Index().update(ctx, time.Now().Add(indexingTime)) // what could not be indexed is scanned
+	_ = held.close() // it was only read
+	// What could not be indexed is scanned.
+	_ = c.Index().write(func(db *sql.DB) error { return c.Index().update(ctx, db, time.Now().Add(indexingTime)) })
 	return c.Index().holdings(ctx)
 }
 
@@ -64,62 +54,21 @@ func (c Corpus) holdingsFor(ctx context.Context, r Request, documents []document
 // that f names are enough to need one. What it has done stands if ctx ends first.
 func (ix Index) Tend(ctx context.Context, f history.Filter) error {
 	if _, err := os.Stat(ix.Path); err != nil {
-		n, err := ix.corpus.Content.DB.Count(ctx, f, 0, smallestTended)
-		if n < smallestTended || err != nil {
+		n, err := ix.corpus.Content.DB.Count(ctx, f, 0, smallestIndexed)
+		if n < smallestIndexed || err != nil {
 			return err
 		}
 	}
-	return ix.update(ctx, never)
-}
-
-// write runs fn on the index, which it creates if need be.
-func (ix Index) write(fn func(*sql.DB) error) error {
-	db, err := ix.open(sqlite.Write)
-	if _, statErr := os.Stat(ix.Path); isUseless(err) || errors.Is(statErr, fs.ErrNotExist) {
-		if err := ix.create(); err != nil {
+	return ix.write(func(db *sql.DB) error {
+		if err := ix.removeChanged(ctx, db); err != nil {
 			return err
 		}
-		db, err = ix.open(sqlite.Write)
-	}
-	if err != nil {
-		return err
-	}
-	err = errors.Join(fn(db), db.Close())
-	ix.dropIfDamaged(err)
-	return err
+		return ix.update(ctx, db, never)
+	})
 }
 
-// create puts an empty index in place at once, so that no other process sees half of one.
-func (ix Index) create() error {
-	if err := os.MkdirAll(filepath.Dir(ix.Path), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(ix.Path), ".search-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	if err := draft.Close(); err != nil {
-		return err
-	}
-	db, err := sqlite.Open(draft.Name(), sqlite.Write)
-	if err != nil {
-		return err
-	}
-	_, err = db.Exec(fmt.Sprintf(`BEGIN; %s PRAGMA user_version = %d; INSERT INTO about VALUES (?, 0, ''); COMMIT`,
-		indexTables, indexFormat), ix.corpus.Content.DB.Path())
-	if err := errors.Join(err, db.Close(), os.RemoveAll(ix.Path+"-journal")); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), ix.Path)
-}
-
-// update removes what the store no longer has, and adds what is new.
-func (ix Index) update(ctx context.Context, deadline time.Time) error {
-	return ix.write(func(db *sql.DB) error { return ix.updateIn(ctx, db, deadline) })
-}
-
-func (ix Index) updateIn(ctx context.Context, db *sql.DB, deadline time.Time) error {
+// update adds what is new, in the place of what it has replaced.
+func (ix Index) update(ctx context.Context, db *sql.DB, deadline time.Time) error {
 	documents, _, err := ix.corpus.documents(ctx, Request{Types: allTypes})
 	if err != nil {
 		return err
@@ -171,7 +120,7 @@ func (ix Index) add(ctx context.Context, db *sql.DB, deadline time.Time, fill fu
 	})
 }
 
-// prune removes the messages that are gone, changed or moved, and all documents but the given ones. It returns what is left.
+// prune removes the messages after the last that agrees with the store, and all documents but the given ones. It returns what is left.
 func (ix Index) prune(ctx context.Context, db *sql.DB, documents []document) (holdings, error) {
 	held, err := ix.compare(ctx, db)
 	if err != nil {
@@ -186,21 +135,29 @@ func (ix Index) prune(ctx context.Context, db *sql.DB, documents []document) (ho
 	if err != nil {
 		return held, err
 	}
-	var indexed int64
-	err = db.QueryRow(`SELECT coalesce(sum(conversation), 0) FROM sources WHERE id BETWEEN 1 AND ?`, held.last()).Scan(&indexed)
-	if err != nil {
-		return held, err
-	}
-	stored, err := ix.corpus.Content.DB.SumOfConversations(ctx, held.last())
-	if err == nil && (stored != indexed || held.gaps != nil) {
-		var changed []int64
-		changed, held.gaps, err = ix.differences(ctx, db, held.last())
-		stale = append(stale, changed...)
-	}
-	if err != nil {
-		return held, err
-	}
 	return held, remove(ctx, db, stale)
+}
+
+// removeChanged removes the older messages that are gone or have moved, which is too slow to find out in a search.
+func (ix Index) removeChanged(ctx context.Context, db *sql.DB) error {
+	last, err := ix.lastAgreed(ctx, db)
+	if err != nil {
+		return err
+	}
+	var indexed int64
+	err = db.QueryRow(`SELECT coalesce(sum(conversation), 0) FROM sources WHERE id BETWEEN 1 AND ?`, last).Scan(&indexed)
+	if err != nil {
+		return err
+	}
+	stored, err := ix.corpus.Content.DB.SumOfConversations(ctx, last)
+	if err != nil || stored == indexed {
+		return err
+	}
+	stale, _, err := ix.differences(ctx, db, last)
+	if err != nil {
+		return err
+	}
+	return remove(ctx, db, stale)
 }
 
 // remove takes sources out of every table. Their words stay in the file until FTS5 merges them away.
@@ -208,20 +165,20 @@ func remove(ctx context.Context, db *sql.DB, sources []int64) error {
 	if len(sources) == 0 {
 		return nil
 	}
+	its := ` BETWEEN ` + passagesOf("?1")
+	statements := []string{
+		`UPDATE about SET passages = passages - (SELECT count(*) FROM words WHERE rowid` + its + `)`,
+		`DELETE FROM words WHERE rowid` + its,
+		`DELETE FROM vectors WHERE id` + its,
+		`DELETE FROM sketches WHERE id` + its,
+		`DELETE FROM speech WHERE conversation = (SELECT conversation FROM sources WHERE id = ?1) AND id` + its,
+		`DELETE FROM unembedded WHERE source = ?1`,
+		`DELETE FROM sources WHERE id = ?1`,
+	}
 	return sqlite.InTx(ctx, db, func(tx *sql.Tx) error {
 		for _, source := range sources {
-			first := newPassageID(source, 0, 0)
-			for _, statement := range []string{
-				`UPDATE about SET passages = passages - (SELECT count(*) FROM words WHERE rowid BETWEEN ?1 AND ?2)`,
-				`DELETE FROM words WHERE rowid BETWEEN ?1 AND ?2`,
-				`DELETE FROM vectors WHERE id BETWEEN ?1 AND ?2`,
-				`DELETE FROM sketches WHERE id BETWEEN ?1 AND ?2`,
-				`DELETE FROM embedded WHERE source = ` + sourceOf("?2"),
-				`DELETE FROM speech WHERE id BETWEEN ?1 AND ?2
-					AND conversation = (SELECT conversation FROM sources WHERE id = ` + sourceOf("?1") + `)`,
-				`DELETE FROM sources WHERE id = ` + sourceOf("?2"),
-			} {
-				if _, err := tx.Exec(statement, first, first+1<<sourceShift-1); err != nil {
+			for _, statement := range statements {
+				if _, err := tx.Exec(statement, source); err != nil {
 					return err
 				}
 			}

@@ -31,13 +31,7 @@ const matchStart, matchEnd = "\x02", "\x03"
 
 // find returns the occurrences in order.
 func (l *locator) find(text string) (all []occurrence) {
-	folded := fold(text)
-	phrases := map[int]string{}
-	for i, t := range l.terms {
-		if strings.Contains(folded, t.clue) {
-			phrases[i] = t.phrase
-		}
-	}
+	phrases := l.possibleIn(text)
 	if len(phrases) == 0 || l.err != nil {
 		return nil
 	}

@@ -71,7 +71,7 @@ func FuzzFullText(f *testing.F) {
 			return found != nil
 		}
 		isWhole := isIndexed(q)
-		isInPieces := isIndexed(q.inPieces()) && q.inPieces().mayMatch(text)
+		isInPieces := isIndexed(q.inPieces()) && len(q.inPieces().possibleIn(text)) == len(q.inPieces().terms)
 		if isWhole != matches(t, q, text) || isWhole && !isInPieces {
 			t.Fatalf("%q in %q: the index says %v, and %v in pieces", query, text, isWhole, isInPieces)
 		}

@@ -75,13 +75,14 @@ func (r *passageReader) read(ctx context.Context, ranked []candidate) (hits []Hi
 		if _, isUnreadable := errors.AsType[unreadableError](err); err != nil && !isUnreadable {
 			return nil, false, err
 		}
-		if seen[h.Snippet] || r.NeedsWords && h.End == 0 {
+		if seen[h.Snippet] || r.Distinct && seen[h.Label()] || r.NeedsWords && h.End == 0 {
 			continue
 		}
 		if len(hits) == r.Limit {
 			return hits, true, nil
 		}
 		seen[h.Snippet] = true
+		seen[h.Label()] = true
 		hits = append(hits, h)
 	}
 	return hits, false, nil

@@ -119,9 +119,22 @@ func (s *scorer) weighTerms() error {
 		s.terms = append(s.terms, weighedTerm{t.phrase, rarity, weights{}})
 	}
 	slices.SortStableFunc(s.terms, func(a, b weighedTerm) int { return cmp.Compare(b.rarity, a.rarity) })
+	words := s.terms
+	for _, date := range s.question.dates {
+		t, err := s.weighDate(date)
+		if err != nil {
+			return err
+		}
+		s.terms = append(s.terms, t)
+	}
+	return s.weighWords(words)
+}
+
+// weighWords takes the rarest first.
+func (s *scorer) weighWords(terms []weighedTerm) error {
 	room := mostWeighed
 	amongBest := ""
-	for _, t := range s.terms {
+	for _, t := range terms {
 		if room > 0 {
 			rows, err := s.weigh(t.weights, t.phrase, "1", room)
 			if err != nil {
@@ -192,34 +205,13 @@ func bestOfSitting(run []candidate, scores []float64, at time.Time) (best float6
 	return best
 }
 
-// worth is the factor for what a passage is and when it was said.
+// worth is the factor for what a passage is.
 func (s *scorer) worth(c candidate) float64 {
-	worth := s.standing(c.id) * s.question.timeliness(c.at, s.Notes.Zone)
+	worth := s.standing(c.id)
 	if c.asks {
 		worth *= shortQuestion
 	}
 	return worth
-}
-
-// timeliness favours a day or month that the question names, and then the week after, in which people tell of it.
-func (q *Question) timeliness(at time.Time, zone *time.Location) float64 {
-	const during, soonAfter, week = 2, 1.5, 7
-	factor := 1.0
-	for _, d := range q.dates {
-		start := time.Date(d.Year, time.Month(d.Month), max(d.Day, 1), 0, 0, 0, 0, zone)
-		end := start.AddDate(0, 0, 1)
-		if d.Day == 0 {
-			end = start.AddDate(0, 1, 0)
-		}
-		switch {
-		case at.Before(start):
-		case at.Before(end):
-			return during
-		case at.Before(end.AddDate(0, 0, week)):
-			factor = soonAfter
-		}
-	}
-	return factor
 }
 
 func keysOf[K comparable, V any](m map[K]V) []K { return slices.Collect(maps.Keys(m)) }

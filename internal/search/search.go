@@ -45,8 +45,8 @@ type Request struct {
 	Role string
 	// Room, if set, is about how many bytes of passages Rank is to read.
 	Room int
-	// NeedsWords has Rank leave out a passage that shows none of the words itself.
-	NeedsWords bool
+	// Distinct has Rank give only the best passage of a message, and NeedsWords none that lacks all of the words itself.
+	Distinct, NeedsWords bool
 
 	isQuestion bool
 }

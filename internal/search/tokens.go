@@ -5,8 +5,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
 	"lcmd/internal/text/prose"
 )
 
@@ -76,36 +74,3 @@ func partsOfNames(text string) (parts []string) {
 
 func isLower(b byte) bool { return 'a' <= b && b <= 'z' }
 func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
-
-// A clue is a piece of folded text without which a term cannot match. It spares FTS5 most of the text in a scan.
-func clueOf(term string) (clue string) {
-	term = fold(term)
-	for start, end := range prose.Words(term, "") {
-		// Porter's rules can leave a last letter that the word did not have.
-		stem := prose.Stem(term[start:end])
-		if n := len(stem); n > 1 && strings.ContainsAny(stem[n-1:], "eil") {
-			stem = stem[:n-1]
-		}
-		if len(stem) > len(clue) {
-			clue = stem
-		}
-	}
-	return clue
-}
-
-// fold drops case, and the accents of Latin letters.
-func fold(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r < utf8.RuneSelf:
-			return unicode.ToLower(r)
-		case 0x300 <= r && r < 0x370:
-			return -1
-		case r < 0x250, 0x1E00 <= r && r < 0x1F00:
-			if base := norm.NFD.PropertiesString(string(r)).Decomposition(); len(base) > 0 && base[0] < utf8.RuneSelf {
-				r = rune(base[0])
-			}
-		}
-		return unicode.ToLower(unicode.ToUpper(r))
-	}, text)
-}

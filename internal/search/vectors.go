@@ -1,6 +1,7 @@
 package search
 
 import (
+	"database/sql"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -9,11 +10,10 @@ import (
 	"lcmd/internal/sqlite"
 )
 
-// A vector has a byte for each dimension, and its sketch a bit. embedded has the sources that need no more of them.
+// A vector has a byte for each dimension, and its sketch a bit.
 const vectorTables = `
 	CREATE TABLE vectors (id INTEGER PRIMARY KEY, vector BLOB NOT NULL);
-	CREATE TABLE sketches (id INTEGER PRIMARY KEY, sketch BLOB NOT NULL);
-	CREATE TABLE embedded (source INTEGER PRIMARY KEY);`
+	CREATE TABLE sketches (id INTEGER PRIMARY KEY, sketch BLOB NOT NULL);`
 
 // Meaning is a question's vector.
 type Meaning struct {
@@ -117,72 +117,47 @@ func (v *view) similarities(m *Meaning, test string) (map[passageID]float64, err
 	return found, err
 }
 
-// What the closest passage gains, where the best by words has 1.
-const byMeaning = 0.5
-
-// closeness scores passages by their meaning. The zero value gives nothing to any.
-type closeness struct {
-	scores map[passageID]float64
-	// usual is given to a passage that has no vector, so that its words alone decide its place.
-	usual float64
-}
-
-// closenessOf puts the similarities of the runs on a scale from that of unrelated text to that of the closest.
-func (v *view) closenessOf(m *Meaning, runs [][]candidate, byWords []passageID) (c closeness, err error) {
-	const sample = "256"
-	unrelated, err := v.similarities(m, "id IN (SELECT id FROM sketches ORDER BY id DESC LIMIT "+sample+")")
-	if err != nil {
-		return c, err
+// store leaves out a source that has changed or been forgotten since it was read.
+func (e *embedding) store(tx *sql.Tx, vectors map[passageID][]float32) error {
+	if err := e.dropIncomparable(tx, vectors); err != nil {
+		return err
 	}
-	all := slices.Concat(runs...)
-	var ids []passageID
-	for _, member := range all {
-		ids = append(ids, member.id)
+	isCurrent := map[int64]bool{}
+	for _, s := range e.waiting {
+		ids, err := sqlite.Column[int64](tx,
+			`DELETE FROM unembedded WHERE source = (SELECT id FROM sources WHERE id = ? AND stamp = ?) RETURNING source`, s.id, s.stamp)
+		if err != nil {
+			return err
+		}
+		isCurrent[s.id] = ids != nil
 	}
-	found, err := v.similarities(m, isIn("id", distinct(ids)))
-	floor := meanOf(unrelated, keysOf(unrelated))
-	c.scores = map[passageID]float64{}
-	var best float64
-	for _, member := range all {
-		if s, hasVector := found[member.id]; hasVector {
-			c.scores[member.id] = max(s-floor, 0) * member.substance()
-			best = max(best, c.scores[member.id])
+	for id, vector := range vectors {
+		if !isCurrent[id.source()] {
+			continue
+		}
+		if _, err := tx.Exec(`REPLACE INTO vectors VALUES (?, ?)`, id, quantized(vector)); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(`REPLACE INTO sketches VALUES (?, ?)`, id, sketchOf(id, vector)); err != nil {
+			return err
 		}
 	}
-	for id, score := range c.scores {
-		if score > 0 {
-			c.scores[id] = byMeaning * score / best
-		}
-	}
-	c.usual = meanOf(c.scores, byWords[:min(len(byWords), leads/2)])
-	return c, err
+	return nil
 }
 
-// substance offsets that a short remark comes close to any question on its subject, while it seldom holds the answer.
-func (c candidate) substance() float64 {
-	const ampleBytes, steepness = 600, 0.3
-	if c.bytes == 0 {
-		return 1
+// dropIncomparable removes all vectors if they are of another model or size than the new ones.
+func (e *embedding) dropIncomparable(tx *sql.Tx, vectors map[passageID][]float32) error {
+	var maker string
+	var stored int
+	err := tx.QueryRow(`SELECT model, coalesce((SELECT length(vector) FROM vectors LIMIT 1), 0) FROM about`).Scan(&maker, &stored)
+	isComparable := maker == e.Model
+	for _, vector := range vectors {
+		isComparable = isComparable && (stored == 0 || len(vector) == stored)
 	}
-	return math.Pow(float64(min(c.bytes, ampleBytes))/ampleBytes, steepness)
-}
-
-// of returns what a passage gains, given what its words have won.
-func (c closeness) of(id passageID, byWords float64) float64 {
-	if score, hasVector := c.scores[id]; hasVector || byWords == 0 {
-		return score
+	if err != nil || isComparable {
+		return err
 	}
-	return c.usual
-}
-
-// meanOf passes over the ids that have no score.
-func meanOf(scores map[passageID]float64, ids []passageID) float64 {
-	var sum, n float64
-	for _, id := range ids {
-		if score, isScored := scores[id]; isScored {
-			sum += score
-			n++
-		}
-	}
-	return sum / max(n, 1)
+	_, err = tx.Exec(`DELETE FROM vectors; DELETE FROM sketches; REPLACE INTO unembedded `+everythingToEmbed+`;
+		UPDATE about SET model = ?`, e.Model)
+	return err
 }

@@ -34,6 +34,8 @@ type shard struct {
 	// last is the highest source that can be believed.
 	last     int64
 	passages int
+	// passedOver counts, for each phrase, the passages that may have it and were not indexed.
+	passedOver map[string]int
 }
 
 // withView runs a search. If the private index fails, it runs it again without.
@@ -64,7 +66,7 @@ func (c Corpus) withView(ctx context.Context, r Request, q *FullText, search fun
 	return try(holdings{})
 }
 
-// indexRest reads what the request names and the private index lacks.
+// indexRest reads what the request names and the private index lacks, the newest first.
 func (v *view) indexRest(ctx context.Context, q *FullText, held holdings, documents []document) (*shard, error) {
 	spans, err := v.spansBeyond(ctx, held, v.Request)
 	if err != nil {
@@ -80,8 +82,10 @@ func (v *view) indexRest(ctx context.Context, q *FullText, held holdings, docume
 		if err != nil {
 			return err
 		}
-		a.only = q
-		err = errors.Join(a.addDocuments(ctx, held.lacking(documents)), a.addSpans(ctx, spans, v.Filter))
+		a.sieve = newSieve(q, v.isQuestion)
+		slices.Reverse(spans)
+		err = errors.Join(a.addSpans(ctx, spans, v.Filter), a.addDocuments(ctx, held.lacking(documents)))
+		scratch.passedOver = a.sieve.passedOver
 		scratch.passages = a.passages
 		v.unreadable = slices.Concat(v.unreadable, a.unreadable)
 		return err
@@ -170,14 +174,21 @@ func (v *view) weigh(into weights, phrase, test string, most int) (rows int, err
 
 // rarity is a phrase's inverse document frequency in all of the view.
 func (v *view) rarity(phrase string) (float64, error) {
-	var all, holding float64
+	holding := 0
 	for _, s := range v.shards {
-		var n float64
+		var n int
 		if err := s.QueryRow(`SELECT count(*) FROM words WHERE words MATCH ?`, phrase).Scan(&n); err != nil {
 			return 0, err
 		}
-		holding += n
-		all += float64(s.passages)
+		holding += n + s.passedOver[phrase]
 	}
-	return math.Log((max(all, holding) + 1) / (holding + 0.5)), nil
+	return v.rarityOf(holding), nil
+}
+
+func (v *view) rarityOf(holding int) float64 {
+	all := 0
+	for _, s := range v.shards {
+		all += s.passages
+	}
+	return math.Log(float64(max(all, holding)+1) / (float64(holding) + 0.5))
 }

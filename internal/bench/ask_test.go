@@ -1,0 +1,60 @@
+package bench
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"lcmd/internal/testkit"
+)
+
+// BenchmarkAsk times questions on a compacted store, by words and then with the vectors of a model that answers at once.
+func BenchmarkAsk(b *testing.B) {
+	lcmd := build(b)
+	for _, s := range []shape{{4, 500, usualOutput}, {700, 500, usualOutput}} {
+		b.Run(s.String(), func(b *testing.B) {
+			h := newHome(b, s.generate(b).Path)
+			h.run(lcmd, "--run-now")
+			h.run(lcmd, "grep", "--mode", "full_text", "port")
+			c := h.run(lcmd, "--run-now")
+			b.Logf("after the first search, a night finished the index in %v of CPU time and %.0f MB: %d MB", c.cpu, c.peakMB, h.indexMB())
+			h.timeQuestions(b, lcmd, "words")
+
+			model := testkit.NewOllama(b, 512, nil)
+			model.Embeds(testkit.BagOfWords(384))
+			h.b = b
+			h.env = append(h.env, "OLLAMA_HOST="+model.URL, "LCMD_EMBEDDING_MODEL=ollama/scripted")
+			c = h.run(lcmd, "--run-now")
+			b.Logf("a night embedded %d passages in %v of CPU time and %.0f MB: %d MB", len(model.Embedded()), c.cpu, c.peakMB, h.indexMB())
+			h.timeQuestions(b, lcmd, "vectors")
+		})
+	}
+}
+
+func (h *home) indexMB() (size int64) {
+	paths, _ := filepath.Glob(filepath.Join(h.dir, ".local/state/lcmd/search-*.db"))
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		testkit.Must(h.b, err)
+		size += info.Size()
+	}
+	return size >> 20
+}
+
+// timeQuestions picks the words of each question by their rank in frequency.
+func (h *home) timeQuestions(b *testing.B, lcmd, by string) {
+	words := newGenerator(0).words
+	for _, q := range []struct {
+		name  string
+		ranks []int
+	}{{"usual", []int{30, 45, 120, 400, 1500, 6000}}, {"common", []int{27, 33, 35, 41}}} {
+		question := "What about"
+		for _, rank := range q.ranks {
+			question += " " + words[rank]
+		}
+		b.Run(by+"/"+q.name, func(b *testing.B) {
+			h.b = b
+			measure(b, func() cost { return h.run(lcmd, "ask", question) })
+		})
+	}
+}
