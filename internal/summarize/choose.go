@@ -50,10 +50,10 @@ func (r *ranking) choose(size Size, isAllowed func(*candidate) bool) []bool {
 	room := size.Ceiling
 	var conclusions []*candidate
 	for c := waiting.next(); c != nil; c = waiting.next() {
-		if c.priority == optional {
-			if c.score < leastScore {
-				break
-			}
+		if c.priority == optional && c.score < leastScore {
+			break
+		}
+		if c.priority < asked {
 			// However much the user said, some room is left for what came of it.
 			room = min(room, max(size.Target, s.used+size.Target/4))
 		}
@@ -93,7 +93,7 @@ func (s *selection) makeWhole(c *candidate, room int, isAllowed func(*candidate)
 func (q queue) demoteRequestsOver(room int) {
 	const labelTokens = 2
 	for _, c := range q {
-		if c.priority > optional {
+		if c.priority >= asked {
 			room -= c.cost + labelTokens
 		}
 	}

@@ -36,11 +36,16 @@ type priority int
 
 const (
 	optional priority = iota
+	// update may replace something that an earlier summary holds, which we cannot see from here.
+	update
 	// asked is the rest of what the user said at work.
 	asked
 	// binding is a veto, a rule, or an exact value that the user gave.
 	binding
 )
+
+// A value is a reading, such as a timing, if more sentences than this give one between the same words.
+const mostAlike = 3
 
 // ranking picks the quotes that tell most for their size.
 type ranking struct {
@@ -56,8 +61,8 @@ func newRanking(quotes []quote) *ranking {
 		r.readTerms(&r.candidates[i], &quotes[i], i)
 	}
 	r.weighFeatures()
-	r.linkReplacements()
 	r.weighCandidates()
+	r.linkReplacements()
 	return r
 }
 
@@ -122,30 +127,52 @@ func (r *ranking) weighCandidates() {
 		c.priority = c.priorityAmong(alike)
 		// Where space runs out, the older of two like statements goes first.
 		c.worth = c.weight * c.factorOfCues() * (1 + 0.2*float64(i)/float64(len(r.candidates)))
-		c.score = c.currentScore()
 	}
 }
 
 func (c *candidate) priorityAmong(alike int) priority {
 	switch {
-	case c.isSuperseded:
-		return optional
 	case c.source == vetoed, c.source == inherited, c.isSetting(alike), c.source > pasted && c.isRule():
 		return binding
 	case c.source == requested && (c.position > 0 || !c.isLastOfBlock || c.saysSomething()):
 		return asked
+	case c.mayBeUpdate(alike):
+		return update
 	}
 	return optional
 }
 
+// mayBeUpdate holds for a short, plain statement with a value, a change or a choice: "The dentist is on Thursday now."
+func (c *candidate) mayBeUpdate(alike int) bool {
+	const longest = 24
+	isChat := c.source == chatted || c.source == remarked
+	if c.weight == 0 || c.cost > longest || prose.IsQuestion(c.text) || !c.hasAny((*feature).isSubject) {
+		return false
+	}
+	if c.value != nil {
+		return alike <= mostAlike && (isChat || c.source == concluded && isPlainValue(c.value.Term))
+	}
+	if !isChat || c.cues.hasAny(courtesyCue|listenerCue) {
+		return false
+	}
+	return c.cues.hasAny(changeCue) || !c.cues.hasAny(selfCue) && c.opensWithName()
+}
+
+// opensWithName reports whether a sentence starts with a word that is never written in lower case.
+func (c *candidate) opensWithName() bool {
+	first := c.features[0]
+	return first.isSubject() && !first.isCommonWord && first.quotes == 1
+}
+
+func (c *candidate) hasAny(is func(*feature) bool) bool { return slices.ContainsFunc(c.features, is) }
+
 // saysSomething is false for "hi" and "please continue".
 func (c *candidate) saysSomething() bool {
-	return ledger.IsRefusal(c.text) || slices.ContainsFunc(c.features, func(f *feature) bool { return f.weight > 0 })
+	return ledger.IsRefusal(c.text) || c.hasAny(func(f *feature) bool { return f.weight > 0 })
 }
 
 // isSetting reports whether a quote gives something an exact value.
 func (c *candidate) isSetting(alike int) bool {
-	const mostAlike = 3
 	if c.value == nil || c.weight == 0 || prose.IsQuestion(c.text) {
 		return false
 	}
@@ -167,9 +194,6 @@ func (c *candidate) factorOfCues() float64 {
 		factor = c.factorInChat()
 	} else {
 		factor = c.factorAtWork()
-	}
-	if c.isSuperseded {
-		factor *= 0.2
 	}
 	if c.value != nil && isPlainValue(c.value.Term) {
 		factor *= 1 + 2*c.rarity

@@ -138,7 +138,7 @@ func (r *reader) addStatement(s ledger.Statement) {
 	s.Sender, s.Text = r.withoutName(s.Sender, s.Text)
 	sources := map[ledger.Kind]source{ledger.Remark: remarked, ledger.Request: requested, ledger.Veto: vetoed}
 	first := len(r.quotes)
-	r.addTyped(quote{Origin: s.Origin, label: s.Label(), source: sources[s.Kind], weight: userWeight}, s.Text)
+	r.addText(quote{Origin: s.Origin, label: s.Label(), source: sources[s.Kind], weight: userWeight}, s.Text)
 	if s.Kind != ledger.Veto && first < len(r.quotes) {
 		r.quotes[first].about = s.About
 	}

@@ -1,6 +1,7 @@
 package summarize
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,7 +10,7 @@ import (
 	"lcmd/internal/text/term"
 )
 
-// topic is shared by the quotes that give one subject the same kind of value. The pattern is empty for a decision in plain words.
+// topic is shared by the quotes that give one subject the same kind of value.
 type topic struct {
 	subject *feature
 	pattern string
@@ -27,38 +28,39 @@ func (r *ranking) linkReplacements() {
 		}
 		// "Yes" means something else each time.
 		const shortestRepeat = 3
-		c.isSuperseded = said[saying{c.label, c.text}] && len(c.features) >= shortestRepeat
-		said[saying{c.label, c.text}] = true
-		pattern, statesSomething := c.pattern()
-		if !statesSomething {
-			continue
+		if said[saying{c.label, c.text}] && len(c.features) >= shortestRepeat {
+			c.supersede()
 		}
+		said[saying{c.label, c.text}] = true
+		patterns := c.patterns()
 		for _, f := range c.features {
-			if !f.isSubject() || f == c.value {
+			if patterns == nil || !f.isSubject() || f == c.value {
 				continue
 			}
-			c.linkTo(newest[topic{f, pattern}], f)
-			if pattern != "" {
-				c.linkTo(newest[topic{f, ""}], f)
-			}
-			if newest[topic{f, pattern}] == nil {
-				newest[topic{f, pattern}] = c
+			c.linkTo(newest[topic{f, patterns[0]}], f)
+			c.linkTo(newest[topic{f, anyPattern}], f)
+			for _, pattern := range patterns {
+				newest[topic{f, pattern}] = cmp.Or(newest[topic{f, pattern}], c)
 			}
 		}
 	}
 }
 
-// pattern returns the kind of value that a quote states, if it states one or a user's decision.
-func (c *candidate) pattern() (string, bool) {
-	switch {
-	case prose.IsQuestion(c.text):
-		return "", false
-	case c.value == nil:
-		return "", c.isUsers() && c.cues.hasAny(decisionCue)
-	case c.isUsers() || isPlainValue(c.value.Term):
-		return patternOf(c.value.Text), true
+// anyPattern is that of a decision or a change in plain words, which may replace any kind of value.
+const anyPattern = ""
+
+// patterns returns the kinds of value that a quote may replace, its own first.
+func (c *candidate) patterns() (patterns []string) {
+	if prose.IsQuestion(c.text) {
+		return nil
 	}
-	return "", false
+	if c.value != nil && (c.source != concluded || isPlainValue(c.value.Term)) {
+		patterns = append(patterns, patternOf(c.value.Text))
+	}
+	if c.source != concluded && (c.cues.hasAny(decisionCue|changeCue) || c.priority == update) {
+		patterns = append(patterns, anyPattern)
+	}
+	return patterns
 }
 
 // linkTo notes a later statement with the same subject, unless that one word is all they share and a common one.
@@ -74,8 +76,23 @@ func (c *candidate) linkTo(later *candidate, subject *feature) {
 	if !slices.Contains(c.newer, later.index) {
 		c.newer = append(c.newer, later.index)
 	}
-	hasLikeValue := c.value != nil && later.value != nil && c.value.Class == term.Value
-	c.isSuperseded = c.isSuperseded || isNamed && hasLikeValue && c.source != requested && c.source != vetoed
+	if isNamed && c.source < requested && c.hasValueLike(later) {
+		c.supersede()
+	}
+}
+
+func (c *candidate) hasValueLike(other *candidate) bool {
+	return c.value != nil && other.value != nil && c.value.Class == term.Value && patternOf(c.value.Text) == patternOf(other.value.Text)
+}
+
+// supersede puts a quote last, as a later one repeats it or surely replaces its value.
+func (c *candidate) supersede() {
+	const factor = 0.2
+	if !c.isSuperseded {
+		c.worth *= factor
+	}
+	c.isSuperseded = true
+	c.priority = optional
 }
 
 func (c *candidate) subjectsSharedWith(other *candidate) (count int) {

@@ -41,39 +41,32 @@ const (
 	itemLevel   = 10
 )
 
-// addText splits what the assistant or a report says. Code is left out.
+// addText splits a message into quotes. Code is left out, unless a user typed it: their bulk has been cut already.
 func (r *reader) addText(base quote, text string) {
 	w := writing{reader: r, base: base, first: len(r.quotes), previous: none}
 	inFence := false
 	for line := range strings.SplitSeq(text, "\n") {
 		switch {
+		case prose.IsFence(line) && base.isUsers():
+			inFence = !inFence
 		case prose.IsFence(line):
 			inFence = !inFence
 			w.previous = none
 			w.isInList = false
 		case !inFence:
-			w.addLine(line)
+			w.addLine(line, levelOf(line))
+		case base.isUsers():
+			w.addLine(line, itemLevel)
 		}
 	}
-	for i := w.first; i < len(r.quotes); i++ {
+	for i := w.first; i < len(r.quotes) && !base.isUsers(); i++ {
 		if q := &r.quotes[i]; !isStatement(q.text) || q.source == concluded && isMereIntention(q.text) {
 			q.weight = 0
 		}
 	}
 }
 
-// addTyped splits what a user typed. Its bulk has been cut already, so all of it may be quoted.
-func (r *reader) addTyped(base quote, text string) {
-	w := writing{reader: r, base: base, first: len(r.quotes), previous: none}
-	for line := range strings.SplitSeq(text, "\n") {
-		if !prose.IsFence(line) {
-			w.addLine(line)
-		}
-	}
-}
-
-func (w *writing) addLine(line string) {
-	level := levelOf(line)
+func (w *writing) addLine(line string, level int) {
 	text := plainText(line, level)
 	switch isUsers := w.base.isUsers(); {
 	case text == "":

@@ -24,6 +24,8 @@ type cue uint16
 
 const (
 	decisionCue cue = 1 << iota
+	// changeCue says that something is no longer as it was.
+	changeCue
 	ruleCue
 	taskCue
 	errorCue
@@ -48,7 +50,7 @@ var cuesByKey = readCues()
 
 func readCues() map[string]cue {
 	lists := map[string]cue{
-		"decision": decisionCue, "rule": ruleCue, "task": taskCue, "error": errorCue, "reason": reasonCue,
+		"decision": decisionCue, "change": changeCue, "rule": ruleCue, "task": taskCue, "error": errorCue, "reason": reasonCue,
 		"self": selfCue, "listener": listenerCue, "time": timeCue, "courtesy": courtesyCue, "filler": fillerCue,
 	}
 	byKey := map[string]cue{}
