@@ -18,7 +18,10 @@ func (g group) saving() int  { return g.tokens - g.target }
 // node returns the summary that is to replace the group.
 func (g group) node(prefix []*node) *node {
 	sources := slices.Clone(prefix[g.start:g.end])
-	return &node{state: pending, depth: sources[0].depth + 1, sources: sources, sourceTokens: g.tokens, covers: g.covers, target: g.target}
+	return &node{
+		state: pending, depth: sources[0].depth + 1, sources: sources, earlier: summariesIn(prefix[:g.start]),
+		sourceTokens: g.tokens, covers: g.covers, target: g.target,
+	}
 }
 
 // pressure is how a prefix stands against its target.

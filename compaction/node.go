@@ -18,6 +18,8 @@ type node struct {
 	covers int
 	// target is the length to ask for in a new condensed summary.
 	target int
+	// earlier are summaries before it in the context.
+	earlier []earlierSummary
 	// rewrites is the id of the stored summary that a repair replaces.
 	rewrites  string
 	isAdopted bool
@@ -38,15 +40,18 @@ func hasFailed(n *node) bool { return n.state == failed }
 
 // prefix returns the context before the tail, with a node for each leaf.
 func (p plan) prefix() []*node {
-	var nodes []*node
+	var nodes, storedNodes []*node
 	leaves := p.leaves
 	for i := 0; i < p.tailStart; i++ {
 		switch item := p.snap.Items[i]; {
 		case len(leaves) > 0 && leaves[0].start == i:
-			nodes = append(nodes, p.leafNode(leaves[0]))
+			leaf := p.leafNode(leaves[0])
+			leaf.earlier = summariesIn(storedNodes)
+			nodes = append(nodes, leaf)
 			i, leaves = leaves[0].end-1, leaves[1:]
 		case !item.IsMessage():
 			nodes = append(nodes, &node{state: stored, depth: item.Depth, tokens: item.Weight, covers: item.Covers, id: item.SummaryID})
+			storedNodes = append(storedNodes, nodes[len(nodes)-1])
 		case nodes == nil || nodes[len(nodes)-1].state != raw:
 			nodes = append(nodes, &node{state: raw})
 		}

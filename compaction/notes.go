@@ -14,16 +14,22 @@ import (
 func (t *task) notesUnder(
 	ctx context.Context, n *node, sources []message.Passage, known *secrets.Known, want size,
 ) (*summarize.Notes, error) {
+	standing, err := t.standingBefore(ctx, n)
+	if err != nil {
+		return nil, err
+	}
 	if n.depth == 0 {
-		return summarize.Read(sources, t.files), nil
+		notes := summarize.Read(sources, t.files)
+		notes.Follow(standing)
+		return notes, nil
 	}
 	all := summarize.Read(nil, t.files)
+	standingSoFar := *standing
 	for i, source := range n.sources {
 		notes := source.notes
 		source.notes = nil
 		if notes == nil {
-			var err error
-			notes, err = t.reread(ctx, source, known, want)
+			notes, err = t.reread(ctx, source, &standingSoFar, known, want)
 			if err != nil {
 				return nil, err
 			}
@@ -34,6 +40,7 @@ func (t *task) notesUnder(
 			all.Append(summarize.Read([]message.Passage{story}, nil))
 		}
 	}
+	all.Follow(standing)
 	return all, nil
 }
 
@@ -41,13 +48,17 @@ func (t *task) notesUnder(
 func hasStory(s store.Summary) bool { return s.Model != Verbatim && !isBuiltins(s) && !IsDegraded(s) }
 
 // reread takes notes on the messages under a stored summary, a leaf's worth at a time.
-func (t *task) reread(ctx context.Context, n *node, known *secrets.Known, want size) (*summarize.Notes, error) {
+func (t *task) reread(
+	ctx context.Context, n *node, standing *summarize.Standing, known *secrets.Known, want size,
+) (*summarize.Notes, error) {
 	all := new(summarize.Notes)
 	var passages []message.Passage
 	waiting := 0
 	takeNotes := func() {
 		notes := summarize.Read(masked(passages, known), nil)
+		notes.Follow(standing)
 		notes.Shorten(t.limits.LeafTargetTokens)
+		standing.AddNotes(notes)
 		all.Append(notes)
 		if all.Tokens() > 4*want.ceiling {
 			all.Shorten(2 * want.ceiling)

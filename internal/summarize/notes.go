@@ -38,6 +38,8 @@ type quote struct {
 	isItem bool
 	// isLastOfBlock is set if nothing in its block follows it.
 	isLastOfBlock bool
+	// leastPriority is raised if it may replace what an earlier summary says.
+	leastPriority priority
 	// needs lists the quotes that it would mislead without, by their distance:
 	// its heading, the sentence that it goes on from, the "no" that it got.
 	needs []int
@@ -62,6 +64,8 @@ const (
 )
 
 func (q *quote) isUsers() bool { return q.source >= pasted }
+
+func (q *quote) isChat() bool { return q.source == chatted || q.source == remarked }
 
 func (q *quote) isFromSame(other *quote) bool {
 	return q.Origin == other.Origin && q.label == other.label

@@ -2,9 +2,7 @@ package summarize
 
 import (
 	"math"
-	"slices"
 
-	"lcmd/internal/ledger"
 	"lcmd/internal/text/prose"
 	"lcmd/internal/text/term"
 	"lcmd/internal/text/tokens"
@@ -30,22 +28,6 @@ type candidate struct {
 	// isSuperseded is set if a later quote repeats it, or surely replaces its value.
 	isSuperseded bool
 }
-
-// priority orders candidates before their scores do.
-type priority int
-
-const (
-	optional priority = iota
-	// update may replace something that an earlier summary holds, which we cannot see from here.
-	update
-	// asked is the rest of what the user said at work.
-	asked
-	// binding is a veto, a rule, or an exact value that the user gave.
-	binding
-)
-
-// A value is a reading, such as a timing, if more sentences than this give one between the same words.
-const mostAlike = 3
 
 // ranking picks the quotes that tell most for their size.
 type ranking struct {
@@ -124,76 +106,16 @@ func (r *ranking) weighCandidates() {
 		// The values in many like sentences are readings, such as timings, and no settings.
 		alike := max(frames[c.frame], 1)
 		c.rarity = math.Pow(float64(alike), -0.4)
-		c.priority = c.priorityAmong(alike)
+		c.priority = max(c.priorityAmong(alike), c.leastPriority)
 		// Where space runs out, the older of two like statements goes first.
 		c.worth = c.weight * c.factorOfCues() * (1 + 0.2*float64(i)/float64(len(r.candidates)))
 	}
 }
 
-func (c *candidate) priorityAmong(alike int) priority {
-	switch {
-	case c.source == vetoed, c.source == inherited, c.isSetting(alike), c.source > pasted && c.isRule():
-		return binding
-	case c.source == requested && (c.position > 0 || !c.isLastOfBlock || c.saysSomething()):
-		return asked
-	case c.mayBeUpdate(alike):
-		return update
-	}
-	return optional
-}
-
-// mayBeUpdate holds for a short, plain statement with a value, a change or a choice: "The dentist is on Thursday now."
-func (c *candidate) mayBeUpdate(alike int) bool {
-	const longest = 24
-	isChat := c.source == chatted || c.source == remarked
-	if c.weight == 0 || c.cost > longest || prose.IsQuestion(c.text) || !c.hasAny((*feature).isSubject) {
-		return false
-	}
-	if c.value != nil {
-		return alike <= mostAlike && (isChat || c.source == concluded && isPlainValue(c.value.Term))
-	}
-	if !isChat || c.cues.hasAny(courtesyCue|listenerCue) {
-		return false
-	}
-	return c.cues.hasAny(changeCue) || !c.cues.hasAny(selfCue) && c.opensWithName()
-}
-
-// opensWithName reports whether a sentence starts with a word that is never written in lower case.
-func (c *candidate) opensWithName() bool {
-	first := c.features[0]
-	return first.isSubject() && !first.isCommonWord && first.quotes == 1
-}
-
-func (c *candidate) hasAny(is func(*feature) bool) bool { return slices.ContainsFunc(c.features, is) }
-
-// saysSomething is false for "hi" and "please continue".
-func (c *candidate) saysSomething() bool {
-	return ledger.IsRefusal(c.text) || c.hasAny(func(f *feature) bool { return f.weight > 0 })
-}
-
-// isSetting reports whether a quote gives something an exact value.
-func (c *candidate) isSetting(alike int) bool {
-	if c.value == nil || c.weight == 0 || prose.IsQuestion(c.text) {
-		return false
-	}
-	isDecided := c.cues.hasAny(bindingCues | taskCue)
-	if c.source > pasted {
-		return c.value.Class == term.Value || isDecided || alike <= mostAlike
-	}
-	return c.source != relayed && c.source != concluded && c.value.Class == term.Value && isDecided
-}
-
-// isRule passes over a chat's "Never give up!".
-func (c *candidate) isRule() bool {
-	return !(c.source == remarked && c.cues.hasAny(courtesyCue)) && ledger.IsRule(c.text)
-}
-
 func (c *candidate) factorOfCues() float64 {
-	factor := 1.0
-	if c.source == chatted || c.source == remarked {
+	factor := c.factorAtWork()
+	if c.isChat() {
 		factor = c.factorInChat()
-	} else {
-		factor = c.factorAtWork()
 	}
 	if c.value != nil && isPlainValue(c.value.Term) {
 		factor *= 1 + 2*c.rarity
@@ -246,6 +168,10 @@ func (c *candidate) factorInChat() float64 {
 func (c *candidate) currentScore() float64 {
 	// A statement can say something new in words that were used before. The overhead counts against scraps.
 	const restated, overhead = 0.3, 10
+	if c.priority >= binding {
+		// Each of these counts whatever its words, so the short ones go first.
+		return c.worth / float64(c.cost)
+	}
 	gain := 0.0
 	for _, f := range c.features {
 		weight := f.weight

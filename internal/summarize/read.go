@@ -205,7 +205,7 @@ func speakersNames(passages []message.Passage) map[string]bool {
 	}
 	names := map[string]bool{}
 	for name, count := range uses {
-		if name != "" && count >= fewestUses {
+		if name != "" && count >= fewestUses && !cuesOf(name).hasAny(bindingCues|taskCue|errorCue) {
 			names[name] = true
 			named += count
 		}

@@ -76,13 +76,13 @@ func (c *candidate) linkTo(later *candidate, subject *feature) {
 	if !slices.Contains(c.newer, later.index) {
 		c.newer = append(c.newer, later.index)
 	}
-	if isNamed && c.source < requested && c.hasValueLike(later) {
+	if isNamed && c.source < requested && c.hasValueLike(later) && c.value.Class == term.Value {
 		c.supersede()
 	}
 }
 
 func (c *candidate) hasValueLike(other *candidate) bool {
-	return c.value != nil && other.value != nil && c.value.Class == term.Value && patternOf(c.value.Text) == patternOf(other.value.Text)
+	return c.value != nil && other.value != nil && patternOf(c.value.Text) == patternOf(other.value.Text)
 }
 
 // supersede puts a quote last, as a later one repeats it or surely replaces its value.
@@ -92,7 +92,7 @@ func (c *candidate) supersede() {
 		c.worth *= factor
 	}
 	c.isSuperseded = true
-	c.priority = optional
+	c.priority = c.leastPriority
 }
 
 func (c *candidate) subjectsSharedWith(other *candidate) (count int) {

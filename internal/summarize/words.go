@@ -30,7 +30,8 @@ const (
 	taskCue
 	errorCue
 	reasonCue
-	// valueCue is in no list: it marks a port, a version, a date or their like.
+	// These two are in no list. exactCue marks any number or identifier, and valueCue a port, a version, a date or their like.
+	exactCue
 	valueCue
 	// selfCue and listenerCue say whom a sentence of a chat is about, and timeCue that it tells of an event.
 	selfCue
@@ -67,6 +68,9 @@ func readCues() map[string]cue {
 func cuesOf(text string) (cues cue) {
 	for t := range term.All(text) {
 		cues |= cuesByKey[keyOf(t)]
+		if t.IsExact() {
+			cues |= exactCue
+		}
 		if isPlainValue(t) {
 			cues |= valueCue
 		}

@@ -1,0 +1,85 @@
+package summarize
+
+import (
+	"slices"
+
+	"lcmd/internal/ledger"
+	"lcmd/internal/text/prose"
+	"lcmd/internal/text/term"
+)
+
+// priority orders candidates before their scores do.
+type priority int
+
+const (
+	optional priority = iota
+	// update may replace something in a summary that is being written at the same time.
+	update
+	// asked is the rest of what the user said at work.
+	asked
+	// binding is a veto, a rule, or an exact value that the user gave.
+	binding
+	// replacing gives a new value to something that an earlier summary has an old one for.
+	replacing
+)
+
+// A value is a reading, such as a timing, if more sentences than this give one between the same words.
+const mostAlike = 3
+
+func (c *candidate) priorityAmong(alike int) priority {
+	switch {
+	case c.source == vetoed, c.source == inherited, c.isSetting(alike), c.source > pasted && c.isRule():
+		return binding
+	case c.source == requested && (c.position > 0 || !c.isLastOfBlock || c.saysSomething()):
+		return asked
+	case c.mayBeUpdate(alike):
+		return update
+	}
+	return optional
+}
+
+// mayBeUpdate holds for a short, plain statement with a value, a change or a choice: "The dentist is on Thursday now."
+func (c *candidate) mayBeUpdate(alike int) bool {
+	const longest = 24
+	if c.weight == 0 || c.cost > longest || prose.IsQuestion(c.text) || !c.hasAny((*feature).isSubject) {
+		return false
+	}
+	if c.value != nil {
+		return alike <= mostAlike && (c.isChat() || c.source == concluded && isPlainValue(c.value.Term))
+	}
+	if !c.isChat() || c.cues.hasAny(courtesyCue|listenerCue) {
+		return false
+	}
+	return c.cues.hasAny(changeCue) || !c.cues.hasAny(selfCue) && c.opensWithName()
+}
+
+// opensWithName reports whether a sentence starts with a word that is never written in lower case.
+func (c *candidate) opensWithName() bool {
+	first := c.features[0]
+	return first.isSubject() && !first.isCommonWord && first.quotes == 1
+}
+
+func (c *candidate) hasAny(is func(*feature) bool) bool { return slices.ContainsFunc(c.features, is) }
+
+// saysSomething is false for "hi" and "please continue".
+func (c *candidate) saysSomething() bool {
+	return ledger.IsRefusal(c.text) || c.hasAny(func(f *feature) bool { return f.weight > 0 })
+}
+
+// isSetting reports whether a quote gives something an exact value.
+func (c *candidate) isSetting(alike int) bool {
+	if c.value == nil || c.weight == 0 || prose.IsQuestion(c.text) {
+		return false
+	}
+	isDecided := c.cues.hasAny(bindingCues | taskCue)
+	if c.source > pasted {
+		return c.value.Class == term.Value || isDecided || alike <= mostAlike
+	}
+	return c.source != relayed && c.source != concluded && c.value.Class == term.Value && isDecided
+}
+
+// isRule passes over a chat's "Always good to hear from you!".
+func (c *candidate) isRule() bool {
+	isPleasantry := c.isChat() && c.cues.hasAny(courtesyCue)
+	return !isPleasantry && ledger.IsRule(c.text)
+}

@@ -1,0 +1,29 @@
+package summarize
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestWhatReplacesAnEarlierSummarysValueIsKeptFirst(t *testing.T) {
+	for _, c := range []struct{ earlier, speaker, newer string }{
+		{"user: The upload retry limit is 5.", "user",
+			"After a long think I would rather have the upload give up at retry 8, all things considered."},
+		{"The user's rent is 1150 EUR.", "assistant", "With the garage and the cellar added, the rent comes to 1310 EUR."},
+	} {
+		crowded := new(talk).Say(c.speaker, c.newer)
+		for i := range 40 {
+			crowded.User(fmt.Sprintf("We decided: %s is %d.", strings.Repeat("z", 4+i%3), 7000+i))
+		}
+		room := Size{200, 200}
+		if strings.Contains(Read(crowded.Passages, nil).Summary(room), c.newer) {
+			t.Errorf("%q is kept anyway, so this proves nothing", c.newer)
+		}
+		var standing Standing
+		standing.Add(c.earlier)
+		notes := Read(crowded.Passages, nil)
+		notes.Follow(&standing)
+		mustHave(t, notes.Summary(room), c.newer)
+	}
+}
