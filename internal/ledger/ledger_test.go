@@ -170,7 +170,8 @@ func TestStatements(t *testing.T) {
 			},
 		},
 		"a reply is not tied to the wrong words": {
-			new(talk).Assistant("Done:\n1. Merged the loops.\nAnything else?").User("1. The exit code is swallowed when a hook fails, so look at that.").
+			new(talk).Assistant("Done:\n1. Merged the loops.\nAnything else?").
+				User("1. The exit code is swallowed when a hook fails, so look at that.").
 				Assistant("Shall I rename the branch after its folder?\nOr do you want to keep the name as it is?").User("yes"),
 			[]string{
 				"user: 1. The exit code is swallowed when a hook fails, so look at that.",

@@ -47,7 +47,8 @@ func afternoon(start time.Time) []Message {
 	s.run("journalctl -u invoices --since yesterday", numbered(700, "02:00:41 invoices: batch 7, mail %d accepted by the relay"))
 	s.say("assistant", "Now I'll read the sender.")
 	s.call("read", map[string]any{"path": "invoices/send.py"}, numbered(240, "%d    relay.submit(batch, timeout=RELAY_TIMEOUT)"))
-	s.say("assistant", "## Cause\nThe relay took 41 s to accept batch 7, but `send.py` gives up after 30 s and sends the whole batch again. "+
+	s.say("assistant", "## Cause\nThe relay took 41 s to accept batch 7, but `send.py` gives up after 30 s "+
+		"and sends the whole batch again. "+
 		"That reached 212 customers twice, because nothing records which mails have already gone.\n\n"+
 		"There are two ways to mend it:\nA) Wait longer for the relay\nB) Record each mail when it is accepted, and skip it on a retry\n\n"+
 		"Which do you prefer?")

@@ -15,7 +15,7 @@ import (
 type Size struct{ Target, Ceiling int }
 
 // An optional quote with a lower score is padding, however much room is left.
-const leastScore = 0.13
+const leastScore = 0.11
 
 func anyQuote(*candidate) bool { return true }
 
@@ -71,22 +71,32 @@ func (r *ranking) choose(size Size, isAllowed func(*candidate) bool) []bool {
 // is short, and else the start of each main item, as part of a list would pass for the whole.
 func (s *selection) makeWhole(c *candidate, room int, isAllowed func(*candidate) bool) {
 	const shortList, longList = 130, 320
-	first := c.index
-	for first > 0 && s.candidates[first-1].isInBlockOf(c.quote) {
-		first--
-	}
-	end, size := first, 0
-	for ; end < len(s.candidates) && s.candidates[end].isInBlockOf(c.quote); end++ {
-		size += s.candidates[end].cost
-	}
-	for i := first; i < end; i++ {
-		other := &s.candidates[i]
-		opensMainItem := other.isItem && other.position == other.line && !strings.HasPrefix(other.bullet, " ")
-		belongs := size <= shortList || other.line == c.line || opensMainItem && size <= longList
-		if belongs && (other.weight > 0 || other.isItem && !prose.IsQuestion(other.text)) && isAllowed(other) {
+	block, size := s.blockOf(c)
+	for i := range block {
+		other := &block[i]
+		belongs := size <= shortList || other.line == c.line || other.opensMainItem() && size <= longList
+		isWorthSaying := other.weight > 0 || other.isItem && !prose.IsQuestion(other.text)
+		if belongs && isWorthSaying && isAllowed(other) {
 			s.keepIfFits(other, room)
 		}
 	}
+}
+
+// blockOf returns the paragraph or list in which c stands, and its size.
+func (r *ranking) blockOf(c *candidate) (block []candidate, size int) {
+	first := c.index
+	for first > 0 && r.candidates[first-1].isInBlockOf(c.quote) {
+		first--
+	}
+	end := first
+	for ; end < len(r.candidates) && r.candidates[end].isInBlockOf(c.quote); end++ {
+		size += r.candidates[end].cost
+	}
+	return r.candidates[first:end], size
+}
+
+func (q *quote) opensMainItem() bool {
+	return q.isItem && q.position == q.line && !strings.HasPrefix(q.bullet, " ")
 }
 
 // demoteRequestsOver has requests compete with the rest if they cannot all be kept.

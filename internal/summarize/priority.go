@@ -38,7 +38,7 @@ func (c *candidate) priorityAmong(alike int) priority {
 	return optional
 }
 
-// mayBeUpdate holds for a short, plain statement with a value, a change or a choice: "The dentist is on Thursday now."
+// mayBeUpdate holds for a short, plain statement with a value or a change: "The dentist is on Thursday now."
 func (c *candidate) mayBeUpdate(alike int) bool {
 	const longest = 24
 	if c.weight == 0 || c.cost > longest || prose.IsQuestion(c.text) || !c.hasAny((*feature).isSubject) {
@@ -47,16 +47,7 @@ func (c *candidate) mayBeUpdate(alike int) bool {
 	if c.value != nil {
 		return alike <= mostAlike && (c.isChat() || c.source == concluded && isPlainValue(c.value.Term))
 	}
-	if !c.isChat() || c.cues.hasAny(courtesyCue|listenerCue) {
-		return false
-	}
-	return c.cues.hasAny(changeCue) || !c.cues.hasAny(selfCue) && c.opensWithName()
-}
-
-// opensWithName reports whether a sentence starts with a word that is never written in lower case.
-func (c *candidate) opensWithName() bool {
-	first := c.features[0]
-	return first.isSubject() && !first.isCommonWord && first.quotes == 1
+	return c.isChat() && c.cues.hasAny(changeCue) && !c.cues.hasAny(courtesyCue|listenerCue)
 }
 
 func (c *candidate) hasAny(is func(*feature) bool) bool { return slices.ContainsFunc(c.features, is) }

@@ -2,6 +2,7 @@ package summarize
 
 import (
 	"math"
+	"strings"
 
 	"lcmd/internal/text/prose"
 	"lcmd/internal/text/term"
@@ -147,6 +148,8 @@ func (c *candidate) factorInChat() float64 {
 	switch {
 	case prose.IsQuestion(c.text):
 		factor *= 0.3
+	case strings.HasPrefix(c.text, "["):
+		factor *= 0.6 // a note of an attachment, which nobody said
 	case c.cues.hasAny(selfCue):
 		factor *= 1.4
 	case c.cues.hasAny(listenerCue):

@@ -57,10 +57,19 @@ func (c *candidate) patterns() (patterns []string) {
 	if c.value != nil && (c.source != concluded || isPlainValue(c.value.Term)) {
 		patterns = append(patterns, patternOf(c.value.Text))
 	}
-	if c.source != concluded && (c.cues.hasAny(decisionCue|changeCue) || c.priority == update) {
+	if c.source != concluded && (c.cues.hasAny(decisionCue|changeCue) || c.priority == update || c.opensWithChoice()) {
 		patterns = append(patterns, anyPattern)
 	}
 	return patterns
+}
+
+// opensWithChoice holds for "Postgres it is for the ledger": a user starts with a word that is new, and does not speak of themselves.
+func (c *candidate) opensWithChoice() bool {
+	if !c.isUsers() || len(c.features) == 0 || c.cues.hasAny(selfCue|listenerCue|courtesyCue) {
+		return false
+	}
+	first := c.features[0]
+	return first.isSubject() && !first.isCommonWord && first.quotes == 1
 }
 
 // linkTo notes a later statement with the same subject, unless that one word is all they share and a common one.
