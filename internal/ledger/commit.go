@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ type Commit struct {
 	Hash, Subject string
 	// Amends is set if it took the place of the commit before it.
 	Amends bool
+	// FormerHash is that commit's, by which others may know it.
+	FormerHash string
 }
 
 const subjectTokens = 24
@@ -58,9 +61,10 @@ func (s step) quietSubject() string {
 }
 
 func (w *Work) addCommit(commit Commit) {
-	if commit.Amends && len(w.Commits) > 0 {
+	if commit.Amends && commit.FormerHash == "" && len(w.Commits) > 0 {
 		// Another program may have committed in between, so only the same subject proves it.
 		if last := len(w.Commits) - 1; w.Commits[last].Subject == commit.Subject {
+			commit.FormerHash = cmp.Or(w.Commits[last].FormerHash, w.Commits[last].Hash)
 			w.Commits = w.Commits[:last]
 		}
 	}

@@ -104,9 +104,7 @@ func (w *Work) addFile(file File) {
 	}
 	known := w.Files[at]
 	w.Files = slices.Delete(w.Files, at, at+1)
-	if known.Change != Created || file.Change != Deleted {
-		w.Files = append(w.Files, known.then(file))
-	}
+	w.Files = append(w.Files, known.then(file))
 }
 
 // then returns the net effect of two changes to one file.

@@ -43,7 +43,7 @@ func TestWork(t *testing.T) {
 				Call("Write", `{"file_path":"/p/scratch.go","content":"x"}`, "File created successfully"), "/p/new.go").
 				Run("rm -f scratch.go old.go && git mv lib/x.go lib/y.go && rm \"$TMP/z\"", "").
 				Fail("Bash", command("rm kept.go"), "Exit code 1\nrm: cannot remove 'kept.go': Permission denied"),
-			"Files created: /p/new.go\nFiles moved: lib/x.go to lib/y.go\nFiles deleted: old.go\n" +
+			"Files created: /p/new.go\nFiles moved: lib/x.go to lib/y.go\nFiles deleted: /p/scratch.go; old.go\n" +
 				"Failed: `rm kept.go` (rm: cannot remove 'kept.go': Permission denied)\n",
 		},
 		"a command in a quotation or a here-document is not run": {
@@ -61,7 +61,7 @@ func TestWork(t *testing.T) {
 				Run("git -C shop commit -qm 'two'", "").
 				Fail("Bash", command("git commit -m three && git push"),
 					"Exit code 1\n[main 4444444] three\nerror: failed to push some refs"),
-			"Commits: 2222222 one (amended); two; 4444444 three\nFailed: `git push` (error: failed to push some refs)\n",
+			"Commits: 2222222 one (amended from 1111111); two; 4444444 three\nFailed: `git push` (error: failed to push some refs)\n",
 		},
 		"the last result of each check": {
 			new(talk).Fail("Bash", command("npm run lint"), "Exit code 1\nsrc/a.ts:3:1 unused import").

@@ -152,8 +152,11 @@ func (f File) String() string {
 
 func (c Commit) String() string {
 	text := strings.TrimSpace(c.Hash + " " + c.Subject)
-	if c.Amends {
-		text += " (amended)"
+	switch {
+	case c.FormerHash != "":
+		return text + " (amended from " + c.FormerHash + ")"
+	case c.Amends:
+		return text + " (amended)"
 	}
 	return text
 }
