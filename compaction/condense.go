@@ -2,7 +2,7 @@ package compaction
 
 import "slices"
 
-// The newest summaries are what the agent works from next, so they are condensed only if no others can be.
+// The newest summaries are what the agent works from next, so they are condensed last.
 const sparedSummaries = 2
 
 // group is a run of the prefix to condense.
@@ -53,21 +53,27 @@ func (l limits) nextGroup(prefix []*node) (group, bool) {
 	if p.excess <= 0 || l.MaxDepth == 0 {
 		return group{}, false
 	}
+	stages := l.stages(prefix)
 	older := prefix[:max(len(prefix)-sparedSummaries, 0)]
-	for _, candidates := range [][]*node{older, prefix} {
-		for _, s := range l.stages(prefix) {
-			g, isCertain := l.oldestGroup(candidates, s, p)
-			if !isCertain {
-				return group{}, false
-			}
-			// Eight full leaves are nearly the whole prefix, so the usual fan-out must not cut much more than is needed.
-			isCliff := !s.isHard && g.saving()-p.excess > l.PrefixTargetTokens/10
-			if g.members() > 0 && !isCliff {
-				return g, true
-			}
+	g, isCertain := l.bestGroup(older, stages, p)
+	// Sparing the newest is not worth halving the room of over a quarter of the history.
+	if isCertain && (g.members() == 0 || g.covers > p.covered/4) {
+		g, isCertain = l.bestGroup(prefix, stages, p)
+	}
+	return g, isCertain && g.members() > 0
+}
+
+// bestGroup returns the oldest group of the first stage that has one, or an empty group.
+func (l limits) bestGroup(nodes []*node, stages []stage, p pressure) (_ group, isCertain bool) {
+	for _, s := range stages {
+		g, isCertain := l.oldestGroup(nodes, s, p)
+		// Eight full leaves are nearly the whole prefix, so the usual fan-out must not cut much more than is needed.
+		isCliff := !s.isHard && g.saving()-p.excess > l.PrefixTargetTokens/10
+		if !isCertain || g.members() > 0 && !isCliff {
+			return g, isCertain
 		}
 	}
-	return group{}, false
+	return group{}, true
 }
 
 // stage is a depth at which to look for a group, and the least that the group must have.

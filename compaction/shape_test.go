@@ -84,3 +84,16 @@ func TestAYearThinsOutWithNoCliff(t *testing.T) {
 		}
 	}
 }
+
+func TestALeafThatNeedsNoModelWaitsForOneThatDoes(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.Settings.LeafChunkTokens = 3000
+	n.AddIdle("agent:main:main", 80)
+	// Its count says that the first turn is large, but there is little to read in it.
+	n.Do(`UPDATE messages SET token_count = 2950 WHERE message_id = 1`)
+	before := n.Dump()
+	expect(t, "with a failing model", n.run(refusing("record")).only(), "failed fault")
+	expect(t, "unchanged", n.Dump() == before, true)
+	n.run(soundModel())
+	expect(t, "kept whole", n.Int(`SELECT count(*) FROM summaries WHERE model = ?`, Verbatim), 1)
+}
