@@ -4,6 +4,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
+	"iter"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -35,24 +36,37 @@ func FingerprintOf(common string) Fingerprint {
 	f := Fingerprint{Made: madeAt(common), Tip: tipOf(common)}
 	f.Origin = originIn(readStart(filepath.Join(common, "config")))
 	f.IsBornHere = f.Tip == "" && f.Origin == ""
-	for line := range strings.Lines(readStart(filepath.Join(common, "logs", "HEAD"))) {
-		// OLD NEW NAME <ADDRESS> SECONDS ZONE, a tab and the action.
-		entry, action, _ := strings.Cut(line, "\t")
-		fields := strings.Fields(entry)
-		if len(fields) < 5 {
-			continue
-		}
+	for at, entry := range reflogEntries(readStart(filepath.Join(common, "logs", "HEAD"))) {
 		if f.Logged.IsZero() {
-			seconds, _ := strconv.ParseInt(fields[len(fields)-2], 10, 64) // a damaged time is long ago
-			f.Logged = time.Unix(seconds, 0)
-			f.IsBornHere = strings.HasPrefix(action, "commit (initial)")
+			f.Logged = at
+			f.IsBornHere = strings.HasPrefix(entry.action, "commit (initial)")
 		}
-		if strings.HasPrefix(action, "commit") {
-			f.Own = objectName(fields[1])
+		if strings.HasPrefix(entry.action, "commit") {
+			f.Own = objectName(entry.commit)
 			break
 		}
 	}
 	return f
+}
+
+type reflogEntry struct{ commit, action string }
+
+// reflogEntries yields the entries of a reflog with their times.
+func reflogEntries(log string) iter.Seq2[time.Time, reflogEntry] {
+	return func(yield func(time.Time, reflogEntry) bool) {
+		for line := range strings.Lines(log) {
+			// OLD NEW NAME <ADDRESS> SECONDS ZONE, a tab and the action.
+			entry, action, _ := strings.Cut(line, "\t")
+			fields := strings.Fields(entry)
+			if len(fields) < 5 {
+				continue
+			}
+			seconds, _ := strconv.ParseInt(fields[len(fields)-2], 10, 64) // a damaged time is long ago
+			if !yield(time.Unix(seconds, 0), reflogEntry{fields[1], action}) {
+				return
+			}
+		}
+	}
 }
 
 // madeAt looks at what git writes once. A repository that was made with no template has no description.

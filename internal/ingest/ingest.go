@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"lcmd/internal/gitdir"
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/ingest/transcript"
 	"lcmd/internal/sessionkey"
@@ -62,6 +63,8 @@ type run struct {
 	// sites are those of the sources, and repositories has that of each removed directory, or "".
 	sites        []site
 	repositories map[string]string
+	// checkouts has those of each directory.
+	checkouts map[string]gitdir.Checkouts
 	// listings has what a host says of its sessions, by folder and session id.
 	listings map[string]map[string]transcript.Listing
 	// done and total count sessions. A database counts as one until it is opened.
@@ -79,6 +82,7 @@ func newRun(opts Options) *run {
 		disk:         claudecode.Disk{},
 		visited:      map[string]bool{},
 		repositories: map[string]string{},
+		checkouts:    map[string]gitdir.Checkouts{},
 		listings:     map[string]map[string]transcript.Listing{},
 	}
 }

@@ -1,10 +1,12 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/ingest/transcript"
@@ -73,4 +75,18 @@ func (r *run) otherDirs() (dirs []string) {
 	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs)
+}
+
+// branchAt returns the branch that was checked out in a directory at a time, as far as its reflog shows.
+func (r *run) branchAt(dir string, at time.Time) string {
+	if !filepath.IsAbs(dir) || isGone(dir) {
+		return claudecode.NoBranch
+	}
+	if _, isRead := r.checkouts[dir]; !isRead {
+		r.checkouts[dir] = claudecode.CheckoutsIn(dir)
+	}
+	if branch, wasLeft := r.checkouts[dir].BranchAt(at); wasLeft {
+		return cmp.Or(branch, claudecode.NoBranch)
+	}
+	return r.projects.find(dir).Branch
 }

@@ -64,3 +64,14 @@ func TestASessionThatOutlivesItsWorktreeStaysInItsRepository(t *testing.T) {
 	d.load("s2.jsonl", jsonLines(madeFrom)+other.Transcript(0, messages), 2)
 	d.want(sizes, "cc:shop:b|2", "cc:shop:d|2")
 }
+
+func TestTheReflogGivesTheBranchThatAHostOmits(t *testing.T) {
+	d := newDesk(t)
+	checkout := func(minute int, what string) string {
+		return fmt.Sprintf("GIT_COMMITTER_DATE=%s git -C shop checkout -q %s; ", stamp(minute), what)
+	}
+	d.shell("new shop; " + checkout(2, "-b fix") + checkout(4, "--detach") + checkout(6, "-b next") + ":")
+	d.load("--shop--/p.jsonl", piSession("p1", filepath.Join(d.home, "shop"), "", 0,
+		entry(1, "user", "one"), entry(3, "user", "two"), entry(5, "user", "three"), entry(7, "user", "four")), 4)
+	d.want(sizes, "cc:shop:main|1", "cc:shop:fix|1", "cc:shop:HEAD|1", "cc:shop:next|1")
+}

@@ -76,6 +76,9 @@ func (r *router) routeToProject(ctx context.Context, m *transcript.Message) *int
 	r.Dir = cmp.Or(r.Dir, m.Dir)
 	// A turn stays in one conversation, even if it checks out another branch.
 	startsTurn := m.Role == store.RoleUser && !m.BySubagent
+	if m.Format.OmitsBranch && (startsTurn || r.Branch == "") {
+		m.Branch = r.branchAt(r.sessionDir(ctx, m), m.At)
+	}
 	if startsTurn || r.Branch == "" && m.Branch != "" {
 		r.Branch = cmp.Or(m.Branch, r.Branch)
 		r.own, r.side = nil, nil
@@ -95,13 +98,25 @@ func (r *router) routeToProject(ctx context.Context, m *transcript.Message) *int
 	return r.own
 }
 
-func (r *router) turnOf(ctx context.Context, m *transcript.Message) claudecode.Turn {
-	turn := claudecode.Turn{Project: r.projects.of(r.source.Session, r.workplace), At: m.At, Written: r.source.info.ModTime()}
+func (r *router) locatedRoot(ctx context.Context, m *transcript.Message) string {
 	if r.root == nil {
 		r.root = new(r.locate(ctx, r.source, site{r.Dir, r.Branch, m.Checkout}))
 	}
-	if *r.root != "" {
-		turn.Root = r.projects.find(*r.root).Root
+	return *r.root
+}
+
+// sessionDir returns the working directory itself, where Dir only stands in for it.
+func (r *router) sessionDir(ctx context.Context, m *transcript.Message) string {
+	if m.Checkout.DirHash == "" {
+		return r.Dir
+	}
+	return cmp.Or(r.locatedRoot(ctx, m), r.Dir)
+}
+
+func (r *router) turnOf(ctx context.Context, m *transcript.Message) claudecode.Turn {
+	turn := claudecode.Turn{Project: r.projects.of(r.source.Session, r.workplace), At: m.At, Written: r.source.info.ModTime()}
+	if root := r.locatedRoot(ctx, m); root != "" {
+		turn.Root = r.projects.find(root).Root
 	}
 	r.visited[turn.Root] = true
 	if r.joins == nil {

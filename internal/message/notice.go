@@ -38,6 +38,7 @@ var announcements = []struct {
 		"This session is being continued from a previous conversation",
 		"The conversation history before this point was compacted into the following summary:",
 		"The following is a summary of a branch that this conversation came back from:",
+		"Another language model started to solve this problem and produced a summary", "<state_snapshot>",
 	}},
 	{"external content", []string{"SECURITY NOTICE: The following content is from an EXTERNAL"}},
 	{"notice", []string{

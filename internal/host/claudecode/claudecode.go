@@ -39,6 +39,25 @@ func Find(dir string) Project {
 		return Project{Root: dir, Branch: NoBranch}
 	}
 	dir = files.Resolve(dir)
+	if layout, head := workTreeOf(dir); head != "" {
+		return projectOf(layout, head)
+	}
+	// Claude Code removes the worktrees that it has made.
+	dir, _, _ = strings.Cut(dir, "/.claude/worktrees/")
+	return Project{Root: cmp.Or(dir, "/"), Branch: NoBranch}
+}
+
+// CheckoutsIn returns the changes of branch in a directory's work tree, if it is in one.
+func CheckoutsIn(dir string) gitdir.Checkouts {
+	layout, head := workTreeOf(files.Resolve(dir))
+	if head == "" {
+		return nil
+	}
+	return gitdir.CheckoutsOf(layout.GitDir)
+}
+
+// workTreeOf returns the work tree around a directory and its HEAD, which is empty if there is none.
+func workTreeOf(dir string) (layout gitdir.Layout, head string) {
 	home, _ := os.UserHomeDir() // with no home, no folder is passed over
 	if home != "" {
 		home = files.Resolve(home)
@@ -47,12 +66,10 @@ func Find(dir string) Project {
 	isCeiling := func(parent string) bool { return parent == home || parent == "/" }
 	for layout := range gitdir.Search(dir, isCeiling) {
 		if head := gitdir.Head(layout.GitDir); head != "" {
-			return projectOf(layout, head)
+			return layout, head
 		}
 	}
-	// Claude Code removes the worktrees that it has made.
-	dir, _, _ = strings.Cut(dir, "/.claude/worktrees/")
-	return Project{Root: cmp.Or(dir, "/"), Branch: NoBranch}
+	return gitdir.Layout{}, ""
 }
 
 // IsAbsolute also takes the paths of a transcript that was written on Windows.

@@ -30,6 +30,8 @@ type Session struct {
 	Changed time.Time
 	// RunningSince is set while a turn is under way.
 	RunningSince time.Time
+
+	mayBePacked bool
 }
 
 // A turn that has been silent for this long was cut off.
@@ -53,7 +55,7 @@ func Sessions(db *sql.DB) (sessions []Session, err error) {
 	if columns["session_transcript_archives.session_key"] {
 		query += ` UNION ALL SELECT session_id, session_key, FALSE, -1, 0, 0, 0 FROM session_transcript_archives`
 	}
-	var s Session
+	s := Session{mayBePacked: columns["transcript_events.event_zstd"]}
 	var changed, running, began int64
 	err = sqlite.Each(db, query+` ORDER BY began`, nil, []any{&s.ID, &s.Key, &s.IsCurrent, &s.LastSeq, &changed, &running, &began}, func() {
 		s.Changed = time.UnixMilli(changed)
@@ -104,18 +106,14 @@ type Event struct {
 // EachEvent visits in order the events that a session had when it was listed.
 // It reads a few at a time, as a long reading would keep the gateway's log from shrinking.
 func EachEvent(db *sql.DB, s Session, visit func(Event) error) error {
-	columns, err := columnsOf(db, "transcript_events")
-	if err != nil {
-		return err
-	}
 	data := `event_json`
-	if columns["transcript_events.event_zstd"] {
+	if s.mayBePacked {
 		data = `coalesce(event_json, event_zstd)`
 	}
 	query := `SELECT seq, ` + data + `, event_json IS NULL FROM transcript_events
 		WHERE session_id = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT 32`
 	last := Event{Seq: -1}
-	for {
+	for last.Seq < s.LastSeq {
 		var events []Event
 		err := sqlite.Each(db, query, []any{s.ID, last.Seq, s.LastSeq}, []any{&last.Seq, &last.Data, &last.IsPacked}, func() {
 			events = append(events, last)
@@ -129,4 +127,5 @@ func EachEvent(db *sql.DB, s Session, visit func(Event) error) error {
 			}
 		}
 	}
+	return nil
 }

@@ -35,8 +35,9 @@ func geminiPrompt(m Message, record object) []Message {
 	switch {
 	case record.get("content").Get("#(functionResponse)").Exists():
 		return nil
-	case strings.HasSuffix(text, "</state_snapshot>"):
-		return m.saying(roleSystem, TextBlock(text))
+	case strings.HasPrefix(text, "<") && strings.HasSuffix(text, "</state_snapshot>"):
+		// The model's notes for itself may come first.
+		return m.saying(roleSystem, TextBlock(text[max(strings.LastIndex(text, "<state_snapshot>"), 0):]))
 	case text == "Please continue.":
 		// The host sends these words when a model has stopped too soon.
 		return m.relaying(text)

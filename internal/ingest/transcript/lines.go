@@ -94,10 +94,14 @@ func (r *lineReader) next() (line, error) {
 }
 
 // lineIn reads a record that is in memory as if it were a line of a file.
-func lineIn(record []byte) line {
+func lineIn(record []byte) (l line) {
+	if text := bytes.Trim(record, filler); len(text) > 0 && len(record) < LongString {
+		l.parse(text, false, false)
+		return l
+	}
 	lines := newLineReader(io.NewSectionReader(oneLine{bytes.NewReader(record)}, 0, int64(len(record))), Position{})
 	defer lines.close()
-	l, _ := lines.next() // memory can always be read
+	l, _ = lines.next() // memory can always be read
 	return l
 }
 

@@ -91,8 +91,7 @@ func (s *survey) isRoutine(text string) bool {
 	if !s.hasMessages {
 		return false
 	}
-	class := s.format.lines.classify(objectOf(gjson.Parse(text)), s.hasHeader)
-	return class == messageRecord || class == headerRecord
+	return s.format.lines.classify(objectOf(gjson.Parse(text)), s.hasHeader) != otherRecord
 }
 
 // classify returns the format to which a record belongs, or nil.
