@@ -16,7 +16,7 @@ import (
 // said gives each message in a line: who, how it is marked, and its text or call.
 const said = `
 	SELECT role || iif(metadata ->> 'byHost', ' by host', '') || iif(metadata ->> 'isError', ' failed', '') || ': ' ||
-		iif(tool_input IS NULL, content, tool_name || ' ' || json(tool_input))
+		iif(tool_input IS NULL, content, tool_name || ' ' || tool_input)
 	FROM messages JOIN message_parts USING (message_id) WHERE ordinal = 0 ORDER BY message_id`
 
 // sessions gives the key, session and host of each run of messages.
@@ -193,6 +193,10 @@ func TestEachHostsSessionJoinsItsProjectHoweverItIsSaved(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestADamagedDocumentIsNamed(t *testing.T) {
+	newBench(t, "1.0").load("session.json", strings.TrimSuffix(geminiDocument(t), "}"), 0, "session.json:1: "+notJSON)
 }
 
 func TestASessionReadAfterEachLineEndsAsOneReadWhole(t *testing.T) {

@@ -67,6 +67,8 @@ type File struct {
 	content *io.SectionReader
 	// isCopy is set if file is the scratch copy of a pipe, or of a file that had to be decoded.
 	isCopy bool
+	// isDocument is set if content is one JSON document, which is read as a line.
+	isDocument bool
 	// Sessions sets db, and a session of lines sets lastPass.
 	db       *sql.DB
 	lastPass pass
@@ -103,6 +105,7 @@ func (f *File) prepare() (err error) {
 	}
 	f.content = io.NewSectionReader(f.file, 0, size)
 	if head := headOf(f.content); isDocument(head) && startsGeminiDocument(head) {
+		f.isDocument = true
 		f.content = io.NewSectionReader(oneLine{f.file}, 0, size)
 	}
 	f.IsDatabase = string(start) == "SQLite format 3\x00"

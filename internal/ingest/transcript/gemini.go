@@ -142,7 +142,8 @@ func (r *geminiReader) readReply(m Message, record object) []Message {
 		call := objectOf(value)
 		id := cmp.Or(call.name("id"), m.ID+"-"+strconv.Itoa(i))
 		reply.ID = m.ID + "#" + id
-		messages = append(messages, reply.saying(store.RoleAssistant, callBlock(id, call.name("name"), call.get("args").Raw))...)
+		input := call.get("args").Get("@ugly").Raw // without a document's indentation
+		messages = append(messages, reply.saying(store.RoleAssistant, callBlock(id, call.name("name"), input))...)
 		messages = append(messages, geminiResult(m, id, call)...)
 	}
 	held := r.repeated

@@ -89,7 +89,8 @@ func (f *File) lineSession(format *Format, from Place) EachMessage {
 				return err
 			}
 			messages, fault := f.lastPass.readLine(l)
-			if fault != nil && !l.isTorn && damaged != nil {
+			// A document is written whole, so no writer will finish it.
+			if fault != nil && (!l.isTorn || f.isDocument) && damaged != nil {
 				damaged(l.number, fault)
 			}
 			if err := visitAll(messages, visit); err != nil {
