@@ -267,7 +267,10 @@ func (o Operator) checkMemory(c *Checkup) {
 // checkModes warns of files with conversations or keys that other users may open.
 func (o Operator) checkModes(c *Checkup) {
 	database, _ := filepath.EvalSymlinks(o.DatabasePath)
-	paths := []string{o.LargeFilesDir, o.StateDir, o.EnvFile}
+	paths := []string{o.LargeFilesDir, o.StateDir}
+	if o.SettingsAreExposed() {
+		paths = append(paths, o.EnvFile)
+	}
 	if database != "" {
 		paths = append([]string{database, database + "-wal"}, paths...)
 	}
@@ -283,6 +286,6 @@ func (o Operator) checkModes(c *Checkup) {
 		}
 	}
 	if len(c.Findings) == before {
-		c.add("permissions", Sound, "only their owner can open the database and lcmd's files")
+		c.add("permissions", Sound, "only their owner can open the database and lcmd's private files")
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"lcmd/internal/job/compactjob"
 	"lcmd/internal/job/plugincheck"
 	"lcmd/internal/memoryjob"
-	"lcmd/internal/model"
 	"lcmd/internal/nightly"
 	"lcmd/internal/options"
 	"lcmd/internal/state"
@@ -101,7 +100,7 @@ func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 		Warnings:    []string{},
 		Held:        []state.Subject{},
 		Running:     state.IsRunning(o.StateDir),
-		Model:       cmp.Or(model.NewConnector(options.Models(settled)).Name(), model.Builtin),
+		Model:       settled.Model.Label(),
 		ModelNotes:  modelNotes,
 		NextRun:     o.Schedule.Next(now).UTC(),
 		Schedule:    o.Schedule.Words(),

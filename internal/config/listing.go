@@ -50,7 +50,7 @@ func (c Config) Warnings() []string {
 	if _, err := os.Stat(c.DatabasePath); err != nil && c.DatabaseNamed {
 		warnings = append(warnings, fmt.Sprintf("Compaction will fail, as the database cannot be found: %v.", err))
 	}
-	if info, err := os.Stat(c.EnvFile); err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
+	if c.SettingsAreExposed() {
 		warnings = append(warnings, fmt.Sprintf("Others have access to %s, which may hold keys; `chmod 600` it.", c.EnvFile))
 	}
 	return warnings
@@ -84,7 +84,7 @@ func (c Config) inForce(name string) env.Value {
 func (c Config) fallbacksInForce() env.Value {
 	var refs []string
 	for _, m := range c.Fallbacks {
-		refs = append(refs, strings.TrimSuffix(m.ProviderName()+"/"+m.Name(), "/"))
+		refs = append(refs, m.Label())
 	}
 	return env.Value{Text: strings.Join(refs, ","), Origin: c.Fallbacks[0].Origin}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,21 @@ var (
 	addressLogin = regexp.MustCompile(`(?s)^(\s*\w+://)?.*@`)
 	addressToken = regexp.MustCompile(`(?s)(\w/)[\w-]{20,}|([?#]).+`)
 )
+
+// SettingsAreExposed reports whether other users can change the settings file, or read what may be a secret in it.
+func (c Config) SettingsAreExposed() bool {
+	info, err := os.Stat(c.EnvFile)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	holdsSecret := false
+	for name, value := range c.saved {
+		holdsSecret = holdsSecret || Mask(name, value.Text) != value.Text
+	}
+	// Where each user has a group of their own, the usual umask lets that group write.
+	othersMayWrite := info.Mode().Perm()&0o002 != 0
+	return othersMayWrite || holdsSecret && info.Mode().Perm()&0o077 != 0
+}
 
 // Mask returns a variable's value as it may be shown. A variable that lcmd does not know may be a secret.
 func Mask(name, value string) string {

@@ -44,6 +44,9 @@ func (m Model) IsBuiltin() bool { return m.Provider == model.Builtin }
 // ProviderName is the provider as it is shown.
 func (m Model) ProviderName() string { return cmp.Or(m.alias, m.Provider) }
 
+// Label names the model with its provider.
+func (m Model) Label() string { return strings.Trim(m.ProviderName()+"/"+m.Name(), "/") }
+
 // Decline returns builtin in the place of m, which is OpenClaw's default model.
 func (m Model) Decline(why string) Model {
 	builtin := Model{Options: provider.Options{Provider: model.Builtin, Window: m.Window, Timeout: m.Timeout}}

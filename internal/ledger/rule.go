@@ -24,6 +24,9 @@ var (
 	addressee     = prose.ReadList(wordLists, "addressee")
 	definite      = prose.ReadList(wordLists, "definite")
 	linkWords     = prose.ReadList(wordLists, "link word")
+	preferences   = prose.ReadList(wordLists, "preference")
+	wherever      = prose.ReadList(wordLists, "wherever")
+	advice        = prose.ReadList(wordLists, "advice")
 	bans          = prose.ReadList(wordLists, "ban")
 	lastingMarks  = prose.ReadList(wordLists, "lasting")
 	forOnce       = prose.ReadList(wordLists, "for once")
@@ -144,7 +147,17 @@ func (c clause) isRule() bool {
 	if c.starts(bans) {
 		return c.has(lastingMarks) && c.without(bans).isOrder()
 	}
-	return c.hasAdverbAfterVerb()
+	return c.isPreference() || c.hasAdverbAfterVerb()
+}
+
+// isPreference recognizes "Prefer small commits" and "We should use types wherever we can". "Prefer the first" is a choice at hand.
+func (c clause) isPreference() bool {
+	if c.starts(preferences) {
+		thing := c.without(preferences)
+		return len(thing) > 1 && !thing.starts(definite) && !thing.starts(pronouns)
+	}
+	deed, _, found := c.cut(wherever)
+	return found && (deed.isOrder() || deed.starts(advice))
 }
 
 // hasAdverbAfterVerb recognizes the order of other languages: "Antworte immer kurz", "Ne déploie jamais le vendredi".

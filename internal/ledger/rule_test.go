@@ -22,6 +22,8 @@ Whenever you change the schema, add a migration.
 You must never share my address.
 Migrations should always be reversible.
 We always use pnpm.
+Prefer small commits to large ones.
+You should cite sources wherever possible.
 We never merge on red.
 I want you to always cite your sources.
 Make sure to always embed the fonts.
@@ -77,6 +79,9 @@ Going forward with option B.
 Can you see why it always hangs?
 Can you save that for future reference?
 Keep moving forward.
+Prefer the first one.
+Whenever possible I walk.
+I walk whenever possible.
 Rule 4 of the linter is broken.
 I prefer the second option.
 Das geht immer schief.
