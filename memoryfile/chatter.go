@@ -16,20 +16,41 @@ import (
 var settingValue = lazy.Compile("[`@$€£¥]|\\w[/\\\\]\\w+[/\\\\.]\\w|://|\\pL\\.\\pL\\pL|\\d\\.\\d+\\.\\d|\\d{4}")
 
 // isChatter reports whether an entry is in English, which we can read, and only tells what happened.
-func isChatter(entry string) bool {
-	heading, _, hasHeading := strings.Cut(entry, ": ")
-	if hasHeading && (rulesHeadings.In(heading) || factsHeadings.In(heading) || stepsHeadings.In(heading)) {
+func isChatter(n *node) bool {
+	entry := n.statement()
+	if !isEnglish(entry) || mayGiveSetting(entry) || isStanding(entry) || recurrences.In(entry) {
 		return false
 	}
-	if !isEnglish(entry) || settingValue().MatchString(withoutDates(entry)) || changeVerb().MatchString(entry) {
+	label, body, hasLabel := keyValue(entry)
+	if !hasLabel {
+		body = entry
+	}
+	if rulesHeadings.In(label) || factsHeadings.In(label) || stepsHeadings.In(label) {
 		return false
 	}
-	for _, part := range joint().Split(entry, -1) {
-		if slices.ContainsFunc(slices.Collect(prose.Sentences(part)), isInPresent) {
-			return false
-		}
+	clauses := secondClause().Split(body, -1)
+	if slices.ContainsFunc(clauses, isInPresent) {
+		return false
 	}
-	return !isStanding(entry) && !recurrences.In(entry) && !givesName(entry)
+	return all(clauses, isInPast) || hasLabel && len(clauses) == 1 && isStatusOf(n, label, body)
+}
+
+func mayGiveSetting(entry string) bool {
+	return settingValue().MatchString(withoutDates(entry)) || changeVerb().MatchString(entry)
+}
+
+// isStatusOf recognizes a remark with no verb, under a label that the entry beside it uses to report what happened.
+func isStatusOf(n *node, label, remark string) bool {
+	words := bareWords(remark)
+	if len(words) == 0 || isCapitalized(words[0]) || endsInS(words[0]) {
+		return false
+	}
+	at := len(n.parent.children) - len(n.later()) - 1
+	beside := n.parent.children[max(at-1, 0):min(at+2, len(n.parent.children))]
+	return slices.ContainsFunc(beside, func(other *node) bool {
+		report, hasLabel := strings.CutPrefix(other.statement(), label+": ")
+		return hasLabel && isInPast(report)
+	})
 }
 
 func isEnglish(text string) bool {
@@ -47,10 +68,13 @@ func isEnglish(text string) bool {
 // isStanding recognizes a wish or an agreement, in whatever tense it is told.
 func isStanding(text string) bool { return standingWords.In(text) || personVerbs.In(text) }
 
-// givesName recognizes "Dentist: Dr Lind".
-func givesName(entry string) bool {
-	at := strings.LastIndex(entry, ": ")
-	return at >= 0 && properName().MatchString(entry[at+len(": "):])
+// isInPast asks for a verb in the past among a clause's first words.
+func isInPast(clause string) bool {
+	const longestSubject = 3
+	words := prose.LowerWords(clause)
+	return slices.ContainsFunc(words[:min(len(words), longestSubject+1)], func(word string) bool {
+		return isPastTense(word) && !strings.HasSuffix(word, "eed") || pastVerbs.Is(word)
+	})
 }
 
 func isInPresent(sentence string) bool {

@@ -67,7 +67,7 @@ func (m *mover) whySpent(n *node) Reason {
 		return ""
 	case m.isStagingDebris(n) && !isStanding(n.statement()):
 		return StagingDebris
-	case m.isNeverRecalled(n) && isChatter(n.statement()):
+	case m.isNeverRecalled(n) && isChatter(n):
 		return NeverRecalled
 	case len(n.children) == 0 && !n.isPromoted() && isFinishedTask(n) && m.isPast(m.lastDate(n), daysUntilPast):
 		return FinishedTask

@@ -25,10 +25,20 @@ func (m *mover) mayHeadSiblings(n *node) bool {
 		return false
 	}
 	next := later[0]
-	isNamed := slices.ContainsFunc(bareWords(n.text), isGivenName) || environments.In(n.text)
+	isNamed := slices.ContainsFunc(bareWords(n.text), isGivenName) || environments.In(n.text) || m.holdsName(n)
 	datesNext := dateIn(n.text) != "" && dateIn(next.text) == ""
 	needsSubject := genericKeys.Is(next.text) || attributes.Is(next.text) || len(m.nodesWith(next.id())) > 1
 	return isNamed || datesNext || needsSubject || next.start == n.end
+}
+
+// holdsName recognizes "Project Falcon", in a file whose other headings do not give every word a capital.
+func (d *document) holdsName(heading *node) bool {
+	hasInnerCapital := func(n *node) bool {
+		words := bareWords(n.text)
+		return n.isSection() && len(words) > 1 && isCapitalized(words[len(words)-1])
+	}
+	isStyle := func(n *node) bool { return n.isHeading() && hasInnerCapital(n) }
+	return hasInnerCapital(heading) && !slices.ContainsFunc(heading.parent.children, isStyle)
 }
 
 // isMereName reports whether a heading only names what is under it, and states nothing of its own.

@@ -115,11 +115,15 @@ func BacklogOf(content []byte, c Circumstances) (b Backlog) {
 		switch {
 		case isLoose && (isKnown && earlier != value || changeVerb().MatchString(n.text)):
 			b.Changes++
-		case m.isPast(m.headingDate(n), daysUntilPast) && !n.isRule() && !n.isOpenTask():
+		case m.mayBeHistory(n):
 			b.History++
 		case isPair && !isLoose && !manyValuedKeys.Is(key) && !genericKeys.Is(key):
 			values[key] = value
 		}
 	}
 	return b
+}
+
+func (m *mover) mayBeHistory(n *node) bool {
+	return m.isPast(n.headingDate(), daysUntilPast) && !n.under(stillCurrent) && !n.isRule() && !n.isOpenTask()
 }

@@ -77,9 +77,13 @@ func TestTheOldestSectionsMoveWithoutTheirRules(t *testing.T) {
 	if p.Archive != want {
 		t.Errorf("moved:\n%s", p.Archive)
 	}
-	for _, ids := range [][]string{p.Protects, ArchivedIDs([]byte(file), Lost([]byte(file), p.Content))} {
+	lost := Lost([]byte(file), p.Content)
+	for _, ids := range [][]string{p.Protects, append(ArchivedIDs([]byte(file), lost), lost...)} {
 		c := limitedTo(Limit{Units: 600})
-		c.Protected = Protected{ids[0]: true, ids[1]: true}
+		c.Protected = Protected{}
+		for _, id := range ids {
+			c.Protected[id] = true
+		}
 		if again, ok := ProposeArchive([]byte(file), c); ok {
 			t.Errorf("after a rejection or a revert it proposes %v", again.Changes)
 		}

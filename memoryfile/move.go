@@ -154,26 +154,38 @@ func (m *mover) mayLoseHeading(n *node) bool {
 
 func never(*node) bool { return false }
 
-// changesOf tells of the parcels by section. One that has a survivor is told by itself.
+// changesOf tells of the parcels in one place as one change.
 func (m *mover) changesOf(parcels []parcel, e *edit) (changes []Change) {
 	var previous *node
 	for _, p := range parcels {
-		n := p.first()
-		change := Change{Reason: p.reason, Moved: true, Removed: m.quote(n), Section: n.section().text}
-		change.Lines = len(m.textLines(p.span().start, p.span().end))
-		place := n.section()
-		for whole := n.parent; whole != m.root && e.isDropped(whole); whole = whole.parent {
-			change.Removed, change.Section, place = m.quote(whole), whole.section().text, whole
+		shown, place := p.placeIn(e)
+		lines := len(m.textLines(p.span().start, p.span().end))
+		if last := len(changes) - 1; place == previous && changes[last].Reason == p.reason {
+			changes[last].Lines += lines
+			continue
 		}
-		if p.survivor != nil && p.reason != OldStamp {
-			change.Removed, change.Survivor, change.Section, place = m.quote(n), m.quote(p.survivor), n.section().text, nil
+		change := Change{Reason: p.reason, Moved: true, Removed: m.quote(shown), Lines: lines, Section: shown.section().text}
+		if p.survivor != nil {
+			change.Survivor = m.quote(p.survivor)
 		}
-		if last := len(changes) - 1; place != nil && place == previous && changes[last].Reason == p.reason {
-			changes[last].Lines += change.Lines
-		} else {
-			changes = append(changes, change)
-		}
+		changes = append(changes, change)
 		previous = place
 	}
 	return changes
+}
+
+// placeIn returns the line that a report shows for p, and what it shares with the parcels that are told along with it.
+func (p parcel) placeIn(e *edit) (shown, place *node) {
+	shown = p.first()
+	switch {
+	case p.reason == OldStamp:
+		return shown, p.survivor
+	case p.survivor != nil, p.reason == EmptyHeading:
+		return shown, shown
+	}
+	place = shown.section()
+	for shown.parent != e.root && e.isDropped(shown.parent) {
+		shown, place = shown.parent, shown.parent
+	}
+	return shown, place
 }

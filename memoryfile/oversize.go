@@ -21,10 +21,14 @@ func ProposeArchive(content []byte, c Circumstances) (Proposal, bool) {
 		if excess.isGone() {
 			break
 		}
-		inSection := m.pack(s, Archived, func(n *node) bool { return !m.isKnownLive(n) })
-		// A section that the user kept still counts, so that a newer one is not offered in its place.
-		m.countAsMoved(excess, s, inSection)
-		if id := "archive:" + s.id(); len(inSection) > 0 && !c.Protected[id] {
+		id := "archive:" + s.id()
+		if c.Protected[id] {
+			// A section that the user kept still counts, so that a newer one is not offered in its place.
+			excess.remove(span{s.start, s.end})
+			continue
+		}
+		if inSection := m.pack(s, Archived, func(n *node) bool { return !m.isKnownLive(n) }); inSection != nil {
+			m.countAsMoved(excess, s, inSection)
 			protects = append(protects, id)
 			parcels = append(parcels, inSection...)
 			isOffered[s] = true

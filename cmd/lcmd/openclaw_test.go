@@ -94,7 +94,7 @@ func TestRealOpenClawStillLoadsACleanedFile(t *testing.T) {
 
 func TestRealOpenClawLoadsAFileAfterAMoveAndFindsWhatWasMoved(t *testing.T) {
 	const finished, bullet = "\n## Tasks (2025-01-05)\n- [x] Return the borrowed theodolite\n", "- Lunch is at noon.\n"
-	a := agentHome{openclawtest.Start(t, `{"tools": {"allow": ["read", "write", "edit", "memory_search"]}}`), t}
+	a := agentHome{openclawtest.Start(t, `{"tools": {"toolSearch": false, "allow": ["read", "write", "edit", "memory_search"]}}`), t}
 	a.Session(t, openclawtest.Write("MEMORY.md", agentMemory+finished))
 
 	a.lcmd("--run-now", "--only", "memory")

@@ -140,8 +140,8 @@ func TestAMoveThatTheGatewayRefusesLeavesNoArchive(t *testing.T) {
 func TestAnEntrysNoteIsReadOnlyFromTheNotesFolder(t *testing.T) {
 	for source, want := range map[string]Status{"memory/2025-01-02.md": Cleaned, "memory/../../outside.md": Unchanged} {
 		h := newHome(t, clean+"## Promoted From Short-Term Memory (2025-01-05)\n<!-- openclaw-memory-promotion:k -->\n"+
-			"- Swept the yard [score=0.8 recalls=0 avg=0.6 source="+source+":1-1]\n")
-		h.put(filepath.Join(h.workspace, source), "- Swept the yard\n")
+			"- Raked the yard [score=0.8 recalls=0 avg=0.6 source="+source+":1-1]\n")
+		h.put(filepath.Join(h.workspace, source), "- Raked the yard\n")
 		h.expect(source, h.night().Status, want)
 	}
 }
