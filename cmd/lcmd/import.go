@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lcmd/internal/brief"
 	"lcmd/internal/config"
 	"lcmd/internal/display"
 	"lcmd/internal/ingest"
@@ -46,6 +47,9 @@ func newImportCommand() *cobra.Command {
 				return failure
 			}
 			showErr := show(cmd, report, func(s display.Style) string { return s.Import(report, nightly) })
+			if grown := report.GrownIDs(); grown != nil {
+				_ = brief.Tend(cmd.Context(), options.Brief(cfg), grown) // a briefing reads for itself what is missing
+			}
 			return errors.Join(showErr, errors.Join(report.Faults()...), failure)
 		}),
 	}

@@ -34,7 +34,7 @@ func BenchmarkBriefing(b *testing.B) {
 			h.run(lcmd, "--run-now")
 			timeIn("hook after a night", hook)
 			timeIn("sessions", `"$0" sessions`)
-			timeIn("sessions --file", `"$0" sessions --file part7.go | grep -q Changed`)
+			timeIn("sessions --file", `"$0" sessions --file part3.go | grep -q Changed`)
 		})
 	}
 }
@@ -52,7 +52,7 @@ func writeSessions(b *testing.B, s shape, project string) string {
 		for j := range messages {
 			messages[j].At = messages[j].At.Add(time.Duration((i-s.conversations)*s.messages) * time.Minute)
 			if messages[j].Arguments != "" && j%2 == 0 {
-				makeEdit(&messages[j], fmt.Sprintf("%s/part%d.go", project, g.IntN(200)), g.prose(6))
+				makeEdit(&messages[j], fmt.Sprintf("%s/part%d.go", project, g.IntN(5+s.conversations/8)), g.prose(6))
 			}
 		}
 		path := filepath.Join(folder, session.ID+".jsonl")
