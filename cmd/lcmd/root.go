@@ -59,7 +59,7 @@ func newRootCommand() *cobra.Command {
 	}
 	group("Setting up:", newDemoCommand(), newConfigCommand(), newInstallCommand(), newUninstallCommand(), newServeCommand())
 	group("In the morning:", newStatusCommand(), newReportCommand(), newMemoryCommand(),
-		newDoctorCommand(), newUndoCommand(), newBackupCommand())
+		newDoctorCommand(), newUndoCommand(), newForgetCommand(), newBackupCommand())
 	group("Recall:", newBriefCommand(), newSessionsCommand(), newGrepCommand(), newDescribeCommand(), newExpandCommand(),
 		newAskCommand(), newContextCommand(), newMCPCommand())
 	group("Capture and batch work:", newImportCommand(), newHookCommand(), newMapCommand())

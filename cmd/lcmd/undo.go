@@ -46,8 +46,8 @@ func newUndoCommand() *cobra.Command {
 				return err
 			}
 			// The run lock is not held while the question is open.
-			if answer := newPrompt(cmd).ask("\nUndo it? [y/N] "); answer != "y" && answer != "yes" {
-				return errors.New("nothing was changed; answer y, or pass --yes")
+			if err := newPrompt(cmd).confirm("Undo it?"); err != nil {
+				return err
 			}
 			_, err = undo(cmd, strconv.FormatInt(u.Run.ID, 10), sessions, true)
 			return err

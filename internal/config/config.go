@@ -14,6 +14,7 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/env"
+	"lcmd/internal/forget"
 	"lcmd/internal/host/openclaw"
 	"lcmd/scheduler"
 )
@@ -39,6 +40,9 @@ type Config struct {
 	MaxExpandTokens int
 	// ImportPaths are the transcripts, or their folders, that a run imports first.
 	ImportPaths []string
+
+	// Retention is nil unless the user has sessions removed past an age.
+	Retention []forget.Rule
 
 	Memory Memory
 
@@ -128,6 +132,7 @@ func (c *Config) decode() error {
 	c.setPaths(own)
 	c.setModels(own)
 	c.Schedule = own.Schedule.Schedule
+	c.Retention = own.Retention
 	c.LogLevel = slog.Level(own.LogLevel)
 	c.MaxRunTime = time.Duration(own.MaxRunTime)
 	c.WebhookURL = string(own.WebhookURL)

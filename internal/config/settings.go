@@ -33,6 +33,7 @@ type ownSettings struct {
 	MaxRemovals     count     `envconfig:"LCMD_MEMORY_MAX_REMOVALS" default:"10"`
 	MemoryArchive   boolean   `envconfig:"LCMD_MEMORY_ARCHIVE" default:"true"`
 	ImportPaths     filePaths `envconfig:"LCMD_IMPORT_PATHS"`
+	Retention       retention `envconfig:"LCMD_RETENTION"`
 	MetricsFile     filePath  `envconfig:"LCMD_METRICS_FILE"`
 	WebhookURL      secretURL `envconfig:"LCMD_WEBHOOK_URL"`
 	HealthCheckURL  secretURL `envconfig:"LCMD_HEALTHCHECK_URL"`

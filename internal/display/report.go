@@ -33,6 +33,7 @@ func (p *page) report(r nightly.Report) {
 		p.paragraph("Dry run: nothing was written, and no model was asked.")
 	}
 	p.nightlyImport(r.Import)
+	p.retention(r.Retention, r.DryRun)
 	if r.Compaction != nil {
 		p.compaction(r.Compaction, r.DryRun)
 	}

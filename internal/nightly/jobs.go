@@ -7,6 +7,7 @@ import (
 	"lcmd/internal/job/cleanjob"
 	"lcmd/internal/job/compactjob"
 	"lcmd/internal/job/embedjob"
+	"lcmd/internal/job/forgetjob"
 	"lcmd/internal/job/importjob"
 )
 
@@ -23,6 +24,7 @@ var parts = []string{MemoryPart, CompactionPart}
 type Jobs struct {
 	Memory     *cleanjob.Report   `json:"memory,omitempty"`
 	Import     *importjob.Report  `json:"import,omitempty"`
+	Retention  *forgetjob.Report  `json:"retention,omitempty"`
 	Compaction *compactjob.Report `json:"compaction,omitempty"`
 	Embedding  *embedjob.Report   `json:"embedding,omitempty"`
 }
@@ -31,6 +33,7 @@ type Jobs struct {
 func (j *Jobs) list() []listedJob {
 	return []listedJob{
 		listed(CompactionPart, importjob.Run, &j.Import),
+		listed(CompactionPart, forgetjob.Run, &j.Retention),
 		listed(CompactionPart, compactjob.Run, &j.Compaction),
 		listed(CompactionPart, embedjob.Run, &j.Embedding),
 		listed(MemoryPart, cleanjob.Run, &j.Memory),
