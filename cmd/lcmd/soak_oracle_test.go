@@ -39,6 +39,17 @@ func (o *oracle) pruned(conversation int64, ids []int64) {
 	maps.DeleteFunc(o.texts, func(id int64, _ string) bool { return slices.Contains(ids, id) })
 }
 
+func (o *oracle) forgotText(text string) {
+	for id, row := range o.texts {
+		o.texts[id] = strings.ReplaceAll(row, text, "[forgotten]")
+	}
+}
+
+func (o *oracle) forgotConversation(conversation int64) {
+	delete(o.histories, conversation)
+	maps.DeleteFunc(o.texts, func(id int64, row string) bool { return strings.HasPrefix(row, fmt.Sprintf("%d|%d|", id, conversation)) })
+}
+
 func (o *oracle) cleared(conversation int64, before, after []int64) error {
 	err := o.compare(conversation, before)
 	o.histories[conversation] = after

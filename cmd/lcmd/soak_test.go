@@ -41,6 +41,7 @@ func TestSoak(t *testing.T) {
 				s.nightOf(s.weather())
 				s.morning()
 			}
+			s.forget()
 			s.release()
 			s.nightOf(calm)
 			s.checkSummaries()
@@ -156,8 +157,7 @@ func (s *soak) checkSummaries() {
 }
 
 func (s *soak) checkRepositories() {
-	home := strings.TrimPrefix(s.env[0], "HOME=")
-	for _, pattern := range []string{filepath.Dir(s.memory) + "/.git", home + "/.local/state/lcmd/audit/*"} {
+	for _, pattern := range []string{filepath.Dir(s.memory) + "/.git", s.home() + "/.local/state/lcmd/audit/*"} {
 		found, _ := filepath.Glob(pattern) // the patterns are well-formed
 		for _, dir := range found {
 			s.git(dir, "fsck", "--strict")
@@ -215,10 +215,7 @@ func (s *soak) act() {
 		s.note("/new", id)
 		testkit.Must(s.t, s.cleared(id, effect.Before, effect.IDs))
 	default:
-		act.Text = fmt.Sprint("agent:a:", i)
-		s.active[i] = s.gateway("Reset", act).IDs[0]
-		s.disturbed[s.active[i]] = true
-		s.note("reset", id, s.active[i])
+		s.replace(id)
 	}
 }
 
@@ -388,6 +385,7 @@ func (s *soak) wantCleanDoctor() {
 func (s *soak) morning() {
 	roll := s.random.IntN(10)
 	if roll > 7 {
+		s.forget()
 		return
 	}
 	for range s.random.IntN(2) * 15 {
@@ -410,6 +408,46 @@ func (s *soak) morning() {
 	s.wantCleanDoctor()
 	if roll >= 6 {
 		s.release()
+	}
+}
+
+// forget has a secret said and summarized, and then removes it or its whole conversation. It is at times killed first.
+func (s *soak) forget() {
+	secret := fmt.Sprintf("qx%x", s.random.Uint64())
+	id := s.active[s.random.IntN(len(s.active))]
+	s.say(id, sample.Message{Role: "user", Text: "Always use the key " + secret + "."})
+	s.say(id, sample.Conversation(s.random.Uint64(), 12, s.clock)...)
+	s.nightOf(noModel)
+	order := []string{"lcmd", "forget", "--yes", "--text", secret}
+	if !slices.Contains(s.active, id) || id != s.active[0] && s.oneIn(2) {
+		s.replace(id)
+		order = []string{"lcmd", "forget", "--yes", "--session", s.Text(`SELECT session_id FROM conversations WHERE conversation_id = ?`, id)}
+		s.forgotConversation(id)
+	}
+	s.forgotText(secret)
+	s.hoursPass()
+	s.racing(func() {
+		if s.oneIn(2) {
+			p := s.start(order...)
+			time.Sleep(time.Duration(s.random.Float64() * float64(s.runTime)))
+			_ = p.Process.Kill() // it may have finished
+			s.note(fmt.Sprint("forget killed, exit status ", p.status()))
+		}
+		s.must(exitOK, order[1:]...)
+	})
+	s.note("forget "+order[3], id)
+	if found := s.holders(secret[4:]); found != nil {
+		s.t.Fatalf("the secret is in %v", found)
+	}
+	s.wantCleanDoctor()
+}
+
+// replace archives a conversation, if it is active, and starts another under its key.
+func (s *soak) replace(id int64) {
+	if i := slices.Index(s.active, id); i >= 0 {
+		s.active[i] = s.gateway("Reset", testkit.Act{Conversation: id, Text: fmt.Sprint("agent:a:", i)}).IDs[0]
+		s.disturbed[s.active[i]] = true
+		s.note("reset", id, s.active[i])
 	}
 }
 
