@@ -169,6 +169,7 @@ func rebuild(cmd *cobra.Command, cfg config.Config, names []string) {
 	cfg.ImportPaths, cfg.MetricsFile, cfg.WebhookURL, cfg.HealthCheckURL = nil, "", "", ""
 	report, err := watchRun(cmd, cfg, nightly.Options{Only: nightly.CompactionPart})
 	if err != nil || !report.OK {
-		display.Logger(cmd.ErrOrStderr(), cfg.LogLevel).Warn("not all summaries could be rebuilt; the next run goes on, and `lcmd report` says why")
+		log := display.Logger(cmd.ErrOrStderr(), cfg.LogLevel)
+		log.Warn("not all summaries could be rebuilt; the next run goes on, and `lcmd report` says why")
 	}
 }

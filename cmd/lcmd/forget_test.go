@@ -52,9 +52,9 @@ func (m *machine) holders(word string) (found []string) {
 		if entry.Name() == "state.db" {
 			content = append(content, unpackedRecords(m.t, path)...)
 		}
-		if bytes.Contains(bytes.ToLower(content), []byte(word)) {
-			at := bytes.Index(bytes.ToLower(content), []byte(word))
-			found = append(found, fmt.Sprintf("%s: %q", strings.TrimPrefix(path, copies), bytes.ToLower(content)[max(at-60, 0):at+len(word)]))
+		content = bytes.ToLower(content)
+		if at := bytes.Index(content, []byte(word)); at >= 0 {
+			found = append(found, fmt.Sprintf("%s: %q", strings.TrimPrefix(path, copies), content[max(at-60, 0):at+len(word)]))
 		}
 		return err
 	}))
@@ -107,7 +107,8 @@ func newHistory(t *testing.T, seed uint64, isPlanted func(session int) bool) *hi
 	h.machine = newMachine(t, testkit.NewDB(t, testkit.Releases[1+seed/2%3]), settings...)
 	project := t.TempDir()
 	for i := range 5 {
-		session := testkit.Session{ID: fmt.Sprintf("session-%d-of-%d", i, seed), Dir: project, Branch: []string{"main", "main", "fix"}[h.random.IntN(3)]}
+		branch := []string{"main", "main", "fix"}[h.random.IntN(3)]
+		session := testkit.Session{ID: fmt.Sprintf("session-%d-of-%d", i, seed), Dir: project, Branch: branch}
 		h.sessions = append(h.sessions, session.ID)
 		h.write(session.ID, session.Transcript(0, h.talk(i, isPlanted(i))))
 	}
@@ -187,9 +188,10 @@ func (h *history) wantGoneForGood(checkRest func()) {
 	}
 }
 
-// rows returns the messages that meet a condition with their parts, and the payloads of their conversations.
+// rows returns the messages that meet a condition with their parts.
 func (h *history) rows(condition string, args ...any) []string {
-	return h.Rows(`SELECT message_id, conversation_id, seq, role, content, created_at, part_id, text_content, tool_input, tool_output, metadata
+	return h.Rows(`SELECT message_id, conversation_id, seq, role, content, created_at,
+			part_id, text_content, tool_input, tool_output, metadata
 		FROM messages JOIN message_parts USING (message_id) WHERE `+condition+` ORDER BY message_id, ordinal`, args...)
 }
 

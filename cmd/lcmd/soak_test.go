@@ -421,7 +421,8 @@ func (s *soak) forget() {
 	order := []string{"lcmd", "forget", "--yes", "--text", secret}
 	if !slices.Contains(s.active, id) || id != s.active[0] && s.oneIn(2) {
 		s.replace(id)
-		order = []string{"lcmd", "forget", "--yes", "--session", s.Text(`SELECT session_id FROM conversations WHERE conversation_id = ?`, id)}
+		session := s.Text(`SELECT session_id FROM conversations WHERE conversation_id = ?`, id)
+		order = []string{"lcmd", "forget", "--yes", "--session", session}
 		s.forgotConversation(id)
 	}
 	s.forgotText(secret)

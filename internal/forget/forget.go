@@ -79,10 +79,12 @@ type Change struct {
 
 // order is one of the two kinds of things to forget.
 type order interface {
+	// begin does what a second run could not find again once the rows have gone.
+	begin(ctx context.Context, w work, p *Plan) error
 	// change applies the order to one conversation, as it is now.
 	change(ctx context.Context, w work, c *Change, seen store.Presence) error
-	// sweep does what concerns no single conversation.
-	sweep(ctx context.Context, w work, p *Plan) error
+	// end does what must follow the changes, and concerns no single conversation.
+	end(ctx context.Context, w work) error
 }
 
 // work is a Forgetter with its database open.
@@ -140,10 +142,13 @@ func (f Forgetter) Apply(ctx context.Context, p *Plan) error {
 		if err := f.State.NoteErasure(w.db.Path(), erasure{}); err != nil {
 			return err
 		}
+		if err := p.order.begin(ctx, w, p); err != nil {
+			return err
+		}
 		if err := w.changeAll(ctx, p); err != nil {
 			return err
 		}
-		return p.order.sweep(ctx, w, p)
+		return p.order.end(ctx, w)
 	})
 	if err == nil {
 		err = f.finish(ctx)

@@ -203,8 +203,10 @@ func (o sessionOrder) change(ctx context.Context, w work, c *Change, seen store.
 	return w.db.Remove(ctx, seen, removal)
 }
 
-// sweep takes the names of what has gone out of the reports and the bookmarks.
-func (o sessionOrder) sweep(ctx context.Context, w work, p *Plan) error {
+func (sessionOrder) end(context.Context, work) error { return nil }
+
+// begin takes the names of what goes out of the reports and the bookmarks.
+func (o sessionOrder) begin(ctx context.Context, w work, p *Plan) error {
 	conversations, err := w.db.Conversations(ctx, history.Filter{})
 	if err != nil {
 		return err

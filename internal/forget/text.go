@@ -132,6 +132,8 @@ func (o textOrder) checkGateway(ctx context.Context, w work, c *Change, messages
 	return err
 }
 
+func (textOrder) begin(context.Context, work, *Plan) error { return nil }
+
 func (o textOrder) change(ctx context.Context, w work, c *Change, seen store.Presence) error {
 	found, err := o.find(ctx, w, c)
 	if err != nil || c.IsLeft {
@@ -152,7 +154,7 @@ func (o textOrder) change(ctx context.Context, w work, c *Change, seen store.Pre
 	return nil
 }
 
-func (o textOrder) sweep(ctx context.Context, w work, _ *Plan) error {
+func (o textOrder) end(ctx context.Context, w work) error {
 	if err := w.db.RedactStrays(ctx, o.Text); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"lcmd/internal/sqlite"
@@ -66,7 +67,8 @@ func (c textColumn) changes(db *sql.DB, replace func(string) string) (map[int64]
 	var rowid int64
 	var value []byte
 	var damage error
-	err := sqlite.Each(db, `SELECT rowid, `+c.column+` FROM `+c.table+` WHERE `+c.column+` IS NOT NULL`, nil, []any{&rowid, &value}, func() {
+	query := fmt.Sprintf(`SELECT rowid, %[1]s FROM %[2]s WHERE %[1]s IS NOT NULL`, c.column, c.table)
+	err := sqlite.Each(db, query, nil, []any{&rowid, &value}, func() {
 		replaced, err := c.replaced(value, replace)
 		damage = cmp.Or(damage, err)
 		if replaced != nil {

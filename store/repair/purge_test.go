@@ -23,7 +23,8 @@ func TestPurgeDropsDeletedWordsFromTheIndexes(t *testing.T) {
 					db.Do(`INSERT INTO `+index+` (content) VALUES (?), (?)`, prose(random, words), prose(random, words)+planted)
 					db.Do(`DELETE FROM `+index+` WHERE instr(content, ?) OR rowid % 7 = ?`, planted, round)
 				}
-				const blocks = `SELECT count(*) FROM (SELECT block FROM messages_fts_data UNION ALL SELECT block FROM summaries_fts_cjk_data)
+				const blocks = `SELECT count(*)
+					FROM (SELECT block FROM messages_fts_data UNION ALL SELECT block FROM summaries_fts_cjk_data)
 					WHERE instr(block, CAST(? AS BLOB))`
 				if round == 0 && db.Int(blocks, planted) == 0 {
 					t.Fatal("there is nothing to drop")

@@ -128,7 +128,7 @@ func followSummary(tx conn.Tx, id string, search guarded.SearchRows) error {
 	if err != nil {
 		return err
 	}
-	if err := tx.Update("summaries", []conn.Field{conn.Set("token_count", tokens.Estimate(summary.Content))}, "summary_id = ?", id); err != nil {
+	if _, err := tx.Exec(`UPDATE summaries SET token_count = ? WHERE summary_id = ?`, tokens.Estimate(summary.Content), id); err != nil {
 		return err
 	}
 	return errors.Join(search.Remove(tx, id), guarded.Index(tx, id), guarded.Recount(tx, id))
@@ -181,6 +181,7 @@ func (d *DB) Refile(ctx context.Context, f history.File, linesLost int) error {
 				return err
 			}
 		}
-		return tx.Update("large_files", []conn.Field{conn.Set("storage_uri", f.Location), conn.Set("byte_size", f.Bytes)}, "file_id = ?", f.ID)
+		_, err := tx.Exec(`UPDATE large_files SET storage_uri = ?, byte_size = ? WHERE file_id = ?`, f.Location, f.Bytes, f.ID)
+		return err
 	})
 }

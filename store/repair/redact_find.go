@@ -29,7 +29,10 @@ type place struct {
 var places = []place{
 	{table: "summaries", owner: "summary_id", prose: "content", isRetelling: true},
 	{table: conn.NodeTable, prose: "content failure_summary", isRetelling: true},
-	{table: "focus_briefs", prose: "prompt content error", json: "raw_result_json", keys: "session_key generator_session_key", isRetelling: true},
+	{
+		table: "focus_briefs", isRetelling: true,
+		prose: "prompt content error", json: "raw_result_json", keys: "session_key generator_session_key",
+	},
 	{table: "large_files", owner: "file_id", prose: "file_name exploration_summary", isRetelling: true},
 	{table: conn.BatchTable, prose: "failure_summary", keys: "session_key session_target_json"},
 	{table: conn.DebtTable, prose: "last_failure_summary"},
@@ -43,6 +46,8 @@ var places = []place{
 	{table: "turn_advancements", keys: "session_key", ids: "session_id"},
 	{table: "conversations", prose: "title", keys: "session_key", ids: "session_id"},
 }
+
+func (p place) isJSON(column string) bool { return slices.Contains(strings.Fields(p.json), column) }
 
 // inConversation is SQL that tests whether a row belongs to conversation ?1.
 func (p place) inConversation() string {
@@ -198,7 +203,10 @@ func (r *Redaction) redacted(row foundRow, column, value string) string {
 	if row.mayQuote || r.IsInFile && strings.Contains(value, "[LCM ") {
 		text = r.quoted
 	}
-	if strings.Contains(row.json, column) {
+	if !text.In(value) {
+		return value
+	}
+	if row.isJSON(column) {
 		return text.ReplaceInJSON(value)
 	}
 	return text.Replace(value)

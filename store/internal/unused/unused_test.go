@@ -23,7 +23,8 @@ func littered(t *testing.T, seed uint64, pragmas string) *testkit.DB {
 	path := filepath.Join(t.TempDir(), "test.db")
 	testkit.Must(t, os.WriteFile(path, nil, 0o600))
 	db := testkit.OpenDB(t, path)
-	db.Do(pragmas + `; PRAGMA secure_delete = 0; BEGIN; CREATE TABLE rows (id INTEGER PRIMARY KEY, text TEXT); CREATE INDEX texts ON rows (text)`)
+	db.Do(pragmas + `; PRAGMA secure_delete = 0; BEGIN;
+		CREATE TABLE rows (id INTEGER PRIMARY KEY, text TEXT); CREATE INDEX texts ON rows (text)`)
 	random := rand.New(rand.NewPCG(seed, 0))
 	for range 1500 {
 		word := []string{gone, "<kept>"}[random.IntN(2)]
