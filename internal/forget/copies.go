@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lcmd/store"
+	"lcmd/store/history"
 )
 
 // Copy is a place that lcmd leaves alone, and that holds what was forgotten or may hold it.
@@ -70,6 +71,20 @@ func (w work) backups() []Copy {
 	stem := strings.TrimSuffix(database, filepath.Ext(database))
 	beside := slices.DeleteFunc(matching(filepath.Dir(database), "*.bak"), func(path string) bool { return !strings.HasPrefix(path, stem) })
 	return []Copy{{What: "Backups of the database, such as those of `lcmd backup`", Where: beside}}
+}
+
+// outOfSight names those of the gateway's payloads that lie where lcmd cannot see them, as in a container.
+func (w work) outOfSight(files []history.File) []Copy {
+	var paths []string
+	for _, f := range files {
+		if w.folders().IsOutOfSight(f) {
+			paths = append(paths, f.Location)
+		}
+	}
+	if paths == nil {
+		return nil
+	}
+	return []Copy{{What: "Payload files that lcmd cannot find; LCM_LARGE_FILES_DIR names their folder", Where: paths}}
 }
 
 func filesOfOthers(paths []string) []Copy {

@@ -44,6 +44,7 @@ func (f Forgetter) planSessions(ctx context.Context, selects selector, skipsAsse
 		if err != nil {
 			return err
 		}
+		var files []history.File
 		for _, conversation := range s.conversations {
 			if skipsAssembled && s.assembled[conversation.ID] {
 				continue
@@ -52,14 +53,16 @@ func (f Forgetter) planSessions(ctx context.Context, selects selector, skipsAsse
 			if !isSelected {
 				continue
 			}
-			if _, err := w.planRemoval(ctx, &c); err != nil {
+			removal, err := w.planRemoval(ctx, &c)
+			if err != nil {
 				return err
 			}
+			files = append(files, removal.Files...)
 			p.Conversations = append(p.Conversations, c)
 		}
 		rests := s.rests(p, o.until)
 		if p.Changes() {
-			p.Copies = slices.Concat(rests, w.transcripts(p), w.memoryFiles(nil), w.backups())
+			p.Copies = slices.Concat(rests, w.transcripts(p), w.memoryFiles(nil), w.backups(), w.outOfSight(files))
 		}
 		return nil
 	})

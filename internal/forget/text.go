@@ -43,10 +43,18 @@ func (f Forgetter) PlanText(ctx context.Context, text redact.Text) (*Plan, error
 			return err
 		}
 		p.Records = len(undoable) + records
-		_, strangers, err := o.unrecordedFiles(ctx, w)
-		p.Copies = slices.Concat(w.transcripts(p), w.memoryFiles(o.In), w.backups(), filesOfOthers(strangers))
+		p.Copies, err = o.copies(ctx, w, p)
 		return err
 	})
+}
+
+func (o textOrder) copies(ctx context.Context, w work, p *Plan) ([]Copy, error) {
+	files, err := w.db.Files(ctx, nil, history.Filter{})
+	if err != nil {
+		return nil, err
+	}
+	_, strangers, err := o.unrecordedFiles(ctx, w)
+	return slices.Concat(w.transcripts(p), w.memoryFiles(o.In), w.backups(), w.outOfSight(files), filesOfOthers(strangers)), err
 }
 
 func (o textOrder) planConversations(ctx context.Context, w work, p *Plan) error {
