@@ -35,7 +35,7 @@ func (w work) transcripts(p *Plan) (copies []Copy) {
 	for _, host := range slices.Sorted(maps.Keys(byHost)) {
 		what, isKnown := transcriptsOf[host]
 		if !isKnown {
-			what = "OpenClaw's transcripts, in " + filepath.Join(w.GatewayDir, "agents") + ", or the files that you imported"
+			what = "OpenClaw's logs, and its transcripts in " + w.AgentsDir + ", from which a /reset can bring it back"
 		}
 		copies = append(copies, Copy{What: what, Where: slices.Compact(slices.Sorted(slices.Values(byHost[host])))})
 	}

@@ -21,9 +21,9 @@ import (
 // Options say where things are kept.
 type Options struct {
 	Database, FilesDir, StateDir string
-	// MemoryFiles and GatewayDir are only looked at, to name the copies that stay.
+	// MemoryFiles, and OpenClaw's folder of agents, are only looked at.
 	MemoryFiles []string
-	GatewayDir  string
+	AgentsDir   string
 	// Quiet waits for the conversations that the gateway assembles.
 	Quiet quiet.Waiter
 }
@@ -73,7 +73,6 @@ type Change struct {
 	IsLeft bool `json:"left,omitempty"`
 
 	conversation store.Conversation
-	isAssembled  bool
 	messages     []int64
 }
 
@@ -90,7 +89,8 @@ type order interface {
 // work is a Forgetter with its database open.
 type work struct {
 	Forgetter
-	db *repair.DB
+	db      *repair.DB
+	gateway gateway
 }
 
 func (f Forgetter) with(ctx context.Context, opts store.Options, use func(work) error) error {
@@ -98,7 +98,12 @@ func (f Forgetter) with(ctx context.Context, opts store.Options, use func(work) 
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(work{f, db}), db.Close())
+	w := work{Forgetter: f, db: db}
+	w.gateway, err = w.readGateway(ctx)
+	if err == nil {
+		err = use(w)
+	}
+	return errors.Join(err, db.Close())
 }
 
 // plan has fill add the changes and copies of an order.
@@ -159,17 +164,12 @@ func (f Forgetter) Apply(ctx context.Context, p *Plan) error {
 
 // changeAll waits only for the conversations that the gateway assembles. Nothing summarizes the others but lcmd, under the run lock.
 func (w work) changeAll(ctx context.Context, p *Plan) error {
-	assembled, err := w.db.Assembled(ctx)
-	if err != nil {
-		return err
-	}
 	var ours, theirs []*Change
 	for i := range p.Conversations {
 		c := &p.Conversations[i]
-		c.isAssembled = assembled[c.ID]
 		switch {
 		case c.IsLeft:
-		case c.isAssembled:
+		case w.gateway.assembled[c.ID]:
 			theirs = append(theirs, c)
 		default:
 			ours = append(ours, c)

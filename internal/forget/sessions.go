@@ -3,13 +3,10 @@ package forget
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/kballard/go-shellquote"
 
 	"lcmd/internal/sessionkey"
 	"lcmd/internal/text/redact"
@@ -36,8 +33,8 @@ func (f Forgetter) PlanSessions(ctx context.Context, glob sessionkey.Pattern, be
 	}, false)
 }
 
-// planSessions refuses the conversations that the gateway assembles or, with skipsAssembled, leaves them out.
-func (f Forgetter) planSessions(ctx context.Context, selects selector, skipsAssembled bool) (*Plan, error) {
+// planSessions refuses the conversations that the gateway would import again. skipsGateways leaves them out, and all that it assembles.
+func (f Forgetter) planSessions(ctx context.Context, selects selector, skipsGateways bool) (*Plan, error) {
 	o := sessionOrder{until: map[string]time.Time{}}
 	return f.plan(ctx, o, func(w work, p *Plan) error {
 		s, err := w.survey(ctx)
@@ -46,7 +43,7 @@ func (f Forgetter) planSessions(ctx context.Context, selects selector, skipsAsse
 		}
 		var files []history.File
 		for _, conversation := range s.conversations {
-			if skipsAssembled && s.assembled[conversation.ID] {
+			if skipsGateways && (w.gateway.assembled[conversation.ID] || w.gateway.wouldImport(conversation)) {
 				continue
 			}
 			c, isSelected := s.pick(conversation, selects, o.until)
@@ -71,7 +68,6 @@ func (f Forgetter) planSessions(ctx context.Context, selects selector, skipsAsse
 // sessionSurvey is all the sessions of a database.
 type sessionSurvey struct {
 	conversations []store.Conversation
-	assembled     map[int64]bool
 	stretches     map[int64][]history.Stretch
 	// ends has the time of each session's last message.
 	ends map[string]time.Time
@@ -92,8 +88,7 @@ func (w work) survey(ctx context.Context) (s sessionSurvey, err error) {
 			s.ends[stretch.ID] = latest(s.ends[stretch.ID], stretch.First, stretch.Last)
 		}
 	}
-	s.assembled, err = w.db.Assembled(ctx)
-	return s, err
+	return s, nil
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
@@ -106,7 +101,7 @@ func (s sessionSurvey) hasEnded(session string, before time.Time) bool {
 
 // pick returns what goes of a conversation, and notes its sessions in until.
 func (s sessionSurvey) pick(conversation store.Conversation, selects selector, until map[string]time.Time) (c Change, isSelected bool) {
-	c = Change{ID: conversation.ID, Session: conversation.Name(), conversation: conversation, isAssembled: s.assembled[conversation.ID]}
+	c = Change{ID: conversation.ID, Session: conversation.Name(), conversation: conversation}
 	if s.stretches[c.ID] == nil {
 		before, isSelected := selects(conversation, conversation.SessionID)
 		return c, isSelected && before.IsZero()
@@ -172,14 +167,8 @@ func (w work) planRemoval(ctx context.Context, c *Change) (*repair.Removal, erro
 	}
 	c.Messages, c.Summaries, c.Files = len(removal.Messages), len(removal.Summaries), len(removal.Files)
 	c.Whole = removal.IsWhole
-	if c.isAssembled {
-		c.refuse("the gateway still has this session, and would import it again from its own transcript; " + endItFirst(c.Session))
-	}
+	w.gateway.checkRemoval(c)
 	return removal, nil
-}
-
-func endItFirst(session string) string {
-	return fmt.Sprintf("send /reset in that chat first, or run `openclaw sessions delete %s`", shellquote.Join(session))
 }
 
 func (o sessionOrder) change(ctx context.Context, w work, c *Change, seen store.Presence) error {

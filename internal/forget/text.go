@@ -62,13 +62,8 @@ func (o textOrder) planConversations(ctx context.Context, w work, p *Plan) error
 	if err != nil {
 		return err
 	}
-	assembled, err := w.db.Assembled(ctx)
-	if err != nil {
-		return err
-	}
 	for _, conversation := range conversations {
 		c := Change{ID: conversation.ID, Session: o.Replace(conversation.Name()), conversation: conversation}
-		c.isAssembled = assembled[c.ID]
 		found, err := o.find(ctx, w, &c)
 		if err != nil {
 			return err
@@ -95,7 +90,7 @@ func (o textOrder) find(ctx context.Context, w work, c *Change) (found finding, 
 	if err != nil {
 		return found, err
 	}
-	order := repair.RedactionOrder{Text: o.Text, Conversation: c.ID, IsInFile: found.files != nil, KeepsNames: c.isAssembled}
+	order := repair.RedactionOrder{Text: o.Text, Conversation: c.ID, IsInFile: found.files != nil, KeepsNames: w.gateway.assembled[c.ID]}
 	found.Redaction, err = w.db.PlanRedaction(ctx, order)
 	if err != nil {
 		return found, err
@@ -103,10 +98,10 @@ func (o textOrder) find(ctx context.Context, w work, c *Change) (found finding, 
 	c.Messages, c.Summaries, c.Others = len(found.Messages), len(found.Summaries), found.Others
 	c.Files = len(found.fileIDs())
 	c.Sessions, err = o.sessionsOf(ctx, w, found.Messages)
-	if err != nil || !c.isAssembled {
+	if err != nil {
 		return found, err
 	}
-	return found, o.checkGateway(ctx, w, c, found.Messages)
+	return found, o.checkRedaction(ctx, w, c, found.Messages)
 }
 
 func (found finding) fileIDs() []string {
@@ -124,20 +119,6 @@ func (o textOrder) sessionsOf(ctx context.Context, w work, messages []int64) (se
 		sessions = withSession(sessions, store.Session{ID: o.Replace(byMessage[id].ID), Host: byMessage[id].Host})
 	}
 	return sessions, err
-}
-
-// checkGateway refuses what the gateway would undo. It compares its own transcript with the
-// store, and imports all that follows the newest message which is the same in both.
-func (o textOrder) checkGateway(ctx context.Context, w work, c *Change, messages []int64) error {
-	if o.In(c.conversation.Name()) {
-		c.Refused = "the gateway knows the session by a key that holds the text, so the key stays; " + endItFirst(c.Session)
-	}
-	isInLastTurn, err := w.db.IsInLastTurn(ctx, c.ID, messages)
-	if isInLastTurn {
-		c.refuse("the text is in its last turn, which the gateway would import again from its own transcript; " +
-			"send another message in that chat first, or /reset")
-	}
-	return err
 }
 
 func (textOrder) begin(context.Context, work, *Plan) error { return nil }

@@ -114,6 +114,9 @@ func (r *run) saveBookmarks(sources []*source) {
 		isWorthIt := s.info.Mode().IsRegular() && (r.Resume || s.info.Size() > 64<<10)
 		if isStored && isWorthIt {
 			s.mark.Database = r.db.Path()
+			if s.hasForgotten {
+				s.mark = s.mark.unnamed()
+			}
 			_ = r.bookmarks().save(s.Transcript, s.mark) // without it, the next run only takes longer
 		}
 	}

@@ -31,6 +31,7 @@ type source struct {
 	problems int
 	// isRead is set once all of it is in the queue, and isLeft if some of it is for a later run.
 	isRead, isLeft bool
+	hasForgotten   bool
 	queued         int
 }
 

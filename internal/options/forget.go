@@ -12,7 +12,7 @@ import (
 // Forget returns the options of `lcmd forget` and of retention.
 func Forget(cfg config.Config, patience time.Duration, log *slog.Logger) forget.Options {
 	opts := forget.Options{
-		Database: cfg.DatabasePath, FilesDir: cfg.LargeFilesDir, StateDir: cfg.StateDir, GatewayDir: cfg.OpenClaw.StateDir,
+		Database: cfg.DatabasePath, FilesDir: cfg.LargeFilesDir, StateDir: cfg.StateDir, AgentsDir: cfg.OpenClaw.AgentsFolder(),
 		Quiet: quiet.Waiter{WhyBusy: cfg.Compaction.WhyBusy, Patience: patience, Log: log},
 	}
 	for _, file := range cfg.Memory.Files {

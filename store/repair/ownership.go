@@ -24,13 +24,13 @@ func (d *DB) Assembled(ctx context.Context) (map[int64]bool, error) {
 	return assembled, err
 }
 
-// IsInLastTurn reports whether any of the messages is the conversation's last from the user, or follows that.
-func (d *DB) IsInLastTurn(ctx context.Context, conversation int64, messages []int64) (is bool, err error) {
+// HasTurnAfter reports whether the user has said something in a conversation after the last of the messages.
+func (d *DB) HasTurnAfter(ctx context.Context, conversation int64, messages []int64) (has bool, err error) {
 	err = d.db.Scan(ctx, `
-		SELECT EXISTS (SELECT 1 FROM messages WHERE message_id IN (SELECT value FROM json_each(?2)) AND seq >= coalesce(
-			(SELECT seq FROM messages WHERE conversation_id = ?1 AND role = 'user' ORDER BY seq DESC LIMIT 1), 0))`,
-		[]any{conversation, conn.JSONArray(messages)}, &is)
-	return is, err
+		SELECT EXISTS (SELECT 1 FROM messages WHERE conversation_id = ?1 AND role = 'user' AND seq > (
+			SELECT max(seq) FROM messages WHERE message_id IN (SELECT value FROM json_each(?2))))`,
+		[]any{conversation, conn.JSONArray(messages)}, &has)
+	return has, err
 }
 
 // Origin is how a transcript names a stored message. Identity is the importer's name, and Entry the host's. Either may be empty.
