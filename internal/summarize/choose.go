@@ -75,7 +75,7 @@ func (s *selection) makeWhole(c *candidate, room int, isAllowed func(*candidate)
 	for i := range block {
 		other := &block[i]
 		belongs := size <= shortList || other.line == c.line || other.opensMainItem() && size <= longList
-		isWorthSaying := other.weight > 0 || other.isItem && !prose.IsQuestion(other.text)
+		isWorthSaying := other.weight > 0 && !other.isRoutine || other.isItem && !prose.IsQuestion(other.text)
 		if belongs && isWorthSaying && isAllowed(other) {
 			s.keepIfFits(other, room)
 		}

@@ -30,12 +30,37 @@ func (c *candidate) priorityAmong(alike int) priority {
 	switch {
 	case c.source == vetoed, c.source == inherited, c.isSetting(alike), c.source > pasted && c.isRule():
 		return binding
+	case c.isRoutine:
+		return optional
 	case c.source == requested && (c.position > 0 || !c.isLastOfBlock || c.saysSomething()):
 		return asked
 	case c.mayBeUpdate(alike):
 		return update
 	}
 	return optional
+}
+
+// markRoutine marks the quotes that repeat a pattern, if a good part of all do. In any long text a few seem to.
+func (r *ranking) markRoutine(frames map[[2]*feature]int) {
+	var routine []*candidate
+	for i := range r.candidates {
+		if c := &r.candidates[i]; c.repeatsAPattern(frames[c.frame]) {
+			routine = append(routine, c)
+		}
+	}
+	for _, c := range routine {
+		c.isRoutine = 4*len(routine) > len(r.candidates)
+	}
+}
+
+// repeatsAPattern holds for a sentence of a kind that comes again and again, as in a job's daily report: it has no word of its own.
+func (c *candidate) repeatsAPattern(alike int) bool {
+	const fewestWords, fewestUses = 5, 6
+	hasOwnValue := c.value != nil && (alike <= mostAlike || c.value.Class == term.Value)
+	if len(c.features) < fewestWords || hasOwnValue {
+		return false
+	}
+	return !c.hasAny(func(f *feature) bool { return !f.IsExact() && f.weight > 0 && f.quotes < fewestUses })
 }
 
 // mayBeUpdate holds for a short, plain statement with a value or a change: "The dentist is on Thursday now."

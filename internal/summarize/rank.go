@@ -28,6 +28,8 @@ type candidate struct {
 	newer []int
 	// isSuperseded is set if a later quote repeats it, or surely replaces its value.
 	isSuperseded bool
+	// isRoutine is set if many quotes are like it.
+	isRoutine bool
 }
 
 // ranking picks the quotes that tell most for their size.
@@ -102,6 +104,7 @@ func (r *ranking) weighCandidates() {
 			frames[c.frame]++
 		}
 	}
+	r.markRoutine(frames)
 	for i := range r.candidates {
 		c := &r.candidates[i]
 		// The values in many like sentences are readings, such as timings, and no settings.
@@ -117,6 +120,9 @@ func (c *candidate) factorOfCues() float64 {
 	factor := c.factorAtWork()
 	if c.isChat() {
 		factor = c.factorInChat()
+	}
+	if c.isRoutine {
+		factor *= 0.35
 	}
 	if c.value != nil && isPlainValue(c.value.Term) {
 		factor *= 1 + 2*c.rarity

@@ -93,6 +93,23 @@ func TestAChatKeepsFactsAndNoPleasantries(t *testing.T) {
 	}
 }
 
+func TestReportsThatRepeatAPatternAreLeftOut(t *testing.T) {
+	const news = "The mirror in Oslo refused the upload because its certificate has expired."
+	reports := new(talk)
+	for day := range 40 {
+		report := fmt.Sprintf("The backup finished after %d minutes, because the delta was small.", day+3)
+		if day == 20 {
+			report += " " + news
+		}
+		reports.Run("ls", "a").Assistant(report).Say("system", "The timer ran.")
+	}
+	got := summaryOf(reports, 2400)
+	mustHave(t, got, news)
+	if strings.Count(got, "The backup finished") > 2 {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestWhatMattersIsKeptInAnyLanguage(t *testing.T) {
 	for _, sentence := range []string{
 		"Let us go with PostgreSQL instead of the flat files.",
