@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -315,4 +316,13 @@ func TestTheHostsOwnRecordsAreNoConversation(t *testing.T) {
 		entry(7, "user", "Clear it."),
 		entry(8, "assistant", "[assistant turn failed before producing content]", `"stopReason":"error"`)), 4)
 	b.want(contents, "Deploy.", "poll", "99%", "The disk is full.", "Clear it.")
+}
+
+func TestASessionThatLcmdStartedIsLeftOut(t *testing.T) {
+	for _, name := range []string{"compaction/prompts/rules.txt", "internal/recall/instructions.txt", "memoryfile/first-question.txt"} {
+		prompt, err := os.ReadFile(filepath.Join(testkit.Root(), name))
+		testkit.Must(t, err)
+		header := codexHeader("x1", "/nowhere/shop", `"source":"exec"`)
+		newBench(t, "1.0").load("x.jsonl", rollout(0, header, codexSays("user", string(prompt)), codexSays("assistant", "A summary.")), 0)
+	}
 }

@@ -140,6 +140,17 @@ func TestAnArchiveIsIgnoredByItsKey(t *testing.T) {
 	g.want(conversations, "agent:main:gone archived: o1")
 }
 
+func TestAnOlderSchemaIsReadAndAnUnknownOneIsNamed(t *testing.T) {
+	g := newGateway(t)
+	g.agent.Record("o1", "agent:main:main", entry(1, "user", "one"))
+	g.agent.Do(`ALTER TABLE session_windows RENAME TO sessions`)
+	g.night(1)
+	g.agent.Do(`ALTER TABLE sessions RENAME TO chats`)
+	if report, err := Import(t.Context(), g.opts, []string{g.dir}); err != nil || len(report.Problems) != 1 {
+		t.Errorf("%+v, %v", report, err)
+	}
+}
+
 func TestADamagedEventIsNamedAndTheRestIsStored(t *testing.T) {
 	g := newGateway(t)
 	g.agent.Record("o1", "agent:main:main", "{}", entry(1, "user", "one"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -39,11 +40,15 @@ const longestSilence = 24 * time.Hour
 
 // Sessions returns those of an agent's database, the deleted ones first and the rest in the order in which they began.
 func Sessions(db *sql.DB) (sessions []Session, err error) {
-	columns, err := columnsOf(db, "session_windows", "transcript_events", "session_nodes", "session_transcript_archives")
-	if err != nil || !columns["session_windows.session_key"] || !columns["transcript_events.event_json"] {
+	columns, err := columnsOf(db, "transcript_events", "sessions", "session_nodes", "session_transcript_archives")
+	if err != nil || !columns["transcript_events.session_id"] {
 		return nil, cmp.Or(err, ErrNoHistory)
 	}
-	current := `SELECT session_id FROM session_windows WHERE session_key = w.session_key ORDER BY created_at DESC, rowid DESC`
+	windows := `session_windows`
+	if columns["sessions.session_key"] {
+		windows = `sessions` // its name before schema 14
+	}
+	current := `SELECT session_id FROM ` + windows + ` WHERE session_key = w.session_key ORDER BY created_at DESC, rowid DESC`
 	if columns["session_nodes.current_session_id"] {
 		current = `SELECT current_session_id FROM session_nodes WHERE session_key = w.session_key`
 	}
@@ -51,7 +56,7 @@ func Sessions(db *sql.DB) (sessions []Session, err error) {
 		SELECT session_id, session_key, session_id IS (` + current + `),
 			coalesce((SELECT max(seq) FROM transcript_events WHERE session_id = w.session_id), -1),
 			coalesce(transcript_updated_at, updated_at), iif(status IS 'running', coalesce(started_at, updated_at), 0), created_at AS began
-		FROM session_windows w`
+		FROM ` + windows + ` w`
 	if columns["session_transcript_archives.session_key"] {
 		query += ` UNION ALL SELECT session_id, session_key, FALSE, -1, 0, 0, 0 FROM session_transcript_archives`
 	}
@@ -65,7 +70,10 @@ func Sessions(db *sql.DB) (sessions []Session, err error) {
 		}
 		sessions = append(sessions, s)
 	})
-	return sessions, err
+	if err != nil {
+		return nil, fmt.Errorf("cannot list OpenClaw's sessions: %w", err)
+	}
+	return sessions, nil
 }
 
 // columnsOf returns the columns that some tables have, as TABLE.COLUMN.

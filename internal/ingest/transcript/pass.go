@@ -56,6 +56,8 @@ type pass struct {
 	tools   map[string]string
 	unknown int
 	end     Position
+	// hasBegun is set by the first message, and isOwnCall if that is a prompt of lcmd's.
+	hasBegun, isOwnCall bool
 }
 
 type formatReader struct {
@@ -138,7 +140,7 @@ func (p *pass) readRecord(text string, long LongStrings) ([]Message, error) {
 			p.lastAt = m.At
 			p.nameTool(m)
 		}
-		return messages, err
+		return p.withoutOwnCall(messages), err
 	}
 	if record.get("message").Get("role").Exists() && !isRequestLog(record) {
 		p.unknown++
