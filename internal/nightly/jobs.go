@@ -2,6 +2,7 @@ package nightly
 
 import (
 	"context"
+	"slices"
 
 	"lcmd/internal/job"
 	"lcmd/internal/job/cleanjob"
@@ -17,8 +18,12 @@ const (
 	CompactionPart = "compaction"
 )
 
-// parts are in the order in which they run. The short one goes first, so that a long backlog cannot use up its time.
-var parts = []string{MemoryPart, CompactionPart}
+// The stages of a night, in their order. The memory job sees the day's messages, and a long backlog cannot use up its time.
+const (
+	intake = iota
+	short
+	long
+)
 
 // Jobs has a report for each job that has run.
 type Jobs struct {
@@ -29,21 +34,22 @@ type Jobs struct {
 	Embedding  *embedjob.Report   `json:"embedding,omitempty"`
 }
 
-// list is the night's jobs, in the order of the headline. Those of one part also run in this order.
+// list is the night's jobs, in the order of the headline. Those of one stage also run in this order.
 func (j *Jobs) list() []listedJob {
 	return []listedJob{
-		listed(CompactionPart, importjob.Run, &j.Import),
-		listed(CompactionPart, forgetjob.Run, &j.Retention),
-		listed(CompactionPart, compactjob.Run, &j.Compaction),
-		listed(CompactionPart, embedjob.Run, &j.Embedding),
-		listed(MemoryPart, cleanjob.Run, &j.Memory),
+		listed(CompactionPart, intake, importjob.Run, &j.Import),
+		listed(CompactionPart, intake, forgetjob.Run, &j.Retention),
+		listed(CompactionPart, long, compactjob.Run, &j.Compaction),
+		listed(CompactionPart, long, embedjob.Run, &j.Embedding),
+		listed(MemoryPart, short, cleanjob.Run, &j.Memory),
 	}
 }
 
 // listedJob is a job together with the place of its report.
 type listedJob struct {
-	part string
-	run  func(context.Context, job.Night)
+	part  string
+	stage int
+	run   func(context.Context, job.Night)
 	// report is nil unless the job has run.
 	report job.Report
 }
@@ -51,8 +57,8 @@ type listedJob struct {
 func listed[R interface {
 	job.Report
 	comparable
-}](part string, run func(context.Context, job.Night) R, report *R) listedJob {
-	entry := listedJob{part: part, run: func(ctx context.Context, night job.Night) { *report = run(ctx, night) }}
+}](part string, stage int, run func(context.Context, job.Night) R, report *R) listedJob {
+	entry := listedJob{part: part, stage: stage, run: func(ctx context.Context, night job.Night) { *report = run(ctx, night) }}
 	var none R
 	if *report != none {
 		entry.report = *report
@@ -62,11 +68,11 @@ func listed[R interface {
 
 // run does the jobs of one part or, with "", of all.
 func (j *Jobs) run(ctx context.Context, night job.Night, only string) {
-	for _, part := range parts {
-		for _, entry := range j.list() {
-			if entry.part == part && (only == "" || only == part) {
-				entry.run(ctx, night)
-			}
+	jobs := j.list()
+	slices.SortStableFunc(jobs, func(a, b listedJob) int { return a.stage - b.stage })
+	for _, entry := range jobs {
+		if only == "" || only == entry.part {
+			entry.run(ctx, night)
 		}
 	}
 }
