@@ -55,7 +55,7 @@ linters:
             - {pkg: lcmd/store/intake, desc: "a reader cannot write"}
             - {pkg: lcmd/compaction, desc: "a reader cannot write"}
         libraries:
-          files: ["**/internal/{brief,chatrules,content,host,ingest,install,mapper,masking,mcpserver,memoryfolder,memoryjob,payloads,recall,sample,search}/**", "!$test"]
+          files: ["**/internal/{brief,chatrules,content,forget,quiet,host,ingest,install,mapper,masking,mcpserver,memoryfolder,memoryjob,payloads,recall,sample,search}/**", "!$test"]
           deny:
             - {pkg: lcmd/internal/config, desc: "a library takes its own options, which internal/options fills in"}
             - {pkg: lcmd/internal/options, desc: "a library takes its own options, which internal/options fills in"}

@@ -7,7 +7,6 @@ package compaction
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -118,10 +117,6 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 		report.Add(o.Usage)
 	}
 	return report, err
-}
-
-func (r *run) scope(c store.Conversation) string {
-	return fmt.Sprintf("%d:%s", c.ID, r.Store.Path())
 }
 
 // advance moves the progress on by finished summaries and newly known ones.

@@ -17,9 +17,12 @@ type Draft struct {
 	isPlaced bool
 }
 
+// DraftPrefix starts the name of a draft, which a kill may leave behind.
+const DraftPrefix = ".partial-"
+
 // NewDraft makes a private file in dir, and has write fill it.
 func NewDraft(dir string, write func(io.Writer) error) (*Draft, error) {
-	file, err := os.CreateTemp(dir, ".partial-")
+	file, err := os.CreateTemp(dir, DraftPrefix)
 	if err != nil {
 		return nil, err
 	}

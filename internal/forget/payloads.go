@@ -137,7 +137,7 @@ func (o textOrder) unrecordedFiles(ctx context.Context, w work) (leftovers, stra
 		path := []string{filepath.Join(folder, place)}
 		switch {
 		case name == entry.Name():
-		case isKnown || strings.HasPrefix(entry.Name(), ".partial-"):
+		case isKnown || strings.HasPrefix(entry.Name(), files.DraftPrefix):
 			leftovers = append(leftovers, holding(path, o.isIn)...)
 		default:
 			strangers = append(strangers, holding(path, o.isIn)...)

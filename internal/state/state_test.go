@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"lcmd/internal/sqlite"
 	"lcmd/internal/testkit"
 )
 
@@ -66,5 +68,25 @@ func TestAFileThatCannotBeUsedIsNamed(t *testing.T) {
 	testkit.Must(t, os.WriteFile(s.path, []byte(strings.Repeat("junk", 999)), 0o600))
 	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "state.db is damaged") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// A table that is in neither list would keep a forgotten text.
+func TestEachTableIsRedactedOrHoldsNoText(t *testing.T) {
+	s, err := Open(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	tables, err := sqlite.Column[string](s.db, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	withoutText := []string{"strikes", "chunks", "exams", "tombstones", "erasures"}
+	for _, table := range tables {
+		isRedacted := slices.ContainsFunc(textColumns, func(c textColumn) bool { return c.table == table })
+		if !isRedacted && !slices.Contains(withoutText, table) {
+			t.Errorf("if %s can hold a piece of a conversation, add it to textColumns", table)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"lcmd/store"
 	"lcmd/store/internal/conn"
 	"lcmd/store/internal/guarded"
+	"lcmd/store/internal/tables"
 )
 
 // batch is one transaction of an Appender.
@@ -114,7 +115,7 @@ func (b *batch) insertMessage(m *NewMessage, to route, entryID string) (int64, e
 	id, err := b.insertFields("messages", " ON CONFLICT DO NOTHING",
 		conn.Set("conversation_id", to.ID), conn.Set("seq", to.seq+1), conn.Set("role", m.Role),
 		conn.Set("content", m.Content), conn.Set("token_count", m.Tokens), conn.Set("created_at", conn.RowTime(m.At)),
-		conn.Set("identity_hash", orNull(identityHash(m))),
+		conn.Set("identity_hash", tables.IdentityHash(m.Role, m.Content)),
 		conn.Set("transcript_entry_id", orNull(entryID)), conn.Set("openclaw_sender_metadata", orNull(m.Sender)))
 	if err != nil || id == 0 || entryID == "" || !m.IsAnchor || !canVouch {
 		return id, err

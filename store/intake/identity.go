@@ -2,13 +2,9 @@ package intake
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"strconv"
-	"strings"
 
 	"lcmd/internal/sqlite"
-	"lcmd/store"
 	"lcmd/store/internal/conn"
 	"lcmd/store/internal/tables"
 )
@@ -39,14 +35,4 @@ func (d *DB) KeyOf(ctx context.Context, identity string) (key string, err error)
 			WHERE part_id = ?`, []any{partID(identity, 0)}, []any{&key}, func() {})
 	})
 	return key, err
-}
-
-// identityHash is the gateway's. It first rewrites a chat's envelope, so that
-// hash is left empty, and the gateway fills it in when it starts.
-func identityHash(m *NewMessage) string {
-	if m.Role == store.RoleUser && strings.Contains(m.Content, "Conversation info (untrusted metadata)") {
-		return ""
-	}
-	hash := sha256.Sum256([]byte(m.Role + "\x00" + m.Content))
-	return hex.EncodeToString(hash[:])
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	// A merge writes this many pages of an index in a transaction.
-	pagesPerMerge = 100
+	pagesPerMerge = 50
 	// An index of no more pages is built anew. FTS5 would keep it on a low level, where no merge drops a word.
 	smallIndex = 8
 	// Another program may keep reading an old snapshot for this long.
