@@ -31,8 +31,9 @@ func BenchmarkBriefing(b *testing.B) {
 			timeIn("hook after the import", hook)
 			timeIn("hook with no cache", `rm -r ../.local/state/lcmd/briefing ../.local/state/lcmd/masking 2>/dev/null; `+hook)
 			h.b = b
-			h.run(lcmd, "--run-now")
-			timeIn("hook after a night", hook)
+			// This fills the caches, as a night or the capturing hooks do.
+			h.run("sh", "-c", `cd shop && "$0" brief`, lcmd)
+			timeIn("hook", hook)
 			timeIn("sessions", `"$0" sessions`)
 			timeIn("sessions --file", `"$0" sessions --file part3.go | grep -q Changed`)
 		})

@@ -3,6 +3,7 @@ package brief
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -139,11 +140,26 @@ func (a *account) addWork(done ledger.Work, root string) {
 		// Later sessions have outdated these.
 		done.Actions, done.Checks = nil, nil
 	}
-	for i, file := range done.Files {
-		done.Files[i].Path = strings.TrimPrefix(file.Path, root+"/")
-		done.Files[i].From = strings.TrimPrefix(file.From, root+"/")
-	}
+	done.Files = filesIn(root, done.Files)
 	for text := range strings.Lines(done.Render(a.depth.work)) {
 		a.add(work, text)
 	}
+}
+
+// filesIn gives the paths from the root. If the session worked there, it leaves out hidden folders elsewhere, where hosts keep their plans.
+func filesIn(root string, files []ledger.File) (inside []ledger.File) {
+	hasWorkedInRoot := false
+	for _, file := range files {
+		relative, isInside := strings.CutPrefix(file.Path, root+"/")
+		hasWorkedInRoot = hasWorkedInRoot || isInside
+		if isInside || !strings.Contains(path.Dir(file.Path), "/.") {
+			file.Path = relative
+			file.From = strings.TrimPrefix(file.From, root+"/")
+			inside = append(inside, file)
+		}
+	}
+	if !hasWorkedInRoot {
+		return files
+	}
+	return inside
 }

@@ -13,8 +13,8 @@ import (
 const passageOverhead = 150
 
 // read returns the passages of some of a stay's messages, not yet masked.
-func (w *writer) read(ctx context.Context, s stay, ids []int64) ([]message.Passage, error) {
-	passages, err := w.passages(ctx, ids)
+func (r *reader) read(ctx context.Context, s stay, ids []int64) ([]message.Passage, error) {
+	passages, err := r.passages(ctx, ids)
 	// Only the recent outlines have been checked, and the others may be those of a database that has been replaced.
 	return slices.DeleteFunc(passages, func(p message.Passage) bool { return p.Session != "" && p.Session != s.ID }), err
 }

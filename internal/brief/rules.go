@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// The rules come from so many messages at most, and take no more than rulesRoom units.
-	mostRuleSources = 24
-	rulesRoom       = 2000
-	ruleTokens      = 70
+	// Of the latest mostRuleSources messages with rules, mostRules are quoted, in rulesRoom units.
+	mostRuleSources, mostRules = 64, 16
+	rulesRoom                  = 2000
+	ruleTokens                 = 70
 
 	// The branch's vetoes are joined by a few from the project's latest stays on other branches.
 	mostVetoes, mostOtherVetoes, latestStays = 5, 2, 6
@@ -37,8 +37,41 @@ func quotesOf(stays []stay, sources func(stay) []source) (quotes []quote) {
 	return quotes
 }
 
-func latestRules(stays []stay) []quote {
-	return first(quotesOf(stays, func(s stay) []source { return s.Rules }), mostRuleSources)
+// latestRules passes over the messages that only repeat a later one, as each that is quoted costs a search of its conversation for secrets.
+func (r *reader) latestRules(ctx context.Context, stays []stay) (kept []quote, err error) {
+	seen := wordings{}
+	for _, q := range first(quotesOf(stays, func(s stay) []source { return s.Rules }), mostRuleSources) {
+		passages, err := r.read(ctx, q.stay, q.ids())
+		if err != nil {
+			return nil, err
+		}
+		known := len(seen)
+		for _, s := range ledger.Of(passages).Statements {
+			seen.addNew(s.Rules())
+		}
+		if len(seen) > known {
+			kept = append(kept, q)
+		}
+		if len(kept) == mostRules {
+			break
+		}
+	}
+	return kept, nil
+}
+
+// wordings is a set of sentences, without their case and punctuation.
+type wordings map[string]bool
+
+// addNew returns those of the sentences that were not in the set.
+func (seen wordings) addNew(sentences []string) (added []string) {
+	for _, sentence := range sentences {
+		words := strings.Join(prose.LowerWords(sentence), " ")
+		if !seen[words] {
+			seen[words] = true
+			added = append(added, sentence)
+		}
+	}
+	return added
 }
 
 func latestVetoes(stays []stay, branch string) []quote {
@@ -83,18 +116,16 @@ func (w *writer) when(s said) string {
 func (w *writer) ruleSection(ctx context.Context, quotes []quote) (*section, error) {
 	all, err := w.statements(ctx, quotes)
 	rules := newSection("The user's standing rules, latest first")
-	seen := map[string]bool{}
+	seen := wordings{}
 	room := rulesRoom
 	for _, s := range all {
-		for _, sentence := range s.Rules() {
-			words := strings.Join(prose.LowerWords(sentence), " ")
+		for _, sentence := range seen.addNew(s.Rules()) {
 			text := w.when(s) + ": " + ledger.Statement{Text: sentence}.Brief(ruleTokens) + cite(s.Origin)
-			if !seen[words] && units(text) <= room {
+			if units(text) <= room {
 				rules.add(rule, text)
 				room -= units(text)
 				w.quoted[s.MessageID] = w.quoted[s.MessageID] || sentence == s.Text
 			}
-			seen[words] = true
 		}
 	}
 	return rules, err

@@ -3,6 +3,7 @@ package summarize
 import (
 	"slices"
 
+	"lcmd/internal/ledger"
 	"lcmd/internal/text/prose"
 )
 
@@ -42,7 +43,10 @@ func (c *candidate) weighForExcerpt() {
 	if c.isUsers() && c.source != vetoed && !c.isRule() {
 		c.priority = optional
 	}
-	if !prose.IsQuestion(c.text) {
+	isPastedLog := c.isUsers() && !ledger.IsProse(c.text)
+	if isPastedLog {
+		c.worth /= excerptFactor
+	} else if !prose.IsQuestion(c.text) {
 		c.worth *= excerptFactor
 	}
 }
