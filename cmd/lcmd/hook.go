@@ -155,7 +155,9 @@ func giveBriefing(cmd *cobra.Command, cfg config.Config, in hookInput, include [
 	if err != nil || b.Text == "" {
 		return err
 	}
-	_ = ingest.NoteProject(cmd.Context(), options.Ingest(cfg), in.Session) // the end of the session does it too
+	if b.ProjectHasChanged {
+		_ = ingest.NoteProject(cmd.Context(), options.Ingest(cfg), in.Session) // the end of the session does it too
+	}
 	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetEscapeHTML(false)
 	output := map[string]string{"hookEventName": "SessionStart", "additionalContext": b.Text}

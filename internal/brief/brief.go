@@ -55,6 +55,8 @@ type Briefing struct {
 	Session string `json:"session_id,omitempty"`
 	// Text is empty if there is nothing to tell.
 	Text string `json:"text"`
+	// ProjectHasChanged is set if the record by which the project is known again needs renewing.
+	ProjectHasChanged bool `json:"-"`
 }
 
 // reader reads one database through its index.
@@ -98,6 +100,7 @@ func Write(ctx context.Context, opts Options, request Request) (Briefing, error)
 		return b, err
 	}
 	_ = r.index.save() // a state folder that cannot be written costs only time
+	b.ProjectHasChanged = past.isOutdated
 	b.Session = past.sessionNamed(request)
 	request.Session = b.Session
 	b.Text, err = r.compose(ctx, request, past)

@@ -37,19 +37,22 @@ type past struct {
 	included []stay
 	// hasGap is set if some of the branch's history has not been read.
 	hasGap bool
+	// isOutdated is that of the project's History.
+	isOutdated bool
 }
 
 // survey brings the index up to date where a briefing is most likely to need it.
 func (r *reader) survey(ctx context.Context, request Request) (p past, err error) {
-	own, _, err := request.Project.Conversations(ctx, r.content.DB)
+	project, err := request.Project.History(ctx, r.content.DB)
 	if err != nil {
 		return p, err
 	}
-	included, err := r.includedConversations(ctx, request, own)
+	p.isOutdated = project.IsOutdated
+	included, err := r.includedConversations(ctx, request, project.Conversations)
 	if err != nil {
 		return p, err
 	}
-	own = slices.DeleteFunc(own, func(c store.Conversation) bool { return r.isLeftOut(c, &request.Project) })
+	own := slices.DeleteFunc(project.Conversations, func(c store.Conversation) bool { return r.isLeftOut(c, &request.Project) })
 	for i, c := range own {
 		_, branch := c.Place()
 		o := r.index.Outlines[c.ID]
@@ -65,16 +68,22 @@ func (r *reader) survey(ctx context.Context, request Request) (p past, err error
 		p.hasGap = p.hasGap || isOnBranch && o.hasGap
 	}
 	slices.SortStableFunc(p.stays, latestFirst)
-	for _, c := range included {
-		o, err := r.update(ctx, c.ID, hurriedInFull/len(included))
+	p.included, err = r.lastStays(ctx, included)
+	return p, err
+}
+
+// lastStays returns the last stay in each of the conversations, of which it reads only the end.
+func (r *reader) lastStays(ctx context.Context, conversations []store.Conversation) (last []stay, err error) {
+	for _, c := range conversations {
+		o, err := r.update(ctx, c.ID, hurriedInFull/len(conversations))
 		if err != nil {
-			return p, err
+			return nil, err
 		}
 		if stays := staysIn(c, o); stays != nil {
-			p.included = append(p.included, slices.MinFunc(stays, latestFirst))
+			last = append(last, slices.MinFunc(stays, latestFirst))
 		}
 	}
-	return p, nil
+	return last, nil
 }
 
 func (q Request) mostRead(isToldInFull bool) int {

@@ -68,7 +68,8 @@ func (d desk) sees(dir, want string) {
 	db, err := history.Open(d.t.Context(), d.Path, history.Options{})
 	testkit.Must(d.t, err)
 	defer db.Close()
-	own, _, err := claudecode.Find(filepath.Join(d.home, dir)).Conversations(d.t.Context(), db)
+	found, err := claudecode.Find(filepath.Join(d.home, dir)).History(d.t.Context(), db)
+	own := found.Conversations
 	testkit.Must(d.t, err)
 	var texts []string
 	for _, c := range own {

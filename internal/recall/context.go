@@ -87,17 +87,17 @@ func preferred(all []history.Activity, key string) store.Conversation {
 func (l *Library) activitiesAt(
 	ctx context.Context, f history.Filter, p claudecode.Project,
 ) (all []history.Activity, key string, err error) {
-	own, key, err := p.Conversations(ctx, l.db)
+	own, err := p.History(ctx, l.db)
 	if err != nil {
 		return nil, "", err
 	}
-	if own != nil {
-		f.Conversations = idsOf(own)
+	if own.Conversations != nil {
+		f.Conversations = idsOf(own.Conversations)
 	} else if err := l.refuseInProject(ctx, p); err != nil {
 		return nil, "", err
 	}
 	all, err = l.db.Activities(ctx, f)
-	return all, key, err
+	return all, own.Key, err
 }
 
 // refuseInProject returns an error if another conversation would pass for the history of a project that has none.

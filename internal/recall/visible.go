@@ -14,7 +14,9 @@ func (l *Library) findVisible(ctx context.Context) (f history.Filter, err error)
 	var all []store.Conversation
 	switch {
 	case l.Project != nil:
-		all, _, err = l.Project.Conversations(ctx, l.db)
+		var own claudecode.History
+		own, err = l.Project.History(ctx, l.db)
+		all = own.Conversations
 	case l.Ignore != nil:
 		all, err = l.db.Conversations(ctx, f)
 	default:

@@ -116,19 +116,29 @@ func (p Project) markedNamespace(attempt int) string {
 	return fmt.Sprintf("%s~%x:", p.Prefix(), hash[:4])
 }
 
-// Conversations returns the project's conversations on all branches, the most
-// recent first, and the key of its present branch. There may be none.
-func (p Project) Conversations(ctx context.Context, db *history.Reader) (own []store.Conversation, key string, err error) {
+// History is what a database has of a project.
+type History struct {
+	// Conversations are those on all its branches, the most recent first. There may be none.
+	Conversations []store.Conversation
+	// Key is that of its present branch.
+	Key string
+	// IsOutdated is set if the record by which it is known again needs renewing, as after a move.
+	IsOutdated bool
+}
+
+// History finds the project's conversations.
+func (p Project) History(ctx context.Context, db *history.Reader) (History, error) {
 	known, err := db.Titles(ctx, KeyPrefix)
 	catalog := Disk{}.Catalog(known)
 	h := catalog.historyOf(p.Root)
 	if h == nil {
-		return nil, catalog.freeNamespace(p) + p.Branch, err
+		return History{Key: catalog.freeNamespace(p) + p.Branch}, err
 	}
+	found := History{Key: h.namespace + p.Branch, IsOutdated: catalog.IsOutdated(p.Root)}
 	for _, c := range h.conversations {
-		own = append(own, c.Conversation)
+		found.Conversations = append(found.Conversations, c.Conversation)
 	}
-	return own, h.namespace + p.Branch, err
+	return found, err
 }
 
 // IsEstablished reports whether the root is more than some folder: a repository, or the place of an earlier project.

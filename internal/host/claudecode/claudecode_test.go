@@ -53,7 +53,8 @@ func TestNamesakesSeeOnlyTheirOwn(t *testing.T) {
 		key string
 		ids int64
 	}{first: {"cc:api:main", 21}, second: {second.Keys()[1], 3}, third: {third.Keys()[1], 0}} {
-		own, key, err := p.Conversations(t.Context(), db)
+		found, err := p.History(t.Context(), db)
+		own, key := found.Conversations, found.Key
 		var ids int64
 		for _, c := range own {
 			ids = ids*10 + c.ID
