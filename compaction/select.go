@@ -46,8 +46,7 @@ func (s Settings) exclusion(c store.Conversation) skip {
 	if s.AsIfIdle != nil && !slices.Contains(s.AsIfIdle, c.ID) {
 		return skipf(NotSelected, "is not in use")
 	}
-	isSelected := s.Only == nil || s.Only.Matches(c.Name()) || s.Only.Matches(c.SessionID) || slices.Contains(s.Selected, c.ID)
-	if !isSelected {
+	if !s.selects(c) {
 		return skipf(NotSelected, "does not match --session")
 	}
 	switch s.Spared[c.ID] {
@@ -70,6 +69,10 @@ func (s Settings) exclusion(c store.Conversation) skip {
 		return skipf(Archived, "archived, so never in a prompt; --include-archived compacts it")
 	}
 	return skip{}
+}
+
+func (s Settings) selects(c store.Conversation) bool {
+	return s.Only == nil || s.Only.Matches(c.Name()) || s.Only.Matches(c.SessionID) || slices.Contains(s.Selected, c.ID)
 }
 
 // Covers reports whether runs compact a conversation once it has enough backlog.
