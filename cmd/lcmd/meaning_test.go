@@ -47,7 +47,8 @@ func TestANightEmbedsForASearchByMeaning(t *testing.T) {
 	for _, provider := range []string{"ollama", "openai"} {
 		server := testkit.NewOllama(t, 512, nil)
 		server.Embeds(testkit.BagOfWords(384, "veterinarian animal doctor", "visits come"))
-		m := machineWithAVet(t, "OLLAMA_HOST="+server.URL, "OPENAI_BASE_URL="+server.URL, "LCMD_EMBEDDING_MODEL="+provider+"/nomic-embed-text")
+		m := machineWithAVet(t, "OLLAMA_HOST="+server.URL, "OPENAI_BASE_URL="+server.URL,
+			"LCMD_EMBEDDING_MODEL="+provider+"/nomic-embed-text")
 		m.says("--dry-run", exitOK, "a real run embeds")
 		if server.Embedded() != nil {
 			t.Errorf("a dry run sent %q", server.Embedded())

@@ -69,7 +69,8 @@ func newGrepCommand() *cobra.Command {
 		Long: "Search messages with their tool calls and results, summaries, externalized files and memory notes.\n" +
 			"Each hit names the summary that now covers it. A regular expression has RE2 syntax, and finds the newest first.\n" +
 			"Full text finds all the given words and \"quoted phrases\" in any inflection, the best first;\n" +
-			"if nothing has all of a sentence, it gives the best partial matches. Semantic also goes by meaning, with LCMD_EMBEDDING_MODEL.",
+			"if nothing has all of a sentence, it gives the best partial matches.\n" +
+			"Semantic takes a question, and with LCMD_EMBEDDING_MODEL also goes by its meaning.",
 		Example: "  lcmd grep 'port \\d{5}'\n" +
 			"  lcmd grep --mode full_text 'failing backups' --since 30d\n" +
 			"  lcmd grep -i timeout --scope messages --session 'agent:main:*'",

@@ -74,13 +74,14 @@ func BenchmarkRecall(b *testing.B) {
 			}
 			m.Do(`UPDATE message_parts SET tool_input = '{"command":"feed walrus"}'
 				WHERE part_id = (SELECT min(part_id) FROM message_parts WHERE part_type = 'tool')`)
+			// The night finishes the index that a search has started.
+			m.start("lcmd", "grep", "--mode", "full_text", "walrus").succeed()
 			m.run(exitOK)
 			summary := m.Text(`SELECT summary_id FROM summaries ORDER BY depth DESC LIMIT 1`)
 			for _, c := range []struct{ name, command string }{
-				{"rare word", "grep --mode full_text walrus"}, {"common word", "grep --mode full_text passed"},
 				{"regex", "grep walr[u]s"}, {"regex with no literal", "grep (?i)[a-f0-9]{40}|walrus"},
 				{"describe", "describe " + summary}, {"expand", "expand " + summary},
-				{"context", "context"}, {"ask", "ask which port does the mailer run on"},
+				{"context", "context"},
 			} {
 				b.Run(c.name, func(b *testing.B) { m.timeCommand(b, strings.Fields(c.command)) })
 			}
@@ -104,7 +105,7 @@ func BenchmarkRecall(b *testing.B) {
 	}
 }
 
-// timeCommand leaves out a first run, which builds the search index.
+// timeCommand leaves out a first run, which fills the caches.
 func (m *machine) timeCommand(b *testing.B, args []string) {
 	run := func(command ...string) *process {
 		p := m.start(append(command, args...)...)

@@ -241,7 +241,8 @@ func TestWordsAndPhrasesAreFoundAcrossPassages(t *testing.T) {
 	}
 	h.Add("agent:a:main", said(append(texts, "one two three four five six seven eight, and then nine ten eleven twelve")...))
 	for _, pattern := range []string{`"` + phrase + `"`, "orca walrus"} {
-		if got := found(t, h.library(Options{}), Query{Pattern: pattern, Mode: ModeFullText, Limit: 200}); len(strings.Fields(got)) != len(texts) {
+		got := found(t, h.library(Options{}), Query{Pattern: pattern, Mode: ModeFullText, Limit: 200})
+		if len(strings.Fields(got)) != len(texts) {
 			t.Errorf("%s: got %s", pattern, got)
 		}
 	}
@@ -264,7 +265,8 @@ func TestASentenceFallsBackOnPartialMatches(t *testing.T) {
 		for _, hit := range result.Hits {
 			got += hit.ID + " "
 		}
-		if got += fmt.Sprint(result.Partial); got != want || strings.Contains(result.Note, "partial") != result.Partial {
+		got += fmt.Sprint(result.Partial)
+		if got != want || strings.Contains(result.Note, "partial") != result.Partial {
 			t.Errorf("%s: got %s and %q", pattern, got, result.Note)
 		}
 	}
@@ -285,7 +287,8 @@ func TestARoleLeavesOnlyWhatItWrote(t *testing.T) {
 	h.write("workspace/MEMORY.md", "- walrus\n")
 	for role, want := range map[string]string{"user": "msg#3 msg#1", "Assistant": "msg#2", "tool": "msg#4", "system": "msg#5"} {
 		for _, mode := range []string{ModeRegex, ModeFullText, ModeSemantic} {
-			if got := found(t, h.library(Options{}), Query{Pattern: "walrus", Mode: mode, Role: role, Sort: search.SortRecency}); got != want {
+			got := found(t, h.library(Options{}), Query{Pattern: "walrus", Mode: mode, Role: role, Sort: search.SortRecency})
+			if got != want {
 				t.Errorf("%s, %s: got %q, want %q", role, mode, got, want)
 			}
 		}

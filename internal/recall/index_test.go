@@ -116,7 +116,8 @@ func TestTheIndexIsNotBelievedWhereTheStoreHasChanged(t *testing.T) {
 		"a backup that has grown again": {"",
 			`UPDATE messages SET created_at = '2026-01-01' WHERE message_id >= 1500; ` + petrel + "1500", "msg#1500"},
 		"a backup with a message that was pruned": {
-			petrel + `1500; CREATE TABLE pruned AS SELECT * FROM messages WHERE message_id = 1500; DELETE FROM messages WHERE message_id = 1500`,
+			petrel + `1500; CREATE TABLE pruned AS SELECT * FROM messages WHERE message_id = 1500;
+				DELETE FROM messages WHERE message_id = 1500`,
 			`INSERT INTO messages SELECT * FROM pruned`, "msg#1500"},
 		"the newest was pruned":   {petrel + "1500", `DELETE FROM messages WHERE message_id > 2100`, "msg#1500"},
 		"the hit was pruned":      {petrel + "1500", `DELETE FROM messages WHERE message_id = 1500`, ""},
@@ -237,7 +238,8 @@ func TestForgettingLeavesNoByteInTheIndex(t *testing.T) {
 		t.Errorf("what is left is found in %q", got)
 	}
 	server.Rescript(nil)
-	if h.embed(); strings.Join(server.Embedded(), "|") != "[redacted]|A petrel, [redacted]" {
+	h.embed()
+	if strings.Join(server.Embedded(), "|") != "[redacted]|A petrel, [redacted]" {
 		t.Errorf("the next night embedded %q", server.Embedded())
 	}
 }

@@ -22,7 +22,8 @@ func (v *view) weighDate(d prose.Date) (weighedTerm, error) {
 		var id passageID
 		var isDuring bool
 		err := sqlite.Each(s, `
-			SELECT p.id, at < ? FROM sources s CROSS JOIN speech p ON p.conversation = s.conversation AND p.id BETWEEN `+passagesOf("s.id")+`
+			SELECT p.id, at < ? FROM sources s CROSS JOIN speech p
+				ON p.conversation = s.conversation AND p.id BETWEEN `+passagesOf("s.id")+`
 			WHERE at >= ? AND at < ? AND `+v.passing(s)+` LIMIT ?`,
 			[]any{end.UnixMilli(), start.UnixMilli(), end.AddDate(0, 0, week).UnixMilli(), 4 * mostWeighed}, []any{&id, &isDuring},
 			func() {

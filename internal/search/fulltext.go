@@ -31,7 +31,8 @@ func ParseFullText(text string) (Pattern, error) {
 	var q FullText
 	fields := fieldsAndPhrases(text)
 	for _, field := range fields {
-		if field = strings.Trim(field, wideStops); strings.ContainsFunc(field, isInToken) {
+		field = strings.Trim(field, wideStops)
+		if strings.ContainsFunc(field, isInToken) {
 			q.terms = append(q.terms, newTerm(field))
 		}
 	}
@@ -80,7 +81,14 @@ type Question struct {
 // ParseQuestion returns a search for any of a question's words. Stop words count only where there are no others.
 func ParseQuestion(question string) (*Question, error) {
 	var terms, stopWords []term
-	for field := range strings.FieldsSeq(question) {
+	// A date counts as a whole, since its numbers by themselves stand everywhere.
+	dates := prose.Dates(question)
+	rest := question
+	for _, d := range dates {
+		terms = withTerm(terms, question[d.Start:d.End])
+		rest = rest[:d.Start] + strings.Repeat(" ", d.End-d.Start) + rest[d.End:]
+	}
+	for field := range strings.FieldsSeq(rest) {
 		for _, text := range termsOfField(field) {
 			if prose.IsStopWord(strings.ToLower(text)) {
 				stopWords = withTerm(stopWords, text)
@@ -95,7 +103,7 @@ func ParseQuestion(question string) (*Question, error) {
 	if terms == nil {
 		return nil, errors.New("the question has no word to search for")
 	}
-	return &Question{FullText: FullText{terms}, dates: prose.Dates(question)}, nil
+	return &Question{FullText: FullText{terms}, dates: dates}, nil
 }
 
 // termsOfField takes a name such as billing-worker whole and word by word, and a run without spaces by its pairs of characters.

@@ -99,6 +99,7 @@ func TestTheTermsOfAQuestion(t *testing.T) {
 		"Why didn't the billing-worker's retries retry?": "didn|billing|worker|retries",
 		"Is retryCount in api/v2?":                       "retryCount|retry|Count|api v2|api|v2",
 		"日志在哪？ Redis":                                    "日志|志在|在哪|Redis",
+		"What broke on 2026-03-05?":                      "2026-03-05|broke",
 		"Who is she?":                                    "Who|is|she",
 	} {
 		q, err := ParseQuestion(question)

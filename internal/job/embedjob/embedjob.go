@@ -54,7 +54,8 @@ func Run(ctx context.Context, night job.Night) *Report {
 		night.Log.Error("embedding failed", "error", err)
 	}
 	if report.Refused > 0 {
-		report.Note(fmt.Sprintf("%s refused %s, which only a search by words finds.", report.Model, english.Plural(report.Refused, "passage", "")))
+		refused := english.Plural(report.Refused, "passage", "")
+		report.Note(fmt.Sprintf("%s refused %s, which only a search by words finds.", report.Model, refused))
 	}
 	night.Log.Info("embedding finished", "status", report.Status, "passages", report.Passages, "left", report.Left)
 	return report

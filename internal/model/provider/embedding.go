@@ -58,7 +58,7 @@ func connectEmbedder(ctx context.Context, opts Options) (model.Embedder, error) 
 	}
 	b, hasEmbeddings := protocol.(embeddingBackend)
 	if !hasEmbeddings {
-		return nil, fmt.Errorf("lcmd gets no embeddings from %s; set %s to ollama/<model> or openai/<model>", opts.Provider, EmbeddingSetting)
+		return nil, fmt.Errorf("lcmd gets no embeddings from %s", opts.Provider)
 	}
 	e := &embedder{client: c, backend: b, prefixes: prefixesOf(opts.Model)}
 	err = c.retry(ctx, func() error {

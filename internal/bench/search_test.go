@@ -8,8 +8,8 @@ import (
 	"lcmd/internal/testkit"
 )
 
-// BenchmarkAsk times questions on a compacted store, by words and then with the vectors of a model that answers at once.
-func BenchmarkAsk(b *testing.B) {
+// BenchmarkSearch times searches on a compacted store, by words and then with the vectors of a model that answers at once.
+func BenchmarkSearch(b *testing.B) {
 	lcmd := build(b)
 	for _, s := range []shape{{4, 500, usualOutput}, {700, 500, usualOutput}} {
 		b.Run(s.String(), func(b *testing.B) {
@@ -18,11 +18,14 @@ func BenchmarkAsk(b *testing.B) {
 			h.run(lcmd, "grep", "--mode", "full_text", "port")
 			c := h.run(lcmd, "--run-now")
 			b.Logf("after the first search, a night finished the index in %v of CPU time and %.0f MB: %d MB", c.cpu, c.peakMB, h.indexMB())
+			words := newGenerator(0).words
+			for name, pattern := range map[string]string{"rare": words[6000], "common": "port"} {
+				h.time(b, "grep/"+name, lcmd, "grep", "--mode", "full_text", pattern)
+			}
 			h.timeQuestions(b, lcmd, "words")
 
 			model := testkit.NewOllama(b, 512, nil)
 			model.Embeds(testkit.BagOfWords(384))
-			h.b = b
 			h.env = append(h.env, "OLLAMA_HOST="+model.URL, "LCMD_EMBEDDING_MODEL=ollama/scripted")
 			c = h.run(lcmd, "--run-now")
 			b.Logf("a night embedded %d passages in %v of CPU time and %.0f MB: %d MB", len(model.Embedded()), c.cpu, c.peakMB, h.indexMB())
@@ -41,20 +44,17 @@ func (h *home) indexMB() (size int64) {
 	return size >> 20
 }
 
-// timeQuestions picks the words of each question by their rank in frequency.
+// timeQuestions asks one with words of all frequencies, and one with only the commonest.
 func (h *home) timeQuestions(b *testing.B, lcmd, by string) {
 	words := newGenerator(0).words
-	for _, q := range []struct {
-		name  string
-		ranks []int
-	}{{"usual", []int{30, 45, 120, 400, 1500, 6000}}, {"common", []int{27, 33, 35, 41}}} {
-		question := "What about"
-		for _, rank := range q.ranks {
-			question += " " + words[rank]
-		}
-		b.Run(by+"/"+q.name, func(b *testing.B) {
-			h.b = b
-			measure(b, func() cost { return h.run(lcmd, "ask", question) })
-		})
-	}
+	h.time(b, by+"/usual", lcmd, "ask", "What about the change in", words[120], words[400], words[1500], words[6000])
+	h.time(b, by+"/common", lcmd, "ask", "What about the change, the server, the build and the error?")
+}
+
+func (h *home) time(b *testing.B, name string, command ...string) {
+	b.Run(name, func(b *testing.B) {
+		h.b = b
+		measure(b, func() cost { return h.run(command...) })
+	})
+	h.b = b
 }
