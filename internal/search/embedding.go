@@ -21,7 +21,7 @@ type Embedding struct {
 	Connect func(context.Context) (model.Embedder, error)
 	// Conversations are those whose text the model may be sent, or nil for all.
 	Conversations []int64
-	// Most, if set, leaves a backlog of more messages than this alone.
+	// Most is set by a caller with little time. A backlog of more messages than this is left alone.
 	Most int
 }
 
@@ -36,8 +36,13 @@ type Embedded struct {
 	Tokens int `json:"tokens"`
 }
 
-// One call has this many passages at most.
-const passagesAtOnce = 16
+// batch is about how many passages one call has. A caller with little time loses the call that it cuts short.
+func (r Embedding) batch() int {
+	if r.Most > 0 {
+		return 4
+	}
+	return 16
+}
 
 // Embed brings the index up to date and embeds what is new, masked: the notes, and then the newest messages first.
 // What it has done stands after any error, and if ctx ends.
@@ -81,7 +86,7 @@ func (e *embedding) run(ctx context.Context) error {
 	e.embedder, err = e.Connect(ctx)
 	for i := 0; i < len(pending) && err == nil; i++ {
 		err = e.read(ctx, pending[i])
-		if err == nil && (len(e.passages) >= passagesAtOnce || i == len(pending)-1) {
+		if err == nil && (len(e.passages) >= e.batch() || i == len(pending)-1) {
 			err = e.flush(ctx)
 		}
 	}
@@ -168,7 +173,7 @@ func (e *embedding) read(ctx context.Context, source pendingSource) error {
 func (e *embedding) flush(ctx context.Context) error {
 	vectors := map[passageID][]float32{}
 	passages := slices.DeleteFunc(e.passages, func(p passage) bool { return p.text == "" })
-	for some := range slices.Chunk(passages, 2*passagesAtOnce) {
+	for some := range slices.Chunk(passages, 2*e.batch()) {
 		if err := e.embed(ctx, some, vectors); err != nil {
 			return err
 		}
