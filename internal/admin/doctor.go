@@ -83,6 +83,9 @@ func (o Operator) Doctor(ctx context.Context, fix bool) (c Checkup, err error) {
 	if absence := plugincheck.Check(ctx, o.Config, start); absence != nil {
 		c.add("plugin", Warning, "%s. %s", absence.Detail, strings.TrimSuffix(strings.Join(absence.Advice, " "), "."))
 	}
+	if o.State.HasErasures() {
+		c.add("forget", Warning, "a `lcmd forget` is under way or was cut short; run it again")
+	}
 	o.checkModel(ctx, &c)
 	o.checkMemory(&c)
 	o.checkModes(&c)

@@ -12,7 +12,8 @@ import (
 const shortestSentence = 12
 
 var (
-	sentenceEnd = lazy.Compile(`[.!?]\s|[。！？\n]|\\+n`)
+	sentenceEnd    = lazy.Compile(`[.!?]\s|[。！？\n]`)
+	escapedLineEnd = lazy.Compile(`\\+n`)
 	// cutAfter matches what follows a text that was cut short: an ellipsis, or the next line of an overview or of a stub.
 	cutAfter = lazy.Compile(`^\s*(?:\[?(?:…|\.\.\.)|$)|^(?:\s|\\+n)+(?:Ends:|\[(?:Truncated|Capped|LCM) )`)
 	// cutBefore matches what precedes one that has lost its start.
@@ -33,7 +34,12 @@ func (t Text) Quoted(forms ...string) Text {
 	t.mayBeCut = true
 	t.sentences = nil
 	isKnown := map[string]bool{t.source: true}
-	for _, sentence := range sentenceEnd().Split(t.source+"\n"+strings.Join(forms, "\n"), -1) {
+	all := t.source + "\n" + strings.Join(forms, "\n")
+	// In a text with backslashes of its own, such as a path, none need be an escape.
+	if !strings.Contains(t.source, `\`) {
+		all = escapedLineEnd().ReplaceAllString(all, "\n")
+	}
+	for _, sentence := range sentenceEnd().Split(all, -1) {
 		sentence = strings.TrimFunc(sentence, func(r rune) bool { return unicode.IsSpace(r) || r == '.' })
 		if !isKnown[sentence] && utf8.RuneCountInString(sentence) >= shortestSentence {
 			isKnown[sentence] = true

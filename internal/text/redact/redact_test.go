@@ -52,6 +52,7 @@ func TestQuotedFindsWhatASummaryKeeps(t *testing.T) {
 		{key, "Begins: k9.Qx72mm\nEnds: z41Lw0aa x", "Begins: @\nEnds: @ x"},
 		{key, "k9.Qx72mm\n[Truncated from 900 tokens]", "@\n[Truncated from 900 tokens]"},
 		{key, "k9.Qx72mmAAA, k9.Q… and k9.Qx72mm is another", "k9.Qx72mmAAA, k9.Q… and k9.Qx72mm is another"},
+		{`C:\Users\someone\notes`, `in C:\Users\someone\music`, `in C:\Users\someone\music`},
 		{letter, "- She asked me to tell nobody.\n- Yes.\n- My sister moved to ...", "- @.\n- Yes.\n- @ ..."},
 	} {
 		if got := textOf(t, c.text).Quoted().Replace(c.in); got != marked(c.want) {
