@@ -44,8 +44,13 @@ func (p *page) report(r nightly.Report) {
 	for _, err := range r.Errors {
 		p.paragraph("Failed: %s", err)
 	}
+	if r.Plugin != nil {
+		p.paragraph("%s.", r.Plugin.Detail)
+		p.pluginAdvice(r.Plugin)
+		return
+	}
 	if r.Import == nil && (r.Compaction == nil || r.Compaction.NotFound) && (r.Memory == nil || r.Memory.NotFound) {
-		p.paragraph("Nothing to look after yet. Set OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, " +
+		p.paragraph("Nothing to look after yet. Run `lcmd import`, set OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, " +
 			"or see lcmd at work with `lcmd demo`.")
 	}
 }
