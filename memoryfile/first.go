@@ -2,6 +2,7 @@ package memoryfile
 
 import (
 	_ "embed"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -9,16 +10,18 @@ import (
 //go:embed first-question.txt
 var firstInstructions string
 
-const lineNumbers = `{"type":"array","maxItems":300,"items":{"type":"integer"}}`
-
-const firstSchema = `{"type":"object","additionalProperties":false,"required":["past","binding","findings","keep_whole"],"properties":{
-"past":{"type":"array","maxItems":60,"items":{"type":"object","additionalProperties":false,"required":["from","to"],
+// firstSchema has room for every line of a part to bind. Its bounds end the answer of a small model that loops.
+func firstSchema(p part) string {
+	const mostRanges, mostFindings = 60, 30
+	return fmt.Sprintf(`{"type":"object","additionalProperties":false,"required":["past","binding","findings","keep_whole"],"properties":{
+"past":{"type":"array","maxItems":%d,"items":{"type":"object","additionalProperties":false,"required":["from","to"],
 "properties":{"from":{"type":"integer"},"to":{"type":"integer"}}}},
-"binding":` + lineNumbers + `,
-"findings":{"type":"array","maxItems":30,"items":{"type":"object","additionalProperties":false,"required":["remove","keep","kind"],
+"binding":%s,
+"findings":{"type":"array","maxItems":%d,"items":{"type":"object","additionalProperties":false,"required":["remove","keep","kind"],
 "properties":{"remove":{"type":"integer"},"keep":{"type":"integer"},
 "kind":{"enum":["paraphrase","subsumed","stale","changelog","closed","contradiction"]}}}},
-"keep_whole":{"type":"boolean"}}}`
+"keep_whole":{"type":"boolean"}}}`, min(p.room()/4, mostRanges), p.listSchema(), min(p.room()/4, mostFindings))
+}
 
 var reasonsByKind = map[string]Reason{
 	"paraphrase":    SaidAgain,
@@ -44,7 +47,7 @@ func (n *node) isAddressable() bool { return n.isFact() && !n.frozen && n.text !
 
 // Mark asks the first question: what is over, what still binds, and which lines make others needless.
 func (i Interview) Mark(content []byte, now time.Time) (Review, error) {
-	const longestLine, mostLines = 150, 600
+	const longestLine, mostLines = 150, 400
 	s := i.newSheet(parse(content), now, min(longestLine, i.Limit/8), mostLines)
 	review := Review{Past: map[string]time.Time{}, Binding: map[string]bool{}}
 	updates, others := s.statements()
@@ -54,7 +57,7 @@ func (i Interview) Mark(content []byte, now time.Time) (Review, error) {
 	past := map[*node]bool{}
 	for _, p := range s.parts(updates, others) {
 		read := func(answer string) error { return review.add(answer, p, past) }
-		if err := i.Ask(Question{Instructions: firstInstructions, Text: s.write(p), Schema: firstSchema, Read: read}); err != nil {
+		if err := i.Ask(Question{Instructions: firstInstructions, Text: s.write(p), Schema: firstSchema(p), Read: read}); err != nil {
 			return Review{}, err
 		}
 	}

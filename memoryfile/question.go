@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -90,6 +91,13 @@ func (s *sheet) isShown(n *node) bool {
 
 // part is the lines of one question, by their numbers in the file.
 type part map[int]*node
+
+// room is the number of p's lines, rounded up so that a server sees few different schemas.
+func (p part) room() int { return max(1<<bits.Len(uint(len(p))), 32) }
+
+func (p part) listSchema() string {
+	return fmt.Sprintf(`{"type":"array","maxItems":%d,"items":{"type":"integer"}}`, p.room())
+}
 
 // parts divides lines so that each part fits, with its headings and with the lines that stand in every part.
 func (s *sheet) parts(inEvery, lines []*node) (parts []part) {

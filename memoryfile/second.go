@@ -11,8 +11,10 @@ import (
 //go:embed second-question.txt
 var secondInstructions string
 
-const secondSchema = `{"type":"object","additionalProperties":false,"required":["keep","release"],` +
-	`"properties":{"keep":` + lineNumbers + `,"release":` + lineNumbers + `}}`
+func secondSchema(p part) string {
+	return `{"type":"object","additionalProperties":false,"required":["keep","release"],` +
+		`"properties":{"keep":` + p.listSchema() + `,"release":` + p.listSchema() + `}}`
+}
 
 // Confirm asks the second question, about the lines alone that c's review would move. It returns that review with the answer.
 func (i Interview) Confirm(content []byte, c Circumstances) (Review, error) {
@@ -59,7 +61,7 @@ func (i Interview) confirm(m *mover, outgoing map[*node]*node) (map[string]bool,
 	released, kept := map[*node]bool{}, map[*node]bool{}
 	for _, p := range s.parts(nil, lines) {
 		read := func(answer string) error { return readVerdicts(answer, p, released, kept) }
-		if err := i.Ask(Question{Instructions: secondInstructions, Text: s.write(p), Schema: secondSchema, Read: read}); err != nil {
+		if err := i.Ask(Question{Instructions: secondInstructions, Text: s.write(p), Schema: secondSchema(p), Read: read}); err != nil {
 			return nil, err
 		}
 	}

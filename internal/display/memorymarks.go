@@ -12,7 +12,8 @@ import (
 
 // hasWorkLeft reports whether "nothing to clean" would be untrue of an unchanged file.
 func hasWorkLeft(f memoryjob.Outcome) bool {
-	return f.Proposals > 0 || f.Marks.Kept != nil || f.NeedsModel != memoryfile.Backlog{} || folderNotes(f.Standing) != nil
+	isUnread := f.Detail != "" || f.ModelError != ""
+	return isUnread || f.Proposals > 0 || f.Marks.Kept != nil || f.NeedsModel != memoryfile.Backlog{} || folderNotes(f.Standing) != nil
 }
 
 func backlogNote(b memoryfile.Backlog) string {
