@@ -52,7 +52,7 @@ func writeSessions(b *testing.B, s shape, project string) string {
 		messages[0].Text += " Never use " + g.word() + " " + g.word() + " here."
 		for j := range messages {
 			messages[j].At = messages[j].At.Add(time.Duration((i-s.conversations)*s.messages) * time.Minute)
-			if messages[j].Arguments != "" && j%2 == 0 {
+			if messages[j].Arguments != "" && g.IntN(2) == 0 {
 				makeEdit(&messages[j], fmt.Sprintf("%s/part%d.go", project, g.IntN(5+s.conversations/8)), g.prose(6))
 			}
 		}

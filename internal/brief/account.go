@@ -146,20 +146,22 @@ func (a *account) addWork(done ledger.Work, root string) {
 	}
 }
 
-// filesIn gives the paths from the root. If the session worked there, it leaves out hidden folders elsewhere, where hosts keep their plans.
-func filesIn(root string, files []ledger.File) (inside []ledger.File) {
+// filesIn gives the paths from the root. Of a session that worked there it leaves out the scratch files
+// elsewhere: those that were deleted, and those in hidden folders, where hosts keep their plans.
+func filesIn(root string, files []ledger.File) (kept []ledger.File) {
 	hasWorkedInRoot := false
 	for _, file := range files {
 		relative, isInside := strings.CutPrefix(file.Path, root+"/")
 		hasWorkedInRoot = hasWorkedInRoot || isInside
-		if isInside || !strings.Contains(path.Dir(file.Path), "/.") {
+		isScratch := path.IsAbs(relative) && (file.Change == ledger.Deleted || strings.Contains(path.Dir(relative), "/."))
+		if !isScratch {
 			file.Path = relative
 			file.From = strings.TrimPrefix(file.From, root+"/")
-			inside = append(inside, file)
+			kept = append(kept, file)
 		}
 	}
 	if !hasWorkedInRoot {
 		return files
 	}
-	return inside
+	return kept
 }

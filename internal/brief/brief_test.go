@@ -303,3 +303,13 @@ func TestTheHostsTextAndAStrangersOrderAreNotTold(t *testing.T) {
 	wantInOrder(t, got, "first request: Count the walruses.", "last reply: There are nine.")
 	wantNone(t, got, "dugong", "beluga", "quay")
 }
+
+func TestAGreetingIsNoGoalAndAScratchFileNoWork(t *testing.T) {
+	h := newHome(t)
+	h.session("one", "main", user("Hello!"), reply("What shall we do?"), user("Mend the cart."), edit("cart.go"),
+		call("Write", `{"file_path":"/home/a/.claude/plans/cart.md","content":"x"}`, "File created"),
+		call("Write", `{"file_path":"/srv/other/stock.go","content":"x"}`, "File created"))
+	got := h.brief("main", Request{})
+	wantInOrder(t, got, "first request: Mend the cart.", "/srv/other/stock.go", "changed: cart.go")
+	wantNone(t, got, "cart.md")
+}

@@ -145,33 +145,32 @@ func (w *writer) preamble() string {
 
 // sections returns all but the course of each session, for which the accounts have the notes.
 func (w *writer) sections(ctx context.Context, c contents) (sections []*section, accounts []*account, err error) {
-	vetoes, vetoErr := w.vetoSection(ctx, c.vetoes)
 	rules, ruleErr := w.ruleSection(ctx, c.rules)
+	vetoes, vetoErr := w.vetoSection(ctx, c.vetoes)
 	listed, listErr := w.listSection(ctx, c.listed)
-	err = cmp.Or(vetoErr, ruleErr, listErr)
-	tell := func(title string, d depth, stays ...stay) {
-		if err != nil {
-			return
-		}
-		var a *account
-		a, err = w.tell(ctx, title, d, stays...)
-		if err == nil {
-			accounts = append(accounts, a)
-			sections = append(sections, a.section)
-		}
+	if err := cmp.Or(ruleErr, vetoErr, listErr); err != nil {
+		return nil, nil, err
 	}
 	if c.own != nil {
-		tell("This session so far", depthOfOwn, c.own...)
+		own, err := w.tell(ctx, "This session so far", depthOfOwn, c.own...)
+		if err != nil {
+			return nil, nil, err
+		}
+		sections, accounts = append(sections, own.section), append(accounts, own)
 	}
 	sections = append(sections, rules, vetoes)
-	for _, s := range c.told {
-		tell("Another session", depths[len(accounts)], s)
+	for _, s := range slices.Concat(c.told, w.past.included) {
+		title, d := fmt.Sprintf("Outside this project, in %.100s", s.in.Name()), depthOfIncluded
+		if slices.Contains(c.told, s) {
+			title, d = "Another session", depths[len(accounts)]
+		}
+		other, err := w.tell(ctx, title, d, s)
+		if err != nil {
+			return nil, nil, err
+		}
+		sections, accounts = append(sections, other.section), append(accounts, other)
 	}
-	sections = append(sections, listed)
-	for _, s := range w.past.included {
-		tell(fmt.Sprintf("Outside this project, in %.100s", s.in.Name()), depthOfIncluded, s)
-	}
-	return sections, accounts, err
+	return append(sections, listed), accounts, nil
 }
 
 // listSection gives each session one line.

@@ -25,7 +25,7 @@ func (v *visit) mark(passages []message.Passage) {
 		v.Talk = append(v.Talk, from.ids()...)
 		if s.Kind == ledger.Veto {
 			v.Vetoes = append(v.Vetoes, from)
-		} else if v.Opening == 0 && from.Call == 0 {
+		} else if v.Opening == 0 && from.Call == 0 && s.CanOpen() {
 			v.Opening = s.MessageID
 		}
 		if s.Rules() != nil {

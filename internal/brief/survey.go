@@ -53,13 +53,12 @@ func (r *reader) survey(ctx context.Context, request Request) (p past, err error
 		return p, err
 	}
 	own := slices.DeleteFunc(project.Conversations, func(c store.Conversation) bool { return r.isLeftOut(c, &request.Project) })
+	isNewBranch := !slices.ContainsFunc(own, request.isOnBranch)
 	for i, c := range own {
-		_, branch := c.Place()
 		o := r.index.Outlines[c.ID]
-		isOnBranch := branch == request.Project.Branch
+		isOnBranch := request.isOnBranch(c)
 		if isOnBranch || i < recentConversations || o == nil && !request.IsHurried {
-			// The newest conversation has the session's own work after a compaction, and stands in for a new branch.
-			o, err = r.update(ctx, c.ID, request.mostRead(isOnBranch || i == 0))
+			o, err = r.update(ctx, c.ID, request.mostRead(isOnBranch || isNewBranch && i == 0))
 		}
 		if err != nil {
 			return p, err
@@ -84,6 +83,11 @@ func (r *reader) lastStays(ctx context.Context, conversations []store.Conversati
 		}
 	}
 	return last, nil
+}
+
+func (q Request) isOnBranch(c store.Conversation) bool {
+	_, branch := c.Place()
+	return branch == q.Project.Branch
 }
 
 func (q Request) mostRead(isToldInFull bool) int {

@@ -25,9 +25,10 @@ func (l *Library) readRequest(ctx context.Context, s *Session, known *secrets.Kn
 				return err
 			}
 			passages = slices.DeleteFunc(passages, func(p message.Passage) bool { return p.Kind != message.User })
-			if said := ledger.Of(content.Masked(passages, known.Hide)).Statements; said != nil {
-				s.Request = said[0].Brief(requestTokens)
-				s.RequestID = content.MessageID(said[0].MessageID)
+			said := ledger.Of(content.Masked(passages, known.Hide)).Statements
+			if i := slices.IndexFunc(said, ledger.Statement.CanOpen); i >= 0 {
+				s.Request = said[i].Brief(requestTokens)
+				s.RequestID = content.MessageID(said[i].MessageID)
 				return nil
 			}
 		}
