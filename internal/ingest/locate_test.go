@@ -73,5 +73,6 @@ func TestTheReflogGivesTheBranchThatAHostOmits(t *testing.T) {
 	d.shell("new shop; " + checkout(2, "-b fix") + checkout(4, "--detach") + checkout(6, "-b next") + ":")
 	d.load("--shop--/p.jsonl", piSession("p1", filepath.Join(d.home, "shop"), "", 0,
 		entry(1, "user", "one"), entry(3, "user", "two"), entry(5, "user", "three"), entry(7, "user", "four")), 4)
-	d.want(sizes, "cc:shop:main|1", "cc:shop:fix|1", "cc:shop:HEAD|1", "cc:shop:next|1")
+	d.load("x.jsonl", rollout(8, codexHeader("x1", filepath.Join(d.home, "shop"), `"git":{}`), codexSays("user", "five")), 1)
+	d.want(sizes, "cc:shop:main|1", "cc:shop:fix|1", "cc:shop:HEAD|1", "cc:shop:next|2")
 }

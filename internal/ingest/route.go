@@ -76,7 +76,7 @@ func (r *router) routeToProject(ctx context.Context, m *transcript.Message) *int
 	r.Dir = cmp.Or(r.Dir, m.Dir)
 	// A turn stays in one conversation, even if it checks out another branch.
 	startsTurn := m.Role == store.RoleUser && !m.BySubagent
-	if m.Format.OmitsBranch && (startsTurn || r.Branch == "") {
+	if m.Format.MayOmitBranch && m.Branch == "" && (startsTurn || r.Branch == "") {
 		m.Branch = r.branchAt(r.sessionDir(ctx, m), m.At)
 	}
 	if startsTurn || r.Branch == "" && m.Branch != "" {

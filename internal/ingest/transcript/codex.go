@@ -12,7 +12,7 @@ import (
 	"lcmd/store"
 )
 
-var codex = &Format{Name: "Codex", Host: store.HostCodex, lines: codexLines{}, InProjects: true}
+var codex = &Format{Name: "Codex", Host: store.HostCodex, lines: codexLines{}, InProjects: true, MayOmitBranch: true}
 
 // codexLines reads rollouts. Their response items are what the model saw, and their events repeat that for the screen.
 // The first releases wrote the header and the items with nothing around them.

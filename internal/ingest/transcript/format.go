@@ -20,8 +20,8 @@ type Format struct {
 	Name, Host string
 	// InProjects sends each turn to the conversation of its project and branch. Otherwise a session has one to itself.
 	InProjects bool
-	// OmitsBranch is set if such a program does not record the branch.
-	OmitsBranch bool
+	// MayOmitBranch is set if a message with no branch may yet have been said on one.
+	MayOmitBranch bool
 	// KeyPrefix, if set, makes the key of that conversation from the session's id.
 	KeyPrefix string
 	// ListingsIn, if set, returns what the program says of the sessions in a folder, by their ids.

@@ -9,7 +9,7 @@ import (
 	"lcmd/store"
 )
 
-var gemini = &Format{Name: "Gemini CLI", Host: store.HostGemini, lines: geminiLines{}, InProjects: true, OmitsBranch: true}
+var gemini = &Format{Name: "Gemini CLI", Host: store.HostGemini, lines: geminiLines{}, InProjects: true, MayOmitBranch: true}
 
 // geminiLines reads chats. A record is written again under its id whenever it changes. Older chats are one header that holds all records.
 type geminiLines struct{}

@@ -11,7 +11,7 @@ import (
 )
 
 // OpenClaw has its records from pi, so only a file's place tells the two apart.
-var pi = &Format{Name: "pi", Host: store.HostPi, lines: piLines{}, InProjects: true, OmitsBranch: true}
+var pi = &Format{Name: "pi", Host: store.HostPi, lines: piLines{}, InProjects: true, MayOmitBranch: true}
 
 // piName matches TIME_ID, and finds the id.
 var piName = lazy.Compile(`^\d{4}-\d\d-\d\dT[\d-]+Z_(.+)$`)
