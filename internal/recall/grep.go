@@ -62,7 +62,7 @@ func (l *Library) find(ctx context.Context, r search.Request, q Query) (found se
 func (l *Library) findPartial(ctx context.Context, r search.Request, sentence string) (search.Hits, error) {
 	question, err := search.ParseQuestion(sentence)
 	if err != nil {
-		return search.Hits{Hits: []search.Hit{}}, nil // it has only symbols, and no part to look for
+		return search.Hits{}, BadRequest{err}
 	}
 	r.NeedsWords = true
 	found, err := l.corpus().Rank(ctx, r, question)

@@ -255,6 +255,7 @@ func TestASentenceFallsBackOnPartialMatches(t *testing.T) {
 		"walrus tank leaking":            "msg#1 false",
 		"why does the walrus tank drip":  "msg#1 msg#3 true",
 		"我们的日志都保存在哪里":                    "msg#4 true",
+		"🎉 🎉 🎉":                          "false",
 		"walrus drip":                    "false",
 		`"the walrus tank drips"`:        "false",
 		"nothing like any of those here": "false",

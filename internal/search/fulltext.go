@@ -64,9 +64,9 @@ func fieldsAndPhrases(text string) (all []string) {
 func IsSentence(pattern string) bool {
 	const fewestWords, fewestCharacters = 3, 8
 	fields := fieldsAndPhrases(pattern)
-	isUnspacedSentence := len(fields) > 0 && fields[0] == strings.TrimSpace(pattern) &&
-		prose.HasUnspaced(pattern) && len(wordsOf(pattern)) >= fewestCharacters
-	return len(fields) >= fewestWords || isUnspacedSentence
+	words := len(wordsOf(pattern))
+	isUnspacedSentence := prose.HasUnspaced(pattern) && words >= fewestCharacters && !strings.ContainsAny(pattern, `"“`)
+	return min(len(fields), words) >= fewestWords || isUnspacedSentence
 }
 
 // Question is what Rank looks for.
