@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -125,8 +126,8 @@ func (e *embedding) findPending(ctx context.Context) (pending []pendingSource, e
 	}
 	var p pendingSource
 	err = sqlite.Each(e.db, `
-		SELECT id, stamp FROM `+queue+` q CROSS JOIN sources ON id = source
-		WHERE `+maySend+` OR `+among("source", keysOf(byNumber))+` ORDER BY id > 0, at DESC, id DESC`, nil, []any{&p.id, &p.stamp},
+		SELECT id, stamp FROM (SELECT source FROM `+queue+` q WHERE `+maySend+` OR `+among("source", keysOf(byNumber))+` LIMIT ?)
+		CROSS JOIN sources ON id = source ORDER BY id > 0, at DESC, id DESC`, []any{cmp.Or(e.Most, unlimited) + 1}, []any{&p.id, &p.stamp},
 		func() { pending = append(pending, p) })
 	e.notes = byNumber
 	return pending, err

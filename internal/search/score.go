@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -11,7 +10,7 @@ import (
 )
 
 const (
-	unlimited = math.MaxInt32
+	unlimited = 1 << 30
 	// A question's terms are weighed in about this many passages, the rarest term first.
 	// The commoner ones then only add to the best of those.
 	mostWeighed    = 8000
