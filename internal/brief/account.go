@@ -25,13 +25,13 @@ type depth struct {
 var (
 	// depths are those of the sessions in their order, and so say how many are told.
 	depths = []depth{
-		{lead: 60, work: 320, weight: 12, reach: 90_000},
-		{lead: 30, work: 90, weight: 7, reach: 40_000},
-		{lead: 24, work: 70, weight: 6, reach: 30_000},
-		{lead: 16, weight: 5, reach: 20_000},
-		{lead: 16, weight: 5, reach: 20_000},
+		{lead: 60, work: 320, weight: 12, reach: 64_000},
+		{lead: 30, work: 90, weight: 7, reach: 32_000},
+		{lead: 24, work: 70, weight: 6, reach: 24_000},
+		{lead: 16, weight: 5, reach: 12_000},
+		{lead: 16, weight: 5, reach: 12_000},
 	}
-	depthOfOwn      = depth{lead: 100, work: 400, weight: 40, reach: 120_000}
+	depthOfOwn      = depth{lead: 100, work: 400, weight: 40, reach: 100_000}
 	depthOfIncluded = depth{lead: 40, weight: 6, reach: 20_000}
 )
 
@@ -69,6 +69,7 @@ func (w *writer) tell(ctx context.Context, title string, d depth, stays ...stay)
 	a.markEnding(entries.Statements, passages)
 	switch first := stays[0]; {
 	case first.followsGap:
+		a.labels[first.Opening] = "user"
 	case a.course > 0:
 		a.labels[first.Opening] = "first request here"
 	default:

@@ -33,9 +33,10 @@ func addCourses(accounts []*account, room int, quoted map[int64]bool) {
 func (a *account) courseWithin(room int, quoted map[int64]bool) []line {
 	// The first request comes before the last exchange.
 	frame := summarize.Frame{Leads: slices.Sorted(maps.Keys(a.labels)), LeadTokens: a.depth.lead, Elsewhere: quoted}
+	excerpt := a.notes.Excerpter(frame)
 	for tokens := room / unitsPerToken; tokens > 0; {
 		var lines []line
-		for _, q := range a.notes.Excerpt(tokens, frame) {
+		for _, q := range excerpt(tokens) {
 			lines = append(lines, newLine(detail, cmp.Or(a.labels[q.MessageID], q.Label)+": "+q.Text+cite(q.Origin)))
 		}
 		size := unitsOf(lines)

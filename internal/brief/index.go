@@ -17,7 +17,7 @@ import (
 	"lcmd/store/history"
 )
 
-// Folder, in the state folder, holds the indexes.
+// Folder is that of the indexes, in the state folder.
 const Folder = "briefing"
 
 // A change to what is marked, as by a new rule of the ledger, must raise this.

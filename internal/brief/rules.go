@@ -12,7 +12,7 @@ import (
 
 const (
 	// Of the latest mostRuleSources messages with rules, mostRules are quoted, in rulesRoom units.
-	mostRuleSources, mostRules = 64, 16
+	mostRuleSources, mostRules = 64, 12
 	rulesRoom                  = 2000
 	ruleTokens                 = 70
 

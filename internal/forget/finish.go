@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"lcmd/internal/brief"
 	"lcmd/internal/content"
 	"lcmd/internal/masking"
 	"lcmd/internal/search"
@@ -63,7 +64,7 @@ func (w work) dropDerived(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := os.RemoveAll(filepath.Join(w.StateDir, "briefing")); err != nil {
+	if err := os.RemoveAll(filepath.Join(w.StateDir, brief.Folder)); err != nil {
 		return err
 	}
 	return search.IndexOf(w.StateDir, content.Reader{DB: w.db.Reader, FilesDir: w.FilesDir}).Forget(ctx, all.Messages, all.Others)

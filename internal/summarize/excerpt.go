@@ -24,9 +24,9 @@ type Frame struct {
 	Elsewhere map[int64]bool
 }
 
-// Excerpt returns the best quotes in about room tokens, oldest first. It is for a reader
-// who has nothing else of the conversation, and so wants its outcome more than each request.
-func (n *Notes) Excerpt(room int, frame Frame) []Line {
+// Excerpter returns a function that gives the best quotes in about room tokens, oldest first. They are for
+// a reader who has nothing else of the conversation, and so wants its outcome more than each request.
+func (n *Notes) Excerpter(frame Frame) func(room int) []Line {
 	r := newRanking(slices.Clone(n.quotes))
 	for i := range r.candidates {
 		r.candidates[i].weighForExcerpt()
@@ -35,7 +35,12 @@ func (n *Notes) Excerpt(room int, frame Frame) []Line {
 		r.lead(message, frame.LeadTokens, leading+priority(len(frame.Leads)-i))
 	}
 	isAllowed := func(c *candidate) bool { return c.priority >= leading || !frame.Elsewhere[c.MessageID] }
-	return linesOf(n.quotes, r.choose(Size{room, room}, isAllowed))
+	return func(room int) []Line {
+		for _, f := range r.features {
+			f.isCovered = false
+		}
+		return linesOf(n.quotes, r.choose(Size{room, room}, isAllowed))
+	}
 }
 
 // weighForExcerpt has all but the user's rules and vetoes compete. A question tells little, as its answer names the subject too.
