@@ -47,7 +47,9 @@ func (o *oracle) forgotText(text string) {
 
 func (o *oracle) forgotConversation(conversation int64) {
 	delete(o.histories, conversation)
-	maps.DeleteFunc(o.texts, func(id int64, row string) bool { return strings.HasPrefix(row, fmt.Sprintf("%d|%d|", id, conversation)) })
+	maps.DeleteFunc(o.texts, func(id int64, row string) bool {
+		return strings.HasPrefix(row, fmt.Sprintf("%d|%d|", id, conversation))
+	})
 }
 
 func (o *oracle) cleared(conversation int64, before, after []int64) error {

@@ -50,7 +50,10 @@ func isBinary(content string) bool {
 
 // isIn tests a file's content. A short text turns up in images and archives by chance.
 func (o textOrder) isIn(content string) bool {
-	return !(o.IsShort() && isBinary(content)) && o.In(content)
+	if o.IsShort() && isBinary(content) {
+		return false
+	}
+	return o.In(content)
 }
 
 // filesWithText returns the payloads of a conversation that hold the text.

@@ -17,17 +17,17 @@ var zeros [1 << 16]byte
 type litter struct {
 	page       uint32
 	start, end int32
-	isInTree   bool
 }
 
 // survey collects the litter of a file. It reads no page twice: one that is claimed twice ends it with an error.
 type survey struct {
-	file       *os.File
-	pageSize   int
-	firstTrunk uint32
-	freePages  uint32
-	isClaimed  []bool
-	found      []litter
+	file           *os.File
+	pageSize       int
+	firstTrunk     uint32
+	freePages      uint32
+	hasPointerMaps bool
+	isClaimed      []bool
+	found          []litter
 }
 
 func newSurvey(file *os.File) (*survey, error) {
@@ -39,6 +39,7 @@ func newSurvey(file *os.File) (*survey, error) {
 	if s.pageSize == 1 {
 		s.pageSize = 1 << 16
 	}
+	s.hasPointerMaps = pointerAt(header, 52) != 0
 	pages := pointerAt(header, 28)
 	// Reserved bytes may hold a checksum of the page.
 	if hasReservedBytes := header[20] != 0; hasReservedBytes || pages >= mostPages {
@@ -60,10 +61,10 @@ func (s *survey) claim(page uint32, into []byte) error {
 	return err
 }
 
-func (s *survey) note(page uint32, content []byte, isInTree bool, stretches ...stretch) {
+func (s *survey) note(page uint32, content []byte, stretches ...stretch) {
 	for _, unused := range stretches {
 		if !bytes.Equal(content[unused.start:unused.end], zeros[:unused.end-unused.start]) {
-			s.found = append(s.found, litter{page, int32(unused.start), int32(unused.end), isInTree})
+			s.found = append(s.found, litter{page, int32(unused.start), int32(unused.end)})
 		}
 	}
 }
@@ -114,7 +115,7 @@ func (s *survey) addTreePage(number uint32, content []byte) (cells []cell, err e
 	if page.isInterior() {
 		cells = append(cells, cell{child: pointerAt(content, page.header+8)})
 	}
-	s.note(number, content, true, unused...)
+	s.note(number, content, unused...)
 	return cells, nil
 }
 
@@ -125,7 +126,7 @@ func (s *survey) addOverflow(c cell, buffer []byte) error {
 	for left := c.spilled; left > 0; left -= room {
 		if left < room {
 			err := s.claim(page, buffer)
-			s.note(page, buffer, false, stretch{pointerSize + int(left), s.pageSize})
+			s.note(page, buffer, stretch{pointerSize + int(left), s.pageSize})
 			return err
 		}
 		if err := s.claim(page, buffer[:pointerSize]); err != nil {
@@ -151,7 +152,7 @@ func (s *survey) addTrunks() (leaves []uint32, err error) {
 		for at := 2 * pointerSize; at < int(listEnd); at += pointerSize {
 			leaves = append(leaves, pointerAt(content, at))
 		}
-		s.note(trunk, content, false, stretch{int(listEnd), s.pageSize})
+		s.note(trunk, content, stretch{int(listEnd), s.pageSize})
 		trunks++
 	}
 	if trunks+len(leaves) != int(s.freePages) {
@@ -171,20 +172,57 @@ func (s *survey) addFreePages() error {
 		if err := s.claim(leaf, content); err != nil {
 			return err
 		}
-		s.note(leaf, content, false, stretch{0, s.pageSize})
+		s.note(leaf, content, stretch{0, s.pageSize})
 	}
 	return nil
 }
 
-// addAgain looks once more at the tree pages among some litter. One that has become another kind of page is passed over,
-// unless it is free and still looks like a tree page, which does no harm.
-func (s *survey) addAgain(earlier []litter) {
+// addPages looks at some pages without walking the trees. In a sound file, one that is not free tells its kind by its first byte.
+func (s *survey) addPages(numbers []uint32) error {
+	leaves, err := s.addTrunks()
+	if err != nil {
+		return err
+	}
+	isFree := make([]bool, len(s.isClaimed))
+	for _, leaf := range leaves {
+		if int64(leaf) >= int64(len(isFree)) {
+			return errMalformed
+		}
+		isFree[leaf] = true
+	}
 	content := make([]byte, s.pageSize)
-	for _, l := range earlier {
-		if l.isInTree && s.claim(l.page, content) == nil {
-			_, _ = s.addTreePage(l.page, content)
+	for _, number := range numbers {
+		if number == 0 || int64(number) >= int64(len(isFree)) || s.isClaimed[number] || s.mayBePointerMap(number) {
+			continue
+		}
+		if _, err := s.file.ReadAt(content, s.offsetOf(number)); err != nil {
+			return err
+		}
+		if isFree[number] {
+			s.note(number, content, stretch{0, s.pageSize})
+		} else if err := s.addIfInTree(number, content); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// mayBePointerMap tells the pages of auto_vacuum, which recur at a fixed distance, but for one that gives way to the page of the locks.
+func (s *survey) mayBePointerMap(number uint32) bool {
+	const entrySize, locksOffset = 5, 1 << 30
+	isInPlace := number >= 2 && (number-2)%uint32(s.pageSize/entrySize+1) == 0
+	return s.hasPointerMaps && (isInPlace || s.offsetOf(number-1) == locksOffset)
+}
+
+func (s *survey) addIfInTree(number uint32, content []byte) error {
+	if isOverflow := content[0] < interiorIndex; isOverflow {
+		return nil
+	}
+	cells, err := s.addTreePage(number, content)
+	for i := 0; err == nil && i < len(cells); i++ {
+		err = s.addOverflow(cells[i], content)
+	}
+	return err
 }
 
 // wipe overwrites what was found with zeros.

@@ -12,14 +12,17 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"lcmd/internal/sqlite"
 	"lcmd/store/internal/conn"
 )
 
-const retryAfter = 30 * time.Millisecond
+const retryAfter = 10 * time.Millisecond
 
 // errBehind means that the file lacks some of the log, as another program is reading an older snapshot or has just written.
 var errBehind = errors.New("the log cannot be copied into the file")
@@ -40,13 +43,21 @@ func Wipe(ctx context.Context, path string, lockWait time.Duration) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, w.file.Close()) }()
-	for _, db := range []**sql.DB{&w.reader, &w.writer, &w.checkpointer} {
-		*db, err = sqlite.Open(path, sqlite.Write)
-		if err != nil {
-			return err
-		}
-		defer (*db).Close()
+	w.reader, err = sqlite.Open(path, sqlite.Read)
+	if err != nil {
+		return err
 	}
+	defer w.reader.Close()
+	w.writer, err = sqlite.Open(path, sqlite.Write)
+	if err != nil {
+		return err
+	}
+	defer w.writer.Close()
+	w.checkpointer, err = sqlite.Open(path, sqlite.Write)
+	if err != nil {
+		return err
+	}
+	defer w.checkpointer.Close()
 	err = w.run(ctx)
 	switch {
 	case errors.Is(err, errMalformed):
@@ -62,38 +73,13 @@ func (w wiper) run(ctx context.Context) error {
 	if _, err := w.checkpointer.Exec(`PRAGMA busy_timeout = 0`); err != nil {
 		return err
 	}
-	var before, after int64
-	if err := w.writer.QueryRow(`PRAGMA data_version`).Scan(&before); err != nil {
+	// Giving up on the write lock means walking the file again.
+	if _, err := w.writer.Exec(`PRAGMA busy_timeout = 5000`); err != nil {
 		return err
 	}
-	if err := w.pass(ctx); err != nil {
-		return err
-	}
-	if err := w.writer.QueryRow(`PRAGMA data_version`).Scan(&after); err != nil {
-		return err
-	}
-	// Another writer may have put a page with its litter to a new use.
-	if after != before {
-		if err := w.pass(ctx); err != nil {
-			return err
-		}
-	}
-	return w.patiently(ctx, func() error { return errors.Join(w.checkpoint("PASSIVE"), w.checkpoint("TRUNCATE")) })
-}
-
-func (w wiper) pass(ctx context.Context) error {
-	var found []litter
-	for _, step := range []func() error{
-		func() (err error) {
-			found, err = w.wipeSnapshot(ctx)
-			return err
-		},
-		w.file.Sync,
-		func() error { return sqlite.InTx(ctx, w.writer, touch) },
-		func() error { return w.wipeReturned(ctx, found) },
-		w.file.Sync,
-	} {
-		if err := w.patiently(ctx, step); err != nil {
+	emptyLog := func() error { return errors.Join(w.checkpoint("PASSIVE"), w.checkpoint("TRUNCATE")) }
+	for _, step := range []func() error{emptyLog, func() error { return w.wipeFile(ctx) }, w.file.Sync, emptyLog} {
+		if err := patiently(ctx, w.lockWait, step); err != nil {
 			return err
 		}
 	}
@@ -102,8 +88,8 @@ func (w wiper) pass(ctx context.Context) error {
 
 func isPassing(err error) bool { return errors.Is(err, errBehind) || sqlite.CodeOf(err) == sqlite.Busy }
 
-func (w wiper) patiently(ctx context.Context, try func() error) error {
-	deadline := time.Now().Add(w.lockWait)
+func patiently(ctx context.Context, limit time.Duration, try func() error) error {
+	deadline := time.Now().Add(limit)
 	for {
 		err := try()
 		if !isPassing(err) || time.Now().After(deadline) {
@@ -128,33 +114,95 @@ func (w wiper) checkpoint(mode string) error {
 	return err
 }
 
-// wipeSnapshot walks the whole file and wipes it. It takes no write lock.
-func (w wiper) wipeSnapshot(ctx context.Context) ([]litter, error) {
-	// The handle's own transactions are immediate.
-	if _, err := w.reader.Exec(`BEGIN DEFERRED`); err != nil {
-		return nil, err
-	}
-	defer w.reader.Exec(`ROLLBACK`) //nolint:errcheck // it only read
-	roots, err := sqlite.Column[uint32](w.reader, `SELECT 1 UNION SELECT rootpage FROM sqlite_schema WHERE rootpage > 0`)
+// wipeFile wipes a snapshot with no write lock, and then takes that for the pages which others have written meanwhile.
+func (w wiper) wipeFile(ctx context.Context) error {
+	snapshot, err := w.reader.Begin()
 	if err != nil {
-		return nil, err
+		return err
+	}
+	defer snapshot.Rollback() //nolint:errcheck // it only read
+	if err := w.wipeSnapshot(ctx, snapshot); err != nil {
+		return err
+	}
+	// A cancelled context would release the lock while we write.
+	return sqlite.InTx(context.WithoutCancel(ctx), w.writer, func(tx *sql.Tx) error {
+		// The log keeps all that is newer than the snapshot for as long as that is held.
+		changed, err := loggedPages(w.file.Name() + "-wal")
+		if err := errors.Join(err, snapshot.Rollback()); err != nil {
+			return err
+		}
+		if err := w.wipeChanged(ctx, changed); err != nil {
+			return err
+		}
+		return touch(tx)
+	})
+}
+
+func (w wiper) wipeSnapshot(ctx context.Context, snapshot *sql.Tx) error {
+	roots, err := sqlite.Column[uint32](snapshot, `SELECT 1 UNION SELECT rootpage FROM sqlite_schema WHERE rootpage > 0`)
+	if err != nil {
+		return err
 	}
 	if err := w.checkpoint("PASSIVE"); err != nil {
-		return nil, err
+		return err
 	}
 	s, err := newSurvey(w.file)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, root := range roots {
 		if err := s.addTree(root, func() error { return context.Cause(ctx) }); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if err := s.addFreePages(); err != nil {
+		return err
+	}
+	return errors.Join(s.wipe(), w.file.Sync())
+}
+
+// wipeChanged is for the holder of the write lock. Another program may have read the pages before we had wiped them.
+func (w wiper) wipeChanged(ctx context.Context, pages []uint32) error {
+	if pages == nil {
+		return nil
+	}
+	if err := patiently(ctx, 2*retryAfter, func() error { return w.checkpoint("PASSIVE") }); err != nil {
+		return err
+	}
+	s, err := newSurvey(w.file)
+	if err != nil {
+		return err
+	}
+	if err := s.addPages(pages); err != nil {
+		return err
+	}
+	return s.wipe()
+}
+
+// loggedPages returns the numbers of the pages in a log, in order. SQLite holds no lock on that file.
+func loggedPages(path string) (pages []uint32, err error) {
+	const logHeaderSize, frameHeaderSize = 32, 24
+	log, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
-	return s.found, s.wipe()
+	defer log.Close()
+	header := make([]byte, logHeaderSize)
+	_, err = log.ReadAt(header, 0)
+	frameSize := frameHeaderSize + int64(pointerAt(header, 8))
+	for at := int64(logHeaderSize); err == nil; at += frameSize {
+		_, err = log.ReadAt(header[:pointerSize], at)
+		if err == nil {
+			pages = append(pages, pointerAt(header, 0))
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	slices.Sort(pages)
+	return slices.Compact(pages), nil
 }
 
 // touch commits a write that changes nothing. Other connections then drop the pages that they have cached, with their litter.
@@ -165,34 +213,4 @@ func touch(tx *sql.Tx) error {
 	}
 	_, err := tx.Exec(fmt.Sprint(`PRAGMA user_version = `, version))
 	return err
-}
-
-// wipeReturned wipes the pages that another program read before we had wiped them, and wrote back. They are few, so it takes the lock.
-func (w wiper) wipeReturned(ctx context.Context, earlier []litter) error {
-	if err := w.checkpoint("PASSIVE"); err != nil {
-		return err
-	}
-	glance, err := newSurvey(w.file)
-	if err != nil {
-		return err
-	}
-	glance.addAgain(earlier)
-	if err := w.checkpoint("PASSIVE"); err != nil {
-		return err
-	}
-	// A cancelled context would release the lock while we write.
-	return sqlite.InTx(context.WithoutCancel(ctx), w.writer, func(tx *sql.Tx) error {
-		if err := w.checkpoint("PASSIVE"); err != nil {
-			return err
-		}
-		s, err := newSurvey(w.file)
-		if err != nil {
-			return err
-		}
-		if _, err := s.addTrunks(); err != nil {
-			return err
-		}
-		s.addAgain(glance.found)
-		return errors.Join(s.wipe(), touch(tx))
-	})
 }

@@ -67,12 +67,12 @@ func TestWipeLeavesAllRowsAndNothingElse(t *testing.T) {
 }
 
 func TestWipeBesideAWriter(t *testing.T) {
-	db := littered(t, 7, "PRAGMA journal_mode = WAL")
-	for round := range 10 {
+	for round := range 8 {
+		db := littered(t, uint64(round), fmt.Sprintf("PRAGMA auto_vacuum = %d; PRAGMA journal_mode = WAL", round%3))
 		wiped := make(chan error)
 		go func() { wiped <- Wipe(t.Context(), db.Path, time.Minute) }()
 		written := map[int]string{}
-		for id, isDone := 1000*(round+1), false; !isDone; id++ {
+		for id, isDone := 1000, false; !isDone; id++ {
 			written[id] = strings.Repeat(fmt.Sprint(id), id%50*id%2000)
 			db.Do(`REPLACE INTO rows VALUES (?, ?)`, id, written[id])
 			select {
