@@ -25,9 +25,9 @@ linters:
           allow: [lcmd/internal/text/]
           deny: [{pkg: lcmd/, desc: "text is the lowest layer"}]
         services:
-          files: ["**/internal/{model,secrets,state,sqlite,files,env,gitdir,gitfile,sessionkey,notify}/**", "**/{scheduler,systemd}/*.go", "!$test"]
+          files: ["**/internal/{model,secrets,state,sqlite,files,env,gitdir,gitfile,sessionkey,notify,retryafter}/**", "**/{scheduler,systemd}/*.go", "!$test"]
           list-mode: lax
-          allow: [lcmd/internal/text/, lcmd/internal/files, lcmd/internal/gitdir, lcmd/internal/model$, lcmd/internal/sqlite]
+          allow: [lcmd/internal/text/, lcmd/internal/files, lcmd/internal/gitdir, lcmd/internal/model$, lcmd/internal/retryafter, lcmd/internal/sqlite]
           deny: [{pkg: lcmd/, desc: "a service knows nothing of the store or the jobs"}]
         store:
           files: ["**/store/**", "!$test"]

@@ -43,6 +43,7 @@ func newRootCommand() *cobra.Command {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, its model calls and tokens, and write nothing")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print nothing unless something fails")
 	flags.BoolVar(&f.ifDue, "if-due", false, "do nothing unless a time on LCMD_SCHEDULE has passed since the last run")
+	flags.BoolVar(&f.keepTrying, "keep-trying", false, "wait for a server that is down for all of LCMD_MAX_RUN_TIME, not 30 seconds")
 	flags.Bool("json", false, "print the report as JSON")
 	flags.BoolVar(&f.includeArchived, "include-archived", false, "compact archived conversations too")
 	flags.StringVar(&f.only, "only", "", "do one `job`: compaction or memory")

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"log/slog"
+	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,7 +18,7 @@ import (
 // runFlags are the flags of a nightly run.
 type runFlags struct {
 	runNow, dryRun, includeArchived bool
-	ifDue, quiet                    bool
+	ifDue, keepTrying, quiet        bool
 	only, session                   string
 }
 
@@ -42,12 +44,16 @@ func runNight(cmd *cobra.Command, f runFlags) error {
 	}
 	warnOfMisspelt(cfg, display.Logger(cmd.ErrOrStderr(), cfg.LogLevel))
 
-	report, err := watchRun(cmd, cfg, nightly.Options{DryRun: f.dryRun, Only: f.only})
+	keepTrying := f.keepTrying || f.ifDue || isSystemdService()
+	report, err := watchRun(cmd, cfg, nightly.Options{DryRun: f.dryRun, Only: f.only, KeepTrying: keepTrying})
 	if err != nil || f.quiet && report.OK {
 		return err
 	}
 	return printReport(cmd, report)
 }
+
+// isSystemdService reports whether systemd started this very process. A terminal may inherit the variable.
+func isSystemdService() bool { return os.Getenv("SYSTEMD_EXEC_PID") == strconv.Itoa(os.Getpid()) }
 
 // watchRun does a run with its progress on standard error.
 func watchRun(cmd *cobra.Command, cfg config.Config, opts nightly.Options) (nightly.Report, error) {

@@ -96,7 +96,7 @@ func (s *server) run(_ context.Context, isRetry bool) (retry scheduler.Retry, er
 		cfg.UnknownServerTokens = max(cfg.UnknownServerTokens-s.nightTokens, 1)
 	}
 	s.notify("STATUS=Running")
-	report, err := watchRun(s.cmd, cfg, nightly.Options{Retry: isRetry})
+	report, err := watchRun(s.cmd, cfg, nightly.Options{Retry: isRetry, KeepTrying: true})
 	if err != nil {
 		return retry, postponeIfRunning(err)
 	}

@@ -29,7 +29,7 @@ func systemctl(ctx context.Context, args ...string) error {
 func (userUnits) check(ctx context.Context) error { return systemctl(ctx, "show-environment") }
 
 func (u userUnits) files(j job) ([]File, error) {
-	command := []string{j.program, "--run-now"}
+	command := []string{j.program, "--run-now", "--keep-trying"}
 	events := j.Schedule.Calendar(time.Now())
 	if events == nil {
 		command = j.checking()

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -17,7 +18,8 @@ const (
 	// How long the calls in progress get once the input has ended.
 	lastCalls = time.Minute
 
-	parseError = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the line is not one JSON-RPC message"}}` + "\n"
+	parseError     = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the line is not one JSON value"}}` + "\n"
+	invalidRequest = `{"jsonrpc":"2.0","id":%s,"error":{"code":-32600,"message":"the line is JSON, but no JSON-RPC message"}}` + "\n"
 )
 
 // pipe stands between the SDK and the client. By itself the SDK would stop at a
@@ -61,11 +63,18 @@ func (p *pipe) pass(line []byte, to io.Writer) error {
 	if len(line) == 0 {
 		return nil
 	}
-	if _, err := jsonrpc.DecodeMessage(line); err != nil || !gjson.ValidBytes(line) {
-		_, err := p.Write([]byte(parseError))
+	if !gjson.ValidBytes(line) {
+		_, err := io.WriteString(p, parseError)
 		return err
 	}
 	id, method := gjson.GetBytes(line, "id"), gjson.GetBytes(line, "method")
+	if _, err := jsonrpc.DecodeMessage(line); err != nil {
+		if id.Type != gjson.String && id.Type != gjson.Number {
+			id.Raw = "null"
+		}
+		_, err := fmt.Fprintf(p, invalidRequest, id.Raw)
+		return err
+	}
 	if id.Exists() && method.Exists() && method.Str != "subscriptions/listen" {
 		p.mu.Lock()
 		p.pending[id.String()] = true

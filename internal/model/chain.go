@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 )
@@ -117,6 +118,9 @@ func (t *Turn) Call(ctx context.Context, request Request, check func(Reply) erro
 	}
 	if !reply.Unsent {
 		t.usage.Calls++
+	}
+	if reply.Overflow && reply.Failure != "" {
+		return fmt.Errorf("%w: %s", ErrOverflow, reply.Failure)
 	}
 	if reply.Overflow {
 		return ErrOverflow

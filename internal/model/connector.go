@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -24,6 +25,8 @@ type Options struct {
 	MaxTokens int
 	// UnknownServerTokens takes the place of no ceiling if a server does not show itself to be a local engine.
 	UnknownServerTokens int
+	// Patience, if set, is for servers that are down.
+	Patience *Patience
 }
 
 // Choice is a model that the settings name. The zero Choice is builtin.
@@ -87,16 +90,8 @@ func (c *Connector) connect(ctx context.Context) {
 		return
 	}
 	choices := append([]Choice{c.opts.Chosen}, c.opts.Fallbacks...)
-	served := make([]Served, len(choices))
-	errs := make([]error, len(choices))
-	var all sync.WaitGroup
-	for i, choice := range choices {
-		errs[i] = choice.Err
-		if choice.Err == nil && !choice.IsBuiltin() {
-			all.Go(func() { served[i], errs[i] = choice.Connect(ctx, c.budget) })
-		}
-	}
-	all.Wait()
+	short := c.opts.Patience.shortened()
+	served, errs := c.awaitAny(ctx, choices, short)
 	if refusal, ok := errors.AsType[NotLocalError](errs[0]); ok {
 		// With no model chosen, there is none for the fallbacks to stand in for.
 		c.opts.Chosen = Choice{}
@@ -110,9 +105,54 @@ func (c *Connector) connect(ctx context.Context) {
 			c.served = append(c.served, served[i])
 		}
 	}
-	for _, m := range c.served {
+	for i, m := range c.served {
 		c.limitUnknownServer(m.Name(), m.Doubt())
+		if i == len(c.served)-1 && !c.endsInBuiltin() {
+			m.WaitWith(c.opts.Patience)
+		} else {
+			m.WaitWith(short)
+		}
 	}
+}
+
+func (c *Connector) endsInBuiltin() bool {
+	return slices.ContainsFunc(c.opts.Fallbacks, func(fallback Choice) bool { return fallback.IsBuiltin() && fallback.Err == nil })
+}
+
+// awaitAny gives the first choice a short wait. If no other can stand in then, it waits on for any of them.
+func (c *Connector) awaitAny(ctx context.Context, choices []Choice, short *Patience) ([]Served, []error) {
+	served := make([]Served, len(choices))
+	errs := make([]error, len(choices))
+	_ = short.keepTrying(ctx, func() error { // errs has the outcome
+		c.reach(ctx, choices, served, errs)
+		return errs[0]
+	})
+	outage := func() error {
+		isAnyServed := slices.ContainsFunc(served, func(m Served) bool { return m != nil })
+		if isAnyServed || c.endsInBuiltin() || errors.As(errs[0], &NotLocalError{}) {
+			return nil
+		}
+		return errors.Join(errs...)
+	}
+	if short != c.opts.Patience && errors.Is(outage(), ErrUnavailable) {
+		_ = c.opts.Patience.keepTrying(ctx, func() error { // errs has the outcome
+			c.reach(ctx, choices, served, errs)
+			return outage()
+		})
+	}
+	return served, errs
+}
+
+// reach connects to the choices side by side, but for those that it has reached before.
+func (c *Connector) reach(ctx context.Context, choices []Choice, served []Served, errs []error) {
+	var all sync.WaitGroup
+	for i, choice := range choices {
+		errs[i] = choice.Err
+		if choice.Err == nil && !choice.IsBuiltin() && served[i] == nil {
+			all.Go(func() { served[i], errs[i] = choice.Connect(ctx, c.budget) })
+		}
+	}
+	all.Wait()
 }
 
 // limitUnknownServer sets a ceiling where there is none, if a model may cost money.
@@ -126,9 +166,14 @@ func (c *Connector) limitUnknownServer(name, doubt string) {
 
 // Embedder reaches the embedding model, which must be set, under the same ceiling as the others. No call may be in flight.
 func (c *Connector) Embedder(ctx context.Context, isPatient bool) (Embedder, error) {
-	embedder, err := c.opts.Embedding.Connect(ctx, c.budget, isPatient)
+	var embedder Embedder
+	err := c.opts.Patience.keepTrying(ctx, func() (err error) {
+		embedder, err = c.opts.Embedding.Connect(ctx, c.budget, isPatient)
+		return err
+	})
 	if err == nil {
 		c.limitUnknownServer(c.opts.Embedding.Name, embedder.Doubt())
+		embedder.WaitWith(c.opts.Patience)
 	}
 	return embedder, err
 }

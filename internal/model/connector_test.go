@@ -17,11 +17,14 @@ type onServer struct {
 	cutAt    int
 	budget   *Budget
 	connects int
+	patience *Patience
 }
 
 func (m *onServer) Doubt() string           { return m.doubt }
 func (m *onServer) CutAt() int              { return m.cutAt }
 func (m *onServer) RefusalOf(string) string { return "" }
+
+func (m *onServer) WaitWith(p *Patience) { m.patience = p }
 
 func (m *onServer) choice(name string) Choice {
 	m.name = name

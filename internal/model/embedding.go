@@ -24,6 +24,8 @@ type Embedder interface {
 	EmbedQuestion(ctx context.Context, question string) ([]float32, error)
 	// Doubt says why the model may cost money. It is empty if the server has shown itself to be a local engine.
 	Doubt() string
+	// WaitWith has its calls wait out outages for as long as patience lasts.
+	WaitWith(patience *Patience)
 }
 
 // ErrRefused marks a failure that may lie in one of the texts, and not in the server.

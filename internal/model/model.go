@@ -31,6 +31,8 @@ type Served interface {
 	CutAt() int
 	// RefusalOf returns the server's words if it has refused schema as the format of an answer.
 	RefusalOf(schema string) string
+	// WaitWith has its calls wait out outages for as long as patience lasts.
+	WaitWith(patience *Patience)
 }
 
 // Request is one prompt.
@@ -60,7 +62,7 @@ type Reply struct {
 	CutOff, Overflow bool
 	// Unsent marks an Overflow that was foreseen, so that no call was made.
 	Unsent bool
-	// Failure is any other reason.
+	// Failure is any other reason, or with Overflow what the server said.
 	Failure string
 	// CutChecks counts the further calls that checked whether the server had cut the prompt.
 	CutChecks int

@@ -1,9 +1,22 @@
 package nightly
 
 import (
+	"time"
+
 	"lcmd/internal/job"
 	"lcmd/internal/model"
 )
+
+// patienceOf is how long a run waits for servers that are down. A dry run can plan without them.
+func patienceOf(opts Options, deadline time.Time) *model.Patience {
+	switch {
+	case opts.DryRun:
+		return nil
+	case opts.KeepTrying:
+		return model.NewPatience(time.Until(deadline), deadline, opts.Log)
+	}
+	return model.NewPatience(model.ShortWait, deadline, opts.Log)
+}
 
 // explainModels adds to the last job's notes why a model did not serve, and what its server has shown.
 func (r *run) explainModels(report *Report) {

@@ -24,7 +24,9 @@ type Options struct {
 	Only string
 	// Retry marks a second try in the same night, which only compacts.
 	Retry bool
-	Log   *slog.Logger
+	// KeepTrying has the run wait for a server that is down until its time is nearly up.
+	KeepTrying bool
+	Log        *slog.Logger
 	// Progress is told how many summaries are finished, of how many known so far.
 	Progress func(done, total int)
 }
@@ -42,9 +44,12 @@ func Run(ctx context.Context, cfg config.Config, opts Options) (report Report, e
 	if opts.Retry {
 		opts.Only = CompactionPart
 	}
+	deadline := start.Add(cfg.MaxRunTime)
+	models := options.Models(cfg)
+	models.Patience = patienceOf(opts, deadline)
 	r := run{kind: kindOf(cfg, opts), Night: job.Night{
-		Config: cfg, DryRun: opts.DryRun, Deadline: start.Add(cfg.MaxRunTime),
-		Models: model.NewConnector(options.Models(cfg)), Log: opts.Log, Progress: opts.Progress,
+		Config: cfg, DryRun: opts.DryRun, Deadline: deadline,
+		Models: model.NewConnector(models), Log: opts.Log, Progress: opts.Progress,
 	}}
 	report = Report{DryRun: opts.DryRun, StartedAt: start.UTC().Truncate(time.Second)}
 	r.State, err = state.For(ctx, cfg.StateDir, !opts.DryRun)

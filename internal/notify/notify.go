@@ -7,12 +7,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"lcmd/internal/retryafter"
 )
 
 // News is how a run ended. Its JSON form is the webhook's body, and holds no text of a conversation.
@@ -112,33 +116,58 @@ func ping(ctx context.Context, address string, news News) error {
 	return call(ctx, http.MethodGet, target.String(), nil)
 }
 
-// call tries again after a fault that may pass.
+// call tries again after a fault that may pass, if the wait fits in the time that ctx has left.
 func call(ctx context.Context, method, address string, body []byte) error {
-	const tries, pause = 3, 500 * time.Millisecond
+	const tries = 3
 	for try := 1; ; try++ {
-		request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-		if err != nil {
+		pause, err := callOnce(ctx, method, address, body)
+		deadline, _ := ctx.Deadline()
+		if pause == 0 || try == tries || pause >= time.Until(deadline) {
 			return withoutURL(err)
 		}
-		request.Header.Set("User-Agent", "lcmd")
-		if body != nil {
-			request.Header.Set("Content-Type", "application/json")
-		}
-		response, err := client.Do(request)
-		if err == nil {
-			_ = response.Body.Close()
-			if response.StatusCode < http.StatusMultipleChoices {
-				return nil
-			}
-			if err = fmt.Errorf("it answered with status %d", response.StatusCode); response.StatusCode < http.StatusInternalServerError {
-				return err
-			}
-		}
-		if try == tries || ctx.Err() != nil {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
 			return withoutURL(err)
 		}
-		time.Sleep(pause)
 	}
+}
+
+// callOnce returns, with an error that may pass, the pause to make before another try.
+func callOnce(ctx context.Context, method, address string, body []byte) (time.Duration, error) {
+	const usualPause = 500 * time.Millisecond
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("User-Agent", "lcmd")
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return usualPause, err
+	}
+	defer response.Body.Close()
+	err = fmt.Errorf("it answered with status %d", response.StatusCode)
+	switch status := response.StatusCode; {
+	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
+		return max(retryafter.Of(response.Header), usualPause), err
+	case status >= http.StatusMultipleChoices:
+		return 0, err
+	}
+	return 0, ignoredPing(response.Body)
+}
+
+// Healthchecks answers a ping that it ignores with status 200 and the reason, as in "OK (not found)".
+var okWithReason = regexp.MustCompile(`^OK \(([a-z ]+)\)`)
+
+func ignoredPing(body io.Reader) error {
+	said, _ := io.ReadAll(io.LimitReader(body, 64)) // the status has arrived, which is what most servers mean
+	if match := okWithReason.FindSubmatch(said); match != nil {
+		return fmt.Errorf("it ignored the report (%s)", match[1])
+	}
+	return nil
 }
 
 // A redirect would turn the POST into a GET, which succeeds and says nothing.

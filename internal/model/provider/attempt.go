@@ -21,6 +21,15 @@ type spending struct {
 	cutChecks int
 }
 
+// call is one request, over all the attempts at it.
+type call struct {
+	spending
+	// isAlone keeps all others from the server during its attempts.
+	isAlone bool
+	// isTrivial marks a test of the server, which cannot be at fault itself.
+	isTrivial bool
+}
+
 // answer is the outcome of an attempt that the model worked on.
 type answer struct {
 	text, failure    string
@@ -43,17 +52,17 @@ func (a *answer) dropThoughts() {
 
 // askInFormat sends a request's schema as the format of the answer. Each server takes
 // only part of JSON Schema, so one that it refuses goes in the prompt from then on.
-func (c *Client) askInFormat(ctx context.Context, request model.Request, used *spending) (reply model.Reply, err error) {
+func (c *Client) askInFormat(ctx context.Context, request model.Request, call *call) (reply model.Reply, err error) {
 	if request.Schema == "" {
-		return c.ask(ctx, request, used)
+		return c.ask(ctx, request, call)
 	}
 	if c.RefusalOf(request.Schema) != "" {
 		request = withSchemaInPrompt(request)
 	}
-	reply, err = c.ask(ctx, request, used)
+	reply, err = c.ask(ctx, request, call)
 	if failure, _ := errors.AsType[callError](err); request.Schema != "" && isSchemaRefusal(failure.said) {
 		c.refusedSchemas.Store(request.Schema, failure.said)
-		reply, err = c.ask(ctx, withSchemaInPrompt(request), used)
+		reply, err = c.ask(ctx, withSchemaInPrompt(request), call)
 	}
 	reply.Text = unfence(reply.Text)
 	return reply, err
@@ -82,17 +91,17 @@ func (c *Client) withRoom(request model.Request, room int64) model.Request {
 
 // ask gets an answer, and asks again with more room if reasoning crowded it
 // out. Later requests start with that room.
-func (c *Client) ask(ctx context.Context, request model.Request, used *spending) (model.Reply, error) {
+func (c *Client) ask(ctx context.Context, request model.Request, call *call) (model.Reply, error) {
 	for {
 		var got answer
 		room := c.reasoningRoom.Load()
 		sent := c.withRoom(request, room)
 		err := c.retry(ctx, func() (err error) {
-			got, err = c.attempt(ctx, sent, used)
+			got, err = c.attempt(ctx, sent, call)
 			return err
 		})
 		if err == nil && got.failure == "" {
-			err = c.checkWhole(ctx, sent, got.usage.prompt, used)
+			err = c.checkWhole(ctx, sent, got.usage.prompt, call)
 		}
 		switch {
 		case errors.Is(err, model.ErrOverflow):
@@ -111,42 +120,60 @@ func (c *Client) ask(ctx context.Context, request model.Request, used *spending)
 	}
 }
 
-// attempt makes one call within the budget, and adds its cost to used.
-func (c *Client) attempt(ctx context.Context, request model.Request, used *spending) (answer, error) {
+// attempt makes one call within the budget, and adds its cost to call.
+func (c *Client) attempt(ctx context.Context, request model.Request, call *call) (answer, error) {
 	reserved := 0
 	if c.opts.Budget.IsLimited() {
 		reserved = worstCase(request)
 	}
-	return c.attemptWithin(ctx, request, reserved, used)
+	return c.attemptWithin(ctx, request, reserved, call)
 }
 
 // attemptWithin is attempt for a request whose worst case is known.
-func (c *Client) attemptWithin(ctx context.Context, request model.Request, reserved int, used *spending) (got answer, err error) {
+func (c *Client) attemptWithin(ctx context.Context, request model.Request, reserved int, call *call) (got answer, err error) {
+	leave, err := c.lanes.enter(ctx, call.isAlone)
+	if err != nil {
+		return got, err
+	}
+	defer func() { leave(err) }()
 	if err := c.opts.Budget.Reserve(ctx, reserved); err != nil {
 		return got, err
 	}
 	err = c.send(ctx, c.opts.Timeout, "raise LCMD_CALL_TIMEOUT, or choose a smaller model", func(ctx context.Context) (err error) {
-		got, err = c.backend.send(ctx, request)
+		got, err = c.sendWatched(ctx, request, call)
 		return err
 	})
-	var spent usage
+	c.settle(reserved, costOf(request, got, err), call)
+	if err == nil {
+		c.gate.passed()
+	}
+	if failure, failed := errors.AsType[callError](err); failed {
+		return got, c.suspect(failure, request, call)
+	}
+	return got, err
+}
+
+// costOf is what an attempt has used, or may have.
+func costOf(request model.Request, got answer, err error) usage {
 	failure, _ := errors.AsType[callError](err)
 	switch {
 	case err == nil:
-		c.gate.passed()
-		spent = usage{
+		return usage{
 			cmp.Or(max(got.usage.prompt, 0), request.Tokens()),
 			cmp.Or(max(got.usage.reply, 0), got.estimate(request.MaxTokens)),
 		}
 	case failure.cost == mayCostPrompt:
-		spent = usage{request.Tokens(), 0}
+		return usage{request.Tokens(), 0}
 	case failure.cost == mayCostAll:
-		spent = usage{request.Tokens(), request.MaxTokens}
+		return usage{request.Tokens(), request.MaxTokens}
 	}
+	return usage{}
+}
+
+func (c *Client) settle(reserved int, spent usage, call *call) {
 	c.opts.Budget.Settle(reserved, spent.prompt+spent.reply)
-	used.prompt += spent.prompt
-	used.reply += spent.reply
-	return got, err
+	call.prompt += spent.prompt
+	call.reply += spent.reply
 }
 
 // send runs call once the server is willing, and for no longer than timeout.
@@ -162,44 +189,10 @@ func (c *Client) send(ctx context.Context, timeout time.Duration, cure string, c
 	switch {
 	case err != nil && limited.Err() != nil:
 		message := fmt.Sprintf("%s gave no answer within %s; %s", c.Name(), timeout, cure)
-		return callError{message: message, mayBeRequest: true, cost: mayCostAll}
+		return callError{message: message, isStalled: true, mayBeRequest: true, cost: mayCostAll, took: timeout}
 	case failed:
 		failure.took = time.Since(start)
 		return failure
 	}
 	return err
-}
-
-// retry repeats attempt, at growing intervals, for RetryFor after its first
-// failure. Waiting for the budget or for Retry-After does not count.
-func (c *Client) retry(ctx context.Context, attempt func() error) error {
-	left := c.opts.RetryFor
-	pause := max(left/16, 1)
-	for isRetry := false; ; isRetry = true {
-		err := attempt()
-		if err != nil && ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		failure, _ := errors.AsType[callError](err)
-		if isRetry {
-			left -= failure.took
-		}
-		left -= pause
-		if !failure.isTransient || left < 0 {
-			return err
-		}
-		if err := sleep(ctx, pause); err != nil {
-			return err
-		}
-		pause *= 2
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

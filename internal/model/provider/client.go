@@ -5,7 +5,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -62,6 +61,10 @@ type Client struct {
 	limits  limits
 	window  int
 	gate    gate
+	lanes   *lanes
+	pulse   pulse
+	// patience is nil outside a nightly run.
+	patience *model.Patience
 
 	server serverIdentity
 	// refusesLongPrompts is set for a maker's own server, which never cuts one.
@@ -84,7 +87,7 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 		return nil, model.NotLocalError{Why: opts.WhyHosted()}
 	}
 	opts.RetryFor = cmp.Or(opts.RetryFor, usualRetry)
-	c := &Client{opts: opts}
+	c := &Client{opts: opts, lanes: newLanes()}
 	var err error
 	c.backend, err = newBackend(opts, &c.gate)
 	if err != nil {
@@ -115,7 +118,7 @@ func (c *Client) inspect(ctx context.Context) error {
 		c.limits, c.server, err = c.backend.inspect(ctx)
 		if c.opts.LocalOnly && c.server.cure != "" {
 			// An engine that is down tonight must not pass for a proxy.
-			return callError{message: c.server.doubt + "; " + c.server.cure, isTransient: true}
+			return callError{message: c.server.doubt + "; " + c.server.cure, isTransient: c.server.isTroubled}
 		}
 		return err
 	})
@@ -143,39 +146,10 @@ func (c *Client) Complete(ctx context.Context, request model.Request) (model.Rep
 	if c.wouldBeCut(request) {
 		return model.Reply{Overflow: true, Unsent: true}, nil
 	}
-	var used spending
-	reply, err := c.askInFormat(ctx, request, &used)
-	if err == nil {
-		c.failuresInARow.Store(0)
-	}
-	failure, _ := errors.AsType[callError](err)
-	if failure.mayBeRequest {
-		reply, err = c.diagnose(ctx, request, failure, &used)
-	}
+	var used call
+	reply, err := c.askUntilClear(ctx, request, &used)
 	reply.PromptTokens = used.prompt
 	reply.ReplyTokens = used.reply
 	reply.CutChecks = used.cutChecks
 	return reply, err
-}
-
-// A server that is short of memory may answer a trivial request and no real one.
-const mostFailuresInARow = 2
-
-// diagnose finds out, with a trivial request, whether a failure is that of one request or an outage.
-func (c *Client) diagnose(ctx context.Context, request model.Request, failure callError, used *spending) (model.Reply, error) {
-	if !request.Unrelated {
-		inARow := c.failuresInARow.Add(1)
-		if inARow > mostFailuresInARow {
-			return model.Reply{}, failure
-		}
-	}
-	trivial := c.withRoom(model.Request{User: "Say OK.", MaxTokens: 1}, c.reasoningRoom.Load())
-	_, err := c.attempt(ctx, trivial, used)
-	switch {
-	case err == nil:
-		return model.Reply{Failure: failure.message}, nil
-	case errors.Is(err, model.ErrTokenLimit):
-		return model.Reply{}, err
-	}
-	return model.Reply{}, failure
 }

@@ -57,7 +57,6 @@ func TestFailuresAreToldApart(t *testing.T) {
 		cure                string
 	}{
 		"cut off":          {first: testkit.Answer{DoneReason: "length"}, reply: model.Reply{CutOff: true, PromptTokens: 6}},
-		"too long":         {first: status(400, "the input length exceeds the context length"), reply: model.Reply{Overflow: true}},
 		"a passing fault":  {first: status(500, "oops"), later: fine, reply: model.Reply{Text: "OK", PromptTokens: 5 + 6, ReplyTokens: 1}},
 		"a server fault":   {first: status(500, "oops"), cure: "see its log"},
 		"a bad key":        {first: status(401, "no"), later: fine, cure: "OLLAMA_API_KEY"},

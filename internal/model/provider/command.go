@@ -42,15 +42,13 @@ func (c command) send(ctx context.Context, request model.Request) (answer, error
 
 // explain asks for no retry: such programs make their own.
 func (c command) explain(err error) error {
-	ended, ran := errors.AsType[exit](err)
+	_, ran := errors.AsType[exit](err)
 	switch {
 	case err == nil:
 		return nil
 	case !ran:
 		return callError{message: fmt.Sprintf("%s %v; install it, or give its full path in %s", c.name, err, modelSetting)}
-	case isOverflow(ended.said):
-		return model.ErrOverflow
 	}
 	message := fmt.Sprintf("%s failed (%v); run the command in %s by hand, and check that it is signed in", c.name, err, modelSetting)
-	return callError{message: message, mayBeRequest: true, cost: mayCostPrompt}
+	return callError{message: message, mayBeRequest: true, mayBeLength: true, cost: mayCostPrompt}
 }

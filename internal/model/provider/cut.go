@@ -112,7 +112,7 @@ func (c *Client) wouldBeCut(request model.Request) bool {
 }
 
 // checkWhole returns model.ErrOverflow if the server, which counted count tokens, did not read all of request.
-func (c *Client) checkWhole(ctx context.Context, request model.Request, count int, used *spending) error {
+func (c *Client) checkWhole(ctx context.Context, request model.Request, count int, call *call) error {
 	r := promptCount{promptSize(request), count}
 	if c.refusesLongPrompts || !c.promptCounts.isDoubtful(r, request.MaxTokens) {
 		return nil
@@ -121,15 +121,16 @@ func (c *Client) checkWhole(ctx context.Context, request model.Request, count in
 	request.User += padding
 	var again answer
 	err := c.retry(ctx, func() (err error) {
-		again, err = c.attemptWithin(ctx, request, count+mostTokens(padding)+request.MaxTokens, used)
+		again, err = c.attemptWithin(ctx, request, count+mostTokens(padding)+request.MaxTokens, call)
 		return err
 	})
 	// A server that refuses a long prompt does not cut one.
-	wasRefused := errors.Is(err, model.ErrOverflow)
+	failure, _ := errors.AsType[callError](err)
+	wasRefused := errors.Is(err, model.ErrOverflow) || failure.mayBeLength && !failure.isTransient
 	if err != nil && !wasRefused {
 		return err
 	}
-	used.cutChecks++
+	call.cutChecks++
 	if !wasRefused && distance(again.usage.prompt, count) < paddingWords/4 {
 		c.promptCounts.noteCut(r)
 		return model.ErrOverflow

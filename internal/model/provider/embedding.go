@@ -88,6 +88,8 @@ func prefixesOf(name string) prefixes {
 	return prefixes{}
 }
 
+func (e *embedder) WaitWith(patience *model.Patience) { e.client.WaitWith(patience) }
+
 func (e *embedder) Doubt() string { return e.client.Doubt() }
 
 func (e *embedder) EmbedQuestion(ctx context.Context, question string) ([]float32, error) {
@@ -131,7 +133,9 @@ func (e *embedder) attempt(ctx context.Context, inputs []string) (vectors [][]fl
 	if err := c.opts.Budget.Reserve(ctx, reserved); err != nil {
 		return nil, 0, err
 	}
-	err = c.send(ctx, c.opts.Timeout, "raise LCMD_CALL_TIMEOUT, or choose a smaller model", func(ctx context.Context) (err error) {
+	// A few passages take no working server as long as a summary may.
+	timeout := min(c.opts.Timeout, stuckAfter*usualSilence)
+	err = c.send(ctx, timeout, "restart its server, or choose a smaller model", func(ctx context.Context) (err error) {
 		vectors, used, err = e.backend.embed(ctx, inputs)
 		return err
 	})
@@ -142,6 +146,11 @@ func (e *embedder) attempt(ctx context.Context, inputs []string) (vectors [][]fl
 		c.gate.passed()
 	}
 	c.opts.Budget.Settle(reserved, used)
+	if failure, failed := errors.AsType[callError](err); failed && failure.said == "" {
+		// Only a server that finds fault with a text gives reason to stop waiting for it.
+		failure.mayBeRequest = false
+		err = failure
+	}
 	return vectors, used, err
 }
 

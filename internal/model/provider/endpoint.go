@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"lcmd/internal/model"
+
+	"github.com/tidwall/gjson"
 )
 
 const largestResponse = 32 << 20
@@ -64,6 +66,9 @@ func (e endpoint) exchange(ctx context.Context, path string, body object) (respo
 	if err != nil {
 		return response{status: got.StatusCode, body: data}, err
 	}
+	if strings.HasPrefix(got.Header.Get("Content-Type"), "text/event-stream") && got.StatusCode == http.StatusOK {
+		data = joinChunks(data)
+	}
 	return parseResponse(got.StatusCode, data, e.opts.APIKey), nil
 }
 
@@ -85,6 +90,10 @@ func parseResponse(status int, body []byte, key string) response {
 	detailed, _ := problem["message"].(string)
 	plain, _ := envelope["error"].(string)
 	message := cmp.Or(detailed, plain)
+	// OpenRouter passes on what the model's own server said.
+	if raw := gjson.GetBytes(body, "error.metadata.raw").String(); raw != "" {
+		message += ": " + cmp.Or(gjson.Get(raw, "error.message").Str, raw)
+	}
 	if status == http.StatusOK && message != "" {
 		status = http.StatusBadGateway
 		if code, _ := problem["code"].(float64); code >= 400 && code < 600 {
@@ -128,7 +137,7 @@ func (e endpoint) unreachable(err error) error {
 	}
 	why := quote(err.Error(), e.opts.APIKey)
 	message := e.fail("cannot be reached (%s); check that it is running, the network, and %s", why, e.opts.urlSetting())
-	return callError{message: message, isTransient: true, cost: transportCost(err)}
+	return unreachable(message, err)
 }
 
 func (e endpoint) noAnswer() error {
@@ -150,7 +159,7 @@ func (e endpoint) explain(r response) error {
 	case r.isBadKey():
 		// Its own words may show part of the key.
 		return callError{message: e.fail("refused the credentials; set %s to a valid key", e.opts.keySetting())}
-	case r.status == http.StatusRequestEntityTooLarge, isOverflow(string(r.body)):
+	case r.status == http.StatusRequestEntityTooLarge:
 		return model.ErrOverflow
 	case r.status == http.StatusPaymentRequired, r.mentions("insufficient_quota", "credit balance"):
 		return callError{message: e.fail("wants payment (%s); add credit to the account, or raise its spending limit", said)}
@@ -162,11 +171,12 @@ func (e endpoint) explain(r response) error {
 		return callError{message: e.fail("has no model %q (%s); correct LCM_SUMMARY_MODEL or %s", e.opts.Model, said, e.opts.urlSetting())}
 	case r.status == http.StatusTooManyRequests, r.status == http.StatusServiceUnavailable, r.status == statusOverloaded:
 		message := e.fail("is overloaded or over its rate limit (%s); lower LCMD_CONCURRENCY, or run again later", said)
-		return callError{message: message, isTransient: true}
+		return overloaded(message, r)
 	case r.status < 500 && r.status != http.StatusRequestTimeout && r.status != http.StatusConflict:
-		message := e.fail("rejected the request (%s); check LCM_SUMMARY_MODEL and %s", said, e.opts.urlSetting())
-		return callError{message: message, said: r.said, mayBeRequest: true}
+		message := e.fail("rejected the request (%s); the cause may lie in the account's limits, LCM_SUMMARY_MODEL or %s",
+			said, e.opts.urlSetting())
+		return rejected(message, r)
 	}
 	message := e.fail("failed (%s); see its log or status page, and run again later", said)
-	return callError{message: message, said: r.said, isTransient: true, mayBeRequest: true, cost: mayCostPrompt}
+	return broken(message, r)
 }

@@ -22,6 +22,8 @@ type serverIdentity struct {
 	doubt string
 	// cure is set if the server is in no state to tell, and says what to do about that.
 	cure string
+	// isTroubled is set if that state may pass by itself.
+	isTroubled bool
 }
 
 // enginesByOwner has the owned_by that each engine gives its models. LiteLLM gives "openai".
@@ -175,5 +177,6 @@ func (r response) isTrouble() bool {
 }
 
 func (e endpoint) troubled(r response) serverIdentity {
-	return serverIdentity{doubt: e.fail("cannot say now what it is (%d: %s)", r.status, r.said), cure: "see its log, and run again later"}
+	doubt := e.fail("cannot say now what it is (%d: %s)", r.status, r.said)
+	return serverIdentity{doubt: doubt, cure: "see its log, and run again later", isTroubled: true}
 }

@@ -3,10 +3,12 @@ package provider
 import (
 	"errors"
 	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"lcmd/internal/model"
 	"lcmd/internal/text/tokens"
 )
 
@@ -17,13 +19,43 @@ type callError struct {
 	said string
 	// isTransient is set if the call is worth a retry.
 	isTransient bool
-	// mayBeRequest is set if this one request may be at fault, and not the server.
-	mayBeRequest bool
-	cost         cost
-	took         time.Duration
+	// isStalled is set for a server that gave no sign in time. That may pass, but not within seconds.
+	isStalled bool
+	// mayBeRequest is set if this one request may be at fault, and not the server. mayBeLength is set if its length may be why.
+	mayBeRequest, mayBeLength bool
+	isRateLimit               bool
+	cost                      cost
+	took                      time.Duration
+	// wait is the pause that the server has asked for, if that is too long to go unnoticed.
+	wait time.Duration
+	// silence is what the server was allowed, if the call was given up for lack of any sign of life.
+	silence time.Duration
 }
 
 func (e callError) Error() string { return e.message }
+
+func (e callError) Is(target error) bool {
+	return target == model.ErrUnavailable && (e.isTransient || e.isStalled)
+}
+
+// unreachable is the failure of a connection. One that broke off may have been broken by the request.
+func unreachable(message string, err error) callError {
+	cost := transportCost(err)
+	return callError{message: message, isTransient: true, mayBeRequest: cost == mayCostAll, cost: cost}
+}
+
+// overloaded, rejected and broken are the failures of a server that turns calls away, finds fault with one, or fails on it.
+func overloaded(message string, r response) callError {
+	return callError{message: message, isTransient: true, isRateLimit: r.status == http.StatusTooManyRequests}
+}
+
+func rejected(message string, r response) callError {
+	return callError{message: message, said: r.said, mayBeRequest: true, mayBeLength: true}
+}
+
+func broken(message string, r response) callError {
+	return callError{message: message, said: r.said, isTransient: true, mayBeRequest: true, mayBeLength: true, cost: mayCostPrompt}
+}
 
 // cost is what a failed call is taken to have used, since it reports nothing.
 type cost int
@@ -42,13 +74,6 @@ func transportCost(err error) cost {
 		return costsNothing
 	}
 	return mayCostAll
-}
-
-// isOverflow knows the servers' wordings, since few of them have a code for it.
-func isOverflow(message string) bool {
-	return mentions(message, "exceeds the context", "exceeds the available context", "longer than the context", "greater than the context",
-		"prompt is too long", "exceed context limit", "context_length_exceeded", "maximum context length", "maximum model length",
-		"exceeds the maximum number of tokens", "request too large")
 }
 
 func isSchemaRefusal(said string) bool {

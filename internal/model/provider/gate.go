@@ -3,13 +3,13 @@ package provider
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"strconv"
 	"sync"
 	"time"
+
+	"lcmd/internal/model"
 )
 
-// longestWait limits the waits that a server may ask for without answering a call in between.
+// longestWait limits the waits that a server may ask for without answering a call in between. Any more is an outage.
 const longestWait = 65 * time.Second
 
 // gate holds back all of a client's calls for as long as the server has asked.
@@ -42,6 +42,13 @@ func (g *gate) passed() {
 	g.refusing = false
 }
 
+// isHeld reports whether the server has asked for a wait that is not over.
+func (g *gate) isHeld() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return time.Now().Before(g.until)
+}
+
 func (g *gate) wait(ctx context.Context, modelName string) error {
 	for ctx.Err() == nil {
 		g.mu.Lock()
@@ -52,29 +59,13 @@ func (g *gate) wait(ctx context.Context, modelName string) error {
 		case left <= 0:
 			return nil
 		case total > longestWait:
-			return callError{message: fmt.Sprintf("the server of %s asks for a wait of %s (Retry-After), and lcmd waits %s at most; "+
-				"run again later, or lower LCMD_CONCURRENCY", modelName, total.Round(time.Second), longestWait)}
+			message := fmt.Sprintf("the server of %s asks for a wait of %s (Retry-After); run again later, or lower LCMD_CONCURRENCY",
+				modelName, total.Round(time.Second))
+			return callError{message: message, isTransient: true, wait: left}
 		}
-		if err := sleep(ctx, left); err != nil {
+		if err := model.Sleep(ctx, left); err != nil {
 			return err
 		}
 	}
 	return context.Cause(ctx)
-}
-
-// retryAfter reads the header's seconds or date. A date is by the server's clock.
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	// What is no number gives 0, and too large a one gives infinity.
-	if seconds, _ := strconv.ParseFloat(value, 64); seconds > 0 {
-		return time.Duration(min(seconds, 1e9) * float64(time.Second))
-	}
-	date, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	if now, err := http.ParseTime(header.Get("Date")); err == nil {
-		return date.Sub(now)
-	}
-	return time.Until(date)
 }

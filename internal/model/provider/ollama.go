@@ -25,6 +25,7 @@ type ollama struct {
 	base   *url.URL
 	client *api.Client
 	window int
+	think  api.ThinkValue
 }
 
 func newOllama(opts Options, base *url.URL, g *gate) *ollama {
@@ -69,7 +70,22 @@ func (o *ollama) inspect(ctx context.Context) (limits, serverIdentity, error) {
 		return limits{}, serverIdentity{}, fmt.Errorf("%s cannot write text; set LCM_SUMMARY_MODEL to a chat model", o.opts.Model)
 	}
 	o.window = atMost(o.opts.Window, trainedContext(shown))
-	return limits{context: o.window}, ollamaIdentity(shown, origin(o.base)), nil
+	o.think.Value = leastThinking(shown.Thinking)
+	reasons := o.think.Bool() && o.think.String() != "none"
+	return limits{context: o.window, reasons: reasons}, ollamaIdentity(shown, origin(o.base)), nil
+}
+
+// leastThinking is the lowest level that a model has. One that cannot stop thinking would take false for its default.
+func leastThinking(levels *ollamamodel.Thinking) any {
+	if !levels.Valid() {
+		return false
+	}
+	for _, level := range []any{false, "none", "minimal", "low", "medium"} {
+		if levels.Supports(level) {
+			return level
+		}
+	}
+	return levels.Default
 }
 
 // trainedContext is the largest context that the model can have, or 0 if that is not shown.
@@ -87,7 +103,7 @@ func (o *ollama) chatRequest(request model.Request) *api.ChatRequest {
 		Model:    o.opts.Model,
 		Messages: append(messages, api.Message{Role: "user", Content: request.User}),
 		Format:   json.RawMessage(request.Schema),
-		Think:    &api.ThinkValue{Value: false},
+		Think:    &o.think,
 		// By default Ollama drops the start of a prompt that is too long, and says nothing.
 		Truncate: new(false),
 		Shift:    new(false),
@@ -107,14 +123,12 @@ func (o *ollama) send(ctx context.Context, request model.Request) (answer, error
 		return nil
 	})
 	switch {
-	case err != nil && isOverflow(err.Error()):
-		return answer{}, model.ErrOverflow
 	case err != nil:
 		return answer{}, o.explain(err)
 	case !last.Done:
 		return answer{}, callError{
 			message:     o.fail("sent no complete answer; check that it is running and not overloaded"),
-			isTransient: true, mayBeRequest: text.Len() > 0, cost: mayCostAll,
+			isTransient: true, mayBeRequest: true, cost: mayCostAll,
 		}
 	}
 	got := answer{
@@ -136,7 +150,7 @@ func (o *ollama) fail(format string, args ...any) string {
 func (o *ollama) explain(err error) callError {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		message := o.fail("cannot be reached (%v); start it with `ollama serve`, or set %s", failed.Err, o.opts.urlSetting())
-		return callError{message: message, isTransient: true, cost: transportCost(err)}
+		return unreachable(message, err)
 	}
 	r := ollamaResponse(err, o.opts.APIKey)
 	switch {
@@ -146,13 +160,13 @@ func (o *ollama) explain(err error) callError {
 		return callError{message: o.fail("has no model %q; run `ollama pull %s`, or correct LCM_SUMMARY_MODEL", o.opts.Model, o.opts.Model)}
 	case r.status == http.StatusTooManyRequests, r.status == http.StatusServiceUnavailable:
 		message := o.fail("is overloaded or over its rate limit (%d: %s); lower LCMD_CONCURRENCY, or run again later", r.status, r.said)
-		return callError{message: message, isTransient: true}
+		return overloaded(message, r)
 	case r.status >= 400 && r.status < 500:
 		message := o.fail("rejected the request (%d: %s); check %s, and update Ollama", r.status, r.said, o.opts.urlSetting())
-		return callError{message: message, said: r.said, mayBeRequest: true}
+		return rejected(message, r)
 	}
 	message := o.fail("failed (%s); see its log, restart it, and if it is short of memory lower LCMD_CONTEXT_WINDOW", r.said)
-	return callError{message: message, said: r.said, isTransient: true, mayBeRequest: true, cost: mayCostPrompt}
+	return broken(message, r)
 }
 
 // ollamaResponse reads an error of the client. The status is 0 if it has none.

@@ -21,6 +21,8 @@ type openAI struct {
 	newerLimit atomic.Bool
 	// Once a call has been answered, one of these says whether the server knows the field "store".
 	takesStore, refusesStore atomic.Bool
+	// engine is the local engine that the server has shown itself to be, if any.
+	engine string
 }
 
 func newOpenAI(opts Options, base *url.URL, g *gate) *openAI {
@@ -32,7 +34,9 @@ func newOpenAI(opts Options, base *url.URL, g *gate) *openAI {
 
 func (o *openAI) inspect(ctx context.Context) (limits, serverIdentity, error) {
 	if !o.isOfficial {
-		return o.inspectCompatible(ctx)
+		found, identity, err := o.inspectCompatible(ctx)
+		o.engine = identity.engine
+		return found, identity, err
 	}
 	// OpenAI tells nothing but that the model exists.
 	older := mentions(o.opts.Model, "gpt-3", "gpt-4")
@@ -55,6 +59,14 @@ func (o *openAI) body(request model.Request, newerLimit bool) object {
 	// Hosted reasoning models reject a temperature.
 	if !newerLimit && !o.opts.IsHosted() {
 		body["temperature"] = 0.2
+	}
+	// A stream shows that a slow model is still at work. llama.cpp also tells how far it has read.
+	if o.engine != "" {
+		body["stream"] = true
+		body["stream_options"] = object{"include_usage": true}
+	}
+	if o.engine == llamaCpp {
+		body["return_progress"] = true
 	}
 	if request.Schema != "" {
 		body["response_format"] = object{"type": "json_schema", "json_schema": object{
@@ -131,7 +143,7 @@ func (r response) mayRefuseStore() bool {
 		return false
 	}
 	// An error may quote the whole request, so only its first words count.
-	hasOtherCause := isOverflow(r.said) || isSchemaRefusal(r.said) || r.isBadKey() || r.wantsNewerLimit() || r.isFiltered()
+	hasOtherCause := isSchemaRefusal(r.said) || r.isBadKey() || r.wantsNewerLimit() || r.isFiltered()
 	return !hasOtherCause || mentions(r.said, "store")
 }
 
@@ -145,13 +157,13 @@ func (o *openAI) send(ctx context.Context, request model.Request) (answer, error
 	var completion chatCompletion
 	newerLimit := o.newerLimit.Load()
 	r, err := o.postUnstored(ctx, o.body(request, newerLimit), &completion)
-	rejected := r.status == http.StatusBadRequest
+	isRejected := r.status == http.StatusBadRequest
 	switch {
-	case rejected && !newerLimit && r.wantsNewerLimit():
+	case isRejected && !newerLimit && r.wantsNewerLimit():
 		// A proxy stands before OpenAI.
 		o.newerLimit.Store(true)
 		return answer{}, callError{message: err.Error(), isTransient: true}
-	case rejected && r.isFiltered():
+	case isRejected && r.isFiltered():
 		return answer{failure: "the server's filter refused the prompt: " + r.said}, nil
 	case err != nil:
 		return answer{}, err

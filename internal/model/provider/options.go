@@ -63,7 +63,7 @@ type Options struct {
 	Timeout time.Duration
 	// LocalOnly refuses, with a model.NotLocalError, a model whose server does not show itself to be a local engine.
 	LocalOnly bool
-	// RetryFor is how long a failing server is tried again; 0 means 6 seconds.
+	// RetryFor is how long a failing server is tried again without the patience of a nightly run; 0 means 6 seconds.
 	RetryFor time.Duration
 	// Budget, if set, limits the tokens of all attempts.
 	Budget *model.Budget

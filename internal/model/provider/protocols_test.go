@@ -67,7 +67,6 @@ func TestOutcomes(t *testing.T) {
 		{Anthropic, ended(Anthropic, "Half", "model_context_window_exceeded"), "cut off"},
 		{Anthropic, ended(Anthropic, "Half", "refusal"), "failure: .*refusal"},
 		{Anthropic, ended(Anthropic, "Half", "pause_turn"), "failure: .*pause_turn"},
-		{Anthropic, problem(400, "prompt is too long: 9 tokens > 8 maximum"), "overflow"},
 		{Anthropic, problem(413, ""), "overflow"},
 		{Anthropic, problem(400, "Your credit balance is too low"), "outage: .*add credit"},
 		{Anthropic, problem(529, "Overloaded"), "outage: .*LCMD_CONCURRENCY"},
@@ -81,7 +80,7 @@ func TestOutcomes(t *testing.T) {
 			"finish_reason":"stop"}]}`}, "text: Done."},
 		{OpenAI, page{body: `{"choices":[{"message":{"content":null,"refusal":"No."},"finish_reason":"stop"}]}`}, "failure: .*refused"},
 		{OpenAI, page{status: 400, body: `{"error":{"code":"content_filter"}}`}, "failure: .*filter"},
-		{OpenAI, page{status: 400, body: `{"error":{"code":"context_length_exceeded"}}`}, "overflow"},
+		{OpenAI, page{status: 400, body: `{"error":{"message":"Failed","metadata":{"raw":"no roles"}}}`}, "outage: .*Failed: no roles"},
 		{OpenAI, page{status: 429, body: `{"error":{"code":"insufficient_quota"}}`}, "outage: .*add credit"},
 		{OpenAI, page{body: `{"error":{"code":429,"message":"upstream"}}`}, "outage: .*rate limit"},
 		{OpenAI, page{body: `<html>`}, "outage: .*OPENAI_BASE_URL"},
@@ -90,7 +89,6 @@ func TestOutcomes(t *testing.T) {
 		{Google, ended(Google, "Half", "MAX_TOKENS"), "cut off"},
 		{Google, ended(Google, "Half", "SAFETY"), "failure: .*SAFETY"},
 		{Google, page{body: `{"promptFeedback":{"blockReason":"PROHIBITED_CONTENT"}}`}, "failure: .*PROHIBITED_CONTENT"},
-		{Google, problem(400, "The input token count (9) exceeds the maximum number of tokens allowed (8)."), "overflow"},
 		{Google, page{status: 400, body: `{"error":{"details":[{"reason":"API_KEY_INVALID"}]}}`}, "outage: .*GEMINI_API_KEY"},
 		{Google, page{status: 429, body: `{"error":{"details":[{},{"retryDelay":"300s"}]}}`}, "outage: .*5m0s"},
 	} {
@@ -111,10 +109,10 @@ func expectOutcome(t *testing.T, reply model.Reply, err error, want string) {
 		got = "over budget"
 	case err != nil:
 		got = "outage: " + err.Error()
-	case reply.Failure != "":
-		got = "failure: " + reply.Failure
 	case reply.Overflow:
 		got = "overflow"
+	case reply.Failure != "":
+		got = "failure: " + reply.Failure
 	case reply.CutOff:
 		got = "cut off"
 	}

@@ -58,6 +58,9 @@ func serve(t *testing.T, described map[string]string, pages ...page) *server {
 		if p.retryAfter != "" {
 			w.Header().Set("Retry-After", p.retryAfter)
 		}
+		if strings.HasPrefix(p.body, "data:") {
+			w.Header().Set("Content-Type", "text/event-stream")
+		}
 		w.WriteHeader(cmp.Or(p.status, http.StatusOK))
 		_, _ = io.WriteString(w, p.body+"\n")
 	}))

@@ -15,7 +15,7 @@ func TestOpenAIIsAskedNotToStoreUnlessItsServerRefusesThat(t *testing.T) {
 		"it takes the field": {[]page{fine}, "[false false]"},
 		"it names the field": {[]page{{status: 400, body: `{"error":{"message":"Unknown name \"store\""}}`}, fine}, "[false  ]"},
 		"it names nothing":   {[]page{{status: 422, body: `{"detail":"Extra inputs are not permitted"}`}, fine}, "[false  ]"},
-		"too long a prompt":  {[]page{{status: 400, body: `{"error":"prompt is too long"}`}, fine}, "[false false]"},
+		"another cause":      {[]page{{status: 400, body: `{"error":{"code":"content_filter"}}`}, fine}, "[false false]"},
 		"a later fault":      {[]page{fine, {status: http.StatusBadRequest}, fine}, "[false false false]"},
 	} {
 		server := serve(t, nil, c.pages...)

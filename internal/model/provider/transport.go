@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"lcmd/internal/retryafter"
 )
 
 var errRedirect = errors.New("it redirects")
@@ -27,7 +29,7 @@ func bearer(key string) map[string]string {
 	return map[string]string{"Authorization": "Bearer " + key}
 }
 
-// transport adds the headers and notes Retry-After, which Ollama's client would hide.
+// transport adds the headers, and notes Retry-After and signs of life, which Ollama's client would hide.
 type transport struct {
 	headers map[string]string
 	gate    *gate
@@ -53,8 +55,14 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.Header.Set(name, value)
 	}
 	response, err := t.next.RoundTrip(request)
-	if err == nil && response.StatusCode >= http.StatusBadRequest {
-		t.gate.hold(retryAfter(response.Header))
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	if response.StatusCode >= http.StatusBadRequest {
+		t.gate.hold(retryafter.Of(response.Header))
+	}
+	if heard, isWatched := request.Context().Value(listenerKey{}).(func()); isWatched {
+		response.Body = heardBody{response.Body, heard}
+	}
+	return response, nil
 }
