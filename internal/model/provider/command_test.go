@@ -25,13 +25,18 @@ func TestCommandOutcomes(t *testing.T) {
 		`true`:                   "outage: .*no output",
 		`lcmd-no-such-program x`: "outage: .*install it",
 		`sh -c 'echo "bad $SOME_KEY" >&2; exit 3'`:    "outage: .*exit status 3: bad [key]",
-		`sh -c 'echo Prompt is too long; exit 1'`:     "overflow",
 		`sh -c 'grep -q record && exit 1; echo Fine'`: "failure: .*exit status 1",
 		`sh -c 'sleep 20 & echo Done.'`:               "text: Done.",
 	} {
 		reply, err := complete(t, commandOptions(line))
 		expectOutcome(t, reply, err, want)
 	}
+}
+
+func TestAProgramThatFailsOnlyOnALongPromptGetsItHalved(t *testing.T) {
+	client := connect(t, commandOptions(`sh -c 'test $(wc -c) -lt 8000 && echo Done.'`))
+	expectAll(t, client, 1, ofSize(3000), "overflow")
+	expectAll(t, client, 1, ofSize(1500), "text: Done.")
 }
 
 func TestACommandIsToldTheSchema(t *testing.T) {

@@ -80,7 +80,7 @@ func (c *Client) sendWatched(ctx context.Context, request model.Request, call *c
 	stop()
 	<-watched
 	if err != nil && silence > 0 {
-		message := fmt.Sprintf("%s has sent nothing for minutes, and seems to hang; restart its server, or see its log or status page", c.Name())
+		message := fmt.Sprintf("%s has sent nothing for minutes, and seems to hang; restart its server, or see its status page", c.Name())
 		return answer{}, callError{message: message, isStalled: true, mayBeRequest: true, cost: mayCostAll, silence: silence}
 	}
 	return got, err
