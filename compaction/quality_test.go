@@ -28,7 +28,7 @@ func (n *night) activeText() string {
 
 func TestExactValuesAndFileIDsCarryUpPastAForgetfulModel(t *testing.T) {
 	facts := []string{"Le serveur de paie répond sur 10.4.0.17:5433.", "发票存放在 /srv/发票/2026 下面。", "Invoice INV-20931 came to 4,180.50 EUR."}
-	for _, writer := range []model.Model{soundModel(), nil} {
+	for _, writer := range []model.Model{saying(vagueStory), nil} {
 		n := newNight(t, "0.15")
 		n.Settings.PrefixTargetTokens, n.Settings.LeafChunkTokens = 2100, 8000
 		n.buriedIn(250, sample.Message{Role: "user", Text: "Morning. " + strings.Join(facts, " ")},

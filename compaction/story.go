@@ -3,37 +3,123 @@ package compaction
 import (
 	"context"
 	"slices"
+	"strings"
+	"sync"
 
 	"lcmd/internal/digest"
 	"lcmd/internal/message"
 	"lcmd/internal/model"
+	"lcmd/internal/secrets"
 	"lcmd/internal/summarize"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
 
-// withModel has a model summarize the digest, and adds what it left out.
-func (t *task) withModel(ctx context.Context, passages []message.Passage, depth int, want size) (string, error) {
+// LedgerOnly is what a summary records as its model if too little was said in its source to ask one.
+const LedgerOnly = "ledger"
+
+// withModel has a model tell the story of a node's passages, and puts the ledger beside it.
+func (t *task) withModel(ctx context.Context, n *node, passages []message.Passage, known *secrets.Known, want size) (string, error) {
 	short := digest.Of(passages)
-	formatted := message.Format(short)
-	digestTokens := tokens.Estimate(formatted)
-	if digestTokens <= wholeSourceTokens {
-		return t.keepWhole(short), nil
+	digestTokens := tokens.Estimate(message.Format(short))
+	if !digest.HasSpeech(short) || digestTokens <= wholeSourceTokens {
+		t.credit(LedgerOnly)
+		return t.notes.Summary(t.builtinsRoom(n.depth, want)), nil
 	}
-	asked := sizeFor(max(want.target/2, min(want.target, smallestLeafTarget)), digestTokens)
-	asked.ceiling = min(max(asked.ceiling, min(want.target, clearlySmallerThan(digestTokens))), want.ceiling)
-	text, err := t.fit(ctx, short, formatted, depth, asked)
+	request, err := t.requestServed(ctx, n, short, known)
+	if err != nil {
+		return "", err
+	}
+	t.grounds = slices.Concat(request, passages)
+	t.earlier = t.textBefore(ctx, n)
+	short = slices.Concat(request, short)
+	source := message.Format(short)
+	story, err := t.fit(ctx, short, source, n.depth, storysShare(want, digestTokens))
 	switch {
 	case err != nil:
 		return "", err
-	case t.DryRun:
-		standIn, _ := tokens.Cut(formatted, want.target)
-		return standIn, nil
 	case slices.Equal(t.authors, []string{model.Builtin}):
-		return t.withBuiltin(depth, want), nil
+		return t.withBuiltin(n.depth, want), nil
 	}
-	// A long answer does not push out the exact values.
-	written := tokens.Estimate(text)
-	room := max(want.target-written, want.target/2)
-	room = min(room, want.ceiling-written)
-	return t.notes.Rescue(text, summarize.Size{Target: room, Ceiling: room}), nil
+	return t.withLedger(ctx, n, story, source, want)
+}
+
+// storysShare is half of a summary's size, or a third of the digest if that is less.
+// An answer that runs over is still good if it fits the whole.
+func storysShare(want size, digestTokens int) size {
+	share := sizeFor(max(min(want.target/2, digestTokens/3), min(want.target, smallestLeafTarget)), digestTokens)
+	tolerated := min(want.target, clearlySmallerThan(digestTokens))
+	share.ceiling = min(max(share.ceiling, tolerated), want.ceiling)
+	return share
+}
+
+// withLedger leaves a good story alone. One that forgot most gets builtin's conclusions too, and never replaces a summary of builtin's.
+func (t *task) withLedger(ctx context.Context, n *node, story, source string, want size) (string, error) {
+	written := tokens.Estimate(story)
+	builtins := t.builtinsRoom(n.depth, want)
+	ceiling := min(builtins.Ceiling, want.ceiling-written)
+	// The ledger gets what the story leaves, but a long story does not push out the user's words.
+	left := func(room int) int { return min(max(room-written, room/2), ceiling) }
+	beside := summarize.Size{Target: left(builtins.Target), Ceiling: left(builtins.Ceiling)}
+	switch {
+	case t.DryRun:
+		// A stand-in of the full size, so that the estimate is an upper bound.
+		ledger, _ := tokens.Cut(message.Format(t.grounds), beside.Target)
+		return story + ledger, nil
+	case !t.notes.IsMostlyMissingFrom(story) && !isCopied(story, source):
+		return t.notes.Beside(story, beside), nil
+	case n.rewrites != "":
+		old, err := t.Store.Summary(ctx, n.rewrites)
+		if err != nil {
+			return "", err
+		}
+		if isBuiltins(old) {
+			t.authors = nil
+			return t.withBuiltin(n.depth, want), nil
+		}
+	}
+	return t.notes.Rescue(story, summarize.Size{Target: min(builtins.Target, ceiling), Ceiling: ceiling}), nil
+}
+
+// isCopied reports whether an answer is mostly lines of its source. That is no story, and builtin picks lines better.
+func isCopied(answer, source string) bool {
+	copied := 0
+	for line := range strings.Lines(answer) {
+		if strings.Contains(source, prose.WithoutBullet(line)) {
+			copied += len(line)
+		}
+	}
+	return copied > len(answer)*2/3
+}
+
+// requestServed returns what the user asked before a leaf that opens in the middle of the work, or with a mere "go on".
+func (t *task) requestServed(ctx context.Context, n *node, short []message.Passage, known *secrets.Known) ([]message.Passage, error) {
+	const messagesBack = 4
+	if n.depth > 0 || digest.OpensWithRequest(short) {
+		return nil, nil
+	}
+	messages, err := t.Store.UserMessagesBefore(ctx, n.messages[0].MessageID, messagesBack)
+	if err != nil {
+		return nil, err
+	}
+	var earlier []message.Passage
+	for _, m := range messages {
+		earlier = append(earlier, t.reader.Message(m)...)
+	}
+	known = known.With(secrets.Find(message.Format(earlier)))
+	return digest.Request(masked(earlier, known)), nil
+}
+
+// textBefore reads the messages before a leaf only once a statement needs them. If that fails, the statement goes.
+func (t *task) textBefore(ctx context.Context, n *node) func() string {
+	if n.depth > 0 {
+		return nil
+	}
+	return sync.OnceValue(func() string {
+		text, err := t.Store.TextBefore(ctx, n.messages[0].MessageID)
+		if err != nil {
+			t.Log.Debug("earlier messages could not be read", "error", err)
+		}
+		return text
+	})
 }

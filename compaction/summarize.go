@@ -41,6 +41,9 @@ type task struct {
 	secrets knownSecrets
 	// notes are on the messages under the summary, whatever its depth.
 	notes *summarize.Notes
+	// grounds are the passages that a model's statements must rest on, uncut. earlier, if set, returns the text before them.
+	grounds []message.Passage
+	earlier func() string
 
 	mu      sync.Mutex
 	usage   model.Usage
@@ -95,21 +98,25 @@ func (t *task) summarize(ctx context.Context, n *node, passages []message.Passag
 		text = t.withBuiltin(n.depth, want)
 		err = context.Cause(ctx)
 	default:
-		text, err = t.withModel(ctx, passages, n.depth, want)
+		text, err = t.withModel(ctx, n, passages, known, want)
 		t.notes.Shorten(want.target)
 	}
 	return known.With(secrets.Find(text)).Mask(text), err
 }
 
-// withBuiltin keeps a leaf within its target. A condensed summary may run over, rather than lose the user's words.
 func (t *task) withBuiltin(depth int, want size) string {
 	t.credit(model.Builtin)
+	return t.notes.Summary(t.builtinsRoom(depth, want))
+}
+
+// builtinsRoom keeps a leaf within its target. A condensed summary may run over, rather than lose the user's words.
+func (t *task) builtinsRoom(depth int, want size) summarize.Size {
 	room := summarize.Size{Target: max(want.target, smallestSource/3), Ceiling: want.ceiling}
 	if depth == 0 && !t.notes.HasHostSummary() {
 		room.Ceiling = room.Target
 	}
 	room.Ceiling = max(room.Ceiling, room.Target)
-	return t.notes.Summary(room)
+	return room
 }
 
 // secretsFor returns the secrets to mask in passages. The conversation's messages have been searched already, but no summary has.

@@ -73,6 +73,10 @@ func (w writer) write(ctx context.Context, n *node) result {
 	res.usage = t.usage
 	res.stoodIn = t.stoodIn
 	res.notes = t.notes
+	if res.summary.Model == LedgerOnly {
+		// Where a release records no model, it would pass for builtin's, and be repaired.
+		res.err = t.fatal(w.settle(res.summary.Content, res.summary.ID))
+	}
 	return res
 }
 

@@ -35,7 +35,7 @@ func (d *digester) addCall(call ledger.Call, result message.Passage) {
 		d.putOutput(result, leastOfOutput)
 	case call.Use == ledger.Edits:
 		d.addEdit(call, did.Files)
-	case call.Use == ledger.Reads && looksAtFiles(call):
+	case call.ReadsFiles():
 		d.addRead(call)
 	case call.Use == ledger.Delegates:
 		d.put(call.Passage, clip(cmp.Or(call.Argument("description"), call.Text), commandTokens))
@@ -54,8 +54,6 @@ func (d *digester) addStatements(result message.Passage, statements []ledger.Sta
 		d.put(message.Passage{Kind: message.User, At: result.At}, "("+strings.TrimPrefix(s.Label(), "user, ")+") "+s.Text)
 	}
 }
-
-func looksAtFiles(call ledger.Call) bool { return call.Path != "" || call.Argument("pattern") != "" }
 
 var changeOfFolder = lazy.Compile(`^cd \S+(?: &&|;|\n)\s*`)
 
@@ -90,7 +88,7 @@ func (d *digester) addCommand(call ledger.Call, result message.Passage, work led
 // isFileBody reports whether a command printed more of some files than there is room for.
 func (d *digester) isFileBody(call ledger.Call, result message.Passage) bool {
 	isLong := len(result.Text) > 4*d.outputTokens
-	return isLong && (strings.HasPrefix(result.Text, "diff --git") || call.OnlyReadsFiles())
+	return isLong && (strings.HasPrefix(result.Text, "diff --git") || call.PrintsFiles())
 }
 
 // addRead names a file once, in one line with those that were read just before it.

@@ -21,7 +21,10 @@ func changeOf(before, after string) string {
 	}
 	// Of a long line, the part that differs must show.
 	const context = 24
-	from := strings.LastIndexByte(added[:max(shared-context, 0)], ' ') + 1
+	from := 0
+	if shared > context {
+		from = shared - context + strings.IndexByte(added[shared-context:], ' ') + 1
+	}
 	return "`" + clip(removed[from:], changeTokens) + "` became `" + clip(added[from:], changeTokens) + "`"
 }
 

@@ -102,7 +102,7 @@ func TestTheUsersWordsAndAHostsSummaryAreWhole(t *testing.T) {
 func TestWhatAnEditChangedIsShown(t *testing.T) {
 	long := strings.Repeat("word ", 40)
 	for input, want := range map[string]string{
-		`{"path":"a.md","oldText":"` + long + `red","newText":"` + long + `blue"}`:   "word red` became `word word word word word blue`",
+		`{"path":"a.md","oldText":"` + long + `red","newText":"` + long + `blue"}`:   "word red` became `word word word word blue`",
 		`{"path":"a.go","edits":[{"oldText":"x := 1","newText":"x := 1\nflush()"}]}`: "a.go: now has `flush()`",
 		`{"input":"*** Begin Patch\n*** Update File: a.go\n-n = 5\n+n = 9"}`:         "a.go: `n = 5` became `n = 9`",
 	} {

@@ -214,8 +214,13 @@ func moves(sources []string, target string) (files []File) {
 // lookingPrograms change nothing, and fail merely by finding nothing.
 var lookingPrograms = strings.Fields("cd ls cat head tail grep rg find wc sed awk jq echo which test [ diff stat file pwd true")
 
-// OnlyReadsFiles reports whether a shell command does no more than show or search files.
-func (c Call) OnlyReadsFiles() bool {
+// ReadsFiles reports whether a call is to a tool that shows or searches files.
+func (c Call) ReadsFiles() bool {
+	return c.Use == Reads && (c.Path != "" || c.Argument("pattern") != "")
+}
+
+// PrintsFiles reports whether a shell command does no more than show or search files.
+func (c Call) PrintsFiles() bool {
 	steps := stepsOf(c.Command)
 	return steps != nil && onlyLook(steps) && changedFiles(steps) == nil
 }

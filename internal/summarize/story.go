@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"lcmd/internal/message"
-	"lcmd/internal/text/term"
 )
 
 // Story returns what a model wrote of a summary, without the record and the closing line.
@@ -41,31 +40,6 @@ func (n *Notes) after(story string, size Size, isAllowed func(*candidate) bool) 
 		record = recordHeading + record
 	}
 	return strings.TrimSpace(story + "\n" + record + n.closingLine(subjects, size))
-}
-
-// Coverage is the share, from 0 to 1, of the names and values in builtin's summary of a size that a text has too.
-func (n *Notes) Coverage(text string, size Size) float64 {
-	r := newRanking(n.quotes)
-	r.choose(size, anyQuote)
-	var wanted []*feature
-	for _, f := range r.features {
-		if f.isCovered && f.Class >= term.Name {
-			wanted = append(wanted, f)
-		}
-		f.isCovered = false
-	}
-	r.cover(text)
-	held, all := 0.0, 0.0
-	for _, f := range wanted {
-		all += f.weight
-		if f.isCovered {
-			held += f.weight
-		}
-	}
-	if all == 0 {
-		return 1
-	}
-	return held / all
 }
 
 // isMissing reports whether a quote has an exact value, or a good part of its words, that is not covered.

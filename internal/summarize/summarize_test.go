@@ -201,11 +201,6 @@ func TestWhatAStoryLacksIsAddedBesideIt(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 	mustHave(t, notes.Rescue(story, room), "9920", "Adriatic ferry")
-	some := notes.Coverage(story, room)
-	all := notes.Coverage("4471, 9920, Adriatic, Tuesday", room)
-	if some <= 0 || some >= 0.5 || all != 1 {
-		t.Errorf("coverage is %v and %v", some, all)
-	}
 }
 
 func TestAHostsSummaryIsKeptWholeIfWeLackItsHistory(t *testing.T) {

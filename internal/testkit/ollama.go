@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -52,13 +53,26 @@ type Answer struct {
 type Script func(Call) Answer
 
 // Paraphrase stands for a sound summary of about the given number of tokens.
-// It depends on the prompt alone.
+// It has the prompt's commonest words, and depends on the prompt alone.
 func Paraphrase(prompt string, tokens int) string {
 	var text strings.Builder
-	for point := 1; point <= 3 || text.Len() < 4*tokens-64; point++ {
+	subjects := "They spoke of " + strings.Join(commonestWords(prompt, tokens/8), ", ") + ".\n"
+	for point := 1; point <= 3 || text.Len()+len(subjects) < 4*tokens-64; point++ {
 		fmt.Fprintf(&text, "The agent and its owner settled point %s in the record called %s.\n", spelt(point), spelt(len(prompt)))
 	}
-	return text.String() + "Expand for details about: the commands"
+	return text.String() + subjects + "Expand for details about: the commands"
+}
+
+// commonestWords returns up to count of the long words in lower case that a text uses most.
+func commonestWords(text string, count int) []string {
+	uses := map[string]int{}
+	for word := range strings.FieldsSeq(text) {
+		if len(word) > 3 && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
+			uses[word]++
+		}
+	}
+	words := slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(uses[b]-uses[a], cmp.Compare(a, b)) })
+	return words[:min(len(words), count)]
 }
 
 // spelt writes a number in letters: as digits it would be an invented value.

@@ -1,12 +1,14 @@
 package verify
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/literals"
 )
 
 var (
@@ -21,16 +23,33 @@ var (
 	zeros = map[string]string{"hundred": "00", "thousand": "000", "million": "000000"}
 )
 
+// numberHints spare most lines the patterns for numbers in another form.
+var numberHints = func() literals.Set {
+	hints := slices.Collect(maps.Keys(zeros))
+	for _, digit := range strings.Split("0123456789", "") {
+		hints = append(hints, digit+",", digit+".", digit+"'", digit+"k")
+		for _, next := range strings.Split("0123456789", "") {
+			hints = append(hints, digit+" "+next)
+		}
+	}
+	return literals.New(hints)
+}()
+
 func (e *evidence) findNumbers() map[string]bool {
 	numbers := map[string]bool{}
 	for n, word := range numberWords {
 		numbers[strconv.Itoa(n)] = e.holds(word)
 	}
-	for _, number := range groupedNumber().FindAllString(e.text, -1) {
-		numbers[plainNumber(number)] = true
-	}
-	for _, m := range roundNumber().FindAllStringSubmatch(e.text, -1) {
-		numbers[inDigits(m[1])+zeros[m[2]]] = true
+	for line := range strings.Lines(e.text) {
+		if numberHints.In(line) == 0 {
+			continue
+		}
+		for _, number := range groupedNumber().FindAllString(line, -1) {
+			numbers[plainNumber(number)] = true
+		}
+		for _, m := range roundNumber().FindAllStringSubmatch(line, -1) {
+			numbers[inDigits(m[1])+zeros[m[2]]] = true
+		}
 	}
 	for _, date := range e.referenceDates() {
 		numbers[strconv.Itoa(date.Year()-1)] = true

@@ -4,15 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/ledger"
 	"lcmd/internal/message"
-	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/prose"
 	"lcmd/internal/text/term"
 )
-
-// Error lines in the output of a command whose exit status a pipe has hidden.
-var errorLine = lazy.Compile(`(?m)(?:^|: )(?:error|Error|ERROR|fatal|panic)\b[^:\n]{0,12}:|` +
-	`^(?:--- )?FAIL\b|\b[1-9]\d* (?:failed|errors?)\b`)
 
 // resultOf returns the turn that answers a call.
 func (r *record) resultOf(call int) int {
@@ -21,7 +17,10 @@ func (r *record) resultOf(call int) int {
 	})
 }
 
-func (t turn) hasFailed() bool { return t.Kind == message.ToolError || errorLine().MatchString(t.Text) }
+func (t turn) hasFailed() bool {
+	_, failed := ledger.Failure(t.Passage)
+	return failed
+}
 
 // falseSuccess finds that what a clause calls a success failed each time that it was run, or was never run.
 func (r *record) falseSuccess(clause string) (against []int, isFalse bool) {
@@ -89,8 +88,10 @@ func (r *record) isInSoundRun(line int) bool {
 
 // failure returns the lines that show a call and how it failed.
 func (r *record) failure(call int, s support) []int {
-	lines := r.linesOf(r.resultOf(call))
-	isError := func(i int) bool { return errorLine().MatchString(r.lines[i].text) }
+	result := r.resultOf(call)
+	why, _ := ledger.Failure(r.turns[result].Passage)
+	lines := r.linesOf(result)
+	isError := func(i int) bool { return r.lines[i].text == why }
 	return []int{r.bestLineOf(call, s), lines[max(slices.IndexFunc(lines, isError), 0)]}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/ledger"
 	"lcmd/internal/message"
 	"lcmd/internal/text/prose"
 )
@@ -37,7 +38,16 @@ type line struct {
 
 func newRecord(passages []message.Passage) *record {
 	r := &record{turns: withSpeakers(passages), postings: map[string][]int{}, stems: map[string]string{}}
+	isAboutFiles := map[string]bool{}
 	for i, t := range r.turns {
+		if t.Kind == message.ToolCall {
+			call := ledger.CallOf(t.Passage)
+			isAboutFiles[t.CallID] = call.Use == ledger.Edits || call.ReadsFiles()
+		}
+		// What a file holds is no event, and is most of a source.
+		if t.isProgram() && isAboutFiles[t.CallID] {
+			continue
+		}
 		for text := range t.lines() {
 			r.add(line{text, i})
 		}

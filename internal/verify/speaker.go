@@ -10,6 +10,7 @@ import (
 )
 
 var (
+	firstName = lazy.Compile(`^(\p{Lu}\pL+)`)
 	signature = lazy.Compile(`^(\p{Lu}\p{Ll}+): `)
 	// "Hey Ada!" or "Thanks, Ada."
 	address = lazy.Compile(`(?:^(?:Hi|Hey|Hello|Thanks) |, )(\p{Lu}\p{Ll}+)[!,.?]`)
@@ -26,18 +27,18 @@ func withSpeakers(passages []message.Passage) []turn {
 		if !turns[i].isSpeech() {
 			continue
 		}
-		signed[firstGroup(signature, p.Text)]++
-		if name := firstGroup(address, p.Text[:min(len(p.Text), 40)]); name != "" {
+		signed[openingName(signature, p.Text)]++
+		if name := openingName(address, p.Text); name != "" {
 			called[otherSide(p.Kind)] = append(called[otherSide(p.Kind)], name)
 		}
 	}
 	for i := range turns {
 		t := &turns[i]
-		name := firstGroup(signature, t.Text)
+		name := openingName(signature, t.Text)
 		switch {
 		case !t.isSpeech():
 		case t.Name != "":
-			t.speaker = strings.ToLower(strings.Fields(t.Name)[0])
+			t.speaker = openingName(firstName, t.Name)
 		case signed[""] == 0:
 			t.speaker = name
 		case len(called) == 2:
@@ -47,8 +48,10 @@ func withSpeakers(passages []message.Passage) []turn {
 	return turns
 }
 
-func firstGroup(pattern lazy.Regexp, text string) string {
-	match := pattern().FindStringSubmatch(text)
+// openingName returns, in lower case, the name that a pattern finds at the start of a text.
+func openingName(pattern lazy.Regexp, text string) string {
+	const reach = 40
+	match := pattern().FindStringSubmatch(text[:min(len(text), reach)])
 	if match == nil {
 		return ""
 	}

@@ -99,10 +99,15 @@ func (r *record) origin(statement string) []int {
 	switch {
 	case share < third:
 		return nil
-	case next < len(r.lines) && r.turnOf(line).Kind == message.User && r.turnOf(next).Kind == message.User:
+	case next < len(r.lines) && r.turnOf(line).Kind == message.User && r.isAfterthought(next):
 		return []int{line, next}
 	}
 	return []int{line}
+}
+
+func (r *record) isAfterthought(line int) bool {
+	const mostWords = 6
+	return r.turnOf(line).Kind == message.User && len(strings.Fields(r.lines[line].text)) <= mostWords
 }
 
 // shares reports whether a passage has a good part of a statement's words.
