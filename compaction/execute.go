@@ -24,8 +24,8 @@ func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 	}
 	nodes, change := p.storable(nodes)
 	// A night on which the model wrote nothing changes nothing: what needed no model can wait for the rest.
-	hasOnlyVerbatim := !slices.ContainsFunc(nodes, func(n *node) bool { return n.summary.Model != Verbatim })
-	if nodes == nil || errs != nil && hasOnlyVerbatim {
+	neededModel := func(n *node) bool { return n.summary.Model != Verbatim && n.summary.Model != LedgerOnly }
+	if nodes == nil || errs != nil && !slices.ContainsFunc(nodes, neededModel) {
 		return left, nil
 	}
 	if err := r.pages.wait(); err != nil {

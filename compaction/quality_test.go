@@ -10,7 +10,9 @@ import (
 
 	"lcmd/internal/model"
 	"lcmd/internal/sample"
+	"lcmd/internal/summarize"
 	"lcmd/internal/testkit"
+	"lcmd/internal/text/tokens"
 	"lcmd/store"
 )
 
@@ -28,7 +30,7 @@ func (n *night) activeText() string {
 
 func TestExactValuesAndFileIDsCarryUpPastAForgetfulModel(t *testing.T) {
 	facts := []string{"Le serveur de paie répond sur 10.4.0.17:5433.", "发票存放在 /srv/发票/2026 下面。", "Invoice INV-20931 came to 4,180.50 EUR."}
-	for _, writer := range []model.Model{saying(vagueStory), nil} {
+	for _, writer := range []model.Model{saying(vagueStory), soundModel(), nil} {
 		n := newNight(t, "0.15")
 		n.Settings.PrefixTargetTokens, n.Settings.LeafChunkTokens = 2100, 8000
 		n.buriedIn(250, sample.Message{Role: "user", Text: "Morning. " + strings.Join(facts, " ")},
@@ -40,7 +42,10 @@ func TestExactValuesAndFileIDsCarryUpPastAForgetfulModel(t *testing.T) {
 				t.Errorf("%q is not in:\n%s", want, top)
 			}
 		}
-		expect(t, "condensed, and within budget", n.Text(`SELECT max(depth) > 0, max(token_count) <= 2400 FROM summaries`), "1|1")
+		expect(t, "condensed", n.Int(`SELECT max(depth) FROM summaries`) > 0, true)
+		// The user's words keep their room beside a story, which has half a summary's size.
+		story := tokens.Estimate(summarize.Story(top))
+		expect(t, "within budget", story <= 1200 && n.Int(`SELECT max(token_count) FROM summaries`) <= 2400+story, true)
 	}
 }
 

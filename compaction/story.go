@@ -58,14 +58,12 @@ func (t *task) withLedger(ctx context.Context, n *node, story, source string, wa
 	written := tokens.Estimate(story)
 	builtins := t.builtinsRoom(n.depth, want)
 	ceiling := min(builtins.Ceiling, want.ceiling-written)
-	// The ledger gets what the story leaves, but a long story does not push out the user's words.
-	left := func(room int) int { return min(max(room-written, room/2), ceiling) }
-	beside := summarize.Size{Target: left(builtins.Target), Ceiling: left(builtins.Ceiling)}
+	// The ledger gets what the story leaves, and the user's words what they would get from builtin.
+	beside := summarize.Size{Target: min(max(want.target-written, want.target/2), ceiling), Ceiling: ceiling}
 	switch {
 	case t.DryRun:
-		// A stand-in of the full size, so that the estimate is an upper bound.
-		ledger, _ := tokens.Cut(message.Format(t.grounds), beside.Target)
-		return story + ledger, nil
+		// The stand-in is a copy, which would make the ledger seem smaller than it will be.
+		return story + "\n" + t.notes.Beside(message.ExpandHint+"the messages, the tools' output", beside), nil
 	case !t.notes.IsMostlyMissingFrom(story) && !isCopied(story, source):
 		return t.notes.Beside(story, beside), nil
 	case n.rewrites != "":

@@ -13,7 +13,8 @@ func saying(answer string) *scripted {
 	return answering(func(int, model.Request) model.Reply { return model.Reply{Text: answer} })
 }
 
-const vagueStory = "Some matters came up and were dealt with, to everybody's satisfaction, much as on any other day of the year."
+const vagueStory = "Some matters came up and were dealt with, to everybody's satisfaction, much as on any other day of the year. " +
+	"Nobody could say afterwards which of them had mattered most."
 
 // copying answers with every tenth line of its source.
 func copying() *scripted {

@@ -72,7 +72,7 @@ func TestAProgramTakesOverFromAServerAndItsArgumentsStayPrivate(t *testing.T) {
 		m := m.clone()
 		m.env = append(m.env, env...)
 		p := m.start()
-		if p.finish(exitOK).Calls == 0 || m.Int(`SELECT count(*) FROM summaries WHERE model NOT IN ('sh', 'verbatim')`) > 0 {
+		if p.finish(exitOK).Calls == 0 || m.Int(`SELECT count(*) FROM summaries WHERE model NOT IN ('sh', 'verbatim', 'ledger')`) > 0 {
 			t.Errorf("with %q the program did not write the summaries:\n%s", env, &p.stdout)
 		}
 		if output := p.stdout.String() + p.stderr.String(); strings.Contains(output, "private-word") {

@@ -8,13 +8,17 @@ import (
 )
 
 // IsMostlyMissingFrom reports whether a story forgot most of the notes: it is about something else,
-// or it lacks most of the values that the assistant settled. It ranks nothing, as most stories are good.
+// or it lacks most of the values that the assistant gave. It ranks nothing, as most stories are good.
 func (n *Notes) IsMostlyMissingFrom(story string) bool {
 	told := map[string]bool{}
+	exactTerms := 0
 	for t := range term.All(story) {
+		if t.IsExact() && !told[keyOf(t)] {
+			exactTerms++
+		}
 		told[keyOf(t)] = true
 	}
-	return n.isOtherSubject(told) || n.lacksSettings(told)
+	return n.isOtherSubject(told) || n.lacksValues(told, exactTerms)
 }
 
 // isOtherSubject goes by a sample of the quotes. A faithful story has a fifth to a half of their words.
@@ -36,24 +40,20 @@ func (n *Notes) isOtherSubject(told map[string]bool) bool {
 	return all >= fewestWords && float64(held) < leastShare*float64(all)
 }
 
-// lacksSettings leaves out the user's values, which are added to any story.
-func (n *Notes) lacksSettings(told map[string]bool) bool {
-	const fewestMissing = 3
-	held, missing := 0, 0
+// lacksValues weighs the assistant's values that a story lacks against all the exact terms that it has, since
+// a good story of much work leaves many out. The user's values do not count: they are added to any story.
+func (n *Notes) lacksValues(told map[string]bool, exactTerms int) bool {
+	const mostPerTerm = 3
+	missing := map[string]bool{}
 	for _, q := range n.quotes {
-		mayBeSetting := q.source <= chatted && q.weight > 0 && strings.ContainsAny(q.text, "0123456789")
-		if !mayBeSetting || !cuesOf(q.text).hasAny(decisionCue) {
+		if q.source > chatted || q.weight == 0 || !strings.ContainsAny(q.text, "0123456789") {
 			continue
 		}
 		for t := range term.All(q.text) {
-			switch {
-			case !isPlainValue(t):
-			case told[keyOf(t)]:
-				held++
-			default:
-				missing++
+			if t.Class == term.Value && !told[keyOf(t)] {
+				missing[keyOf(t)] = true
 			}
 		}
 	}
-	return missing >= fewestMissing && missing > 2*held
+	return len(missing) > mostPerTerm*exactTerms
 }
