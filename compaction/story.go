@@ -60,10 +60,11 @@ func (t *task) withLedger(ctx context.Context, n *node, story, source string, wa
 	ceiling := min(builtins.Ceiling, want.ceiling-written)
 	// The ledger gets what the story leaves, and the user's words what they would get from builtin.
 	beside := summarize.Size{Target: min(max(want.target-written, want.target/2), ceiling), Ceiling: ceiling}
+	rescue := summarize.Size{Target: min(builtins.Target, ceiling), Ceiling: ceiling}
 	switch {
 	case t.DryRun:
-		// The stand-in is a copy, which would make the ledger seem smaller than it will be.
-		return story + "\n" + t.notes.Beside(message.ExpandHint+"the messages, the tools' output", beside), nil
+		// The estimate is an upper bound, so the stand-in counts as having told nothing.
+		return story + "\n" + t.notes.Rescue(message.ExpandHint+"what the story leaves out", rescue), nil
 	case !t.notes.IsMostlyMissingFrom(story) && !isCopied(story, source):
 		return t.notes.Beside(story, beside), nil
 	case n.rewrites != "":
@@ -76,7 +77,7 @@ func (t *task) withLedger(ctx context.Context, n *node, story, source string, wa
 			return t.withBuiltin(n.depth, want), nil
 		}
 	}
-	return t.notes.Rescue(story, summarize.Size{Target: min(builtins.Target, ceiling), Ceiling: ceiling}), nil
+	return t.notes.Rescue(story, rescue), nil
 }
 
 // isCopied reports whether an answer is mostly lines of its source. That is no story, and builtin picks lines better.
