@@ -30,10 +30,10 @@ func (n *night) activeText() string {
 
 func TestExactValuesAndFileIDsCarryUpPastAForgetfulModel(t *testing.T) {
 	facts := []string{"Le serveur de paie répond sur 10.4.0.17:5433.", "发票存放在 /srv/发票/2026 下面。", "Invoice INV-20931 came to 4,180.50 EUR."}
-	for _, writer := range []model.Model{saying(vagueStory), soundModel(), nil} {
+	for _, writer := range []model.Model{vague(), soundModel(), nil} {
 		n := newNight(t, "0.15")
 		n.Settings.PrefixTargetTokens, n.Settings.LeafChunkTokens = 2100, 8000
-		n.buriedIn(600, sample.Message{Role: "user", Text: "Morning. " + strings.Join(facts, " ")},
+		n.buriedIn(500, sample.Message{Role: "user", Text: "Morning. " + strings.Join(facts, " ")},
 			sample.Message{Role: "user", Text: "[LCM File: file_00000000000000aa | a.csv]"})
 		n.run(writer)
 		top := n.Text(`SELECT content FROM summaries ORDER BY depth DESC, earliest_at LIMIT 1`)

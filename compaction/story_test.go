@@ -9,12 +9,12 @@ import (
 	"lcmd/internal/sample"
 )
 
-func saying(answer string) *scripted {
-	return answering(func(int, model.Request) model.Reply { return model.Reply{Text: answer} })
+// vague writes fluent text that says nothing of its source.
+func vague() *scripted {
+	return answering(func(_ int, r model.Request) model.Reply {
+		return model.Reply{Text: testkit.Paraphrase(strings.Repeat("?", len(r.User)), 60)}
+	})
 }
-
-const vagueStory = "Some matters came up and were dealt with, to everybody's satisfaction, much as on any other day of the year. " +
-	"Nobody could say afterwards which of them had mattered most."
 
 // copying answers with every tenth line of its source.
 func copying() *scripted {
@@ -47,7 +47,7 @@ func (n *night) addLongTurn(reads int) {
 }
 
 func TestAGoodStoryIsLeftAloneAndAForgetfulOneIsRescued(t *testing.T) {
-	for writer, isRescued := range map[*scripted]bool{soundModel(): false, saying(vagueStory): true, copying(): true} {
+	for writer, isRescued := range map[*scripted]bool{soundModel(): false, vague(): true, copying(): true} {
 		n := newNight(t, "0.15")
 		n.addLongTurn(1)
 		n.run(writer)
@@ -59,7 +59,7 @@ func TestAGoodStoryIsLeftAloneAndAForgetfulOneIsRescued(t *testing.T) {
 
 func TestAModelThatKeepsLessDoesNotReplaceBuiltin(t *testing.T) {
 	for _, release := range []string{"0.4", "1.0"} {
-		for _, writer := range []*scripted{saying(vagueStory), copying()} {
+		for _, writer := range []*scripted{vague(), copying()} {
 			n := newNight(t, release)
 			n.AddIdle("agent:main:main", 150)
 			n.run(nil)

@@ -12,7 +12,7 @@ import (
 
 // What the README promises of one run, in percent.
 const (
-	promisedCut    = 65
+	promisedCut    = 70
 	promisedValues = 95
 )
 
