@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -33,15 +34,14 @@ func (t *task) withModel(ctx context.Context, n *node, passages []message.Passag
 	t.grounds = slices.Concat(request, passages)
 	t.earlier = t.textBefore(ctx, n)
 	short = slices.Concat(request, short)
-	source := message.Format(short)
-	story, err := t.fit(ctx, short, source, n.depth, storysShare(want, digestTokens))
+	story, err := t.fit(ctx, short, message.Format(short), n.depth, storysShare(want, digestTokens))
 	switch {
 	case err != nil:
 		return "", err
 	case slices.Equal(t.authors, []string{model.Builtin}):
 		return t.withBuiltin(n.depth, want), nil
 	}
-	return t.withLedger(ctx, n, story, source, want)
+	return t.withLedger(ctx, n, story, short, want)
 }
 
 // storysShare is half of a summary's size, or a third of the digest if that is less.
@@ -54,19 +54,19 @@ func storysShare(want size, digestTokens int) size {
 }
 
 // withLedger leaves a good story alone. One that forgot most gets builtin's conclusions too, and never replaces a summary of builtin's.
-func (t *task) withLedger(ctx context.Context, n *node, story, source string, want size) (string, error) {
+func (t *task) withLedger(ctx context.Context, n *node, story string, short []message.Passage, want size) (string, error) {
 	written := tokens.Estimate(story)
 	builtins := t.builtinsRoom(n.depth, want)
 	ceiling := min(builtins.Ceiling, want.ceiling-written)
 	// The ledger gets what the story leaves, and the user's words what they would get from builtin.
-	beside := summarize.Size{Target: min(max(want.target-written, want.target/2), ceiling), Ceiling: ceiling}
+	room := summarize.Size{Target: min(max(want.target-written, want.target/2), ceiling), Ceiling: ceiling}
 	rescue := summarize.Size{Target: min(builtins.Target, ceiling), Ceiling: ceiling}
 	switch {
 	case t.DryRun:
 		// The estimate is an upper bound, so the stand-in counts as having told nothing.
 		return story + "\n" + t.notes.Rescue(message.ExpandHint+"what the story leaves out", rescue), nil
-	case !t.notes.IsMostlyMissingFrom(story) && !isCopied(story, source):
-		return t.notes.Beside(story, beside), nil
+	case !t.notes.IsMostlyMissingFrom(story) && !isCopied(story, message.Format(short)):
+		return t.notes.Beside(story, room), nil
 	case n.rewrites != "":
 		old, err := t.Store.Summary(ctx, n.rewrites)
 		if err != nil {
@@ -77,18 +77,24 @@ func (t *task) withLedger(ctx context.Context, n *node, story, source string, wa
 			return t.withBuiltin(n.depth, want), nil
 		}
 	}
-	return t.notes.Rescue(story, rescue), nil
+	return t.notes.Rescue(withoutToolLines(story, short), rescue), nil
 }
 
 // isCopied reports whether an answer is mostly lines of its source. That is no story, and builtin picks lines better.
 func isCopied(answer, source string) bool {
-	copied := 0
-	for line := range strings.Lines(answer) {
-		if strings.Contains(source, prose.WithoutBullet(line)) {
-			copied += len(line)
-		}
-	}
-	return copied > len(answer)*2/3
+	return len(withoutLinesOf(source, answer)) < len(answer)/3
+}
+
+// withoutToolLines drops what an answer copied from calls and their output, unless that is all of it.
+func withoutToolLines(answer string, short []message.Passage) string {
+	isSaid := func(p message.Passage) bool { return p.Kind != message.ToolCall && !p.IsOutput() }
+	tools := message.Format(slices.DeleteFunc(slices.Clone(short), isSaid))
+	return cmp.Or(withoutLinesOf(tools, answer), answer)
+}
+
+func withoutLinesOf(source, answer string) string {
+	isCopy := func(line string) bool { return strings.Contains(source, prose.WithoutBullet(line)) }
+	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(answer)), isCopy), "")
 }
 
 // requestServed returns what the user asked before a leaf that opens in the middle of the work, or with a mere "go on".

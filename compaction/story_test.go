@@ -7,6 +7,7 @@ import (
 
 	"lcmd/internal/model"
 	"lcmd/internal/sample"
+	"lcmd/internal/testkit"
 )
 
 // vague writes fluent text that says nothing of its source.

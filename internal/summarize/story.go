@@ -19,7 +19,7 @@ func Story(summary string) string {
 // Of a mere chat it adds only the user's rules and exact values that the story lacks.
 func (n *Notes) Beside(story string, size Size) string {
 	return n.after(story, size, func(c *candidate) bool {
-		return c.source >= requested || c.isUsers() && c.priority == binding && c.isMissing()
+		return c.source >= requested || c.isUsers() && c.priority >= binding && c.isMissing()
 	})
 }
 
