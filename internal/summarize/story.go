@@ -32,7 +32,10 @@ func (n *Notes) after(story string, size Size, isAllowed func(*candidate) bool) 
 	story, subjects := cutClosingLine(story)
 	r := newRanking(n.quotes)
 	r.cover(story)
-	record, _ := n.record(r, size, isAllowed)
+	// A bare "yes" may stand in the story by chance.
+	const shortestQuotation = 30
+	isQuoted := func(c *candidate) bool { return len(c.text) >= shortestQuotation && strings.Contains(story, c.text) }
+	record, _ := n.record(r, size, func(c *candidate) bool { return isAllowed(c) && !isQuoted(c) })
 	if subjects == nil {
 		subjects = r.subjects()
 	}
