@@ -56,13 +56,15 @@ func storysShare(want size, digestTokens int) size {
 // withLedger leaves a good story alone. One that forgot most gets builtin's conclusions too, and never replaces a summary of builtin's.
 func (t *task) withLedger(ctx context.Context, n *node, story string, short []message.Passage, want size) (string, error) {
 	written := tokens.Estimate(story)
-	ceiling := min(t.builtinsRoom(n.depth, want).Ceiling, want.ceiling-written)
+	builtins := t.builtinsRoom(n.depth, want)
+	ceiling := min(builtins.Ceiling, want.ceiling-written)
 	// The ledger gets what the story leaves, and the user's words what they would get from builtin.
 	room := summarize.Size{Target: min(max(want.target-written, want.target/2), ceiling), Ceiling: ceiling}
+	rescue := summarize.Size{Target: min(builtins.Target, ceiling), Ceiling: ceiling}
 	switch {
 	case t.DryRun:
 		// The estimate is an upper bound, so the stand-in counts as having told nothing.
-		return story + "\n" + t.notes.Rescue(message.ExpandHint+"what the story leaves out", room), nil
+		return story + "\n" + t.notes.Rescue(message.ExpandHint+"what the story leaves out", rescue), nil
 	case !t.notes.IsMostlyMissingFrom(story) && !isCopied(story, message.Format(short)):
 		return t.notes.Beside(story, room), nil
 	case n.rewrites != "":
@@ -75,7 +77,7 @@ func (t *task) withLedger(ctx context.Context, n *node, story string, short []me
 			return t.withBuiltin(n.depth, want), nil
 		}
 	}
-	return t.notes.Rescue(withoutScraps(story, short), room), nil
+	return t.notes.Rescue(withoutScraps(story, short), rescue), nil
 }
 
 // isCopied reports whether an answer is mostly lines of its source. That is no story, and builtin picks lines better.

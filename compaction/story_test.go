@@ -44,7 +44,8 @@ func (n *night) addLongTurn(reads int) {
 			sample.Message{Role: "assistant", CallID: id, Tool: "read", Arguments: `{"path":"export.go"}`},
 			sample.Message{Role: "tool", CallID: id, Tool: "read", Text: strings.Repeat(fmt.Sprintln("rows = fetchPage", i), 400)})
 	}
-	n.buriedIn(60, append(messages, sample.Message{Role: "assistant", Text: finding + strings.Repeat(" I checked that twice over.", 50)})...)
+	reply := sample.Message{Role: "assistant", Text: finding + strings.Repeat(" I checked that twice over.", 50)}
+	n.buriedIn(60, append(messages, reply)...)
 }
 
 func TestAGoodStoryIsLeftAloneAndAForgetfulOneIsRescued(t *testing.T) {
