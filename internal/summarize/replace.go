@@ -79,7 +79,9 @@ func (c *candidate) linkTo(later *candidate, subject *feature) {
 		return
 	}
 	isNamed := subject.Class == term.Name && !subject.isCommonWord
-	if c.subjectsSharedWith(later) < 2 && !isNamed && subject.quotes > mostUsesOfRare {
+	// One shared word does not make the assistant's talk replace what the user has set, unless it gives such a value too.
+	isMereTalk := c.isUsers() && !later.isUsers() && !c.hasValueLike(later)
+	if c.subjectsSharedWith(later) < 2 && !isNamed && (subject.quotes > mostUsesOfRare || isMereTalk) {
 		return
 	}
 	if !slices.Contains(c.newer, later.index) {
