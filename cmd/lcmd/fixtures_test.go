@@ -79,13 +79,38 @@ func TestWhatARealGatewayHasReadyIsAdopted(t *testing.T) {
 }
 
 func TestAFailingMockStoresNothing(t *testing.T) {
-	for _, mode := range []string{"think-only", "empty", "refusal", "echo", "cut-off", "500", "503-empty", "401", "429"} {
+	for _, mode := range []string{"think-only", "empty", "refusal", "echo", "cut-off", "401"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t, testkit.OpenDB(t, unpack(t, "public-conversations")))
 			m.useMock(mode)
 			version := m.Int(`PRAGMA data_version`)
 			m.run(exitFailed)
+			if m.Int(`PRAGMA data_version`) != version {
+				t.Error("the database was written to")
+			}
+		})
+	}
+}
+
+func TestARunThatWaitsForAMockStoresNothingAndStopsOnASignal(t *testing.T) {
+	for _, mode := range []string{"500", "503-empty", "429"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t, testkit.OpenDB(t, unpack(t, "public-conversations")))
+			m.useMock(mode)
+			version := m.Int(`PRAGMA data_version`)
+			run := exec.CommandContext(t.Context(), "lcmd", "--run-now")
+			run.Env = m.env
+			log, err := run.StderrPipe()
+			testkit.Must(t, err)
+			testkit.Must(t, run.Start())
+			for lines := bufio.NewScanner(log); lines.Scan(); {
+				if strings.Contains(lines.Text(), "trying again") {
+					testkit.Must(t, run.Process.Signal(os.Interrupt))
+				}
+			}
+			testkit.Must(t, run.Wait())
 			if m.Int(`PRAGMA data_version`) != version {
 				t.Error("the database was written to")
 			}

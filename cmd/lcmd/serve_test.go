@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"encoding/xml"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -140,6 +141,44 @@ func TestServeRefusesAScheduleByName(t *testing.T) {
 		if p := m.start("lcmd", "serve"); p.status() != exitUsage || !strings.HasPrefix(p.stderr.String(), "lcmd: LCMD_SCHEDULE is") {
 			t.Errorf("%s: %s", schedule, &p.stderr)
 		}
+	}
+}
+
+func TestOnlyAScheduledRunWaitsAllNightForAServer(t *testing.T) {
+	t.Parallel()
+	const short, long = "for_up_to=30s", "for_up_to=2h5"
+	for command, want := range map[string]string{
+		"lcmd --run-now":                          short,
+		"SYSTEMD_EXEC_PID=1 lcmd --run-now":       short,
+		"SYSTEMD_EXEC_PID=$$ exec lcmd --run-now": long,
+		"lcmd --run-now --keep-trying":            long,
+		"lcmd --run-now --if-due":                 long,
+		"serve":                                   long,
+	} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			m := backlog(t, 1)
+			m.env = append(m.env, missedRun(t)...)
+			m.useModel(testkit.NewOllama(t, 32768, func(c testkit.Call) testkit.Answer {
+				if c.N == 1 {
+					return testkit.Answer{Status: http.StatusServiceUnavailable}
+				}
+				return testkit.Sound(c)
+			}).URL, "small")
+			var p *process
+			if command == "serve" {
+				s := m.serve()
+				s.next()
+				s.stop()
+				p = s.process
+			} else {
+				p = m.start("sh", "-c", command)
+				p.status()
+			}
+			if !strings.Contains(p.stderr.String(), want) || m.Summaries() == 0 {
+				t.Errorf("it wrote %d summaries, and said:\n%s", m.Summaries(), &p.stderr)
+			}
+		})
 	}
 }
 

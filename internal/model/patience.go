@@ -74,6 +74,9 @@ func (p *Patience) Grant(s Setback) (time.Duration, bool) {
 	return pause, true
 }
 
+// HasTimeFor reports whether d would be over before the run's end is near.
+func (p *Patience) HasTimeFor(d time.Duration) bool { return time.Until(p.until) > d }
+
 func (p *Patience) spend(from, to time.Time) {
 	if to.After(p.counted) {
 		p.left -= min(to.Sub(from), to.Sub(p.counted))

@@ -72,6 +72,8 @@ type Client struct {
 	promptCounts       promptCounts
 
 	failuresInARow atomic.Int32
+	// tooLong is the size of the smallest prompt that was found too long, until one like it is answered. It is 0 for none.
+	tooLong atomic.Int64
 	// reasoningRoom is added to each request's limit, for the model's reasoning.
 	reasoningRoom atomic.Int64
 	// refusedSchemas has each schema that the server would not take as a format, with its words.

@@ -25,7 +25,7 @@ func (c *Client) askUntilClear(ctx context.Context, request model.Request, call 
 	for round := 1; ; round++ {
 		reply, err := c.askInFormat(ctx, request, call)
 		if err == nil {
-			c.failuresInARow.Store(0)
+			c.noteAnswered(request, reply)
 		}
 		failure, _ := errors.AsType[callError](err)
 		if !failure.mayBeRequest {
@@ -39,12 +39,24 @@ func (c *Client) askUntilClear(ctx context.Context, request model.Request, call 
 		if wasBusy {
 			c.pulse.allowMoreThan(failure.silence)
 		}
-		mayPassNow := wasDown || wasBusy || failure.isTransient && !call.isAlone
+		mayPassNow := wasDown || wasBusy || failure.isTransient && !failure.isLikelyLength && !call.isAlone
 		if !mayPassNow || round == mostRounds {
 			return c.blameRequest(request, failure)
 		}
 		call.isAlone = failure.isTransient
 	}
+}
+
+func (c *Client) noteAnswered(request model.Request, reply model.Reply) {
+	c.failuresInARow.Store(0)
+	if !reply.Overflow && c.isLikeTooLong(request) {
+		c.tooLong.Store(0)
+	}
+}
+
+func (c *Client) isLikeTooLong(request model.Request) bool {
+	tooLong := int(c.tooLong.Load())
+	return tooLong > 0 && !request.Unrelated && request.Tokens() >= max(tooLong*4/5, longPrompt)
 }
 
 // outageOf prefers the real request's failure to the trivial one's, unless that is of another kind.
@@ -89,6 +101,9 @@ func (c *Client) blameRequest(request model.Request, failure callError) (model.R
 	switch {
 	case request.Unrelated:
 	case failure.mayBeLength && request.Tokens() >= longPrompt:
+		if !c.isLikeTooLong(request) {
+			c.tooLong.Store(int64(request.Tokens()))
+		}
 		return model.Reply{Overflow: true, Failure: failure.message}, nil
 	default:
 		inARow := c.failuresInARow.Add(1)
@@ -109,6 +124,10 @@ func (c *Client) suspect(failure callError, request model.Request, call *call) c
 		// A prompt that is over the limit of tokens a minute never passes, so the server names no time to wait.
 		failure.mayBeRequest = true
 		failure.mayBeLength = true
+	}
+	if failure.mayBeLength && c.isLikeTooLong(request) {
+		// The retries have been made once, with a prompt of this size.
+		failure.isLikelyLength = true
 	}
 	return failure
 }

@@ -23,9 +23,11 @@ type callError struct {
 	isStalled bool
 	// mayBeRequest is set if this one request may be at fault, and not the server. mayBeLength is set if its length may be why.
 	mayBeRequest, mayBeLength bool
-	isRateLimit               bool
-	cost                      cost
-	took                      time.Duration
+	// isLikelyLength is set if a prompt of that length has already failed for good.
+	isLikelyLength bool
+	isRateLimit    bool
+	cost           cost
+	took           time.Duration
 	// wait is the pause that the server has asked for, if that is too long to go unnoticed.
 	wait time.Duration
 	// silence is what the server was allowed, if the call was given up for lack of any sign of life.

@@ -25,7 +25,7 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 			return context.Cause(ctx)
 		}
 		failure, _ := errors.AsType[callError](err)
-		if !failure.isTransient {
+		if !failure.isTransient || failure.isLikelyLength {
 			return err
 		}
 		if retries > 0 {
@@ -61,5 +61,6 @@ func (c *Client) pauseAfter(failure callError, retries int, failingFor, backoff 
 	if granted, isGranted := c.patience.Grant(setback); isGranted {
 		return granted, true
 	}
-	return pause, retries < quickRetries && failure.took+pause <= c.opts.RetryFor
+	isQuick := failure.took+pause <= c.opts.RetryFor && c.patience.HasTimeFor(failure.took+pause)
+	return pause, isQuick && retries < quickRetries
 }
