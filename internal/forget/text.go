@@ -110,6 +110,20 @@ func (found finding) fileIDs() []string {
 	return slices.Compact(ids)
 }
 
+// toMark returns the messages that get tombstones. If the text may be in the conversation's name, that
+// is also one of each session, so that an import does not note the session's folder and branch again.
+func (found finding) toMark(ctx context.Context, w work) ([]int64, error) {
+	if found.Others == 0 {
+		return found.Messages, nil
+	}
+	stretches, err := w.db.Stretches(ctx, found.Conversation, history.Position{})
+	marked := slices.Clone(found.Messages)
+	for _, stretch := range stretches {
+		marked = append(marked, stretch.Messages[0])
+	}
+	return marked, err
+}
+
 func (o textOrder) sessionsOf(ctx context.Context, w work, messages []int64) (sessions []store.Session, err error) {
 	if messages == nil {
 		return nil, nil
@@ -128,7 +142,11 @@ func (o textOrder) change(ctx context.Context, w work, c *Change, seen store.Pre
 	if err != nil || c.IsLeft {
 		return err
 	}
-	e := erasure{Conversation: c.ID, Messages: found.Messages, Others: slices.Concat(found.Summaries, found.fileIDs())}
+	marked, err := found.toMark(ctx, w)
+	if err != nil {
+		return err
+	}
+	e := erasure{Conversation: c.ID, Messages: marked, Others: slices.Concat(found.Summaries, found.fileIDs())}
 	if err := w.prepare(ctx, e); err != nil {
 		return err
 	}
