@@ -90,7 +90,10 @@ func (c *Connector) connect(ctx context.Context) {
 		return
 	}
 	choices := append([]Choice{c.opts.Chosen}, c.opts.Fallbacks...)
-	short := c.opts.Patience.shortened()
+	short := c.opts.Patience
+	if len(c.opts.Fallbacks) > 0 {
+		short = short.shortened()
+	}
 	served, errs := c.awaitAny(ctx, choices, short)
 	if refusal, ok := errors.AsType[NotLocalError](errs[0]); ok {
 		// With no model chosen, there is none for the fallbacks to stand in for.

@@ -78,6 +78,10 @@ func (e endpoint) inspectCompatible(ctx context.Context) (limits, serverIdentity
 	if engine != "" || e.opts.IsHosted() {
 		return found, serverIdentity{engine: engine}, err
 	}
+	if listing.status == http.StatusServiceUnavailable {
+		// An engine that is still loading its model will tell its context afterwards.
+		return found, e.troubled(listing), e.explain(listing)
+	}
 	if listing.isTrouble() {
 		return found, e.troubled(listing), nil
 	}
