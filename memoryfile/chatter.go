@@ -3,88 +3,90 @@ package memoryfile
 import (
 	"slices"
 	"strings"
-	"unicode"
 
-	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/prose"
 )
 
-// A promoted entry can be the loaded file's only word on a rule or a fact, though no search has recalled it.
-// So it moves unattended only if its own words show it to be chatter. A model or the user judges the others.
+// A promoted entry can be the loaded file's only word on how things are, though no search has recalled it.
+// So one that shows a sign of that is left for a model or the user to judge.
 
-// Code, an address, a path, an amount or a long number, which may be how something is set up.
-var settingValue = lazy.Compile("[`@$€£¥]|\\w[/\\\\]\\w+[/\\\\.]\\w|://|\\pL\\.\\pL\\pL|\\d\\.\\d+\\.\\d|\\d{4}")
-
-// isChatter reports whether an entry is in English, which we can read, and only tells what happened.
-func isChatter(n *node) bool {
-	entry := n.statement()
-	if !isEnglish(entry) || mayGiveSetting(entry) || isStanding(entry) || recurrences.In(entry) {
-		return false
-	}
+// mayStillHold reports whether a promoted entry may be a wish, a habit or a standing fact.
+func mayStillHold(entry string) bool {
 	label, body, hasLabel := keyValue(entry)
 	if !hasLabel {
 		body = entry
 	}
-	if rulesHeadings.In(label) || factsHeadings.In(label) || stepsHeadings.In(label) {
-		return false
+	switch {
+	case isStanding(entry), namesStandingMatter(label), isAboutUser(entry):
+		return true
+	case jobWords.In(label):
+		// A job reports in any tense.
+		return givesOrder(body) || namesPerson(body)
+	case changeVerb().MatchString(body):
+		return true
 	}
 	clauses := secondClause().Split(body, -1)
-	if slices.ContainsFunc(clauses, isInPresent) {
-		return false
+	// Under a label, a remark with no verb is a status. Alone it may be an order: "Shoes off in the cabin".
+	return slices.ContainsFunc(clauses, tellsHowThingsAre) || !hasLabel && slices.ContainsFunc(clauses, isTimelessEnglish)
+}
+
+func tellsHowThingsAre(clause string) bool {
+	if isInPresent(clause) {
+		return true
 	}
-	return all(clauses, isInPast) || hasLabel && len(clauses) == 1 && isStatusOf(n, label, body)
+	return !isInPast(clause) && (namesPerson(clause) || recurrences.In(clause) || statesCondition(clause))
 }
 
-func mayGiveSetting(entry string) bool {
-	return settingValue().MatchString(withoutDates(entry)) || changeVerb().MatchString(entry)
+func isTimelessEnglish(clause string) bool {
+	return englishWords.In(clause) && !slices.ContainsFunc(prose.LowerWords(clause), isPastVerb) && !indefinites.Starts(clause)
 }
 
-// isStatusOf recognizes a remark with no verb, under a label that the entry beside it uses to report what happened.
-func isStatusOf(n *node, label, remark string) bool {
-	words := bareWords(remark)
-	if len(words) == 0 || isCapitalized(words[0]) || endsInS(words[0]) {
-		return false
-	}
-	at := len(n.parent.children) - len(n.later()) - 1
-	beside := n.parent.children[max(at-1, 0):min(at+2, len(n.parent.children))]
-	return slices.ContainsFunc(beside, func(other *node) bool {
-		report, hasLabel := strings.CutPrefix(other.statement(), label+": ")
-		return hasLabel && isInPast(report)
-	})
-}
-
-func isEnglish(text string) bool {
-	words := prose.LowerWords(text)
-	common := 0
-	for _, word := range words {
-		if prose.IsStopWord(word) || isPastTense(word) {
-			common++
-		}
-	}
-	isForeign := func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }
-	return 5*common >= len(words) && !strings.ContainsFunc(text, isForeign)
-}
-
-// isStanding recognizes a wish or an agreement, in whatever tense it is told.
+// isStanding recognizes a wish, an agreement or a plan, in whatever tense it is told.
 func isStanding(text string) bool { return standingWords.In(text) || personVerbs.In(text) }
 
-// isInPast asks for a verb in the past among a clause's first words.
+func namesStandingMatter(label string) bool {
+	isHeading := rulesHeadings.In(label) || factsHeadings.In(label) || stepsHeadings.In(label) || tasksHeadings.In(label)
+	return isHeading || attributes.Is(label) || manyValuedKeys.Is(label) || namesPerson(label)
+}
+
+func isAboutUser(text string) bool {
+	text = strings.ReplaceAll(text, "'s ", " ")
+	isIn := func(user string) bool { return strings.Contains(text, user) }
+	return userWords.In(text) || relatives.In(text) || slices.ContainsFunc(unspacedUserWords, isIn)
+}
+
+func namesPerson(text string) bool {
+	isName := func(word string) bool { return isGivenName(word) || isNamesPossessive(word) }
+	return slices.ContainsFunc(bareWords(text), isName) || startsWithUnspacedName(text) || titles.In(text) || isPersonsRole(text)
+}
+
+// statesCondition recognizes a constraint with no telltale word by its threshold or its "if".
+func statesCondition(clause string) bool { return money().MatchString(clause) || conditions.In(clause) }
+
+func givesOrder(clause string) bool {
+	return directives.Starts(clause) || imperatives.Starts(clause) && len(bareWords(clause)) > 1 && !isInPast(clause)
+}
+
+// isInPast asks for an English verb in the past among a clause's first words.
 func isInPast(clause string) bool {
 	const longestSubject = 3
 	words := prose.LowerWords(clause)
-	return slices.ContainsFunc(words[:min(len(words), longestSubject+1)], func(word string) bool {
-		return isPastTense(word) && !strings.HasSuffix(word, "eed") || pastVerbs.Is(word)
-	})
+	return slices.ContainsFunc(words[:min(len(words), longestSubject+1)], isPastVerb)
 }
 
-func isInPresent(sentence string) bool {
-	words := bareWords(sentence)
-	if directives.Starts(sentence) || imperatives.Starts(sentence) && len(words) > 1 || slices.ContainsFunc(words, presentVerbs.Is) {
+func isPastVerb(word string) bool {
+	return isPastTense(word) && !strings.HasSuffix(word, "eed") || pastVerbs.Is(word)
+}
+
+func isInPresent(clause string) bool {
+	words := bareWords(clause)
+	if givesOrder(clause) || slices.ContainsFunc(words, presentVerbs.Is) {
 		return true
 	}
 	verb := verbIndex(words)
-	if verb == 0 || slices.ContainsFunc(words[:verb], isPastTense) {
+	if verb == 0 || slices.ContainsFunc(words[:verb+1], isPastVerb) {
 		return false
 	}
-	return !pastVerbs.Is(words[verb])
+	// Only in English does an ending give a verb away.
+	return isVerb(words[verb]) || englishWords.In(clause) && !isInPast(clause)
 }

@@ -49,6 +49,7 @@ func calendarAt(now time.Time) calendar { return calendar{now.UTC().Add(-12 * ti
 var (
 	// What follows the first day of a range whose end has no year: "2026-12-28 to 01-09".
 	openRange = lazy.Compile(`^ ?(?:[-–—~～/至到]|to|until|bis) ?(?:\d\d?(?:$|[^\d:])|(?i:` + prose.MonthPattern + `) \d)`)
+	shortYear = lazy.Compile(`(?:^|[ (])(?:\d\d?/\d\d?/|\d\d\.\d\d\.)(\d\d)(?:$|[ ,;)])`)
 	bareYear  = lazy.Compile(`\b20\d\d\b`)
 )
 
@@ -89,7 +90,13 @@ func (c calendar) holdsComingYear(text string) bool {
 }
 
 func (c calendar) isComing(text string) bool {
-	return c.holdsComingDate(text) || c.holdsComingYear(text)
+	return c.holdsComingDate(text) || c.holdsComingYear(text) || c.holdsComingShortYear(text)
+}
+
+// holdsComingShortYear recognizes 03/12/31 and 12.03.31.
+func (c calendar) holdsComingShortYear(text string) bool {
+	isLateEnough := func(date []string) bool { return date[1] >= c.today.Format("06") }
+	return strings.ContainsAny(text, "/.") && slices.ContainsFunc(shortYear().FindAllStringSubmatch(text, -1), isLateEnough)
 }
 
 // holdsComingDay reports whether text has a day with no year that may not have come since the date written.

@@ -17,7 +17,7 @@ func MoveDebris(content []byte, c Circumstances) Result {
 	return result
 }
 
-// ProposeUnrecalled offers the promoted entries that no search has recalled, and that code cannot tell to be chatter.
+// ProposeUnrecalled offers the promoted entries that no search has recalled, but that may still hold.
 func ProposeUnrecalled(content []byte, c Circumstances) (Proposal, bool) {
 	if !bytes.Contains(content, []byte("openclaw-memory-")) {
 		return Proposal{}, false
@@ -67,7 +67,7 @@ func (m *mover) whySpent(n *node) Reason {
 		return ""
 	case m.isStagingDebris(n) && !isStanding(n.statement()):
 		return StagingDebris
-	case m.isNeverRecalled(n) && isChatter(n):
+	case m.isNeverRecalled(n) && !mayStillHold(n.statement()):
 		return NeverRecalled
 	case len(n.children) == 0 && !n.isPromoted() && isFinishedTask(n) && m.isPast(m.lastDate(n), daysUntilPast):
 		return FinishedTask

@@ -167,9 +167,10 @@ func (d *document) introducesLog(n *node) bool {
 	if d.isTitle(n) || n.isPromotedSection() {
 		return false
 	}
-	statesAim := n.kind == label && strings.HasPrefix(n.text, "To ")
-	return statesAim || startsWithTime(n.text) || n.has(logHeadings) || n.has(stepsHeadings)
+	return n.statesAim() || startsWithTime(n.text) || n.has(logHeadings) || n.has(stepsHeadings)
 }
+
+func (n *node) statesAim() bool { return n.kind == label && strings.HasPrefix(n.text, "To ") }
 
 var fileTitle = lazy.Compile(`(?i)memor|mémoire|gedächtnis|память|记忆|記憶|메모리`)
 

@@ -19,14 +19,14 @@ var (
 
 // isFinishedTask recognizes a one-off task that is marked as done, and says nothing more.
 func isFinishedTask(n *node) bool {
-	if !n.isTicked() && !doneMark().MatchString(n.text) {
+	if !n.isTicked() && !saysDone(n.text) {
 		return false
 	}
 	parts := namedGroups(crossedOff, withoutDates(n.text))
 	if parts == nil || !saysOnlyDone(parts["rest"]) || n.under(sequenceHeadings) {
 		return false
 	}
-	if parts["tick"] == "" && !doneMark().MatchString(parts["rest"]) {
+	if parts["tick"] == "" && !saysDone(parts["rest"]) {
 		return false
 	}
 	if struck := parts["struck"]; struck != "" {
@@ -49,11 +49,10 @@ func withoutDoneWords(task string) string {
 }
 
 func saysOnlyDone(text string) bool {
-	return all(prose.LowerWords(text), func(word string) bool { return word == "on" || doneMark().MatchString(word) || word == emojiStyle })
+	return all(prose.LowerWords(text), func(word string) bool { return word == "on" || saysDone(word) })
 }
 
-// emojiStyle follows some ticks, and counts as a mark on a letter.
-const emojiStyle = "\uFE0F"
+func saysDone(text string) bool { return doneMark().MatchString(text) || doneWords.In(text) }
 
 func isOneOff(task string) bool {
 	return !remark().MatchString(task) && !afterthought().MatchString(task) && !recurrences.In(task)

@@ -38,7 +38,8 @@ func (d *document) holdsName(heading *node) bool {
 		return n.isSection() && len(words) > 1 && isCapitalized(words[len(words)-1])
 	}
 	isStyle := func(n *node) bool { return n.isHeading() && hasInnerCapital(n) }
-	return hasInnerCapital(heading) && !slices.ContainsFunc(heading.parent.children, isStyle)
+	isPlural := endsInS(lastWord(heading.text))
+	return hasInnerCapital(heading) && !isPlural && !slices.ContainsFunc(heading.parent.children, isStyle)
 }
 
 // isMereName reports whether a heading only names what is under it, and states nothing of its own.

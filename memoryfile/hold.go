@@ -66,15 +66,13 @@ func (m *mover) holdOnUnit(unit []*node, shared Hold) Hold {
 // holdOnBody returns what holds all the lines right under a heading.
 func (m *mover) holdOnBody(parent *node) Hold {
 	switch {
-	case m.holdsNamedSteps(parent), isBulletedProcedure(parent) && slices.ContainsFunc(parent.children, holdsRule):
+	case m.holdsNamedSteps(parent), isBulletedProcedure(parent):
 		return heldAsProcedure
 	case m.holdsPlan(parent):
 		return heldBesidePlan
 	}
 	return ""
 }
-
-func holdsRule(n *node) bool { return n.any((*node).isRule) }
 
 // holdWithin returns the first hold that a line of the blocks has of its own.
 func (m *mover) holdWithin(blocks []*node) Hold {
@@ -107,7 +105,7 @@ func (m *mover) holdOnLine(n *node) Hold {
 		return heldAsComing
 	case n.isUnfinished() && !orderWords.In(n.text):
 		return heldAsOpenTask
-	case n.isRule():
+	case n.isRule(), negations.Starts(n.statement()), fromNowOn.In(n.text):
 		return heldAsRule
 	}
 	return ""
@@ -124,7 +122,7 @@ func (m *mover) holdOnHeading(n *node) Hold {
 		return heldAsRule
 	case n.kind == label && len(n.children) == 0 && n.has(openWords):
 		return heldAsOpenTask
-	case n.has(stepsHeadings):
+	case n.has(stepsHeadings), n.statesAim():
 		return heldAsProcedure
 	case m.holdsComingDate(n.text), m.holdsComingYear(n.text) && !isYearOfLog(n):
 		return heldAsComing

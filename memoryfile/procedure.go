@@ -100,7 +100,7 @@ func isBareDate(heading string) bool {
 	})
 }
 
-// isBulletedProcedure recognizes steps without numbers: a list after a colon, or several bullets that give an order.
+// isBulletedProcedure recognizes steps without numbers by two of three signs: a colon before them, several orders, and a rule among them.
 func isBulletedProcedure(n *node) bool {
 	orders := 0
 	for _, child := range n.children {
@@ -109,5 +109,11 @@ func isBulletedProcedure(n *node) bool {
 			orders++
 		}
 	}
-	return orders > 1 || n.kind == label && strings.HasSuffix(n.text, ":")
+	followsColon := n.kind == label && strings.HasSuffix(n.text, ":")
+	if orders > 1 && followsColon {
+		return true
+	}
+	return (orders > 1 || followsColon) && slices.ContainsFunc(n.children, holdsRule)
 }
+
+func holdsRule(n *node) bool { return n.any((*node).isRule) }

@@ -110,7 +110,11 @@ func (m *mover) olderBlocks(stamps []stamp) (parcels []parcel) {
 func isJobs(stamps []stamp) bool {
 	first := stamps[0]
 	isTimed := first.minute != "" && all(stamps, func(s stamp) bool { return s.minute == first.minute })
-	return !first.inLog && (latestWords.In(first.name) || isTimed && jobWords.In(first.name+" "+first.section().text))
+	if first.inLog {
+		return latestWords.In(first.name) && jobWords.In(first.name)
+	}
+	mayBeDeed := !first.isPair() || eventStarts.Starts(first.name) || eventWords.In(first.name) || first.under(sequenceHeadings)
+	return latestWords.In(first.name) || isTimed && (!mayBeDeed || jobWords.In(first.name+" "+first.section().text))
 }
 
 // bodyOf returns the lines with text from a stamp to the next.
@@ -146,7 +150,8 @@ func (m *mover) blocksIn(stamp *node, body []int) (blocks []*node) {
 
 func (m *mover) isJobsBlock(s stamp, blocks []*node, body []int) bool {
 	isKept := func(n *node) bool {
-		return m.managed[n.first] || m.holdsSecret(n.first, n.ownEnd) || m.Protected[n.id()] || givesAmount(n)
+		addsUp := dose().MatchString(n.text) || money().MatchString(n.text)
+		return m.managed[n.first] || m.holdsSecret(n.first, n.ownEnd) || m.Protected[n.id()] || addsUp
 	}
 	saysSomething := len(body) > 0 || latestWords.In(s.name)
 	// Somewhere it is tomorrow already.

@@ -31,6 +31,9 @@ var (
 	hedges          = prose.ReadList(wordLists, "hedge")
 
 	openWords     = prose.ReadList(wordLists, "open")
+	doneWords     = prose.ReadList(wordLists, "done")
+	fromNowOn     = prose.ReadList(wordLists, "from now on")
+	conditions    = prose.ReadList(wordLists, "condition")
 	recurrences   = prose.ReadList(wordLists, "recurrence")
 	standingWords = prose.ReadList(wordLists, "standing")
 	presentVerbs  = prose.ReadList(wordLists, "present verb")
