@@ -96,7 +96,7 @@ func (c calendar) isComing(text string) bool {
 // holdsComingShortYear recognizes 03/12/31 and 12.03.31.
 func (c calendar) holdsComingShortYear(text string) bool {
 	isLateEnough := func(date []string) bool { return date[1] >= c.today.Format("06") }
-	return strings.ContainsAny(text, "/.") && slices.ContainsFunc(shortYear().FindAllStringSubmatch(text, -1), isLateEnough)
+	return strings.Count(text, "/")+strings.Count(text, ".") > 1 && slices.ContainsFunc(shortYear().FindAllStringSubmatch(text, -1), isLateEnough)
 }
 
 // holdsComingDay reports whether text has a day with no year that may not have come since the date written.

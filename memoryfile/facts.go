@@ -23,6 +23,8 @@ type facts struct {
 	leads bool
 	// holds remembers which word lists its text has been searched for.
 	holds map[*prose.List]bool
+	// knownDate is set by date.
+	knownDate *string
 	// reading is set by read.
 	reading *reading
 }
@@ -217,6 +219,15 @@ func (n *node) isShortDatedEntry() bool {
 	const mostWords, longestHeading = 4, 200
 	heading := n.parent.text[:min(len(n.parent.text), longestHeading)]
 	return strings.Count(n.text, " ") < mostWords && n.parent.level > 1 && dateIn(heading) != ""
+}
+
+// date returns the first date in n's own text, or "". It remembers, as each line under a heading asks.
+func (n *node) date() string {
+	if n.knownDate == nil {
+		date := dateIn(n.text)
+		n.knownDate = &date
+	}
+	return *n.knownDate
 }
 
 func (n *node) isPair() bool {

@@ -105,7 +105,7 @@ func (u news) isAbout(stem string) bool { return slices.Contains(u.subject, stem
 
 func (n *node) headingDate() (date string) {
 	for p := n.parent; p != nil && date == ""; p = p.parent {
-		date = dateIn(p.text)
+		date = p.date()
 	}
 	return date
 }

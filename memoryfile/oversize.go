@@ -104,18 +104,16 @@ func ArchivedIDs(content []byte, lost []string) (ids []string) {
 // datedSections returns the outermost sections with a date in their heading, oldest first.
 func (d *document) datedSections() []*node {
 	var sections []*node
-	dates := map[*node]string{}
 	end := 0
 	for _, n := range d.nodes {
 		if n.kind != section || n.start < end || d.isTitle(n) {
 			continue
 		}
-		dates[n] = dateIn(n.text)
-		if dates[n] != "" && !n.has(stillCurrent) || n.isPromotedSection() {
+		if n.date() != "" && !n.has(stillCurrent) || n.isPromotedSection() {
 			sections = append(sections, n)
 			end = n.end
 		}
 	}
-	slices.SortStableFunc(sections, func(a, b *node) int { return cmp.Compare(dates[a], dates[b]) })
+	slices.SortStableFunc(sections, func(a, b *node) int { return cmp.Compare(a.date(), b.date()) })
 	return sections
 }

@@ -120,5 +120,5 @@ func (m *mover) belongsInPlaceOf(survivor, old *node) bool {
 
 func (m *mover) isUnderUpdates(n *node) bool {
 	heading := n.parent
-	return heading.level > 0 && !m.isTitle(heading) && (dateIn(heading.text) != "" || heading.has(updatesHeadings))
+	return heading.level > 0 && !m.isTitle(heading) && (heading.date() != "" || heading.has(updatesHeadings))
 }

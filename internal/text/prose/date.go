@@ -43,8 +43,10 @@ const (
 
 // The groups of a format are named year, month and day.
 var (
-	certainFormats = []lazy.Regexp{
+	yearFirstFormats = []lazy.Regexp{
 		lazy.Compile(`\b` + year + `(?:[-/.]|年 ?|년 ?)` + month + `(?:(?:[-/.]|月 ?|월 ?)` + day + `|月|\b)`),
+	}
+	yearLastFormats = []lazy.Regexp{
 		lazy.Compile(`\b` + day + `\.` + month + `\.` + year + `\b`),
 		lazy.Compile(`(?i)\b(?:` + ordinalDay + ` )?` + monthByName + ` (?:` + ordinalDay + `,? )?` + year + `\b`),
 	}
@@ -57,12 +59,20 @@ var (
 	}
 )
 
+// lastYearStarts are how the year begins in yearLastFormats.
+var lastYearStarts = []string{" 19", " 20", ".19", ".20"}
+
 // Dates returns the dates in text that have a year and only one reading, format by format.
 func Dates(text string) []Date {
 	if !strings.Contains(text, "20") && !strings.Contains(text, "19") {
 		return nil
 	}
-	return findDates(text, certainFormats)
+	dates := findDates(text, yearFirstFormats)
+	// The other formats are slow to rule out.
+	if slices.ContainsFunc(lastYearStarts, func(start string) bool { return strings.Contains(text, start) }) {
+		dates = append(dates, findDates(text, yearLastFormats)...)
+	}
+	return dates
 }
 
 // PossibleDays returns every day that text may name: those with no year too, and both readings of 3/4/2026. They may overlap.
