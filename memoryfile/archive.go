@@ -84,6 +84,17 @@ func losesNothing(before []byte, move Result) bool {
 	return true
 }
 
+// StillHolds reports whether current has each line of archived as often as before had it.
+func StillHolds(current, before, archived []byte) bool {
+	now, old := countLines(current), countLines(before)
+	for line := range countLines(archived) {
+		if now[line] < old[line] {
+			return false
+		}
+	}
+	return true
+}
+
 func countLines(content []byte) map[string]int {
 	counts := map[string]int{}
 	for _, line := range readSource(content).lines {

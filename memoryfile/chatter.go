@@ -22,7 +22,7 @@ func mayStillHold(entry string) bool {
 	case jobWords.In(label):
 		// A job reports in any tense.
 		return givesOrder(body) || namesPerson(body)
-	case changeVerb().MatchString(body):
+	case changeVerb().MatchString(body), givesAttribute(entry):
 		return true
 	}
 	clauses := secondClause().Split(body, -1)
@@ -46,7 +46,18 @@ func isStanding(text string) bool { return standingWords.In(text) || personVerbs
 
 func namesStandingMatter(label string) bool {
 	isHeading := rulesHeadings.In(label) || factsHeadings.In(label) || stepsHeadings.In(label) || tasksHeadings.In(label)
-	return isHeading || attributes.Is(label) || manyValuedKeys.Is(label) || namesPerson(label)
+	return isHeading || manyValuedKeys.Is(label) || namesPerson(label)
+}
+
+// givesAttribute recognizes "Timezone: Europe/Oslo", also among the lines that OpenClaw has joined under a heading.
+func givesAttribute(entry string) bool {
+	parts := joint().Split(entry, -1)
+	for i := 1; i < len(parts); i++ {
+		if attributes.Is(parts[i-1]) && !genericKeys.Is(parts[i-1]) && !isInPast(parts[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 func isAboutUser(text string) bool {

@@ -65,6 +65,19 @@ func TestAKillDuringARevertLeavesEachLineInOneFile(t *testing.T) {
 	}
 }
 
+func TestAnEditInTheMiddleOfAMoveDoublesNoLine(t *testing.T) {
+	h := newHome(t, clean+finished)
+	afterStep = func(at string) {
+		if at == "archive" {
+			h.put(h.path, "- Sells rope\n"+clean+finished)
+			afterStep = func(string) {}
+		}
+	}
+	h.expect("status", h.night().Status, Cleaned)
+	h.expect("the agent's line", strings.Count(h.read(h.path), "Sells rope"), 1)
+	h.expect("the moved line", strings.Count(h.read(h.path)+h.archive(), "ladder"), 1)
+}
+
 func TestAModelTakesTheExamOnceAndThenMovesHistory(t *testing.T) {
 	h := newHome(t, clean+journal)
 	h.model = testkit.NewOllama(t, 8192, readsJournal.Script)

@@ -126,7 +126,8 @@ func (o *opened) recover() error {
 	}
 	for _, archive := range edits[1:] {
 		err = memoryfile.RemoveTemp(archive.Path)
-		if err == nil && isBefore && gainsLines(archive) && holds(archive.Path, archive.After) {
+		isStillInFile := gainsLines(archive) && memoryfile.StillHolds(current, edits[0].Before, archive.After[len(archive.Before):])
+		if err == nil && isStillInFile && holds(archive.Path, archive.After) {
 			err = o.change(archive.Path, archive.After, archive.Before)
 		}
 	}
