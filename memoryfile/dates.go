@@ -95,8 +95,11 @@ func (c calendar) isComing(text string) bool {
 
 // holdsComingShortYear recognizes 03/12/31 and 12.03.31.
 func (c calendar) holdsComingShortYear(text string) bool {
+	if strings.Count(text, "/") < 2 && strings.Count(text, ".") < 2 {
+		return false
+	}
 	isLateEnough := func(date []string) bool { return date[1] >= c.today.Format("06") }
-	return strings.Count(text, "/")+strings.Count(text, ".") > 1 && slices.ContainsFunc(shortYear().FindAllStringSubmatch(text, -1), isLateEnough)
+	return slices.ContainsFunc(shortYear().FindAllStringSubmatch(text, -1), isLateEnough)
 }
 
 // holdsComingDay reports whether text has a day with no year that may not have come since the date written.
