@@ -11,7 +11,8 @@ import (
 
 func TestAHoldStaysWithItsConversation(t *testing.T) {
 	const otherAge = `UPDATE conversations SET created_at = '2020-02-02 02:02:02'`
-	const toFormat2 = `ALTER TABLE marks DROP COLUMN created_at; PRAGMA user_version = 2`
+	const toFormat2 = `ALTER TABLE marks DROP COLUMN created_at;
+		DROP TABLE exams; DROP TABLE tombstones; DROP TABLE erasures; DROP TABLE batches; PRAGMA user_version = 2`
 	for name, c := range map[string]struct {
 		change func(*machine)
 		isHeld bool

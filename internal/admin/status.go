@@ -49,6 +49,8 @@ type Status struct {
 	Plugin *plugincheck.Absence `json:"plugin,omitempty"`
 	// Held are the conversations that were undone and not yet released.
 	Held []state.Subject `json:"held"`
+	// Batches are those that a provider holds.
+	Batches []Batch `json:"batches,omitempty"`
 
 	// backlogged are all the contexts with a backlog, largest first.
 	backlogged []Context
@@ -113,6 +115,10 @@ func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 		return s, err
 	}
 	o.judgeRuns(&s, runs, now)
+	s.Batches, err = o.batches()
+	if err != nil {
+		return s, err
+	}
 	if o.Model.Err != nil {
 		s.warn("%v", o.Model.Err)
 	}

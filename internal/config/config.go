@@ -55,7 +55,9 @@ type Config struct {
 	// Embedding is the model for a search by meaning, or nil.
 	Embedding   *Model
 	Concurrency int
-	MaxRunTime  time.Duration
+	// Batch sends summaries through the batch API of each model that has one.
+	Batch      bool
+	MaxRunTime time.Duration
 	// MaxTokens is 0 for no limit.
 	MaxTokens int
 	// UnknownServerTokens takes the place of no limit if a server does not show
@@ -161,6 +163,7 @@ func (c *Config) setModels(own ownSettings) {
 	c.Fallbacks = models.fallbacks(c.Model)
 	c.Embedding = models.embedding(own.EmbeddingModel)
 	c.Concurrency = cmp.Or(int(own.Concurrency), c.Model.concurrency())
+	c.Batch = bool(own.Batch)
 	c.MaxTokens = int(own.MaxTokens)
 	if !isGiven(c.vars, "LCMD_MAX_TOKENS") {
 		c.UnknownServerTokens = paidMaxTokens

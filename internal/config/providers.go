@@ -122,10 +122,11 @@ func (s server) applyEntry(m *Model) (err error) {
 		return nil
 	}
 	m.Bearer = s.entry.AuthHeader
-	size, hasPrice := s.entry.Model(m.Model)
-	m.relayed = hasPrice
-	if size > 0 && m.Provider != provider.Ollama {
-		m.Window = min(m.Window, size)
+	listed := s.entry.Model(m.Model)
+	m.Price = model.Price{Prompt: listed.InputCost, Reply: listed.OutputCost}
+	m.relayed = m.Price.IsKnown()
+	if listed.Window > 0 && m.Provider != provider.Ollama {
+		m.Window = min(m.Window, listed.Window)
 	}
 	if m.APIKey == "" && s.entry.HasKey() {
 		m.KeySetting = s.entry.Locate("apiKey")

@@ -28,6 +28,7 @@ type ownSettings struct {
 	CallTimeout     timeout   `envconfig:"LCMD_CALL_TIMEOUT" default:"30m"`
 	MaxRunTime      timeout   `envconfig:"LCMD_MAX_RUN_TIME" default:"3h"`
 	MaxTokens       count     `envconfig:"LCMD_MAX_TOKENS"`
+	Batch           boolean   `envconfig:"LCMD_BATCH" default:"false"`
 	EmbeddingModel  modelRef  `envconfig:"LCMD_EMBEDDING_MODEL"`
 	MemoryFiles     filePaths `envconfig:"LCMD_MEMORY_FILES"`
 	MaxRemovals     count     `envconfig:"LCMD_MEMORY_MAX_REMOVALS" default:"10"`

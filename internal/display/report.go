@@ -82,9 +82,7 @@ func (p *page) compaction(c *compactjob.Report, dryRun bool) {
 	p.explanations("Left undone", worked)
 	p.explanations("Skipped", skipped)
 	p.cost(c.Calls, c.PromptTokens, c.ReplyTokens, c.Reused, dryRun)
-	if saved := c.TokensBefore - c.TokensAfter; saved > 0 && c.Calls > 0 && !dryRun {
-		p.linef("That saved %s tokens of context.", number(saved))
-	}
+	p.bill(c, dryRun)
 	if adopted := c.Adopted(); adopted > 0 {
 		p.paragraph("The gateway had already written %s of the leaves.", number(adopted))
 	}

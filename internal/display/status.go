@@ -54,6 +54,7 @@ func (s Style) Status(status admin.Status, now time.Time) string {
 	for _, note := range status.ModelNotes {
 		p.linef("          %s", note)
 	}
+	p.batchesInFlight(status.Batches, now)
 	p.database(status.Database, now)
 	if status.Plugin != nil {
 		// The other states are among the warnings.

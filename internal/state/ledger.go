@@ -7,7 +7,7 @@ var workTables = []string{"answers", "strikes", "chunks"}
 
 // dropOldWork bounds the file: a conversation that was deleted or archived never asks for its answers.
 func (s *State) dropOldWork() error {
-	for _, table := range append(workTables, "originals") {
+	for _, table := range append(workTables, "originals", "batches") {
 		if _, err := s.db.Exec(`DELETE FROM ` + table + ` WHERE saved_at < unixepoch('now', '-90 days')`); err != nil {
 			return err
 		}

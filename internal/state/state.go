@@ -43,7 +43,9 @@ var migrations = []string{
 	`ALTER TABLE marks ADD COLUMN created_at TEXT NOT NULL DEFAULT '';
 	CREATE TABLE exams (model TEXT NOT NULL, version TEXT NOT NULL, passed TEXT NOT NULL, PRIMARY KEY (model, version));
 	CREATE TABLE tombstones (name BLOB PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;
-	CREATE TABLE erasures (database TEXT NOT NULL, record TEXT NOT NULL)`,
+	CREATE TABLE erasures (database TEXT NOT NULL, record TEXT NOT NULL);
+	CREATE TABLE batches (server TEXT NOT NULL, id TEXT NOT NULL, record TEXT NOT NULL,
+		saved_at INTEGER NOT NULL DEFAULT (unixepoch()), PRIMARY KEY (server, id))`,
 }
 
 // ErrRunning means that another process holds the lock.

@@ -82,7 +82,7 @@ func TestEachTableIsRedactedOrHoldsNoText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	withoutText := []string{"strikes", "chunks", "exams", "tombstones", "erasures"}
+	withoutText := []string{"strikes", "chunks", "batches", "exams", "tombstones", "erasures"}
 	for _, table := range tables {
 		isRedacted := slices.ContainsFunc(textColumns, func(c textColumn) bool { return c.table == table })
 		if !isRedacted && !slices.Contains(withoutText, table) {

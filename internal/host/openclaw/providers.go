@@ -61,15 +61,23 @@ func (p Provider) Locate(key string) string {
 	return fmt.Sprintf("models.providers.%s.%s in %s", p.name, key, p.config.Path)
 }
 
-// Model returns what the entry says of one of its models. A window of 0 is unknown.
-func (p Provider) Model(id string) (window int, hasPrice bool) {
+// ListedModel is what an entry says of one of its models. A value of 0 is unknown.
+type ListedModel struct {
+	Window int
+	// The costs are in dollars for a million tokens.
+	InputCost, OutputCost float64
+}
+
+// Model looks up one of the entry's models.
+func (p Provider) Model(id string) (listed ListedModel) {
 	for _, model := range dig[[]any](p.entry, "models") {
 		if dig[string](model, "id") == id {
-			window = int(dig[float64](model, "contextWindow"))
-			hasPrice = dig[float64](model, "cost", "input") > 0 || dig[float64](model, "cost", "output") > 0
+			listed.Window = int(dig[float64](model, "contextWindow"))
+			listed.InputCost = max(dig[float64](model, "cost", "input"), 0)
+			listed.OutputCost = max(dig[float64](model, "cost", "output"), 0)
 		}
 	}
-	return window, hasPrice
+	return listed
 }
 
 // HasKey reports whether the entry has an apiKey.

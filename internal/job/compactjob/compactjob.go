@@ -19,11 +19,15 @@ import (
 )
 
 // run is the job under way.
-type run struct{ job.Night }
+type run struct {
+	job.Night
+	// accounts are those of the models that were connected.
+	accounts []*account
+}
 
 // Run compacts the conversations that are due, between two audits, and then brings the search index up to date.
 func Run(ctx context.Context, night job.Night) *Report {
-	r := &run{night}
+	r := &run{Night: night}
 	report := &Report{Database: r.DatabasePath, Provider: r.Model.ProviderName()}
 	if !r.Enabled {
 		report.Skip("lossless-claw is switched off, by LCM_ENABLED or its `enabled` setting")
@@ -108,10 +112,12 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 		Connect:     func(ctx context.Context) ([]model.Model, error) { return r.summaryModels(ctx, report) },
 		Secrets:     finder.SecretsOf,
 		ModelName:   r.Models.Name(),
-		Concurrency: r.Concurrency, Deadline: r.Deadline, MaxTokens: r.MaxTokens,
+		Concurrency: r.callsInFlight(), Deadline: r.Deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
 	}
 	report.Report, err = work.Run(ctx)
+	r.closeBatches(ctx, report, err != nil)
+	r.addBill(report)
 	if err == nil && r.DryRun {
 		err = estimateOnceIdle(ctx, work, report)
 	}
@@ -138,7 +144,7 @@ func (r *run) summaryModels(ctx context.Context, report *Report) ([]model.Model,
 	for _, err := range r.Models.Unusable() {
 		report.Note(fmt.Sprintf("One of the configured models was passed over: %v.", err))
 	}
-	return models, nil
+	return r.openAccounts(ctx, models)
 }
 
 // unreachable lets a dry run plan for a model whose server is down.

@@ -17,6 +17,10 @@ type Report struct {
 	Database string `json:"database"`
 	Provider string `json:"provider"`
 	compaction.Report
+	// Dollars is what the calls cost, or in a dry run would, if OpenClaw's config has the prices.
+	Dollars float64 `json:"dollars,omitempty"`
+	// Batched counts the calls that were answered in batches, or in a dry run would be.
+	Batched int `json:"batched_calls,omitempty"`
 	// Damage is what the audits before and after the work found.
 	Damage []Damage `json:"damage,omitempty"`
 }

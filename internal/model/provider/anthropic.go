@@ -48,8 +48,8 @@ func (a anthropic) inspect(ctx context.Context) (limits, serverIdentity, error) 
 	return found, shown, err
 }
 
-// send sets neither temperature nor thinking: the values that are allowed differ by model.
-func (a anthropic) send(ctx context.Context, request model.Request) (answer, error) {
+// body sets neither temperature nor thinking: the values that are allowed differ by model.
+func (a anthropic) body(request model.Request) object {
 	body := object{"model": a.opts.Model, "max_tokens": request.MaxTokens, "messages": []object{{"role": "user", "content": request.User}}}
 	if request.System != "" {
 		body["system"] = request.System
@@ -59,24 +59,34 @@ func (a anthropic) send(ctx context.Context, request model.Request) (answer, err
 		schema := dialect{without: anthropicLacks, closed: !strings.Contains(request.Schema, `"allOf"`)}.fit(request.Schema)
 		body["output_config"] = object{"format": object{"type": "json_schema", "schema": schema}}
 	}
-	var message struct {
-		Content    []struct{ Type, Text string }
-		StopReason string `json:"stop_reason"`
-		Usage      struct {
-			Input      int `json:"input_tokens"`
-			CacheWrite int `json:"cache_creation_input_tokens"`
-			CacheRead  int `json:"cache_read_input_tokens"`
-			Output     int `json:"output_tokens"`
-		}
+	return body
+}
+
+type anthropicMessage struct {
+	Content    []struct{ Type, Text string }
+	StopReason string `json:"stop_reason"`
+	Usage      struct {
+		Input      int `json:"input_tokens"`
+		CacheWrite int `json:"cache_creation_input_tokens"`
+		CacheRead  int `json:"cache_read_input_tokens"`
+		Output     int `json:"output_tokens"`
 	}
-	if _, err := a.post(ctx, "messages", body, &message); err != nil {
+}
+
+func (a anthropic) send(ctx context.Context, request model.Request) (answer, error) {
+	var message anthropicMessage
+	if _, err := a.post(ctx, "messages", a.body(request), &message); err != nil {
 		return answer{}, err
 	}
 	if message.Content == nil && message.StopReason == "" {
 		return answer{}, a.noAnswer()
 	}
-	got := answer{usage: usage{message.Usage.Input + message.Usage.CacheWrite + message.Usage.CacheRead, message.Usage.Output}}
-	for _, block := range message.Content {
+	return message.answer(), nil
+}
+
+func (m anthropicMessage) answer() answer {
+	got := answer{usage: usage{m.Usage.Input + m.Usage.CacheWrite + m.Usage.CacheRead, m.Usage.Output}}
+	for _, block := range m.Content {
 		switch block.Type {
 		case "text":
 			got.text += block.Text
@@ -85,12 +95,12 @@ func (a anthropic) send(ctx context.Context, request model.Request) (answer, err
 		}
 	}
 	got.dropThoughts()
-	switch message.StopReason {
+	switch m.StopReason {
 	case "end_turn":
 	case "max_tokens", "model_context_window_exceeded":
 		got.cutOff = true
 	default:
-		got.failure = stoppedBy(message.StopReason)
+		got.failure = stoppedBy(m.StopReason)
 	}
-	return got, nil
+	return got
 }
