@@ -57,6 +57,8 @@ func (k *Keeper) Run(ctx context.Context, opts Options) Report {
 func (n *night) visit(ctx context.Context, f file) Outcome {
 	// An agent that has just written is seldom still writing.
 	const attempts = 3
+	restore := makeRoomFor(f.Path)
+	defer restore()
 	outcome, err := n.clean(ctx, f)
 	for attempt := 1; attempt < attempts && isConflict(err); attempt++ {
 		outcome, err = n.clean(ctx, f)
