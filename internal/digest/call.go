@@ -7,7 +7,6 @@ import (
 
 	"lcmd/internal/ledger"
 	"lcmd/internal/message"
-	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/tokens"
 )
 
@@ -55,8 +54,6 @@ func (d *digester) addStatements(result message.Passage, statements []ledger.Sta
 	}
 }
 
-var changeOfFolder = lazy.Compile(`^cd \S+(?: &&|;|\n)\s*`)
-
 func (d *digester) addCommand(call ledger.Call, result message.Passage, work ledger.Work) {
 	for _, check := range work.Checks {
 		d.put(call.Passage, check.String())
@@ -68,7 +65,7 @@ func (d *digester) addCommand(call ledger.Call, result message.Passage, work led
 	if work.Checks != nil || !hasFailed && (work.Commits != nil || d.isFileBody(call, result)) {
 		return
 	}
-	command := changeOfFolder().ReplaceAllString(call.Command, "")
+	command := call.BareCommand()
 	if d.folder != "" {
 		command = strings.ReplaceAll(command, d.folder, "")
 	}

@@ -18,15 +18,20 @@ type Action struct {
 	Detail string
 }
 
-func actionOf(call string, result message.Passage) Action {
+func actionOf(call string, result message.Passage, hasFailed bool) Action {
 	const searchedForLink = 400
-	action := Action{Origin: OriginOf(result), Call: call, Failed: hasFailed(result)}
+	action := Action{Origin: OriginOf(result), Call: call, Failed: hasFailed}
 	if action.Failed {
-		action.Detail = detail(cmp.Or(failureIn(result.Text), lastWords(result.Text)))
+		action.Detail = causeIn(result.Text)
 	} else if len(result.Text) <= searchedForLink && link().FindString(result.Text) == lastLine(result.Text) {
 		action.Detail = detail(lastLine(result.Text))
 	}
 	return action
+}
+
+// causeIn returns the words of an output that say why its call failed.
+func causeIn(output string) string {
+	return detail(cmp.Or(errorInJSON(output), failureIn(output), lastWords(output)))
 }
 
 // lastWords returns the last line of an output that is more than its exit status.

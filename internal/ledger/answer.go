@@ -63,8 +63,11 @@ func Rejection(result message.Passage) (said string, isRejected bool) {
 		return said, true
 	}
 	starts := func(start string) bool { return strings.HasPrefix(result.Text, start) }
-	if result.Kind != message.ToolError || !slices.ContainsFunc(rejections, starts) && !shortRejection().MatchString(result.Text) {
+	if result.Kind != message.ToolError {
 		return "", false
+	}
+	if !slices.ContainsFunc(rejections, starts) {
+		return "", shortRejection().MatchString(result.Text)
 	}
 	_, said, _ = strings.Cut(result.Text, "he user said:")
 	said, _, _ = strings.Cut(said, "\nNote: The user's next message")

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"iter"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -25,12 +27,10 @@ func withoutBulk(text string) string {
 		}
 		bulk = nil
 	}
-	inFence := false
-	for line := range strings.SplitSeq(text, "\n") {
+	for line, inFence := range Lines(text) {
 		switch {
 		case prose.IsFence(line):
-			inFence = !inFence
-		case inFence || !IsProse(line) || bulk != nil && message.IsDiagnostic(line):
+		case inFence || !IsProse(line) || bulk != nil && message.IsDiagnostic(line) && !isOwnWords(line):
 			bulk = append(bulk, line)
 		default:
 			endBulk()
@@ -41,10 +41,42 @@ func withoutBulk(text string) string {
 	return strings.Join(kept, "\n")
 }
 
+// Lines yields each line of a text, and whether it stands between two fences. A fence that nothing closes opens nothing.
+func Lines(text string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		fencesLeft := 0
+		for line := range strings.SplitSeq(text, "\n") {
+			if prose.IsFence(line) {
+				fencesLeft++
+			}
+		}
+		inFence := false
+		for line := range strings.SplitSeq(text, "\n") {
+			if prose.IsFence(line) {
+				fencesLeft--
+				inFence = !inFence && fencesLeft > 0
+			}
+			if !yield(line, inFence) {
+				return
+			}
+		}
+	}
+}
+
+// isOwnWords tells what the user says of an error from the error.
+func isOwnWords(line string) bool {
+	return prose.IsQuestion(line) || !strings.Contains(line, ":") && !isFailureLine(line)
+}
+
+// headline stands for a run of bulk. A short run, such as a few paths or settings, stands for itself.
 func headline(bulk []string) string {
-	const headlineTokens = 30
+	const headlineTokens, shortRunBytes = 30, 200
+	whole := strings.Join(bulk, "\n")
+	if len(whole) <= shortRunBytes && !slices.ContainsFunc(bulk, message.IsCode) {
+		return whole
+	}
 	line := bulk[0]
-	if failure := failureIn(strings.Join(bulk, "\n")); failure != "" {
+	if failure := failureIn(whole); failure != "" {
 		line = failure
 	}
 	line = clip(line, headlineTokens)
@@ -71,12 +103,17 @@ func IsProse(line string) bool {
 	return all > 0 && 2*plain >= all
 }
 
-var logStamp = lazy.Compile(`^\[?(?:\d{4}.\d\d.\d\d.)?\d\d:\d\d:\d\d`)
+var (
+	logStamp = lazy.Compile(`^\[?(?:\d{4}.\d\d.\d\d.)?\d\d:\d\d:\d\d`)
+	// An assignment comes early in its line. A sentence may have one anywhere.
+	assignment = lazy.Compile(`^(?:\S+ ){1,3}:?= `)
+)
 
 func isProgramLine(line string) bool {
-	isStamped := logStamp().MatchString(line)
+	const longestCode = 300
 	isCode := message.IsCode(line) && !prose.IsListItem(line) && !strings.HasSuffix(line, ",")
-	return isStamped || isCode || strings.Contains(line, " := ") || strings.Contains(line, " = ")
+	isAssignment := strings.Contains(line, "= ") && assignment().MatchString(line) && !strings.HasSuffix(line, ".")
+	return logStamp().MatchString(line) || len(line) <= longestCode && (isCode || isAssignment)
 }
 
 func isPlainWord(word string) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lcmd/internal/message"
+	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/tokens"
 )
 
@@ -136,19 +137,30 @@ func (c Call) isReplacement() bool {
 
 func (c Call) isWrite() bool { return c.Argument("content", "file_text") != "" }
 
+var changeOfFolder = lazy.Compile(`^cd \S+(?: &&|;|\n)\s*`)
+
+// BareCommand returns the command without the cd that leads up to it.
+func (c Call) BareCommand() string { return changeOfFolder().ReplaceAllString(c.Command, "") }
+
 // Gist names a call in a few words, such as "Edit state.go".
 func (c Call) Gist() string {
-	const gistTokens = 16
+	const gistTokens, actionTokens = 16, 40
 	switch {
 	case c.Use == Runs:
-		return "`" + clip(firstLine(c.Command), gistTokens) + "`"
-	case c.Path != "":
+		return "`" + clip(firstLine(c.BareCommand()), gistTokens) + "`"
+	case c.Path != "" && c.Use != Acts:
 		return c.Name + " " + clip(path.Base(c.Path), gistTokens)
 	case c.Use == Asks, c.Use == Plans:
 		return c.Name
 	}
-	subject := cmp.Or(c.Argument("title", "subject", "description", "name", "url"), c.Text)
-	return shortName(c.Name) + " " + clip(firstLine(subject), gistTokens)
+	subject := c.Argument("title", "subject", "description", "name", "url")
+	if subject == "" {
+		arguments := strings.ReplaceAll(clip(firstLine(c.Text), actionTokens), `"`, "")
+		return shortName(c.Name) + " " + arguments
+	}
+	// Without its verb and its addressee, a removal would read as an addition, and one mail as another.
+	deed := clip(c.Argument("action")+" "+c.Argument("to", "target"), gistTokens)
+	return oneLine(shortName(c.Name) + " " + deed + " " + clip(firstLine(subject), gistTokens))
 }
 
 func firstLine(text string) string {

@@ -22,7 +22,10 @@ type Commit struct {
 
 const subjectTokens = 24
 
-var commitLine = lazy.Compile(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)$`)
+var (
+	noCommit   = lazy.Compile(`(?i)nothing (?:added )?to commit|no changes added|\bfailed\b`)
+	commitLine = lazy.Compile(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)$`)
+)
 
 // commitsOf reads the commits from a command's output, as one may be made before a later step fails.
 func commitsOf(steps []step, result message.Passage) (commits []Commit) {
@@ -36,14 +39,19 @@ func commitsOf(steps []step, result message.Passage) (commits []Commit) {
 	commit := Commit{Origin: OriginOf(result), Amends: slices.Contains(steps[at].words, "--amend")}
 	for _, match := range commitLine().FindAllStringSubmatch(result.Text, -1) {
 		commit.Hash = strings.Clone(match[1])
-		commit.Subject = clip(match[2], subjectTokens)
+		commit.Subject = clipOutput(match[2], subjectTokens)
 		commits = append(commits, commit)
 	}
-	if subject := steps[at].quietSubject(); commits == nil && subject != "" && !hasFailed(result) {
-		commit.Subject = clip(subject, subjectTokens)
-		return []Commit{commit}
+	subject := steps[at].quietSubject()
+	if commits != nil || subject == "" || !steps[at].hasWorked(result) {
+		return commits
 	}
-	return commits
+	// A later step hides the status of a commit that git refused, or that a hook stopped.
+	if !steps[at].decides && noCommit().MatchString(result.Text) && !strings.Contains(result.Text, subject) {
+		return nil
+	}
+	commit.Subject = clip(subject, subjectTokens)
+	return []Commit{commit}
 }
 
 // quietSubject returns the subject of a commit that prints nothing.

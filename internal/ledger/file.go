@@ -14,11 +14,12 @@ type Change string
 
 // The changes. Written is for a file that was replaced whole, and may or may not have existed.
 const (
-	Created Change = "created"
-	Written Change = "written"
-	Changed Change = "changed"
-	Moved   Change = "moved"
-	Deleted Change = "deleted"
+	Created  Change = "created"
+	Written  Change = "written"
+	Changed  Change = "changed"
+	Moved    Change = "moved"
+	Deleted  Change = "deleted"
+	Restored Change = "restored from git"
 )
 
 // File is the net change to a file. Its path is as the call gave it, so it may be relative.
@@ -36,7 +37,7 @@ func (r *reader) addEdits(call Call, result message.Passage) {
 	case files != nil:
 	case call.isReplacement(), strings.Contains(result.Text, "has been updated"), strings.Contains(result.Text, "overwrote"):
 		files = []File{{Path: call.Path, Change: Changed}}
-	case strings.Contains(strings.ToLower(firstLine(result.Text)), "created"):
+	case slices.Contains(strings.Fields(strings.ToLower(firstLine(result.Text))), "created"):
 		files = []File{{Path: call.Path, Change: Created}}
 	default:
 		files = []File{{Path: call.Path, Change: Written}}
@@ -97,14 +98,30 @@ func (w *Work) addFile(file File) {
 	if file.Change == Moved {
 		name = file.From
 	}
-	at := slices.IndexFunc(w.Files, func(known File) bool { return SamePath(known.Path, name) })
+	file = w.takeFile(name).then(file)
+	if file.Change == Moved {
+		w.takeFile(file.Path)
+	}
+	// A file that is back in its place may have been edited on the way.
+	if file.From == file.Path {
+		file.Change, file.From = Written, ""
+	}
+	w.Files = appendNewest(w.Files, file)
+}
+
+// takeFile removes and returns what is known of a file. That is nothing if a relative name fits several.
+func (w *Work) takeFile(name string) File {
+	fits := func(known File) bool { return SamePath(known.Path, name) }
+	at := slices.IndexFunc(w.Files, func(known File) bool { return known.Path == name })
 	if at < 0 {
-		w.Files = appendNewest(w.Files, file)
-		return
+		at = slices.IndexFunc(w.Files, fits)
+		if at < 0 || slices.ContainsFunc(w.Files[at+1:], fits) {
+			return File{}
+		}
 	}
 	known := w.Files[at]
 	w.Files = slices.Delete(w.Files, at, at+1)
-	w.Files = append(w.Files, known.then(file))
+	return known
 }
 
 // then returns the net effect of two changes to one file.
@@ -113,7 +130,7 @@ func (f File) then(later File) File {
 		later.Path = f.Path
 	}
 	switch {
-	case later.Change == Deleted:
+	case f.Change == "", later.Change == Deleted, later.Change == Restored:
 	case f.Change == Created:
 		later.Change = Created
 		later.From = ""

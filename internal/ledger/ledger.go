@@ -94,8 +94,10 @@ type reader struct {
 	calls map[string]Call
 	// running are the commands that have not ended, by the host's numbers.
 	running map[string]running
-	// lastReply is what the assistant said last, unless the user has spoken since.
-	lastReply string
+	// lastReply is what the assistant said last, unless the user has spoken or a call was made since.
+	lastReply message.Passage
+	// hasResponded is set if the assistant has said or done anything since the user spoke.
+	hasResponded bool
 	// workedAfter lists, for each call, how many statements came before it.
 	workedAfter []int
 }
@@ -105,8 +107,13 @@ func (r *reader) read(p message.Passage) {
 	case message.User:
 		r.readTyped(p)
 	case message.Assistant:
-		r.lastReply = p.Text
+		r.hasResponded = true
+		if !message.IsSilentReply(p.Text) {
+			r.lastReply = p
+		}
 	case message.ToolCall:
+		r.hasResponded = true
+		r.lastReply = sentBy(p)
 		r.calls[p.CallID] = CallOf(p)
 		r.workedAfter = append(r.workedAfter, len(r.Statements))
 	case message.ToolResult, message.ToolError:
@@ -128,14 +135,14 @@ func (r *reader) readResult(call Call, result message.Passage) {
 	case call.isPoll():
 		r.addPoll(call, result)
 	case call.Use == Reads:
-	case result.Kind == message.ToolError && call.Use != Acts:
+	case call.Use == Acts:
+		r.addAction(actionOf(call.Gist(), result, hasFailed(result) || opensWithError(result)))
+	case isError(result), opensWithError(result):
 	case call.Use == Edits:
 		r.addEdits(call, result)
 	case call.Use == Plans:
 		r.addPlan(call, result)
 	case call.Use == Asks:
 		r.readAnswers(call, result)
-	case call.Use == Acts:
-		r.addAction(actionOf(call.Gist(), result))
 	}
 }

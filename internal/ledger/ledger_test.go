@@ -89,6 +89,10 @@ func TestWork(t *testing.T) {
 			new(talk).Fail("Bash", command("go test ./cart"), "FAIL").Run("go test ./...", "ok"),
 			"Last checks: `go test ./...` passed\n",
 		},
+		"and so does the project's own task": {
+			new(talk).Fail("Bash", command("go test ./cart"), "FAIL").Run("make test", "ok"),
+			"Last checks: `make test` passed\n",
+		},
 		"tasks": {
 			new(talk).Call("TodoWrite", `{"todos":[{"content":"Old plan","status":"pending"}]}`, "ok").
 				Call("update_plan", `{"plan":[{"step":"Parse","status":"completed"},{"step":"Print","status":"in_progress"}]}`, "ok").

@@ -115,7 +115,7 @@ func fileLists(files []File, folder string) (lists []*list) {
 		}
 		return name
 	}
-	for _, change := range []Change{Created, Written, Changed, Moved, Deleted} {
+	for _, change := range []Change{Created, Written, Changed, Moved, Deleted, Restored} {
 		var alike []File
 		for _, file := range files {
 			if file.Change == change {
@@ -162,7 +162,11 @@ func (c Commit) String() string {
 }
 
 func (c Check) String() string {
-	text := "`" + c.Command + "` " + string(c.Outcome) + quoted(c.Detail)
+	text := "`" + c.Command + "` "
+	if c.Folder != "" {
+		text += "in " + c.Folder + " "
+	}
+	text += string(c.Outcome) + quoted(c.Detail)
 	if c.IsOutdated {
 		text += ", before later edits"
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/message"
 	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/prose"
 )
@@ -12,14 +13,24 @@ import (
 const questionTokens = 45
 
 var (
-	assents  = prose.ReadList(wordLists, "assent")
-	refusals = prose.ReadList(wordLists, "refusal")
+	assents      = prose.ReadList(wordLists, "assent")
+	refusals     = prose.ReadList(wordLists, "refusal")
+	asksAmount   = prose.ReadList(wordLists, "asks for an amount")
+	beforeAmount = prose.ReadList(wordLists, "before an amount")
 	// A reply may pick by a letter or number: "B)", "option 2", "let's do 1".
 	picked = lazy.Compile(`(?:^|[ #(])([A-E]|[1-9])(?:[).,!]|$| please)|(?i:option) ([A-Ea-e1-9])\b`)
 )
 
 // IsRefusal reports whether a text opens by saying no.
 func IsRefusal(text string) bool { return refusals.Starts(text) }
+
+// sentBy returns what the assistant says to the user through a call, as OpenClaw's does with its message tool.
+func sentBy(call message.Passage) message.Passage {
+	if call.Name != "message" || call.Argument("to", "target", "targets") != "" {
+		return message.Passage{}
+	}
+	return message.Passage{Text: call.Argument("message"), Session: call.Session}
+}
 
 // referent returns the words of the assistant without which a reply would mean nothing, or "".
 func referent(reply, asked string) string {
@@ -47,7 +58,7 @@ func referent(reply, asked string) string {
 // optionIn returns the last line of a text that offers the choice which a reply picks.
 func optionIn(asked, reply string) string {
 	match := picked().FindStringSubmatch(firstSentence(reply))
-	if match == nil || !isPick(match[0], reply) || !strings.ContainsAny(asked, "?？") && len(reply) > len(match[0]) {
+	if match == nil || !isPick(match[0], reply, asked) || !strings.ContainsAny(asked, "?？") && len(reply) > len(match[0]) {
 		return ""
 	}
 	choice := strings.ToUpper(match[1] + match[2])
@@ -62,11 +73,16 @@ func optionIn(asked, reply string) string {
 	return ""
 }
 
-// isPick tells a choice from a number or a letter that a longer reply happens to have, as in a list of its own.
-func isPick(mention, reply string) bool {
+// isPick tells a choice from a number or a letter that a reply happens to have: in a list of its own, or as an amount.
+func isPick(mention, reply, asked string) bool {
 	const longest = 6
-	isMarked := strings.HasSuffix(mention, ")") && !prose.IsListItem(reply) || strings.Contains(strings.ToLower(mention), "option")
-	return isMarked || len(prose.LowerWords(reply)) <= longest
+	if strings.HasSuffix(mention, ")") && !prose.IsListItem(reply) || strings.Contains(strings.ToLower(mention), "option") {
+		return true
+	}
+	before, _, _ := strings.Cut(reply, mention)
+	words := prose.LowerWords(before)
+	isAmount := len(words) > 0 && beforeAmount.Is(words[len(words)-1]) || asksAmount.In(lastQuestion(asked))
+	return len(prose.LowerWords(reply)) <= longest && !(isAmount && strings.ContainsAny(mention, "123456789"))
 }
 
 // lastQuestion returns the question with which a text ends, if it does. A list of choices may follow it.

@@ -7,8 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
-
-	"lcmd/internal/message"
 )
 
 // step is one simple command of a command line.
@@ -20,6 +18,10 @@ type step struct {
 	appends bool
 	// isFilter is set if it reads from a pipe. decides is set if the whole line fails when it does.
 	isFilter, decides bool
+	// isInDoubt is set if it may not have run or ended: it follows ||, or was put in the background.
+	isInDoubt bool
+	// folder is where a cd before it has led, or "".
+	folder string
 }
 
 // commandLine returns a command as a shell would read it. Codex gives a list, such as ["bash", "-lc", "make"].
@@ -38,40 +40,79 @@ func commandLine(command string) string {
 }
 
 // stepsOf returns the simple commands of a line, or none if it is no valid shell.
-func stepsOf(command string) (steps []step) {
+func stepsOf(command string) []step {
+	// The parser recurses, so its memory grows with what it is given.
+	const longest = 100_000
+	if len(command) > longest {
+		return nil
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
 		return nil
 	}
-	for i, statement := range file.Stmts {
-		steps = appendSteps(steps, command, statement, step{decides: i == len(file.Stmts)-1})
-	}
-	return steps
+	s := script{text: command}
+	s.addAll(file.Stmts, step{decides: true})
+	return s.steps
 }
 
-// appendSteps adds the steps of a statement, which take their place in the line from outer. Loops and conditions may not run.
-func appendSteps(steps []step, command string, statement *syntax.Stmt, outer step) []step {
+// script is a command line that is being read.
+type script struct {
+	text, folder string
+	steps        []step
+}
+
+func (s *script) addAll(statements []*syntax.Stmt, outer step) {
+	for i, statement := range statements {
+		place := outer
+		place.decides = outer.decides && i == len(statements)-1
+		s.add(statement, place)
+	}
+}
+
+// add adds the steps of a statement, which take their place in the line from outer. Loops and conditions may not run.
+func (s *script) add(statement *syntax.Stmt, outer step) {
+	outer.isInDoubt = outer.isInDoubt || statement.Background
+	outer.decides = outer.decides && !outer.isInDoubt && !statement.Negated
 	switch node := statement.Cmd.(type) {
 	case *syntax.CallExpr:
 		if len(node.Args) > 0 {
-			return append(steps, outer.filled(command, node, statement.Redirs))
+			s.addStep(outer.filled(s.text, node, statement.Redirs))
 		}
 	case *syntax.BinaryCmd:
 		first, second := outer, outer
 		first.decides = outer.decides && node.Op == syntax.AndStmt
 		second.isFilter = node.Op == syntax.Pipe || node.Op == syntax.PipeAll
-		return appendSteps(appendSteps(steps, command, node.X, first), command, node.Y, second)
+		second.isInDoubt = outer.isInDoubt || node.Op == syntax.OrStmt
+		s.add(node.X, first)
+		s.add(node.Y, second)
 	case *syntax.TimeClause:
 		if node.Stmt != nil {
-			return appendSteps(steps, command, node.Stmt, outer)
+			s.add(node.Stmt, outer)
 		}
 	case *syntax.Subshell:
-		outer.decides = outer.decides && len(node.Stmts) == 1
-		for _, inner := range node.Stmts {
-			steps = appendSteps(steps, command, inner, outer)
-		}
+		folder := s.folder
+		s.addAll(node.Stmts, outer)
+		s.folder = folder
 	}
-	return steps
+}
+
+func (s *script) addStep(next step) {
+	next.folder = s.folder
+	s.steps = append(s.steps, next)
+	switch operands := next.operands(); {
+	case operands[0] != "cd":
+	case len(operands) > 1:
+		s.folder = resolve(s.folder, operands[1])
+	default:
+		s.folder = ""
+	}
+}
+
+func resolve(folder, name string) string {
+	if path.IsAbs(name) || strings.HasPrefix(name, "~") {
+		return name
+	}
+	return path.Join(folder, name)
 }
 
 func (s step) filled(command string, call *syntax.CallExpr, redirects []*syntax.Redirect) step {
@@ -106,91 +147,6 @@ func (s step) operands() []string {
 	return operands
 }
 
-// addCommand notes all that a shell command did.
-func (r *reader) addCommand(call Call, result message.Passage) {
-	steps := stepsOf(call.Command)
-	hasFailed := hasFailed(result)
-	if !hasFailed {
-		r.addFiles(changedFiles(steps), result)
-	}
-	commits := commitsOf(steps, result)
-	for _, commit := range commits {
-		r.addCommit(commit)
-	}
-	check, isCheck := checkOf(steps, result)
-	if isCheck {
-		r.addCheck(check)
-	}
-	switch at := slices.IndexFunc(steps, step.publishes); {
-	case at >= 0:
-		r.addAction(actionOf("`"+clip(steps[at].String(), commandTokens)+"`", result))
-	case isCheck, commits != nil, onlyLook(steps):
-	case hasFailed:
-		r.addAction(actionOf(call.Gist(), result))
-	default:
-		r.addRoutine(call.Gist())
-	}
-}
-
-// changedFiles returns what steps surely did to files.
-func changedFiles(steps []step) (files []File) {
-	folder := ""
-	for _, s := range steps {
-		operands := s.operands()
-		if operands[0] == "cd" && len(operands) > 1 {
-			folder = resolve(folder, operands[1])
-		}
-		for _, file := range s.changes() {
-			file.Path = resolve(folder, file.Path)
-			if file.From != "" {
-				file.From = resolve(folder, file.From)
-			}
-			if !strings.ContainsAny(file.Path+file.From, "$`{") && !strings.HasPrefix(file.Path, "/dev/") {
-				files = append(files, file)
-			}
-		}
-	}
-	return files
-}
-
-func resolve(folder, name string) string {
-	if path.IsAbs(name) || strings.HasPrefix(name, "~") {
-		return name
-	}
-	return path.Join(folder, name)
-}
-
-func (s step) changes() (files []File) {
-	operands := s.operands()
-	if operands[0] == "git" && len(operands) > 1 && !slices.Contains(s.words, "--cached") {
-		operands = operands[1:]
-	}
-	program, names := operands[0], operands[1:]
-	switch {
-	case program == "rm":
-		for _, name := range names {
-			files = append(files, File{Path: name, Change: Deleted})
-		}
-	case program == "mv" && len(names) >= 2:
-		return moves(names[:len(names)-1], names[len(names)-1])
-	case program == "sed" && len(names) >= 2 && s.hasOption('i'):
-		return []File{{Path: names[len(names)-1], Change: Changed}}
-	case program == "cat", program == "echo", program == "printf":
-		return s.redirected()
-	}
-	return files
-}
-
-func (s step) redirected() []File {
-	switch {
-	case s.output == "":
-		return nil
-	case s.appends:
-		return []File{{Path: s.output, Change: Changed}}
-	}
-	return []File{{Path: s.output, Change: Written}}
-}
-
 func (s step) hasOption(letter rune) bool {
 	return slices.ContainsFunc(s.words, func(word string) bool { return isOption(word, letter) })
 }
@@ -200,16 +156,15 @@ func isOption(word string, letter rune) bool {
 	return strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.ContainsRune(word, letter)
 }
 
-func moves(sources []string, target string) (files []File) {
-	for _, source := range sources {
-		file := File{Path: target, Change: Moved, From: source}
-		if len(sources) > 1 || strings.HasSuffix(target, "/") {
-			file.Path = path.Join(target, path.Base(source))
-		}
-		files = append(files, file)
-	}
-	return files
+// onlyPretends holds for a step that tells of a program, or of what it would do.
+func (s step) onlyPretends() bool {
+	return slices.ContainsFunc(s.words, func(word string) bool {
+		option, _, _ := strings.Cut(word, "=")
+		return slices.Contains(pretendingOptions, option)
+	})
 }
+
+var pretendingOptions = strings.Fields("--help --version --dry-run --collect-only --list -list --listTests --no-run --init")
 
 // lookingPrograms change nothing, and fail merely by finding nothing.
 var lookingPrograms = strings.Fields("cd ls cat head tail grep rg find wc sed awk jq echo which test [ diff stat file pwd true")
@@ -222,28 +177,12 @@ func (c Call) ReadsFiles() bool {
 // PrintsFiles reports whether a shell command does no more than show or search files.
 func (c Call) PrintsFiles() bool {
 	steps := stepsOf(c.Command)
-	return steps != nil && onlyLook(steps) && changedFiles(steps) == nil
+	return onlyLook(steps) && !slices.ContainsFunc(steps, func(s step) bool { return s.changes() != nil })
 }
 
 func onlyLook(steps []step) bool {
-	return !slices.ContainsFunc(steps, func(s step) bool {
-		return !s.isFilter && !slices.Contains(lookingPrograms, s.operands()[0])
-	})
+	return steps != nil && !slices.ContainsFunc(steps, step.works)
 }
 
-// publishingWords, as a program's subcommand, say that others will see the effect.
-var publishingWords = strings.Fields("push publish deploy release merge create apply restart migrate upload")
-
-func (s step) publishes() bool {
-	const subcommands = 2
-	operands := s.operands()
-	if slices.Contains(lookingPrograms, operands[0]) || slices.Contains(s.words, "--help") || slices.ContainsFunc(operands, isReadingWord) {
-		return false
-	}
-	if operands[0] == "git" {
-		operands = operands[:min(len(operands), subcommands)]
-	}
-	return slices.ContainsFunc(operands[:min(len(operands), 1+subcommands)], func(word string) bool {
-		return slices.Contains(publishingWords, strings.TrimSuffix(word, ".sh"))
-	})
-}
+// works holds for a step that does more than look, or filter another's output.
+func (s step) works() bool { return !s.isFilter && !slices.Contains(lookingPrograms, s.operands()[0]) }

@@ -3,9 +3,11 @@ package ledger
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"lcmd/internal/message"
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // Kind says how a statement came about.
@@ -83,17 +85,24 @@ func (r *reader) readTyped(p message.Passage) {
 		return
 	}
 	r.dropIfResent(p.Name, text)
-	r.addStatement(p, Statement{Sender: p.Name, Text: text, About: referent(text, r.lastReply)})
-	r.lastReply = ""
+	statement := Statement{Sender: p.Name, Text: text}
+	if r.lastReply.Session == p.Session {
+		statement.About = referent(text, r.lastReply.Text)
+	}
+	r.addStatement(p, statement)
+	r.lastReply = message.Passage{}
+	r.hasResponded = false
 }
 
 // dropIfResent drops the last statement if the user has sent it again, perhaps with more, before any reply.
 func (r *reader) dropIfResent(sender, text string) {
 	last := len(r.Statements) - 1
-	if last < 0 || r.lastReply != "" || r.Statements[last].Kind == Veto || r.Statements[last].About != "" {
+	if last < 0 || r.hasResponded || r.Statements[last].Kind == Veto || r.Statements[last].About != "" {
 		return
 	}
-	if r.Statements[last].Sender == sender && strings.HasPrefix(withoutBulk(text), strings.TrimRight(r.Statements[last].Text, ".?! ")) {
+	more, startsAlike := strings.CutPrefix(withoutBulk(text), strings.TrimRight(r.Statements[last].Text, ".?! "))
+	next, _ := utf8.DecodeRuneInString(more)
+	if r.Statements[last].Sender == sender && startsAlike && !prose.IsWordRune(next) {
 		r.Statements = r.Statements[:last]
 	}
 }

@@ -45,7 +45,7 @@ func (r *reader) addPlan(call Call, result message.Passage) {
 }
 
 func isClosed(status string) bool {
-	return slices.Contains([]string{"completed", "done", "cancelled", "deleted"}, status)
+	return slices.Contains([]string{"completed", "done", "cancelled", "canceled", "skipped", "deleted"}, status)
 }
 
 func (w *Work) setTasks(tasks []Task) {
