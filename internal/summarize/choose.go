@@ -119,7 +119,7 @@ func (s *selection) keepIfFits(c *candidate, room int) bool {
 	if s.kept[c.index] || s.used+c.cost > room {
 		return s.kept[c.index]
 	}
-	group := s.withContext(c.index)
+	group := s.withContext(c.index, room-s.used)
 	cost, headings := s.costOf(group)
 	if s.used+cost > room {
 		return false
@@ -137,16 +137,17 @@ func (s *selection) keepIfFits(c *candidate, room int) bool {
 	return true
 }
 
-// withContext returns quote i and all that it needs, less any that are kept already.
-func (s *selection) withContext(i int) []int {
+// withContext returns quote i and all that it needs, less any that are kept already. It stops once they exceed the room.
+func (s *selection) withContext(i, room int) []int {
 	group := []int{i}
 	include := func(needed int) {
 		if !s.kept[needed] && !slices.Contains(group, needed) {
 			group = append(group, needed)
 		}
 	}
-	for next := 0; next < len(group); next++ {
+	for next := 0; next < len(group) && room >= 0; next++ {
 		c := &s.candidates[group[next]]
+		room -= c.cost
 		for _, distance := range c.needs {
 			include(c.index + distance)
 		}

@@ -100,7 +100,7 @@ func (r *reader) addAssistants(p message.Passage, isProgress bool) {
 	first := len(r.quotes)
 	r.addText(q, p.Text)
 	r.lastAssistants = r.since(first)
-	r.tieAnswer()
+	r.tieAnswer(isProgress)
 }
 
 // addPlan quotes a plan that the user approved.
@@ -182,14 +182,21 @@ func (r *reader) tieRetractions(own []int) {
 }
 
 // tieAnswer raises the opening of the assistant's answer to a question, which is mostly the answer itself.
-func (r *reader) tieAnswer() {
-	const raised = 1.6
-	isQuestion := func(i int) bool { return prose.IsQuestion(r.quotes[i].text) }
-	at := slices.IndexFunc(r.lastAssistants, func(i int) bool { return r.quotes[i].weight > 0 })
-	if at < 0 || !slices.ContainsFunc(r.lastUsers, isQuestion) || r.quotes[r.lastAssistants[at]].source != concluded {
+// A bare "No." or "36" stays or goes with its question.
+func (r *reader) tieAnswer(isProgress bool) {
+	const raised, longestBare = 1.6, 10
+	asked := slices.IndexFunc(r.lastUsers, func(i int) bool { return prose.IsQuestion(r.quotes[i].text) })
+	if asked < 0 || r.lastAssistants == nil || r.quotes[r.lastAssistants[0]].source != concluded {
 		return
 	}
-	r.quotes[r.lastAssistants[at]].weight *= raised
+	if at := slices.IndexFunc(r.lastAssistants, func(i int) bool { return r.quotes[i].weight > 0 }); at >= 0 {
+		r.quotes[r.lastAssistants[at]].weight *= raised
+	}
+	answer := r.lastAssistants[0]
+	if !isProgress && len(r.lastAssistants) == 1 && tokens.Estimate(r.quotes[answer].text) <= longestBare {
+		r.tie(answer, r.lastUsers[asked])
+		r.tie(r.lastUsers[asked], answer)
+	}
 }
 
 // speakersNames returns the names with which the messages of a relayed chat start, as in "Sam: hello".

@@ -29,6 +29,8 @@ type writing struct {
 	previous int
 	// isInList is set after a lead-in or an item, when a further item joins their block.
 	isInList bool
+	// isQuoting is set in a line that repeats someone else's words.
+	isQuoting bool
 }
 
 // parent is a quote with the lines under it. A deeper one has a greater level.
@@ -44,19 +46,18 @@ const (
 // addText splits a message into quotes. Code is left out, unless a user typed it: their bulk has been cut already.
 func (r *reader) addText(base quote, text string) {
 	w := writing{reader: r, base: base, first: len(r.quotes), previous: none}
-	inFence := false
-	for line := range strings.SplitSeq(text, "\n") {
+	var code []string
+	for line, inFence := range ledger.Lines(text) {
 		switch {
-		case prose.IsFence(line) && base.isUsers():
-			inFence = !inFence
 		case prose.IsFence(line):
-			inFence = !inFence
-			w.previous = none
-			w.isInList = false
+			w.endCode(code)
+			code = nil
 		case !inFence:
 			w.addLine(line, levelOf(line))
 		case base.isUsers():
 			w.addLine(line, itemLevel)
+		default:
+			code = append(code, line)
 		}
 	}
 	for i := w.first; i < len(r.quotes) && !base.isUsers(); i++ {
@@ -64,6 +65,20 @@ func (r *reader) addText(base quote, text string) {
 			q.weight = 0
 		}
 	}
+}
+
+// endCode quotes a block that only sets off the value which its lead-in announces. Nothing goes on from any other.
+func (w *writing) endCode(code []string) {
+	if code == nil {
+		return
+	}
+	isAnnounced := w.previous != none && isLeadIn(w.quotes[w.previous].text)
+	if len(code) == 1 && isAnnounced && isLoneValue(code[0]) {
+		w.addLine(code[0], leadInLevel)
+		return
+	}
+	w.previous = none
+	w.isInList = false
 }
 
 func (w *writing) addLine(line string, level int) {
@@ -89,14 +104,19 @@ func (w *writing) addLine(line string, level int) {
 		for sentence := range prose.Sentences(text) {
 			w.addSentence(sentence)
 		}
-		w.noteParent(start, level, text)
+		w.noteParent(start, level)
 	}
 	w.isInList = level >= itemLevel || isLeadIn(text)
 }
 
-// plainText returns a line without the marks of Markdown that only shape it.
+var struckOut = lazy.Compile(`~~[^~\s][^~]*~~`)
+
+// plainText returns a line without the marks of Markdown that only shape it, and without what is struck out.
 func plainText(line string, level int) string {
 	text := prose.WithoutEmphasis(prose.WithoutBullet(strings.TrimLeft(line, "> \t")))
+	if strings.Contains(text, "~~") {
+		text = struckOut().ReplaceAllString(text, "")
+	}
 	if level < boldLevel {
 		text = strings.TrimLeft(text, "# ")
 	}
@@ -104,7 +124,20 @@ func plainText(line string, level int) string {
 }
 
 func isQuotable(text string, level int) bool {
-	return strings.ContainsFunc(text, prose.IsWordRune) && (level <= boldLevel || isRow(text) || ledger.IsProse(text))
+	if !strings.ContainsFunc(text, prose.IsWordRune) {
+		return false
+	}
+	return level <= boldLevel || isRow(text) || ledger.IsProse(text) || isLoneValue(text) || labelledValue().MatchString(text)
+}
+
+// labelledValue is a line such as "Flight: LH 438, 10:35", which has too few words to pass for prose.
+var labelledValue = lazy.Compile(`^\pL[\pL -]{0,30}: [^{};=]{1,80}$`)
+
+// isLoneValue holds for a number, an address or their like that stands by itself.
+func isLoneValue(text string) bool {
+	const longest = 100
+	isOneWord := len(text) <= longest && !strings.ContainsAny(strings.TrimSpace(text), " (){};")
+	return isOneWord && (cuesOf(text).hasAny(valueCue) || strings.Trim(text, "0123456789.,:%") == "")
 }
 
 func (w *writing) startLine(line string, level int) {
@@ -113,6 +146,7 @@ func (w *writing) startLine(line string, level int) {
 		w.base.block = w.base.line
 	}
 	w.base.isItem = level >= itemLevel
+	w.isQuoting = strings.HasPrefix(strings.TrimSpace(line), "> ")
 	w.base.bullet = ""
 	if level > itemLevel {
 		w.base.bullet = "  "
@@ -122,27 +156,33 @@ func (w *writing) startLine(line string, level int) {
 	}
 }
 
-// addHeading adds a heading, which is quoted only above its text. The title above it is not needed.
+// addHeading adds a heading, which is quoted only above its text.
+// It needs the one above it, such as "Rejected", unless that is a mere title.
 func (w *writing) addHeading(text string, level int) {
 	start := len(w.quotes)
 	w.addSentence(strings.TrimSuffix(text, ":") + ":")
 	if q := &w.quotes[start]; !q.isUsers() {
 		q.weight = 0
-		if level < boldLevel && !w.isInOffer() {
+		if len(w.parents) == 1 && w.isTitle(w.parents[0]) {
 			q.needs = nil
 		}
 	}
 	w.parents = append(w.parents, parent{start, level})
 }
 
+func (w *writing) isTitle(p parent) bool {
+	text := w.quotes[p.index].text
+	return titles.Starts(text) || p.level == 1 && p.index == w.first && !isOffer(text)
+}
+
 // noteParent notes that further lines may stand under the one whose first quote is start.
-func (w *writing) noteParent(start, level int, text string) {
-	switch {
-	case level >= itemLevel:
+func (w *writing) noteParent(start, level int) {
+	if level >= itemLevel {
 		w.parents = append(w.parents, parent{start, level})
-	case isLeadIn(text), w.base.isUsers():
-		w.parents = append(w.parents, parent{len(w.quotes) - 1, leadInLevel})
+		return
 	}
+	// With a colon or without, the sentence before a list may say that none of it is to be done.
+	w.parents = append(w.parents, parent{len(w.quotes) - 1, leadInLevel})
 }
 
 func (w *writing) isInOffer() bool {
@@ -193,6 +233,9 @@ func (w *writing) addSentence(sentence string) {
 		if sentence != "" {
 			q.text += ledger.Gap
 		}
+		if w.isQuoting {
+			q.text = "> " + q.text
+		}
 		i := w.add(q)
 		w.place(i, goesOn || lead != "")
 		w.previous = i
@@ -239,67 +282,4 @@ func (w *writing) addRow(text string) {
 		w.quotes[start].weight = 0
 		w.parents = append(w.parents, parent{start, itemLevel - 1})
 	}
-}
-
-// isInterjection holds for "Great!" and its like.
-func isInterjection(text string) bool {
-	const longest = 3
-	return tokens.Estimate(text) <= longest
-}
-
-func isRow(line string) bool { return strings.HasPrefix(line, "|") }
-
-func isLeadIn(text string) bool {
-	return strings.HasSuffix(text, ":") || strings.HasSuffix(text, "：")
-}
-
-var offer = lazy.Compile(`^(?:[A-E]\) |Option \w\b)`)
-
-func isOffer(text string) bool { return offer().MatchString(text) || prose.IsQuestion(text) }
-
-// isStatement reports whether a sentence of the assistant's could stand in a summary for its own sake.
-func isStatement(text string) bool {
-	const shortestLeadIn = 14
-	isMereLeadIn := isLeadIn(text) && tokens.Estimate(text) < shortestLeadIn
-	return !isInterjection(text) && !prose.IsQuestion(text) && !isMereLeadIn && !offers.In(text)
-}
-
-// isMereIntention tells "I'll start with the tests" from a promise such as "I'll remind you on Friday".
-func isMereIntention(text string) bool {
-	return intentions.Starts(text) && !cuesOf(text).hasAny(taskCue|timeCue|listenerCue|reasonCue|bindingCues)
-}
-
-// withoutNarration drops from a message between two calls what only announces the next one.
-func withoutNarration(text string) string {
-	const shortestFinding = 36
-	if tokens.Estimate(text) < shortestFinding && !cuesOf(text).hasAny(decisionCue|reasonCue|valueCue) {
-		return ""
-	}
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		sentences := slices.Collect(prose.Sentences(line))
-		kept := slices.DeleteFunc(slices.Clone(sentences), announces)
-		// In any language, a closing colon points to the call.
-		if last := len(kept) - 1; i == len(lines)-1 && last >= 0 && isLeadIn(kept[last]) && !cuesOf(kept[last]).hasAny(reasonCue) {
-			kept = kept[:last]
-		}
-		if len(kept) == len(sentences) {
-			continue
-		}
-		lines[i] = strings.Join(kept, " ")
-		if isLeadIn(line) {
-			// What follows is a list of steps to take.
-			return strings.Join(lines[:i+1], "\n")
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-// announces reports whether a sentence says what the assistant is about to do. A finding may end in such a clause.
-func announces(sentence string) bool {
-	const reach = 36
-	if !isLeadIn(sentence) {
-		sentence = sentence[:min(len(sentence), reach)]
-	}
-	return intentions.In(sentence)
 }

@@ -16,6 +16,7 @@ var (
 	continuations = prose.ReadList(wordLists, "continuation")
 	intentions    = prose.ReadList(wordLists, "intention")
 	offers        = prose.ReadList(wordLists, "offer")
+	titles        = prose.ReadList(wordLists, "title")
 	retractions   = literals.New(prose.Entries(wordLists, "retraction"))
 )
 
