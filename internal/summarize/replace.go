@@ -74,14 +74,11 @@ func (c *candidate) opensWithChoice() bool {
 
 // linkTo notes a later statement with the same subject, unless that one word is all they share and a common one.
 func (c *candidate) linkTo(later *candidate, subject *feature) {
-	const mostUsesOfRare = 8
 	if later == nil || later.value == c.value && c.value != nil {
 		return
 	}
 	isNamed := subject.Class == term.Name && !subject.isCommonWord
-	// One shared word does not make the assistant's talk replace what the user has set, unless it gives such a value too.
-	isMereTalk := c.isUsers() && !later.isUsers() && !c.hasValueLike(later)
-	if c.subjectsSharedWith(later) < 2 && !isNamed && (subject.quotes > mostUsesOfRare || isMereTalk) {
+	if !isNamed && !c.sharesEnoughWith(later, subject) {
 		return
 	}
 	if !slices.Contains(c.newer, later.index) {
@@ -90,6 +87,13 @@ func (c *candidate) linkTo(later *candidate, subject *feature) {
 	if isNamed && c.source < requested && c.hasValueLike(later) && c.value.Class == term.Value {
 		c.supersede()
 	}
+}
+
+func (c *candidate) sharesEnoughWith(later *candidate, subject *feature) bool {
+	const mostUsesOfRare = 8
+	// One shared word does not make the assistant's talk replace what the user has set, unless it gives such a value too.
+	isMereTalk := c.isUsers() && !later.isUsers() && !c.hasValueLike(later)
+	return subject.quotes <= mostUsesOfRare && !isMereTalk || c.subjectsSharedWith(later) >= 2
 }
 
 func (c *candidate) hasValueLike(other *candidate) bool {
