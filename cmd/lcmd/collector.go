@@ -13,6 +13,8 @@ const (
 	heapLimit = 32 << 20
 	// Ollama's client takes a buffer of 8 MB for each call. Under heapLimit, each call would start a collection.
 	heapLimitWithOllama = 50 << 20
+	// The summaries that wait for a batch would fill heapLimit by themselves.
+	heapLimitWithBatches = 48 << 20
 )
 
 // tuneCollector trades memory that is to spare for CPU time: a run keeps little,
@@ -25,8 +27,11 @@ func tuneCollector(limit int64) {
 }
 
 // tuneCollectorFor suits the collector to a command that makes many calls to the chosen model.
-func tuneCollectorFor(chosen config.Model) {
-	if chosen.Provider == provider.Ollama {
+func tuneCollectorFor(cfg config.Config) {
+	switch {
+	case cfg.Model.Provider == provider.Ollama:
 		tuneCollector(heapLimitWithOllama)
+	case cfg.UsesBatches():
+		tuneCollector(heapLimitWithBatches)
 	}
 }

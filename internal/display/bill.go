@@ -11,12 +11,9 @@ import (
 
 // bill follows the line on calls and tokens with what they cost and what they gain.
 func (p *page) bill(c *compactjob.Report, dryRun bool) {
-	if c.Calls == 0 {
-		return
-	}
-	went, cost, saves := "went", "cost", "saves"
+	went, cost, save := "went", "cost", "save"
 	if dryRun {
-		went, cost, saves = "would go", "would cost", "would save about"
+		went, cost, save = "would go", "would cost", "would save about"
 	}
 	if c.Batched > 0 {
 		p.linef("%s of them %s in batches, at half the price.", number(c.Batched), went)
@@ -29,7 +26,7 @@ func (p *page) bill(c *compactjob.Report, dryRun bool) {
 		if countShrunk(c) > 1 {
 			turn += " of these conversations, taken together"
 		}
-		p.linef("It %s %s tokens on %s.", saves, number(saved), turn)
+		p.paragraph("The summaries %s %s tokens on %s.", save, number(saved), turn)
 	}
 }
 

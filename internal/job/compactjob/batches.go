@@ -11,11 +11,11 @@ import (
 	"lcmd/internal/model/batch"
 )
 
-// batchSize is how many summaries may wait for batches at once. Each holds its source in memory.
-const batchSize = 200
+// batchSize is how many summaries may wait for batches at once. Each holds its source and notes in memory, some 300 KB.
+const batchSize = 100
 
 func (r *run) callsInFlight() int {
-	if r.Batch && !r.DryRun && r.Model.MayHaveBatches() {
+	if r.UsesBatches() && !r.DryRun {
 		return max(batchSize, r.Concurrency)
 	}
 	return r.Concurrency

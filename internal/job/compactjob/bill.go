@@ -70,29 +70,46 @@ func (r *run) settingsOf(client *provider.Client) config.Model {
 
 // addBill gives no sum if a model that may cost money has no price, as that would be too low.
 func (r *run) addBill(report *Report) {
-	for i, a := range r.accounts {
-		ordinary, batched := a.spent, model.Cost{}
-		switch {
-		case r.DryRun && i > 0:
-			return
-		case r.DryRun && r.Batch && a.Batches() != nil:
-			batched = report.Cost
-		case r.DryRun:
-			ordinary = report.Cost
-		case a.batches != nil:
+	if r.DryRun {
+		r.estimateBill(report)
+		return
+	}
+	isPriced := true
+	for _, a := range r.accounts {
+		var batched model.Cost
+		if a.batches != nil {
 			batched = a.batches.Account().Cost
 		}
-		report.Batched += batched.Calls
-		report.Dollars += a.settings.Price.Of(ordinary) + a.settings.Price.InBatch().Of(batched)
-		r.noteBatches(report, a, ordinary)
-	}
-	for _, a := range r.accounts {
-		if a.wasUsed() && a.Doubt() != "" && !a.settings.Price.IsKnown() {
-			report.Dollars = 0
+		report.charge(a.settings.Price, a.spent, batched)
+		r.noteBatches(report, a, a.spent)
+		wasPaid := a.Doubt() != "" && a.spent.PromptTokens+batched.PromptTokens > 0
+		if wasPaid && !a.settings.Price.IsKnown() {
+			isPriced = false
 		}
+	}
+	if !isPriced {
+		report.Dollars = 0
 	}
 }
 
-func (a *account) wasUsed() bool {
-	return a.spent.PromptTokens > 0 || a.batches != nil && a.batches.Account().Calls > 0
+// estimateBill takes the first model that was reached, or else the chosen one, to answer every call.
+func (r *run) estimateBill(report *Report) {
+	price, isBatched := r.Model.Price, r.UsesBatches()
+	if r.accounts != nil {
+		first := r.accounts[0]
+		price, isBatched = first.settings.Price, r.Batch && first.Batches() != nil
+		if !isBatched {
+			r.noteBatches(report, first, report.Cost)
+		}
+	}
+	if isBatched {
+		report.charge(price, model.Cost{}, report.Cost)
+	} else {
+		report.charge(price, report.Cost, model.Cost{})
+	}
+}
+
+func (r *Report) charge(price model.Price, ordinary, batched model.Cost) {
+	r.Batched += batched.Calls
+	r.Dollars += price.Of(ordinary) + price.InBatch().Of(batched)
 }
