@@ -114,7 +114,7 @@ func (s step) changesByGit(subcommand string, names []string) []File {
 		return each(names, Deleted)
 	case subcommand == "mv":
 		return moves(names)
-	case subcommand == "restore":
+	case subcommand == "restore" && !slices.Contains(s.words, "--source") && !s.hasOption('s'):
 		return each(names, Restored)
 	case subcommand == "checkout" && endOfOptions >= 0:
 		return each(s.words[endOfOptions+1:], Restored)

@@ -75,6 +75,7 @@ func TestWhatDidNotHappenIsNotTold(t *testing.T) {
 		{new(talk).Run("test -s a.go || rm a.go", "").Run("git rm -n a.go", "rm 'a.go'"), ""},
 		{new(talk).Run("rm a.go && git push", "Command running in background with ID: b1"), ""},
 		{new(talk).Run("(cd web && ls); rm a.go", ""), "Files deleted: a.go\n"},
+		{new(talk).Run("git -C web rm a.go && git restore --source main b.go", ""), "Files deleted: web/a.go\n"},
 		{new(talk).Run("rm b.go && mv a.go b.go", ""), "Files moved: a.go to b.go\n"},
 		{edit(new(talk), "/p/a.go").Run("git checkout -- a.go", ""), "Files restored from git: /p/a.go\n"},
 		{

@@ -81,8 +81,9 @@ func isPick(mention, reply, asked string) bool {
 	}
 	before, _, _ := strings.Cut(reply, mention)
 	words := prose.LowerWords(before)
-	isAmount := len(words) > 0 && beforeAmount.Is(words[len(words)-1]) || asksAmount.In(lastQuestion(asked))
-	return len(prose.LowerWords(reply)) <= longest && !(isAmount && strings.ContainsAny(mention, "123456789"))
+	isNumber := strings.ContainsAny(mention, "123456789")
+	wantsAmount := len(words) > 0 && beforeAmount.Is(words[len(words)-1]) || asksAmount.In(lastQuestion(asked))
+	return len(prose.LowerWords(reply)) <= longest && (!isNumber || !wantsAmount)
 }
 
 // lastQuestion returns the question with which a text ends, if it does. A list of choices may follow it.

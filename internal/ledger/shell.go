@@ -20,7 +20,7 @@ type step struct {
 	isFilter, decides bool
 	// isInDoubt is set if it may not have run or ended: it follows ||, or was put in the background.
 	isInDoubt bool
-	// folder is where a cd before it has led, or "".
+	// folder is where a cd before it, or its own -C, has led, or "".
 	folder string
 }
 
@@ -98,6 +98,9 @@ func (s *script) add(statement *syntax.Stmt, outer step) {
 
 func (s *script) addStep(next step) {
 	next.folder = s.folder
+	if len(next.words) > 2 && next.words[1] == "-C" {
+		next.folder = resolve(s.folder, next.words[2])
+	}
 	s.steps = append(s.steps, next)
 	switch operands := next.operands(); {
 	case operands[0] != "cd":
