@@ -17,6 +17,9 @@ type Size struct{ Target, Ceiling int }
 // An optional quote with a lower score is padding, however much room is left.
 const leastScore = 0.11
 
+// A quote that needs more others than this is passed over. Following every chain to its start takes cubic time.
+const largestGroup = 48
+
 func anyQuote(*candidate) bool { return true }
 
 // selection is the quotes chosen so far.
@@ -119,7 +122,10 @@ func (s *selection) keepIfFits(c *candidate, room int) bool {
 	if s.kept[c.index] || s.used+c.cost > room {
 		return s.kept[c.index]
 	}
-	group := s.withContext(c.index, room-s.used)
+	group := s.withContext(c.index)
+	if len(group) > largestGroup {
+		return false
+	}
 	cost, headings := s.costOf(group)
 	if s.used+cost > room {
 		return false
@@ -137,17 +143,16 @@ func (s *selection) keepIfFits(c *candidate, room int) bool {
 	return true
 }
 
-// withContext returns quote i and all that it needs, less any that are kept already. It stops once they exceed the room.
-func (s *selection) withContext(i, room int) []int {
+// withContext returns quote i and all that it needs, less any that are kept already. It stops past largestGroup.
+func (s *selection) withContext(i int) []int {
 	group := []int{i}
 	include := func(needed int) {
 		if !s.kept[needed] && !slices.Contains(group, needed) {
 			group = append(group, needed)
 		}
 	}
-	for next := 0; next < len(group) && room >= 0; next++ {
+	for next := 0; next < len(group) && len(group) <= largestGroup; next++ {
 		c := &s.candidates[group[next]]
-		room -= c.cost
 		for _, distance := range c.needs {
 			include(c.index + distance)
 		}
