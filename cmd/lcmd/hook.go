@@ -38,6 +38,7 @@ func newHookCommand() *cobra.Command {
 		Long: "Claude Code runs these commands, with a JSON object on standard input. The plugin folder registers them.\n" +
 			"None of them exits with status 2, which would block the host, or waits long for a locked database.",
 		Example: "  claude --plugin-dir ./plugin\n" +
+			"  echo '{\"cwd\": \".\"}' | lcmd hook session-start\n" +
 			"  lcmd brief      see what a new session would be given",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {

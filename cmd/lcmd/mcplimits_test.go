@@ -62,12 +62,11 @@ func TestNoMCPResultIsLargerThanTheHostShows(t *testing.T) {
 	long := strings.Repeat("and so forth ", 20_000) + "the end"
 	m.Add("agent:a:main", append(messages, sample.Message{Role: "user", Text: long}))
 	_, call := m.connect("--all")
-	shown := func(name string, arguments toolArguments) string {
+	shown := func(name string, arguments toolArguments) {
 		text := textOf(call(name, arguments))
 		if len(text) > 50_000 || len(text) < 20_000 {
 			t.Errorf("%s gave %d characters: %.200s", name, len(text), text)
 		}
-		return text
 	}
 	shown("lcm_grep", toolArguments{"pattern": "walrus", "limit": 200})
 	shown("lcm_describe", toolArguments{"id": "301", "tokenCap": 24_000})

@@ -69,7 +69,8 @@ func TestSystemdUnitsAreEnabledAndTakenBack(t *testing.T) {
 	m := newMachine(t, "systemctl")
 	units := userUnits{m.Places}
 	m.install(Systemd)
-	expectIn(t, m.get(units.path("lcmd.service")), "Environment=LCMD_ENV_FILE="+m.EnvFile, "ExecStart="+m.program+" --run-now --keep-trying\n")
+	expectIn(t, m.get(units.path("lcmd.service")), "Environment=LCMD_ENV_FILE="+m.EnvFile,
+		"ExecStart="+m.program+" --run-now --keep-trying\n")
 	expectIn(t, m.get(units.path("lcmd.timer")), "OnCalendar=*-*-* 04:00:00 UTC\n")
 	stamp := filepath.Join(m.DataHome, "systemd", "timers", "stamp-lcmd.timer")
 	m.put(stamp, "")

@@ -83,7 +83,8 @@ func (p Passage) IsHostSummary() bool {
 
 // IsReport reports whether p is prose that the host relays from a task or another agent.
 func (p Passage) IsReport() bool {
-	return p.Kind == Host && (strings.HasSuffix(p.Name, "notification") || strings.HasSuffix(p.Name, "message") || p.Name == "other session")
+	isRelayed := strings.HasSuffix(p.Name, "notification") || strings.HasSuffix(p.Name, "message") || p.Name == "other session"
+	return p.Kind == Host && isRelayed
 }
 
 // Masked returns p with its text masked, and so each argument of a call, from which a digest is cut.
