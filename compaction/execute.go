@@ -16,6 +16,7 @@ func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 			return skip{}, err
 		}
 	}
+	p.notes = c.notes
 	nodes := w.writePlan(ctx, p, c.letNextStart)
 	errs := c.outcome.addSteps(nodes)
 	left, err := whyLeft(ctx, errs, len(nodes))
@@ -37,6 +38,7 @@ func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 		return left, nil
 	}
 	err = r.commit(ctx, p.snap, change, &c.outcome)
+	c.keepNotes(nodes, err == nil && p.snap.IsPartial)
 	if err == nil && errs == nil {
 		err = r.Ledger.Forget(w.scope)
 	}

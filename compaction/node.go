@@ -50,8 +50,10 @@ func (p plan) prefix() []*node {
 			nodes = append(nodes, leaf)
 			i, leaves = leaves[0].end-1, leaves[1:]
 		case !item.IsMessage():
-			nodes = append(nodes, &node{state: stored, depth: item.Depth, tokens: item.Weight, covers: item.Covers, id: item.SummaryID})
-			storedNodes = append(storedNodes, nodes[len(nodes)-1])
+			n := &node{state: stored, depth: item.Depth, tokens: item.Weight, covers: item.Covers, id: item.SummaryID}
+			n.notes = p.notes[n.id]
+			nodes = append(nodes, n)
+			storedNodes = append(storedNodes, n)
 		case nodes == nil || nodes[len(nodes)-1].state != raw:
 			nodes = append(nodes, &node{state: raw})
 		}

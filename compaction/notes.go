@@ -2,6 +2,7 @@ package compaction
 
 import (
 	"context"
+	"slices"
 
 	"lcmd/internal/message"
 	"lcmd/internal/secrets"
@@ -24,15 +25,17 @@ func (t *task) notesUnder(
 		return notes, nil
 	}
 	all := summarize.Read(nil, t.files)
-	standingSoFar := *standing
+	var reread []summarize.Standing
 	for i, source := range n.sources {
 		notes := source.notes
 		source.notes = nil
 		if notes == nil {
-			notes, err = t.reread(ctx, source, &standingSoFar, known, want)
+			notes, err = t.reread(ctx, source, slices.Concat(standing, reread), known, want)
 			if err != nil {
 				return nil, err
 			}
+			// Later sources may replace what this one says.
+			reread = append(reread, notes.Standing())
 		}
 		all.Append(notes)
 		if story := sources[i]; t.chain == nil && source.hasStory {
@@ -44,12 +47,26 @@ func (t *task) notesUnder(
 	return all, nil
 }
 
+// keepNotes holds on to the notes of new leaves while another pass is to come, which will condense them.
+func (c *candidate) keepNotes(nodes []*node, goesOn bool) {
+	// So many take about 10 MB.
+	const most = 700
+	if !goesOn || c.notes == nil {
+		c.notes = map[string]*summarize.Notes{}
+	}
+	for _, n := range nodes {
+		if goesOn && len(c.notes) < most {
+			c.notes[n.id] = n.notes
+		}
+	}
+}
+
 // hasStory reports whether a stored summary has words of a model's that are worth keeping.
 func hasStory(s store.Summary) bool { return s.Model != Verbatim && !isBuiltins(s) && !IsDegraded(s) }
 
 // reread takes notes on the messages under a stored summary, a leaf's worth at a time.
 func (t *task) reread(
-	ctx context.Context, n *node, standing *summarize.Standing, known *secrets.Known, want size,
+	ctx context.Context, n *node, standing []summarize.Standing, known *secrets.Known, want size,
 ) (*summarize.Notes, error) {
 	all := new(summarize.Notes)
 	var passages []message.Passage
@@ -58,7 +75,7 @@ func (t *task) reread(
 		notes := summarize.Read(masked(passages, known), nil)
 		notes.Follow(standing)
 		notes.Shorten(t.limits.LeafTargetTokens)
-		standing.AddNotes(notes)
+		standing = append(slices.Clip(standing[max(len(standing)-summariesInView, 0):]), notes.Standing())
 		all.Append(notes)
 		if all.Tokens() > 4*want.ceiling {
 			all.Shorten(2 * want.ceiling)

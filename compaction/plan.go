@@ -3,6 +3,7 @@ package compaction
 import (
 	"slices"
 
+	"lcmd/internal/summarize"
 	"lcmd/store"
 )
 
@@ -18,6 +19,8 @@ type plan struct {
 	// adopted has the leaves that are written already, by their start. parted marks their edges where we would not have cut.
 	adopted map[int]result
 	parted  map[int]bool
+	// notes spare reading the messages under some stored summaries again.
+	notes map[string]*summarize.Notes
 }
 
 // chunk is a run of items, [start, end), with their total weight.

@@ -40,7 +40,8 @@ type task struct {
 	files   []string
 	secrets knownSecrets
 	// notes are on the messages under the summary, whatever its depth.
-	notes *summarize.Notes
+	notes     *summarize.Notes
+	standings *standings
 	// grounds are the passages that a model's statements must rest on, uncut. earlier, if set, returns the text before them.
 	grounds []message.Passage
 	earlier func() string

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"lcmd/internal/summarize"
 	"lcmd/store"
 )
 
@@ -21,6 +22,8 @@ type candidate struct {
 	passItems int
 	// isSound is set once the audit has found no damage, and hasWaited once the run has waited for a turn to finish.
 	isSound, hasWaited bool
+	// notes are those of the leaves that earlier passes stored, by their ids.
+	notes map[string]*summarize.Notes
 	// hasWoken is set once it has changed under this run.
 	hasWoken bool
 	// letNextStart is called once it has no more leaves for free workers.

@@ -17,12 +17,13 @@ type writer struct {
 	*run
 	limits limits
 	// scope is where the ledger keeps its answers.
-	scope   string
-	secrets knownSecrets
+	scope     string
+	secrets   knownSecrets
+	standings *standings
 }
 
 func (r *run) newWriter(ctx context.Context, c store.Conversation, l limits) writer {
-	return writer{run: r, limits: l, scope: r.scope(c), secrets: r.secretsOf(ctx, c.ID)}
+	return writer{run: r, limits: l, scope: r.scope(c), secrets: r.secretsOf(ctx, c.ID), standings: new(standings)}
 }
 
 // result is what came of writing one node's summary.
@@ -63,7 +64,7 @@ func (w writer) write(ctx context.Context, n *node) result {
 	if err != nil {
 		return result{err: err}
 	}
-	t := &task{run: w.run, limits: w.limits, scope: w.scope, secrets: w.secrets, files: res.summary.FileIDs}
+	t := &task{run: w.run, limits: w.limits, scope: w.scope, secrets: w.secrets, standings: w.standings, files: res.summary.FileIDs}
 	text, err := t.summarize(ctx, n, passages)
 	if err != nil {
 		return result{usage: t.usage, err: err}

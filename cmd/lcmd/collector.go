@@ -10,11 +10,11 @@ import (
 
 const (
 	// heapLimit leaves room, within 100 MB, for the program itself and for SQLite.
-	heapLimit = 32 << 20
+	heapLimit = 46 << 20
 	// Ollama's client takes a buffer of 8 MB for each call. Under heapLimit, each call would start a collection.
-	heapLimitWithOllama = 50 << 20
-	// The summaries that wait for a batch would fill heapLimit by themselves.
-	heapLimitWithBatches = 48 << 20
+	heapLimitWithOllama = 58 << 20
+	// The summaries that wait for a batch would fill most of heapLimit.
+	heapLimitWithBatches = 52 << 20
 )
 
 // tuneCollector trades memory that is to spare for CPU time: a run keeps little,

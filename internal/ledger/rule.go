@@ -52,13 +52,20 @@ func (s Statement) Rules() (rules []string) {
 	return rules
 }
 
+// anyLasting has each entry that can make an order last. Most sentences have none, and are spared the rest.
+var anyLasting = prose.ReadList(wordLists, "rule label", "rule opener", "after the verb", "obligation", "from now on",
+	"each time", "preference", "wherever", "lasting", "lasting, unspaced")
+
 var clauseBreak = lazy.Compile(`[,;:] | [-–—] |—`)
 
 // IsRule reports whether a sentence that the user typed gives a standing rule, such as "Never deploy on Fridays."
 // That takes both an order and a sign that it is to last.
 func IsRule(sentence string) bool {
 	const longest = 400
-	if len(sentence) > longest || prose.IsQuestion(sentence) && !clauseOf(sentence).starts(wishes) {
+	if len(sentence) > longest || !anyLasting.MayBeIn(sentence) {
+		return false
+	}
+	if prose.IsQuestion(sentence) && !clauseOf(sentence).starts(wishes) {
 		return false
 	}
 	return hasFormOfRule(sentence) && !IsForOnce(sentence)

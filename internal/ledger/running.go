@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"strings"
 
 	"lcmd/internal/message"
 	"lcmd/internal/text/lazy"
@@ -24,7 +25,12 @@ func (c Call) isPoll() bool { return c.Name == "write_stdin" || c.Name == "proce
 
 // runningAs returns the number of the command of which a result is only a part, or "".
 func runningAs(result message.Passage) string {
-	match := stillRunning().FindStringSubmatch(result.Text)
+	const reach = 200
+	start := result.Text[:min(len(result.Text), reach)]
+	if !strings.Contains(start, " running ") {
+		return ""
+	}
+	match := stillRunning().FindStringSubmatch(start)
 	if match == nil {
 		return ""
 	}

@@ -19,6 +19,8 @@ type Notes struct {
 	work   ledger.Work
 	// files are the externalized files that the messages name.
 	files []string
+	// earlier is what the summaries before them say, until they are next ranked.
+	earlier []Standing
 }
 
 // quote is the unit that a summary keeps or leaves out: a sentence, a heading or an item of a list.
@@ -124,7 +126,7 @@ func (n *Notes) Tokens() (size int) {
 
 // Shorten drops the quotes that a summary of so many tokens would leave out.
 func (n *Notes) Shorten(room int) {
-	n.keepOnly(newRanking(n.quotes).choose(Size{room, room}, anyQuote))
+	n.keepOnly(n.rank().choose(Size{room, room}, anyQuote))
 }
 
 // keepOnly also copies the texts, so that the messages from which they were cut can be freed.
@@ -148,5 +150,5 @@ func (n *Notes) keepOnly(isKept []bool) {
 		}
 		kept[places[i]].needs = needs
 	}
-	n.quotes = kept
+	n.quotes = slices.Clone(kept)
 }

@@ -18,6 +18,8 @@ type candidate struct {
 	// value is its most exact term, or nil. frame is the words on either side of that.
 	value *feature
 	frame [2]*feature
+	// pattern is the kind of its value.
+	pattern string
 	// cost is its size in tokens.
 	cost     int
 	priority priority
@@ -36,12 +38,22 @@ type candidate struct {
 type ranking struct {
 	candidates []candidate
 	vocabulary
+	// newest has the last statement on each topic.
+	newest map[topic]*candidate
+}
+
+// rank ranks the notes in the light of the summaries before them, which it then lets go of.
+func (n *Notes) rank() *ranking {
+	r := newRanking(n.quotes)
+	if n.earlier != nil {
+		r.raiseReplacements(n.earlier)
+	}
+	n.earlier = nil
+	return r
 }
 
 func newRanking(quotes []quote) *ranking {
-	r := &ranking{candidates: make([]candidate, len(quotes))}
-	r.byKey = make(map[string]*feature, 2*len(quotes))
-	r.bySpelling = make(map[string]*feature, 2*len(quotes))
+	r := &ranking{candidates: make([]candidate, len(quotes)), vocabulary: newVocabulary(len(quotes))}
 	for i := range quotes {
 		r.readTerms(&r.candidates[i], &quotes[i], i)
 	}
@@ -78,6 +90,9 @@ func (r *ranking) readTerms(c *candidate, q *quote, index int) {
 		}
 		previous = f
 	}
+	if c.value != nil {
+		c.pattern = patternOf(c.value.Text)
+	}
 }
 
 var classWeights = [...]float64{term.ShortWord: 0.15, term.Word: 1, term.Name: 2, term.ShortNumber: 1.5, term.Identifier: 2, term.Value: 3}
@@ -89,8 +104,7 @@ func (r *ranking) weighFeatures() {
 	total := float64(max(len(r.candidates), fewest))
 	rarest := math.Log(1 + total)
 	for _, f := range r.features {
-		if f.cues.hasAny(courtesyCue|fillerCue|selfCue|listenerCue) || prose.IsStopWord(f.Text) {
-			f.cues |= fillerCue
+		if f.cues.hasAny(courtesyCue | fillerCue | selfCue | listenerCue) {
 			continue
 		}
 		f.weight = classWeights[f.Class] * math.Log(1+total/float64(f.quotes)) / rarest

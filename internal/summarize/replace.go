@@ -20,7 +20,7 @@ type topic struct {
 func (r *ranking) linkReplacements() {
 	type saying struct{ label, text string }
 	said := make(map[saying]bool, len(r.candidates))
-	newest := map[topic]*candidate{}
+	r.newest = map[topic]*candidate{}
 	for i := range slices.Backward(r.candidates) {
 		c := &r.candidates[i]
 		if c.weight == 0 {
@@ -37,10 +37,10 @@ func (r *ranking) linkReplacements() {
 			if patterns == nil || !f.isSubject() || f == c.value {
 				continue
 			}
-			c.linkTo(newest[topic{f, patterns[0]}], f)
-			c.linkTo(newest[topic{f, anyPattern}], f)
+			c.linkTo(r.newest[topic{f, patterns[0]}], f)
+			c.linkTo(r.newest[topic{f, anyPattern}], f)
 			for _, pattern := range patterns {
-				newest[topic{f, pattern}] = cmp.Or(newest[topic{f, pattern}], c)
+				r.newest[topic{f, pattern}] = cmp.Or(r.newest[topic{f, pattern}], c)
 			}
 		}
 	}
@@ -55,7 +55,7 @@ func (c *candidate) patterns() (patterns []string) {
 		return nil
 	}
 	if c.value != nil && (c.source != concluded || isPlainValue(c.value.Term)) {
-		patterns = append(patterns, patternOf(c.value.Text))
+		patterns = append(patterns, c.pattern)
 	}
 	if c.source != concluded && (c.cues.hasAny(decisionCue|changeCue) || c.priority == update || c.opensWithChoice()) {
 		patterns = append(patterns, anyPattern)
@@ -77,27 +77,27 @@ func (c *candidate) linkTo(later *candidate, subject *feature) {
 	if later == nil || later.value == c.value && c.value != nil {
 		return
 	}
-	isNamed := subject.Class == term.Name && !subject.isCommonWord
-	if !isNamed && !c.sharesEnoughWith(later, subject) {
+	isMereTalk := c.isUsers() && !later.isUsers() && !c.hasValueLike(later)
+	if !isSameSubject(subject, subject.quotes, c.subjectsSharedWith(later), isMereTalk) {
 		return
 	}
 	if !slices.Contains(c.newer, later.index) {
 		c.newer = append(c.newer, later.index)
 	}
-	if isNamed && c.source < requested && c.hasValueLike(later) && c.value.Class == term.Value {
+	if subject.isName() && c.source < requested && c.hasValueLike(later) && c.value.Class == term.Value {
 		c.supersede()
 	}
 }
 
-func (c *candidate) sharesEnoughWith(later *candidate, subject *feature) bool {
+// isSameSubject judges two statements that share so many subjects, of which one is given with the count of its uses.
+// One word does not make the assistant's mere talk, which has no such value, replace what the user has set.
+func isSameSubject(subject *feature, uses, shared int, isMereTalk bool) bool {
 	const mostUsesOfRare = 8
-	// One shared word does not make the assistant's talk replace what the user has set, unless it gives such a value too.
-	isMereTalk := c.isUsers() && !later.isUsers() && !c.hasValueLike(later)
-	return subject.quotes <= mostUsesOfRare && !isMereTalk || c.subjectsSharedWith(later) >= 2
+	return subject.isName() || shared >= 2 || uses <= mostUsesOfRare && !isMereTalk
 }
 
 func (c *candidate) hasValueLike(other *candidate) bool {
-	return c.value != nil && other.value != nil && patternOf(c.value.Text) == patternOf(other.value.Text)
+	return c.value != nil && other.value != nil && c.pattern == other.pattern
 }
 
 // supersede puts a quote last, as a later one repeats it or surely replaces its value.

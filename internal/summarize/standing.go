@@ -5,61 +5,111 @@ import (
 	"strings"
 
 	"lcmd/internal/text/prose"
+	"lcmd/internal/text/term"
 )
 
-// Standing holds the values and decisions that earlier summaries give. The
+// Standing holds the values and decisions that one summary gives, by the keys of their subjects. The
 // statement that replaces one must be kept, or the context would hold only the old one.
-// It only grows, so a copy can go on while the original is kept.
-type Standing struct{ quotes []quote }
+type Standing map[string][]*fact
 
-// Add takes in the text of a summary, whoever wrote it.
-func (s *Standing) Add(summary string) {
-	from := chatted
+// fact is a sentence that gives a value or a decision.
+type fact struct {
+	subjects []string
+	// value is its most exact term, and pattern the kind of that. Both are empty for a decision in plain words.
+	value, pattern string
+	isUsers        bool
+}
+
+// StandingIn reads the text of a summary, whoever wrote it.
+func StandingIn(summary string) Standing {
+	s := Standing{}
+	words := newVocabulary(0)
+	isUsers := false
 	for line := range strings.Lines(summary) {
-		switch {
-		case strings.HasPrefix(line, "user"):
-			from = remarked
-		case !strings.HasPrefix(line, " "):
-			from = concluded
-		}
+		isUsers = strings.HasPrefix(line, "user") || isUsers && strings.HasPrefix(line, " ")
 		for sentence := range prose.Sentences(line) {
-			s.add(quote{text: sentence, source: from, weight: 1})
+			s.add(sentence, isUsers, &words)
 		}
 	}
+	return s
 }
 
-// AddNotes takes in what a summary of some notes may say.
-func (s *Standing) AddNotes(n *Notes) {
+// Standing returns what a summary of the notes may say.
+func (n *Notes) Standing() Standing {
+	s := Standing{}
+	words := newVocabulary(len(n.quotes))
 	for _, q := range n.quotes {
-		s.add(quote{text: q.text, source: q.source, weight: q.weight})
+		s.add(q.text, q.isUsers(), &words)
 	}
+	return s
 }
 
-func (s *Standing) add(q quote) {
-	const most = 1000
-	cues := cuesOf(q.text)
-	if cues.hasAny(valueCue) || q.isUsers() && cues.hasAny(exactCue|bindingCues) {
-		s.quotes = append(s.quotes[max(len(s.quotes)+1-most, 0):], q)
-	}
-}
-
-// Follow marks the statements in the notes that may replace what stands.
-func (n *Notes) Follow(s *Standing) {
-	if len(s.quotes) == 0 {
+func (s Standing) add(sentence string, isUsers bool, words *vocabulary) {
+	if !isUsers && !strings.ContainsAny(sentence, "0123456789") || prose.IsQuestion(sentence) {
 		return
 	}
-	r := newRanking(slices.Concat(s.quotes, n.quotes))
-	for i := range s.quotes {
-		old := &r.candidates[i]
-		for _, newer := range old.newer {
-			if newer < len(s.quotes) {
-				continue
-			}
-			q := &n.quotes[newer-len(s.quotes)]
-			q.leastPriority = max(q.leastPriority, binding)
-			if old.hasValueLike(&r.candidates[newer]) {
-				q.leastPriority = replacing
-			}
+	f := &fact{isUsers: isUsers}
+	var value term.Term
+	var cues cue
+	for t := range term.All(sentence) {
+		word := words.featureOf(t)
+		cues |= word.cues
+		if t.IsExact() && t.Class > value.Class {
+			value = t
+		} else if word.isSubject() && !slices.Contains(f.subjects, word.key) {
+			f.subjects = append(f.subjects, word.key)
 		}
 	}
+	if !isPlainValue(value) && (!isUsers || value.Text == "" && !cues.hasAny(bindingCues)) {
+		return
+	}
+	f.value = value.Text
+	f.pattern = patternOf(value.Text)
+	for _, key := range f.subjects {
+		s[key] = append(s[key], f)
+	}
+}
+
+// Follow tells the notes what the summaries before them say.
+func (n *Notes) Follow(earlier []Standing) { n.earlier = earlier }
+
+// raiseReplacements marks the newest statement on each topic if it may replace what stands. The mark outlasts this ranking.
+func (r *ranking) raiseReplacements(earlier []Standing) {
+	for t, c := range r.newest {
+		uses := t.subject.quotes
+		for _, s := range earlier {
+			uses += len(s[t.subject.key])
+		}
+		for _, s := range earlier {
+			for _, old := range s[t.subject.key] {
+				if c.leastPriority == replacing {
+					break
+				}
+				c.leastPriority = max(c.leastPriority, c.priorityOver(old, t, uses))
+			}
+		}
+		c.priority = max(c.priority, c.leastPriority)
+	}
+}
+
+// priorityOver returns the priority that c earns as the successor of a fact on a topic, whose subject has so many uses.
+func (c *candidate) priorityOver(old *fact, t topic, uses int) priority {
+	hasLikeValue := t.pattern != anyPattern && t.pattern == old.pattern
+	if !hasLikeValue && t.pattern != anyPattern || c.value != nil && c.value.Text == old.value {
+		return optional
+	}
+	shared := 0
+	for _, f := range c.features {
+		if slices.Contains(old.subjects, f.key) {
+			shared++
+		}
+	}
+	isMereTalk := old.isUsers && !c.isUsers() && !hasLikeValue
+	switch {
+	case !isSameSubject(t.subject, uses, shared, isMereTalk):
+		return optional
+	case hasLikeValue:
+		return replacing
+	}
+	return binding
 }

@@ -20,10 +20,8 @@ func TestWhatReplacesAnEarlierSummarysValueIsKeptFirst(t *testing.T) {
 		if strings.Contains(Read(crowded.Passages, nil).Summary(room), c.newer) {
 			t.Errorf("%q is kept anyway, so this proves nothing", c.newer)
 		}
-		var standing Standing
-		standing.Add(c.earlier)
 		notes := Read(crowded.Passages, nil)
-		notes.Follow(&standing)
+		notes.Follow([]Standing{StandingIn(c.earlier)})
 		mustHave(t, notes.Summary(room), c.newer)
 	}
 }

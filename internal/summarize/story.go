@@ -30,7 +30,7 @@ func (n *Notes) Rescue(story string, size Size) string {
 
 func (n *Notes) after(story string, size Size, isAllowed func(*candidate) bool) string {
 	story, subjects := cutClosingLine(story)
-	r := newRanking(n.quotes)
+	r := n.rank()
 	r.cover(story)
 	// A bare "yes" may stand in the story by chance.
 	const shortestQuotation = 30

@@ -23,7 +23,7 @@ func IsBuiltins(summary string) bool { return strings.HasPrefix(summary, recordH
 
 // Summary returns builtin's summary. It leaves in the notes only what it quotes.
 func (n *Notes) Summary(size Size) string {
-	r := newRanking(n.quotes)
+	r := n.rank()
 	record, kept := n.record(r, size, anyQuote)
 	summary := recordHeading + cmp.Or(record, "(Nothing was said or changed here.)\n") + n.closingLine(r.subjects(), size)
 	n.keepOnly(kept)
@@ -41,7 +41,7 @@ func (n *Notes) record(r *ranking, size Size, isAllowed func(*candidate) bool) (
 // Conclusions returns the assistant's best findings, decisions and outcomes in about room tokens, oldest first.
 func (n *Notes) Conclusions(room int) []Line {
 	isAssistants := func(c *candidate) bool { return !c.isUsers() && c.source != inherited }
-	return linesOf(n.quotes, newRanking(n.quotes).choose(Size{room, room}, isAssistants))
+	return linesOf(n.quotes, n.rank().choose(Size{room, room}, isAssistants))
 }
 
 func closingRoom(size Size) int { return min(closingTokens, size.Target/8) }
@@ -70,7 +70,7 @@ func (r *ranking) subjects() (names []string) {
 	// In a technical text, with its headings and labels, a capital does not make a name.
 	isChat := !slices.ContainsFunc(r.candidates, func(c candidate) bool { return c.source == concluded })
 	subjects := slices.DeleteFunc(slices.Clone(r.features), func(f *feature) bool {
-		isName := f.Class == term.Identifier || f.Class == term.Name && !f.isCommonWord && isChat
+		isName := f.Class == term.Identifier || f.isName() && isChat
 		return f.isCovered || f.quotes < fewestUses || !isName || f.cues != 0
 	})
 	slices.SortStableFunc(subjects, func(a, b *feature) int { return cmp.Compare(b.quotes, a.quotes) })

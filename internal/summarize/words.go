@@ -31,8 +31,7 @@ const (
 	taskCue
 	errorCue
 	reasonCue
-	// These two are in no list. exactCue marks any number or identifier, and valueCue a port, a version, a date or their like.
-	exactCue
+	// valueCue is in no list: it marks a port, a version, a date or their like.
 	valueCue
 	// selfCue and listenerCue say whom a sentence of a chat is about, and timeCue that it tells of an event.
 	selfCue
@@ -69,9 +68,6 @@ func readCues() map[string]cue {
 func cuesOf(text string) (cues cue) {
 	for t := range term.All(text) {
 		cues |= cuesByKey[keyOf(t)]
-		if t.IsExact() {
-			cues |= exactCue
-		}
 		if isPlainValue(t) {
 			cues |= valueCue
 		}
@@ -91,6 +87,7 @@ func keyOf(t term.Term) string {
 // feature is a term, counted over all the quotes.
 type feature struct {
 	term.Term
+	key  string
 	cues cue
 	// quotes is how many have it, and lastSeen the index of the one that was counted last.
 	quotes, lastSeen int
@@ -105,11 +102,17 @@ func (f *feature) isSubject() bool {
 	return f.cues == 0 && (f.Class == term.Word || f.Class == term.Name || f.Class == term.Identifier)
 }
 
+func (f *feature) isName() bool { return f.Class == term.Name && !f.isCommonWord }
+
 // vocabulary holds the features in the order in which they were met.
 type vocabulary struct {
 	features []*feature
 	// byKey finds a feature by its stem, and bySpelling spares most words the stemmer.
 	byKey, bySpelling map[string]*feature
+}
+
+func newVocabulary(quotes int) vocabulary {
+	return vocabulary{byKey: make(map[string]*feature, 2*quotes), bySpelling: make(map[string]*feature, quotes)}
 }
 
 // featureOf adds the feature of a term that is new.
@@ -120,11 +123,16 @@ func (v *vocabulary) featureOf(t term.Term) *feature {
 	key := keyOf(t)
 	f := v.byKey[key]
 	if f == nil {
-		f = &feature{Term: t, lastSeen: none, cues: cuesByKey[key]}
+		f = &feature{Term: t, key: key, lastSeen: none, cues: cuesByKey[key]}
+		if !t.IsExact() && prose.IsStopWord(strings.ToLower(t.Text)) {
+			f.cues |= fillerCue
+		}
 		v.byKey[key] = f
 		v.features = append(v.features, f)
 	}
 	f.isCommonWord = f.isCommonWord || t.Class <= term.Word && t.Text == strings.ToLower(t.Text)
-	v.bySpelling[t.Text] = f
+	if !t.IsExact() {
+		v.bySpelling[t.Text] = f
+	}
 	return f
 }

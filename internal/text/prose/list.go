@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"lcmd/internal/text/literals"
 )
 
 // Entries returns the list that follows the line "[name]" in a file of word lists, up to the next blank line.
@@ -27,21 +29,34 @@ func Entries(file, name string) []string {
 type List struct {
 	byFirstWord map[string][][]string
 	unspaced    []string
+	// hints has a piece of each entry.
+	hints literals.Set
 }
 
-// ReadList returns the Entries of one list in a file.
-func ReadList(file, name string) *List {
+// ReadList returns the Entries of some lists in a file, as one.
+func ReadList(file string, names ...string) *List {
 	l := &List{byFirstWord: map[string][][]string{}}
-	for _, entry := range Entries(file, name) {
-		words := LowerWords(entry)
-		if len(words) == 0 || HasUnspaced(entry) {
-			l.unspaced = append(l.unspaced, entry)
-		} else {
+	var hints []string
+	for _, name := range names {
+		for _, entry := range Entries(file, name) {
+			words := LowerWords(entry)
+			if len(words) == 0 || HasUnspaced(entry) {
+				l.unspaced = append(l.unspaced, entry)
+				hints = append(hints, strings.ToLower(entry))
+				continue
+			}
 			l.byFirstWord[words[0]] = append(l.byFirstWord[words[0]], words)
+			// People type apostrophes in two ways.
+			hint, _, _ := strings.Cut(slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) }), "'")
+			hints = append(hints, hint)
 		}
 	}
+	l.hints = literals.New(hints)
 	return l
 }
+
+// MayBeIn is a quick test that is true wherever In is.
+func (l *List) MayBeIn(text string) bool { return l.hints.In(text) != 0 }
 
 // Is reports whether text is an entry, apart from case and punctuation.
 func (l *List) Is(text string) bool {
@@ -55,7 +70,10 @@ func (l *List) Is(text string) bool {
 // Starts reports whether text begins with an entry.
 func (l *List) Starts(text string) bool {
 	const longestEntry = 40
-	if l.EntryAt(LowerWords(text[:min(len(text), longestEntry)])) > 0 {
+	opening := text[:min(len(text), longestEntry)]
+	start, end := NextWord(opening, 0, "'’")
+	first := strings.ToLower(strings.ReplaceAll(opening[start:end], "’", "'"))
+	if l.byFirstWord[first] != nil && l.EntryAt(LowerWords(opening)) > 0 {
 		return true
 	}
 	return slices.ContainsFunc(l.unspaced, func(entry string) bool { return strings.HasPrefix(text, entry) })
@@ -63,6 +81,9 @@ func (l *List) Starts(text string) bool {
 
 // In reports whether text holds an entry.
 func (l *List) In(text string) bool {
+	if !l.MayBeIn(text) {
+		return false
+	}
 	for words := LowerWords(text); len(words) > 0; words = words[1:] {
 		if l.EntryAt(words) > 0 {
 			return true

@@ -77,7 +77,8 @@ func Words(text, joiners string) iter.Seq2[int, int] {
 // LowerWords returns the words of text in lower case. "Don't" is one word, and so is a run without spaces.
 func LowerWords(text string) []string {
 	text = strings.ToLower(strings.ReplaceAll(text, "’", "'"))
-	var words []string
+	const usualBytes = 5
+	words := make([]string, 0, len(text)/usualBytes+1)
 	runStart, runEnd := 0, -1
 	for start, end := range Words(text, "'") {
 		if start != runEnd {
