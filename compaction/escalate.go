@@ -45,7 +45,7 @@ func (t *task) escalate(ctx context.Context, passages []message.Passage, source 
 	keys := map[string]string{}
 	for _, m := range t.chain.Models() {
 		keys[m.Name()] = t.key(m, depth, source)
-		text, err := t.Ledger.Answer(keys[m.Name()])
+		text, err := t.Drafts.Answer(keys[m.Name()])
 		if err != nil {
 			return "", t.fatal(err)
 		}
@@ -82,7 +82,7 @@ func (t *task) save(key, text string) error {
 	if t.DryRun {
 		return nil
 	}
-	return t.fatal(t.Ledger.SaveAnswer(t.scope, key, text))
+	return t.fatal(t.Drafts.SaveAnswer(t.scope, key, text))
 }
 
 // quote stands in for the model's story of passages. The ledger is added to the whole story afterwards.
@@ -126,7 +126,7 @@ func (t *task) ask(ctx context.Context, turn *model.Turn, source string, depth i
 // strike records that the models failed on a source tonight. If they have failed in
 // enough earlier runs, builtin writes the summary, so that every backlog drains.
 func (t *task) strike(passages []message.Passage, source string, depth int, want size, why string) (string, error) {
-	runs, err := t.Ledger.Strike(t.scope, t.key(t.chain.Models()[0], depth, source))
+	runs, err := t.Drafts.Strike(t.scope, t.key(t.chain.Models()[0], depth, source))
 	if err != nil {
 		return "", t.fatal(err)
 	}
@@ -140,7 +140,7 @@ func (t *task) strike(passages []message.Passage, source string, depth int, want
 	return t.quote(passages, want), nil
 }
 
-// fatal ends the run on a ledger's error: answers that cannot be kept must not be paid for.
+// fatal ends the run on an error of the drafts: answers that cannot be kept must not be paid for.
 func (t *task) fatal(err error) error {
 	if err != nil {
 		t.stop(err)

@@ -12,7 +12,7 @@ import (
 func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 	w := r.newWriter(ctx, c.Conversation, p.limits)
 	if !r.DryRun {
-		if err := r.Ledger.SaveChunks(w.scope, p.bounds()); err != nil {
+		if err := r.Drafts.SaveChunks(w.scope, p.bounds()); err != nil {
 			return skip{}, err
 		}
 	}
@@ -40,7 +40,7 @@ func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 	err = r.commit(ctx, p.snap, change, &c.outcome)
 	c.keepNotes(nodes, err == nil && p.snap.IsPartial)
 	if err == nil && errs == nil {
-		err = r.Ledger.Forget(w.scope)
+		err = r.Drafts.Forget(w.scope)
 	}
 	return left, err
 }

@@ -25,7 +25,7 @@ type Job struct {
 	// Auditor finds the damage that keeps a run away from a conversation. It may be read-only.
 	Auditor  *repair.DB
 	Settings Settings
-	Ledger   Ledger
+	Drafts   Drafts
 	// Secrets returns those that a conversation names anywhere. Without it, a summary's source gives only its own.
 	Secrets func(ctx context.Context, conversation int64) (*secrets.Known, error)
 	// Connect is called if there is work to do. It returns the models in

@@ -79,7 +79,7 @@ func newNight(t testkit.T, release string) *night {
 
 // try does one run, as a process of its own would. A nil model is builtin.
 func (n *night) try(ctx context.Context, writer model.Model) (report Report, err error) {
-	ledger, err := state.Open(ctx, filepath.Join(filepath.Dir(n.Path), "state"))
+	drafts, err := state.Open(ctx, filepath.Join(filepath.Dir(n.Path), "state"))
 	testkit.Must(n.t, err)
 	job := n.Job
 	job.Store, err = store.Open(ctx, n.Path, store.Options{})
@@ -90,9 +90,9 @@ func (n *night) try(ctx context.Context, writer model.Model) (report Report, err
 	if writer != nil {
 		models, job.ModelName = append([]model.Model{writer}, n.fallbacks...), writer.Name()
 	}
-	job.Ledger, job.Connect = ledger, func(context.Context) ([]model.Model, error) { return models, nil }
+	job.Drafts, job.Connect = drafts, func(context.Context) ([]model.Model, error) { return models, nil }
 	report, err = job.Run(ctx)
-	testkit.Must(n.t, errors.Join(ledger.Close(), job.Auditor.Close(), job.Store.Close()))
+	testkit.Must(n.t, errors.Join(drafts.Close(), job.Auditor.Close(), job.Store.Close()))
 	return report, err
 }
 

@@ -17,12 +17,12 @@ type maskedUpTo map[int64]int64
 func maskedKey(database string) string { return fmt.Sprintf("masked %d %s", secrets.Version, database) }
 
 // ForgetMasking has the next run look at every conversation of a database again. An undo may bring back a text with a secret.
-func ForgetMasking(ledger Ledger, database string) error {
-	return ledger.SaveAnswer("", maskedKey(database), "")
+func ForgetMasking(drafts Drafts, database string) error {
+	return drafts.SaveAnswer("", maskedKey(database), "")
 }
 
 func (r *run) loadMasked() (maskedUpTo, error) {
-	saved, err := r.Ledger.Answer(maskedKey(r.Store.Path()))
+	saved, err := r.Drafts.Answer(maskedKey(r.Store.Path()))
 	masked := maskedUpTo{}
 	if err != nil || saved == "" {
 		return masked, err
@@ -32,7 +32,7 @@ func (r *run) loadMasked() (maskedUpTo, error) {
 
 func (r *run) saveMasked(masked maskedUpTo) error {
 	encoded, _ := json.Marshal(masked) // it has only numbers
-	return r.Ledger.SaveAnswer("", maskedKey(r.Store.Path()), string(encoded))
+	return r.Drafts.SaveAnswer("", maskedKey(r.Store.Path()), string(encoded))
 }
 
 // maskAll masks, in the summaries of earlier nights, the values that have since been named as secrets.

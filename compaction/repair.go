@@ -24,7 +24,7 @@ func (r *run) needsRepair(w store.Summary) bool {
 	if r.ModelName == "" || !isBuiltins(w) && !IsDegraded(w) {
 		return false
 	}
-	settled, err := r.Ledger.Answer(r.settledKey(w.Content))
+	settled, err := r.Drafts.Answer(r.settledKey(w.Content))
 	return err == nil && settled == ""
 }
 
@@ -33,7 +33,7 @@ func (r *run) settle(content, id string) error {
 	if r.DryRun || r.chain == nil {
 		return nil
 	}
-	return r.Ledger.SaveAnswer("", r.settledKey(content), id)
+	return r.Drafts.SaveAnswer("", r.settledKey(content), id)
 }
 
 // findSuspects returns the conversations that have summaries to repair.
@@ -211,5 +211,5 @@ func (rp *repairer) commit(ctx context.Context, snap *store.Snapshot, tried []*n
 	if err := rp.storeRewrites(ctx, snap, rewrites, o); err != nil || rp.DryRun || !isComplete {
 		return err
 	}
-	return rp.Ledger.Forget(rp.scope)
+	return rp.Drafts.Forget(rp.scope)
 }

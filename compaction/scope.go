@@ -6,7 +6,7 @@ import (
 	"lcmd/store"
 )
 
-// Scope is where the Ledger keeps the work on a conversation.
+// Scope is where the drafts keep the work on a conversation.
 func Scope(database string, conversation int64) string {
 	return fmt.Sprintf("%d:%s", conversation, database)
 }

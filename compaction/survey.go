@@ -106,7 +106,7 @@ func (r *run) ruleOut(o store.Outline) (skip, error) {
 	if o.Backlog >= l.MinBacklog || o.SummaryTokens > l.PrefixTargetTokens {
 		return skip{}, nil
 	}
-	if unfinished, err := r.Ledger.Chunks(r.scope(o.Conversation)); err != nil || len(unfinished) > 0 {
+	if unfinished, err := r.Drafts.Chunks(r.scope(o.Conversation)); err != nil || len(unfinished) > 0 {
 		return skip{}, err
 	}
 	return l.tooSmall(), nil
@@ -145,7 +145,7 @@ func (r *run) assess(ctx context.Context, c *candidate) (_ plan, _ skip, err err
 
 // planFor plans with what earlier runs, and the gateway, have left to build on.
 func (r *run) planFor(ctx context.Context, c *candidate, snap *store.Snapshot) (plan, error) {
-	earlier, err := r.Ledger.Chunks(r.scope(c.Conversation))
+	earlier, err := r.Drafts.Chunks(r.scope(c.Conversation))
 	if err != nil {
 		return plan{}, err
 	}

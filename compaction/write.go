@@ -16,7 +16,7 @@ import (
 type writer struct {
 	*run
 	limits limits
-	// scope is where the ledger keeps its answers.
+	// scope is where its answers are kept among the drafts.
 	scope     string
 	secrets   knownSecrets
 	standings *standings

@@ -50,6 +50,21 @@ func (w *Work) addAction(action Action) {
 	w.Actions = appendNewest(w.Actions, action)
 }
 
+func (w *Work) addLook(call Call, result message.Passage) {
+	if !isError(result) {
+		w.looks = newestLooks(append(w.looks, Action{Origin: OriginOf(result), Call: call.Gist()}))
+	}
+}
+
+func newestLooks(looks []Action) []Action { return looks[max(len(looks)-shownActions, 0):] }
+
+// RenderLooks tells what was last read, for a stretch of which there is nothing else to tell.
+func (w *Work) RenderLooks() string {
+	var b strings.Builder
+	newList("Only looked, lastly with", w.looks, shownActions).write(&b)
+	return b.String()
+}
+
 // addRoutine notes that a command worked which is worth telling only if it fails.
 func (w *Work) addRoutine(call string) {
 	w.dropAction(call)

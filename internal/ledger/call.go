@@ -57,6 +57,7 @@ var (
 	}
 	// readingWords in a tool's name, or as its action, say that it only looks.
 	readingWords = strings.Fields("read view get list ls glob grep search find fetch query describe expand resolve status history")
+	writingWords = strings.Fields("set update create add send post delete remove clear mark")
 )
 
 // CallOf says what a call is for.
@@ -75,10 +76,16 @@ func CallOf(p message.Passage) Call {
 	case command != "" && c.Path == "":
 		c.Use = Runs
 		c.Command = commandLine(command)
-	case slices.ContainsFunc(append(words, p.Argument("action"), command), isReadingWord):
+	case namesALook(append(words, p.Argument("action"), command)):
 		c.Use = Reads
 	}
 	return c
+}
+
+// namesALook tells "get_status" from "set_status".
+func namesALook(words []string) bool {
+	isWriting := func(word string) bool { return slices.Contains(writingWords, word) }
+	return slices.ContainsFunc(words, isReadingWord) && !slices.ContainsFunc(words, isWriting)
 }
 
 func isReadingWord(word string) bool { return slices.Contains(readingWords, word) }

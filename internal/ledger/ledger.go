@@ -4,6 +4,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"lcmd/internal/message"
@@ -26,6 +27,8 @@ type Work struct {
 	// Tasks has finished ones too, as they close tasks of an earlier stretch.
 	Tasks []Task
 
+	// looks are the last calls that only read.
+	looks []Action
 	// routine has the commands that worked and are no actions. They clear an earlier failure.
 	routine []string
 	// hasTaskList is set once a call has given the whole list, which replaces any before it.
@@ -70,6 +73,7 @@ func (w *Work) Append(later Work) {
 	for _, action := range later.Actions {
 		w.addAction(action)
 	}
+	w.looks = newestLooks(slices.Concat(w.looks, later.looks))
 	if later.hasTaskList {
 		w.setTasks(nil)
 	}
@@ -135,6 +139,7 @@ func (r *reader) readResult(call Call, result message.Passage) {
 	case call.isPoll():
 		r.addPoll(call, result)
 	case call.Use == Reads:
+		r.addLook(call, result)
 	case call.Use == Acts:
 		r.addAction(actionOf(call.Gist(), result, hasFailed(result) || opensWithError(result)))
 	case isError(result), opensWithError(result):

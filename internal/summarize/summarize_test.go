@@ -84,6 +84,12 @@ func TestAListIsWholeOrMarkedAsCut(t *testing.T) {
 	mustHave(t, summaryOf(work, 60), "Changes: …\n  - The ledger skipped refunds because their sign was wrong in `post_entry` …")
 }
 
+func TestAStretchOfMereReadingSaysWhatWasRead(t *testing.T) {
+	reading := new(talk).Call("Read", `{"file_path":"/srv/shop/cart.go"}`, "package cart").Call("get_status", `{"name":"shop"}`, "up")
+	mustHave(t, summaryOf(reading, 400), "Only looked, lastly with: Read cart.go; get_status shop")
+	mustHave(t, summaryOf(reading.Call("set_status", `{"name":"away"}`, "ok"), 400), "first:\nDone with tools: set_status away")
+}
+
 func TestAChatKeepsFactsAndNoPleasantries(t *testing.T) {
 	chat := new(talk).User("Hey! Good to see you. I adopted a greyhound from the shelter in Leeds last weekend.").
 		Assistant("Wow, that's awesome! You must be so happy. How is it going?").User("Thanks so much! It's really great.")

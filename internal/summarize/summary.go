@@ -25,7 +25,8 @@ func IsBuiltins(summary string) bool { return strings.HasPrefix(summary, recordH
 func (n *Notes) Summary(size Size) string {
 	r := n.rank()
 	record, kept := n.record(r, size, anyQuote)
-	summary := recordHeading + cmp.Or(record, "(Nothing was said or changed here.)\n") + n.closingLine(r.subjects(), size)
+	record = cmp.Or(record, n.work.RenderLooks(), "(Nothing was said or changed here.)\n")
+	summary := recordHeading + record + n.closingLine(r.subjects(), size)
 	n.keepOnly(kept)
 	return strings.TrimSpace(summary)
 }

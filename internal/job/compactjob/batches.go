@@ -27,7 +27,7 @@ func (r *run) withBatches(ctx context.Context, a *account) (_ model.Model, err e
 	if api == nil || r.DryRun || !r.Batch && r.countBatches() == 0 {
 		return a, nil
 	}
-	a.batches, err = batch.New(ctx, batch.Options{Ordinary: a, API: api, Ledger: r.State, OnlyCollect: !r.Batch, Log: r.Log})
+	a.batches, err = batch.New(ctx, batch.Options{Ordinary: a, API: api, Records: r.State, OnlyCollect: !r.Batch, Log: r.Log})
 	return a.batches, err
 }
 

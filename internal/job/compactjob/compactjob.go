@@ -108,7 +108,7 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 		Cache:   &masking.Cache{StateDir: r.StateDir, Save: !r.DryRun},
 	}
 	work := compaction.Job{
-		Store: db, Auditor: auditor, Settings: r.Compaction, Ledger: r.State,
+		Store: db, Auditor: auditor, Settings: r.Compaction, Drafts: r.State,
 		Connect:     func(ctx context.Context) ([]model.Model, error) { return r.summaryModels(ctx, report) },
 		Secrets:     finder.SecretsOf,
 		ModelName:   r.Models.Name(),

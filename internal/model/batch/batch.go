@@ -19,8 +19,8 @@ import (
 // batchesTried is how many batches may leave a request unanswered. An ordinary call then shows what is wrong with it.
 const batchesTried = 3
 
-// Ledger keeps the records of batches from one run to the next.
-type Ledger interface {
+// Records keeps what is known of batches from one run to the next.
+type Records interface {
 	// Batches returns the oldest first.
 	Batches() ([]model.Batch, error)
 	SaveBatch(model.Batch) error
@@ -32,7 +32,7 @@ type Options struct {
 	// Ordinary is the same model, for the calls that no batch answers.
 	Ordinary model.Model
 	API      model.BatchAPI
-	Ledger   Ledger
+	Records  Records
 	// OnlyCollect takes the answers of earlier batches, and sends no new one.
 	OnlyCollect bool
 	Log         *slog.Logger
@@ -68,7 +68,7 @@ type Model struct {
 
 // New takes up the batches that earlier runs have left at the same server. It makes no call.
 func New(ctx context.Context, opts Options) (*Model, error) {
-	records, err := opts.Ledger.Batches()
+	records, err := opts.Records.Batches()
 	if err != nil {
 		return nil, err
 	}

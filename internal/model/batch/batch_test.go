@@ -15,7 +15,7 @@ import (
 	"lcmd/internal/testkit"
 )
 
-// server is a batch API whose batches end after a time, the ledger of them, and the model for ordinary calls.
+// server is a batch API whose batches end after a time, the records of them, and the model for ordinary calls.
 type server struct {
 	takes   time.Duration
 	isMute  bool
@@ -70,7 +70,7 @@ func (s *server) DropBatch(b model.Batch) error {
 func (s *server) night(t *testing.T, keep Keep, prompts ...string) Account {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Hour)
 	defer cancel()
-	m, err := New(ctx, Options{Ordinary: s, API: s, Ledger: s, Log: slog.New(slog.DiscardHandler)})
+	m, err := New(ctx, Options{Ordinary: s, API: s, Records: s, Log: slog.New(slog.DiscardHandler)})
 	testkit.Must(t, err)
 	var calls sync.WaitGroup
 	for _, prompt := range prompts {

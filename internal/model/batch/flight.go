@@ -72,7 +72,7 @@ func (m *Model) send(f *flight) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := m.Ledger.SaveBatch(f.record); err != nil {
+	if err := m.Records.SaveBatch(f.record); err != nil {
 		return err
 	}
 	return model.Sleep(m.life, firstPause)
@@ -161,5 +161,5 @@ func (m *Model) remove(ctx context.Context, f *flight) (err error) {
 	if err := m.API.Delete(ctx, f.record); err != nil {
 		return err
 	}
-	return m.Ledger.DropBatch(f.record)
+	return m.Records.DropBatch(f.record)
 }

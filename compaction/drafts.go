@@ -1,8 +1,8 @@
 package compaction
 
-// Ledger keeps paid work and failures from one run to the next. A scope is one
+// Drafts keeps paid work and failures from one run to the next. A scope is one
 // conversation of one database, and a key one source for one model.
-type Ledger interface {
+type Drafts interface {
 	// Answer returns a finished summary, or "".
 	Answer(key string) (string, error)
 	SaveAnswer(scope, key, text string) error
