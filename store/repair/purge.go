@@ -81,7 +81,8 @@ func (d *DB) dropDeletedWords(ctx context.Context, index string) error {
 // mergeAll merges the segments that an index has now, in short transactions.
 func (d *DB) mergeAll(ctx context.Context, index string) (levels indexLevels, err error) {
 	// FTS5 gathers the segments on a new last level only if they lie on several, so a row comes and goes on the first.
-	start := fmt.Sprintf(`INSERT INTO %[1]s (rowid, content) VALUES (0, 'x'); DELETE FROM %[1]s WHERE rowid = 0;
+	// A trigram index takes no notice of a shorter word.
+	start := fmt.Sprintf(`INSERT INTO %[1]s (rowid, content) VALUES (0, 'xxx'); DELETE FROM %[1]s WHERE rowid = 0;
 		INSERT INTO %[1]s (%[1]s, rank) VALUES ('merge', -%[2]d)`, index, pagesPerMerge)
 	goOn := fmt.Sprintf(`INSERT INTO %[1]s (%[1]s, rank) VALUES ('merge', %[2]d)`, index, pagesPerMerge)
 	for statement := start; ctx.Err() == nil; {

@@ -45,3 +45,17 @@ func prose(random *rand.Rand, words int) string {
 	}
 	return text.String()
 }
+
+// A new segment that is larger than the merged one draws that down to its own level.
+func TestPurgeCopesWithAnIndexWhoseSegmentsLieOnOneLevel(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	random := rand.New(rand.NewPCG(1, 0))
+	for _, rows := range []int{8, 8, 1, 1, 100, 1} {
+		var values []any
+		for range rows {
+			values = append(values, prose(random, 1000))
+		}
+		db.Do(`INSERT INTO summaries_fts_cjk (content) VALUES (?)`+strings.Repeat(", (?)", rows-1), values...)
+		testkit.Must(t, Purge(t.Context(), db.Path))
+	}
+}
