@@ -34,6 +34,7 @@ type selection struct {
 // heading is a day, or a message's label.
 type heading struct {
 	day     time.Time
+	session string
 	message ledger.Origin
 	label   string
 }
@@ -165,7 +166,8 @@ func (s *selection) withContext(i int) []int {
 
 // costOf counts quotes with the labels and days that are not yet in the summary.
 func (s *selection) costOf(group []int) (cost int, headings []heading) {
-	const dayTokens = 8
+	// A second session gives the day a second heading, and both name their session.
+	const dayTokens, sessionTokens = 4, 13
 	pay := func(h heading, price int) {
 		if !s.paid[h] && !slices.Contains(headings, h) {
 			headings = append(headings, h)
@@ -176,7 +178,13 @@ func (s *selection) costOf(group []int) (cost int, headings []heading) {
 		c := &s.candidates[i]
 		cost += c.cost
 		pay(heading{message: c.Origin, label: c.label}, tokens.Estimate(c.label, ": "))
-		pay(heading{day: dayOf(c.At)}, dayTokens)
+		day := heading{day: dayOf(c.At)}
+		price := 0
+		if s.paid[day] || slices.Contains(headings, day) {
+			price = sessionTokens
+		}
+		pay(day, dayTokens)
+		pay(heading{day: day.day, session: c.Session}, price)
 	}
 	return cost, headings
 }

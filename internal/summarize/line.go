@@ -1,7 +1,7 @@
 package summarize
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 	"time"
 
@@ -60,15 +60,20 @@ func between(previous, next *quote) string {
 	return text + "\n  " + next.bullet
 }
 
-// Excerpts puts lines under their days. Where there are several sessions, it names each.
+// Excerpts puts lines under their days. On a day with several sessions, it names each.
 func Excerpts(lines []Line) string {
 	const idLength = 8
 	var b strings.Builder
-	hasSessions := slices.ContainsFunc(lines, func(l Line) bool { return l.Session != "" && l.Session != lines[0].Session })
+	firstSessions, isShared := map[time.Time]string{}, map[time.Time]bool{}
+	for _, l := range lines {
+		day := dayOf(l.At)
+		firstSessions[day] = cmp.Or(firstSessions[day], l.Session)
+		isShared[day] = isShared[day] || l.Session != firstSessions[day]
+	}
 	last := ""
 	for _, l := range lines {
 		heading := l.At.Format(time.DateOnly)
-		if hasSessions && l.Session != "" {
+		if isShared[dayOf(l.At)] && l.Session != "" {
 			heading += ", session " + message.OneLine(l.Session[:min(len(l.Session), idLength)])
 		}
 		if heading != last && !l.At.IsZero() {

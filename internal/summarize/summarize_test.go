@@ -81,7 +81,7 @@ func TestAListIsWholeOrMarkedAsCut(t *testing.T) {
 		"- The ledger skipped refunds because their sign was wrong in `post_entry`\n- I then took some more time"
 	work := new(talk).User("Fix it.").Run("ls", "a").Assistant(list)
 	mustHave(t, summaryOf(work, 400), strings.ReplaceAll(list, "\n", "\n  "))
-	mustHave(t, summaryOf(work, 60), "Changes: …\n  - The ledger skipped refunds because their sign was wrong in `post_entry` …")
+	mustHave(t, summaryOf(work, 56), "Changes: …\n  - The ledger skipped refunds because their sign was wrong in `post_entry` …")
 }
 
 func TestAStretchOfMereReadingSaysWhatWasRead(t *testing.T) {
@@ -187,12 +187,12 @@ func TestTheUsersWordsOutlastConclusionsAndMayRunOverTheTarget(t *testing.T) {
 	for day := range 12 {
 		request := fmt.Sprintf("Please make the %s page load its pictures only when someone scrolls to them", strings.Repeat("x", day+4))
 		requests = append(requests, request)
-		work := &talk{Later: time.Duration(day) * 24 * time.Hour, Session: fmt.Sprint("session", day)}
+		work := &talk{Later: time.Duration(day/11) * 24 * time.Hour, Session: fmt.Sprint("session", day)}
 		work.User(request).Run("make", "").Assistant("Pictures load lazily now, because the observer watches the viewport.")
 		all.Append(Read(work.Passages, nil))
 	}
 	summary := all.Summary(Size{Target: 200, Ceiling: 700})
-	mustHave(t, summary, append(requests, "[2026-03-04, session session2]\n")...)
+	mustHave(t, summary, append(requests, "[2026-03-02, session session2]\n", "[2026-03-03]\n")...)
 }
 
 func TestWhatAStoryLacksIsAddedBesideIt(t *testing.T) {
