@@ -19,7 +19,7 @@ const (
 	asked
 	// binding is a veto, a rule, or an exact value that the user gave.
 	binding
-	// replacing gives a new value to something that an earlier summary has an old one for.
+	// replacing gives a new value to something that an earlier summary has an old one for, unless both are the assistant's.
 	replacing
 )
 
@@ -80,6 +80,16 @@ func (c *candidate) hasAny(is func(*feature) bool) bool { return slices.Contains
 // saysSomething is false for "hi" and "please continue".
 func (c *candidate) saysSomething() bool {
 	return ledger.IsRefusal(c.text) || c.hasAny(func(f *feature) bool { return f.weight > 0 })
+}
+
+// firmness puts what the user has surely set ahead of a chat's remark that happens to have a number or a word of change.
+func (c *candidate) firmness() float64 {
+	const firm = 4
+	setsValue := c.value != nil && (c.value.Class == term.Value || c.cues.hasAny(bindingCues))
+	if c.source >= requested || c.isUsers() && setsValue {
+		return firm
+	}
+	return 1
 }
 
 // isSetting reports whether a quote gives something an exact value.

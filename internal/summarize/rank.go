@@ -192,8 +192,8 @@ func (c *candidate) currentScore() float64 {
 	// A statement can say something new in words that were used before. The overhead counts against scraps.
 	const restated, overhead = 0.3, 10
 	if c.priority >= binding {
-		// Each of these counts whatever its words, so the short ones go first.
-		return c.worth / float64(c.cost)
+		// Each of these counts whatever its words, so the firm and the short ones go first.
+		return c.firmness() * c.worth / float64(c.cost)
 	}
 	gain := 0.0
 	for _, f := range c.features {

@@ -19,7 +19,7 @@ type topic struct {
 // linkReplacements ties each value to the newest statements that may have replaced it, so that an old value never stands alone.
 func (r *ranking) linkReplacements() {
 	type saying struct{ label, text string }
-	said := make(map[saying]bool, len(r.candidates))
+	said := make(map[saying]*candidate, len(r.candidates))
 	r.newest = map[topic]*candidate{}
 	for i := range slices.Backward(r.candidates) {
 		c := &r.candidates[i]
@@ -28,10 +28,11 @@ func (r *ranking) linkReplacements() {
 		}
 		// "Yes" means something else each time.
 		const shortestRepeat = 3
-		if said[saying{c.label, c.text}] && len(c.features) >= shortestRepeat {
-			c.supersede()
+		if repeat := said[saying{c.label, c.text}]; repeat == nil {
+			said[saying{c.label, c.text}] = c
+		} else if len(c.features) >= shortestRepeat || c.value != nil && c.value.Class == term.Value {
+			c.giveWayTo(repeat)
 		}
-		said[saying{c.label, c.text}] = true
 		patterns := c.patterns()
 		for _, f := range c.features {
 			if patterns == nil || !f.isSubject() || f == c.value {
@@ -78,36 +79,39 @@ func (c *candidate) linkTo(later *candidate, subject *feature) {
 		return
 	}
 	isMereTalk := c.isUsers() && !later.isUsers() && !c.hasValueLike(later)
-	if !isSameSubject(subject, subject.quotes, c.subjectsSharedWith(later), isMereTalk) {
+	if !subject.isName() && !isSameSubject(subject.quotes, c.subjectsSharedWith(later), isMereTalk) {
 		return
 	}
 	if !slices.Contains(c.newer, later.index) {
 		c.newer = append(c.newer, later.index)
 	}
 	if subject.isName() && c.source < requested && c.hasValueLike(later) && c.value.Class == term.Value {
-		c.supersede()
+		c.giveWayTo(later)
 	}
 }
 
-// isSameSubject judges two statements that share so many subjects, of which one is given with the count of its uses.
+// isSameSubject judges two statements that share so many subjects, one of which has so many uses in all.
 // One word does not make the assistant's mere talk, which has no such value, replace what the user has set.
-func isSameSubject(subject *feature, uses, shared int, isMereTalk bool) bool {
+func isSameSubject(uses, shared int, isMereTalk bool) bool {
 	const mostUsesOfRare = 8
-	return subject.isName() || shared >= 2 || uses <= mostUsesOfRare && !isMereTalk
+	return shared >= 2 || uses <= mostUsesOfRare && !isMereTalk
 }
 
 func (c *candidate) hasValueLike(other *candidate) bool {
 	return c.value != nil && other.value != nil && c.pattern == other.pattern
 }
 
-// supersede puts a quote last, as a later one repeats it or surely replaces its value.
-func (c *candidate) supersede() {
+// giveWayTo puts a quote last, as a later one repeats it or surely replaces its value. That one takes over its duty to be kept.
+func (c *candidate) giveWayTo(later *candidate) {
 	const factor = 0.2
 	if !c.isSuperseded {
 		c.worth *= factor
 	}
 	c.isSuperseded = true
-	c.priority = c.leastPriority
+	later.leastPriority = max(later.leastPriority, c.leastPriority)
+	later.priority = max(later.priority, c.leastPriority)
+	c.leastPriority = optional
+	c.priority = optional
 }
 
 func (c *candidate) subjectsSharedWith(other *candidate) (count int) {

@@ -17,18 +17,21 @@ type fact struct {
 	subjects []string
 	// value is its most exact term, and pattern the kind of that. Both are empty for a decision in plain words.
 	value, pattern string
-	isUsers        bool
+	// Neither is set for a model's story, which tells of both.
+	isUsers, isAssistants bool
 }
 
 // StandingIn reads the text of a summary, whoever wrote it.
 func StandingIn(summary string) Standing {
 	s := Standing{}
 	words := newVocabulary(0)
-	isUsers := false
+	var speaker fact
 	for line := range strings.Lines(summary) {
-		isUsers = strings.HasPrefix(line, "user") || isUsers && strings.HasPrefix(line, " ")
+		if !strings.HasPrefix(line, " ") {
+			speaker = fact{isUsers: strings.HasPrefix(line, "user"), isAssistants: strings.HasPrefix(line, "assistant")}
+		}
 		for sentence := range prose.Sentences(line) {
-			s.add(sentence, isUsers, &words)
+			s.add(sentence, speaker, &words)
 		}
 	}
 	return s
@@ -39,16 +42,16 @@ func (n *Notes) Standing() Standing {
 	s := Standing{}
 	words := newVocabulary(len(n.quotes))
 	for _, q := range n.quotes {
-		s.add(q.text, q.isUsers(), &words)
+		s.add(q.text, fact{isUsers: q.isUsers(), isAssistants: !q.isUsers()}, &words)
 	}
 	return s
 }
 
-func (s Standing) add(sentence string, isUsers bool, words *vocabulary) {
-	if !isUsers && !strings.ContainsAny(sentence, "0123456789") || prose.IsQuestion(sentence) {
+// add fills in f, which has only its speaker, if the sentence is a fact.
+func (s Standing) add(sentence string, f fact, words *vocabulary) {
+	if !f.isUsers && !strings.ContainsAny(sentence, "0123456789") || prose.IsQuestion(sentence) {
 		return
 	}
-	f := &fact{isUsers: isUsers}
 	var value term.Term
 	var cues cue
 	for t := range term.All(sentence) {
@@ -60,13 +63,13 @@ func (s Standing) add(sentence string, isUsers bool, words *vocabulary) {
 			f.subjects = append(f.subjects, word.key)
 		}
 	}
-	if !isPlainValue(value) && (!isUsers || value.Text == "" && !cues.hasAny(bindingCues)) {
+	if !isPlainValue(value) && (!f.isUsers || value.Text == "" && !cues.hasAny(bindingCues)) {
 		return
 	}
 	f.value = value.Text
 	f.pattern = patternOf(value.Text)
 	for _, key := range f.subjects {
-		s[key] = append(s[key], f)
+		s[key] = append(s[key], &f)
 	}
 }
 
@@ -105,10 +108,11 @@ func (c *candidate) priorityOver(old *fact, t topic, uses int) priority {
 		}
 	}
 	isMereTalk := old.isUsers && !c.isUsers() && !hasLikeValue
+	isNamedAgain := hasLikeValue && t.subject.isName()
 	switch {
-	case !isSameSubject(t.subject, uses, shared, isMereTalk):
+	case !isNamedAgain && !isSameSubject(uses, shared, isMereTalk):
 		return optional
-	case hasLikeValue:
+	case hasLikeValue && (!old.isAssistants || c.isUsers()) && (c.value.Class > term.ShortNumber || shared >= 2):
 		return replacing
 	}
 	return binding

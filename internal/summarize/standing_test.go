@@ -25,3 +25,16 @@ func TestWhatReplacesAnEarlierSummarysValueIsKeptFirst(t *testing.T) {
 		mustHave(t, notes.Summary(room), c.newer)
 	}
 }
+
+func TestADecisionOutlastsRemarksThatOnlyLookLikeChanges(t *testing.T) {
+	const decision = "Please always quote 30301 when the travel scheduler comes up."
+	chat := new(talk).User(decision)
+	var earlier []Standing
+	for _, thing := range strings.Fields("garden piano kayak novel fence attic choir sauna canoe quilt") {
+		earlier = append(earlier, StandingIn("user: I have had the "+thing+" for 3 years."))
+		chat.User("New " + thing + " now!")
+	}
+	notes := Read(chat.Passages, nil)
+	notes.Follow(earlier)
+	mustHave(t, notes.Summary(Size{60, 60}), decision)
+}
