@@ -101,19 +101,28 @@ func (c *candidate) priorityOver(old *fact, t topic, uses int) priority {
 	if !hasLikeValue && t.pattern != anyPattern || c.value != nil && c.value.Text == old.value {
 		return optional
 	}
-	shared := 0
-	for _, f := range c.features {
-		if slices.Contains(old.subjects, f.key) {
-			shared++
-		}
-	}
+	shared := old.subjectsIn(c)
 	isMereTalk := old.isUsers && !c.isUsers() && !hasLikeValue
 	isNamedAgain := hasLikeValue && t.subject.isName()
 	switch {
 	case !isNamedAgain && !isSameSubject(uses, shared, isMereTalk):
 		return optional
-	case hasLikeValue && (!old.isAssistants || c.isUsers()) && (c.value.Class > term.ShortNumber || shared >= 2):
+	case hasLikeValue && c.surelyReplaces(old, shared):
 		return replacing
 	}
 	return binding
+}
+
+// surelyReplaces passes over a small number with one word in common, and the assistant's talk that follows its own.
+func (c *candidate) surelyReplaces(old *fact, shared int) bool {
+	return (c.isUsers() || !old.isAssistants) && (c.value.Class > term.ShortNumber || shared >= 2)
+}
+
+func (f *fact) subjectsIn(c *candidate) (count int) {
+	for _, word := range c.features {
+		if slices.Contains(f.subjects, word.key) {
+			count++
+		}
+	}
+	return count
 }
