@@ -55,9 +55,13 @@ func (t *task) escalate(ctx context.Context, passages []message.Passage, source 
 			return text, nil
 		}
 	}
+	grounds := t.grounds
+	if grounds == nil {
+		grounds = passages
+	}
 	var text string
 	asked, err := t.chain.Ask(ctx, func(turn *model.Turn) (err error) {
-		text, err = t.ask(ctx, turn, source, depth, want)
+		text, err = t.ask(ctx, turn, grounds, source, depth, want)
 		return err
 	})
 	t.count(asked.Usage)
@@ -92,7 +96,9 @@ func (t *task) quote(passages []message.Passage, want size) string {
 }
 
 // ask requests a detailed summary of one model and, if that is rejected, a terse one.
-func (t *task) ask(ctx context.Context, turn *model.Turn, source string, depth int, want size) (text string, err error) {
+func (t *task) ask(
+	ctx context.Context, turn *model.Turn, grounds []message.Passage, source string, depth int, want size,
+) (text string, err error) {
 	target := min(want.target, t.limits.replyTokens/2)
 	system := t.limits.systemPrompt(depth)
 	for _, order := range orders(target) {
@@ -103,7 +109,7 @@ func (t *task) ask(ctx context.Context, turn *model.Turn, source string, depth i
 			text, _ = tokens.Cut(source, target)
 			return text, nil
 		}
-		prompt := verify.Prompt{System: system, Source: source, Passages: t.grounds, Earlier: t.earlier, Ceiling: want.ceiling}
+		prompt := verify.Prompt{System: system, Source: source, Passages: grounds, Earlier: t.earlier, Ceiling: want.ceiling}
 		prompt.Frame = []string{recordStart, recordEnd, order}
 		err = turn.Call(ctx, request, func(reply model.Reply) (err error) {
 			if reply.CutOff {

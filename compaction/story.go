@@ -31,7 +31,11 @@ func (t *task) withModel(ctx context.Context, n *node, passages []message.Passag
 	if err != nil {
 		return "", err
 	}
-	t.grounds = slices.Concat(request, passages)
+	// A huge source goes in many pieces, and checking each against all of it would take quadratic time.
+	const largestGrounds = 100_000
+	if digestTokens <= largestGrounds {
+		t.grounds = slices.Concat(request, passages)
+	}
 	t.earlier = t.textBefore(ctx, n)
 	short = slices.Concat(request, short)
 	story, err := t.fit(ctx, short, message.Format(short), n.depth, storysShare(want, digestTokens))

@@ -42,7 +42,8 @@ type task struct {
 	// notes are on the messages under the summary, whatever its depth.
 	notes     *summarize.Notes
 	standings *standings
-	// grounds are the passages that a model's statements must rest on, uncut. earlier, if set, returns the text before them.
+	// grounds are the passages that a model's statements must rest on, uncut. Without them, a piece has its own.
+	// earlier, if set, returns the text before them.
 	grounds []message.Passage
 	earlier func() string
 
