@@ -5,14 +5,11 @@ import (
 	"runtime/debug"
 
 	"lcmd/internal/config"
-	"lcmd/internal/model/provider"
 )
 
 const (
 	// heapLimit leaves room, within 100 MB, for the program itself and for SQLite.
 	heapLimit = 46 << 20
-	// Ollama's client takes a buffer of 8 MB for each call. Under heapLimit, each call would start a collection.
-	heapLimitWithOllama = 58 << 20
 	// The summaries that wait for a batch would fill most of heapLimit.
 	heapLimitWithBatches = 52 << 20
 )
@@ -28,10 +25,7 @@ func tuneCollector(limit int64) {
 
 // tuneCollectorFor suits the collector to a command that makes many calls to the chosen model.
 func tuneCollectorFor(cfg config.Config) {
-	switch {
-	case cfg.Model.Provider == provider.Ollama:
-		tuneCollector(heapLimitWithOllama)
-	case cfg.UsesBatches():
+	if cfg.UsesBatches() {
 		tuneCollector(heapLimitWithBatches)
 	}
 }

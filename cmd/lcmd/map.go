@@ -130,7 +130,6 @@ func (f *mapFlags) run(cmd *cobra.Command, _ []string, cfg config.Config) (err e
 
 	monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel, "Lines")
 	job.Log, job.Progress = monitor.Log, monitor.Progress
-	tuneCollectorFor(cfg)
 	report, err := job.Run(ctx)
 	monitor.Close()
 	if _, isInput := errors.AsType[mapper.InputError](err); isInput {

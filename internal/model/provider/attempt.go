@@ -82,7 +82,7 @@ const usualRoom, largestRoom = 8192, 24576
 // withRoom raises the request's limit by room, as far as the model allows.
 func (c *Client) withRoom(request model.Request, room int64) model.Request {
 	extra := int(room)
-	if c.limits.context > 0 {
+	if extra > 0 && c.limits.context > 0 {
 		extra = max(min(extra, c.limits.context-request.Tokens()*5/4-request.MaxTokens), 0)
 	}
 	request.MaxTokens = atMost(request.MaxTokens+extra, c.limits.output)
@@ -157,6 +157,8 @@ func (c *Client) attemptWithin(ctx context.Context, request model.Request, reser
 func costOf(request model.Request, got answer, err error) usage {
 	failure, _ := errors.AsType[callError](err)
 	switch {
+	case err == nil && got.usage.prompt > 0 && got.usage.reply > 0:
+		return got.usage
 	case err == nil:
 		return usage{
 			cmp.Or(max(got.usage.prompt, 0), request.Tokens()),

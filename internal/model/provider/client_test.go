@@ -2,10 +2,16 @@ package provider
 
 import (
 	"cmp"
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -165,23 +171,37 @@ func TestAModelThatRunsElsewhereIsNotLocal(t *testing.T) {
 	}
 }
 
-func TestAnOllamaCallTakesOneBufferAndKeepsNone(t *testing.T) {
-	const clientsBuffer, slack = 8_000_000, 2 << 20
+func TestAnOllamaCallTakesLittleMemory(t *testing.T) {
 	client := connect(t, options(testkit.NewOllama(t, 8192, testkit.Sound).URL))
 	var before, after runtime.MemStats
-	runtime.GC()
 	runtime.ReadMemStats(&before)
 	_, err := client.Complete(t.Context(), small)
 	testkit.Must(t, err)
-	runtime.GC()
 	runtime.ReadMemStats(&after)
-	if taken := after.TotalAlloc - before.TotalAlloc; taken > clientsBuffer+slack {
+	if taken := after.TotalAlloc - before.TotalAlloc; taken > 2<<20 {
 		t.Errorf("it took %d bytes", taken)
 	}
-	if after.HeapAlloc > before.HeapAlloc+slack {
-		t.Errorf("it kept %d bytes", after.HeapAlloc-before.HeapAlloc)
+}
+
+func TestAnOllamaCallIsSignedAsOllamasClientSigns(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("OLLAMA_AUTH", "1")
+	_, private, err := ed25519.GenerateKey(nil)
+	testkit.Must(t, err)
+	encoded, err := x509.MarshalPKCS8PrivateKey(private)
+	testkit.Must(t, err)
+	testkit.Must(t, os.Mkdir(filepath.Join(home, ".ollama"), 0o700))
+	key := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded})
+	testkit.Must(t, os.WriteFile(filepath.Join(home, ".ollama", "id_ed25519"), key, 0o600))
+	s := serve(t, shown, finished(Ollama))
+	_, err = complete(t, options(s.URL))
+	testkit.Must(t, err)
+	call := s.calls()[0]
+	signature := base64.StdEncoding.EncodeToString(ed25519.Sign(private, []byte("POST,"+call.url)))
+	if got := call.header.Get("Authorization"); !strings.Contains(call.url, "?ts=") || !strings.HasSuffix(got, ":"+signature) {
+		t.Errorf("%s was signed with %q", call.url, got)
 	}
-	runtime.KeepAlive(client)
 }
 
 func TestAnOllamaConnectionThatBreaksOffMayHaveCostAll(t *testing.T) {

@@ -51,12 +51,11 @@ type response struct {
 func (r response) mentions(wordings ...string) bool { return mentions(string(r.body), wordings...) }
 
 // exchange sends a POST, or a GET if body is nil. Any status is a response.
-func (e endpoint) exchange(ctx context.Context, path string, body object) (response, error) {
+func (e endpoint) exchange(ctx context.Context, path string, body any) (response, error) {
 	request, err := newRequest(ctx, e.base.JoinPath(path), body)
 	if err != nil {
 		return response{}, err
 	}
-	request.Header.Set("Content-Type", "application/json")
 	got, err := e.client.Do(request)
 	if err != nil {
 		return response{}, err
@@ -72,7 +71,7 @@ func (e endpoint) exchange(ctx context.Context, path string, body object) (respo
 	return parseResponse(got.StatusCode, data, e.opts.APIKey), nil
 }
 
-func newRequest(ctx context.Context, to *url.URL, body object) (*http.Request, error) {
+func newRequest(ctx context.Context, to *url.URL, body any) (*http.Request, error) {
 	if body == nil {
 		return http.NewRequestWithContext(ctx, http.MethodGet, to.String(), nil)
 	}
@@ -80,26 +79,31 @@ func newRequest(ctx context.Context, to *url.URL, body object) (*http.Request, e
 	if err != nil {
 		return nil, err
 	}
-	return http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(data))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	return request, nil
 }
 
 func parseResponse(status int, body []byte, key string) response {
-	var envelope object
-	_ = json.Unmarshal(body, &envelope) // a proxy's error page is quoted as it is
-	problem, _ := envelope["error"].(object)
-	detailed, _ := problem["message"].(string)
-	plain, _ := envelope["error"].(string)
-	message := cmp.Or(detailed, plain)
+	problem := gjson.GetBytes(body, "error")
+	message := cmp.Or(problem.Get("message").Str, problem.Str)
 	// OpenRouter passes on what the model's own server said.
-	if raw := gjson.GetBytes(body, "error.metadata.raw").String(); raw != "" {
+	if raw := problem.Get("metadata.raw").String(); raw != "" {
 		message += ": " + cmp.Or(gjson.Get(raw, "error.message").Str, raw)
 	}
-	if status == http.StatusOK && message != "" {
+	if status == http.StatusOK && message == "" {
+		return response{status: status, body: body}
+	}
+	if status == http.StatusOK {
 		status = http.StatusBadGateway
-		if code, _ := problem["code"].(float64); code >= 400 && code < 600 {
+		if code := problem.Get("code").Num; code >= 400 && code < 600 {
 			status = int(code)
 		}
 	}
+	// A proxy's error page is quoted as it is.
 	return response{status: status, body: body, said: quote(cmp.Or(message, string(body)), key)}
 }
 

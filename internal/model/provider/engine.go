@@ -117,7 +117,7 @@ func (e endpoint) askNatively(ctx context.Context, listed listedModel) (serverId
 }
 
 func (e endpoint) askOllama(ctx context.Context) (serverIdentity, int) {
-	client := newOllamaClient(e.base.JoinPath(".."), e.client.Transport)
+	client := api.NewClient(e.base.JoinPath(".."), e.client)
 	shown, err := client.Show(ctx, &api.ShowRequest{Model: e.opts.Model})
 	if err == nil {
 		return ollamaIdentity(shown, origin(e.base)), trainedContext(shown)

@@ -1,19 +1,14 @@
 package provider
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-
-	"lcmd/internal/model"
 
 	"github.com/ollama/ollama/api"
 	ollamamodel "github.com/ollama/ollama/types/model"
@@ -23,6 +18,7 @@ import (
 type ollama struct {
 	opts   Options
 	base   *url.URL
+	http   *http.Client
 	client *api.Client
 	window int
 	think  api.ThinkValue
@@ -30,34 +26,8 @@ type ollama struct {
 
 func newOllama(opts Options, base *url.URL, g *gate) *ollama {
 	base.Path = strings.TrimSuffix(base.Path, "/v1")
-	return &ollama{opts: opts, base: base, client: newOllamaClient(base, newTransport(bearer(opts.APIKey), g))}
-}
-
-func newOllamaClient(base *url.URL, next http.RoundTripper) *api.Client {
-	return api.NewClient(base, httpClient(ollamaTransport{next}))
-}
-
-// ollamaTransport suits a response to api.Client.Chat. That holds a buffer of 8 MB for as long as
-// it reads, so it gets the stream only once that has ended. Of an error it reads only the first
-// line, and it takes one with no line for success, so an error's body becomes exactly one line.
-type ollamaTransport struct{ next http.RoundTripper }
-
-func (t ollamaTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := t.next.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, largestResponse))
-	// A body that broke off later is passed on: send finds that its last piece is missing.
-	if err != nil && len(body) == 0 {
-		return nil, err
-	}
-	if response.StatusCode >= http.StatusBadRequest {
-		body = append(bytes.ReplaceAll(body, []byte("\n"), []byte(" ")), '\n')
-	}
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	return response, nil
+	through := httpClient(newTransport(bearer(opts.APIKey), g))
+	return &ollama{opts: opts, base: base, http: through, client: api.NewClient(base, through)}
 }
 
 // inspect fixes the window: Ollama would lower too large a num_ctx without a word.
@@ -94,54 +64,6 @@ func trainedContext(shown *api.ShowResponse) int {
 	return int(most)
 }
 
-func (o *ollama) chatRequest(request model.Request) *api.ChatRequest {
-	var messages []api.Message
-	if request.System != "" {
-		messages = append(messages, api.Message{Role: "system", Content: request.System})
-	}
-	return &api.ChatRequest{
-		Model:    o.opts.Model,
-		Messages: append(messages, api.Message{Role: "user", Content: request.User}),
-		Format:   json.RawMessage(request.Schema),
-		Think:    &o.think,
-		// By default Ollama drops the start of a prompt that is too long, and says nothing.
-		Truncate: new(false),
-		Shift:    new(false),
-		Options:  map[string]any{"num_ctx": o.window, "num_predict": request.MaxTokens, "temperature": 0.2},
-	}
-}
-
-func (o *ollama) send(ctx context.Context, request model.Request) (answer, error) {
-	var text strings.Builder
-	var last api.ChatResponse
-	var reasoned bool
-	err := o.client.Chat(ctx, o.chatRequest(request), func(response api.ChatResponse) error {
-		text.WriteString(response.Message.Content)
-		// Some models think whatever they are told.
-		reasoned = reasoned || response.Message.Thinking != ""
-		last = response
-		return nil
-	})
-	switch {
-	case err != nil:
-		return answer{}, o.explain(err)
-	case !last.Done:
-		return answer{}, callError{
-			message:     o.fail("sent no complete answer; check that it is running and not overloaded"),
-			isTransient: true, mayBeRequest: true, cost: mayCostAll,
-		}
-	}
-	got := answer{
-		text: text.String(), cutOff: last.DoneReason != "stop", reasoned: reasoned,
-		usage: usage{last.PromptEvalCount, last.EvalCount},
-	}
-	if cached := last.PromptEvalCachedCount; cached != nil {
-		got.usage.prompt = withCached(got.usage.prompt, *cached)
-	}
-	got.dropThoughts()
-	return got, nil
-}
-
 func (o *ollama) fail(format string, args ...any) string {
 	return "Ollama at " + origin(o.base) + " " + fmt.Sprintf(format, args...)
 }
@@ -152,7 +74,10 @@ func (o *ollama) explain(err error) callError {
 		message := o.fail("cannot be reached (%v); start it with `ollama serve`, or set %s", failed.Err, o.opts.urlSetting())
 		return unreachable(message, err)
 	}
-	r := ollamaResponse(err, o.opts.APIKey)
+	return o.explainResponse(ollamaResponse(err, o.opts.APIKey))
+}
+
+func (o *ollama) explainResponse(r response) callError {
 	switch {
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
 		return callError{message: o.fail("refused the credentials; set %s to a valid key, or run `ollama signin`", o.opts.keySetting())}
