@@ -50,7 +50,7 @@ var (
 		"Permission for this tool use was denied. The tool use was rejected",
 		"[Operation Cancelled] Reason: User denied", "[Operation Cancelled] Reason: User did not allow",
 	}
-	// shortRejection is how Codex and OpenClaw word all of it.
+	// shortRejection is how Codex and OpenClaw word all of it, in a line.
 	shortRejection = lazy.Compile(`^(?:[^\n]*rejected by user\W*$|user rejected MCP tool call|Exec denied \([^)\n]*user-denied\))`)
 )
 
@@ -67,7 +67,9 @@ func Rejection(result message.Passage) (said string, isRejected bool) {
 		return "", false
 	}
 	if !slices.ContainsFunc(rejections, starts) {
-		return "", shortRejection().MatchString(result.Text)
+		firstLine, _, _ := strings.Cut(result.Text, "\n")
+		mayBe := strings.Contains(firstLine, "rejected") || strings.Contains(firstLine, "denied")
+		return "", mayBe && shortRejection().MatchString(result.Text)
 	}
 	_, said, _ = strings.Cut(result.Text, "he user said:")
 	said, _, _ = strings.Cut(said, "\nNote: The user's next message")

@@ -181,7 +181,8 @@ func TestOnlyAnIndexThatIsInUseIsTended(t *testing.T) {
 	if found(t, h.library(Options{KeepIndex: true}), small) != "msg#1" || covered() != 0 {
 		t.Error("a search of a small session failed, or led to an index")
 	}
-	h.pad(1, smallestIndexed)
+	const smallestTended = 10_000
+	h.pad(1, smallestTended)
 	if covered() != 0 {
 		t.Error("an agent's conversations got an index unasked")
 	}

@@ -110,17 +110,15 @@ func (a *adder) addDocument(ctx context.Context, d document) error {
 
 func (a *adder) addPassage(conversation int64, p passage) error {
 	a.passages++
-	if p.id.kind().isSpeech() {
-		if err := a.addSpeech(conversation, p); err != nil {
-			return err
-		}
-	}
 	text := p.text + p.overlap
 	names := ""
 	if p.id.kind().isSpeech() {
 		names = strings.Join(distinct(partsOfNames(p.text)), " ")
+		if err := a.addSpeech(conversation, p); err != nil {
+			return err
+		}
 	}
-	if a.sieve != nil && !a.sieve.admit(text+" "+names) {
+	if a.sieve != nil && !a.sieve.admit(text+" "+names, p.id.kind()) {
 		return nil
 	}
 	a.isInUse = true

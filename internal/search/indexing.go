@@ -16,6 +16,8 @@ const (
 	// A search scans rather than index fewer messages than this, or start an index for fewer than smallestIndexed.
 	smallestUpdate  = 300
 	smallestIndexed = 2000
+	// A night cannot know whether anyone will search, so it starts one only where a scan would be felt.
+	smallestTended = 10_000
 	// A search spends about this long on the index at most, and the next goes on.
 	indexingTime = 10 * time.Second
 	// Each transaction adds this much.
@@ -54,8 +56,8 @@ func (c Corpus) holdingsFor(ctx context.Context, r Request, documents []document
 // that f names are enough to need one. What it has done stands if ctx ends first.
 func (ix Index) Tend(ctx context.Context, f history.Filter) error {
 	if _, err := os.Stat(ix.Path); err != nil {
-		n, err := ix.corpus.Content.DB.Count(ctx, f, 0, smallestIndexed)
-		if n < smallestIndexed || err != nil {
+		n, err := ix.corpus.Content.DB.Count(ctx, f, 0, smallestTended)
+		if n < smallestTended || err != nil {
 			return err
 		}
 	}

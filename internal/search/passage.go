@@ -133,7 +133,7 @@ type authored struct {
 // byAuthor divides the blocks of a message by who wrote them, in the order of the kinds.
 func byAuthor(m store.Message, blocks []content.Block) (all []authored) {
 	for _, b := range content.Attributed(m, blocks) {
-		if said := vetoIn(b.Text); said != "" && b.Kind == content.KindToolError {
+		if said := vetoIn(b); said != "" {
 			all = append(all, authored{content.Block{Kind: content.KindText, Text: store.Literal(said)}, kindRequest})
 			b.Text = store.Literal(strings.Replace(b.Text.Head, said, "", 1))
 		}
@@ -143,12 +143,15 @@ func byAuthor(m store.Message, blocks []content.Block) (all []authored) {
 	return all
 }
 
-// vetoIn returns what the user typed when rejecting a call, if an error with this text says so.
-func vetoIn(text store.Text) string {
-	if !text.IsWhole() {
-		return ""
+// vetoIn returns what the user typed when rejecting a call, if b is its result.
+func vetoIn(b content.Block) (said string) {
+	result := message.Passage{Kind: message.ToolResult, Name: b.Tool, Text: b.Text.Head}
+	if b.Kind == content.KindToolError {
+		result.Kind = message.ToolError
 	}
-	said, _ := ledger.Rejection(message.Passage{Kind: message.ToolError, Text: text.Head})
+	if b.Text.IsWhole() && kindOf("", b) == kindResult {
+		said, _ = ledger.Rejection(result)
+	}
 	return said
 }
 

@@ -10,31 +10,47 @@ import (
 	"lcmd/internal/text/prose"
 )
 
-// For a question, a scan indexes this many passages for the sake of one term. The rest need a rarer one.
-const mostAdmitted = 1000
-
 // sieve spares a scratch index the text that cannot match, which is most of what a scan reads.
 type sieve struct {
 	*FullText
 	isQuestion bool
-	// admitted and passedOver count the passages that may have each term, by its phrase.
-	admitted, passedOver map[string]int
+	seen       map[group]int
+	// passedOver counts the passages that may have a term and were not admitted, by its phrase.
+	passedOver map[string]int
+}
+
+// group is the passages that may have a term among so many of a question's. Only its first few are
+// worth indexing: the others have a rarer term, or would lose to a passage that has one, or more terms.
+type group struct {
+	term, terms int
+	isTraffic   bool
+}
+
+func (g group) room() int {
+	const forProse, forTraffic = 400, 20
+	if g.isTraffic {
+		return forTraffic
+	}
+	return forProse
 }
 
 func newSieve(q *FullText, isQuestion bool) *sieve {
-	return &sieve{FullText: q, isQuestion: isQuestion, admitted: map[string]int{}, passedOver: map[string]int{}}
+	return &sieve{FullText: q, isQuestion: isQuestion, seen: map[group]int{}, passedOver: map[string]int{}}
 }
 
 // admit reports whether a passage is worth indexing, and counts it.
-func (s *sieve) admit(text string) (isAdmitted bool) {
+func (s *sieve) admit(text string, k kind) (isAdmitted bool) {
 	phrases := s.possibleIn(text)
-	for _, phrase := range phrases {
-		isAdmitted = isAdmitted || !s.isQuestion || s.admitted[phrase] < mostAdmitted
+	if !s.isQuestion {
+		return len(phrases) > 0
 	}
-	for _, phrase := range phrases {
-		if isAdmitted {
-			s.admitted[phrase]++
-		} else {
+	for term := range phrases {
+		g := group{term, len(phrases), !k.isSpeech() && k != kindDocument}
+		s.seen[g]++
+		isAdmitted = isAdmitted || s.seen[g] <= g.room()
+	}
+	if !isAdmitted {
+		for _, phrase := range phrases {
 			s.passedOver[phrase]++
 		}
 	}

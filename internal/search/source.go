@@ -135,10 +135,10 @@ func (c Corpus) eachMessage(ctx context.Context, span history.Span, f history.Fi
 	if err != nil {
 		return err
 	}
-	// A scan leaves out long texts, and the marks that tell the user's words from the host's.
+	// A scan leaves out long texts, and the marks that tell the user's words from the host's and a tool's.
 	byID := map[int64]store.Message{}
 	for _, m := range scanned {
-		if m.IsWhole() && vetoIn(m.Content) == "" {
+		if m.IsWhole() && vetoIn(content.Block{Kind: content.KindToolError, Text: m.Content}) == "" {
 			byID[m.ID] = m
 		}
 	}

@@ -22,6 +22,9 @@ const (
 // Messages returns those of the given messages that exist, in the given order, with nothing cleaned or left out.
 // Of a long text it reads the head, and Slices has the rest.
 func (h *Reader) Messages(ctx context.Context, ids []int64) ([]store.Message, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	return conn.Get(ctx, h.db, func(tx conn.Tx) (messages []store.Message, err error) {
 		var headErr error
 		err = tables.EachMessage(tx, ids, tables.ForRecall, func(m store.Message) {

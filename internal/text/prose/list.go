@@ -12,7 +12,7 @@ import (
 // Entries returns the list that follows the line "[name]" in a file of word lists, up to the next blank line.
 // Commas and line ends separate its entries. The files are embedded, so a missing list is a bug and panics.
 func Entries(file, name string) []string {
-	_, list, found := strings.Cut("\n"+file, "\n["+name+"]\n")
+	_, list, found := strings.Cut(file, "["+name+"]\n")
 	if !found {
 		panic("there is no word list " + name)
 	}
