@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/prose"
 )
 
@@ -56,7 +55,7 @@ func (s Statement) Rules() (rules []string) {
 var anyLasting = prose.ReadList(wordLists, "rule label", "rule opener", "after the verb", "obligation", "from now on",
 	"each time", "preference", "wherever", "lasting", "lasting, unspaced")
 
-var clauseBreak = lazy.Compile(`[,;:] | [-–—] |—`)
+var clausesOf = prose.Splitter(", ", "; ", ": ", " - ", " – ", " — ", "—")
 
 // IsRule reports whether a sentence that the user typed gives a standing rule, such as "Never deploy on Fridays."
 // That takes both an order and a sign that it is to last.
@@ -82,7 +81,7 @@ func hasFormOfRule(sentence string) bool {
 		return clauseOf(rest).isDirection()
 	}
 	var clauses []clause
-	for _, text := range clauseBreak().Split(sentence, -1) {
+	for _, text := range clausesOf(sentence) {
 		if c := clauseOf(text); len(c) > 0 {
 			clauses = append(clauses, c)
 		}

@@ -42,27 +42,26 @@ type heading struct {
 // choose marks the quotes to keep, of those that are allowed.
 func (r *ranking) choose(size Size, isAllowed func(*candidate) bool) []bool {
 	s := selection{ranking: r, kept: make([]bool, len(r.candidates)), paid: map[heading]bool{}}
-	var waiting queue
+	waiting := make(queue, 0, len(r.candidates))
 	for i := range r.candidates {
 		if c := &r.candidates[i]; c.weight > 0 && isAllowed(c) {
-			c.score = c.currentScore()
-			waiting = append(waiting, c)
+			waiting = append(waiting, bid{c, c.priority, c.currentScore()})
 		}
 	}
 	waiting.demoteRequestsOver(size.Ceiling * 3 / 4)
 	heap.Init(&waiting)
 	room := size.Ceiling
 	var conclusions []*candidate
-	for c := waiting.next(); c != nil; c = waiting.next() {
-		if c.priority == optional && c.score < leastScore {
+	for b, found := waiting.next(); found; b, found = waiting.next() {
+		if b.priority == optional && b.score < leastScore {
 			break
 		}
-		if c.priority < asked {
+		if b.priority < asked {
 			// However much the user said, some room is left for what came of it.
 			room = min(room, max(size.Target, s.used+size.Target/4))
 		}
-		if s.keepIfFits(c, room) && c.source == concluded {
-			conclusions = append(conclusions, c)
+		if s.keepIfFits(b.candidate, room) && b.source == concluded {
+			conclusions = append(conclusions, b.candidate)
 		}
 	}
 	for _, c := range conclusions {
@@ -106,14 +105,14 @@ func (q *quote) opensMainItem() bool {
 // demoteRequestsOver has requests compete with the rest if they cannot all be kept.
 func (q queue) demoteRequestsOver(room int) {
 	const labelTokens = 2
-	for _, c := range q {
-		if c.priority >= asked {
-			room -= c.cost + labelTokens
+	for _, b := range q {
+		if b.priority >= asked {
+			room -= b.cost + labelTokens
 		}
 	}
-	for _, c := range q {
-		if room < 0 && c.priority == asked {
-			c.priority = optional
+	for i := range q {
+		if room < 0 && q[i].priority == asked {
+			q[i].priority = optional
 		}
 	}
 }

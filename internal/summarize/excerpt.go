@@ -36,9 +36,7 @@ func (n *Notes) Excerpter(frame Frame) func(room int) []Line {
 	}
 	isAllowed := func(c *candidate) bool { return c.priority >= leading || !frame.Elsewhere[c.MessageID] }
 	return func(room int) []Line {
-		for _, f := range r.features {
-			f.isCovered = false
-		}
+		r.uncover()
 		return linesOf(n.quotes, r.choose(Size{room, room}, isAllowed))
 	}
 }

@@ -1,59 +1,52 @@
 package summarize
 
-import (
-	"strings"
-
-	"lcmd/internal/text/prose"
-	"lcmd/internal/text/term"
-)
+import "lcmd/internal/text/term"
 
 // IsMostlyMissingFrom reports whether a story forgot most of the notes: it is about something else,
-// or it lacks most of the values that the assistant gave. It ranks nothing, as most stories are good.
+// or it lacks most of the values that the assistant gave.
 func (n *Notes) IsMostlyMissingFrom(story string) bool {
-	told := map[string]bool{}
-	exactTerms := 0
-	for t := range term.All(story) {
-		if t.IsExact() && !told[keyOf(t)] {
-			exactTerms++
-		}
-		told[keyOf(t)] = true
-	}
-	return n.isOtherSubject(told) || n.lacksValues(told, exactTerms)
+	r := n.rank()
+	r.cover(story)
+	return r.isOtherSubject() || r.lacksValues()
 }
 
-// isOtherSubject goes by a sample of the quotes. A faithful story has a fifth to a half of their words.
-func (n *Notes) isOtherSubject(told map[string]bool) bool {
-	const sampled, fewestWords, leastShare = 48, 30, 0.1
+// isOtherSubject reports whether few of the quotes' words are covered. A faithful story has a fifth to a half of them.
+func (r *ranking) isOtherSubject() bool {
+	const fewestWords, leastShare = 30, 0.1
 	held, all := 0, 0
-	for i := 0; i < len(n.quotes); i += 1 + len(n.quotes)/sampled {
-		for t := range term.All(n.quotes[i].text) {
-			key := keyOf(t)
-			if t.Class == term.ShortWord || cuesByKey[key].hasAny(fillerCue|courtesyCue) || prose.IsStopWord(key) {
-				continue
-			}
-			all++
-			if told[key] {
-				held++
-			}
+	for _, f := range r.features {
+		if f.Class == term.ShortWord || f.cues.hasAny(fillerCue|courtesyCue) {
+			continue
+		}
+		all += f.quotes
+		if f.isCovered {
+			held += f.quotes
 		}
 	}
 	return all >= fewestWords && float64(held) < leastShare*float64(all)
 }
 
-// lacksValues weighs the assistant's values that a story lacks against all the exact terms that it has, since
+// lacksValues weighs the assistant's values that are not covered against all the exact terms that are, since
 // a good story of much work leaves many out. The user's values do not count: they are added to any story.
-func (n *Notes) lacksValues(told map[string]bool, exactTerms int) bool {
+func (r *ranking) lacksValues() bool {
 	const mostPerTerm = 3
-	missing := map[string]bool{}
-	for _, q := range n.quotes {
-		if q.source > chatted || q.weight == 0 || !strings.ContainsAny(q.text, "0123456789") {
+	missing := map[*feature]bool{}
+	for i := range r.candidates {
+		c := &r.candidates[i]
+		if c.source > chatted || c.weight == 0 {
 			continue
 		}
-		for t := range term.All(q.text) {
-			if t.Class == term.Value && !told[keyOf(t)] {
-				missing[keyOf(t)] = true
+		for _, f := range c.features {
+			if f.Class == term.Value && !f.isCovered {
+				missing[f] = true
 			}
 		}
 	}
-	return len(missing) > mostPerTerm*exactTerms
+	told := 0
+	for _, f := range r.features {
+		if f.IsExact() && f.isCovered {
+			told++
+		}
+	}
+	return len(missing) > mostPerTerm*told
 }

@@ -21,6 +21,8 @@ type Notes struct {
 	files []string
 	// earlier is what the summaries before them say, until they are next ranked.
 	earlier []Standing
+	// ranked is their ranking, from when it is first needed until the quotes change.
+	ranked *ranking
 }
 
 // quote is the unit that a summary keeps or leaves out: a sentence, a heading or an item of a list.
@@ -103,6 +105,7 @@ func Read(passages []message.Passage, fileIDs []string) *Notes {
 // Append adds the notes on the next stretch.
 func (n *Notes) Append(later *Notes) {
 	n.quotes = append(n.quotes, later.quotes...)
+	n.ranked = nil
 	n.work.Append(later.work)
 	for _, id := range later.files {
 		if !slices.Contains(n.files, id) {
@@ -151,4 +154,5 @@ func (n *Notes) keepOnly(isKept []bool) {
 		kept[places[i]].needs = needs
 	}
 	n.quotes = slices.Clone(kept)
+	n.ranked = nil
 }

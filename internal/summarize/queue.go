@@ -1,36 +1,50 @@
 package summarize
 
-import (
-	"cmp"
-	"container/heap"
-)
+import "container/heap"
 
-// queue is a heap with the best candidate on top, and the newer one on a tie.
-type queue []*candidate
+// bid is a candidate's place in one selection.
+type bid struct {
+	*candidate
+	priority priority
+	score    float64
+}
+
+// queue is a heap with the best bid on top, and the newer one on a tie.
+type queue []bid
 
 func (q queue) Len() int      { return len(q) }
 func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+
 func (q queue) Less(i, j int) bool {
-	a, b := q[i], q[j]
-	return cmp.Or(cmp.Compare(a.priority, b.priority), cmp.Compare(a.score, b.score), cmp.Compare(a.index, b.index)) > 0
-}
-func (q *queue) Push(c any) { *q = append(*q, c.(*candidate)) }
-func (q *queue) Pop() any {
-	last := (*q)[len(*q)-1]
-	*q = (*q)[:len(*q)-1]
-	return last
+	switch a, b := &q[i], &q[j]; {
+	case a.priority != b.priority:
+		return a.priority > b.priority
+	case a.score != b.score:
+		return a.score > b.score
+	default:
+		return a.index > b.index
+	}
 }
 
-// next returns the best candidate not yet offered, or nil after the last.
-func (q *queue) next() *candidate {
+func (q *queue) Push(b any) { *q = append(*q, b.(bid)) }
+
+// Pop returns nothing, as next has read the bid already.
+func (q *queue) Pop() any {
+	*q = (*q)[:len(*q)-1]
+	return nil
+}
+
+// next returns the best bid not yet offered.
+func (q *queue) next() (_ bid, found bool) {
 	for len(*q) > 0 {
 		best := (*q)[0]
 		if score := best.currentScore(); score < best.score {
-			best.score = score
+			(*q)[0].score = score
 			heap.Fix(q, 0)
 			continue
 		}
-		return heap.Pop(q).(*candidate)
+		heap.Pop(q)
+		return best, true
 	}
-	return nil
+	return bid{}, false
 }

@@ -25,7 +25,6 @@ type candidate struct {
 	priority priority
 	// worth is its weight with its cues, and rarity scales the worth of its values.
 	worth, rarity float64
-	score         float64
 	// newer lists the later quotes that may replace what it says.
 	newer []int
 	// isSuperseded is set if a later quote repeats it, or surely replaces its value.
@@ -42,14 +41,17 @@ type ranking struct {
 	newest map[topic]*candidate
 }
 
-// rank ranks the notes in the light of the summaries before them, which it then lets go of.
+// rank returns the ranking of the notes, with nothing covered. It takes in the summaries before them, and then lets go of those.
 func (n *Notes) rank() *ranking {
-	r := newRanking(n.quotes)
+	if n.ranked == nil {
+		n.ranked = newRanking(n.quotes)
+	}
 	if n.earlier != nil {
-		r.raiseReplacements(n.earlier)
+		n.ranked.raiseReplacements(n.earlier)
 	}
 	n.earlier = nil
-	return r
+	n.ranked.uncover()
+	return n.ranked
 }
 
 func newRanking(quotes []quote) *ranking {
@@ -213,5 +215,11 @@ func (c *candidate) currentScore() float64 {
 func (r *ranking) cover(text string) {
 	for t := range term.All(text) {
 		r.featureOf(t).isCovered = true
+	}
+}
+
+func (r *ranking) uncover() {
+	for _, f := range r.features {
+		f.isCovered = false
 	}
 }

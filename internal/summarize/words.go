@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lcmd/internal/text/literals"
+	"lcmd/internal/text/memo"
 	"lcmd/internal/text/prose"
 	"lcmd/internal/text/term"
 )
@@ -67,7 +68,7 @@ func readCues() map[string]cue {
 
 func cuesOf(text string) (cues cue) {
 	for t := range term.All(text) {
-		cues |= cuesByKey[keyOf(t)]
+		cues |= meaningOf(t).cues
 		if isPlainValue(t) {
 			cues |= valueCue
 		}
@@ -82,6 +83,33 @@ func keyOf(t term.Term) string {
 		return key
 	}
 	return prose.Stem(key)
+}
+
+// meaning is what a term says wherever it stands.
+type meaning struct {
+	key                 string
+	cues                cue
+	isStopWord, isLower bool
+}
+
+func meaningOf(t term.Term) meaning {
+	switch {
+	case t.IsExact():
+		key := keyOf(t)
+		return meaning{key: key, cues: cuesByKey[key]}
+	case t.Class == term.ShortWord:
+		return meaningOfShortWord(t.Text)
+	}
+	return meaningOfWord(t.Text)
+}
+
+var meaningOfShortWord, meaningOfWord = meanings(term.ShortWord), meanings(term.Word)
+
+func meanings(class term.Class) func(word string) meaning {
+	return memo.Of(func(word string) meaning {
+		key, lower := keyOf(term.Term{Text: word, Class: class}), strings.ToLower(word)
+		return meaning{key: key, cues: cuesByKey[key], isStopWord: prose.IsStopWord(lower), isLower: word == lower}
+	})
 }
 
 // feature is a term, counted over all the quotes.
@@ -107,32 +135,26 @@ func (f *feature) isName() bool { return f.Class == term.Name && !f.isCommonWord
 // vocabulary holds the features in the order in which they were met.
 type vocabulary struct {
 	features []*feature
-	// byKey finds a feature by its stem, and bySpelling spares most words the stemmer.
-	byKey, bySpelling map[string]*feature
+	byKey    map[string]*feature
 }
 
 func newVocabulary(quotes int) vocabulary {
-	return vocabulary{byKey: make(map[string]*feature, 2*quotes), bySpelling: make(map[string]*feature, quotes)}
+	const usualPerQuote = 4
+	return vocabulary{byKey: make(map[string]*feature, usualPerQuote*quotes)}
 }
 
 // featureOf adds the feature of a term that is new.
 func (v *vocabulary) featureOf(t term.Term) *feature {
-	if f := v.bySpelling[t.Text]; f != nil {
-		return f
-	}
-	key := keyOf(t)
-	f := v.byKey[key]
+	m := meaningOf(t)
+	f := v.byKey[m.key]
 	if f == nil {
-		f = &feature{Term: t, key: key, lastSeen: none, cues: cuesByKey[key]}
-		if !t.IsExact() && prose.IsStopWord(strings.ToLower(t.Text)) {
+		f = &feature{Term: t, key: m.key, lastSeen: none, cues: m.cues}
+		if m.isStopWord {
 			f.cues |= fillerCue
 		}
-		v.byKey[key] = f
+		v.byKey[m.key] = f
 		v.features = append(v.features, f)
 	}
-	f.isCommonWord = f.isCommonWord || t.Class <= term.Word && t.Text == strings.ToLower(t.Text)
-	if !t.IsExact() {
-		v.bySpelling[t.Text] = f
-	}
+	f.isCommonWord = f.isCommonWord || t.Class <= term.Word && m.isLower
 	return f
 }

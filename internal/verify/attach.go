@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/term"
@@ -21,10 +20,13 @@ const amountShape = 0
 
 // valuesIn returns the values of a text, in lower case and without grouping, with their shapes.
 func valuesIn(text string) map[string]int {
+	if !hasDigit(text) {
+		return nil
+	}
 	values := map[string]int{}
 	_, text = cutMarker(text)
 	for t := range term.All(ungrouped(strings.ToLower(text))) {
-		if !strings.ContainsFunc(t.Text, unicode.IsDigit) {
+		if !hasDigit(t.Text) {
 			continue
 		}
 		shape := slices.IndexFunc(shapes, func(shape lazy.Regexp) bool { return shape().MatchString(t.Text) })
@@ -49,9 +51,9 @@ func (r *record) misattached(clause string) []int {
 
 // rivalOf returns the line that says what the clause says, with another value. The lines that have this value must be about something else.
 func (r *record) rivalOf(value string, shape int, clause string) []int {
-	valueKeys := r.keys(value)
+	valueKeys := keysOf(value)
 	topic := slices.DeleteFunc(r.topic(clause), func(key string) bool { return slices.Contains(valueKeys, key) })
-	own := slices.DeleteFunc(slices.Clone(r.postings[valueKeys[len(valueKeys)-1]]), func(i int) bool {
+	own := slices.DeleteFunc(slices.Clone(r.linesWith(valueKeys[len(valueKeys)-1])), func(i int) bool {
 		_, holds := valuesIn(r.lines[i].text)[value]
 		return !holds
 	})

@@ -97,7 +97,7 @@ func (e *evidence) holdsComposedPath(value string) bool {
 // putsInto reports whether a folder ends a path somewhere: in a line that moves things, or near the given name, as in a listing.
 func (e *evidence) putsInto(folder, name string) bool {
 	const near = 400
-	for at := range e.places(folder, 0) {
+	for at := range e.places(folder) {
 		after := strings.TrimPrefix(e.text[at+len(folder):], "/")
 		if after != "" && !strings.ContainsRune(" \n`'\":;,)*", rune(after[0])) {
 			continue

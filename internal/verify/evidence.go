@@ -9,8 +9,9 @@ import (
 
 // evidence is a source in lower case, with indexes that are built when first needed.
 type evidence struct {
-	text      string
-	lastFound int
+	text string
+	// uses counts each byte of text.
+	uses [256]int
 
 	// numbers and days are those that the source gives in any form.
 	numbers           func() map[string]bool
@@ -27,6 +28,9 @@ var phoneMarks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "", ".", ""
 
 func newEvidence(source string) *evidence {
 	e := &evidence{text: strings.ToLower(source)}
+	for _, b := range []byte(e.text) {
+		e.uses[b]++
+	}
 	e.numbers = sync.OnceValue(e.findNumbers)
 	e.days = sync.OnceValue(e.findDays)
 	e.units = sync.OnceValue(func() map[measure][]string { return unitsIn(e.text) })
@@ -37,27 +41,16 @@ func newEvidence(source string) *evidence {
 
 // holds reports whether the source has text, not as a part of a longer word or number.
 func (e *evidence) holds(text string) bool {
-	// A summary follows the order of its source, so what it names next is usually near.
-	return e.holdsFrom(e.lastFound, text) || e.lastFound > 0 && e.holdsFrom(0, text)
-}
-
-func (e *evidence) holdsFrom(start int, text string) bool {
-	for at := range e.places(text, start) {
-		e.lastFound = at
+	for range e.places(text) {
 		return true
 	}
 	return false
 }
 
 // places yields where text stands alone in the source.
-func (e *evidence) places(text string, start int) iter.Seq[int] {
+func (e *evidence) places(text string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for at := start; text != ""; at++ {
-			found := strings.Index(e.text[at:], text)
-			if found < 0 {
-				return
-			}
-			at += found
+		for at := e.find(text, 0); at != none; at = e.find(text, at+1) {
 			if standsAlone(e.text[:at], text, e.text[at+len(text):]) && !yield(at) {
 				return
 			}
@@ -67,13 +60,33 @@ func (e *evidence) places(text string, start int) iter.Seq[int] {
 
 // startsWord reports whether a word of the source starts with text.
 func (e *evidence) startsWord(text string) bool {
-	for rest := e.text; ; {
-		before, after, found := strings.Cut(rest, text)
-		if !found || !runsOn(before, text) {
-			return found
-		}
-		rest = after
+	at := e.find(text, 0)
+	for at != none && runsOn(e.text[:at], text) {
+		at = e.find(text, at+1)
 	}
+	return at != none
+}
+
+// find returns the first place of text from start on, or none. It looks for the text from its rarest byte on:
+// most searches fail, and strings.Index stops at each use of the first byte.
+func (e *evidence) find(text string, start int) int {
+	rarest := 0
+	for i := range len(text) {
+		if e.uses[text[i]] < e.uses[text[rarest]] {
+			rarest = i
+		}
+	}
+	for ; text != "" && start+len(text) <= len(e.text); start++ {
+		skipped := strings.Index(e.text[start+rarest:], text[rarest:])
+		if skipped < 0 {
+			break
+		}
+		start += skipped
+		if strings.HasPrefix(e.text[start:], text) {
+			return start
+		}
+	}
+	return none
 }
 
 // heldEarlier is not asked about numbers: a long conversation has them all.
@@ -96,6 +109,8 @@ func runsOn(left, right string) bool {
 	last, first := left[len(left)-1], right[0]
 	return isDigit(last) && isDigit(first) || isLetter(last) && isLetter(first)
 }
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
 func isDigit(b byte) bool  { return '0' <= b && b <= '9' }
 func isLetter(b byte) bool { return 'a' <= b && b <= 'z' }

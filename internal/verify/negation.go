@@ -6,6 +6,7 @@ import (
 
 	"lcmd/internal/message"
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/literals"
 	"lcmd/internal/text/prose"
 )
 
@@ -38,7 +39,7 @@ func (r *record) opposes(sentence string, topic []string, isDenied bool) bool {
 		return false
 	}
 	for _, phrase := range phrasesOf(sentence) {
-		keys := r.keys(phrase)
+		keys := keysOf(phrase)
 		if slices.ContainsFunc(topic, func(key string) bool { return !slices.Contains(keys, key) }) {
 			continue
 		}
@@ -53,13 +54,21 @@ func (r *record) opposes(sentence string, topic []string, isDenied bool) bool {
 // denies reports whether a "not" stands just before a word of the topic.
 func (r *record) denies(phrase string, topic []string) bool {
 	words := prose.LowerWords(withoutContractions(phrase))
-	first := slices.IndexFunc(words, func(word string) bool { return slices.Contains(topic, r.stem(word)) })
+	first := slices.IndexFunc(words, func(word string) bool { return slices.Contains(topic, keyOf(word)) })
 	const reach = 2
 	return first > 0 && slices.ContainsFunc(words[max(first-reach, 0):first], negationWords.Is)
 }
 
-var contractedNot = lazy.Compile(`(?i)\pL+n['’]t\b|\b(?:do|does|did|ca|is)nt\b`)
+var (
+	contractedNot    = lazy.Compile(`(?i)\pL+n['’]t\b|\b(?:do|does|did|ca|is)nt\b`)
+	contractionHints = literals.New([]string{"n't", "n’t", "dont", "doesnt", "didnt", "cant", "isnt"})
+)
 
-func withoutContractions(text string) string { return contractedNot().ReplaceAllString(text, "not") }
+func withoutContractions(text string) string {
+	if contractionHints.In(text) == 0 {
+		return text
+	}
+	return contractedNot().ReplaceAllString(text, "not")
+}
 
 func isNegated(text string) bool { return negationWords.In(withoutContractions(text)) }

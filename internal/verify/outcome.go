@@ -71,7 +71,7 @@ func (r *record) ranAny(clause string) bool {
 		if !checkWords.Is(word) {
 			continue
 		}
-		if slices.ContainsFunc(r.postings[r.stem(word)], r.isInSoundRun) {
+		if slices.ContainsFunc(r.linesWith(keyOf(word)), r.isInSoundRun) {
 			return true
 		}
 	}
@@ -97,11 +97,10 @@ func (r *record) failure(call int, s support) []int {
 
 // undecided finds that what a clause calls decided was a proposal, which met an objection and did not come up again.
 func (r *record) undecided(clause string) []int {
-	topic := r.topic(clause)
-	if !decisionWords.In(clause) || !asserts(clause) || len(topic) == 0 {
+	if !decisionWords.In(clause) || !asserts(clause) {
 		return nil
 	}
-	s := r.supportFor(topic)
+	s := r.supportFor(r.topic(clause))
 	proposal, share := best(s.turns, func(i int) bool { return r.turns[i].isSpeech() })
 	if share < third {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"lcmd/internal/ledger"
 	"lcmd/internal/message"
@@ -18,10 +19,10 @@ const linesAtEachEnd = 12
 type record struct {
 	turns []turn
 	lines []line
-	// postings has for each key the lines that hold it, in order.
-	postings map[string][]int
-	// stems spares the stemmer the words that it has seen.
-	stems map[string]string
+	// speakers are the names that the turns have.
+	speakers map[string]bool
+	// index is built when a statement first needs it.
+	index func() index
 }
 
 // turn is a passage with the name of its speaker in lower case, if the record gives it.
@@ -37,9 +38,13 @@ type line struct {
 }
 
 func newRecord(passages []message.Passage) *record {
-	r := &record{turns: withSpeakers(passages), postings: map[string][]int{}, stems: map[string]string{}}
+	r := &record{turns: withSpeakers(passages), speakers: map[string]bool{}}
+	r.index = sync.OnceValue(func() index { return newIndex(r.lines) })
 	isAboutFiles := map[string]bool{}
 	for i, t := range r.turns {
+		if t.speaker != "" {
+			r.speakers[t.speaker] = true
+		}
 		if t.Kind == message.ToolCall {
 			call := ledger.CallOf(t.Passage)
 			isAboutFiles[t.CallID] = call.Use == ledger.Edits || call.ReadsFiles()
@@ -49,18 +54,14 @@ func newRecord(passages []message.Passage) *record {
 			continue
 		}
 		for text := range t.lines() {
-			r.add(line{text, i})
+			r.lines = append(r.lines, line{text, i})
 		}
 	}
 	return r
 }
 
-func (r *record) add(l line) {
-	for _, key := range r.keys(l.text) {
-		r.postings[key] = append(r.postings[key], len(r.lines))
-	}
-	r.lines = append(r.lines, l)
-}
+// linesWith returns the indexes of the lines that hold a key, in order.
+func (r *record) linesWith(key string) []int { return r.index().linesWith(key) }
 
 func (t turn) isSpeech() bool { return t.Kind == message.User || t.Kind == message.Assistant }
 
@@ -94,40 +95,15 @@ func (t turn) lines() iter.Seq[string] {
 	}
 }
 
-// keys returns the stems of the words in text that tell what it is about, each once.
-func (r *record) keys(text string) []string {
-	var keys []string
-	text = ungrouped(strings.ToLower(text))
-	for start, end := range prose.Words(text, "") {
-		key := r.stem(text[start:end])
-		if key != "" && !slices.Contains(keys, key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
-func (r *record) stem(word string) string {
-	stem, isKnown := r.stems[word]
-	if !isKnown {
-		if !prose.IsStopWord(word) && word != "t" {
-			stem = prose.Stem(word)
-		}
-		r.stems[word] = stem
-	}
-	return stem
-}
-
 // topic returns the keys of what a clause claims, without who claims it and how.
 func (r *record) topic(clause string) []string {
 	var words []string
 	for word := range strings.FieldsSeq(clause) {
-		isFraming := slices.ContainsFunc(framing, func(l *prose.List) bool { return l.Is(word) })
-		if !isFraming && r.person(word) == "" {
+		if !framing.Is(word) && r.person(word) == "" {
 			words = append(words, word)
 		}
 	}
-	return r.keys(strings.Join(words, " "))
+	return keysOf(strings.Join(words, " "))
 }
 
 // support is the share of a topic that each line and each turn holds. A rare word counts for more.
@@ -142,7 +118,7 @@ func (r *record) supportFor(topic []string) support {
 	for _, key := range topic {
 		share := r.weight(key) / total
 		lastTurn := none
-		for _, i := range r.postings[key] {
+		for _, i := range r.linesWith(key) {
 			s.lines[i] += share
 			if turn := r.lines[i].turn; turn != lastTurn {
 				s.turns[turn] += share
@@ -156,7 +132,7 @@ func (r *record) supportFor(topic []string) support {
 // weight treats a word that the record lacks as a fairly common one: it is the model's way to put things.
 func (r *record) weight(key string) float64 {
 	const asIfInLines = 8
-	count := len(r.postings[key])
+	count := len(r.linesWith(key))
 	if count == 0 {
 		count = asIfInLines
 	}

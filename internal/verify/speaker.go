@@ -14,8 +14,8 @@ var (
 	signature = lazy.Compile(`^(\p{Lu}\p{Ll}+): `)
 	// "Hey Ada!" or "Thanks, Ada."
 	address = lazy.Compile(`(?:^(?:Hi|Hey|Hello|Thanks) |, )(\p{Lu}\p{Ll}+)[!,.?]`)
-	// The subject of a clause, after any label such as "Rule:", and what is said of it.
-	subjectOfClause = lazy.Compile(`^(?:\pL+: )?(?:[Tt]he )?(\pL+)(['’]s)? (.+)`)
+	// The subject of a clause, after any label such as "Rule:".
+	subjectOfClause = lazy.Compile(`^(?:\pL+: )?(?:[Tt]he )?(\pL+)(?:['’]s)? `)
 )
 
 // withSpeakers names the speakers: by the host's label, by a name before their words, or by what the other side calls them.
@@ -34,13 +34,12 @@ func withSpeakers(passages []message.Passage) []turn {
 	}
 	for i := range turns {
 		t := &turns[i]
-		name := openingName(signature, t.Text)
 		switch {
 		case !t.isSpeech():
 		case t.Name != "":
 			t.speaker = openingName(firstName, t.Name)
 		case signed[""] == 0:
-			t.speaker = name
+			t.speaker = openingName(signature, t.Text)
 		case len(called) == 2:
 			t.speaker = commonest(called[t.Kind])
 		}
@@ -79,7 +78,7 @@ func commonest(names []string) string {
 func (r *record) person(word string) string {
 	start, end := prose.NextWord(word, 0, "")
 	name := strings.ToLower(word[start:end])
-	if name == "" || !slices.ContainsFunc(r.turns, func(t turn) bool { return t.speaker == name }) {
+	if !r.speakers[name] {
 		return ""
 	}
 	return name
@@ -99,7 +98,7 @@ func (r *record) subjectOf(clause string) (s subject, found bool) {
 	if match == nil {
 		return s, false
 	}
-	s = subject{name: r.person(match[1]), predicate: match[3]}
+	s = subject{name: r.person(match[1]), predicate: clause[len(match[0]):]}
 	switch {
 	case userWords.Is(match[1]):
 		s.kind = message.User
@@ -114,16 +113,17 @@ func (s subject) spoke(t turn) bool { return t.Kind == s.kind || s.name != "" &&
 // wrongSpeaker finds that what a clause ascribes to one speaker came from another.
 func (r *record) wrongSpeaker(clause string) []int {
 	who, found := r.subjectOf(clause)
+	if !found || who.name == "" && !originatingWords.Starts(who.predicate) {
+		return nil
+	}
 	topic := r.topic(who.predicate)
 	switch {
-	case !found || len(topic) < 2:
+	case len(topic) < 2:
 		return nil
 	case who.name != "":
 		return r.saidOfAnother(who, r.supportFor(topic))
-	case originatingWords.Starts(who.predicate):
-		return r.cameFromOtherSide(who, r.supportFor(topic))
 	}
-	return nil
+	return r.cameFromOtherSide(who, r.supportFor(topic))
 }
 
 // saidOfAnother finds that somebody else said it of themselves, and the subject said nothing like it.

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"lcmd/internal/message"
-	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
@@ -63,7 +62,7 @@ func (c *checker) corrected(statement string) string {
 
 // refute reports whether the record shows a statement to be false, with the lines that show it.
 func (r *record) refute(statement string) (against []int, isFalse bool) {
-	for _, clause := range clauseBreak().Split(statement, -1) {
+	for _, clause := range clausesOf(statement) {
 		if against := firstFinding(clause, r.wrongSpeaker, r.undecided); against != nil {
 			return against, true
 		}
@@ -127,11 +126,10 @@ func (r *record) speech() string {
 }
 
 var (
-	clauseBreak = lazy.Compile(`; |, (?:and|but|so|while|whereas|which|then) | (?:but|while|because|after|instead of|rather than) `)
-	phraseBreak = lazy.Compile(`[,;] | [-–—] | (?:and|but|against|versus|vs\.?) `)
+	clausesOf = prose.Splitter("; ", ", and ", ", but ", ", so ", ", while ", ", whereas ", ", which ", ", then ",
+		" but ", " while ", " because ", " after ", " instead of ", " rather than ")
+	phrasesOf = prose.Splitter(", ", "; ", " - ", " – ", " — ", " and ", " but ", " against ", " versus ", " vs. ", " vs ")
 )
-
-func phrasesOf(text string) []string { return phraseBreak().Split(text, -1) }
 
 // quote gives lines word for word under their speakers, unless the summary has them already.
 func (c *checker) quote(lines []int) string {

@@ -40,11 +40,10 @@ func (e *evidence) supports(sentence string) bool {
 	if message.Overrides(lower) && !strings.Contains(e.text, strings.Trim(lower, ".! ")) {
 		return false
 	}
-	hasDigit := strings.ContainsAny(sentence, "0123456789")
-	if !hasDigit && !namesValue(sentence) || e.holds(lower) {
+	if !hasDigit(sentence) && !namesValue(sentence) || e.holds(lower) {
 		return true
 	}
-	if hasDigit && (e.lacksDay(sentence) || e.changesUnit(lower)) {
+	if hasDigit(sentence) && (e.lacksDay(sentence) || e.changesUnit(lower)) {
 		return false
 	}
 	return e.holdsValues(sentence)

@@ -50,7 +50,7 @@ func unitsIn(lower string) map[measure][]string {
 // changesUnit reports whether a sentence has 15 TB where the source has only 15 GB.
 func (e *evidence) changesUnit(lower string) bool {
 	measures := unitsIn(lower)
-	if len(measures) == 0 || strings.Contains(e.text, lower) {
+	if len(measures) == 0 || e.find(lower, 0) != none {
 		return false
 	}
 	for key, names := range measures {

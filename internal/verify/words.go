@@ -14,7 +14,6 @@ var (
 	agentWords       = prose.ReadList(wordLists, "agent")
 	userWords        = prose.ReadList(wordLists, "user")
 	originatingWords = prose.ReadList(wordLists, "originates")
-	reportingWords   = prose.ReadList(wordLists, "reports")
 	successWords     = prose.ReadList(wordLists, "succeeded")
 	wentWellWords    = prose.ReadList(wordLists, "went well")
 	failureWords     = prose.ReadList(wordLists, "failed")
@@ -27,7 +26,7 @@ var (
 )
 
 // framing are the words that say who claims a thing and how, and not what the thing is.
-var framing = []*prose.List{agentWords, userWords, originatingWords, reportingWords, successWords, decisionWords}
+var framing = prose.ReadList(wordLists, "agent", "user", "originates", "reports", "succeeded", "decided")
 
 // asserts reports whether text says that something is so: it neither denies, asks nor supposes it.
 func asserts(text string) bool { return !isNegated(text) && !isOpen(text) }

@@ -64,3 +64,13 @@ func IsQuestion(sentence string) bool {
 	tail := sentence[len(strings.TrimRightFunc(sentence, func(r rune) bool { return !IsWordRune(r) })):]
 	return strings.ContainsAny(tail, "?？؟")
 }
+
+// Splitter returns a function that cuts a sentence at each of the separators. Where several fit, the first counts.
+func Splitter(separators ...string) func(sentence string) []string {
+	var pairs []string
+	for _, separator := range separators {
+		pairs = append(pairs, separator, "\n")
+	}
+	toLines := strings.NewReplacer(pairs...)
+	return func(sentence string) []string { return strings.Split(toLines.Replace(sentence), "\n") }
+}

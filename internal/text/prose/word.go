@@ -26,11 +26,15 @@ func HasUnspaced(text string) bool { return strings.ContainsFunc(text, IsUnspace
 // IsWordRune reports whether r is a letter, a number, or a mark on a letter.
 func IsWordRune(r rune) bool {
 	if r < utf8.RuneSelf {
-		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		return isAlphanumeric(byte(r))
 	}
 	// Later marks are those of symbols and emoji.
 	const endOfAlphabets = 0x2000
 	return unicode.IsLetter(r) || unicode.IsNumber(r) || r < endOfAlphabets && unicode.IsMark(r)
+}
+
+func isAlphanumeric(b byte) bool {
+	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9'
 }
 
 // ContinuesWord reports whether r joins with its neighbours into one word.
@@ -42,26 +46,23 @@ func ContinuesWord(r rune) bool { return IsWordRune(r) && !IsUnspaced(r) }
 // With no joiners, words are those of FTS5's unicode61, so that a scan and an index agree. The exception
 // is a script without spaces, where FTS5 takes a whole run for one word. Here each character is a word.
 func NextWord(text string, from int, joiners string) (start, end int) {
-	skipped := strings.IndexFunc(text[from:], IsWordRune)
-	if skipped < 0 {
-		return len(text), len(text)
-	}
-	start = from + skipped
-	first, size := utf8.DecodeRuneInString(text[start:])
-	end = start + size
-	if IsUnspaced(first) {
-		return start, end
-	}
-	for at := end; at < len(text); {
-		r, size := utf8.DecodeRuneInString(text[at:])
-		at += size
-		if ContinuesWord(r) {
-			end = at
-		} else if r == ' ' || !strings.ContainsRune(joiners, r) {
-			break
+	start = len(text)
+	for i, r := range text[from:] {
+		switch at := from + i; {
+		case r < utf8.RuneSelf && isAlphanumeric(byte(r)): // most text, without a call
+			start, end = min(start, at), at+1
+		case r == ' ' && start < at:
+			return start, end
+		case r == ' ':
+		case ContinuesWord(r):
+			start, end = min(start, at), at+utf8.RuneLen(r)
+		case start < at && !strings.ContainsRune(joiners, r):
+			return start, end
+		case IsWordRune(r):
+			return at, at + utf8.RuneLen(r)
 		}
 	}
-	return start, end
+	return start, max(start, end)
 }
 
 // Words yields the start and end of each word, as NextWord finds them.
