@@ -38,6 +38,8 @@ type Config struct {
 	LargeFilesDir   string
 	LargeFileTokens int
 	MaxExpandTokens int
+	// BootstrapMaxTokens is 0 unless it is set.
+	BootstrapMaxTokens int
 	// ImportPaths are the transcripts, or their folders, that a run imports first.
 	ImportPaths []string
 

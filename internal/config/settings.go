@@ -91,6 +91,7 @@ func (c *Config) losslessClaws() []setting {
 		{"LCM_SKIP_STATELESS_SESSIONS", "skipStatelessSessions", "true", (*boolean)(&c.skipStateless)},
 		{"LCM_LARGE_FILES_DIR", "largeFilesDir", "", (*filePath)(&c.LargeFilesDir)},
 		{"LCM_LARGE_FILE_TOKEN_THRESHOLD", "largeFileThresholdTokens largeFileTokenThreshold", "25000", (*positive)(&c.LargeFileTokens)},
+		{"LCM_BOOTSTRAP_MAX_TOKENS", "bootstrapMaxTokens", "", (*count)(&c.BootstrapMaxTokens)},
 		{"LCM_MAX_EXPAND_TOKENS", "maxExpandTokens", "4000", (*positive)(&c.MaxExpandTokens)},
 	}
 }

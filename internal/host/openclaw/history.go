@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
 	"time"
+
+	"github.com/klauspost/compress/zstd"
 
 	"lcmd/internal/sqlite"
 )
@@ -104,11 +107,29 @@ func SessionsBeside(folder string) ([]Session, error) {
 	return Sessions(db)
 }
 
-// Event is one record of a session. Data is its JSON, which may be packed with zstd.
+// Event is one record of a session.
 type Event struct {
 	Seq      int64
-	Data     []byte
-	IsPacked bool
+	data     []byte
+	isPacked bool
+}
+
+const longestEvent = 64 << 20
+
+var eventDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(longestEvent))
+})
+
+// JSON returns the record, unpacked if need be.
+func (e Event) JSON() ([]byte, error) {
+	if !e.isPacked {
+		return e.data, nil
+	}
+	decoder, err := eventDecoder()
+	if err != nil {
+		return nil, err
+	}
+	return decoder.DecodeAll(e.data, nil)
 }
 
 // EachEvent visits in order the events that a session had when it was listed.
@@ -123,7 +144,7 @@ func EachEvent(db *sql.DB, s Session, visit func(Event) error) error {
 	last := Event{Seq: -1}
 	for last.Seq < s.LastSeq {
 		var events []Event
-		err := sqlite.Each(db, query, []any{s.ID, last.Seq, s.LastSeq}, []any{&last.Seq, &last.Data, &last.IsPacked}, func() {
+		err := sqlite.Each(db, query, []any{s.ID, last.Seq, s.LastSeq}, []any{&last.Seq, &last.data, &last.isPacked}, func() {
 			events = append(events, last)
 		})
 		if err != nil || events == nil {

@@ -7,10 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 
 	"lcmd/internal/host/openclaw"
@@ -71,26 +69,11 @@ func openClawEvents(db *sql.DB, s openclaw.Session, modified time.Time) EachMess
 	}
 }
 
-var eventDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(longestRecord))
-})
-
 // lineOf reads an event as the line that it becomes in an archive, so that its messages have the same identities in both.
 func lineOf(e openclaw.Event) line {
-	text, err := unpacked(e)
+	text, err := e.JSON()
 	if err != nil {
 		return line{fault: fmt.Errorf("cannot unpack it: %w", err)}
 	}
 	return lineIn(text)
-}
-
-func unpacked(e openclaw.Event) ([]byte, error) {
-	if !e.IsPacked {
-		return e.Data, nil
-	}
-	decoder, err := eventDecoder()
-	if err != nil {
-		return nil, err
-	}
-	return decoder.DecodeAll(e.Data, nil)
 }
