@@ -47,7 +47,6 @@ const (
 	Outdated      Reason = "outdated"
 	Merged        Reason = "merged into the fact"
 	Contradiction Reason = "contradicted"
-	NoContent     Reason = "no content"
 	ClosedTask    Reason = "closed task"
 	History       Reason = "finished history"
 )

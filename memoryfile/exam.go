@@ -23,7 +23,7 @@ func QuestionsVersion() string {
 // let go of nothing that still holds, and of at least half of what is over.
 func (i Interview) Exam() (passed bool, err error) {
 	passed, err = i.sitExam()
-	if errors.Is(err, ErrNoAnswer) {
+	if errors.Is(err, errNoAnswer) {
 		return false, nil
 	}
 	return passed, err

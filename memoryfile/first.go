@@ -89,7 +89,7 @@ func (s *sheet) statements() (updates, others []*node) {
 func (r *Review) add(text string, p part, past map[*node]bool) error {
 	var answer firstAnswer
 	if err := decodeAnswer(text, &answer); err != nil || answer.Findings == nil && answer.Past == nil {
-		return ErrNoAnswer
+		return errNoAnswer
 	}
 	r.KeepWhole = r.KeepWhole || answer.KeepWhole
 	for _, lines := range answer.Past {

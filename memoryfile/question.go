@@ -35,14 +35,14 @@ type Interview struct {
 // withheld is what a mask leaves of private text.
 const withheld = "[private]"
 
-// ErrNoAnswer means that a model did not answer in the form that was asked for.
-var ErrNoAnswer = errors.New("the answer is not the JSON that was asked for")
+// errNoAnswer means that a model did not answer in the form that was asked for.
+var errNoAnswer = errors.New("the answer is not the JSON that was asked for")
 
 func decodeAnswer(answer string, into any) error {
 	answer = markup.AfterReasoning(answer)
 	start := max(strings.IndexByte(answer, '{'), 0)
 	if json.NewDecoder(strings.NewReader(answer[start:])).Decode(into) != nil {
-		return ErrNoAnswer
+		return errNoAnswer
 	}
 	return nil
 }

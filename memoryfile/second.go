@@ -73,7 +73,7 @@ func (i Interview) confirm(m *mover, outgoing map[*node]*node) (map[string]bool,
 func readVerdicts(text string, p part, released, kept map[*node]bool) error {
 	var answer struct{ Keep, Release []int }
 	if err := decodeAnswer(text, &answer); err != nil || answer.Keep == nil && answer.Release == nil {
-		return ErrNoAnswer
+		return errNoAnswer
 	}
 	for number, n := range p {
 		if slices.Contains(answer.Keep, number) {

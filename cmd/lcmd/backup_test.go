@@ -66,11 +66,11 @@ func TestTheDoctorNamesLostAndDamagedPayloads(t *testing.T) {
 			}
 		}
 	}
-	wantFailure([]string{"lcmd", "doctor"}, id+" is damaged", "`lcmd import`")
+	wantFailure([]string{"lcmd", "doctor"}, id+" is damaged", "`lcmd import`", "Found 1 fault.")
 	m.start("lcmd", "import", transcript).succeed()
 	m.start("lcmd", "doctor").succeed()
 
 	testkit.Must(t, os.RemoveAll(filepath.Join(folder, "1")))
-	wantFailure([]string{"lcmd", "doctor"}, "file_00000000000000aa is lost")
+	wantFailure([]string{"lcmd", "doctor"}, "file_00000000000000aa is lost", "; restore it from a backup")
 	wantFailure([]string{"lcmd", "backup", t.TempDir()}, "Copied 1 large file", "not whole")
 }

@@ -46,7 +46,7 @@ func newImportCommand() *cobra.Command {
 			if failure != nil && report.Imported == 0 && !wantsJSON(cmd) {
 				return failure
 			}
-			showErr := show(cmd, report, func(s display.Style) string { return s.Import(report, nightly) })
+			showErr := show(cmd, report, func(s display.Style) string { return s.Import(report, nightly, cfg.EnvFile) })
 			if grown := report.GrownIDs(); grown != nil {
 				_ = brief.Tend(cmd.Context(), options.Brief(cfg), grown) // a briefing reads for itself what is missing
 			}

@@ -3,12 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-
-	"github.com/spf13/cobra"
-
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
 )
 
 func newRootCommand() *cobra.Command {
@@ -16,13 +14,14 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lcmd",
 		Short: "Look after an AI agent's memory overnight",
-		Long: "lcmd condenses idle conversations in lossless-claw's database into a lossless graph of summaries,\n" +
-			"and cleans MEMORY.md in place, with every rewrite a git commit.\n" +
+		Long: "lcmd summarizes idle conversations in lossless-claw's database, and keeps every original.\n" +
+			"It cleans MEMORY.md in place, with every rewrite a git commit.\n" +
 			"It finds OpenClaw's settings by itself, and is safe beside a running gateway.",
-		Example: "  lcmd demo                  see a night's work on a sample\n" +
-			"  lcmd --run-now --dry-run   show what tonight's run would do\n" +
-			"  lcmd --run-now             do it\n" +
-			"  lcmd install               do it each night at 04:00 UTC",
+		Example: "  lcmd demo                    see a night's work on a sample\n" +
+			"  lcmd --run-now --dry-run     show what tonight's run would do\n" +
+			"  lcmd --run-now               do it\n" +
+			"  lcmd install                 do it each night at 04:00 UTC\n" +
+			"  lcmd install --claude-code   the same, with Claude Code's sessions and memory",
 		Args:          arguments(cobra.NoArgs),
 		SilenceUsage:  true,
 		SilenceErrors: true,

@@ -57,7 +57,7 @@ func newUndoCommand() *cobra.Command {
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&dryRun, "dry-run", false, "only show the plan")
 	flags.BoolVar(&release, "release", false, "let runs compact undone conversations again")
-	flags.StringVar(&session, "session", "*", "only the sessions that match this `glob`")
+	flags.StringVar(&session, "session", "*", "only the conversations whose key or session id matches this `glob`")
 	return withJSON(withPatience(cmd))
 }
 
@@ -78,7 +78,7 @@ func undo(cmd *cobra.Command, run string, sessions sessionkey.Pattern, apply boo
 
 func releaseSessions(cmd *cobra.Command, sessions sessionkey.Pattern) error {
 	return withOperator(cmd, toChange, func(o admin.Operator) error {
-		released, err := o.Release(sessions)
+		released, err := o.Release(cmd.Context(), sessions)
 		if err != nil {
 			return err
 		}

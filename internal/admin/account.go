@@ -11,6 +11,7 @@ import (
 	"lcmd/internal/options"
 	"lcmd/internal/secrets"
 	"lcmd/internal/state"
+	"lcmd/internal/summarize"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
 	"lcmd/store/history"
@@ -62,9 +63,13 @@ type Summary struct {
 	Sources   []Summary `json:"sources,omitempty"`
 }
 
-// Opening is the start of the text, on one line.
+// Opening is the start of the text, on one line, without the heading that all of builtin's summaries share.
 func (s Summary) Opening() string {
-	head, _ := tokens.Cut(s.Text, openingTokens)
+	text := s.Text
+	if summarize.IsBuiltins(text) {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	head, _ := tokens.Cut(text, openingTokens)
 	return strings.Join(strings.Fields(head), " ")
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"lcmd/internal/config"
 	"lcmd/internal/nightly"
+	"lcmd/internal/sample"
 	"lcmd/internal/sessionkey"
 	"lcmd/internal/state"
 	"lcmd/internal/testkit"
@@ -92,6 +93,23 @@ func TestStatusCountsTheBacklogUntilARunHasTakenIt(t *testing.T) {
 	}
 }
 
+func TestStatusSeesNoBacklogInATailThatHoldsAWholeTurn(t *testing.T) {
+	h := newHome(t)
+	turn := []sample.Message{{Role: "user", Text: "Tidy the shed.", At: testkit.Yesterday}}
+	for range h.cfg.Compaction.FreshTailCount + 30 {
+		turn = append(turn, sample.Message{Role: "assistant", Text: strings.Repeat("Another shelf is done. ", 40), At: testkit.Yesterday})
+	}
+	id := h.Add("agent:third:main", turn)
+	h.night()
+	if d := h.status(time.Now()).Database; d.Backlog != 0 {
+		t.Errorf("after a run that found no more to do: %+v", d)
+	}
+	testkit.Must(t, h.Append(id, sample.Conversation(1, 50, testkit.Yesterday)...))
+	if d := h.status(time.Now()).Database; d.Backlogged != 1 {
+		t.Errorf("after more was said: %+v", d)
+	}
+}
+
 func TestStatusWarnsOnceRunsAndIngestionHaveStopped(t *testing.T) {
 	h := newHome(t)
 	h.night()
@@ -118,6 +136,27 @@ func TestUndoPlansWithoutWritingAndHoldsOnlyWhatItUndid(t *testing.T) {
 	}
 	if held := h.status(time.Now()).Held; len(held) != 1 || held[0].Session != "agent:second:main" {
 		t.Errorf("held: %+v", held)
+	}
+}
+
+func TestUndoAndReleaseTakeTheStartOfASessionsID(t *testing.T) {
+	h := newHome(t)
+	h.night()
+	id := h.Text(`SELECT session_id FROM conversations WHERE conversation_id = 2`)[:8]
+	if u := h.undo("nobody", true); u.Unmatched != "nobody" || len(u.Conversations) > 0 {
+		t.Errorf("with a name that matches nothing: %+v", u)
+	}
+	if u := h.undo(id, true); len(u.Conversations) != 1 || u.Conversations[0].Session != "agent:second:main" {
+		t.Fatalf("got %+v", u)
+	}
+	pattern, err := sessionkey.ParseGlob(id)
+	testkit.Must(t, err)
+	h.operate(func(o Operator) error {
+		_, err := o.Release(t.Context(), pattern)
+		return err
+	})
+	if held := h.status(time.Now()).Held; len(held) > 0 {
+		t.Errorf("still held: %+v", held)
 	}
 }
 
@@ -154,6 +193,9 @@ func TestAnAccountMarksTheSummariesOfItsOwnRun(t *testing.T) {
 		first, err := o.Account(t.Context(), "1")
 		if len(first.Trees) != 2 || !first.Trees[0].Summaries[0].ByThisRun {
 			t.Errorf("the first run has the trees %+v", first.Trees)
+		}
+		if opening := first.Trees[0].Summaries[0].Opening(); !strings.HasPrefix(opening, "[20") {
+			t.Errorf("a summary opens with %q, not with its first day", opening)
 		}
 		last, lastErr := o.Account(t.Context(), "")
 		if last.Run != 2 || len(last.Trees) > 0 || len(last.Trend) != 2 {

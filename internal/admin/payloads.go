@@ -39,13 +39,16 @@ func (o Operator) checkPayloads(ctx context.Context, c *Checkup, db *history.Rea
 		case errors.Is(err, payloads.ErrLost) && folders.IsOutOfSight(f):
 			unseen = append(unseen, f)
 		case err != nil || !sum.Fits(f):
-			detail := f.ID + " " + payloadFault(f, folders, sum, path, err)
+			detail := fmt.Sprintf("%s %s; %s", f.ID, payloadFault(f, folders, sum, path, err), payloadCure(f))
 			faults = append(faults, Finding{Check: payloadCheck, Level: Damage, Detail: detail, Conversation: f.Conversation})
 		case !payloads.IsImported(f) && isMissing(payloads.Recorded(f)):
 			moved = append(moved, f)
 		}
 	}
-	c.addPayloadFaults(faults, o.LargeFilesDir)
+	c.Findings = append(c.Findings, faults[:min(len(faults), mostPayloadsNamed)]...)
+	if len(faults) > mostPayloadsNamed {
+		c.add(payloadCheck, Damage, "%d large files are lost or damaged in all", len(faults))
+	}
 	if unseen != nil {
 		c.add(payloadCheck, Warning, "%s of the gateway's cannot be found, such as %s; "+
 			"set LCM_LARGE_FILES_DIR to that folder as lcmd sees it, or restore it from a backup",
@@ -75,14 +78,11 @@ func payloadFault(f history.File, folders payloads.Folders, sum payloads.Sum, pa
 	return fmt.Sprintf("is damaged: %s is not what was stored", path)
 }
 
-func (c *Checkup) addPayloadFaults(faults []Finding, folder string) {
-	if faults == nil {
-		return
+func payloadCure(f history.File) string {
+	if payloads.IsImported(f) {
+		return "run `lcmd import` on its transcript again, or restore it from a backup"
 	}
-	c.Findings = append(c.Findings, faults[:min(len(faults), mostPayloadsNamed)]...)
-	c.add(payloadCheck, Damage, "%s lost or damaged; run `lcmd import` on the transcripts again, "+
-		"or copy a backup's .lcm-files folder into %s",
-		english.Plural(len(faults), "large file is", "large files are"), folder)
+	return "restore it from a backup"
 }
 
 func isMissing(path string) bool {

@@ -26,6 +26,8 @@ type streak struct {
 	// why is what the newest of them said.
 	why    string
 	isOver bool
+	// settledAt is the size at which the newest run left the context, if that run found no more to compact.
+	settledAt int
 }
 
 // add takes the outcome of the next older run.
@@ -39,20 +41,27 @@ func (s *streak) add(o compaction.Outcome, started time.Time) {
 		s.runs++
 		s.since = started
 		s.isOver = s.runs == tooManySkips
+	case s.runs == 0 && (o.Status == compaction.Compacted || o.Reason == compaction.SmallBacklog):
+		s.settledAt = o.TokensAfter
+		s.isOver = true
 	default:
 		s.isOver = true
 	}
 }
 
 // judgeBacklog warns of the backlogs that run after run has skipped, though each of those runs may have ended well.
+// It drops those that are none: the survey takes the fresh tail by its count, while a run keeps whole turns in it.
 func (o Operator) judgeBacklog(s *Status, runs []state.Run) error {
-	streaks, err := o.skipStreaks(s.backlogged, runs)
+	streaks, err := o.skipStreaks(s.contexts, runs)
 	if err != nil {
 		return err
 	}
 	starved := 0
-	for _, c := range s.backlogged {
+	for i, c := range s.contexts {
 		skips := streaks[c.ID]
+		if skips.settledAt == c.Tokens {
+			s.contexts[i].Backlog = 0
+		}
 		if skips.runs < tooManySkips {
 			continue
 		}
@@ -68,11 +77,14 @@ func (o Operator) judgeBacklog(s *Status, runs []state.Run) error {
 	return nil
 }
 
-// skipStreaks reads the reports, newest first, until each context's streak is known.
+// skipStreaks reads the reports, newest first, until each backlog's streak is known.
 func (o Operator) skipStreaks(contexts []Context, runs []state.Run) (map[int64]*streak, error) {
 	streaks, open := map[int64]*streak{}, map[int64]string{}
 	for _, c := range contexts {
-		streaks[c.ID], open[c.ID] = &streak{}, c.Session
+		streaks[c.ID] = &streak{}
+		if c.Backlog > 0 {
+			open[c.ID] = c.Session
+		}
 	}
 	for _, run := range recentNights(runs) {
 		if len(open) == 0 {

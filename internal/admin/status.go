@@ -52,8 +52,8 @@ type Status struct {
 	// Batches are those that a provider holds.
 	Batches []Batch `json:"batches,omitempty"`
 
-	// backlogged are all the contexts with a backlog, largest first.
-	backlogged []Context
+	// contexts are all that were measured, largest first.
+	contexts []Context
 }
 
 // Database is the standing of the gateway's database.
@@ -83,6 +83,8 @@ type Context struct {
 	// BudgetIsGuess is set if the gateway has recorded no budget, so that the real one may be smaller.
 	BudgetIsGuess bool `json:"budget_is_guess"`
 	Backlog       int  `json:"backlog_tokens"`
+	// Imported is set for a coding agent's sessions, which no gateway assembles, so that the budget does not bind them.
+	Imported bool `json:"-"`
 }
 
 // Failed reports whether something could not be read.
@@ -127,7 +129,21 @@ func (o Operator) Status(ctx context.Context, now time.Time) (Status, error) {
 	}
 	s.Plugin = plugincheck.Check(ctx, o.Config, now)
 	o.judgeIngestion(&s, now)
-	return s, o.judgeBacklog(&s, runs)
+	err = o.judgeBacklog(&s, runs)
+	s.Database.addUp(s.contexts)
+	return s, err
+}
+
+func (d *Database) addUp(contexts []Context) {
+	for i, c := range contexts {
+		if c.Backlog > 0 {
+			d.Backlog += c.Backlog
+			d.Backlogged++
+		}
+		if i < largestListed || 2*c.Tokens >= c.Budget {
+			d.Largest = append(d.Largest, c)
+		}
+	}
 }
 
 func (o Operator) judgeRuns(s *Status, runs []state.Run, now time.Time) {
@@ -181,20 +197,15 @@ func (o Operator) survey(ctx context.Context, s *Status) (err error) {
 	d := &s.Database
 	d.Found, d.Bytes, d.WALBytes = true, sizeOf(db.Path()), sizeOf(db.Path()+"-wal")
 	d.Conversations, d.Unmeasured = survey.Conversations, survey.Unmeasured
-	for i, size := range survey.Sizes {
+	for _, size := range survey.Sizes {
 		c := Context{
-			ID: size.ID, Session: size.Name(), Tokens: size.Tokens,
+			ID: size.ID, Session: size.Name(), Tokens: size.Tokens, Imported: size.Imported(),
 			Budget: o.Compaction.Budget(size.Debt), BudgetIsGuess: o.Compaction.GuessesBudget(size.Debt),
 		}
 		if o.isBacklog(size, s.Held) {
 			c.Backlog = size.Backlog
-			d.Backlog += size.Backlog
-			d.Backlogged++
-			s.backlogged = append(s.backlogged, c)
 		}
-		if i < largestListed || 2*c.Tokens >= c.Budget {
-			d.Largest = append(d.Largest, c)
-		}
+		s.contexts = append(s.contexts, c)
 	}
 	return err
 }

@@ -70,11 +70,13 @@ func (o Operator) Undo(ctx context.Context, name string, sessions sessionkey.Pat
 		return u, err
 	}
 	subjects, err := o.State.Edited(u.Run.ID)
+	if err != nil {
+		return u, err
+	}
+	chosen, err := o.matching(ctx, subjects, sessions)
 	u.OK, u.Conversations = true, []Undone{}
-	for _, subject := range subjects {
-		if sessions.Matches(subject.Session) {
-			u.Conversations = append(u.Conversations, Undone{Subject: subject})
-		}
+	for _, subject := range chosen {
+		u.Conversations = append(u.Conversations, Undone{Subject: subject})
 	}
 	if len(u.Conversations) == 0 && len(subjects) > 0 {
 		u.Unmatched = sessions.String()
@@ -210,9 +212,12 @@ func (o Operator) undo(ctx context.Context, db *repair.DB, run int64, c *Undone,
 }
 
 // Release lets runs compact the undone conversations that match again, and returns them.
-func (o Operator) Release(sessions sessionkey.Pattern) ([]state.Subject, error) {
+func (o Operator) Release(ctx context.Context, sessions sessionkey.Pattern) ([]state.Subject, error) {
 	held, err := o.State.Marked(state.Held, "")
-	held = slices.DeleteFunc(held, func(s state.Subject) bool { return !sessions.Matches(s.Session) })
+	if err != nil {
+		return nil, err
+	}
+	held, err = o.matching(ctx, held, sessions)
 	for _, subject := range held {
 		err = errors.Join(err, o.State.Unmark(state.Held, subject))
 	}

@@ -79,7 +79,8 @@ func (s Style) Undoing(u admin.Undoing) string {
 	}
 	switch {
 	case u.Unmatched != "":
-		p.paragraph("Nothing to undo: --session %s matches the key of no conversation that it changed.", u.Unmatched)
+		p.paragraph("Nothing to undo: --session %s matches no conversation that it changed.", u.Unmatched)
+		p.linef("`lcmd report --list` has the other runs, and `lcmd undo RUN` takes back one of those.")
 	case len(u.Conversations) == 0:
 		p.paragraph("Nothing to undo: none of its work on a conversation stands.")
 	case undone > 0:

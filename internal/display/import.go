@@ -13,14 +13,14 @@ import (
 const grownListed = 20
 
 // Import returns the report of an import, without its faults. It recommends nightly, if that is set, as LCMD_IMPORT_PATHS.
-func (s Style) Import(r ingest.Report, nightly []string) string {
+func (s Style) Import(r ingest.Report, nightly []string, settingsFile string) string {
 	p := s.page()
 	p.imported(r)
 	if r.Imported > 0 && !r.DryRun {
 		p.paragraph("`lcmd grep` searches them now, and `lcmd --run-now` summarizes them.")
 	}
 	if nightly != nil && r.Files > 0 {
-		p.paragraph("To import new sessions in each run, add this to the settings file:")
+		p.paragraph("To import new sessions in each run, add this to %s:", settingsFile)
 		p.linef("  LCMD_IMPORT_PATHS=%s", strings.Join(nightly, ","))
 	}
 	return p.String()
@@ -59,11 +59,15 @@ func (p *page) imported(r ingest.Report) {
 	case r.Problems == nil:
 		p.paragraph("No transcripts were found.")
 	}
+	known := "already stored."
+	if r.Created {
+		known = "repeated in another file, and stored once."
+	}
 	for _, fact := range []struct {
 		n               int
 		one, many, rest string
 	}{
-		{r.AlreadyStored, "message was", "messages were", "already stored."},
+		{r.AlreadyStored, "message was", "messages were", known},
 		{r.Payloads, "large payload or image is", "large payloads or images are",
 			"kept outside the database; `lcmd describe FILE_ID` shows one."},
 		{r.Restored, "lost or damaged payload was", "lost or damaged payloads were", "restored."},

@@ -145,7 +145,10 @@ func (p *page) database(d admin.Database, now time.Time) {
 	hasGuess := false
 	for _, c := range d.Largest {
 		row := []string{bar(c.Tokens, c.Budget), number(c.Tokens), "of " + number(c.Budget), "", c.Session}
-		if c.BudgetIsGuess {
+		switch {
+		case c.Imported:
+			row[0], row[2] = "", "tokens"
+		case c.BudgetIsGuess:
 			row[2] += " (a guess)"
 			hasGuess = true
 		}

@@ -116,10 +116,7 @@ func Replace(path string, content []byte, mode fs.FileMode) error {
 
 // Write gives path its whole content in one step, with this very mode. A link there is replaced.
 func Write(path string, content []byte, mode fs.FileMode) error {
-	draft, err := NewDraft(filepath.Dir(path), func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
+	draft, err := draftBeside(path, content)
 	if err != nil {
 		return err
 	}
@@ -135,13 +132,17 @@ func WriteCache(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := NewDraft(filepath.Dir(path), func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
+	draft, err := draftBeside(path, content)
 	if err != nil {
 		return err
 	}
 	defer draft.Discard()
 	return draft.Place(path)
+}
+
+func draftBeside(path string, content []byte) (*Draft, error) {
+	return NewDraft(filepath.Dir(path), func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
 }

@@ -95,8 +95,7 @@ func (k *Keeper) Proposals() (all []Proposal, errs error) {
 	return all, errs
 }
 
-// ErrNoProposal means that no proposal has the given id, or has it any longer.
-var ErrNoProposal = errors.New("no such proposal is waiting; `lcmd memory review` lists them")
+var errNoProposal = errors.New("no such proposal is waiting; `lcmd memory review` lists them")
 
 func (k *Keeper) find(id string) (*opened, memoryfile.Proposal, error) {
 	for _, f := range k.files() {
@@ -108,7 +107,7 @@ func (k *Keeper) find(id string) (*opened, memoryfile.Proposal, error) {
 			}
 		}
 	}
-	return nil, memoryfile.Proposal{}, fmt.Errorf("%s: %w", id, ErrNoProposal)
+	return nil, memoryfile.Proposal{}, fmt.Errorf("%s: %w", id, errNoProposal)
 }
 
 // Accept writes and commits a proposal.
