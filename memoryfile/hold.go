@@ -144,20 +144,28 @@ func (n *node) isHeading() bool { return n.level > 0 && len(n.children) > 0 }
 
 // isUnfinished reports whether n is a task that is not marked as done.
 func (n *node) isUnfinished() bool {
-	switch {
-	case n.kind == divider, n.isTicked(), isFinishedTask(n):
-		return false
-	case strings.Contains(n.text, "[ ]"), n.has(openWords):
-		return true
-	case doneMark().MatchString(n.text):
+	if n.kind == divider || n.isTicked() {
 		return false
 	}
-	for p := n.parent; p != nil && !doneMark().MatchString(p.text); p = p.parent {
-		if p.has(tasksHeadings) || p.has(openWords) {
-			return true
+	saysOpen := strings.Contains(n.text, "[ ]") || n.has(openWords)
+	return (saysOpen || n.isInOpenList()) && !isFinishedTask(n)
+}
+
+// isInOpenList reports whether n stands in a list of tasks, with no mark of being done from there down to it.
+func (n *node) isInOpenList() bool {
+	list := n.parent
+	for list != nil && !list.has(tasksHeadings) && !list.has(openWords) {
+		list = list.parent
+	}
+	if list == nil {
+		return false
+	}
+	for p := n; p != list.parent; p = p.parent {
+		if doneMark().MatchString(p.text) {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 // holdsPlan reports whether a line right under n has a date that is yet to come. Those around it may be its details.

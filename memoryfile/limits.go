@@ -46,6 +46,12 @@ type CutLine struct {
 	IsRule bool   `json:"rule"`
 }
 
+// Size is Measure without the lines that are cut, which take a parse to sort.
+func (l Limit) Size(content []byte) Load {
+	load, _ := l.measure(readSource(content))
+	return load
+}
+
 // Measure returns what the host loads of content.
 func (l Limit) Measure(content []byte) Load {
 	s := readSource(content)

@@ -8,8 +8,7 @@ import (
 // ProposeArchive offers to move the oldest dated and promoted sections out of a file that is over its limit.
 // A date is no proof that a line is past, so nothing but the user's word applies it.
 func ProposeArchive(content []byte, c Circumstances) (Proposal, bool) {
-	load, _ := c.Limit.measure(readSource(content))
-	if load.Size <= load.Limit {
+	if load := c.Limit.Size(content); load.Size <= load.Limit {
 		return Proposal{}, false
 	}
 	m := newMover(content, c)

@@ -123,7 +123,7 @@ func (f *Folder) apply(faults []Fault) memoryfile.Proposal {
 			continue
 		}
 		after := memoryfile.Spliced(f.index.content, append(splices, fault.mend.Splice)...)
-		if fault.Kind == Unlisted && IsNearlyFull(memoryfile.ClaudeCode.Measure(after)) {
+		if fault.Kind == Unlisted && IsNearlyFull(memoryfile.ClaudeCode.Size(after)) {
 			continue
 		}
 		splices = append(splices, fault.mend.Splice)

@@ -68,8 +68,7 @@ func (n *night) visit(ctx context.Context, f file) Outcome {
 	}
 	outcome.Path = f.Path
 	if outcome.Status != Failed {
-		outcome.Standing = n.standing(f, outcome.Status == Proposed)
-		outcome.Load.Cut = nil
+		outcome.Standing = n.standing(f, extras{dueCleanUp: outcome.Status == Proposed})
 	}
 	return outcome
 }

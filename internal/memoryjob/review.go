@@ -84,8 +84,7 @@ func (k *Keeper) Proposals() (all []Proposal, errs error) {
 			shown.Diff = maskedDiff(o.content, p.Content)
 			if p.Archive != "" {
 				_, limit := f.limit()
-				shown.After = limit.Measure(p.Content)
-				shown.After.Cut = nil
+				shown.After = limit.Size(p.Content)
 				shown.Archive, err = o.archivePath()
 			}
 			all = append(all, shown)

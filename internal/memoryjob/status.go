@@ -75,13 +75,19 @@ func secretLines(content []byte) (numbers []int) {
 func (k *Keeper) Status() []Standing {
 	all := []Standing{}
 	for _, f := range k.files() {
-		all = append(all, k.standing(f, true))
+		all = append(all, k.standing(f, extras{dueCleanUp: true, cutLines: true}))
 	}
 	return append(all, k.lostWorkspaces()...)
 }
 
-// standing counts a clean-up that is due as a proposal only if mayBeDue is set.
-func (k *Keeper) standing(f file, mayBeDue bool) Standing {
+// extras are the parts of a standing that take time, and that a night mostly has no use for.
+type extras struct {
+	// dueCleanUp counts what the next run would do as a proposal.
+	dueCleanUp bool
+	cutLines   bool
+}
+
+func (k *Keeper) standing(f file, with extras) Standing {
 	s := Standing{Path: f.Path}
 	o, err := k.open(f)
 	if err != nil {
@@ -90,9 +96,13 @@ func (k *Keeper) standing(f file, mayBeDue bool) Standing {
 	}
 	host, limit := f.limit()
 	s.Host = host
-	s.Load = limit.Measure(o.content)
+	if with.cutLines {
+		s.Load = limit.Measure(o.content)
+	} else {
+		s.Load = limit.Size(o.content)
+	}
 	s.Folder = o.folderStanding(s.Load)
-	proposals := o.proposals(mayBeDue)
+	proposals := o.proposals(with.dueCleanUp)
 	s.Proposals = len(proposals)
 	s.Rules = countRules(proposals)
 	s.Marks = o.marksStanding(proposals)
