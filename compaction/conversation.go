@@ -97,7 +97,7 @@ func (r *run) conclude(o *Outcome, left skip) {
 		"tokens_before", o.TokensBefore, "tokens_after", o.TokensAfter, "calls", o.Calls)
 	if left.reason == "" {
 		log.Info(string(o.Status))
-	} else {
+	} else if o.deferred == 0 {
 		log.Warn(string(o.Status), "reason", o.Reason, "detail", o.Detail)
 	}
 }

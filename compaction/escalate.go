@@ -71,7 +71,7 @@ func (t *task) escalate(ctx context.Context, passages []message.Passage, source 
 		return text, t.save(keys[asked.Model.Name()], text)
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
-	case errors.Is(err, model.ErrOverflow), errors.Is(err, model.ErrTokenLimit):
+	case errors.Is(err, model.ErrOverflow), isLimit(err):
 		return "", err
 	case t.limits.FallBackToBuiltin:
 		return t.quote(passages, want), nil
@@ -102,7 +102,7 @@ func (t *task) ask(
 	target := min(want.target, t.limits.replyTokens/2)
 	system := t.limits.systemPrompt(depth)
 	for _, order := range orders(target) {
-		request := model.Request{System: system, User: userPrompt(source, order), MaxTokens: 2 * target}
+		request := model.Request{System: system, User: userPrompt(source, order), MaxTokens: 2 * target, Scope: t.scope}
 		if t.DryRun {
 			// Text of the target's size stands in, so that the calls above this one can be counted too.
 			t.count(model.Usage{Cost: model.Cost{Calls: 1, PromptTokens: request.Tokens(), ReplyTokens: target}})

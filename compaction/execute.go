@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"lcmd/internal/model"
 	"lcmd/store"
 )
 
@@ -113,9 +114,15 @@ func (o *Outcome) addSteps(nodes []*node) (errs []error) {
 			Tokens: n.tokens, Calls: n.usage.Calls, Rewrites: n.rewrites, Model: n.summary.Model,
 			Adopted: n.isAdopted, stoodIn: n.stoodIn,
 		}
+		if len(n.messages) > 0 {
+			step.start = n.messages[0].MessageID
+		}
 		if n.err != nil {
 			step.Error = n.err.Error()
 			errs = append(errs, n.err)
+		}
+		if errors.Is(n.err, model.ErrDeferred) {
+			o.deferred++
 		}
 		o.Add(n.usage)
 		o.Steps = append(o.Steps, step)

@@ -55,9 +55,10 @@ var (
 	errInterrupted = errors.New("the run was interrupted")
 )
 
-// isLimit reports whether err ends a run without being a fault.
+// isLimit reports whether err leaves work for later without being a fault.
 func isLimit(err error) bool {
-	return errors.Is(err, errDeadline) || errors.Is(err, errInterrupted) || errors.Is(err, model.ErrTokenLimit)
+	hasEnded := errors.Is(err, errDeadline) || errors.Is(err, errInterrupted)
+	return hasEnded || errors.Is(err, model.ErrTokenLimit) || errors.Is(err, model.ErrDeferred)
 }
 
 // run is a Job under way.

@@ -82,6 +82,9 @@ type Outcome struct {
 	Repaired int `json:"repaired"`
 	model.Usage
 	Steps []Step `json:"steps,omitempty"`
+
+	// deferred counts the summaries that wait for a batch.
+	deferred int
 }
 
 // Step is one summary that a run wrote, tried or plans to write.
@@ -100,6 +103,8 @@ type Step struct {
 	Error        string `json:"error,omitempty"`
 
 	stoodIn bool
+	// start is its first message, if it is a leaf.
+	start int64
 }
 
 // HasChanged reports whether the run stored anything.

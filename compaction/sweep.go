@@ -110,10 +110,16 @@ func (r *run) summarizeAll(work context.Context, list *roster, report *Report) e
 	if err := list.causeIfUnfinished(work); err != nil || isModelMissing {
 		return err
 	}
-	for _, c := range list.all() {
-		if needsRepair(c) && work.Err() == nil && r.repairAndReport(work, c) {
-			list.makeDue(c)
+	repairAll := func(candidates []*candidate) {
+		for _, c := range candidates {
+			if needsRepair(c) && work.Err() == nil && r.repairAndReport(work, c) {
+				list.makeDue(c)
+			}
 		}
+	}
+	repairAll(list.all())
+	if err := r.finishDeferred(work, list, repairAll); err != nil {
+		return err
 	}
 	return list.causeIfUnfinished(work)
 }

@@ -13,6 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"lcmd/internal/job/compactjob"
 	"lcmd/internal/testkit"
 )
 
@@ -54,8 +57,8 @@ func (b batchTest) wantPaidOnce() int {
 		}
 		prompts[item.Prompt] = true
 	}
-	if records := b.journal().Int(`SELECT count(*) FROM batches`); ordinary+held+records > 0 {
-		b.t.Errorf("%d ordinary calls were made; the server holds %d things, and %d batches are on record", ordinary, held, records)
+	if records := b.journal().Int(`SELECT (SELECT count(*) FROM batches) + (SELECT count(*) FROM batched)`); ordinary+held+records > 0 {
+		b.t.Errorf("%d ordinary calls were made; the server holds %d things, and %d are on record", ordinary, held, records)
 	}
 	return len(prompts)
 }
@@ -71,6 +74,13 @@ func (b batchTest) startAndAwaitBatch() *process {
 	return p
 }
 
+// billedRun returns a run's report on compaction, and what all of it cost.
+func (b batchTest) billedRun(flags ...string) (*compactjob.Report, float64) {
+	p := b.start(append([]string{"lcmd", "--run-now", "--json"}, flags...)...)
+	report := p.finish(exitOK)
+	return report, gjson.Get(p.stdout.String(), "dollars").Num
+}
+
 func fullPrice(promptTokens, replyTokens int) float64 {
 	return float64(300*promptTokens+1500*replyTokens) / 1e6
 }
@@ -78,20 +88,21 @@ func fullPrice(promptTokens, replyTokens int) float64 {
 func TestBatchesCostHalfAndLeaveNothingBehind(t *testing.T) {
 	forEachBatchAPI(t, testkit.BatchScript{}, func(t *testing.T, b batchTest) {
 		before := b.History()
-		planned := b.start("lcmd", "--run-now", "--dry-run", "--json").finish(exitOK)
-		report := b.run(exitOK)
+		planned, plannedDollars := b.billedRun("--dry-run")
+		report, dollars := b.billedRun()
 		if sent := b.wantPaidOnce(); sent == 0 || report.Calls != sent || report.Batched != sent {
 			t.Errorf("%d requests were sent, and the report has %d calls with %d in batches", sent, report.Calls, report.Batched)
 		}
 		for _, r := range []struct{ got, full float64 }{
-			{planned.Dollars, fullPrice(planned.PromptTokens, planned.ReplyTokens)},
-			{report.Dollars, fullPrice(report.PromptTokens, report.ReplyTokens)},
+			{plannedDollars, fullPrice(planned.PromptTokens, planned.ReplyTokens)},
+			{dollars, fullPrice(report.PromptTokens, report.ReplyTokens)},
 		} {
 			if r.got == 0 || math.Abs(r.got-r.full/2) > 1e-9 {
 				t.Errorf("it costs $%f, where the full price is $%f", r.got, r.full)
 			}
 		}
-		b.says("report", exitOK, "in batches, at half the price", "that cost about $", "tokens on each later turn")
+		b.says("report", exitOK, "in batches, at half the price", "the run cost about $", "tokens on each later turn")
+		b.says("report --html", exitOK, "in batches, at half the price", "the run cost about $", "tokens on each later turn")
 		b.Check(before)
 	})
 }
@@ -110,6 +121,69 @@ func TestTheNextRunCollectsTheBatchOfOneThatWasEnded(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestABatchIsFoundAgainIfTheCallThatCreatedItFailed(t *testing.T) {
+	for name, status := range map[string]int{"broken connection": 0, "gateway timeout": http.StatusGatewayTimeout} {
+		t.Run(name, func(t *testing.T) {
+			script := testkit.BatchScript{Breaks: []testkit.Break{{IsCreated: true, Status: status}}}
+			forEachBatchAPI(t, script, func(_ *testing.T, b batchTest) {
+				b.run(exitOK)
+				b.wantPaidOnce()
+			})
+		})
+	}
+}
+
+// killWhileCreating kills a run during the call that creates its first batch.
+func (b batchTest) killWhileCreating(isCreated bool) {
+	started := make(chan *process, 1)
+	kill := func() { _ = (<-started).Process.Kill() }
+	b.server.Rescript(testkit.BatchScript{Breaks: []testkit.Break{{IsCreated: isCreated, Then: kill}}})
+	p := b.start()
+	started <- p
+	p.status()
+	b.says("status", exitOK, "unconfirmed")
+}
+
+func TestARunThatIsKilledWhileItCreatesABatchLeavesOnlyThatOneToTheNext(t *testing.T) {
+	forEachBatchAPI(t, testkit.BatchScript{}, func(t *testing.T, b batchTest) {
+		b.killWhileCreating(true)
+		b.server.AddTwin()
+		report := b.run(exitOK)
+		batches, ordinary, held := b.server.Seen()
+		if sent := len(slices.Concat(batches...)); report.Calls != sent || ordinary > 0 || held != 1 {
+			t.Errorf("%d requests and %d ordinary calls gave %d answers; %d things are held, and not just the twin",
+				sent, ordinary, report.Calls, held)
+		}
+	})
+}
+
+func TestABatchThatWasNeverCreatedIsSentAgain(t *testing.T) {
+	forEachBatchAPI(t, testkit.BatchScript{}, func(_ *testing.T, b batchTest) {
+		b.killWhileCreating(false)
+		b.journal().Exec(`UPDATE batches SET record = json_set(record, '$.sent_at', ?)`, time.Now().Add(-time.Minute).Format(time.RFC3339))
+		b.run(exitOK)
+		b.wantPaidOnce()
+	})
+}
+
+func TestBatchesGiveTheSummariesAndCountsOfOrdinaryCalls(t *testing.T) {
+	t.Parallel()
+	const summaries = `SELECT sum(length(content)) FROM summaries`
+	plain := newBatchTest(t, "anthropic", testkit.BatchScript{})
+	plain.env = append(plain.env, "LCMD_BATCH=false")
+	want := plain.run(exitOK)
+	b := newBatchTest(t, "anthropic", testkit.BatchScript{})
+	got := b.run(exitOK)
+	if got.Reused > 0 || got.Calls > want.Calls || b.Int(summaries) != plain.Int(summaries) {
+		t.Errorf("got %+v and %d tokens, want %+v and %d", got.Usage, got.TokensAfter, want.Usage, want.TokensAfter)
+	}
+	for _, o := range got.Conversations {
+		if len(o.Steps) != o.Leaves+o.Condensed {
+			t.Errorf("%d summaries took %d steps", o.Leaves+o.Condensed, len(o.Steps))
+		}
 	}
 }
 
@@ -138,7 +212,9 @@ func TestABatchDoesNotCompactAConversationThatWokeMeanwhile(t *testing.T) {
 	if b.Int(`SELECT count(*) FROM summaries WHERE conversation_id = 1`) > 0 || b.Int(`SELECT count(*) FROM summaries`) == 0 {
 		t.Errorf("not just the idle conversations were compacted:\n%s", &p.stdout)
 	}
-	b.wantPaidOnce()
+	if _, _, held := b.server.Seen(); held > 0 || b.journal().Int(`SELECT count(text) FROM batched`) == 0 {
+		t.Errorf("the server holds %d things, or the answers for the conversation that woke were not kept", held)
+	}
 }
 
 func TestWhatABatchLeftUnansweredOrAnsweredBadlyIsAskedAgain(t *testing.T) {
@@ -184,11 +260,11 @@ func TestBatchesStayUnderTheCeiling(t *testing.T) {
 
 func TestAServerWithNoBatchesGetsOrdinaryCalls(t *testing.T) {
 	forEachBatchAPI(t, testkit.BatchScript{HasNoBatches: true}, func(t *testing.T, b batchTest) {
-		report := b.run(exitOK)
+		report, dollars := b.billedRun()
 		_, _, held := b.server.Seen()
-		isFullPrice := math.Abs(report.Dollars-fullPrice(report.PromptTokens, report.ReplyTokens)) < 1e-9
+		isFullPrice := math.Abs(dollars-fullPrice(report.PromptTokens, report.ReplyTokens)) < 1e-9
 		if held > 0 || report.Calls == 0 || !isFullPrice || !strings.Contains(fmt.Sprint(report.Notes), "has no batch API") {
-			t.Errorf("%d files are held, and %d calls cost $%f, with %q", held, report.Calls, report.Dollars, report.Notes)
+			t.Errorf("%d files are held, and %d calls cost $%f, with %q", held, report.Calls, dollars, report.Notes)
 		}
 	})
 }
@@ -201,5 +277,5 @@ func TestTheReportSaysWhereBatchesWouldHelpAndWhereNot(t *testing.T) {
 	local := backlog(t, 1)
 	local.useModel(testkit.NewOllama(t, 32_768, testkit.Sound).URL, "small")
 	local.env = append(local.env, "LCMD_BATCH=true")
-	local.says("--run-now", exitOK, "LCMD_BATCH does nothing for ollama/small, as it has no batch API")
+	local.says("--run-now", exitOK, "LCMD_BATCH does nothing for small, as it has no batch API")
 }

@@ -35,7 +35,7 @@ type usageError struct{ error }
 func main() { os.Exit(execute()) }
 
 func execute() int {
-	tuneCollector(heapLimit)
+	tuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal lets finished work be stored; a second ends the process.

@@ -12,7 +12,7 @@ import (
 func TestAHoldStaysWithItsConversation(t *testing.T) {
 	const otherAge = `UPDATE conversations SET created_at = '2020-02-02 02:02:02'`
 	const toFormat2 = `ALTER TABLE marks DROP COLUMN created_at;
-		DROP TABLE exams; DROP TABLE tombstones; DROP TABLE erasures; DROP TABLE batches; PRAGMA user_version = 2`
+		DROP TABLE exams; DROP TABLE tombstones; DROP TABLE erasures; DROP TABLE batches; DROP TABLE batched; PRAGMA user_version = 2`
 	for name, c := range map[string]struct {
 		change func(*machine)
 		isHeld bool

@@ -60,7 +60,6 @@ func watchRun(cmd *cobra.Command, cfg config.Config, opts nightly.Options) (nigh
 	monitor := display.NewMonitor(cmd.ErrOrStderr(), cfg.LogLevel, "Summaries")
 	defer monitor.Close()
 	opts.Log, opts.Progress = monitor.Log, monitor.Progress
-	tuneCollectorFor(cfg)
 	return nightly.Run(cmd.Context(), cfg, opts)
 }
 

@@ -175,9 +175,6 @@ func (c *Config) setModels(own ownSettings) {
 	}
 }
 
-// UsesBatches reports whether the chosen model is to be asked in batches, if its server has them.
-func (c Config) UsesBatches() bool { return c.Batch && c.Model.MayHaveBatches() }
-
 func (c Config) models() []Model { return append([]Model{c.Model}, c.Fallbacks...) }
 
 func (c Config) stateDir() string {

@@ -30,8 +30,6 @@ type Model struct {
 	Err error
 	// Declined says why builtin serves in the place of OpenClaw's default model, and how to choose that.
 	Declined string
-	// Price is what OpenClaw's entry gives.
-	Price model.Price
 	// ref is the value of LCM_SUMMARY_MODEL that chooses it.
 	ref string
 	// alias is the provider as the user named it, such as openrouter, whatever protocol it speaks.

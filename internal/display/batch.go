@@ -35,7 +35,7 @@ func (s Style) Batch(r mapper.Report) string {
 	}
 	switch {
 	case r.PromptTokens > 0:
-		p.cost(r.Calls, r.PromptTokens, r.ReplyTokens, r.Reused, false)
+		p.cost(r.Usage, false)
 	case r.Reused > 0:
 		p.paragraph("Made %s. An earlier run had already done %s.", counted(r.Calls, "call", "calls"), counted(r.Reused, "line", "lines"))
 	case r.Calls > 0:

@@ -1,33 +1,56 @@
 package display
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"lcmd/internal/admin"
 	"lcmd/internal/job/compactjob"
+	"lcmd/internal/model"
+	"lcmd/internal/nightly"
 )
 
-// bill follows the line on calls and tokens with what they cost and what they gain.
-func (p *page) bill(c *compactjob.Report, dryRun bool) {
-	went, cost, save := "went", "cost", "save"
+// costLine tells of calls and their tokens, or is empty if there were none.
+func costLine(used model.Usage, dryRun bool) string {
+	if used.Calls+used.Reused+used.Tokens() == 0 {
+		return ""
+	}
+	line := "Made %s, with %s prompt and %s reply tokens."
 	if dryRun {
-		went, cost, save = "would go", "would cost", "would save about"
+		line = "Would make about %s, with %s prompt and %s reply tokens."
 	}
-	if c.Batched > 0 {
-		p.linef("%s of them %s in batches, at half the price.", number(c.Batched), went)
+	line = fmt.Sprintf(line, counted(used.Calls, "model call", "model calls"), number(used.PromptTokens), number(used.ReplyTokens))
+	if used.Reused > 0 {
+		line += fmt.Sprintf(" An earlier run had already paid for %s.", counted(used.Reused, "answer", "answers"))
 	}
-	if c.Dollars > 0 {
-		p.linef("At the prices in openclaw.json, that %s %s.", cost, dollars(c.Dollars))
+	return line
+}
+
+func (p *page) cost(used model.Usage, dryRun bool) {
+	if line := costLine(used, dryRun); line != "" {
+		p.paragraph("%s", line)
+	}
+}
+
+// costAndGain are the paragraphs on what the summaries took, and what they save.
+func costAndGain(c *compactjob.Report, dryRun bool) (paragraphs []string) {
+	went, save := "went", "save"
+	if dryRun {
+		went, save = "would go", "would save about"
+	}
+	if cost := costLine(c.Usage, dryRun); cost != "" {
+		batched := fmt.Sprintf(" %s of the calls %s in batches, at half the price.", number(c.Batched), went)
+		paragraphs = append(paragraphs, cost+onlyIf(c.Batched > 0, batched))
 	}
 	if saved := c.TokensBefore - c.TokensAfter; saved > 0 {
-		turn := "each later turn"
-		if countShrunk(c) > 1 {
-			turn += " of these conversations, taken together"
-		}
-		p.paragraph("The summaries %s %s tokens on %s.", save, number(saved), turn)
+		together := onlyIf(countShrunk(c) > 1, " of these conversations, taken together")
+		paragraphs = append(paragraphs, fmt.Sprintf("The summaries %s %s tokens on each later turn%s.", save, number(saved), together))
 	}
+	return paragraphs
 }
 
 func countShrunk(c *compactjob.Report) (count int) {
@@ -39,6 +62,19 @@ func countShrunk(c *compactjob.Report) (count int) {
 	return count
 }
 
+// billLine is empty if no call of the run had a price.
+func billLine(r nightly.Report) string {
+	if r.Dollars == 0 {
+		return ""
+	}
+	cost := "cost"
+	if r.DryRun {
+		cost = "would cost"
+	}
+	leftOut := onlyIf(r.Unpriced != nil, " That leaves out "+english.WordSeries(r.Unpriced, "and")+", for lack of a price.")
+	return fmt.Sprintf("At the prices in openclaw.json, the run %s %s.%s", cost, dollars(r.Dollars), leftOut)
+}
+
 func dollars(amount float64) string {
 	if amount < 0.01 {
 		return "less than $0.01"
@@ -48,7 +84,10 @@ func dollars(amount float64) string {
 
 func (p *page) batchesInFlight(batches []admin.Batch, now time.Time) {
 	for _, b := range batches {
-		p.linef("Batch     %s, %s to %s, in flight since %s",
-			b.ID, counted(b.Requests, "request", "requests"), b.Model, momentFrom(b.SentAt, now))
+		standing := "in flight since " + momentFrom(b.SentAt, now)
+		if b.Collected {
+			standing = "collected, and still to be deleted"
+		}
+		p.linef("Batch     %s, %s to %s, %s", cmp.Or(b.ID, "unconfirmed"), counted(b.Requests, "request", "requests"), b.Model, standing)
 	}
 }

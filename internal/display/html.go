@@ -30,7 +30,7 @@ func Page(out io.Writer, a admin.Account) error {
 		"trustWarning": trustWarning, "diffClass": diffClass, "folderNotes": folderNotes,
 		"memoryNotes": memoryNotes, "backlogNote": backlogNote, "amongThem": cleanjob.AmongThem,
 		"percent": func(part, whole int) int { return min(100*part/max(whole, 1), 100) },
-		"tone":    tone, "ifAny": ifAny,
+		"tone":    tone, "ifAny": ifAny, "billLine": billLine, "costAndGain": costAndGain,
 	}).Parse(pageSource)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"lcmd/internal/job"
 	"lcmd/internal/job/cleanjob"
 	"lcmd/internal/memoryjob"
+	"lcmd/internal/model"
 	"lcmd/memoryfile"
 )
 
@@ -59,7 +60,7 @@ func (p *page) memory(m *cleanjob.Report, dryRun bool) {
 		p.folder(f.Standing)
 		p.waiting(f.Standing)
 	}
-	p.cost(m.Calls, m.PromptTokens, m.ReplyTokens, 0, dryRun)
+	p.cost(model.Usage{Cost: m.Cost}, dryRun)
 }
 
 func memoryVerdict(f memoryjob.Outcome) string {

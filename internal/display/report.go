@@ -41,6 +41,9 @@ func (p *page) report(r nightly.Report) {
 	if r.Memory != nil {
 		p.memory(r.Memory, r.DryRun)
 	}
+	if bill := billLine(r); bill != "" {
+		p.paragraph("%s", bill)
+	}
 	for _, err := range r.Errors {
 		p.paragraph("Failed: %s", err)
 	}
@@ -81,8 +84,7 @@ func (p *page) compaction(c *compactjob.Report, dryRun bool) {
 	}
 	p.explanations("Left undone", worked)
 	p.explanations("Skipped", skipped)
-	p.cost(c.Calls, c.PromptTokens, c.ReplyTokens, c.Reused, dryRun)
-	p.bill(c, dryRun)
+	p.paragraphs(costAndGain(c, dryRun))
 	if adopted := c.Adopted(); adopted > 0 {
 		p.paragraph("The gateway had already written %s of the leaves.", number(adopted))
 	}
@@ -189,19 +191,4 @@ func grouped(all []compaction.Outcome) (listed []compaction.Outcome) {
 		}
 	}
 	return listed
-}
-
-func (p *page) cost(calls, promptTokens, replyTokens, reused int, dryRun bool) {
-	if calls+reused == 0 {
-		return
-	}
-	line := "Made %s, with %s prompt and %s reply tokens."
-	if dryRun {
-		line = "Would make about %s, with %s prompt and %s reply tokens."
-	}
-	line = fmt.Sprintf(line, counted(calls, "model call", "model calls"), number(promptTokens), number(replyTokens))
-	if reused > 0 {
-		line += fmt.Sprintf(" An earlier run had already paid for %s.", counted(reused, "answer", "answers"))
-	}
-	p.paragraph("%s", line)
 }

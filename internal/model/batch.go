@@ -6,27 +6,48 @@ import (
 	"time"
 )
 
-// ErrNoBatches means that a server has no batch API.
-var ErrNoBatches = errors.New("it has no batch API")
+// ErrDeferred means that a request must be made again once a batch has ended. It is no fault.
+var ErrDeferred = errors.New("it waits for a batch")
 
-// Batch is the record of requests that a server holds. It has none of their text.
+// Deferring is a Model that answers later.
+type Deferring interface {
+	Model
+	// Await returns once the requests that were deferred are worth making again. No call may be in flight.
+	Await(context.Context) error
+}
+
+// The errors of BatchAPI.Submit.
+var (
+	ErrNoBatches    = errors.New("it has no batch API")
+	ErrBatchRefused = errors.New("its server refuses batches")
+	ErrUnconfirmed  = errors.New("the server may have taken the batch")
+)
+
+// Batch is the record of requests that a server may hold. It has none of their text.
 type Batch struct {
-	ID string `json:"id"`
-	// Server is the address that took it, and the only one to be asked about it.
-	Server string    `json:"server"`
-	Model  string    `json:"model"`
-	SentAt time.Time `json:"sent_at"`
-	// Keys are hashes of the requests.
-	Keys []string `json:"keys"`
-	// Files are what was uploaded for it.
-	Files []string `json:"files,omitempty"`
+	// Name is random, and marks the batch as ours. ID is the server's, and is empty until that has confirmed the batch.
+	Name string `json:"name"`
+	ID   string `json:"id,omitempty"`
+	// Server is the address that it went to, and the only one to be asked about it.
+	Server   string    `json:"server"`
+	Model    string    `json:"model"`
+	SentAt   time.Time `json:"sent_at"`
+	Requests int       `json:"requests"`
+	// WorstCase is the most tokens that it can use.
+	WorstCase int `json:"worst_case"`
+	// File is what was uploaded for it, if anything.
+	File string `json:"file,omitempty"`
+	// IsCollected is set once all that is left to do is to delete it.
+	IsCollected bool `json:"collected,omitempty"`
 }
 
 // BatchResult is what came of a batch that has ended.
 type BatchResult struct {
 	// Replies are by key. A request that expired or failed has none.
 	Replies map[string]Reply
-	// Trouble is what the server said of one such request.
+	// IsRefused is set if the server turned the batch away as a whole.
+	IsRefused bool
+	// Trouble is what the server said of the batch, or of a request with no reply.
 	Trouble string
 }
 
@@ -34,12 +55,15 @@ type BatchResult struct {
 type BatchAPI interface {
 	// Server is the address for Batch.Server.
 	Server() string
-	// Reserve sets a request's worst case aside in the budget, until settle is told what it used.
-	Reserve(context.Context, Request) (settle func(used int), err error)
-	// Submit sends requests, by key. Its error may be ErrNoBatches.
-	Submit(context.Context, map[string]Request) (Batch, error)
-	// Collect returns nil while there is no result to be had. A batch that the server has lost has ended with no replies.
+	// WorstCase is the most tokens that a request can use.
+	WorstCase(Request) int
+	// Submit sends requests, by key, and fills in the batch. It calls record before each attempt.
+	Submit(ctx context.Context, batch *Batch, requests map[string]Request, record func() error) error
+	// Find fills in the ID of a batch that was not confirmed. If it cannot, it reports whether the server may have it all the same.
+	Find(context.Context, *Batch) (mayExist bool, err error)
+	// Collect returns nil until the batch has ended, and then charges its replies to the budget.
+	// A batch that the server has lost has ended with none.
 	Collect(context.Context, Batch) (*BatchResult, error)
-	// Delete removes the requests and the replies of a batch that has ended.
+	// Delete removes the requests and the replies of a batch that has ended, or was never created.
 	Delete(context.Context, Batch) error
 }

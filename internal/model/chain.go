@@ -55,6 +55,18 @@ func (c *Chain) Outages() []error {
 // OverBudget reports whether a call has been turned away by the token limit.
 func (c *Chain) OverBudget() bool { return c.overBudget.Load() }
 
+// Await returns once the requests that were deferred are worth making again. No call may be in flight.
+func (c *Chain) Await(ctx context.Context) error {
+	for _, m := range c.models {
+		if deferring, defers := m.(Deferring); defers {
+			if err := deferring.Await(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // Result is what came of Ask.
 type Result struct {
 	// Model is the one that answered, or nil.
@@ -66,7 +78,7 @@ type Result struct {
 // Ask gives each model a turn until try returns nil. It is for try to fit its requests
 // to that model, to make them through the Turn, and to keep what passes its check.
 //
-// The asking ends early if ctx ends, with ErrTokenLimit, or if try returns ErrOverflow to say
+// The asking ends early if ctx ends, with ErrTokenLimit or ErrDeferred, or if try returns ErrOverflow to say
 // that it would rather split its prompt. Any other error is a Failure, or else all the outages joined.
 func (c *Chain) Ask(ctx context.Context, try func(*Turn) error) (Result, error) {
 	var result Result
@@ -83,6 +95,8 @@ func (c *Chain) Ask(ctx context.Context, try func(*Turn) error) (Result, error) 
 			return result, context.Cause(ctx)
 		case errors.Is(err, ErrTokenLimit):
 			return result, ErrTokenLimit
+		case errors.Is(err, ErrDeferred):
+			return result, ErrDeferred
 		case errors.Is(err, ErrOverflow):
 			return result, ErrOverflow
 		case failure == nil && !errors.Is(err, c.outage(i)):
@@ -107,7 +121,7 @@ type Turn struct {
 func (t *Turn) Model() Model { return t.model }
 
 // Call makes one request, and hands the answer to check. If check returns an error, Call returns it as a
-// Rejection. With no answer it returns ErrOverflow, ErrTokenLimit, or why the request failed or the model is down.
+// Rejection. With no answer it returns ErrOverflow, or why the request failed or was not made.
 func (t *Turn) Call(ctx context.Context, request Request, check func(Reply) error) error {
 	reply, err := t.chain.complete(ctx, t.index, request)
 	t.usage.PromptTokens += reply.PromptTokens
@@ -116,7 +130,7 @@ func (t *Turn) Call(ctx context.Context, request Request, check func(Reply) erro
 	if err != nil {
 		return err
 	}
-	if !reply.Unsent {
+	if !reply.Unsent && !reply.Replayed {
 		t.usage.Calls++
 	}
 	if reply.Overflow && reply.Failure != "" {
@@ -129,8 +143,13 @@ func (t *Turn) Call(ctx context.Context, request Request, check func(Reply) erro
 		return errors.New(reply.Failure)
 	}
 	if err := check(reply); err != nil {
-		t.usage.Rejected++
+		if !reply.Replayed {
+			t.usage.Rejected++
+		}
 		return Rejection{err}
+	}
+	if reply.Replayed {
+		t.usage.Reused++
 	}
 	return nil
 }
@@ -146,13 +165,14 @@ func (c *Chain) complete(ctx context.Context, index int, request Request) (Reply
 	if err := c.outage(index); err != nil {
 		return Reply{}, err
 	}
-	if c.OverBudget() {
+	// A model that defers may have an answer that is paid for already.
+	if _, defers := c.models[index].(Deferring); c.OverBudget() && !defers {
 		return Reply{}, ErrTokenLimit
 	}
 	reply, err := c.models[index].Complete(ctx, request)
 	if errors.Is(err, ErrTokenLimit) {
 		c.overBudget.Store(true)
-	} else if err != nil && ctx.Err() == nil {
+	} else if err != nil && ctx.Err() == nil && !errors.Is(err, ErrDeferred) {
 		err = c.noteOutage(index, err)
 	}
 	return reply, err

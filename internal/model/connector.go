@@ -33,6 +33,7 @@ type Options struct {
 type Choice struct {
 	// Model is as it was set, and Name as it is shown. They differ for a command line.
 	Provider, Model, Name string
+	Price                 Price
 	// Err says why the settings rule it out.
 	Err error
 	// Connect reaches it. All its calls are to be paid from budget.
@@ -54,13 +55,14 @@ type Connector struct {
 
 	connecting  sync.Once
 	served      []Served
+	price       Price
 	unusable    []error
 	ceilingNote string
 }
 
 // NewConnector makes no call; Connect does.
 func NewConnector(opts Options) *Connector {
-	return &Connector{opts: opts, budget: NewBudget(opts.MaxTokens)}
+	return &Connector{opts: opts, budget: NewBudget(opts.MaxTokens), price: opts.Chosen.Price}
 }
 
 // Name names the chosen model with its provider, or is empty for builtin.
@@ -108,6 +110,9 @@ func (c *Connector) connect(ctx context.Context) {
 			c.served = append(c.served, served[i])
 		}
 	}
+	if first := slices.IndexFunc(served, isServed); first >= 0 {
+		c.price = choices[first].Price
+	}
 	for i, m := range c.served {
 		c.limitUnknownServer(m.Name(), m.Doubt())
 		if i == len(c.served)-1 && !c.endsInBuiltin() {
@@ -118,6 +123,8 @@ func (c *Connector) connect(ctx context.Context) {
 	}
 }
 
+func isServed(m Served) bool { return m != nil }
+
 func (c *Connector) endsInBuiltin() bool {
 	return slices.ContainsFunc(c.opts.Fallbacks, func(fallback Choice) bool { return fallback.IsBuiltin() && fallback.Err == nil })
 }
@@ -126,19 +133,18 @@ func (c *Connector) endsInBuiltin() bool {
 func (c *Connector) awaitAny(ctx context.Context, choices []Choice, short *Patience) ([]Served, []error) {
 	served := make([]Served, len(choices))
 	errs := make([]error, len(choices))
-	_ = short.keepTrying(ctx, func() error { // errs has the outcome
+	_ = short.KeepTrying(ctx, func() error { // errs has the outcome
 		c.reach(ctx, choices, served, errs)
 		return errs[0]
 	})
 	outage := func() error {
-		isAnyServed := slices.ContainsFunc(served, func(m Served) bool { return m != nil })
-		if isAnyServed || c.endsInBuiltin() || errors.As(errs[0], &NotLocalError{}) {
+		if slices.ContainsFunc(served, isServed) || c.endsInBuiltin() || errors.As(errs[0], &NotLocalError{}) {
 			return nil
 		}
 		return errors.Join(errs...)
 	}
 	if short != c.opts.Patience && errors.Is(outage(), ErrUnavailable) {
-		_ = c.opts.Patience.keepTrying(ctx, func() error { // errs has the outcome
+		_ = c.opts.Patience.KeepTrying(ctx, func() error { // errs has the outcome
 			c.reach(ctx, choices, served, errs)
 			return outage()
 		})
@@ -170,7 +176,7 @@ func (c *Connector) limitUnknownServer(name, doubt string) {
 // Embedder reaches the embedding model, which must be set, under the same ceiling as the others. No call may be in flight.
 func (c *Connector) Embedder(ctx context.Context, isPatient bool) (Embedder, error) {
 	var embedder Embedder
-	err := c.opts.Patience.keepTrying(ctx, func() (err error) {
+	err := c.opts.Patience.KeepTrying(ctx, func() (err error) {
 		embedder, err = c.opts.Embedding.Connect(ctx, c.budget, isPatient)
 		return err
 	})
@@ -183,6 +189,15 @@ func (c *Connector) Embedder(ctx context.Context, isPatient bool) (Embedder, err
 
 // MaxTokens is the ceiling in force, or 0.
 func (c *Connector) MaxTokens() int { return c.budget.limit }
+
+// Budget is the one that all the models are paid from.
+func (c *Connector) Budget() *Budget { return c.budget }
+
+// Patience is the run's, for what no fallback can take over.
+func (c *Connector) Patience() *Patience { return c.opts.Patience }
+
+// Price is that of the first model that was reached, or else of the chosen one.
+func (c *Connector) Price() Price { return c.price }
 
 // Unusable says why Connect passed over each of the other models.
 func (c *Connector) Unusable() []error { return c.unusable }

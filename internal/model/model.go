@@ -17,8 +17,8 @@ type Model interface {
 	Name() string
 	// Window is the size of its context, for prompt and answer together, as far as is known.
 	Window() int
-	// Complete answers one request. An error is ErrTokenLimit, or means that the model
-	// cannot be used at all. Trouble with this one request is told in the Reply.
+	// Complete answers one request. An error is ErrTokenLimit or ErrDeferred, or means that
+	// the model cannot be used at all. Trouble with this one request is told in the Reply.
 	Complete(context.Context, Request) (Reply, error)
 }
 
@@ -44,6 +44,8 @@ type Request struct {
 	// Unrelated marks a request that has nothing in common with the others, so that any
 	// number may fail in a row. A server is then down only if a trivial request fails too.
 	Unrelated bool
+	// Scope names the work that it belongs to. An answer that is kept for later is dropped with that work.
+	Scope string
 }
 
 // Tokens is the likely size of the prompt.
@@ -62,6 +64,8 @@ type Reply struct {
 	CutOff, Overflow bool
 	// Unsent marks an Overflow that was foreseen, so that no call was made.
 	Unsent bool
+	// Replayed marks a kept answer that has been counted before.
+	Replayed bool
 	// Failure is any other reason, or with Overflow what the server said.
 	Failure string
 	// CutChecks counts the further calls that checked whether the server had cut the prompt.
@@ -77,6 +81,16 @@ type Cost struct {
 	ReplyTokens  int `json:"reply_tokens"`
 }
 
+// Add counts other in.
+func (c *Cost) Add(other Cost) {
+	c.Calls += other.Calls
+	c.PromptTokens += other.PromptTokens
+	c.ReplyTokens += other.ReplyTokens
+}
+
+// Tokens is those of prompts and replies together.
+func (c Cost) Tokens() int { return c.PromptTokens + c.ReplyTokens }
+
 // Usage is a cost, and what became of the answers.
 type Usage struct {
 	Cost
@@ -88,9 +102,7 @@ type Usage struct {
 
 // Add counts other in.
 func (u *Usage) Add(other Usage) {
-	u.Calls += other.Calls
-	u.PromptTokens += other.PromptTokens
-	u.ReplyTokens += other.ReplyTokens
+	u.Cost.Add(other.Cost)
 	u.Rejected += other.Rejected
 	u.Reused += other.Reused
 }

@@ -87,8 +87,8 @@ func (p *Patience) spend(from, to time.Time) {
 // PauseAfter is the wait between attempts at a server that has been down for so long.
 func PauseAfter(downFor time.Duration) time.Duration { return min(downFor/8, time.Minute) }
 
-// keepTrying repeats attempt while it fails with ErrUnavailable and there is patience left.
-func (p *Patience) keepTrying(ctx context.Context, attempt func() error) error {
+// KeepTrying repeats attempt while it fails with ErrUnavailable and there is patience left.
+func (p *Patience) KeepTrying(ctx context.Context, attempt func() error) error {
 	first := time.Now()
 	for {
 		start := time.Now()

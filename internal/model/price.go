@@ -13,3 +13,10 @@ func (p Price) InBatch() Price { return Price{p.Prompt / 2, p.Reply / 2} }
 func (p Price) Of(c Cost) float64 {
 	return (p.Prompt*float64(c.PromptTokens) + p.Reply*float64(c.ReplyTokens)) / 1e6
 }
+
+// Bill is what a run's calls have cost.
+type Bill struct {
+	Dollars float64 `json:"dollars,omitempty"`
+	// Unpriced names the models that may cost money, and that Dollars leaves out for lack of a price.
+	Unpriced []string `json:"unpriced_models,omitempty"`
+}

@@ -18,6 +18,25 @@ func patienceOf(opts Options, deadline time.Time) *model.Patience {
 	return model.NewPatience(model.ShortWait, deadline, opts.Log)
 }
 
+// bill takes the first model to answer every call of a dry run.
+func (r *run) bill(jobs Jobs) (bill model.Bill) {
+	if !r.DryRun {
+		return r.Models.Budget().Bill()
+	}
+	price := r.Models.Price()
+	if jobs.Memory != nil {
+		bill.Dollars += price.Of(jobs.Memory.Cost)
+	}
+	if jobs.Compaction == nil {
+		return bill
+	}
+	if jobs.Compaction.Batched > 0 {
+		price = price.InBatch()
+	}
+	bill.Dollars += price.Of(jobs.Compaction.Cost)
+	return bill
+}
+
 // explainModels adds to the last job's notes why a model did not serve, and what its server has shown.
 func (r *run) explainModels(report *Report) {
 	notes := r.Models.Notes()

@@ -68,6 +68,7 @@ func Run(ctx context.Context, cfg config.Config, opts Options) (report Report, e
 	report.run(ctx, r.Night, opts.Only)
 	report.OK = report.Totals().Failures == nil
 	r.explainModels(&report)
+	report.Bill = r.bill(report.Jobs)
 	if report.Compaction != nil {
 		report.Plugin = plugincheck.Check(ctx, cfg, start)
 	}

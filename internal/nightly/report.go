@@ -8,6 +8,7 @@ import (
 
 	"lcmd/internal/job/plugincheck"
 	"lcmd/internal/memoryjob"
+	"lcmd/internal/model"
 	"lcmd/internal/state"
 )
 
@@ -21,6 +22,8 @@ type Report struct {
 	StartedAt time.Time `json:"started_at"`
 	Seconds   float64   `json:"seconds"`
 	Jobs
+	// Bill covers all the jobs, at the prices in OpenClaw's config. In a dry run it is an estimate.
+	model.Bill
 	// Plugin is set if OpenClaw runs without lossless-claw.
 	Plugin *plugincheck.Absence `json:"plugin,omitempty"`
 	// Errors are the faults that belong to no job.

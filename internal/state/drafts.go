@@ -3,7 +3,7 @@ package state
 import "database/sql"
 
 // The tables that keep work in progress from one run to the next.
-var workTables = []string{"answers", "strikes", "chunks"}
+var workTables = []string{"answers", "strikes", "chunks", "batched"}
 
 // dropOldWork bounds the file: a conversation that was deleted or archived never asks for its answers.
 func (s *State) dropOldWork() error {

@@ -36,6 +36,7 @@ type textColumn struct {
 var textColumns = []textColumn{
 	{"answers", "text", disposable, 1},
 	{"originals", "original", disposable, 1},
+	{"batched", "text", disposable, batchesFormat},
 	{"memory_files", "record", asJSON, 1},
 	{"runs", "result", asJSON, journalFormat},
 	{"runs", "report", packed, journalFormat},

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -39,6 +41,17 @@ type BatchScript struct {
 	ResultsAt string
 	// HasNoBatches leaves only ordinary calls.
 	HasNoBatches bool
+	// Breaks has, for each of the first calls that create a batch, what goes wrong with it.
+	Breaks []Break
+}
+
+// Break is a fault in the call that creates a batch.
+type Break struct {
+	// IsCreated makes the batch all the same.
+	IsCreated bool
+	// Status is the response. With none, Then is called and the connection is dropped.
+	Status int
+	Then   func()
 }
 
 // Batches is a server on loopback with the batch APIs of Anthropic and OpenAI, as their SDKs describe them.
@@ -49,8 +62,10 @@ type Batches struct {
 	script  BatchScript
 	batches [][]BatchItem
 	// held has, by id, the batches and the files that are not deleted.
-	held     map[string][]byte
-	uploads  int
+	held map[string][]byte
+	// uploads are the names of the files, and listed what the list of batches shows, the newest first.
+	uploads  []string
+	listed   []object
 	ordinary int
 }
 
@@ -63,13 +78,16 @@ func NewBatches(t T, script BatchScript) *Batches {
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]func(*http.Request) any{
 		"POST /v1/messages":                     b.answerAtOnce(anthropicMessage),
-		"POST /v1/messages/batches":             b.createForAnthropic,
+		"POST /v1/messages/batches":             b.breaking(b.createForAnthropic),
+		"GET /v1/messages/batches":              b.list("after_id"),
 		"GET /v1/messages/batches/{id}":         b.pollForAnthropic,
 		"GET /v1/messages/batches/{id}/results": b.content,
 		"DELETE /v1/messages/batches/{id}":      b.remove,
 		"POST /v1/chat/completions":             b.answerAtOnce(chatCompletion),
 		"POST /v1/files":                        b.upload,
-		"POST /v1/batches":                      b.createForOpenAI,
+		"POST /v1/batches":                      b.breaking(b.createForOpenAI),
+		"GET /v1/batches":                       b.list("after"),
+		"GET /v1/files":                         b.listFiles,
 		"GET /v1/batches/{id}":                  b.pollForOpenAI,
 		"GET /v1/files/{id}/content":            b.content,
 		"DELETE /v1/files/{id}":                 b.remove,
@@ -98,6 +116,60 @@ func (b *Batches) serve(w http.ResponseWriter, r *http.Request, handle func(*htt
 		_ = json.NewEncoder(w).Encode(reply)
 	}
 }
+
+func (b *Batches) breaking(create func(*http.Request) any) func(*http.Request) any {
+	return func(r *http.Request) any {
+		if len(b.script.Breaks) == 0 {
+			return create(r)
+		}
+		fault := b.script.Breaks[0]
+		b.script.Breaks = b.script.Breaks[1:]
+		if fault.IsCreated {
+			create(r)
+		}
+		if fault.Then != nil {
+			fault.Then()
+		}
+		if fault.Status == 0 {
+			panic(http.ErrAbortHandler)
+		}
+		return fault.Status
+	}
+}
+
+// list gives one batch to a page.
+func (b *Batches) list(cursor string) func(*http.Request) any {
+	return func(r *http.Request) any {
+		next := 1 + slices.IndexFunc(b.listed, func(batch object) bool { return batch["id"] == r.URL.Query().Get(cursor) })
+		page := b.listed[next:min(next+1, len(b.listed))]
+		for _, batch := range page {
+			state, _ := b.stateForAnthropic(fmt.Sprint(batch["id"])).(object)
+			maps.Copy(batch, state)
+		}
+		return object{"data": page, "has_more": next+1 < len(b.listed)}
+	}
+}
+
+func (b *Batches) listFiles(*http.Request) any {
+	var files []object
+	for i, name := range slices.Backward(b.uploads) {
+		files = append(files, object{"id": fmt.Sprint("file-", i+1), "filename": name, "created_at": time.Now().Unix()})
+	}
+	return object{"data": files, "has_more": false}
+}
+
+// AddTwin adds a batch like the newest one, as another installation on the same account would send it.
+func (b *Batches) AddTwin() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	twin := maps.Clone(b.listed[0])
+	b.held["twin"] = ownName.ReplaceAll(b.held[fmt.Sprint(twin["id"])], []byte(`"custom_id":"other-`))
+	twin["id"] = "twin"
+	twin["metadata"] = object{"lcmd": "other"}
+	b.listed = slices.Insert(b.listed, 0, twin)
+}
+
+var ownName = regexp.MustCompile(`"custom_id":"\w+-`)
 
 // Rescript changes how the server goes on.
 func (b *Batches) Rescript(script BatchScript) {
@@ -193,11 +265,16 @@ func (b *Batches) createForAnthropic(r *http.Request) any {
 		}
 		b.addLine(id, object{"custom_id": item.ID, "result": result})
 	}
+	counts := object{"processing": len(items), "succeeded": 0}
+	b.listed = slices.Insert(b.listed, 0, object{"id": id, "created_at": time.Now(), "request_counts": counts})
 	return object{"id": id, "processing_status": "in_progress"}
 }
 
 func (b *Batches) pollForAnthropic(r *http.Request) any {
-	id := r.PathValue("id")
+	return b.stateForAnthropic(r.PathValue("id"))
+}
+
+func (b *Batches) stateForAnthropic(id string) any {
 	switch {
 	case b.held[id] == nil:
 		return http.StatusNotFound
@@ -208,16 +285,16 @@ func (b *Batches) pollForAnthropic(r *http.Request) any {
 	if server == "" {
 		server = b.URL
 	}
-	return object{"id": id, "processing_status": "ended", "results_url": server + r.URL.Path + "/results"}
+	return object{"id": id, "processing_status": "ended", "results_url": server + "/v1/messages/batches/" + id + "/results"}
 }
 
 func (b *Batches) upload(r *http.Request) any {
-	file, _, err := r.FormFile("file")
+	file, header, err := r.FormFile("file")
 	if err != nil || r.FormValue("purpose") != "batch" {
 		return http.StatusBadRequest
 	}
-	b.uploads++
-	id := fmt.Sprint("file-", b.uploads)
+	b.uploads = append(b.uploads, header.Filename)
+	id := fmt.Sprint("file-", len(b.uploads))
 	b.held[id], _ = io.ReadAll(file)
 	return object{"id": id}
 }
@@ -253,6 +330,9 @@ func (b *Batches) createForOpenAI(r *http.Request) any {
 			b.addLine(id+"-output", object{"custom_id": item.ID, "response": response, "error": nil})
 		}
 	}
+	b.listed = slices.Insert(b.listed, 0, object{
+		"id": id, "created_at": time.Now().Unix(), "input_file_id": body.Get("input_file_id").Str, "metadata": body.Get("metadata").Value(),
+	})
 	return object{"id": id, "status": "validating"}
 }
 

@@ -3,55 +3,61 @@ package compactjob
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
 	"lcmd/internal/model"
 	"lcmd/internal/model/batch"
+	"lcmd/internal/model/provider"
 )
 
-// batchSize is how many summaries may wait for batches at once. Each holds its source and notes in memory, some 300 KB.
-const batchSize = 100
-
-func (r *run) callsInFlight() int {
-	if r.UsesBatches() && !r.DryRun {
-		return max(batchSize, r.Concurrency)
+// batchAPIOf returns nil for a model that has none.
+func batchAPIOf(m model.Model) model.BatchAPI {
+	if client, isClient := m.(*provider.Client); isClient {
+		return client.Batches()
 	}
-	return r.Concurrency
+	return nil
 }
 
-// withBatches sends a model's calls in batches, if it can. Without LCMD_BATCH it still collects what was paid for.
-func (r *run) withBatches(ctx context.Context, a *account) (_ model.Model, err error) {
-	api := a.Batches()
-	if api == nil || r.DryRun || !r.Batch && r.countBatches() == 0 {
-		return a, nil
+// withBatches has the first model that can do so answer in batches. Without LCMD_BATCH it still collects what was paid for.
+func (r *run) withBatches(ctx context.Context, models []model.Model) (_ []model.Model, err error) {
+	if len(models) > 0 {
+		r.firstModel = models[0]
 	}
-	a.batches, err = batch.New(ctx, batch.Options{Ordinary: a, API: api, Records: r.State, OnlyCollect: !r.Batch, Log: r.Log})
-	return a.batches, err
+	if r.DryRun || !r.Batch && !r.State.HasBatches() {
+		return models, nil
+	}
+	for i, m := range models {
+		if api := batchAPIOf(m); api != nil {
+			r.batches, err = batch.Open(ctx, batch.Options{
+				Ordinary: m, API: api, Records: r.State, Budget: r.Models.Budget(), Patience: r.Models.Patience(),
+				OnlyCollect: !r.Batch, Log: r.Log,
+			})
+			models[i] = r.batches
+			break
+		}
+	}
+	return models, err
 }
 
-// closeBatches deletes what the providers need no longer hold, also on a night with nothing to summarize.
+// closeBatches says what went through batches, and why anything did not. A night with nothing to summarize still collects them.
 func (r *run) closeBatches(ctx context.Context, report *Report, hasFailed bool) {
 	if r.DryRun {
+		r.planBatches(report)
 		return
 	}
-	keep := neededLater(report, hasFailed)
-	if r.accounts == nil && !hasFailed && ctx.Err() == nil && r.countBatches() > 0 {
+	if r.firstModel == nil && !hasFailed && ctx.Err() == nil && r.countBatches() > 0 {
 		// With no model to reach, the records wait for another night.
 		connected, _ := r.Models.Connect(ctx)
-		_, _ = r.openAccounts(ctx, connected)
+		_, _ = r.withBatches(ctx, connected)
 	}
-	for _, a := range r.accounts {
-		if a.batches == nil {
-			continue
-		}
-		if err := a.batches.Close(ctx, keep); err != nil {
-			report.Note(fmt.Sprintf("The next run will try again to delete %v.", err))
-		}
+	if r.batches == nil {
+		r.adviseOnBatches(report)
+	} else {
+		r.settleBatches(report)
 	}
 	if count := r.countBatches(); count > 0 {
-		report.Note(fmt.Sprintf("The provider holds %s for a later run to collect; see `lcmd status`.", english.Plural(count, "batch", "")))
+		report.Note(fmt.Sprintf("The provider holds %s for a later run; see `lcmd status`.", english.Plural(count, "batch", "")))
 	}
 }
 
@@ -61,37 +67,46 @@ func (r *run) countBatches() int {
 	return len(records)
 }
 
-func neededLater(report *Report, hasFailed bool) batch.Keep {
-	endedEarly := hasFailed || report.Stopped != ""
-	switch {
-	case endedEarly && report.Rejected > 0:
-		return batch.KeepAll
-	case endedEarly || slices.ContainsFunc(report.Conversations, wasInUse):
-		return batch.KeepUntaken
-	}
-	return batch.KeepNone
-}
-
-// noteBatches says why ordinary calls were made, or how to pay less for them.
-func (r *run) noteBatches(report *Report, a *account, ordinary model.Cost) {
-	if ordinary.PromptTokens == 0 {
+// planBatches takes the first model to answer every call of a dry run.
+func (r *run) planBatches(report *Report) {
+	_, isUnreachable := r.firstModel.(unreachable)
+	hasAPI := batchAPIOf(r.firstModel) != nil || isUnreachable && r.Model.MayHaveBatches()
+	if r.Batch && hasAPI {
+		report.Batched = report.Calls
 		return
 	}
-	name := a.settings.Label()
+	r.adviseOnBatches(report)
+}
+
+const noBatchesNote = "LCMD_BATCH does nothing for %s, as %v. It gets ordinary calls."
+
+// adviseOnBatches is for a night of ordinary calls.
+func (r *run) adviseOnBatches(report *Report) {
 	switch {
-	case !r.Batch:
-		if a.Batches() != nil {
-			report.Note("Anthropic and OpenAI charge half for summaries that can wait up to a day. LCMD_BATCH=true asks for that.")
-		}
-	case a.Batches() == nil:
-		report.Note(fmt.Sprintf(noBatchesNote, name, model.ErrNoBatches))
-	case a.batches.Account().Lacking != nil:
-		report.Note(fmt.Sprintf(noBatchesNote, name, a.batches.Account().Lacking))
-	case a.batches.Account().Failed > 0:
-		done := a.batches.Account()
-		report.Note(fmt.Sprintf("Batches kept failing on %s (%s), so ordinary calls were made, at the full price.",
-			english.Plural(done.Failed, "request", ""), done.Trouble))
+	case report.Calls == 0:
+	case r.Batch:
+		report.Note(fmt.Sprintf(noBatchesNote, r.firstModel.Name(), model.ErrNoBatches))
+	case batchAPIOf(r.firstModel) != nil:
+		report.Note("Anthropic and OpenAI charge half for summaries that can wait up to a day. LCMD_BATCH=true asks for that.")
 	}
 }
 
-const noBatchesNote = "LCMD_BATCH does nothing for %s, as %v. It gets ordinary calls; lcmd knows Anthropic's and OpenAI's."
+func (r *run) settleBatches(report *Report) {
+	account, err := r.batches.Close()
+	if err != nil {
+		report.Note(fmt.Sprintf("The next run will try again to delete a batch: %v.", err))
+	}
+	report.Batched = account.Collected
+	report.Cost.Add(account.Unused)
+	if unused := account.Unused.Calls; unused > 0 {
+		report.Note(fmt.Sprintf("This run had no use for %s from batches. A later one can take them at no cost.",
+			english.Plural(unused, "answer", "")))
+	}
+	if account.Lacking != nil {
+		report.Note(fmt.Sprintf(noBatchesNote, r.batches.Name(), account.Lacking))
+	}
+	if account.Failed > 0 {
+		report.Note(fmt.Sprintf("Batches kept failing on %s (%s), so ordinary calls were made, at the full price.",
+			english.Plural(account.Failed, "request", ""), account.Trouble))
+	}
+}

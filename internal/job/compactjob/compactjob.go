@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"lcmd/compaction"
 	"lcmd/internal/config"
 	"lcmd/internal/content"
 	"lcmd/internal/job"
 	"lcmd/internal/masking"
 	"lcmd/internal/model"
+	"lcmd/internal/model/batch"
 	"lcmd/internal/model/provider"
 	"lcmd/store"
 	"lcmd/store/repair"
@@ -21,8 +24,9 @@ import (
 // run is the job under way.
 type run struct {
 	job.Night
-	// accounts are those of the models that were connected.
-	accounts []*account
+	// firstModel is nil until a model is needed, and batches unless one answers in batches.
+	firstModel model.Model
+	batches    *batch.Model
 }
 
 // Run compacts the conversations that are due, between two audits, and then brings the search index up to date.
@@ -75,6 +79,10 @@ func (r *run) addNotes(report *Report) {
 		report.Note(fmt.Sprintf("builtin wrote %d of the summaries, as %s had failed on their sources in three earlier runs.",
 			n, report.Model))
 	}
+	if n := report.countUnbettered(); n > 0 {
+		report.Note(fmt.Sprintf("%s was asked to better %s. Its answers failed the checks or kept too little, so builtin's text stays.",
+			report.Model, english.Plural(n, "older summary", "older summaries")))
+	}
 }
 
 func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
@@ -112,12 +120,11 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 		Connect:     func(ctx context.Context) ([]model.Model, error) { return r.summaryModels(ctx, report) },
 		Secrets:     finder.SecretsOf,
 		ModelName:   r.Models.Name(),
-		Concurrency: r.callsInFlight(), Deadline: r.Deadline, MaxTokens: r.MaxTokens,
+		Concurrency: r.Concurrency, Deadline: r.Deadline, MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
 	}
 	report.Report, err = work.Run(ctx)
 	r.closeBatches(ctx, report, err != nil)
-	r.addBill(report)
 	if err == nil && r.DryRun {
 		err = estimateOnceIdle(ctx, work, report)
 	}
@@ -135,7 +142,7 @@ func (r *run) summaryModels(ctx context.Context, report *Report) ([]model.Model,
 		report.Provider = model.Builtin
 	case err != nil && r.DryRun && ctx.Err() == nil:
 		report.Note(fmt.Sprintf("A real run would fail now: %v.", err))
-		return []model.Model{unreachable{r.Model.Options, err}}, nil
+		return r.withBatches(ctx, []model.Model{unreachable{r.Model.Options, err}})
 	case err != nil:
 		return nil, err
 	case models == nil && !r.Model.IsBuiltin():
@@ -144,7 +151,7 @@ func (r *run) summaryModels(ctx context.Context, report *Report) ([]model.Model,
 	for _, err := range r.Models.Unusable() {
 		report.Note(fmt.Sprintf("One of the configured models was passed over: %v.", err))
 	}
-	return r.openAccounts(ctx, models)
+	return r.withBatches(ctx, models)
 }
 
 // unreachable lets a dry run plan for a model whose server is down.

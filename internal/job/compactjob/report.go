@@ -9,6 +9,7 @@ import (
 
 	"lcmd/compaction"
 	"lcmd/internal/job"
+	"lcmd/internal/model"
 )
 
 // Report is the job's report. Its JSON form is a public interface.
@@ -17,8 +18,6 @@ type Report struct {
 	Database string `json:"database"`
 	Provider string `json:"provider"`
 	compaction.Report
-	// Dollars is what the calls cost, or in a dry run would, if OpenClaw's config has the prices.
-	Dollars float64 `json:"dollars,omitempty"`
 	// Batched counts the calls that were answered in batches, or in a dry run would be.
 	Batched int `json:"batched_calls,omitempty"`
 	// Damage is what the audits before and after the work found.
@@ -36,6 +35,22 @@ func (r *Report) Changed() (changed []compaction.Outcome) {
 		}
 	}
 	return changed
+}
+
+// countUnbettered counts the summaries that a model was to repair and could not, where that is no fault.
+func (r *Report) countUnbettered() (count int) {
+	if r.Model == model.Builtin {
+		return 0
+	}
+	for _, o := range r.Conversations {
+		isExplained := o.Reason == compaction.Fault || o.Reason == compaction.Limit
+		for _, step := range o.Steps {
+			if step.Rewrites != "" && (step.Model == model.Builtin || step.Error != "" && !isExplained) {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 // AddTo adds the job's part to the totals of its run.

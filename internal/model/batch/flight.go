@@ -1,165 +1,165 @@
 package batch
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"lcmd/internal/model"
 )
 
 const (
-	// A batch is sent once no request has joined it for this long.
-	lull = 2 * time.Second
 	// The pause between two polls grows by half each time.
 	firstPause, longestPause = time.Second, time.Minute
-	// An answer that no run has asked for in this time is given up.
-	longestKept = 7 * 24 * time.Hour
-	// closingTime is all that Close may take.
-	closingTime = 20 * time.Second
+	// A batch that the server has neither confirmed nor listed after this time was never created.
+	listingTime = 20 * time.Second
 )
 
 // flight is one batch on its way.
 type flight struct {
-	// record has no ID until the batch is sent, and requests are kept only until then.
-	record   model.Batch
+	model.Batch
+	// requests are kept until it is sent, and keys from then on. A batch of an earlier run has neither.
 	requests map[string]model.Request
-	// joinedAt is when the last request came.
-	joinedAt time.Time
-
-	start sync.Once
-	// done is closed once there is a result or an error.
-	done   chan struct{}
-	result *model.BatchResult
-	err    error
-	// taken has the keys whose replies were handed out.
-	taken map[string]bool
+	keys     []string
+	bytes    int
 }
 
-func newFlight(record model.Batch) *flight {
-	return &flight{record: record, requests: map[string]model.Request{}, done: make(chan struct{}), taken: map[string]bool{}}
+func (m *Model) newFlight() *flight {
+	return &flight{Batch: model.Batch{Name: rand.Text(), Server: m.API.Server(), Model: m.Name()}, requests: map[string]model.Request{}}
 }
 
-func (f *flight) isSent() bool { return f.record.ID != "" }
-
-func (f *flight) isUncollected() bool { return f.isSent() && f.result == nil }
-
-// fly sends a batch, unless an earlier run has, and waits for its result.
-func (m *Model) fly(f *flight) {
-	defer close(f.done)
-	if !f.isSent() {
-		f.err = m.send(f)
-	}
-	if f.err == nil {
-		f.err = m.watch(f)
-	}
-}
-
-func (m *Model) send(f *flight) (err error) {
-	if err := m.awaitLull(f); err != nil {
-		return err
-	}
-	f.record, err = m.API.Submit(m.life, f.requests)
+// send sends the next batch. If that fails, its requests learn why when they are made again.
+func (m *Model) send(ctx context.Context) {
+	f := m.next
+	m.next = m.newFlight()
+	err := m.API.Submit(ctx, &f.Batch, f.requests, func() error { return m.Records.SaveBatch(f.Batch, f.requests) })
+	f.keys = slices.Collect(maps.Keys(f.requests))
 	f.requests = nil
-	if errors.Is(err, model.ErrNoBatches) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
+	if err == nil || errors.Is(err, model.ErrUnconfirmed) {
+		m.Log.Info("sent a batch", "id", cmp.Or(f.ID, "unconfirmed"), "requests", f.Requests)
+		m.flights = append(m.flights, f)
+		m.outage = cmp.Or(m.outage, m.Records.SaveBatch(f.Batch, nil))
+		return
+	}
+	m.Budget.Release(f.WorstCase)
+	switch {
+	case errors.Is(err, model.ErrNoBatches):
 		m.account.Lacking = err
+	case errors.Is(err, model.ErrBatchRefused):
+		m.noteRefusal(f, err)
+	default:
+		m.outage = err
 	}
-	if err != nil {
-		return err
-	}
-	if err := m.Records.SaveBatch(f.record); err != nil {
-		return err
-	}
-	return model.Sleep(m.life, firstPause)
+	m.outage = cmp.Or(m.outage, m.Records.DropBatch(f.Batch))
 }
 
-// awaitLull returns once f takes no more requests.
-func (m *Model) awaitLull(f *flight) error {
-	for {
-		m.mu.Lock()
-		left := lull - time.Since(f.joinedAt)
-		if left <= 0 {
-			m.boarding = nil
-		}
-		m.mu.Unlock()
-		if left <= 0 {
-			return nil
-		}
-		if err := model.Sleep(m.life, left); err != nil {
-			return err
-		}
+// noteRefusal asks less of a server from now on, as an account may queue only so much. If one request is too much, it takes no batches.
+func (m *Model) noteRefusal(f *flight, why error) {
+	m.room = max(m.outstanding(), (f.Requests+2)/4)
+	if m.room == 0 {
+		m.account.Lacking = why
 	}
 }
 
-func (m *Model) watch(f *flight) (err error) {
-	m.Log.Info("waiting for a batch", "id", f.record.ID, "requests", len(f.record.Keys))
-	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
-		f.result, err = m.API.Collect(m.life, f.record)
-		if f.result != nil || err != nil {
+// Await sends what is queued, and returns once batches have ended. After the first, the others have a quarter as long again.
+func (m *Model) Await(ctx context.Context) error {
+	if m.next.Requests > 0 {
+		m.send(ctx)
+	}
+	start := time.Now()
+	sent := len(m.flights)
+	var noneEndedFor time.Duration
+	for pause := firstPause; len(m.flights) > 0; pause = min(pause*3/2, longestPause) {
+		if err := model.Sleep(ctx, pause); err != nil {
 			return err
 		}
-		if err := model.Sleep(m.life, pause); err != nil {
-			return err
+		if err := m.Patience.KeepTrying(ctx, func() error { return m.poll(ctx) }); err != nil {
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("a batch could not be collected: %w", err))
+		}
+		if len(m.flights) == sent {
+			noneEndedFor = time.Since(start)
+		} else if time.Since(start) > noneEndedFor*5/4 {
+			break
 		}
 	}
+	return context.Cause(ctx)
 }
 
-// Keep says which of the batches that have ended the next run may still need.
-type Keep int
-
-const (
-	// KeepNone is for a run that has done all there was to do.
-	KeepNone Keep = iota
-	// KeepUntaken is for one that has left work undone.
-	KeepUntaken
-	// KeepAll is for one that has also turned answers down. The next run must see those again to reach the requests still in flight.
-	KeepAll
-)
-
-// Close deletes at the server the batches that have ended and are not to be kept. The
-// answers that were taken must have been saved by then. No call may be in flight.
-func (m *Model) Close(ctx context.Context, keep Keep) error {
-	m.end()
-	m.background.Wait()
-	if keep == KeepAll && !slices.ContainsFunc(m.flights, (*flight).isUncollected) {
-		keep = KeepUntaken
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingTime)
-	defer cancel()
-	var errs []error
-	for _, f := range m.flights {
-		if !f.isSent() || f.isNeeded(keep) {
+// poll collects the batches that have ended.
+func (m *Model) poll(ctx context.Context) error {
+	for _, f := range slices.Clone(m.flights) {
+		result, err := m.resultOf(ctx, f)
+		if err != nil {
+			return err
+		}
+		if result == nil {
 			continue
 		}
-		if err := m.remove(ctx, f); err != nil {
-			errs = append(errs, fmt.Errorf("the batch %s: %w", f.record.ID, err))
+		f.IsCollected = true
+		if err := m.Records.SaveReplies(f.Batch, result.Replies); err != nil {
+			return err
+		}
+		m.noteEnd(f, result)
+		m.remove(ctx, f.Batch)
+	}
+	return nil
+}
+
+// resultOf returns nil for a batch that has not ended.
+func (m *Model) resultOf(ctx context.Context, f *flight) (*model.BatchResult, error) {
+	if f.ID != "" {
+		return m.API.Collect(ctx, f.Batch)
+	}
+	mayExist, err := m.API.Find(ctx, &f.Batch)
+	switch {
+	case err != nil:
+		return nil, err
+	case f.ID != "":
+		if err := m.Records.SaveBatch(f.Batch, nil); err != nil {
+			return nil, err
+		}
+		return m.API.Collect(ctx, f.Batch)
+	case mayExist, time.Since(f.SentAt).Abs() < listingTime:
+		return nil, nil
+	}
+	return &model.BatchResult{Trouble: "the call that creates a batch failed"}, nil
+}
+
+func (m *Model) noteEnd(f *flight, result *model.BatchResult) {
+	m.Log.Info("a batch has ended", "id", f.ID, "requests", f.Requests, "answers", len(result.Replies))
+	m.flights = slices.DeleteFunc(m.flights, func(other *flight) bool { return other == f })
+	m.Budget.Release(f.WorstCase)
+	if result.IsRefused {
+		m.noteRefusal(f, fmt.Errorf("%w (%s)", model.ErrBatchRefused, result.Trouble))
+		return
+	}
+	m.room += len(result.Replies)
+	m.account.Collected += len(result.Replies)
+	for key, reply := range result.Replies {
+		m.uncounted[key] = model.Cost{Calls: 1, PromptTokens: reply.PromptTokens, ReplyTokens: reply.ReplyTokens}
+	}
+	for _, key := range f.keys {
+		if _, isAnswered := result.Replies[key]; isAnswered {
+			continue
+		}
+		m.misses[key]++
+		if m.misses[key] == batchesTried {
+			m.account.Failed++
+			m.account.Trouble = result.Trouble
 		}
 	}
-	return errors.Join(errs...)
 }
 
-func (f *flight) isNeeded(keep Keep) bool {
-	if keep == KeepNone || time.Since(f.record.SentAt) > longestKept {
-		return false
+// remove deletes a batch at the server. If that fails, its record stays for the next run.
+func (m *Model) remove(ctx context.Context, batch model.Batch) {
+	err := m.API.Delete(ctx, batch)
+	if err == nil {
+		err = m.Records.DropBatch(batch)
 	}
-	return keep == KeepAll || f.result == nil || len(f.taken) < len(f.result.Replies)
-}
-
-// remove leaves a batch that is still at work to a later run, as it cannot be deleted yet.
-func (m *Model) remove(ctx context.Context, f *flight) (err error) {
-	if f.result == nil {
-		f.result, err = m.API.Collect(ctx, f.record)
-	}
-	if f.result == nil {
-		return err
-	}
-	if err := m.API.Delete(ctx, f.record); err != nil {
-		return err
-	}
-	return m.Records.DropBatch(f.record)
+	m.undeleted = cmp.Or(m.undeleted, err)
 }

@@ -173,9 +173,17 @@ func costOf(request model.Request, got answer, err error) usage {
 }
 
 func (c *Client) settle(reserved int, spent usage, call *call) {
-	c.opts.Budget.Settle(reserved, spent.prompt+spent.reply)
+	c.pay(reserved, spent, c.opts.Price)
 	call.prompt += spent.prompt
 	call.reply += spent.reply
+}
+
+// pay replaces a reservation by what was spent, and puts that on the bill unless it is free.
+func (c *Client) pay(reserved int, spent usage, price model.Price) {
+	c.opts.Budget.Settle(reserved, spent.prompt+spent.reply)
+	if price.IsKnown() || c.Doubt() != "" {
+		c.opts.Budget.Charge(c.Name(), price, model.Cost{PromptTokens: spent.prompt, ReplyTokens: spent.reply})
+	}
 }
 
 // send runs call once the server is willing, and for no longer than timeout.

@@ -16,42 +16,62 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const batchedPath = "/v1/chat/completions"
+const (
+	batchedPath = "/v1/chat/completions"
+	// nameKey holds a batch's name in its metadata.
+	nameKey = "lcmd"
+)
 
-func (o *openAI) submit(ctx context.Context, requests map[string]model.Request) (model.Batch, error) {
-	upload, err := o.inputFile(requests)
+func inputName(batch model.Batch) string { return "lcmd-" + batch.Name + ".jsonl" }
+
+func (o *openAI) submit(ctx context.Context, batch *model.Batch, requests map[string]model.Request) error {
+	upload, err := o.inputFile(inputName(*batch), requests)
 	if err != nil {
-		return model.Batch{}, err
+		return err
 	}
-	file, err := o.create(ctx, "files", upload)
+	batch.File, err = o.create(ctx, "files", upload)
 	if err != nil {
-		return model.Batch{}, err
+		return err
 	}
-	id, err := o.createFrom(ctx, "batches", object{"input_file_id": file, "endpoint": batchedPath, "completion_window": "24h"})
-	if err != nil {
-		_ = o.removeFile(ctx, file) // the first error says more
+	batch.ID, err = o.createFrom(ctx, "batches", object{
+		"input_file_id": batch.File, "endpoint": batchedPath, "completion_window": "24h", "metadata": object{nameKey: batch.Name},
+	})
+	if err != nil && !mayHaveArrived(err) {
+		_ = o.removeFile(ctx, batch.File) // the first error says more
 	}
-	return model.Batch{ID: id, Files: []string{file}}, err
+	return err
+}
+
+func (o *openAI) find(ctx context.Context, batch *model.Batch) (mayExist bool, err error) {
+	listed, err := o.listBackTo(ctx, *batch, "batches", "after")
+	for _, state := range listed {
+		if state.Get("metadata."+nameKey).Str == batch.Name {
+			batch.ID = state.Get("id").Str
+			batch.File = state.Get("input_file_id").Str
+			return true, nil
+		}
+	}
+	return false, err
 }
 
 // inputFile is the form that uploads requests, one to a line.
-func (o *openAI) inputFile(requests map[string]model.Request) (payload, error) {
+func (o *openAI) inputFile(name string, requests map[string]model.Request) (payload, error) {
 	var data bytes.Buffer
 	form := multipart.NewWriter(&data)
 	if err := form.WriteField("purpose", "batch"); err != nil {
 		return payload{}, err
 	}
-	file, err := form.CreateFormFile("file", "lcmd.jsonl")
+	file, err := form.CreateFormFile("file", name)
 	if err != nil {
 		return payload{}, err
 	}
 	lines := json.NewEncoder(file)
-	for key, request := range requests {
+	for id, request := range requests {
 		body := o.body(request, o.newerLimit.Load())
 		if !o.refusesStore.Load() {
 			body["store"] = false
 		}
-		if err := lines.Encode(object{"custom_id": key, "method": http.MethodPost, "url": batchedPath, "body": body}); err != nil {
+		if err := lines.Encode(object{"custom_id": id, "method": http.MethodPost, "url": batchedPath, "body": body}); err != nil {
 			return payload{}, err
 		}
 	}
@@ -60,8 +80,7 @@ func (o *openAI) inputFile(requests map[string]model.Request) (payload, error) {
 }
 
 func (o *openAI) stateOf(ctx context.Context, batch model.Batch) (gjson.Result, error) {
-	state, err := o.fetch(ctx, http.MethodGet, o.base.JoinPath("batches", url.PathEscape(batch.ID)), payload{})
-	return gjson.ParseBytes(state), err
+	return o.get(ctx, o.base.JoinPath("batches", url.PathEscape(batch.ID)))
 }
 
 func resultFiles(state gjson.Result) []string {
@@ -77,14 +96,15 @@ func (o *openAI) collect(ctx context.Context, batch model.Batch) (*batchAnswers,
 	if err != nil || !slices.Contains([]string{"completed", "failed", "expired", "cancelled"}, status) {
 		return nil, err
 	}
-	answers := &batchAnswers{byKey: map[string]answer{}, trouble: cmp.Or(state.Get("errors.data.0.message").Str, status)}
+	answers := &batchAnswers{byID: map[string]answer{}, isRefused: status == "failed"}
+	answers.trouble = cmp.Or(state.Get("errors.data.0.message").Str, status)
 	for _, file := range resultFiles(state) {
-		lines, err := o.fetch(ctx, http.MethodGet, o.fileURL(file).JoinPath("content"), payload{})
+		lines, err := o.getLines(ctx, o.fileURL(file).JoinPath("content"))
 		if unlessGone(err) != nil {
 			return nil, err
 		}
-		for line := range bytes.Lines(lines) {
-			o.readResult(gjson.ParseBytes(line), answers)
+		for _, line := range lines {
+			o.readResult(line, answers)
 		}
 	}
 	return answers, nil
@@ -95,7 +115,7 @@ func (o *openAI) readResult(line gjson.Result, into *batchAnswers) {
 	var completion chatCompletion
 	err := json.Unmarshal(r.body, &completion)
 	if err == nil && r.status == http.StatusOK && len(completion.Choices) > 0 {
-		into.byKey[line.Get("custom_id").Str] = completion.answer(o.opts.APIKey)
+		into.byID[line.Get("custom_id").Str] = completion.answer(o.opts.APIKey)
 		return
 	}
 	if r.wantsNewerLimit() {
@@ -106,12 +126,27 @@ func (o *openAI) readResult(line gjson.Result, into *batchAnswers) {
 
 // remove deletes a batch's files. The batch itself holds no text, and cannot be deleted.
 func (o *openAI) remove(ctx context.Context, batch model.Batch) error {
-	state, err := o.stateOf(ctx, batch)
+	files, err := o.filesOf(ctx, batch)
 	errs := []error{unlessGone(err)}
-	for _, file := range slices.Concat(batch.Files, resultFiles(state)) {
+	for _, file := range files {
 		errs = append(errs, o.removeFile(ctx, file))
 	}
 	return errors.Join(errs...)
+}
+
+// filesOf finds the upload of a batch that was never created by its name.
+func (o *openAI) filesOf(ctx context.Context, batch model.Batch) (files []string, err error) {
+	if batch.ID != "" {
+		state, err := o.stateOf(ctx, batch)
+		return append(resultFiles(state), batch.File), err
+	}
+	listed, err := o.listBackTo(ctx, batch, "files", "after")
+	for _, file := range listed {
+		if file.Get("filename").Str == inputName(batch) {
+			files = append(files, file.Get("id").Str)
+		}
+	}
+	return files, err
 }
 
 func (o *openAI) removeFile(ctx context.Context, id string) error {

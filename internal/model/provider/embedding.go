@@ -145,7 +145,7 @@ func (e *embedder) attempt(ctx context.Context, inputs []string) (vectors [][]fl
 	if err == nil {
 		c.gate.passed()
 	}
-	c.opts.Budget.Settle(reserved, used)
+	c.pay(reserved, usage{prompt: used}, c.opts.Price)
 	if failure, failed := errors.AsType[callError](err); failed && failure.said == "" {
 		// Only a server that finds fault with a text gives reason to stop waiting for it.
 		failure.mayBeRequest = false

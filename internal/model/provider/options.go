@@ -65,7 +65,8 @@ type Options struct {
 	LocalOnly bool
 	// RetryFor is how long a failing server is tried again without the patience of a nightly run; 0 means 6 seconds.
 	RetryFor time.Duration
-	// Budget, if set, limits the tokens of all attempts.
+	Price    model.Price
+	// Budget, if set, limits the tokens of all attempts, and is charged for them.
 	Budget *model.Budget
 }
 
@@ -80,7 +81,7 @@ func (o Options) Choice() model.Choice {
 		}
 		return client, nil
 	}
-	return model.Choice{Provider: o.Provider, Model: o.Model, Name: o.Name(), Connect: connect}
+	return model.Choice{Provider: o.Provider, Model: o.Model, Name: o.Name(), Price: o.Price, Connect: connect}
 }
 
 // Check finds what is wrong with the options without calling anything.
