@@ -71,7 +71,9 @@ func (k *Keeper) pick(prefix string, passes func(c *Commit, all []*Commit) bool)
 	switch {
 	case prefix == "" && len(matches) == 0:
 		return nil, ErrNoRewrite
-	case prefix != "" && len(matches) != 1:
+	case len(matches) == 0:
+		return nil, fmt.Errorf("no rewrite has the id %q; `lcmd memory log` lists them", prefix)
+	case prefix != "" && len(matches) > 1:
 		return nil, fmt.Errorf("%d rewrites have an id that starts with %q; `lcmd memory log` lists them", len(matches), prefix)
 	}
 	return matches[0], nil
