@@ -43,6 +43,9 @@ func newBriefCommand() *cobra.Command {
 			return fmt.Errorf("%q names no one session of the project %s; `lcmd sessions` lists them", session, b.Project)
 		case b.Text == "":
 			cmd.PrintErrf("The project %s has no history yet; `lcmd import` stores its sessions.\n", display.Safe(b.Project))
+			if cfg.OpenClaw.IsInstalled() && len(patterns) == 0 {
+				cmd.PrintErrln("OpenClaw's sessions belong to no project; --include 'agent:main:*' tells of them.")
+			}
 		}
 		return show(cmd, b, func(display.Style) string { return b.Text })
 	})

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"lcmd/internal/host/openclaw"
 	"lcmd/internal/ingest/transcript"
 	"lcmd/store/intake"
 )
@@ -17,11 +18,11 @@ const readerVersion = 2
 // bookmark says how far a transcript has been imported. It only saves time: one
 // that does not fit the file and the database is passed over.
 type bookmark struct {
-	Reader     int    `json:"reader"`
-	Transcript string `json:"transcript"`
-	Database   string `json:"database"`
-	Size       int64  `json:"size"`
-	Modified   int64  `json:"modified"`
+	Reader     int    `json:"reader,omitempty"`
+	Transcript string `json:"transcript,omitempty"`
+	Database   string `json:"database,omitempty"`
+	Size       int64  `json:"size,omitempty"`
+	Modified   int64  `json:"modified,omitempty"`
 
 	// Last is a message that was stored. For a session that another program holds, Holder had reached HolderSeq.
 	Last      string `json:"last,omitempty"`
@@ -31,8 +32,12 @@ type bookmark struct {
 	// Reading goes on from here if the file has only grown.
 	transcript.Place
 	workplace
-	// Versions has those of a database's sessions. Its newest messages are in its log, so its size and time tell nothing.
-	Versions map[string]bool `json:"versions,omitzero"`
+
+	// A database's newest messages are in its log, so its size and time tell nothing.
+	// Sessions has a bookmark for each by its version, which says how many Messages it has.
+	Sessions  map[string]bookmark `json:"sessions,omitempty"`
+	Messages  int                 `json:"messages,omitempty"`
+	IsDamaged bool                `json:"damaged,omitempty"`
 
 	// Payloads has the size of each file that the transcript could restore, by its path.
 	Payloads map[string]int64 `json:"payloads,omitempty"`
@@ -69,37 +74,43 @@ func (b bookmark) hidesFiles() bool {
 
 func (r *run) bookmarks() noteFolder { return noteFolder(filepath.Join(r.StateDir, "bookmarks")) }
 
-// bookmarkOf returns the zero bookmark unless the database has what the saved one claims.
+// bookmarkOf returns the zero bookmark unless the saved one can be relied on. `lcmd import` reads every file whole.
 func (r *run) bookmarkOf(ctx context.Context, s *source) bookmark {
 	var b bookmark
-	if !r.Resume || r.db == nil || !s.info.Mode().IsRegular() {
+	mayRely := r.Resume || s.info.Name() == openclaw.HistoryName
+	if !mayRely || r.db == nil || !s.info.Mode().IsRegular() {
 		return bookmark{}
 	}
 	isRead := readNote(r.bookmarks().path(s.Transcript), &b)
-	if !isRead || b.Reader != readerVersion || b.Database != r.db.Path() || b.hidesFiles() {
+	if !isRead || b.Reader != readerVersion || b.Database != r.db.Path() || !r.holds(ctx, b) {
 		return bookmark{}
-	}
-	if b.Last != "" {
-		if found, err := r.db.Imported(ctx, []string{b.Last}); err != nil || !found[0] {
-			return bookmark{}
-		}
-	}
-	if b.Holder != 0 {
-		if seq, err := r.db.EachForeign(ctx, b.Holder, 1, func(intake.Foreign) {}); err != nil || seq < b.HolderSeq {
-			return bookmark{}
-		}
 	}
 	return b
 }
 
+// holds reports whether the database has what a bookmark claims.
+func (r *run) holds(ctx context.Context, b bookmark) bool {
+	if b.Last != "" {
+		if found, err := r.db.Imported(ctx, []string{b.Last}); err != nil || !found[0] {
+			return false
+		}
+	}
+	if b.Holder != 0 {
+		if seq, err := r.db.EachForeign(ctx, b.Holder, 1, func(intake.Foreign) {}); err != nil || seq < b.HolderSeq {
+			return false
+		}
+	}
+	return !b.hidesFiles()
+}
+
 func (b bookmark) isCurrent(info fs.FileInfo) bool {
-	return b.Database != "" && b.Versions == nil && b.Size == info.Size() && b.Modified == info.ModTime().UnixNano()
+	return b.Modified != 0 && b.Size == info.Size() && b.Modified == info.ModTime().UnixNano()
 }
 
 // renewed returns the bookmark of a source that is now read on from b.
 func (b bookmark) renewed(s *source) bookmark {
 	return bookmark{
-		Reader: readerVersion, Transcript: s.Transcript, Size: s.info.Size(), Modified: s.info.ModTime().UnixNano(),
+		Transcript: s.Transcript, Size: s.info.Size(), Modified: s.info.ModTime().UnixNano(),
 		Last: b.Last, Payloads: b.Payloads, Results: b.Results, SessionFolder: b.SessionFolder,
 	}
 }
@@ -109,17 +120,35 @@ func (r *run) saveBookmarks(sources []*source) {
 		return
 	}
 	for _, s := range sources {
-		isStored := s.isRead && s.queued == 0 && !s.isLeft
 		// For a small file, a bookmark pays off only if it is used again and again.
 		isWorthIt := s.info.Mode().IsRegular() && (r.Resume || s.info.Size() > 64<<10)
-		if isStored && isWorthIt {
-			s.mark.Database = r.db.Path()
-			if s.hasForgotten {
-				s.mark = s.mark.unnamed()
-			}
-			_ = r.bookmarks().save(s.Transcript, s.mark) // without it, the next run only takes longer
+		if s.isStored() && isWorthIt {
+			b := s.finalMark()
+			b.Reader, b.Database = readerVersion, r.db.Path()
+			_ = r.bookmarks().save(s.Transcript, b) // without it, the next run only takes longer
 		}
 	}
+}
+
+func (s *source) isStored() bool { return s.isRead && s.queued == 0 && !s.isLeft }
+
+// finalMark returns the bookmark of a source that is stored.
+func (s *source) finalMark() bookmark {
+	b, hasForgotten := s.mark, s.hasForgotten
+	if s.sessions != nil {
+		b = bookmark{Transcript: s.Transcript, Sessions: map[string]bookmark{}}
+	}
+	for version, session := range s.sessions {
+		hasForgotten = hasForgotten || session.hasForgotten
+		if session.isStored() {
+			b.Sessions[version] = session.finalMark()
+		}
+	}
+	if hasForgotten {
+		// The name of a folder or a branch may be what was forgotten, so this only tells what is unchanged.
+		return bookmark{Size: b.Size, Modified: b.Modified, Last: b.Last, Sessions: b.Sessions}
+	}
+	return b
 }
 
 // dropBookmarks removes those of transcripts that have been deleted.

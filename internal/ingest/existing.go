@@ -130,10 +130,11 @@ func (r *run) opensAlike(ctx context.Context, conversation int64, opening []tran
 
 func (e *existingRows) read(ctx context.Context, db *intake.DB, c store.Titled, sessions []string) error {
 	isHolder := len(e.rows) == 0
+	var seq int64
 	lastSeq, err := db.EachForeign(ctx, c.ID, 0, func(f intake.Foreign) {
 		r := rowOf(f)
 		r.ofSession = f.SessionID == "" || slices.Contains(sessions, f.SessionID) || f.SessionID == c.SessionID && e.isCurrent
-		r.isLast = f.IsLast && isHolder
+		seq = f.Seq
 		if r.isStub {
 			var named store.FileIDs
 			named.Scan(f.Content.Head)
@@ -144,6 +145,9 @@ func (e *existingRows) read(ctx context.Context, db *intake.DB, c store.Titled, 
 	if isHolder {
 		e.holder = c
 		e.lastSeq = lastSeq
+	}
+	if isHolder && len(e.rows) > 0 && seq == lastSeq {
+		e.rows[len(e.rows)-1].isLast = true
 	}
 	return err
 }

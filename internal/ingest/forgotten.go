@@ -21,12 +21,6 @@ func (r *run) areForgotten(candidates []candidate) ([]bool, error) {
 	return forgotten, nil
 }
 
-// unnamed returns the bookmark of a source with forgotten messages. It only tells
-// an unchanged file, since the name of a folder or a branch may be what was forgotten.
-func (b bookmark) unnamed() bookmark {
-	return bookmark{Reader: b.Reader, Database: b.Database, Size: b.Size, Modified: b.Modified, Last: b.Last, Versions: b.Versions}
-}
-
 // passOver counts a forgotten message. One that has only lost a text is still stored, but must not get its payloads back.
 func (r *run) passOver(c *candidate, isStored bool) {
 	c.source.queued--

@@ -66,6 +66,8 @@ var codexSession = rollout(0,
 	codexSays("developer", "<permissions instructions>Ask first.</permissions instructions>"),
 	codexSays("user", "# AGENTS.md instructions for /nowhere/shop\n\nUse tabs.", "<environment_context>\n</environment_context>"),
 	codexSays("user", "<never_seen_before>Be brief.</never_seen_before>"),
+	codexItem(`{"type":"message","role":"user","content":[{"type":"input_text","text":"Be kind."}],`+
+		`"internal_chat_message_metadata_passthrough":{"content_item_kinds":["manners.instructions"]}}`),
 	codexSays("user", "Sort the 郵便."),
 	[2]string{"event_msg", `{"type":"user_message","message":"Sort the 郵便."}`},
 	codexItem(`{"type":"reasoning","summary":[],"encrypted_content":"AAAA"}`),
@@ -83,6 +85,9 @@ var codexSession = rollout(0,
 	codexSays("user", "<user_shell_command>\n<command>\npwd\n</command>\n<result>\n/nowhere\n</result>\n</user_shell_command>"),
 	codexSays("user", "<subagent_notification>Push it.</subagent_notification>"),
 	[2]string{"compacted", `{"message":"Letters were sorted.","replacement_history":[{"type":"message","role":"user","content":"x"}]}`},
+	codexSays("assistant", "All is stamped."),
+	[2]string{"compacted", `{"message":"Here is a summary:\nAll is stamped."}`},
+	codexSays("user", "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\nBe brief."),
 )
 
 var codexSaid = []string{
@@ -91,6 +96,8 @@ var codexSaid = []string{
 	`assistant: local_shell {"command":["ls"]}`, "tool: error: is a file's name", "assistant: Sorted.",
 	"user: <my_task>Stamp them.</my_task>", "user by host: # Context from my IDE setup:\nsort.go", "user: Why this?",
 	"user: $ pwd\n/nowhere", "user by host: <subagent_notification>Push it.</subagent_notification>", "system: Letters were sorted.",
+	"assistant: All is stamped.", "user: /init\n<skill name=\"init\">\n" +
+		"Generate a file named AGENTS.md that serves as a contributor guide for this repository.\nBe brief.\n</skill>",
 }
 
 func geminiHeader(id, dir string) string {
@@ -135,6 +142,12 @@ var geminiRecords = []string{
 	geminiRecord("11", "user", parts("Go on.")),
 	geminiRecord("12", "gemini", `"Done."`, byModel),
 	geminiRecord("13", "user", parts("A long prompt from a file."), `"displayContent":`+parts("/tidy")),
+	// These copies have lost what was typed.
+	geminiRecord("14", "user", parts("Go on.")),
+	geminiRecord("15", "user", parts("A long prompt from a file.")),
+	geminiRecord("16", "gemini", parts("Done.")),
+	geminiRecord("17", "user", parts("Go on.")),
+	geminiRecord("18", "error", `"Overloaded."`),
 }
 
 var (
@@ -143,7 +156,7 @@ var (
 	geminiSaid = []string{
 		"user: Build @a.txt", "assistant: Building.", `assistant: run_shell_command {"command":"make","dir_path":"/nowhere/shop/src"}`,
 		"tool failed: Exit code 2\nno rule", "user: Go on.", "assistant: Done.", "system: <state_snapshot>Built.</state_snapshot>",
-		"user: Go on.", "assistant: Done.", "user: /tidy",
+		"user: Go on.", "assistant: Done.", "user: /tidy", "user: Go on.",
 	}
 )
 
@@ -153,6 +166,15 @@ func geminiDocument(t *testing.T) string {
 	var indented bytes.Buffer
 	testkit.Must(t, json.Indent(&indented, []byte(whole), "", "  "))
 	return indented.String()
+}
+
+// withSortedKeys puts the messages before the rest of the header, and makes them too long for one look at the file's start.
+func withSortedKeys(t *testing.T, document string) string {
+	var members map[string]json.RawMessage
+	testkit.Must(t, json.Unmarshal([]byte(strings.Replace(document, "API Error", strings.Repeat("x", 20_000), 1)), &members))
+	sorted, err := json.MarshalIndent(members, "", "  ")
+	testkit.Must(t, err)
+	return string(sorted)
 }
 
 func piSession(id, dir, more string, minute int, entries ...string) string {
@@ -175,6 +197,7 @@ func TestEachHostsSessionJoinsItsProjectHoweverItIsSaved(t *testing.T) {
 		{"rollout-1.jsonl", codexSession, "cc:shop:main x1 codex", codexSaid},
 		{"shop/chats/session-1.jsonl", geminiSession, "cc:shop:HEAD g1 gemini", geminiSaid},
 		{"shop/chats/session-1.json", geminiDocument(t), "cc:shop:HEAD g1 gemini", geminiSaid},
+		{"shop/chats/session-2.json", withSortedKeys(t, geminiDocument(t)), "cc:shop:HEAD g1 gemini", geminiSaid},
 		{"--nowhere-shop--/1.jsonl", pi, "cc:shop:HEAD p1 pi", []string{"user: Hi.", "assistant: Hello."}},
 	} {
 		for saving, text := range map[string]string{
@@ -282,6 +305,40 @@ func TestGeminisProjectIsFoundByItsMarkerOrItsHash(t *testing.T) {
 		"cc:unknown:HEAD g3 gemini", "cc:shop:main s1 ")
 }
 
+func TestAnUnmarkedGeminiSubagentRunsWhileItsSessionGoesOn(t *testing.T) {
+	b := newBench(t, "1.0")
+	b.write("mill/.project_root", "/nowhere/mill")
+	for text, minutes := range map[string][2]int{"Mend it.": {0, 5}, "Look around.": {2, 3}, "And test it.": {6, 7}} {
+		b.write(fmt.Sprintf("mill/chats/session-%d-g1.json", minutes[0]),
+			fmt.Sprintf(`{"sessionId":"g1","projectHash":"","startTime":%q,"lastUpdated":%q,"messages":[%s]}`,
+				stamp(minutes[0]), stamp(minutes[1]), geminiRecord(text, "user", quoted(text))))
+	}
+	_, err := Import(t.Context(), b.opts, []string{b.dir})
+	testkit.Must(t, err)
+	b.want(conversations, "cc:mill:HEAD: Mend it. And test it.", "cc:mill:HEAD:subagents: Look around.")
+}
+
+func TestASavedPromptIsNotWhatTheUserTyped(t *testing.T) {
+	var orders string
+	for step := range 12 {
+		orders += fmt.Sprintf("Never leave out step %d.\n", step)
+	}
+	saved := "---\ndescription: Plans\n---\nPlan this: $ARGUMENTS\n\n" + orders + "Again: $1\nAn order that was added later.\n"
+	sent := "Plan this: Use Go\n\n" + orders + "Again: Use Go"
+	typed := strings.Repeat("Plan this well. ", 20) + "\nNever leave out step 1."
+	for name, text := range map[string]string{
+		"sessions/2026/x.jsonl":  rollout(0, codexHeader("x1", "/", `"source":"cli"`), codexSays("user", sent), codexSays("user", typed)),
+		"sessions/--x--/p.jsonl": piSession("p1", "/", "", 0, entry(1, "user", sent), entry(2, "user", typed)),
+	} {
+		b := newBench(t, "1.0")
+		file := b.write("prompts/plan.md", "\ufeff"+strings.ReplaceAll(saved, "\n", "\r\n"))
+		b.load(name, text, 2)
+		b.want(contents, "/plan Use Go\n<skill name=\"plan\">\n"+sent+"\n</skill>", typed)
+		testkit.Must(t, os.Remove(file))
+		b.load(name, text, 0)
+	}
+}
+
 func TestWhatAPiForkCopiedIsStoredOnce(t *testing.T) {
 	b := newBench(t, "1.0")
 	name := func(id string) string { return "2026-03-02T12-00-00-000Z_" + id + ".jsonl" }
@@ -314,8 +371,12 @@ func TestTheHostsOwnRecordsAreNoConversation(t *testing.T) {
 		entry(1, "user", "poll", byTimer), entry(2, "toolResult", "all well"), entry(3, "assistant", "NO_REPLY"),
 		entry(4, "user", "poll", byTimer), entry(5, "toolResult", "99%"), entry(6, "assistant", "The disk is full."),
 		entry(7, "user", "Clear it."),
-		entry(8, "assistant", "[assistant turn failed before producing content]", `"stopReason":"error"`)), 4)
-	b.want(contents, "Deploy.", "poll", "99%", "The disk is full.", "Clear it.")
+		entry(8, "assistant", "[assistant turn failed before producing content]", `"stopReason":"error"`),
+		entry(9, "assistant", "⚠️ Too many requests.", `"model":"gateway-injected"`),
+		entry(10, "assistant", "⚠️ It cannot be undone.", `"model":"m"`),
+		entry(11, "user", "poll", byTimer),
+		entry(12, "assistant", "", `"tool_calls":[{"id":"a","function":{"name":"message","arguments":{"action":"send"}}}]`)), 7)
+	b.want(contents, "Deploy.", "poll", "99%", "The disk is full.", "Clear it.", "⚠️ It cannot be undone.", "poll", "")
 }
 
 func TestASessionThatLcmdStartedIsLeftOut(t *testing.T) {

@@ -76,7 +76,7 @@ type run struct {
 func newRun(opts Options) *run {
 	return &run{
 		Options:      opts,
-		queue:        queue{wouldAdd: map[string]bool{}},
+		queue:        queue{wouldAdd: map[string]bool{}, taken: map[hash]bool{}},
 		report:       newReport(opts),
 		projects:     projects{},
 		disk:         claudecode.Disk{},
@@ -100,10 +100,25 @@ func Nightly(ctx context.Context, opts Options, paths []string) (Report, error) 
 	return importAll(ctx, opts, paths, Pending(opts))
 }
 
+// Upgrade readies what earlier imports stored for lossless-claw 1.0. Each import does so first.
+func Upgrade(ctx context.Context, opts Options) error {
+	if opts.DryRun {
+		return nil
+	}
+	err := intake.Vouch(ctx, opts.Database, store.Options{LockWait: opts.LockWait})
+	if store.IsAbsent(err) {
+		return nil
+	}
+	return err
+}
+
 func importAll(ctx context.Context, opts Options, paths []string, pending []Session) (Report, error) {
 	r := newRun(opts)
 	r.turn = flock.New(filepath.Join(opts.StateDir, "import.lock"), flock.SetPermissions(0o600))
 	defer r.turn.Close()
+	if err := Upgrade(ctx, opts); err != nil {
+		return r.report, err
+	}
 	f := r.finder()
 	for _, s := range pending {
 		f.addSession(s)

@@ -77,6 +77,15 @@ func (r *run) otherDirs() (dirs []string) {
 	return slices.Compact(dirs)
 }
 
+// branchOf goes by the branch that a message names, unless another has been checked out since its session began.
+func (r *run) branchOf(dir string, m *transcript.Message) string {
+	logged := r.branchAt(dir, m.At)
+	if m.Branch != "" && logged == r.branchAt(dir, m.Began) {
+		return m.Branch
+	}
+	return logged
+}
+
 // branchAt returns the branch that was checked out in a directory at a time, as far as its reflog shows.
 func (r *run) branchAt(dir string, at time.Time) string {
 	if !filepath.IsAbs(dir) || isGone(dir) {

@@ -75,4 +75,9 @@ func TestTheReflogGivesTheBranchThatAHostOmits(t *testing.T) {
 		entry(1, "user", "one"), entry(3, "user", "two"), entry(5, "user", "three"), entry(7, "user", "four")), 4)
 	d.load("x.jsonl", rollout(8, codexHeader("x1", filepath.Join(d.home, "shop"), `"git":{}`), codexSays("user", "five")), 1)
 	d.want(sizes, "cc:shop:main|1", "cc:shop:fix|1", "cc:shop:HEAD|1", "cc:shop:next|2")
+
+	// Codex names only the branch on which it began.
+	began := codexHeader("x2", filepath.Join(d.home, "shop"), `"git":{"branch":"renamed"}`)
+	d.load("y.jsonl", rollout(1, began, codexSays("user", "six"))+rollout(3, codexSays("user", "seven")), 2)
+	d.want(sizes, "cc:shop:main|1", "cc:shop:fix|2", "cc:shop:HEAD|1", "cc:shop:next|2", "cc:shop:renamed|1")
 }

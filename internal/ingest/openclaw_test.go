@@ -2,6 +2,8 @@ package ingest
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -78,6 +80,113 @@ func TestAnIDThatCannotBeVouchedForIsLeftOut(t *testing.T) {
 	g.agent.Record("o1", "agent:main:main", entry(1, "user", "one"))
 	g.night(1)
 	g.want(`SELECT count(transcript_entry_id) FROM messages`, "0")
+}
+
+func TestIDsFromBeforeThePluginAreVouchedForOnceItHasItsTable(t *testing.T) {
+	g := newGateway(t)
+	g.load("o1.jsonl", piSession("o1", "/", "", 0, entry(1, "user", "one"), entry(2, "assistant", "two"), entry(3, "user", "three")), 3)
+	g.load("claude.jsonl", record("1", "user", `"Deploy."`), 1)
+	g.Do(`DELETE FROM message_transcript_anchor_trust WHERE message_id = 1;
+		UPDATE message_transcript_anchor_trust
+		SET trust_state = 'suspect', reason = iif(message_id = 2, 'entry id lacks explicit trust', 'entry id missing from projection')`)
+	testkit.Must(t, Upgrade(t.Context(), g.opts))
+	g.want(`SELECT transcript_entry_id, trust_state FROM message_transcript_anchor_trust`, "e1|verified", "e2|verified", "e3|suspect")
+}
+
+func TestTheTrustTableIsAddedOnlyToOurOwnDatabaseWithTheGatewaysIDs(t *testing.T) {
+	session := piSession("o1", "/", "", 0, entry(1, "user", "one"))
+	for name, c := range map[string]struct {
+		text, change string
+		tables       string
+	}{
+		"ours":                 {session, `SELECT 1`, "1"},
+		"opened by the plugin": {session, `CREATE TABLE conversation_bootstrap_state (conversation_id)`, "0"},
+		"with only a project":  {record("1", "user", `"Deploy."`), `SELECT 1`, "0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, "1.0")
+			b.opts.Database = filepath.Join(t.TempDir(), "new.db")
+			b.load("s.jsonl", c.text, 1)
+			b.DB = testkit.OpenDB(t, b.opts.Database)
+			b.Do(`DROP TABLE message_transcript_anchor_trust; ` + c.change)
+			b.load("s.jsonl", c.text, 0)
+			b.want(`SELECT count(*) FROM sqlite_schema WHERE name = 'message_transcript_anchor_trust'`, c.tables)
+			if c.tables == "1" {
+				b.want(`SELECT transcript_entry_id, trust_state FROM message_transcript_anchor_trust`, "e1|verified")
+			}
+		})
+	}
+}
+
+// header opens a session of OpenClaw's at a minute after noon.
+func header(id string, minute int) string { return strings.TrimSpace(piSession(id, "/", "", minute)) }
+
+func TestWhatAForkCopiedIsStoredOnceInAnyOrder(t *testing.T) {
+	one, two := entry(1, "user", "one"), entry(2, "assistant", "two")
+	files := map[rune]string{
+		'a': jsonLines(header("a", 0), one, two, entry(3, "user", "three")),
+		'b': jsonLines(header("b", 5), one, two, entry(6, "user", "four")),
+		'c': jsonLines(header("c", 7), one, entry(2, "assistant", "no copy")),
+	}
+	for _, runs := range []string{"abc", "cba", "a b c", "c b a", "b ac"} {
+		for _, release := range []string{"0.4", "1.0"} {
+			b := newBench(t, release)
+			for _, run := range strings.Fields(runs + " abc") {
+				var paths []string
+				for _, name := range run {
+					paths = append(paths, b.write(string(name)+".jsonl", files[name]))
+				}
+				_, err := Import(t.Context(), b.opts, paths)
+				testkit.Must(t, err)
+			}
+			b.want(`SELECT content FROM messages ORDER BY 1`, "four", "no copy", "one", "three", "two")
+		}
+	}
+}
+
+func TestAForkOfWhatTheGatewayStoredAddsOnlyItsOwn(t *testing.T) {
+	g := newGateway(t)
+	g.Add("agent:main:main", []sample.Message{{Role: "user", Text: "one", At: noon.Add(3 * time.Minute)}})
+	g.Do(`UPDATE messages SET transcript_entry_id = 'e1'`)
+	g.agent.Record("fork", "agent:main:fork", header("fork", 5), entry(1, "user", "one"), entry(6, "user", "two"))
+	g.night(1)
+	g.want(conversations, "agent:main:main: one", "agent:main:fork: two")
+}
+
+func TestARewindGoesOnInItsConversation(t *testing.T) {
+	const key = "agent:main:main"
+	one, two, three := entry(1, "user", "one"), entry(3, "user", "two"), entry(5, "user", "three")
+	for _, isImportedBetween := range []bool{true, false} {
+		g := newGateway(t)
+		for i, events := range [][]string{{one}, {one, two}, {one, two, three}} {
+			id := fmt.Sprint("o", i)
+			g.agent.Record(id, key, append([]string{header(id, 2*i)}, events...)...)
+			g.agent.Do(`UPDATE session_windows SET previous_session_id = ? WHERE session_id = ?`, fmt.Sprint("o", i-1), id)
+			if isImportedBetween {
+				g.night(1)
+			}
+		}
+		_, err := Import(t.Context(), g.opts, []string{g.dir})
+		testkit.Must(t, err)
+		g.want(conversations, key+": one two three")
+	}
+}
+
+func TestAnImportReadsAgainOnlyTheSessionsThatMayGiveMore(t *testing.T) {
+	g := newGateway(t)
+	g.agent.Record("o1", "agent:main:plain", entry(1, "user", "one"))
+	g.agent.Record("o2", "agent:main:lost", entry(2, "user", "two"))
+	g.agent.Record("o3", "agent:main:large", entry(3, "user", strings.Repeat("long ", 30_000)))
+	g.night(3)
+	// Only a reading would show this change.
+	g.agent.Do(`UPDATE transcript_events SET event_json = replace(event_json, 'one', 'won') WHERE session_id = 'o1'`)
+	g.Do(`DELETE FROM context_items WHERE message_id = 2; DELETE FROM message_parts WHERE message_id = 2;
+		DELETE FROM messages WHERE message_id = 2`)
+	testkit.Must(t, os.WriteFile(g.Text(`SELECT storage_uri FROM large_files`), []byte(strings.Repeat("LONG ", 30_000)), 0o600))
+	r, err := Import(t.Context(), g.opts, []string{g.dir})
+	if err != nil || r.Imported != 1 || r.AlreadyStored != 2 || r.Restored != 1 || r.Hosts[0].Sessions != 3 {
+		t.Errorf("%+v, %v", r, err)
+	}
 }
 
 func TestOnlyWhatFollowsTheLastResetKeepsTheKey(t *testing.T) {

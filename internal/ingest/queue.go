@@ -45,6 +45,8 @@ type queue struct {
 	attachedFor []*source
 	// wouldAdd holds what a dry run has counted.
 	wouldAdd map[string]bool
+	// taken says of each new message of the gateway's, by its shared identity, whether it has come as a copy.
+	taken map[hash]bool
 }
 
 func (r *run) offer(ctx context.Context, c candidate) error {
@@ -66,8 +68,15 @@ func (r *run) sift(ctx context.Context) error {
 	if ctx.Err() != nil || len(candidates) == 0 {
 		return context.Cause(ctx)
 	}
-	isStored, err := r.areStored(ctx, candidates)
+	identities := make([]string, len(candidates))
+	for i := range candidates {
+		identities[i] = candidates[i].Identity
+	}
+	isStored, err := r.areStored(ctx, identities)
 	if err != nil {
+		return fatal{err}
+	}
+	if err := r.noteCopies(ctx, candidates, isStored); err != nil {
 		return fatal{err}
 	}
 	isForgotten, err := r.areForgotten(candidates)
@@ -89,13 +98,9 @@ func (r *run) sift(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) areStored(ctx context.Context, candidates []candidate) ([]bool, error) {
-	if r.db == nil {
-		return make([]bool, len(candidates)), nil
-	}
-	identities := make([]string, len(candidates))
-	for i := range candidates {
-		identities[i] = candidates[i].Identity
+func (r *run) areStored(ctx context.Context, identities []string) ([]bool, error) {
+	if r.db == nil || identities == nil {
+		return make([]bool, len(identities)), nil
 	}
 	return r.db.Imported(ctx, identities)
 }

@@ -46,7 +46,6 @@ func (r *run) read(ctx context.Context, s *source) error {
 	if err := r.readSession(ctx, to, sessions[0], from.Offset == 0); err != nil {
 		return err
 	}
-	s.isLeft = s.isLeft || to.isLeft
 	r.report.Unknown += file.Unknown()
 	if end, canResume := file.End(); canResume && to.existing == nil && to.Dir != "" {
 		s.mark.Place = end
@@ -55,25 +54,42 @@ func (r *run) read(ctx context.Context, s *source) error {
 	return nil
 }
 
-// readDatabase passes over the sessions that are as the bookmark has them.
+// readDatabase passes over the sessions that are as their bookmarks have them.
 func (r *run) readDatabase(ctx context.Context, s *source, sessions []transcript.Session) error {
-	known := s.mark.Versions
-	s.mark.Reader, s.mark.Transcript = readerVersion, s.Transcript
-	s.mark.Versions = map[string]bool{}
+	s.sessions = map[string]*source{}
 	r.total += len(sessions)
 	for _, session := range sessions {
 		r.advance()
-		to := r.newRouter(s, workplace{})
-		if !known[session.Version] {
-			if err := r.readSession(ctx, to, session, true); err != nil {
-				return err
-			}
+		own := &source{Session: s.Session, info: s.info, problems: s.problems, isRead: true}
+		if session.Version != "" {
+			s.sessions[session.Version] = own
 		}
-		if session.Version != "" && !to.isLeft {
-			s.mark.Versions[session.Version] = true
+		if mark, isKnown := s.mark.Sessions[session.Version]; isKnown && r.mayPassOver(ctx, mark) {
+			own.mark = mark
+			r.countUnread(session, mark)
+			continue
 		}
+		if err := r.readSession(ctx, r.newRouter(own, workplace{}), session, true); err != nil {
+			return err
+		}
+		own.mark.IsDamaged = own.problems > s.problems
+		s.problems = own.problems
 	}
 	return nil
+}
+
+// mayPassOver is stricter for `lcmd import`, which compares payloads, and names damage and what is forgotten each time.
+func (r *run) mayPassOver(ctx context.Context, b bookmark) bool {
+	isPlain := b.Messages > 0 && b.Payloads == nil && !b.IsDamaged
+	return (r.Resume || isPlain) && r.holds(ctx, b)
+}
+
+// countUnread gives `lcmd import` the report that reading a stored session would.
+func (r *run) countUnread(session transcript.Session, b bookmark) {
+	if !r.Resume {
+		r.report.AlreadyStored += b.Messages
+		r.report.noteSession(session.Format, session.ID)
+	}
 }
 
 // readSession queues the messages that neither we nor another program have stored.
@@ -106,7 +122,8 @@ func (r *run) take(ctx context.Context, to *router, number int, m *transcript.Me
 		return errNoProject
 	}
 	s.format = m.Format
-	r.report.noteSession(m)
+	s.mark.Messages++
+	r.report.noteSession(m.Format, m.Session)
 	destination := to.route(ctx, number, m)
 	switch {
 	case to.existing.holds(number):
@@ -114,10 +131,10 @@ func (r *run) take(ctx context.Context, to *router, number int, m *transcript.Me
 		return cmp.Or(r.completeForeign(ctx, s, m, to.existing.filesOf(number)), context.Cause(ctx))
 	case destination == nil:
 		r.report.Ignored++
-		to.isLeft = true
+		s.isLeft = true
 	case mayYetBeStored(m, destination):
 		r.report.Waiting++
-		to.isLeft = true
+		s.isLeft = true
 	default:
 		s.claimResults(m)
 		return r.offer(ctx, candidate{Message: *m, to: destination, source: s})

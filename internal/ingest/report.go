@@ -72,9 +72,9 @@ func (r *Report) takenFrom(f *transcript.Format) *Taken {
 	return r.Hosts[i]
 }
 
-func (r *Report) noteSession(m *transcript.Message) {
-	taken := r.takenFrom(m.Format)
-	taken.sessions[m.Session] = true
+func (r *Report) noteSession(f *transcript.Format, id string) {
+	taken := r.takenFrom(f)
+	taken.sessions[id] = true
 	taken.Sessions = len(taken.sessions)
 }
 
@@ -142,4 +142,15 @@ func (r Report) Faults() (faults []error) {
 		faults = append(faults, fmt.Errorf("and %d more", r.MoreProblems))
 	}
 	return faults
+}
+
+// GrownIDs returns the conversations that gained messages, or nil if none did.
+func (r Report) GrownIDs() (ids []int64) {
+	if r.DryRun {
+		return nil
+	}
+	for _, c := range r.Conversations {
+		ids = append(ids, c.ID)
+	}
+	return ids
 }

@@ -39,8 +39,6 @@ type router struct {
 	isIgnored bool
 	// resets is that of the messages for which own was made.
 	resets int
-	// isLeft is set if some of the session is for a later run.
-	isLeft bool
 	// root is that of the project if Dir does not lead there. It is nil until that is asked for.
 	root *string
 	// joins is the key of the conversation that holds the session's start. It is nil until that is asked for.
@@ -76,8 +74,8 @@ func (r *router) routeToProject(ctx context.Context, m *transcript.Message) *int
 	r.Dir = cmp.Or(r.Dir, m.Dir)
 	// A turn stays in one conversation, even if it checks out another branch.
 	startsTurn := m.Role == store.RoleUser && !m.BySubagent
-	if m.Format.MayOmitBranch && m.Branch == "" && (startsTurn || r.Branch == "") {
-		m.Branch = r.branchAt(r.sessionDir(ctx, m), m.At)
+	if m.Format.MayOmitBranch && (startsTurn || r.Branch == "") {
+		m.Branch = r.branchOf(r.sessionDir(ctx, m), m)
 	}
 	if startsTurn || r.Branch == "" && m.Branch != "" {
 		r.Branch = cmp.Or(m.Branch, r.Branch)
@@ -184,7 +182,7 @@ func (r *router) openSession(m *transcript.Message) {
 // What follows a reset gets a conversation of its own, lest a gateway that adopts it bring back what the user has cleared.
 func (r *router) openOwn(m *transcript.Message) {
 	listing := r.listingOf(m)
-	c := store.Conversation{SessionID: m.Session, SessionKey: listing.Key, Archived: listing.HasEnded}
+	c := store.Conversation{SessionID: cmp.Or(listing.First, m.Session), SessionKey: listing.Key, Archived: listing.HasEnded}
 	r.isIgnored = r.ignores(c.Name())
 	r.resets = m.Resets
 	var since time.Time

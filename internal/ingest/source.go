@@ -28,6 +28,9 @@ type source struct {
 	// format is that of its messages, once one has been read.
 	format *transcript.Format
 
+	// sessions are those of a database, by their versions. Each is a source with a bookmark of its own.
+	sessions map[string]*source
+
 	problems int
 	// isRead is set once all of it is in the queue, and isLeft if some of it is for a later run.
 	isRead, isLeft bool
@@ -120,7 +123,7 @@ func (f *finder) addFile(s *source) {
 		if s.isNamed {
 			f.fault(s.Transcript, errors.New("it belongs to the database that lcmd imports into"))
 		}
-	case s.isNamed, isRegular && mayHoldMessages(s.info.Name()), isGeminiChat(s.Transcript):
+	case s.isNamed, isRegular && mayHoldMessages(s.info.Name()), isRegular && isGeminiChat(s.Transcript):
 		f.sources = append(f.sources, s)
 	case !f.Resume && isRegular && isJSONName(s.info.Name()):
 		if err := transcript.CheckDocument(s.Transcript); err != nil {

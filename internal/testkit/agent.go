@@ -18,8 +18,9 @@ func NewAgent(t T, stateDir string) *Agent {
 	db := OpenDB(t, path)
 	db.Do(`PRAGMA journal_mode = WAL;
 		CREATE TABLE session_windows (
-			session_id PRIMARY KEY, session_key, created_at, updated_at, transcript_updated_at, started_at, status);
-		CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd, PRIMARY KEY (session_id, seq))`)
+			session_id PRIMARY KEY, session_key, created_at, updated_at, transcript_updated_at, started_at, status,
+			previous_session_id);
+		CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd, created_at, PRIMARY KEY (session_id, seq))`)
 	return &Agent{db}
 }
 
@@ -29,7 +30,7 @@ func (a *Agent) Record(session, key string, events ...string) {
 	a.Do(`INSERT INTO session_windows (session_id, session_key, created_at, updated_at) VALUES (?1, ?2, ?3, ?3)
 		ON CONFLICT DO UPDATE SET updated_at = ?3`, session, key, time.Now().UnixMilli())
 	for _, event := range events {
-		a.Do(`INSERT INTO transcript_events (session_id, seq, event_json)
-			SELECT ?1, count(*), ?2 FROM transcript_events WHERE session_id = ?1`, session, event)
+		a.Do(`INSERT INTO transcript_events (session_id, seq, event_json, created_at)
+			SELECT ?1, count(*), ?2, unixepoch(?2 ->> '$.timestamp') * 1000 FROM transcript_events WHERE session_id = ?1`, session, event)
 	}
 }

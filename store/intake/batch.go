@@ -120,13 +120,9 @@ func (b *batch) insertMessage(m *NewMessage, to route, entryID string) (int64, e
 	if err != nil || id == 0 || entryID == "" || !m.IsAnchor || !canVouch {
 		return id, err
 	}
-	_, err = b.insert(`INSERT INTO `+trustTable+` (message_id, conversation_id, transcript_entry_id, trust_state, source, verified_at)
-		VALUES (?, ?, ?, 'verified', 'lcmd-import', datetime('now'))`, id, to.ID, entryID)
+	_, err = b.insert(vouchQuery, id)
 	return id, err
 }
-
-// trustTable vouches for entry ids. After one id that it lacks, lossless-claw 1.0 stores each new message of the user's twice.
-const trustTable = "message_transcript_anchor_trust"
 
 func (b *batch) addDetails(m *NewMessage, id, conversation int64) error {
 	for i, p := range m.Parts {

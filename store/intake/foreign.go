@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"strconv"
 	"strings"
 
 	"lcmd/internal/sqlite"
@@ -19,8 +20,7 @@ type Foreign struct {
 	// Text joins that of the text parts, and stops after ForeignHead characters too.
 	Text      string
 	ToolCalls []string
-	// IsLast is set for the last message of its conversation.
-	IsLast bool
+	Seq       int64
 }
 
 // ForeignHead is how many characters of a foreign message are read.
@@ -52,28 +52,46 @@ func (d *DB) EachForeign(ctx context.Context, conversation int64, limit int, vis
 		if err != nil {
 			return err
 		}
-		var f Foreign
-		var calls string
-		return sqlite.Each(tx, `
-			SELECT coalesce((SELECT session_id FROM message_parts WHERE message_id = m.message_id), ''),
-				coalesce(`+tx.ColumnOr("messages", "transcript_entry_id", "NULL")+`, ''),
-				message_id, role, `+conn.Millis("created_at")+`, substr(content, 1, ?3), octet_length(content),
-				coalesce((SELECT substr(group_concat(substr(text_content, 1, ?3), char(10) ORDER BY ordinal), 1, ?3) FROM message_parts
-					WHERE message_id = m.message_id AND +part_type = 'text' AND text_content <> ''), ''),
-				coalesce(`+tables.ToolCallIDs+`, ''), seq = ?4
-			FROM messages m WHERE conversation_id = ?1 AND `+tables.IsForeign+` ORDER BY seq LIMIT ?2`,
-			[]any{conversation, limit, ForeignHead, lastSeq},
-			[]any{
-				&f.SessionID, &f.EntryID, &f.ID, &f.Role, conn.TimeFrom(&f.At), &f.Content.Head, &f.Content.Size,
-				&f.Text, &calls, &f.IsLast,
-			},
-			func() {
-				f.ToolCalls = strings.Fields(calls)
-				visit(f)
-			})
+		return eachMessage(tx, visit, `conversation_id = ?1 AND `+tables.IsForeign+` ORDER BY seq LIMIT ?2`, conversation, limit)
 	})
 	return lastSeq, err
 }
+
+// EachAlike visits the messages, whoever stored them, whose identity has one of the starts or that have one of the entry ids.
+func (d *DB) EachAlike(ctx context.Context, starts, entryIDs []string, visit func(Foreign)) error {
+	return d.db.Read(ctx, func(tx conn.Tx) error {
+		entry := tx.ColumnOr("messages", "transcript_entry_id", "NULL")
+		return eachMessage(tx, visit, `message_id IN (
+			SELECT message_id FROM json_each(?1) CROSS JOIN message_parts ON part_id BETWEEN ?3 || value AND ?3 || value || '~'
+			UNION SELECT message_id FROM messages WHERE `+entry+` IS NOT NULL AND `+entry+` IN (SELECT value FROM json_each(?2)))`,
+			conn.JSONArray(starts), conn.JSONArray(entryIDs), tables.ImportMark)
+	})
+}
+
+func eachMessage(tx conn.Tx, visit func(Foreign), where string, args ...any) error {
+	var f Foreign
+	var calls string
+	head := strconv.Itoa(ForeignHead)
+	return sqlite.Each(tx, `
+		SELECT coalesce((SELECT session_id FROM message_parts WHERE message_id = m.message_id), ''),
+			coalesce(`+tx.ColumnOr("messages", "transcript_entry_id", "NULL")+`, ''),
+			message_id, seq, role, `+conn.Millis("created_at")+`, substr(content, 1, `+head+`), octet_length(content),
+			coalesce((SELECT substr(group_concat(substr(text_content, 1, `+head+`), char(10) ORDER BY ordinal), 1, `+head+`)
+				FROM message_parts WHERE message_id = m.message_id AND +part_type = 'text' AND text_content <> ''), ''),
+			coalesce(`+tables.ToolCallIDs+`, '')
+		FROM messages m WHERE `+where, args,
+		[]any{&f.SessionID, &f.EntryID, &f.ID, &f.Seq, &f.Role, conn.TimeFrom(&f.At), &f.Content.Head, &f.Content.Size, &f.Text, &calls},
+		func() {
+			f.ToolCalls = strings.Fields(calls)
+			visit(f)
+		})
+}
+
+// These are SQL that tests whether another program stored the first or the last message of conversation c.
+const (
+	firstIsForeign = `(SELECT ` + tables.IsForeign + ` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq LIMIT 1)`
+	lastIsForeign  = `(SELECT ` + tables.IsForeign + ` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1)`
+)
 
 // Holder is a conversation in which another program stored messages.
 type Holder struct {
@@ -87,9 +105,7 @@ type Holder struct {
 func (d *DB) Holders(ctx context.Context) (all []Holder, err error) {
 	var begun []store.Titled
 	err = d.db.Read(ctx, func(tx conn.Tx) error {
-		begun, err = tables.ReadTitled(tx, `
-			(SELECT `+tables.IsForeign+` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq LIMIT 1) OR
-			(SELECT `+tables.IsForeign+` FROM messages m WHERE conversation_id = c.conversation_id ORDER BY seq DESC LIMIT 1)`)
+		begun, err = tables.ReadTitled(tx, firstIsForeign+` OR `+lastIsForeign)
 		return err
 	})
 	for i := 0; i < len(begun) && err == nil; i++ {

@@ -42,7 +42,7 @@ func Create(ctx context.Context, path string, opts store.Options) (created bool,
 	if err := touch(path); err != nil {
 		return false, fmt.Errorf("cannot create the database: %w", err)
 	}
-	return conn.Initialize(ctx, path, newSchema, opts.LockWait)
+	return conn.Initialize(ctx, path, newSchema+trustSchema, opts.LockWait)
 }
 
 // touch makes a private empty file, and opens none that exists.

@@ -1,5 +1,6 @@
 -- The tables that hold history, as lossless-claw 0.15 and 1.0 have them. The gateway adds the tables for its own state,
 -- and further indexes, when it first opens the file. It never adds a column of message_parts, so all are here.
+-- A database is known as ours by the very text of these tables.
 CREATE TABLE conversations (
   conversation_id INTEGER PRIMARY KEY AUTOINCREMENT,
   session_id TEXT NOT NULL, session_key TEXT, title TEXT, bootstrapped_at TEXT,
@@ -31,15 +32,6 @@ CREATE TABLE message_parts (
   subtask_prompt TEXT, subtask_desc TEXT, subtask_agent TEXT,
   step_reason TEXT, step_cost REAL, step_tokens_in INTEGER, step_tokens_out INTEGER, snapshot_hash TEXT, compaction_auto INTEGER,
   UNIQUE (message_id, ordinal)
-);
-
-CREATE TABLE message_transcript_anchor_trust (
-  message_id INTEGER PRIMARY KEY REFERENCES messages(message_id) ON DELETE CASCADE,
-  conversation_id INTEGER NOT NULL REFERENCES conversations(conversation_id) ON DELETE CASCADE,
-  transcript_entry_id TEXT,
-  trust_state TEXT NOT NULL CHECK (trust_state IN ('verified', 'repaired', 'suspect', 'legacy_prefix', 'unproven')),
-  source TEXT NOT NULL, reason TEXT, verified_at TEXT,
-  created_at TEXT NOT NULL DEFAULT (datetime('now')), updated_at TEXT NOT NULL DEFAULT (datetime('now'))
 );
 
 CREATE TABLE summaries (

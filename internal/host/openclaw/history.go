@@ -27,7 +27,9 @@ func (c Config) AgentsFolder() string { return filepath.Join(c.StateDir, "agents
 // Session is one that an agent's database lists.
 type Session struct {
 	ID, Key string
-	// IsCurrent is set for the session that its key leads to.
+	// First is set after a rewind, which copies a session under a new id. It is the id under which that began.
+	First string
+	// IsCurrent is set for the session that its key leads to, and for those of which that is a copy.
 	IsCurrent bool
 	// LastSeq is that of its last event, and -1 if they have all gone to an archive.
 	LastSeq int64
@@ -43,7 +45,7 @@ const longestSilence = 24 * time.Hour
 
 // Sessions returns those of an agent's database, the deleted ones first and the rest in the order in which they began.
 func Sessions(db *sql.DB) (sessions []Session, err error) {
-	columns, err := columnsOf(db, "transcript_events", "sessions", "session_nodes", "session_transcript_archives")
+	columns, err := columnsOf(db, "transcript_events", "sessions", "session_windows", "session_nodes", "session_transcript_archives")
 	if err != nil || !columns["transcript_events.session_id"] {
 		return nil, cmp.Or(err, ErrNoHistory)
 	}
@@ -55,17 +57,23 @@ func Sessions(db *sql.DB) (sessions []Session, err error) {
 	if columns["session_nodes.current_session_id"] {
 		current = `SELECT current_session_id FROM session_nodes WHERE session_key = w.session_key`
 	}
+	rewound := `NULL`
+	if columns[windows+".previous_session_id"] {
+		const timeOfEvent = `SELECT created_at FROM transcript_events WHERE session_id = w.session_id AND seq = `
+		rewound = `iif((` + timeOfEvent + `1) < (` + timeOfEvent + `0), previous_session_id, NULL)`
+	}
 	query := `
-		SELECT session_id, session_key, session_id IS (` + current + `),
+		SELECT session_id, session_key, coalesce(` + rewound + `, ''), session_id IS (` + current + `),
 			coalesce((SELECT max(seq) FROM transcript_events WHERE session_id = w.session_id), -1),
 			coalesce(transcript_updated_at, updated_at), iif(status IS 'running', coalesce(started_at, updated_at), 0), created_at AS began
 		FROM ` + windows + ` w`
 	if columns["session_transcript_archives.session_key"] {
-		query += ` UNION ALL SELECT session_id, session_key, FALSE, -1, 0, 0, 0 FROM session_transcript_archives`
+		query += ` UNION ALL SELECT session_id, session_key, '', FALSE, -1, 0, 0, 0 FROM session_transcript_archives`
 	}
 	s := Session{mayBePacked: columns["transcript_events.event_zstd"]}
 	var changed, running, began int64
-	err = sqlite.Each(db, query+` ORDER BY began`, nil, []any{&s.ID, &s.Key, &s.IsCurrent, &s.LastSeq, &changed, &running, &began}, func() {
+	fields := []any{&s.ID, &s.Key, &s.First, &s.IsCurrent, &s.LastSeq, &changed, &running, &began}
+	err = sqlite.Each(db, query+` ORDER BY began`, nil, fields, func() {
 		s.Changed = time.UnixMilli(changed)
 		s.RunningSince = time.Time{}
 		if running != 0 && time.Since(s.Changed) < longestSilence {
@@ -76,7 +84,24 @@ func Sessions(db *sql.DB) (sessions []Session, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list OpenClaw's sessions: %w", err)
 	}
+	joinRewinds(sessions)
 	return sessions, nil
+}
+
+// joinRewinds takes sessions whose First is still the one just before them.
+func joinRewinds(sessions []Session) {
+	firsts := map[string]string{}
+	isCurrent := map[string]bool{}
+	for i, s := range sessions {
+		first := cmp.Or(firsts[s.First], s.First)
+		sessions[i].First, firsts[s.ID] = first, first
+		if s.IsCurrent {
+			isCurrent[cmp.Or(first, s.ID)] = true
+		}
+	}
+	for i, s := range sessions {
+		sessions[i].IsCurrent = isCurrent[cmp.Or(s.First, s.ID)]
+	}
 }
 
 // columnsOf returns the columns that some tables have, as TABLE.COLUMN.

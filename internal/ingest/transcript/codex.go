@@ -38,7 +38,8 @@ func isFirstCodexHeader(record object) bool {
 
 func (codexLines) newReader(path string) reader {
 	name := SessionName(path)
-	return &codexReader{template: Message{Host: store.HostCodex, Session: name}, root: name, seen: sightings{}}
+	template := Message{Host: store.HostCodex, Session: name}
+	return &codexReader{template: template, root: name, seen: sightings{}, saved: savedPrompts{path: path}}
 }
 
 type codexReader struct {
@@ -53,6 +54,9 @@ type codexReader struct {
 	// previous is the identity of the last message, before it was counted.
 	previous string
 	seen     sightings
+	saved    savedPrompts
+	// reply is the text of the last message, if that is the model's.
+	reply string
 	// doubted is a user's message that looks like the host's. An event follows if a person typed it.
 	doubted *Message
 	// stepOutputs are the digests of what the steps of the present script have printed.
@@ -79,8 +83,8 @@ func (r *codexReader) read(record object, _ string) ([]Message, error) {
 		r.template.Origin.Model = payload.name("model")
 	case kind == "event_msg":
 		return r.identified(append(r.confirmed(payload), r.readStep(m, payload.object("item"))...)), nil
-	case kind == "compacted" && payload.text("message") != "":
-		return r.identified(m.saying(roleSystem, TextBlock(payload.text("message")))), nil
+	case kind == "compacted":
+		return r.identified(r.readSummary(m, payload.text("message"))), nil
 	case kind == "response_item":
 		return r.readItem(m, payload)
 	case payload == nil && r.hasHeader:
@@ -104,6 +108,7 @@ func (r *codexReader) readHeader(header object) {
 	git := header.object("git")
 	m := &r.template
 	m.Session = r.root
+	m.Began = r.rootAt
 	m.Dir = header.name("cwd")
 	m.Branch = git.name("branch")
 	m.Checkout = Checkout{Commit: git.name("commit_hash"), Remote: git.name("repository_url")}
@@ -145,6 +150,14 @@ func (r *codexReader) readItem(m Message, item object) ([]Message, error) {
 	return nil, nil
 }
 
+// readSummary passes over one that has just been recorded as the model's reply, and only has a preface here.
+func (r *codexReader) readSummary(m Message, summary string) []Message {
+	if summary == "" || r.reply != "" && strings.HasSuffix(summary, r.reply) {
+		return nil
+	}
+	return m.saying(roleSystem, TextBlock(summary))
+}
+
 // identified does without times and ids, as a fork or an upgrade writes the same items with new ones.
 // What came before a message tells it from an equal one in another fork.
 func (r *codexReader) identified(messages []Message) []Message {
@@ -153,7 +166,11 @@ func (r *codexReader) identified(messages []Message) []Message {
 		own := m.identityOf(r.rootAt, m.Blocks, r.root)
 		m.Identity, _ = r.seen.count(m.identityOf(r.rootAt, nil, own, r.previous), time.Time{})
 		r.previous = own
-		if m.Role != store.RoleAssistant {
+		r.saved.unfold(m)
+		r.reply = ""
+		if m.Role == store.RoleAssistant {
+			r.reply = m.Text()
+		} else {
 			m.Origin = Origin{}
 		}
 	}

@@ -2,14 +2,19 @@ package transcript
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"lcmd/internal/text/lazy"
 	"lcmd/store"
 )
 
-// An editor puts what it knows before this heading, and the user's words after it.
-const codexRequestHeading = "## My request for Codex:"
+const (
+	// An editor puts what it knows before this heading, and the user's words after it.
+	codexRequestHeading = "## My request for Codex:"
+	// codexInit starts the prompt that Codex sends for /init.
+	codexInit = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n"
+)
 
 var (
 	// codexNotices are how the texts start that Codex sends as the user's, and without tags.
@@ -28,14 +33,19 @@ func (r *codexReader) readPrompt(m Message, item object) (messages []Message) {
 	m.Role = store.RoleUser
 	prompt := m
 	content := item.get("content")
+	kinds := item.get("internal_chat_message_metadata_passthrough").Get("content_item_kinds")
+	part := -1
 	for value := range listOf(content) {
+		part++
 		o := objectOf(value)
 		text := strings.TrimSpace(o.text("text"))
 		context, request, isFromEditor := strings.Cut(text, "\n"+codexRequestHeading)
 		switch {
 		case codexImageTag().MatchString(text):
-		case isCodexText(text):
+		case isCodexText(text), text != "" && isCodexKind(kinds.Get(strconv.Itoa(part)).Str):
 			messages = append(messages, r.readHostText(m, text)...)
+		case strings.HasPrefix(text, codexInit):
+			prompt.Blocks = append(prompt.Blocks, expansionBlocks("init", "", text)...)
 		case isFromEditor && strings.HasPrefix(context, "# "):
 			messages = append(messages, m.relaying(context)...)
 			prompt.Blocks = append(prompt.Blocks, TextBlock(strings.TrimSpace(request)))
@@ -47,6 +57,11 @@ func (r *codexReader) readPrompt(m Message, item object) (messages []Message) {
 		return messages
 	}
 	return append(messages, prompt)
+}
+
+// isCodexKind goes by what newer releases say of each part of a prompt, such as user.text or agents_md.instructions.
+func isCodexKind(kind string) bool {
+	return strings.Contains(kind, ".") && !strings.HasPrefix(kind, "user.")
 }
 
 // isCodexText goes by the form of the tag around a text, as Codex often adds new ones.

@@ -24,8 +24,9 @@ import (
 // Session is one session of a file.
 type Session struct {
 	Each EachMessage
-	// Version, which only a database may give, is the same as long as the session is.
-	Version string
+	// Only a database may give the rest. Version is the same as long as the session is.
+	Format      *Format
+	ID, Version string
 }
 
 // EachMessage visits the messages of a session, from the start each time. damaged may be nil.
@@ -104,7 +105,7 @@ func (f *File) prepare() (err error) {
 		start = f.start()
 	}
 	f.content = io.NewSectionReader(f.file, 0, size)
-	if head := headOf(f.content); isDocument(head) && startsGeminiDocument(head) {
+	if isDocument(headOf(f.content)) && hasGeminiHeader(f.content) {
 		f.isDocument = true
 		f.content = io.NewSectionReader(oneLine{f.file}, 0, size)
 	}

@@ -20,7 +20,7 @@ type Format struct {
 	Name, Host string
 	// InProjects sends each turn to the conversation of its project and branch. Otherwise a session has one to itself.
 	InProjects bool
-	// MayOmitBranch is set if a message with no branch may yet have been said on one.
+	// MayOmitBranch is set if the program records no branch, or only the one on which a session began.
 	MayOmitBranch bool
 	// KeyPrefix, if set, makes the key of that conversation from the session's id.
 	KeyPrefix string
@@ -39,6 +39,8 @@ type Format struct {
 // Listing is what a program says of a session, outside its records.
 type Listing struct {
 	Key string
+	// First is the id of the session that this one goes on with, after a rewind. It may be empty.
+	First string
 	// HasEnded is set if the key no longer leads to the session.
 	HasEnded bool
 	// Changed is when the session was last written to, and RunningSince when a turn began that is still under way. Either may be zero.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"lcmd/store"
 )
 
@@ -37,32 +39,38 @@ func (geminiLines) newReader(path string) reader {
 
 type geminiReader struct {
 	path string
-	// template has what all messages of the session share, once the header has been read.
+	// id is the session's, and template has what all its messages share, once the header has been read.
+	id       string
 	template Message
 	// given has the ids of the messages so far, and said the digests of their texts.
 	given, said map[string]bool
-	// repeated is a prompt that has come before. The next record shows whether it is a copy.
+	// repeated are prompts that have come before. When the host compresses its history, it writes the turns that it keeps again,
+	// with new ids. So only the next reply shows whether they are copies.
 	repeated []Message
 }
 
 // Only the header names the session.
 func (r *geminiReader) canResume() bool { return false }
 
-func (r *geminiReader) read(record object, _ string) (messages []Message, err error) {
-	list := record.get("$set").Get("messages")
-	switch {
+func (r *geminiReader) read(record object, _ string) ([]Message, error) {
+	switch history := record.get("$set").Get("messages"); {
 	case isGeminiHeader(record):
+		r.id = record.name("sessionId")
 		r.template = geminiSession(r.path, record)
-		list = record.get("messages")
-	case r.template.Session == "":
+		return r.readList(record.get("messages")), nil
+	case r.id == "":
 		return nil, errUnknownRecord
-	case record.has("id"):
-		return r.readRecord(record), nil
+	case history.Exists():
+		return r.readList(history), nil
 	}
-	for value := range listOf(list) {
-		messages = append(messages, r.readRecord(objectOf(value))...)
+	return r.readRecord(record), nil
+}
+
+func (r *geminiReader) readList(records gjson.Result) (messages []Message) {
+	for record := range listOf(records) {
+		messages = append(messages, r.readRecord(objectOf(record))...)
 	}
-	return messages, nil
+	return messages
 }
 
 // readRecord returns what is new in a record. Those of other types are notices for the screen.
@@ -75,8 +83,17 @@ func (r *geminiReader) readRecord(record object) []Message {
 		return r.readPrompt(m, record)
 	case "gemini":
 		return r.readReply(m, record)
+	case "error":
+		return r.afterRepeated(nil) // it stands for the reply
 	}
 	return nil
+}
+
+// afterRepeated puts the repeated prompts, which were no copies, before some messages.
+func (r *geminiReader) afterRepeated(messages []Message) []Message {
+	messages = append(r.repeated, messages...)
+	r.repeated = nil
+	return messages
 }
 
 // fresh returns the messages that the file has not given before.
@@ -87,16 +104,16 @@ func (r *geminiReader) fresh(messages []Message) (fresh []Message) {
 		}
 		r.given[m.ID] = true
 		// The text is left out, as the host may shorten it later.
-		m.Identity = m.identityOf(m.At, nil, m.Session, m.ID)
+		m.Identity = m.identityOf(m.At, nil, r.id, m.ID)
 		fresh = append(fresh, m)
 	}
 	return fresh
 }
 
-// isRepeated notes a text, and reports whether it has come before.
-func (r *geminiReader) isRepeated(role, text string) bool {
+// noteSaid reports whether a text has come before.
+func (r *geminiReader) noteSaid(role, text string) (isRepeated bool) {
 	digest := Digest(role, text)
-	isRepeated := r.said[digest]
+	isRepeated = r.said[digest]
 	r.said[digest] = true
 	return isRepeated
 }
@@ -106,13 +123,13 @@ func (r *geminiReader) readPrompt(m Message, record object) []Message {
 	if prompt == nil {
 		return nil
 	}
-	held := r.repeated
-	r.repeated = nil
-	if r.isRepeated(store.RoleUser, prompt[0].Text()) {
-		r.repeated = prompt
-		return held
+	// A copy has what was sent for a command, and not what was typed.
+	isRepeated := r.noteSaid(store.RoleUser, typedIn(record.get("content")))
+	if isRepeated {
+		r.repeated = append(r.repeated, prompt...)
+		return nil
 	}
-	return append(held, prompt...)
+	return r.afterRepeated(prompt)
 }
 
 // geminiFillers are the replies that the host makes up, so that the turns alternate.
@@ -120,8 +137,7 @@ var geminiFillers = []string{"Got it. Thanks for the additional context!", "[The
 
 func (r *geminiReader) readReply(m Message, record object) []Message {
 	text := textsIn(record.get("content"), "")
-	isRepeated := r.isRepeated(store.RoleAssistant, text)
-	// When the host compresses its history, it writes the turns that it keeps again, with new ids and no model.
+	isRepeated := r.noteSaid(store.RoleAssistant, text)
 	isByHost := record.get("content").IsArray() && !record.has("model", "toolCalls")
 	if isByHost && (isRepeated || text == "" || slices.Contains(geminiFillers, text)) {
 		r.repeated = nil
@@ -146,9 +162,7 @@ func (r *geminiReader) readReply(m Message, record object) []Message {
 		messages = append(messages, reply.saying(store.RoleAssistant, callBlock(id, call.name("name"), input))...)
 		messages = append(messages, geminiResult(m, id, call)...)
 	}
-	held := r.repeated
-	r.repeated = nil
-	return append(held, r.fresh(messages)...)
+	return r.afterRepeated(r.fresh(messages))
 }
 
 func geminiThoughts(record object) string {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lcmd/internal/text/lazy"
@@ -28,7 +29,7 @@ var hexDigest = lazy.Compile(`^[0-9a-f]{64}$`)
 
 // geminiSession returns what the messages of the chat at path share.
 func geminiSession(path string, header object) Message {
-	m := Message{Host: store.HostGemini, Session: header.name("sessionId"), BySubagent: header.get("kind").Str == "subagent"}
+	m := Message{Host: store.HostGemini, Session: header.name("sessionId"), BySubagent: isGeminiSubagent(path, header)}
 	folder := filepath.Dir(path)
 	if filepath.Base(filepath.Dir(folder)) == GeminiChats {
 		m.Session = filepath.Base(folder)
@@ -53,6 +54,24 @@ func geminiSession(path string, header object) Message {
 	m.Dir = folder
 	m.Checkout.DirHash = hash
 	return m
+}
+
+// isGeminiSubagent also knows one of the releases that did not mark it: it began while another chat of its session went on.
+func isGeminiSubagent(path string, header object) bool {
+	if header.has("kind") || !header.has("messages") {
+		return header.get("kind").Str == "subagent"
+	}
+	began := timeOf(header.get("startTime"))
+	ending := path[strings.LastIndex(path, "-")+1:] // the start of the session's id
+	chats, _ := os.ReadDir(filepath.Dir(path))      // a file by itself is a person's
+	return slices.ContainsFunc(chats, func(chat os.DirEntry) bool {
+		if !strings.HasSuffix(chat.Name(), ending) {
+			return false
+		}
+		other := objectOf(parseStart(startOf(filepath.Join(filepath.Dir(path), chat.Name()), headSize)))
+		wentOn := timeOf(other.get("startTime")).Before(began) && timeOf(other.get("lastUpdated")).After(began)
+		return wentOn && other.name("sessionId") == header.name("sessionId")
+	})
 }
 
 var quotedPath = lazy.Compile(`"/[^"\\]+`)
@@ -86,9 +105,20 @@ func startOf(path string, size int64) string {
 }
 
 // IsGeminiDocument reports whether a .json file holds a whole chat, as older releases kept it.
-func IsGeminiDocument(path string) bool { return startsGeminiDocument(startOf(path, headSize)) }
+func IsGeminiDocument(path string) bool {
+	f, err := Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return hasGeminiHeader(f.content)
+}
 
-func startsGeminiDocument(head string) bool {
-	header := objectOf(parseStart(head))
-	return isGeminiHeader(header) && header.has("messages")
+// geminiKey matches a key that only the header of a chat has. Inside a string, its quotes would be escaped.
+var geminiKey = lazy.Compile(`"projectHash"\s*:`)
+
+// hasGeminiHeader looks at both ends of a document, as its keys may have been sorted.
+func hasGeminiHeader(document *io.SectionReader) bool {
+	tail := io.NewSectionReader(document, max(document.Size()-headSize, 0), headSize)
+	return geminiKey().MatchString(headOf(document) + headOf(tail))
 }

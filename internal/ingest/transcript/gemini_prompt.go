@@ -18,7 +18,7 @@ var (
 	geminiNotices = []string{
 		"<session_context>", "This is the Gemini CLI. We are setting up the context",
 		"Here is the user's editor context as a JSON object.", "Here is a summary of changes in the user's editor context",
-		"System: Potential loop detected.", "System: Please continue.",
+		"System: Potential loop detected.", "System: Please continue.", "[Continuing from previous AI thoughts...]",
 	}
 	// What a hook printed may stand before the prompt or after it. The host escapes any tags in it.
 	geminiHookText = lazy.Compile(`(?s)<hook_context>.*?</hook_context>`)

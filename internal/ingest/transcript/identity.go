@@ -21,7 +21,20 @@ func (m *Message) identityOf(at time.Time, blocks []Block, more ...string) strin
 		}
 		add(more...)
 	})
-	return strconv.FormatInt(max(at.UnixMilli(), 0), 36) + "-" + sum
+	return identityStart(at) + sum
+}
+
+func identityStart(at time.Time) string { return strconv.FormatInt(max(at.UnixMilli(), 0), 36) + "-" }
+
+// IdentityStart is shared by the identities of the gateway's messages of the same millisecond.
+func (m *Message) IdentityStart() string { return identityStart(m.At) }
+
+// MayHaveCopies reports whether another session may hold the message under another identity.
+func (m *Message) MayHaveCopies() bool { return m.Format.OfGateway && m.ID != "" }
+
+// SharedIdentity is the same for such a message in every session.
+func (m *Message) SharedIdentity() string {
+	return m.identityOf(m.At, nil, m.ID, m.FirstCall(), m.Text())
 }
 
 // Digest hashes a list of fields to 20 hexadecimal digits.

@@ -33,8 +33,8 @@ type line struct {
 
 // Position is the start of a line.
 type Position struct {
-	Offset int64 `json:"offset"`
-	Lines  int   `json:"lines"`
+	Offset int64 `json:"offset,omitempty"`
+	Lines  int   `json:"lines,omitempty"`
 }
 
 // buffers are shared, as most files are much smaller than one.

@@ -45,9 +45,12 @@ type Message struct {
 	// Only OpenClaw's database gives a Listing. Resets counts how often it had been started afresh, under the same id.
 	Listing Listing
 	Resets  int
+	// IsCopy is set if the message was written before its session began, and so in another.
+	IsCopy bool
 
-	// The messages of a format that is InProjects say where it was at work.
+	// The messages of a format that is InProjects say where it was at work. If Began is set, Branch is that of this time.
 	Dir, Branch string
+	Began       time.Time
 	Checkout    Checkout
 	BySubagent  bool
 	// Results name the files that hold the whole of a tool's output. IsPreview is set if the message says so.

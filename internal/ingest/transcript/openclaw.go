@@ -26,9 +26,6 @@ var openClawRoles = map[string]string{
 	"system":        roleSystem,
 }
 
-// openClawFailure is what the gateway writes in place of a reply that never came.
-const openClawFailure = "[assistant turn failed before producing content]"
-
 type openClawLines struct{}
 
 func (openClawLines) classify(record object, hasHeader bool) recordClass {
@@ -66,6 +63,7 @@ func newOpenClawReader(path string) *openClawReader {
 type openClawReader struct {
 	// session is the file's name, and folder its place, until a header names the session.
 	session, folder string
+	began           time.Time
 	seen            sightings
 	lastReply       string
 	listing         Listing
@@ -93,6 +91,7 @@ func (r *openClawReader) read(record object, _ string) ([]Message, error) {
 	case kind == "session":
 		r.session = cmp.Or(record.name("id"), r.session)
 		r.folder = ""
+		r.began = timeOf(record.get("timestamp"))
 		return nil, nil
 	case kind == "reset":
 		r.resets++
@@ -125,12 +124,10 @@ func (r *openClawReader) readMessage(envelope, message object) ([]Message, error
 	whole.Resets = r.resets
 	whole.ID = envelope.name("id", "uuid")
 	whole.At = cmp.Or(whole.At, written)
+	whole.IsCopy = !written.IsZero() && written.Before(r.began)
 
 	content := message.get("content")
-	stopReason := message.get("stopReason", "stop_reason").Str
-	hasFailed := stopReason == "error" || stopReason == "aborted"
-	isBlank := isEmpty(content) || hasFailed && textsIn(content, "") == openClawFailure
-	if whole.Blocks == nil && isBlank && (hasFailed || whole.Role == roleSystem) {
+	if whole.Blocks == nil && (isOpenClawsError(message) || isEmpty(content) && whole.Role == roleSystem) {
 		return nil, nil
 	}
 	var messages []Message
@@ -151,6 +148,16 @@ func (r *openClawReader) readMessage(envelope, message object) ([]Message, error
 		}
 	}
 	return r.beat.pass(message, messages), nil
+}
+
+// isOpenClawsError recognizes what the gateway writes in place of a reply that never came.
+func isOpenClawsError(message object) bool {
+	content := message.get("content")
+	switch message.get("stopReason", "stop_reason").Str {
+	case "error", "aborted":
+		return isEmpty(content) || textsIn(content, "") == "[assistant turn failed before producing content]"
+	}
+	return message.get("model").Str == "gateway-injected" && strings.HasPrefix(textsIn(content, ""), "⚠")
 }
 
 // identify does without ids and tools' results: the host renews the first when it rewrites a file, and may cut the second.

@@ -34,7 +34,7 @@ func openClawListings(folder string) map[string]Listing {
 }
 
 func listingOf(s openclaw.Session) Listing {
-	return Listing{Key: s.Key, HasEnded: !s.IsCurrent, Changed: s.Changed, RunningSince: s.RunningSince}
+	return Listing{Key: s.Key, First: s.First, HasEnded: !s.IsCurrent, Changed: s.Changed, RunningSince: s.RunningSince}
 }
 
 // openClawDatabase reads an agent's history, in which each event is one record of a session file.
@@ -49,7 +49,7 @@ func (openClawDatabase) sessions(db *sql.DB, modified time.Time) ([]Session, err
 	for _, s := range listed {
 		if s.LastSeq >= 0 {
 			version := Digest(s.ID, fmt.Sprint(s.LastSeq, s.Changed.UnixMilli()))
-			sessions = append(sessions, Session{Version: version, Each: openClawEvents(db, s, modified)})
+			sessions = append(sessions, Session{Format: openClaw, ID: s.ID, Version: version, Each: openClawEvents(db, s, modified)})
 		}
 	}
 	return sessions, err

@@ -34,8 +34,13 @@ func (h *heartbeat) pass(of object, messages []Message) []Message {
 }
 
 func isReport(m Message) bool {
-	notifies := func(b Block) bool { return b.Tool == "heartbeat_respond" && gjson.Get(b.Input, "notify").Bool() }
 	text := m.Text()
 	speaks := m.Role == store.RoleAssistant && text != "" && !message.IsSilentReply(text)
 	return speaks || slices.ContainsFunc(m.Blocks, notifies)
+}
+
+// notifies recognizes a call that tells somebody something, after which the reply itself is silent.
+func notifies(b Block) bool {
+	sends := b.Tool == "message" && gjson.Get(b.Input, "action").Str == "send"
+	return sends || b.Tool == "heartbeat_respond" && gjson.Get(b.Input, "notify").Bool()
 }

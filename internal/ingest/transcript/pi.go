@@ -30,12 +30,13 @@ func isPiFile(path string) bool {
 type piLines struct{ openClawLines }
 
 func (piLines) newReader(path string) reader {
-	return &piReader{openClawReader: newOpenClawReader(path)}
+	return &piReader{openClawReader: newOpenClawReader(path), saved: savedPrompts{path: path}}
 }
 
 type piReader struct {
 	*openClawReader
 	id, dir string
+	saved   savedPrompts
 	// forks has this session and those from which it descends, the newest first.
 	forks []fork
 }
@@ -61,6 +62,7 @@ func (r *piReader) read(record object, text string) ([]Message, error) {
 		messages[i].Session = r.id
 		messages[i].Host = store.HostPi
 		messages[i].Dir = r.dir
+		r.saved.unfold(&messages[i])
 	}
 	return messages, err
 }

@@ -23,7 +23,9 @@ func Run(ctx context.Context, night job.Night) *Report {
 	opts := options.Ingest(night.Config)
 	opts.DryRun = night.DryRun
 	if len(night.ImportPaths) == 0 && ingest.Pending(opts) == nil {
-		_ = ingest.NoteProjects(ctx, opts) // compaction reports any fault of the database
+		// Compaction reports any fault of the database.
+		_ = ingest.Upgrade(ctx, opts)
+		_ = ingest.NoteProjects(ctx, opts)
 		return nil
 	}
 	ctx, cancel := context.WithDeadline(ctx, night.Deadline)

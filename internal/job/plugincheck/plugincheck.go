@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -113,7 +115,8 @@ func (c check) missedTurn() time.Time {
 func (c check) advice(state State) []string {
 	works := "Without it, lcmd still cleans MEMORY.md, and keeps, searches and summarizes OpenClaw's history."
 	if agents := c.OpenClaw.AgentsFolder(); !c.ImportsNightly(agents) {
-		works += " `lcmd import` reads that now, and LCMD_IMPORT_PATHS=" + agents + " has each run do so."
+		paths := strings.Join(append(slices.Clone(c.ImportPaths), agents), ",")
+		works += " `lcmd import` reads that once. Each run does if you put LCMD_IMPORT_PATHS=" + paths + " into " + c.EnvFile + "."
 	}
 	needs := "Only with the plugin does the agent get the summaries in its prompt. "
 	if state == NotLoading {
