@@ -32,15 +32,21 @@ func (r *run) noteCopies(ctx context.Context, candidates []candidate, isStored [
 	}
 	for n, i := range open {
 		c := &candidates[i]
-		key := hashOf("shared", c.Role, shared[n])
-		wasCopy, wasTaken := r.taken[key]
-		r.taken[key] = wasCopy || c.IsCopy
-		isStored[i] = hasStoredCopy[n] || wasTaken && r.taken[key] || c.IsCopy && hasOriginal(originals, fingerprintOf(&c.Message))
+		isQueued := r.noteTaken(shared[n], c.IsCopy)
+		isStored[i] = isQueued || hasStoredCopy[n] || c.IsCopy && hasOriginal(originals, fingerprintOf(&c.Message))
 		if c.IsCopy || hasStoredCopy[n] {
 			c.Identity = shared[n]
 		}
 	}
 	return nil
+}
+
+// noteTaken reports whether this run has taken the same message before. Two that are both no copies are only alike.
+func (r *run) noteTaken(shared string, isCopy bool) bool {
+	key := hashOf("shared", "", shared)
+	wasCopy, wasTaken := r.taken[key]
+	r.taken[key] = wasCopy || isCopy
+	return wasTaken && (wasCopy || isCopy)
 }
 
 // possibleOriginals returns the stored messages that share a time or an entry id with a copy among some of the candidates.

@@ -22,6 +22,8 @@ type existingRows struct {
 	// holder is the conversation that has the most recent of it, and lastSeq its end.
 	holder  store.Titled
 	lastSeq int64
+	// toEnd counts the holder's rows if the last of them is its end, and is 0 otherwise.
+	toEnd int
 	// isCurrent is set if the holder is this session's own conversation.
 	isCurrent bool
 
@@ -146,8 +148,8 @@ func (e *existingRows) read(ctx context.Context, db *intake.DB, c store.Titled, 
 		e.holder = c
 		e.lastSeq = lastSeq
 	}
-	if isHolder && len(e.rows) > 0 && seq == lastSeq {
-		e.rows[len(e.rows)-1].isLast = true
+	if isHolder && seq == lastSeq {
+		e.toEnd = len(e.rows)
 	}
 	return err
 }
@@ -158,7 +160,7 @@ func (e *existingRows) align(messages []fingerprint) {
 	for number, i := range e.matches {
 		if i != unmatched {
 			e.firstNew = number + 1
-			e.reachesEnd = e.reachesEnd || e.rows[i].isLast
+			e.reachesEnd = e.reachesEnd || i == e.toEnd-1
 		}
 	}
 	e.rows = nil

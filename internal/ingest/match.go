@@ -69,9 +69,8 @@ type row struct {
 	// isStub is set if a payload of it was moved to a file, so that its text tells nothing.
 	isStub bool
 	// isRedacted is set if `lcmd forget` has changed its text.
-	isRedacted        bool
-	ofSession, isLast bool
-	isTaken           bool
+	isRedacted         bool
+	ofSession, isTaken bool
 }
 
 func rowOf(f intake.Foreign) row {

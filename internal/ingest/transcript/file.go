@@ -221,3 +221,17 @@ func First(path string) Message {
 	}
 	return first[0]
 }
+
+// startOf is empty for anything but a plain file that can be read.
+func startOf(path string, size int64) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, size))
+	return string(start)
+}

@@ -90,20 +90,6 @@ func DirWithHash(hash string, paths []string) string {
 	return ""
 }
 
-// startOf is empty for anything but a plain file that can be read.
-func startOf(path string, size int64) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, size))
-	return string(start)
-}
-
 // IsGeminiDocument reports whether a .json file holds a whole chat, as older releases kept it.
 func IsGeminiDocument(path string) bool {
 	f, err := Open(path)

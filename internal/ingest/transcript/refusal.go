@@ -3,7 +3,6 @@ package transcript
 import (
 	"errors"
 	"io"
-	"os"
 	"strings"
 )
 
@@ -31,12 +30,7 @@ func IsOtherData(err error) bool {
 
 // CheckDocument refuses a .json file in which another agent keeps a conversation, lest its folder pass for empty.
 func CheckDocument(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil // nobody asked for this file
-	}
-	defer file.Close()
-	if startsWithTalk(headOf(file)) {
+	if startsWithTalk(startOf(path, headSize)) {
 		return unreadable{what: "it is a conversation in a .json file, and a transcript is a .jsonl file"}
 	}
 	return nil
