@@ -22,7 +22,7 @@ func (r *run) noteCopies(ctx context.Context, candidates []candidate, isStored [
 			shared = append(shared, c.SharedIdentity())
 		}
 	}
-	hasStoredCopy, err := r.areStored(ctx, shared)
+	hasStoredCopy, err := r.areImported(ctx, shared)
 	if err != nil {
 		return err
 	}

@@ -68,15 +68,8 @@ func (r *run) sift(ctx context.Context) error {
 	if ctx.Err() != nil || len(candidates) == 0 {
 		return context.Cause(ctx)
 	}
-	identities := make([]string, len(candidates))
-	for i := range candidates {
-		identities[i] = candidates[i].Identity
-	}
-	isStored, err := r.areStored(ctx, identities)
+	isStored, err := r.areStored(ctx, candidates)
 	if err != nil {
-		return fatal{err}
-	}
-	if err := r.noteCopies(ctx, candidates, isStored); err != nil {
 		return fatal{err}
 	}
 	isForgotten, err := r.areForgotten(candidates)
@@ -98,7 +91,19 @@ func (r *run) sift(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) areStored(ctx context.Context, identities []string) ([]bool, error) {
+func (r *run) areStored(ctx context.Context, candidates []candidate) ([]bool, error) {
+	identities := make([]string, len(candidates))
+	for i := range candidates {
+		identities[i] = candidates[i].Identity
+	}
+	isStored, err := r.areImported(ctx, identities)
+	if err != nil {
+		return nil, err
+	}
+	return isStored, r.noteCopies(ctx, candidates, isStored)
+}
+
+func (r *run) areImported(ctx context.Context, identities []string) ([]bool, error) {
 	if r.db == nil || identities == nil {
 		return make([]bool, len(identities)), nil
 	}
