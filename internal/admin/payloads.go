@@ -45,10 +45,7 @@ func (o Operator) checkPayloads(ctx context.Context, c *Checkup, db *history.Rea
 			moved = append(moved, f)
 		}
 	}
-	c.Findings = append(c.Findings, faults[:min(len(faults), mostPayloadsNamed)]...)
-	if len(faults) > mostPayloadsNamed {
-		c.add(payloadCheck, Damage, "%d large files are lost or damaged in all", len(faults))
-	}
+	c.addPayloadFaults(faults)
 	if unseen != nil {
 		c.add(payloadCheck, Warning, "%s of the gateway's cannot be found, such as %s; "+
 			"set LCM_LARGE_FILES_DIR to that folder as lcmd sees it, or restore it from a backup",
@@ -76,6 +73,13 @@ func payloadFault(f history.File, folders payloads.Folders, sum payloads.Sum, pa
 		return fmt.Sprintf("is damaged: %s has %s bytes, not %s", path, humanize.Comma(sum.Bytes), humanize.Comma(int64(f.Bytes)))
 	}
 	return fmt.Sprintf("is damaged: %s is not what was stored", path)
+}
+
+func (c *Checkup) addPayloadFaults(faults []Finding) {
+	c.Findings = append(c.Findings, faults[:min(len(faults), mostPayloadsNamed)]...)
+	if len(faults) > mostPayloadsNamed {
+		c.add(payloadCheck, Damage, "%d large files are lost or damaged in all", len(faults))
+	}
 }
 
 func payloadCure(f history.File) string {

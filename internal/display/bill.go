@@ -9,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"lcmd/internal/admin"
-	"lcmd/internal/job/compactjob"
 	"lcmd/internal/model"
 	"lcmd/internal/nightly"
+	"lcmd/store"
 )
 
 // costLine tells of calls and their tokens, or is empty if there were none.
@@ -37,29 +37,46 @@ func (p *page) cost(used model.Usage, dryRun bool) {
 }
 
 // costAndGain are the paragraphs on what the summaries took, and what they save.
-func costAndGain(c *compactjob.Report, dryRun bool) (paragraphs []string) {
+func costAndGain(r nightly.Report) (paragraphs []string) {
+	c := r.Compaction
 	went, save := "went", "save"
-	if dryRun {
+	if r.DryRun {
 		went, save = "would go", "would save about"
 	}
-	if cost := costLine(c.Usage, dryRun); cost != "" {
+	if cost := costLine(c.Usage, r.DryRun); cost != "" {
 		batched := fmt.Sprintf(" %s of the calls %s in batches, at half the price.", number(c.Batched), went)
 		paragraphs = append(paragraphs, cost+onlyIf(c.Batched > 0, batched))
 	}
-	if saved := c.TokensBefore - c.TokensAfter; saved > 0 {
-		together := onlyIf(countShrunk(c) > 1, " of these conversations, taken together")
-		paragraphs = append(paragraphs, fmt.Sprintf("The summaries %s %s tokens on each later turn%s.", save, number(saved), together))
+	saved := savingsOf(r)
+	if saved.inPrompts > 0 {
+		together := onlyIf(saved.prompts > 1, " of these conversations, taken together")
+		gain := fmt.Sprintf("The summaries %s %s tokens on each later turn%s.", save, number(saved.inPrompts), together)
+		paragraphs = append(paragraphs, gain)
+	}
+	if saved.elsewhere > 0 {
+		gain := fmt.Sprintf("Outside lossless-claw, the summaries %s %s tokens on each later turn that resumes from `lcmd context`.",
+			save, number(saved.elsewhere))
+		paragraphs = append(paragraphs, gain+" The host's own prompt stays as it is.")
 	}
 	return paragraphs
 }
 
-func countShrunk(c *compactjob.Report) (count int) {
-	for _, o := range c.Conversations {
-		if o.TokensAfter < o.TokensBefore {
-			count++
+// savings are tokens. Only lossless-claw puts summaries in a prompt, and prompts counts those that it will shorten.
+type savings struct{ inPrompts, prompts, elsewhere int }
+
+func savingsOf(r nightly.Report) (s savings) {
+	for _, o := range r.Compaction.Conversations {
+		saved := o.TokensBefore - o.TokensAfter
+		if r.Plugin != nil || (store.Conversation{SessionKey: o.Session}).Imported() {
+			s.elsewhere += saved
+			continue
+		}
+		s.inPrompts += saved
+		if saved > 0 {
+			s.prompts++
 		}
 	}
-	return count
+	return s
 }
 
 // billLine is empty if no call of the run had a price.

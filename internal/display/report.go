@@ -35,7 +35,7 @@ func (p *page) report(r nightly.Report) {
 	p.nightlyImport(r.Import)
 	p.retention(r.Retention, r.DryRun)
 	if r.Compaction != nil {
-		p.compaction(r.Compaction, r.DryRun)
+		p.compaction(r)
 	}
 	p.embedding(r.Embedding)
 	if r.Memory != nil {
@@ -53,12 +53,18 @@ func (p *page) report(r nightly.Report) {
 		return
 	}
 	if r.Import == nil && (r.Compaction == nil || r.Compaction.NotFound) && (r.Memory == nil || r.Memory.NotFound) {
-		p.paragraph("Nothing to look after yet. Run `lcmd import`, set OPENCLAW_STATE_DIR, LCM_DATABASE_PATH or LCMD_MEMORY_FILES, " +
-			"or see lcmd at work with `lcmd demo`.")
+		p.paragraph("Nothing to look after yet.")
+		p.table("ll", [][]string{
+			{"With OpenClaw elsewhere", "set OPENCLAW_STATE_DIR, or LCM_DATABASE_PATH and LCMD_MEMORY_FILES"},
+			{"With Claude Code", "lcmd install --claude-code"},
+			{"With Codex, Gemini CLI or pi", "lcmd import"},
+			{"To see lcmd at work", "lcmd demo"},
+		})
 	}
 }
 
-func (p *page) compaction(c *compactjob.Report, dryRun bool) {
+func (p *page) compaction(r nightly.Report) {
+	c := r.Compaction
 	if c.Status == job.Skipped {
 		p.paragraph("Compaction was skipped: %s.", c.Detail)
 		return
@@ -76,7 +82,7 @@ func (p *page) compaction(c *compactjob.Report, dryRun bool) {
 		p.paragraph("Compaction of %s with %s", c.Database, summarizer(c))
 		p.linef("")
 		p.outcomes(worked)
-		if dryRun {
+		if r.DryRun {
 			p.steps(worked)
 		}
 	case c.Status == job.Done:
@@ -84,7 +90,7 @@ func (p *page) compaction(c *compactjob.Report, dryRun bool) {
 	}
 	p.explanations("Left undone", worked)
 	p.explanations("Skipped", skipped)
-	p.paragraphs(costAndGain(c, dryRun))
+	p.paragraphs(costAndGain(r))
 	if adopted := c.Adopted(); adopted > 0 {
 		p.paragraph("The gateway had already written %s of the leaves.", number(adopted))
 	}
@@ -173,8 +179,11 @@ func (p *page) explanations(title string, outcomes []compaction.Outcome) {
 }
 
 // grouped sorts the outcomes that have a reason by it, and puts one line in place of each long run.
+// Whoever names a session needs no list of the others.
 func grouped(all []compaction.Outcome) (listed []compaction.Outcome) {
-	outcomes := slices.DeleteFunc(slices.Clone(all), func(o compaction.Outcome) bool { return o.Reason == "" })
+	outcomes := slices.DeleteFunc(slices.Clone(all), func(o compaction.Outcome) bool {
+		return o.Reason == "" || o.Reason == compaction.NotSelected
+	})
 	slices.SortStableFunc(outcomes, func(a, b compaction.Outcome) int { return cmp.Compare(a.Reason, b.Reason) })
 	for start, end := 0, 0; start < len(outcomes); start = end {
 		reason := outcomes[start].Reason

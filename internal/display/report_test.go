@@ -8,6 +8,7 @@ import (
 	"lcmd/compaction"
 	"lcmd/internal/job"
 	"lcmd/internal/job/compactjob"
+	"lcmd/internal/job/plugincheck"
 	"lcmd/internal/nightly"
 )
 
@@ -34,5 +35,22 @@ func TestTheReportAlignsWideTextDisarmsControlCodesAndFoldsLongLists(t *testing.
 		if !strings.Contains(got, want) {
 			t.Errorf("got:\n%s\nwant in it:%s", got, want)
 		}
+	}
+}
+
+func TestOnlyTheGatewaysConversationsCountAsShorterPrompts(t *testing.T) {
+	c := &compactjob.Report{}
+	c.Conversations = []compaction.Outcome{
+		{Session: "agent:main:main", TokensBefore: 900, TokensAfter: 200},
+		{Session: "cc:shop:main", TokensBefore: 80, TokensAfter: 30},
+	}
+	r := nightly.Report{Jobs: nightly.Jobs{Compaction: c}}
+	got := costAndGain(r)
+	if len(got) != 2 || !strings.HasSuffix(got[0], " 700 tokens on each later turn.") || !strings.Contains(got[1], " 50 ") {
+		t.Errorf("with the plugin: %q", got)
+	}
+	r.Plugin = &plugincheck.Absence{State: plugincheck.Missing}
+	if got := costAndGain(r); len(got) != 1 || !strings.HasPrefix(got[0], "Outside lossless-claw, the summaries save 750 ") {
+		t.Errorf("without it: %q", got)
 	}
 }
