@@ -33,15 +33,11 @@ var errSourceTooLong = errors.New("the source does not fit the model's context")
 
 // task is the writing of one summary, which may take several calls.
 type task struct {
-	*run
-	limits limits
-	scope  string
+	writer
 	// files are the externalized files that the source names.
-	files   []string
-	secrets knownSecrets
+	files []string
 	// notes are on the messages under the summary, whatever its depth.
-	notes     *summarize.Notes
-	standings *standings
+	notes *summarize.Notes
 	// grounds are the passages that a model's statements must rest on, uncut. Without them, a piece has its own.
 	// earlier, if set, returns the text before them.
 	grounds []message.Passage
@@ -101,8 +97,8 @@ func (t *task) summarize(ctx context.Context, n *node, passages []message.Passag
 		err = context.Cause(ctx)
 	default:
 		text, err = t.withModel(ctx, n, passages, known, want)
-		t.notes.Shorten(want.target)
 	}
+	t.shortenNotes(n.depth, want)
 	return known.With(secrets.Find(text)).Mask(text), err
 }
 

@@ -20,10 +20,15 @@ type writer struct {
 	scope     string
 	secrets   knownSecrets
 	standings *standings
+	// leafNoteTokens is how much of a leaf's notes is worth keeping for the summary above.
+	leafNoteTokens int
 }
 
 func (r *run) newWriter(ctx context.Context, c store.Conversation, l limits) writer {
-	return writer{run: r, limits: l, scope: r.scope(c), secrets: r.secretsOf(ctx, c.ID), standings: new(standings)}
+	return writer{
+		run: r, limits: l, scope: r.scope(c), secrets: r.secretsOf(ctx, c.ID),
+		standings: new(standings), leafNoteTokens: l.LeafTargetTokens,
+	}
 }
 
 // result is what came of writing one node's summary.
@@ -64,7 +69,7 @@ func (w writer) write(ctx context.Context, n *node) result {
 	if err != nil {
 		return result{err: err}
 	}
-	t := &task{run: w.run, limits: w.limits, scope: w.scope, secrets: w.secrets, standings: w.standings, files: res.summary.FileIDs}
+	t := &task{writer: w, files: res.summary.FileIDs}
 	text, err := t.summarize(ctx, n, passages)
 	if err != nil {
 		return result{usage: t.usage, err: err}

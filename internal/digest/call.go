@@ -7,6 +7,7 @@ import (
 
 	"lcmd/internal/ledger"
 	"lcmd/internal/message"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
 
@@ -138,7 +139,7 @@ func (d *digester) lastCall(name string) *message.Passage {
 // clip returns text in one line of about limit tokens.
 func clip(text string, limit int) string {
 	head, rest := tokens.Cut(strings.TrimSpace(text), limit)
-	head = strings.Join(strings.Fields(head), " ")
+	head = prose.OneLine(head)
 	if rest != "" {
 		head += " …"
 	}

@@ -94,10 +94,14 @@ func IsProse(line string) bool {
 	}
 	_, line = prose.CutListMarker(line)
 	plain, all := 0, 0
+	mostWords := 1 + strings.Count(line, " ") + strings.Count(line, "\t")
 	for word := range strings.FieldsSeq(line) {
 		all++
 		if isPlainWord(word) {
 			plain++
+		}
+		if 2*plain >= mostWords {
+			return true
 		}
 	}
 	return all > 0 && 2*plain >= all
@@ -117,12 +121,11 @@ func isProgramLine(line string) bool {
 }
 
 func isPlainWord(word string) bool {
-	if prose.HasUnspaced(word) || strings.Count(word, "`") == 2 {
-		return true
+	bare := strings.TrimFunc(word, unicode.IsPunct)
+	isOutsideWords := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsMark(r) && !strings.ContainsRune("'’-", r)
 	}
-	word = strings.TrimFunc(word, unicode.IsPunct)
-	isInWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsMark(r) || strings.ContainsRune("'’-", r) }
-	return word != "" && strings.TrimFunc(word, isInWord) == ""
+	return bare != "" && !strings.ContainsFunc(bare, isOutsideWords) || prose.HasUnspaced(word) || strings.Count(word, "`") == 2
 }
 
 // ends shortens a line to its start and its end.

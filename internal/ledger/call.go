@@ -11,6 +11,7 @@ import (
 
 	"lcmd/internal/message"
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
 
@@ -167,7 +168,7 @@ func (c Call) Gist() string {
 	}
 	// Without its verb and its addressee, a removal would read as an addition, and one mail as another.
 	deed := clip(c.Argument("action")+" "+c.Argument("to", "target"), gistTokens)
-	return oneLine(shortName(c.Name) + " " + deed + " " + clip(firstLine(subject), gistTokens))
+	return prose.OneLine(shortName(c.Name) + " " + deed + " " + clip(firstLine(subject), gistTokens))
 }
 
 func firstLine(text string) string {
@@ -181,11 +182,9 @@ const Gap = "…"
 // clip returns text in one line of at most about limit tokens. It is a copy, so that an entry keeps no large text in memory.
 func clip(text string, limit int) string {
 	head, rest := tokens.Cut(strings.TrimSpace(text), limit)
-	head = strings.Clone(oneLine(head))
+	head = strings.Clone(prose.OneLine(head))
 	if rest == "" {
 		return head
 	}
 	return head + " " + Gap
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -164,7 +164,7 @@ func showsSuccess(steps []step, output string) bool {
 }
 
 func (s step) mayHideFailure(output string) bool {
-	switch program := s.operands()[0]; {
+	switch program := s.program(); {
 	case !s.isFilter:
 	case program == "head":
 		// Blank lines are gone from the output, so only one far below the limit is surely whole.

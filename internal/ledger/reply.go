@@ -41,13 +41,15 @@ func referent(reply, asked string) string {
 	if option := optionIn(asked, reply); option != "" {
 		return option
 	}
-	if len(prose.LowerWords(firstSentence(reply))) > longestLeaning {
+	if prose.HasMoreWords(firstSentence(reply), longestLeaning) {
 		return ""
 	}
-	isYesOrNo := assents.Starts(reply) || IsRefusal(reply)
-	question := lastQuestion(asked)
-	switch {
-	case question != "" && (isYesOrNo || len(prose.LowerWords(reply)) <= longestBare && !prose.IsQuestion(reply)):
+	isBare := !prose.HasMoreWords(reply, longestBare) && !prose.IsQuestion(reply)
+	if !isBare && !assents.Starts(reply) && !IsRefusal(reply) {
+		return ""
+	}
+	switch question := lastQuestion(asked); {
+	case question != "":
 		return question
 	case assents.Is(reply), refusals.Is(reply):
 		return lastSentence(asked)
@@ -57,8 +59,13 @@ func referent(reply, asked string) string {
 
 // optionIn returns the last line of a text that offers the choice which a reply picks.
 func optionIn(asked, reply string) string {
+	const longestMention = len("#2 please")
+	isQuestion := strings.Contains(asked, "?") || strings.Contains(asked, "？")
+	if !isQuestion && len(reply) > longestMention {
+		return ""
+	}
 	match := picked().FindStringSubmatch(firstSentence(reply))
-	if match == nil || !isPick(match[0], reply, asked) || !strings.ContainsAny(asked, "?？") && len(reply) > len(match[0]) {
+	if match == nil || !isPick(match[0], reply, asked) || !isQuestion && len(reply) > len(match[0]) {
 		return ""
 	}
 	choice := strings.ToUpper(match[1] + match[2])
@@ -83,7 +90,7 @@ func isPick(mention, reply, asked string) bool {
 	words := prose.LowerWords(before)
 	isNumber := strings.ContainsAny(mention, "123456789")
 	wantsAmount := len(words) > 0 && beforeAmount.Is(words[len(words)-1]) || asksAmount.In(lastQuestion(asked))
-	return len(prose.LowerWords(reply)) <= longest && (!isNumber || !wantsAmount)
+	return !prose.HasMoreWords(reply, longest) && (!isNumber || !wantsAmount)
 }
 
 // lastQuestion returns the question with which a text ends, if it does. A list of choices may follow it.
@@ -113,13 +120,13 @@ func sentencesOf(line string) []string {
 
 // withLeadUp returns the last sentence, and the one before if it would mislead alone: "Shall I?", or the second of two questions.
 func withLeadUp(sentences []string) string {
-	const fewestWords = 7
+	const longestFragment = 6
 	last := len(sentences) - 1
 	text := sentences[last]
-	if last > 0 && (len(prose.LowerWords(text)) < fewestWords || prose.IsQuestion(sentences[last-1])) {
+	if last > 0 && (!prose.HasMoreWords(text, longestFragment) || prose.IsQuestion(sentences[last-1])) {
 		text = sentences[last-1] + " " + text
 	}
-	return strings.Clone(ends(oneLine(text), questionTokens))
+	return strings.Clone(ends(prose.OneLine(text), questionTokens))
 }
 
 func firstSentence(text string) string {

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
@@ -39,6 +40,9 @@ func commandLine(command string) string {
 	return strings.Join(words, " ")
 }
 
+// A parser is large, and can be used again.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 // stepsOf returns the simple commands of a line, or none if it is no valid shell.
 func stepsOf(command string) []step {
 	// The parser recurses, so its memory grows with what it is given.
@@ -46,7 +50,9 @@ func stepsOf(command string) []step {
 	if len(command) > longest {
 		return nil
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	file, err := parser.Parse(strings.NewReader(command), "")
 	if err != nil {
 		return nil
 	}
@@ -136,9 +142,11 @@ func (s step) filled(command string, call *syntax.CallExpr, redirects []*syntax.
 
 func (s step) String() string { return strings.Join(s.words, " ") }
 
+func (s step) program() string { return path.Base(s.words[0]) }
+
 // operands returns the program's name and the arguments that are no options.
 func (s step) operands() []string {
-	operands := []string{path.Base(s.words[0])}
+	operands := append(make([]string, 0, len(s.words)), s.program())
 	for i := 1; i < len(s.words); i++ {
 		switch word := s.words[i]; {
 		case word == "-C" || word == "-c" && operands[0] == "git":
@@ -188,4 +196,4 @@ func onlyLook(steps []step) bool {
 }
 
 // works holds for a step that does more than look, or filter another's output.
-func (s step) works() bool { return !s.isFilter && !slices.Contains(lookingPrograms, s.operands()[0]) }
+func (s step) works() bool { return !s.isFilter && !slices.Contains(lookingPrograms, s.program()) }

@@ -51,7 +51,7 @@ func (s Statement) Label() string {
 
 // Brief returns the text in one line of about limit tokens.
 // Of a longer text it keeps the start and the end, where people say what they want.
-func (s Statement) Brief(limit int) string { return ends(oneLine(s.Text), limit) }
+func (s Statement) Brief(limit int) string { return ends(prose.OneLine(s.Text), limit) }
 
 func (r *reader) addStatement(p message.Passage, s Statement) {
 	s.Text = withoutBulk(s.Text)

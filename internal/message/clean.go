@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
 
@@ -83,7 +84,9 @@ func Clean(text string) string {
 	if strings.Contains(text, ";base64,") {
 		text = dataURL().ReplaceAllString(text, " "+binaryOmitted)
 	}
-	text = strings.Map(printable, text)
+	if !isPrintable(text) {
+		text = strings.Map(printable, text)
+	}
 	text = strings.TrimSpace(withoutBinary(text))
 	if !hasSpaceBeforeBreak(text) {
 		return text
@@ -107,6 +110,16 @@ func hasSpaceBeforeBreak(text string) bool {
 		}
 	}
 	return false
+}
+
+// isPrintable reports whether printable would leave text as it is. All of history passes through, and nearly all of it is.
+func isPrintable(text string) bool {
+	for _, b := range []byte(text) {
+		if b < ' ' && b != '\n' && b != '\t' || b == 0x7F {
+			return false
+		}
+	}
+	return utf8.ValidString(text) && !strings.Contains(text, "\uFEFF")
 }
 
 // printable is for strings.Map, which also replaces invalid UTF-8.
@@ -201,6 +214,9 @@ func wrappedEnd(text string, start, end int) int {
 // OneLine makes a name safe to put in a label.
 func OneLine(name string) string {
 	const longest = 16
-	name, _ = tokens.Cut(strings.Join(strings.Fields(strings.Map(printable, name)), " "), longest)
+	if name == "" {
+		return ""
+	}
+	name, _ = tokens.Cut(prose.OneLine(strings.Map(printable, name)), longest)
 	return strings.TrimSpace(name)
 }

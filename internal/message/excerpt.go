@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lcmd/internal/text/literals"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
 
@@ -29,7 +30,7 @@ func ShortArguments(call Passage, size int) string {
 	}
 	short := make([]string, len(call.arguments))
 	for i, argument := range call.arguments {
-		short[i] = clip(strings.Join(strings.Fields(clip(argument, size)), " "), size/2)
+		short[i] = clip(prose.OneLine(clip(argument, size)), size/2)
 	}
 	return clip(strings.Join(short, "; "), 2*size)
 }

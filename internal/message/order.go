@@ -8,6 +8,7 @@ import (
 
 	"lcmd/internal/text/lazy"
 	"lcmd/internal/text/literals"
+	"lcmd/internal/text/prose"
 )
 
 // OrderOmitted stands in the place of an order.
@@ -31,7 +32,7 @@ func IsOrder(line string) bool {
 	if hints == 0 {
 		return false
 	}
-	plain := strings.Join(strings.Fields(plainMarks.Replace(strings.ToLower(line))), " ")
+	plain := prose.OneLine(plainMarks.Replace(strings.ToLower(line)))
 	for i, p := range orderPatterns {
 		if hints.Has(i) && p.re().MatchString(plain) && (!p.sparesDiagnostics || !IsDiagnostic(line)) {
 			return true

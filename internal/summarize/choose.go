@@ -17,6 +17,9 @@ type Size struct{ Target, Ceiling int }
 // An optional quote with a lower score is padding, however much room is left.
 const leastScore = 0.11
 
+// Once so many optional quotes have not fitted, the room that is left would take only scraps.
+const mostMisses = 40
+
 // A quote that needs more others than this is passed over. Following every chain to its start takes cubic time.
 const largestGroup = 48
 
@@ -52,16 +55,21 @@ func (r *ranking) choose(size Size, isAllowed func(*candidate) bool) []bool {
 	heap.Init(&waiting)
 	room := size.Ceiling
 	var conclusions []*candidate
+	misses := 0
 	for b, found := waiting.next(); found; b, found = waiting.next() {
-		if b.priority == optional && b.score < leastScore {
+		if b.priority == optional && (b.score < leastScore || misses > mostMisses) {
 			break
 		}
 		if b.priority < asked {
 			// However much the user said, some room is left for what came of it.
 			room = min(room, max(size.Target, s.used+size.Target/4))
 		}
-		if s.keepIfFits(b.candidate, room) && b.source == concluded {
+		isKept := s.keepIfFits(b.candidate, room)
+		if isKept && b.source == concluded {
 			conclusions = append(conclusions, b.candidate)
+		}
+		if !isKept && b.priority == optional {
+			misses++
 		}
 	}
 	for _, c := range conclusions {

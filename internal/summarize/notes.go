@@ -96,7 +96,7 @@ func Read(passages []message.Passage, fileIDs []string) *Notes {
 	n := &Notes{files: fileIDs}
 	for _, piece := range message.Split(passages, 1+size/pieceBytes) {
 		part := readWhole(piece)
-		part.Shorten(keptOfPiece)
+		part.Shorten(Size{keptOfPiece, keptOfPiece})
 		n.Append(part)
 	}
 	return n
@@ -127,32 +127,30 @@ func (n *Notes) Tokens() (size int) {
 	return size
 }
 
-// Shorten drops the quotes that a summary of so many tokens would leave out.
-func (n *Notes) Shorten(room int) {
-	n.keepOnly(n.rank().choose(Size{room, room}, anyQuote))
-}
+// Shorten drops the quotes that a summary of some size would leave out.
+func (n *Notes) Shorten(size Size) { n.keepOnly(n.rank().choose(size, anyQuote)) }
 
 // keepOnly also copies the texts, so that the messages from which they were cut can be freed.
 func (n *Notes) keepOnly(isKept []bool) {
-	var kept []quote
-	places := make([]int, len(n.quotes))
-	for i, q := range n.quotes {
-		places[i] = len(kept)
+	places, count := make([]int, len(n.quotes)), 0
+	for i := range n.quotes {
+		places[i] = count
 		if isKept[i] {
-			q.text = strings.Clone(q.text)
-			kept = append(kept, q)
+			count++
 		}
 	}
+	kept := make([]quote, 0, count)
 	for i, q := range n.quotes {
 		if !isKept[i] {
 			continue
 		}
-		var needs []int
-		for _, distance := range q.needs {
-			needs = append(needs, places[i+distance]-places[i])
+		q.text = strings.Clone(q.text)
+		q.needs = slices.Clone(q.needs)
+		for k, distance := range q.needs {
+			q.needs[k] = places[i+distance] - places[i]
 		}
-		kept[places[i]].needs = needs
+		kept = append(kept, q)
 	}
-	n.quotes = slices.Clone(kept)
+	n.quotes = kept
 	n.ranked = nil
 }

@@ -35,7 +35,7 @@ func readWhole(passages []message.Passage) *Notes {
 	record := ledger.Of(passages)
 	statements := record.Statements
 	r := reader{isAtWork: true, names: speakersNames(passages)}
-	r.quotes = make([]quote, 0, 2*len(passages))
+	r.quotes = make([]quote, 0, 3*len(passages))
 	for i, p := range passages {
 		for len(statements) > 0 && statements[0].Passage == i {
 			r.addStatement(statements[0])

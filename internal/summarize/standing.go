@@ -78,18 +78,21 @@ func (n *Notes) Follow(earlier []Standing) { n.earlier = earlier }
 
 // raiseReplacements marks the newest statement on each topic if it may replace what stands. The mark outlasts this ranking.
 func (r *ranking) raiseReplacements(earlier []Standing) {
-	for t, c := range r.newest {
-		uses := t.subject.quotes
-		for _, s := range earlier {
-			uses += len(s[t.subject.key])
-		}
-		for _, s := range earlier {
-			for _, old := range s[t.subject.key] {
-				if c.leastPriority == replacing {
-					break
-				}
-				c.leastPriority = max(c.leastPriority, c.priorityOver(old, t, uses))
+	facts := map[*feature][]*fact{}
+	for _, s := range earlier {
+		for key, about := range s {
+			if subject := r.known[key]; subject != nil {
+				facts[subject] = append(facts[subject], about...)
 			}
+		}
+	}
+	for t, c := range r.newest {
+		uses := t.subject.quotes + len(facts[t.subject])
+		for _, old := range facts[t.subject] {
+			if c.leastPriority == replacing {
+				break
+			}
+			c.leastPriority = max(c.leastPriority, c.priorityOver(old, t, uses))
 		}
 		c.priority = max(c.priority, c.leastPriority)
 	}

@@ -35,7 +35,7 @@ func (n *Notes) after(story string, size Size, isAllowed func(*candidate) bool) 
 	// A bare "yes" may stand in the story by chance.
 	const shortestQuotation = 30
 	isQuoted := func(c *candidate) bool { return len(c.text) >= shortestQuotation && strings.Contains(story, c.text) }
-	record, _ := n.record(r, size, func(c *candidate) bool { return isAllowed(c) && !isQuoted(c) })
+	record := n.record(r, size, func(c *candidate) bool { return isAllowed(c) && !isQuoted(c) })
 	if subjects == nil {
 		subjects = r.subjects()
 	}

@@ -21,22 +21,19 @@ const (
 // IsBuiltins reports whether Summary wrote a text.
 func IsBuiltins(summary string) bool { return strings.HasPrefix(summary, recordHeading) }
 
-// Summary returns builtin's summary. It leaves in the notes only what it quotes.
+// Summary returns builtin's summary.
 func (n *Notes) Summary(size Size) string {
 	r := n.rank()
-	record, kept := n.record(r, size, anyQuote)
-	record = cmp.Or(record, n.work.RenderLooks(), "(Nothing was said or changed here.)\n")
-	summary := recordHeading + record + n.closingLine(r.subjects(), size)
-	n.keepOnly(kept)
-	return strings.TrimSpace(summary)
+	record := cmp.Or(n.record(r, size, anyQuote), n.work.RenderLooks(), "(Nothing was said or changed here.)\n")
+	return strings.TrimSpace(recordHeading + record + n.closingLine(r.subjects(), size))
 }
 
 // record writes the chosen quotes and then the work.
-func (n *Notes) record(r *ranking, size Size, isAllowed func(*candidate) bool) (text string, kept []bool) {
+func (n *Notes) record(r *ranking, size Size, isAllowed func(*candidate) bool) string {
 	work := n.work.Render(size.Target * 2 / 5)
 	taken := tokens.Estimate(recordHeading, work) + closingRoom(size)
-	kept = r.choose(Size{size.Target - taken, size.Ceiling - taken}, isAllowed)
-	return Excerpts(linesOf(n.quotes, kept)) + work, kept
+	kept := r.choose(Size{size.Target - taken, size.Ceiling - taken}, isAllowed)
+	return Excerpts(linesOf(n.quotes, kept)) + work
 }
 
 // Conclusions returns the assistant's best findings, decisions and outcomes in about room tokens, oldest first.

@@ -120,7 +120,7 @@ func plainText(line string, level int) string {
 	if level < boldLevel {
 		text = strings.TrimLeft(text, "# ")
 	}
-	return strings.Join(strings.Fields(text), " ")
+	return prose.OneLine(text)
 }
 
 func isQuotable(text string, level int) bool {

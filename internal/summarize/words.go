@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"lcmd/internal/text/literals"
-	"lcmd/internal/text/memo"
 	"lcmd/internal/text/prose"
 	"lcmd/internal/text/term"
 )
@@ -68,7 +67,7 @@ func readCues() map[string]cue {
 
 func cuesOf(text string) (cues cue) {
 	for t := range term.All(text) {
-		cues |= meaningOf(t).cues
+		cues |= cuesByKey[keyOf(t)]
 		if isPlainValue(t) {
 			cues |= valueCue
 		}
@@ -83,33 +82,6 @@ func keyOf(t term.Term) string {
 		return key
 	}
 	return prose.Stem(key)
-}
-
-// meaning is what a term says wherever it stands.
-type meaning struct {
-	key                 string
-	cues                cue
-	isStopWord, isLower bool
-}
-
-func meaningOf(t term.Term) meaning {
-	switch {
-	case t.IsExact():
-		key := keyOf(t)
-		return meaning{key: key, cues: cuesByKey[key]}
-	case t.Class == term.ShortWord:
-		return meaningOfShortWord(t.Text)
-	}
-	return meaningOfWord(t.Text)
-}
-
-var meaningOfShortWord, meaningOfWord = meanings(term.ShortWord), meanings(term.Word)
-
-func meanings(class term.Class) func(word string) meaning {
-	return memo.Of(func(word string) meaning {
-		key, lower := keyOf(term.Term{Text: word, Class: class}), strings.ToLower(word)
-		return meaning{key: key, cues: cuesByKey[key], isStopWord: prose.IsStopWord(lower), isLower: word == lower}
-	})
 }
 
 // feature is a term, counted over all the quotes.
@@ -135,26 +107,38 @@ func (f *feature) isName() bool { return f.Class == term.Name && !f.isCommonWord
 // vocabulary holds the features in the order in which they were met.
 type vocabulary struct {
 	features []*feature
-	byKey    map[string]*feature
+	// known finds a feature by its key, and by each spelling that it has had, which spares most words the stemmer.
+	known map[string]*feature
 }
 
 func newVocabulary(quotes int) vocabulary {
 	const usualPerQuote = 4
-	return vocabulary{byKey: make(map[string]*feature, usualPerQuote*quotes)}
+	return vocabulary{known: make(map[string]*feature, usualPerQuote*quotes)}
 }
 
 // featureOf adds the feature of a term that is new.
 func (v *vocabulary) featureOf(t term.Term) *feature {
-	m := meaningOf(t)
-	f := v.byKey[m.key]
+	f := v.known[t.Text]
 	if f == nil {
-		f = &feature{Term: t, key: m.key, lastSeen: none, cues: m.cues}
-		if m.isStopWord {
+		f = v.addSpelling(t)
+	}
+	f.isCommonWord = f.isCommonWord || t.Class <= term.Word && t.Text == strings.ToLower(t.Text)
+	return f
+}
+
+func (v *vocabulary) addSpelling(t term.Term) *feature {
+	key := keyOf(t)
+	f := v.known[key]
+	if f == nil {
+		f = &feature{Term: t, key: key, lastSeen: none, cues: cuesByKey[key]}
+		if !t.IsExact() && prose.IsStopWord(strings.ToLower(t.Text)) {
 			f.cues |= fillerCue
 		}
-		v.byKey[m.key] = f
+		v.known[key] = f
 		v.features = append(v.features, f)
 	}
-	f.isCommonWord = f.isCommonWord || t.Class <= term.Word && m.isLower
+	if t.Text != key {
+		v.known[t.Text] = f
+	}
 	return f
 }

@@ -2,6 +2,7 @@
 package markup
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -80,6 +81,9 @@ func nameOf(written string) (name string, closes bool) {
 
 // nextTag returns the first tag from a place on that is wanted. With skipCode it passes over what stands in backticks.
 func nextTag(text string, from int, skipCode bool, isWanted func(tag) bool) (tag, bool) {
+	if !mayHoldTag(text[from:]) {
+		return tag{}, false
+	}
 	for at := from; at < len(text); at++ {
 		switch {
 		case text[at] == '`' && skipCode:
@@ -91,6 +95,10 @@ func nextTag(text string, from int, skipCode bool, isWanted func(tag) bool) (tag
 		}
 	}
 	return tag{}, false
+}
+
+func mayHoldTag(text string) bool {
+	return slices.ContainsFunc([]string{"<", "[", "◁", bareFinal}, func(start string) bool { return strings.Contains(text, start) })
 }
 
 // mayStartTag spares most of a text the patterns.

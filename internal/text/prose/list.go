@@ -29,6 +29,8 @@ func Entries(file, name string) []string {
 type List struct {
 	byFirstWord map[string][][]string
 	unspaced    []string
+	// mostWords is the length of the longest entry.
+	mostWords int
 	// hints has a piece of each entry.
 	hints literals.Set
 }
@@ -40,6 +42,7 @@ func ReadList(file string, names ...string) *List {
 	for _, name := range names {
 		for _, entry := range Entries(file, name) {
 			words := LowerWords(entry)
+			l.mostWords = max(l.mostWords, len(words))
 			if len(words) == 0 || HasUnspaced(entry) {
 				l.unspaced = append(l.unspaced, entry)
 				hints = append(hints, strings.ToLower(entry))
@@ -60,6 +63,9 @@ func (l *List) MayBeIn(text string) bool { return l.hints.In(text) != 0 }
 
 // Is reports whether text is an entry, apart from case and punctuation.
 func (l *List) Is(text string) bool {
+	if HasMoreWords(text, l.mostWords) {
+		return false
+	}
 	words := LowerWords(text)
 	if len(words) == 1 && slices.Contains(l.unspaced, words[0]) {
 		return true

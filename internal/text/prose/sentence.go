@@ -74,3 +74,13 @@ func Splitter(separators ...string) func(sentence string) []string {
 	toLines := strings.NewReplacer(pairs...)
 	return func(sentence string) []string { return strings.Split(toLines.Replace(sentence), "\n") }
 }
+
+// OneLine puts one space in the place of each run of white space, and none at the ends.
+func OneLine(text string) string {
+	text = strings.TrimSpace(text)
+	isOtherSpace := func(r rune) bool { return (r < ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r) }
+	if !strings.Contains(text, "  ") && !strings.ContainsFunc(text, isOtherSpace) {
+		return text
+	}
+	return strings.Join(strings.Fields(text), " ")
+}

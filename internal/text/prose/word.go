@@ -92,6 +92,21 @@ func LowerWords(text string) []string {
 	return words
 }
 
+// HasMoreWords reports whether text has more than so many words, as LowerWords counts them. It reads no further than it must.
+func HasMoreWords(text string, than int) bool {
+	runEnd := -1
+	for start, end := range Words(text, "'’") {
+		if start != runEnd {
+			than--
+		}
+		if than < 0 {
+			return true
+		}
+		runEnd = end
+	}
+	return false
+}
+
 // Stem returns what FTS5's porter tokenizer makes of a word in lower case.
 func Stem(word string) string {
 	const shortest, longest = 3, 64

@@ -78,10 +78,10 @@ var roles = []string{"", RoleUser, RoleAssistant, RoleTool, RoleSystem}
 // ReadItems appends a description of the rows of a query that has the columns of context_items.
 func ReadItems(tx conn.Tx, items []Item, rows string, args ...any) ([]Item, error) {
 	var (
-		ordinal, size, role, depth int64
-		item                       Item
-		uncounted                  cell
-		damage                     error
+		ordinal, size, role, depth, covers int64
+		item                               Item
+		uncounted                          cell
+		damage                             error
 	)
 	now := time.Now()
 	err := sqlite.Each(tx, `
@@ -97,7 +97,7 @@ func ReadItems(tx conn.Tx, items []Item, rows string, args ...any) ([]Item, erro
 		FROM (`+rows+`) i LEFT JOIN messages m USING (message_id) LEFT JOIN summaries s USING (summary_id)
 		ORDER BY i.ordinal`, args,
 		[]any{
-			&ordinal, &item.MessageID, &item.SummaryID, &size, &role, &depth, &item.Covers, &item.Asks, &uncounted,
+			&ordinal, &item.MessageID, &item.SummaryID, &size, &role, &depth, &covers, &item.Asks, &uncounted,
 			&item.ToolCalls, (*int64)(&item.SaidAt), (*int64)(&item.TouchedAt),
 		},
 		func() {
@@ -110,6 +110,7 @@ func ReadItems(tx conn.Tx, items []Item, rows string, args ...any) ([]Item, erro
 			item.Tokens = int(max(size, 0))
 			item.Role = roles[role]
 			item.Depth = int(depth)
+			item.Covers = int(covers)
 			item.Weight = item.Tokens + tokens.Estimate(uncounted.text) + uncounted.longSize/4
 			item.TouchedAt = max(item.TouchedAt.credibleAt(now), item.SaidAt.credibleAt(now))
 			items = append(items, item)

@@ -113,19 +113,20 @@ func (r Reading) messagesQuery(sc conn.Schema) string {
 // EachMessage visits those of the given messages that exist, in the given order. It holds one at a time.
 func EachMessage(tx conn.Tx, ids []int64, reading Reading, visit func(Message)) error {
 	var (
-		index   int
-		m       Message
-		content cell
-		p       partRow
+		// database/sql fills an int by way of its digits, and an int64 at once.
+		index, seq, size int64
+		m                Message
+		content          cell
+		p                partRow
 	)
 	dest := []any{
-		&index, &m.Conversation, &m.Seq, &m.Tokens, &m.Role, conn.TimeFrom(&m.At), &m.Sender, &content,
+		&index, &m.Conversation, &seq, &size, &m.Role, conn.TimeFrom(&m.At), &m.Sender, &content,
 		&p.Type, &p.ordinal, &p.ToolCallID, &p.ToolName, &p.text, &p.input, &p.output, &p.metadata, &p.Failed, &p.Command, &p.ByHost,
 		&p.session.ID, &p.session.Host,
 	}
 	var current Message
 	var parts []partRow
-	currentIndex := -1
+	currentIndex := int64(-1)
 	finish := func() {
 		if currentIndex >= 0 {
 			visit(withParts(current, parts))
@@ -134,7 +135,7 @@ func EachMessage(tx conn.Tx, ids []int64, reading Reading, visit func(Message)) 
 	err := sqlite.Each(tx, reading.messagesQuery(tx.Schema), []any{conn.JSONArray(ids)}, dest, func() {
 		if index != currentIndex {
 			finish()
-			m.ID = ids[index]
+			m.ID, m.Seq, m.Tokens = ids[index], int(seq), int(size)
 			current, currentIndex = m, index
 			parts = parts[:0]
 		}
