@@ -127,11 +127,13 @@ func (t *Turn) Call(ctx context.Context, request Request, check func(Reply) erro
 	t.usage.PromptTokens += reply.PromptTokens
 	t.usage.ReplyTokens += reply.ReplyTokens
 	t.usage.Calls += reply.CutChecks
+	wasAnswered := err == nil && !reply.Unsent && !reply.Replayed
+	wasInterrupted := err != nil && ctx.Err() != nil && reply.PromptTokens > 0
+	if wasAnswered || wasInterrupted {
+		t.usage.Calls++
+	}
 	if err != nil {
 		return err
-	}
-	if !reply.Unsent && !reply.Replayed {
-		t.usage.Calls++
 	}
 	if reply.Overflow && reply.Failure != "" {
 		return fmt.Errorf("%w: %s", ErrOverflow, reply.Failure)

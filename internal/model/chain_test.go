@@ -194,3 +194,23 @@ func TestAnInterruptIsNoOutageAndFreesTheSlot(t *testing.T) {
 		}
 	})
 }
+
+// cutShort is a model whose call is interrupted after its prompt was sent.
+type cutShort struct {
+	scripted
+	interrupt func()
+}
+
+func (m *cutShort) Complete(ctx context.Context, _ Request) (Reply, error) {
+	m.interrupt()
+	return Reply{PromptTokens: 10}, ctx.Err()
+}
+
+func TestAnInterruptedCallCountsWithItsTokens(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	result, _ := askOnce(ctx, NewChain([]Model{&cutShort{interrupt: cancel}}, 1))
+	if result.Usage.Cost != (Cost{Calls: 1, PromptTokens: 10}) {
+		t.Errorf("got %+v", result.Usage)
+	}
+}

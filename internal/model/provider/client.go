@@ -5,6 +5,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -72,6 +73,8 @@ type Client struct {
 	promptCounts       promptCounts
 
 	failuresInARow atomic.Int32
+	// hang is set once the server has been given up for its silence, so that no later job waits for it again.
+	hang atomic.Pointer[error]
 	// tooLong is the size of the smallest prompt that was found too long, until one like it is answered. It is 0 for none.
 	tooLong atomic.Int64
 	// reasoningRoom is added to each request's limit, for the model's reasoning.
@@ -145,11 +148,17 @@ func (c *Client) Window() int { return c.window }
 
 // Complete answers one request, in as many attempts as that takes.
 func (c *Client) Complete(ctx context.Context, request model.Request) (model.Reply, error) {
+	if hang := c.hang.Load(); hang != nil {
+		return model.Reply{}, *hang
+	}
 	if c.wouldBeCut(request) {
 		return model.Reply{Overflow: true, Unsent: true}, nil
 	}
 	var used call
 	reply, err := c.askUntilClear(ctx, request, &used)
+	if failure, _ := errors.AsType[callError](err); failure.isStalled {
+		c.hang.Store(&err)
+	}
 	reply.PromptTokens = used.prompt
 	reply.ReplyTokens = used.reply
 	reply.CutChecks = used.cutChecks

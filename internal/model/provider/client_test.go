@@ -67,7 +67,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		"a server fault":   {first: status(500, "oops"), cure: "see its log"},
 		"a bad key":        {first: status(401, "no"), later: fine, cure: "OLLAMA_API_KEY"},
 		"a rate limit":     {first: status(429, "slow down"), probe: fine, cure: "LCMD_CONCURRENCY"},
-		"no body":          {first: testkit.Answer{Status: 503}, probe: fine, cure: "rate limit (503: Service Unavailable)"},
+		"no body":          {first: testkit.Answer{Status: 503}, probe: fine, cure: "not ready yet (503: Service Unavailable)"},
 		"a bare refusal":   {first: testkit.Answer{Status: 401}, later: fine, cure: "OLLAMA_API_KEY"},
 		"several lines":    {first: testkit.Answer{Status: 400, Text: "{\n\"error\": \"bad option\"\n}"}, cure: "(400: bad option)"},
 		"a broken stream":  {first: testkit.Answer{Status: 200, Text: `{"message":{"content":"Half"}}`}, cure: "no complete answer"},

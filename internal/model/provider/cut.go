@@ -111,10 +111,15 @@ func (c *Client) wouldBeCut(request model.Request) bool {
 	return cut.count > 0 && promptSize(request) >= min(max(cut.estimate*4/5, cut.count), cut.estimate)
 }
 
+// cannotCut spares the check, which is a whole second call. llama.cpp tells the context that it really has.
+func (c *Client) cannotCut(request model.Request) bool {
+	return c.refusesLongPrompts || c.server.engine == llamaCpp && worstCase(request) <= c.limits.context
+}
+
 // checkWhole returns model.ErrOverflow if the server, which counted count tokens, did not read all of request.
 func (c *Client) checkWhole(ctx context.Context, request model.Request, count int, call *call) error {
 	r := promptCount{promptSize(request), count}
-	if c.refusesLongPrompts || !c.promptCounts.isDoubtful(r, request.MaxTokens) {
+	if c.cannotCut(request) || !c.promptCounts.isDoubtful(r, request.MaxTokens) {
 		return nil
 	}
 	// The limit of the answer stays, as some servers cut the prompt to make room for it.

@@ -116,3 +116,14 @@ func TestCachedTokensThatAreCountedApartAreAdded(t *testing.T) {
 		}
 	}
 }
+
+func TestLlamaCppIsCheckedOnlyIfThePromptMayNotFitItsContext(t *testing.T) {
+	for size, checks := range map[int]int{1500: 0, 7000: 1} {
+		client, _ := counting(t, OpenAI, func(size int) int { return size * 9 / 10 })
+		client.server.engine = llamaCpp
+		client.limits.context = 8192
+		if reply := askOfSize(t, client, size); reply.CutChecks != checks {
+			t.Errorf("a prompt of %d tokens gave %+v", size, reply)
+		}
+	}
+}

@@ -48,6 +48,10 @@ type response struct {
 	said   string
 }
 
+func (r response) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%d: %s", r.status, r.said), ": ")
+}
+
 func (r response) mentions(wordings ...string) bool { return mentions(string(r.body), wordings...) }
 
 // exchange sends a POST, or a GET if body is nil. Any status is a response.
@@ -131,8 +135,10 @@ func (e endpoint) post(ctx context.Context, path string, body object, into any) 
 	return r, nil
 }
 
+func (e endpoint) name() string { return "the server at " + origin(e.base) }
+
 func (e endpoint) fail(format string, args ...any) string {
-	return "the server at " + origin(e.base) + " " + fmt.Sprintf(format, args...)
+	return e.name() + " " + fmt.Sprintf(format, args...)
 }
 
 func (e endpoint) unreachable(err error) error {
@@ -158,7 +164,7 @@ func (r response) isBadKey() bool {
 
 // explain names the cure for a response that is an error.
 func (e endpoint) explain(r response) error {
-	said := strings.TrimSuffix(fmt.Sprintf("%d: %s", r.status, r.said), ": ")
+	said := r.String()
 	switch {
 	case r.isBadKey():
 		// Its own words may show part of the key.
@@ -174,8 +180,7 @@ func (e endpoint) explain(r response) error {
 	case r.status == http.StatusNotFound:
 		return callError{message: e.fail("has no model %q (%s); correct LCM_SUMMARY_MODEL or %s", e.opts.Model, said, e.opts.urlSetting())}
 	case r.status == http.StatusTooManyRequests, r.status == http.StatusServiceUnavailable, r.status == statusOverloaded:
-		message := e.fail("is overloaded or over its rate limit (%s); lower LCMD_CONCURRENCY, or run again later", said)
-		return overloaded(message, r)
+		return overloaded(e.name(), r)
 	case r.status < 500 && r.status != http.StatusRequestTimeout && r.status != http.StatusConflict:
 		message := e.fail("rejected the request (%s); the cause may lie in the account's limits, LCM_SUMMARY_MODEL or %s",
 			said, e.opts.urlSetting())

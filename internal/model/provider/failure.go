@@ -2,6 +2,7 @@ package provider
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"slices"
@@ -47,8 +48,13 @@ func unreachable(message string, err error) callError {
 }
 
 // overloaded, rejected and broken are the failures of a server that turns calls away, finds fault with one, or fails on it.
-func overloaded(message string, r response) callError {
-	return callError{message: message, isTransient: true, isRateLimit: r.status == http.StatusTooManyRequests}
+func overloaded(server string, r response) callError {
+	isRateLimit := r.status == http.StatusTooManyRequests
+	format := "%s is overloaded or not ready yet (%s); run again later, and if it recurs lower LCMD_CONCURRENCY"
+	if isRateLimit {
+		format = "%s is overloaded or over its rate limit (%s); lower LCMD_CONCURRENCY, or run again later"
+	}
+	return callError{message: fmt.Sprintf(format, server, r), isTransient: true, isRateLimit: isRateLimit}
 }
 
 func rejected(message string, r response) callError {

@@ -64,8 +64,10 @@ func trainedContext(shown *api.ShowResponse) int {
 	return int(most)
 }
 
+func (o *ollama) name() string { return "Ollama at " + origin(o.base) }
+
 func (o *ollama) fail(format string, args ...any) string {
-	return "Ollama at " + origin(o.base) + " " + fmt.Sprintf(format, args...)
+	return o.name() + " " + fmt.Sprintf(format, args...)
 }
 
 // explain names the cure for an error of the client.
@@ -84,8 +86,7 @@ func (o *ollama) explainResponse(r response) callError {
 	case r.status == http.StatusNotFound:
 		return callError{message: o.fail("has no model %q; run `ollama pull %s`, or correct LCM_SUMMARY_MODEL", o.opts.Model, o.opts.Model)}
 	case r.status == http.StatusTooManyRequests, r.status == http.StatusServiceUnavailable:
-		message := o.fail("is overloaded or over its rate limit (%d: %s); lower LCMD_CONCURRENCY, or run again later", r.status, r.said)
-		return overloaded(message, r)
+		return overloaded(o.name(), r)
 	case r.status >= 400 && r.status < 500:
 		message := o.fail("rejected the request (%d: %s); check %s, and update Ollama", r.status, r.said, o.opts.urlSetting())
 		return rejected(message, r)
