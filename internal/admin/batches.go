@@ -18,7 +18,8 @@ func (o Operator) batches() (batches []Batch, err error) {
 	records, err := o.State.Batches()
 	for _, r := range records {
 		batches = append(batches, Batch{
-			ID: r.ID, Server: r.Server, Model: r.Model, Requests: r.Requests, SentAt: r.SentAt.UTC().Truncate(time.Second), Collected: r.IsCollected,
+			ID: r.ID, Server: r.Server, Model: r.Model, Requests: r.Requests,
+			SentAt: r.SentAt.UTC().Truncate(time.Second), Collected: r.IsCollected,
 		})
 	}
 	return batches, err
