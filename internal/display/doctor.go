@@ -17,15 +17,16 @@ func (s Style) Checkup(c admin.Checkup) string {
 func (p *page) checkup(c admin.Checkup) {
 	var rows [][]string
 	var fixable, damage, mended int
-	alike := map[[2]string]int{}
+	type kind struct{ level, check string }
+	alike := map[kind]int{}
 	for _, f := range c.Findings {
-		kind := [2]string{string(f.Level), strings.ReplaceAll(f.Check, "_", " ")}
-		alike[kind]++
+		k := kind{string(f.Level), strings.ReplaceAll(f.Check, "_", " ")}
+		alike[k]++
 		switch {
-		case alike[kind] <= rowsListed:
-			rows = append(rows, []string{kind[0], kind[1], strings.TrimPrefix(f.Session+": ", ": ") + f.Detail})
-		case alike[kind] == rowsListed+1:
-			rows = append(rows, []string{kind[0], kind[1], "and more; --json lists them all"})
+		case alike[k] <= rowsListed:
+			rows = append(rows, []string{k.level, k.check, joined(": ", f.Session, f.Detail)})
+		case alike[k] == rowsListed+1:
+			rows = append(rows, []string{k.level, k.check, "and more; --json lists them all"})
 		}
 		switch f.Level {
 		case admin.Damage:
@@ -54,7 +55,7 @@ func (p *page) checkup(c admin.Checkup) {
 // Undoing shows the plan for an undo, or what came of it.
 func (s Style) Undoing(u admin.Undoing) string {
 	p := s.page()
-	p.linef("%s", strings.TrimSuffix(title(u.Run)+": "+u.Run.Headline, ": "))
+	p.linef("%s", joined(": ", title(u.Run), u.Run.Headline))
 	rows := [][]string{{"Conversation", "Summaries removed", "Restored", "Context items", "Result"}}
 	var left [][]string
 	undone := 0

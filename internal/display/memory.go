@@ -64,15 +64,19 @@ func (p *page) memory(m *cleanjob.Report, dryRun bool) {
 }
 
 func memoryVerdict(f memoryjob.Outcome) string {
-	verdict := map[memoryjob.Status]string{
-		memoryjob.Unchanged: "nothing to clean", memoryjob.Cleaned: "made " + counted(len(f.Changes), "change", "changes"),
-		memoryjob.Planned: "would make " + counted(len(f.Changes), "change", "changes"), memoryjob.Proposed: "left as it is",
-		memoryjob.Skipped: "skipped", memoryjob.Failed: "failed",
-	}[f.Status]
-	if f.Status == memoryjob.Unchanged && hasWorkLeft(f) {
+	changes := counted(len(f.Changes), "change", "changes")
+	verdict := string(f.Status)
+	switch {
+	case f.Status == memoryjob.Cleaned:
+		verdict = "made " + changes
+	case f.Status == memoryjob.Planned:
+		verdict = "would make " + changes
+	case f.Status == memoryjob.Proposed, f.Status == memoryjob.Unchanged && hasWorkLeft(f):
 		verdict = "left as it is"
+	case f.Status == memoryjob.Unchanged:
+		verdict = "nothing to clean"
 	}
-	return strings.TrimSuffix(verdict+"; "+f.Detail, "; ")
+	return joined("; ", verdict, f.Detail)
 }
 
 // load shows a file against its host's limit.
@@ -130,10 +134,12 @@ func (p *page) committed(c *memoryjob.Commit) {
 	p.linef("  Committed as %.8s in %s. `lcmd memory revert %.8[1]s` takes it back.", c.ID, where)
 }
 
+var diffColours = map[string]string{"removed": "31", "added": "32", "hunk": "36"}
+
 // diff writes a unified diff, in colour if the page has it.
 func (p *page) diff(diff string) {
 	for _, line := range safeLines(diff) {
-		if code := map[string]string{"removed": "31", "added": "32", "hunk": "36"}[diffClass(line)]; code != "" && p.colour {
+		if code := diffColours[diffClass(line)]; code != "" && p.colour {
 			line = "\x1b[" + code + "m" + line + "\x1b[0m"
 		}
 		p.WriteString(line + "\n")
@@ -141,7 +147,15 @@ func (p *page) diff(diff string) {
 }
 
 func diffClass(line string) string {
-	return map[string]string{"-": "removed", "+": "added", "@": "hunk"}[line[:min(len(line), 1)]]
+	switch {
+	case strings.HasPrefix(line, "-"):
+		return "removed"
+	case strings.HasPrefix(line, "+"):
+		return "added"
+	case strings.HasPrefix(line, "@"):
+		return "hunk"
+	}
+	return ""
 }
 
 // MemoryStatus shows each file against its host's limit.

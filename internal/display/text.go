@@ -87,6 +87,11 @@ func onlyIf(condition bool, text string) string {
 	return text
 }
 
+// joined puts the separator between two texts, unless one of them is empty.
+func joined(separator, first, second string) string {
+	return first + onlyIf(first != "" && second != "", separator) + second
+}
+
 // number writes n with thousands separators.
 func number(n int) string { return humanize.Comma(int64(n)) }
 
