@@ -374,6 +374,7 @@ func TestTheHostsOwnRecordsAreNoConversation(t *testing.T) {
 		entry(8, "assistant", "[assistant turn failed before producing content]", `"stopReason":"error"`),
 		entry(9, "assistant", "⚠️ Too many requests.", `"model":"gateway-injected"`),
 		entry(10, "assistant", "⚠️ It cannot be undone.", `"model":"m"`),
+		entry(10, "user", "/status", `"excludeFromContext":true`),
 		entry(11, "user", "poll", byTimer),
 		entry(12, "assistant", "", `"tool_calls":[{"id":"a","function":{"name":"message","arguments":{"action":"send"}}}]`)), 7)
 	b.want(contents, "Deploy.", "poll", "99%", "The disk is full.", "Clear it.", "⚠️ It cannot be undone.", "poll", "")

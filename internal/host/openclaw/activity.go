@@ -38,7 +38,7 @@ func spokenIn(path string, since time.Time, counts func(key string) bool) time.T
 	sessions, _ := Sessions(db) // an import reports the fault
 	slices.SortFunc(sessions, func(a, b Session) int { return b.Changed.Compare(a.Changed) })
 	for _, s := range sessions {
-		if !s.Changed.After(since) || !s.RunningSince.IsZero() || !counts(s.Key) {
+		if !s.Changed.After(since) || !s.IsDone || !counts(s.Key) {
 			continue
 		}
 		if at := lastSpoken(db, s.ID); at.After(since) {
@@ -48,12 +48,13 @@ func spokenIn(path string, since time.Time, counts func(key string) bool) time.T
 	return time.Time{}
 }
 
-// lastSpoken passes over long messages, which are packed. Only the host's own have a provenance.
+// lastSpoken passes over long messages, which are packed. Only the host's own have a provenance, and commands reach no model.
 func lastSpoken(db *sql.DB, session string) time.Time {
 	var seconds int64
 	err := db.QueryRow(`
 		SELECT unixepoch(event_json ->> '$.timestamp') FROM transcript_events
 		WHERE session_id = ? AND event_json ->> '$.message.role' = 'user' AND event_json ->> '$.message.provenance' IS NULL
+			AND event_json ->> '$.message.excludeFromContext' IS NOT TRUE
 		ORDER BY seq DESC LIMIT 1`, session).Scan(&seconds)
 	if err != nil {
 		return time.Time{}

@@ -36,6 +36,8 @@ type Session struct {
 	Changed time.Time
 	// RunningSince is set while a turn is under way.
 	RunningSince time.Time
+	// IsDone is unset while a turn is under way, and after one that failed or was stopped.
+	IsDone bool
 
 	mayBePacked bool
 }
@@ -65,19 +67,21 @@ func Sessions(db *sql.DB) (sessions []Session, err error) {
 	query := `
 		SELECT session_id, session_key, coalesce(` + rewound + `, ''), session_id IS (` + current + `),
 			coalesce((SELECT max(seq) FROM transcript_events WHERE session_id = w.session_id), -1),
-			coalesce(transcript_updated_at, updated_at), iif(status IS 'running', coalesce(started_at, updated_at), 0), created_at AS began
+			coalesce(transcript_updated_at, updated_at), coalesce(status, 'done'), coalesce(started_at, updated_at), created_at AS began
 		FROM ` + windows + ` w`
 	if columns["session_transcript_archives.session_key"] {
-		query += ` UNION ALL SELECT session_id, session_key, '', FALSE, -1, 0, 0, 0 FROM session_transcript_archives`
+		query += ` UNION ALL SELECT session_id, session_key, '', FALSE, -1, 0, 'done', 0, 0 FROM session_transcript_archives`
 	}
 	s := Session{mayBePacked: columns["transcript_events.event_zstd"]}
-	var changed, running, began int64
-	fields := []any{&s.ID, &s.Key, &s.First, &s.IsCurrent, &s.LastSeq, &changed, &running, &began}
+	var status string
+	var changed, started, began int64
+	fields := []any{&s.ID, &s.Key, &s.First, &s.IsCurrent, &s.LastSeq, &changed, &status, &started, &began}
 	err = sqlite.Each(db, query+` ORDER BY began`, nil, fields, func() {
 		s.Changed = time.UnixMilli(changed)
+		s.IsDone = status == "done"
 		s.RunningSince = time.Time{}
-		if running != 0 && time.Since(s.Changed) < longestSilence {
-			s.RunningSince = time.UnixMilli(running)
+		if status == "running" && time.Since(s.Changed) < longestSilence {
+			s.RunningSince = time.UnixMilli(started)
 		}
 		sessions = append(sessions, s)
 	})

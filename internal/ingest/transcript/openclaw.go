@@ -117,6 +117,9 @@ func (r *openClawReader) readMessage(envelope, message object) ([]Message, error
 	if message.get("role").Str == "" {
 		return nil, errors.New("this message record has no message.role")
 	}
+	if message.get("excludeFromContext").Bool() {
+		return nil, nil // a command and its output, which no model is to see
+	}
 	written := timeOf(envelope.get("timestamp"))
 	whole := openClawMessage(message)
 	whole.Session = r.session
@@ -186,7 +189,7 @@ func openClawMessage(message object) Message {
 		m.Failed = message.get("isError", "is_error").Bool()
 	case store.RoleUser:
 		m.Sender = senderOf(message.object("__openclaw"))
-		m.ByHost = isByHost(message)
+		m.ByHost = isByHost(message) || message.get("display").Type == gjson.False
 	case store.RoleAssistant:
 		m.Origin = Origin{Provider: message.name("provider"), API: message.name("api"), Model: message.name("model")}
 	}

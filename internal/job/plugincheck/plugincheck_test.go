@@ -22,9 +22,12 @@ func TestWhatIsSaidOfThePlugin(t *testing.T) {
 		}
 	}
 	recently := spoke("agent:main:main", time.Minute, "")
-	running := func(a *testkit.Agent) {
-		recently(a)
-		a.Do(`UPDATE session_windows SET status = 'running'`)
+	command := spoke("agent:main:main", time.Minute, `,"excludeFromContext":true`)
+	withStatus := func(status string) func(*testkit.Agent) {
+		return func(a *testkit.Agent) {
+			recently(a)
+			a.Do(`UPDATE session_windows SET status = ?`, status)
+		}
 	}
 	for name, c := range map[string]struct {
 		settings  string
@@ -39,7 +42,9 @@ func TestWhatIsSaidOfThePlugin(t *testing.T) {
 		"at work":             {settings: selected, hasStored: true, history: spoke("agent:main:main", time.Hour, "")},
 		"no longer loading":   {settings: selected, hasStored: true, history: recently, want: NotLoading, says: "1 minute ago"},
 		"no longer selected":  {settings: "{}", hasStored: true, history: recently, want: Stopped, says: "no longer selects"},
-		"a turn is under way": {settings: selected, hasStored: true, history: running},
+		"a turn is under way": {settings: selected, hasStored: true, history: withStatus("running")},
+		"a turn has failed":   {settings: selected, hasStored: true, history: withStatus("failed")},
+		"only a command":      {settings: selected, hasStored: true, history: command},
 		"only heartbeats":     {settings: selected, hasStored: true, history: spoke("agent:main:main", time.Minute, `,"provenance":{}`)},
 		"an ignored session":  {settings: selected, hasStored: true, history: spoke("agent:main:private", time.Minute, "")},
 	} {
