@@ -23,7 +23,7 @@ func homeWithAnswers(t *testing.T) *home {
 
 func TestWithNoModelTheBestPassagesAreTheAnswer(t *testing.T) {
 	l := homeWithAnswers(t).library(Options{})
-	for question, want := range map[string][]string{"Where did we put the tank for the walruses?": {"msg#1001", "msg#1002"},
+	for question, want := range map[string][]string{"Where did we put the tank for the walruses?": {"msg#1002", "msg#1001"},
 		"日志保存在哪里？": {"msg#1004"}} {
 		a, err := l.Ask(t.Context(), Question{Prompt: question})
 		testkit.Must(t, err)
@@ -58,10 +58,10 @@ func TestAnAnswerKeepsOnlyWhatItsPassagesBearOut(t *testing.T) {
 		!strings.Contains(sent, "walrus gate") || !strings.Contains(sent, "walrus feeder") {
 		t.Errorf("the password was not masked:\n%s", sent)
 	}
-	if a := ask(testkit.Answer{Text: "It is behind gate 9951."}); a.Answer != "" || len(a.Cited) > 0 || a.Passages[0].ID != "msg#1001" {
+	if a := ask(testkit.Answer{Text: "It is behind gate 9951."}); a.Answer != "" || len(a.Cited) > 0 || a.Passages[0].ID != "msg#1002" {
 		t.Errorf("an invented answer: got %s", asJSON(t, a))
 	}
-	if a := ask(testkit.Answer{Status: 401, Text: `{"error":"no"}`}); a.Failure == nil || a.Passages[0].ID != "msg#1001" {
+	if a := ask(testkit.Answer{Status: 401, Text: `{"error":"no"}`}); a.Failure == nil || a.Passages[0].ID != "msg#1002" {
 		t.Errorf("a failing model: got %s", asJSON(t, a))
 	}
 }
@@ -93,6 +93,12 @@ func TestWhatRanksAPassageFirst(t *testing.T) {
 			[]sample.Message{on(time.March, reply("I ordered pump 4417."))}, []sample.Message{on(time.June, reply("I ordered pump 12."))}},
 		"an answer before a question": {"Is the heater broken?",
 			[]sample.Message{reply("The heater is broken: 4417.")}, []sample.Message{user("Is the heater broken?")}},
+		"the words of its sitting": {"Which pump did we order for the walrus?",
+			[]sample.Message{reply("The walrus is well."), user("Good."), reply("Yes."), user("Go on."), reply("I ordered pump 4417.")},
+			[]sample.Message{reply("I ordered pump 12.")}},
+		"a result before an aside": {"Is the heater broken?",
+			[]sample.Message{reply("The heater is broken: 4417.")},
+			[]sample.Message{reply("I will see whether the heater is broken."), reply("No luck.")}},
 		"the words inside a name": {"What is the retry limit?",
 			[]sample.Message{reply("I set maxRetryLimit to 4417.")}, []sample.Message{reply("Please retry.")}},
 	} {

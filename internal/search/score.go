@@ -2,7 +2,9 @@ package search
 
 import (
 	"cmp"
+	"iter"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -24,13 +26,17 @@ const (
 const (
 	secondHand    = 0.5
 	shortQuestion = 0.7
+	// An aside is a short remark with which the assistant goes on working.
+	aside = 0.6
 	// A word that it lacks counts for this much if it stands in its request, or in the passage before or after it.
 	fromRequest = 0.6
 	fromBefore  = 0.6
 	fromAfter   = 0.4
-	// The best passage of the same sitting lends this share of its score.
-	fromSitting = 0.3
-	sitting     = time.Hour
+	// Its sitting lends this share of what all its passages score together.
+	fromSitting = 0.5
+	longPause   = time.Hour
+	// It counts for this much for each better passage of the same source.
+	sameSource = 0.8
 )
 
 // standing puts what was said, and the notes, ahead of tools' traffic and of summaries, which repeat it.
@@ -81,9 +87,7 @@ func (v *view) rank(q *Question, most int) ([]candidate, error) {
 			}
 		}
 	}
-	ranked := slices.SortedFunc(maps.Values(best), func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.score, a.score), b.at.Compare(a.at), cmp.Compare(b.id, a.id))
-	})
+	ranked := inRankOrder(maps.Values(best))
 	return ranked[:min(most, len(ranked))], nil
 }
 
@@ -166,8 +170,8 @@ func (s *scorer) ownScores() map[passageID]float64 {
 }
 
 // scoreRun scores passages that follow each other in a conversation.
-func (s *scorer) scoreRun(run []candidate) []candidate {
-	plain := make([]float64, len(run))
+func (s *scorer) scoreRun(run []candidate) (scored []candidate) {
+	ofSitting := s.scoreSittings(run)
 	var request passageID
 	for i, c := range run {
 		if c.id.kind() == kindRequest {
@@ -180,37 +184,72 @@ func (s *scorer) scoreRun(run []candidate) []candidate {
 		if i+1 < len(run) {
 			after = run[i+1].id
 		}
+		score := 0.0
 		for _, t := range s.terms {
 			w := t.weights
-			plain[i] += t.rarity * max(w[c.id], fromRequest*w[request], fromBefore*w[before], fromAfter*w[after]) / s.best
+			score += t.rarity * max(w[c.id], fromRequest*w[request], fromBefore*w[before], fromAfter*w[after]) / s.best
 		}
-		plain[i] += s.closeness.of(c.id, plain[i])
-	}
-	scored := slices.Clone(run)
-	for i, c := range run {
-		if plain[i] > 0 {
-			scored[i].score = (plain[i] + fromSitting*bestOfSitting(run, plain, c.at)) * s.worth(c)
+		score += s.closeness.of(c.id, score)
+		if score > 0 {
+			c.score = (score + fromSitting*ofSitting[i]) * s.worth(c, after)
+			scored = append(scored, c)
 		}
 	}
 	return scored
 }
 
-func bestOfSitting(run []candidate, scores []float64, at time.Time) (best float64) {
-	for i, c := range run {
-		if c.at.Sub(at).Abs() <= sitting {
-			best = max(best, scores[i])
+// scoreSittings returns the score of each passage's sitting, which a long pause ends.
+func (s *scorer) scoreSittings(run []candidate) (scores []float64) {
+	for i := range run {
+		if i+1 == len(run) || run[i+1].at.Sub(run[i].at).Abs() > longPause {
+			sitting := run[len(scores) : i+1]
+			scores = append(scores, slices.Repeat([]float64{s.scoreTogether(sitting)}, len(sitting))...)
 		}
 	}
-	return best
+	return scores
+}
+
+// scoreTogether scores passages as one that has the words of all, and the meaning of the closest.
+func (s *scorer) scoreTogether(passages []candidate) (score float64) {
+	highest := func(values map[passageID]float64) (value float64) {
+		for _, c := range passages {
+			value = max(value, values[c.id])
+		}
+		return value
+	}
+	for _, t := range s.terms {
+		score += t.rarity * highest(t.weights) / s.best
+	}
+	return score + max(highest(s.closeness.scores), s.closeness.usual)
 }
 
 // worth is the factor for what a passage is.
-func (s *scorer) worth(c candidate) float64 {
-	worth := s.standing(c.id)
-	if c.asks {
-		worth *= shortQuestion
+func (s *scorer) worth(c candidate, next passageID) float64 {
+	const longestAside = 200
+	goesOn := c.id.kind() == kindReply && next.kind() == kindReply && next.source() != c.id.source()
+	switch {
+	case goesOn && c.bytes < longestAside:
+		return aside
+	case c.asks:
+		return shortQuestion
 	}
-	return worth
+	return s.standing(c.id)
+}
+
+// inRankOrder sorts passages, such that one long message does not take all the places.
+func inRankOrder(passages iter.Seq[candidate]) []candidate {
+	ranked := slices.SortedFunc(passages, bestFirst)
+	better := map[int64]float64{}
+	for i, c := range ranked {
+		ranked[i].score *= math.Pow(sameSource, better[c.id.source()])
+		better[c.id.source()]++
+	}
+	slices.SortFunc(ranked, bestFirst)
+	return ranked
+}
+
+func bestFirst(a, b candidate) int {
+	return cmp.Or(cmp.Compare(b.score, a.score), b.at.Compare(a.at), cmp.Compare(b.id, a.id))
 }
 
 func keysOf[K comparable, V any](m map[K]V) []K { return slices.Collect(maps.Keys(m)) }
@@ -221,7 +260,7 @@ func bestKeys(scores map[passageID]float64, n int) []passageID {
 	for id, score := range scores {
 		all = append(all, candidate{id: id, score: score})
 	}
-	slices.SortFunc(all, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.id, a.id)) })
+	slices.SortFunc(all, bestFirst)
 	ids := make([]passageID, min(n, len(all)))
 	for i := range ids {
 		ids[i] = all[i].id
