@@ -15,39 +15,40 @@ import (
 	"lcmd/store"
 )
 
-// The latest sessions that are not told have a line each, up to so many.
-const mostListed = 6
+// So many of the latest sessions that are not told have a line each, and up to mostEarlier of those are the branch's.
+const mostListed, mostEarlier = 6, 3
 
 // contents are the sessions of a briefing, in its order.
 type contents struct {
 	// own is the session that is being briefed, oldest stay first. It is nil for a new one.
 	own []stay
-	// told are the other sessions of the branch, and listed further ones that are recent.
-	told, listed  []stay
-	rules, vetoes []quote
+	// told are the branch's latest other sessions, and earlier the rest of them. listed are the recent ones of other branches.
+	told, earlier, listed []stay
+	rules                 []standingRule
+	vetoes                []quote
 }
 
 func contentsOf(request Request, p past) (c contents) {
-	var others []stay
+	var here, elsewhere []stay
 	for _, s := range p.stays {
-		if s.ID == request.Session {
+		switch {
+		case s.ID == request.Session:
 			c.own = slices.Insert(c.own, 0, s)
-		} else {
-			others = append(others, s)
+		case s.branch() == request.Project.Branch:
+			here = append(here, s)
+		default:
+			elsewhere = append(elsewhere, s)
 		}
 	}
-	room := len(depths) - min(len(c.own), 1)
-	for _, s := range others {
-		if s.branch() == request.Project.Branch && len(c.told) < room {
-			c.told = append(c.told, s)
-		}
-	}
+	c.told = first(here, len(depths)-min(len(c.own), 1))
+	c.earlier = here[len(c.told):]
 	// A new branch most often goes on from the work that came last.
-	if c.told == nil && c.own == nil && others != nil {
-		c.told = others[:1]
+	if here == nil && c.own == nil {
+		c.told = first(elsewhere, 1)
 	}
-	for _, s := range others {
-		if len(c.listed) < mostListed && !hasSession(c.told, s.Session) && !hasSession(c.listed, s.Session) {
+	lines := mostListed - min(len(c.earlier), mostEarlier)
+	for _, s := range elsewhere {
+		if len(c.listed) < lines && !hasSession(c.told, s.Session) && !hasSession(c.listed, s.Session) {
 			c.listed = append(c.listed, s)
 		}
 	}
@@ -61,12 +62,15 @@ func hasSession(stays []stay, session store.Session) bool {
 
 // conversations lists all that may be quoted from, those that are quoted most first.
 func (c contents) conversations(p past) (ids []int64) {
-	stays := slices.Concat(c.own, c.told, p.included, c.listed)
+	stays := slices.Concat(c.own, c.told, p.included, c.listed, first(c.earlier, mostEarlier))
 	for _, s := range c.told {
 		stays = append(stays, p.beginningOf(s))
 	}
-	for _, q := range slices.Concat(c.vetoes, c.rules) {
+	for _, q := range c.vetoes {
 		stays = append(stays, q.stay)
+	}
+	for _, rule := range c.rules {
+		stays = append(stays, rule.from.stay)
 	}
 	for _, s := range stays {
 		if !slices.Contains(ids, s.in.ID) {
@@ -108,7 +112,7 @@ type writer struct {
 
 func (r *reader) compose(ctx context.Context, request Request, p past) (_ string, err error) {
 	c := contentsOf(request, p)
-	c.rules, err = r.latestRules(ctx, p.stays)
+	c.rules, err = r.standingRules(ctx, p.stays)
 	if err != nil {
 		return "", err
 	}
@@ -145,10 +149,11 @@ func (w *writer) preamble() string {
 
 // sections returns all but the course of each session, for which the accounts have the notes.
 func (w *writer) sections(ctx context.Context, c contents) (sections []*section, accounts []*account, err error) {
-	rules, ruleErr := w.ruleSection(ctx, c.rules)
+	rules := w.ruleSection(c.rules)
 	vetoes, vetoErr := w.vetoSection(ctx, c.vetoes)
-	listed, listErr := w.listSection(ctx, c.listed)
-	if err := cmp.Or(ruleErr, vetoErr, listErr); err != nil {
+	listed, listErr := w.listSection(ctx, "Other recent sessions", c.listed)
+	earlier, earlierErr := w.listSection(ctx, earlierHeading(len(c.earlier)), first(c.earlier, mostEarlier))
+	if err := cmp.Or(vetoErr, listErr, earlierErr); err != nil {
 		return nil, nil, err
 	}
 	if c.own != nil {
@@ -170,15 +175,25 @@ func (w *writer) sections(ctx context.Context, c contents) (sections []*section,
 		}
 		sections, accounts = append(sections, other.section), append(accounts, other)
 	}
-	return append(sections, listed), accounts, nil
+	return append(sections, earlier, listed), accounts, nil
+}
+
+func earlierHeading(sessions int) string {
+	if sessions > mostEarlier {
+		return fmt.Sprintf("Earlier sessions on this branch, the latest %d of %d", mostEarlier, sessions)
+	}
+	return "Earlier sessions on this branch"
 }
 
 // listSection gives each session one line.
-func (w *writer) listSection(ctx context.Context, stays []stay) (*section, error) {
+func (w *writer) listSection(ctx context.Context, heading string, stays []stay) (*section, error) {
 	const requestTokens = 20
-	list := newSection("Other recent sessions")
+	list := newSection(heading)
 	for _, s := range stays {
-		text := fmt.Sprintf("%s, %s %s", w.day(s.Last), nameOf(s.Session), w.where(s.branch()))
+		text := w.day(s.Last) + ", " + nameOf(s.Session)
+		if s.branch() != w.Project.Branch {
+			text += " " + onBranch(s.branch())
+		}
 		opening, err := w.opening(ctx, s, requestTokens)
 		if err != nil {
 			return nil, err
@@ -193,7 +208,7 @@ func (w *writer) listSection(ctx context.Context, stays []stay) (*section, error
 
 // opening returns the start of a stay's first request, or "".
 func (w *writer) opening(ctx context.Context, s stay, room int) (string, error) {
-	statements, err := w.statementsIn(ctx, s, source{Message: s.Opening})
+	statements, err := w.statements(ctx, []quote{{source{Message: s.Opening}, s}}, w.known)
 	if statements == nil {
 		return "", err
 	}
@@ -204,24 +219,23 @@ func (w *writer) opening(ctx context.Context, s stay, room int) (string, error) 
 	return head + cite(statements[0].Origin), nil
 }
 
-func (w *writer) statementsIn(ctx context.Context, s stay, from source) ([]ledger.Statement, error) {
-	passages, err := w.read(ctx, s, from.ids())
-	return ledger.Of(content.Masked(passages, w.known.Hide)).Statements, err
-}
-
 func (w *writer) day(t time.Time) string { return t.In(w.Zone).Format(time.DateOnly) }
 
 func cite(from ledger.Origin) string { return " [" + content.MessageID(from.MessageID) + "]" }
 
-// nameOf has as much of a session's id as it takes to select it. Codex starts its ids with the time, which tells less.
+// nameOf has as much of a session's id as it takes to select it.
 func nameOf(s store.Session) string {
-	if s.Host == store.HostClaudeCode && len(s.ID) == uuidLength {
+	const uuidLength, versionAt = 36, 14
+	switch {
+	case len(s.ID) != uuidLength:
+	case s.ID[versionAt] == '7':
+		// Such an id starts with the time, in milliseconds.
+		s.ID = s.ID[:versionAt-1]
+	default:
 		s.ID = s.ID[:8]
 	}
 	return fmt.Sprintf("%.20s session %.64s", s.Host, s.ID)
 }
-
-const uuidLength = 36
 
 func (w *writer) where(branch string) string {
 	if branch == w.Project.Branch && branch != claudecode.NoBranch {

@@ -21,7 +21,7 @@ import (
 const Folder = "briefing"
 
 // A change to what is marked, as by a new rule of the ledger, must raise this.
-const indexFormat = 3
+const indexFormat = 4
 
 // index says which messages matter to a briefing, so that it need not read the rest.
 // It holds no text: what is shown is read, and masked, as it stands in the database then.
@@ -53,8 +53,11 @@ type visit struct {
 	// Talk is what was said. Work and Plans are the calls and results of which the ledger made something.
 	Talk, Work, Plans []int64
 	// BeforeCalls is the talk that a tool call followed.
-	BeforeCalls   []int64
-	Rules, Vetoes []source
+	BeforeCalls []int64
+	// Withdrawals have the form of taking a rule back, as many that do nothing of the kind have too.
+	Rules, Withdrawals, Vetoes []source
+	// LastSaid is the user's last message, or 0.
+	LastSaid int64
 	// Awaited are the calls whose results are still to come.
 	Awaited []int64
 	// followsGap is set if its first messages may not have been read.
@@ -62,7 +65,11 @@ type visit struct {
 }
 
 // source is a message, with the call that it answers, if any.
-type source struct{ Call, Message int64 }
+type source struct {
+	Call, Message int64
+	// Previous is set for a statement: the one that the user made before it.
+	Previous int64
+}
 
 func (s source) ids() []int64 {
 	if s.Call == 0 {

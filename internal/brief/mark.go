@@ -3,6 +3,7 @@ package brief
 import (
 	"slices"
 
+	"lcmd/internal/chatrules"
 	"lcmd/internal/ledger"
 	"lcmd/internal/message"
 )
@@ -21,26 +22,34 @@ func (v *visit) mark(passages []message.Passage) {
 	callOf := v.markTurns(passages)
 	entries := ledger.Of(passages)
 	for _, s := range entries.Statements {
-		from := source{callOf[s.MessageID], s.MessageID}
-		v.Talk = append(v.Talk, from.ids()...)
-		if s.Kind == ledger.Veto {
-			v.Vetoes = append(v.Vetoes, from)
-		} else if v.Opening == 0 && from.Call == 0 && s.CanOpen() {
-			v.Opening = s.MessageID
-		}
-		if s.Rules() != nil {
-			v.Rules = append(v.Rules, from)
-		}
+		v.markStatement(s, source{Call: callOf[s.MessageID], Message: s.MessageID, Previous: v.LastSaid})
 	}
 	for _, result := range resultsIn(entries.Work) {
-		v.Work = append(v.Work, source{callOf[result], result}.ids()...)
+		v.Work = append(v.Work, source{Call: callOf[result], Message: result}.ids()...)
 	}
 	v.Talk = newest(inOrder(v.Talk), mostTalk)
 	v.BeforeCalls = newest(inOrder(v.BeforeCalls), mostTalk)
 	v.Work = newest(inOrder(v.Work), mostWork)
 	v.Plans = newest(inOrder(v.Plans), mostPlans)
 	v.Rules = newest(v.Rules, mostSources)
+	v.Withdrawals = newest(v.Withdrawals, mostSources)
 	v.Vetoes = newest(v.Vetoes, mostSources)
+}
+
+func (v *visit) markStatement(s ledger.Statement, from source) {
+	v.LastSaid = s.MessageID
+	v.Talk = append(v.Talk, from.ids()...)
+	if s.Kind == ledger.Veto {
+		v.Vetoes = append(v.Vetoes, from)
+	} else if v.Opening == 0 && from.Call == 0 && s.CanOpen() {
+		v.Opening = s.MessageID
+	}
+	notable := chatrules.NotableSentences(s.Text)
+	if slices.ContainsFunc(notable, ledger.IsRule) {
+		v.Rules = append(v.Rules, from)
+	} else if len(notable) > 0 {
+		v.Withdrawals = append(v.Withdrawals, from)
+	}
 }
 
 // markTurns notes what was said and planned, and the calls that are left open. It maps each result to its call.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"lcmd/internal/content"
 	"lcmd/internal/message"
@@ -12,11 +13,12 @@ import (
 // Reading a passage takes about as long as this many bytes of it do.
 const passageOverhead = 150
 
-// read returns the passages of some of a stay's messages, not yet masked.
-func (r *reader) read(ctx context.Context, s stay, ids []int64) ([]message.Passage, error) {
-	passages, err := r.passages(ctx, ids)
-	// Only the recent outlines have been checked, and the others may be those of a database that has been replaced.
-	return slices.DeleteFunc(passages, func(p message.Passage) bool { return p.Session != "" && p.Session != s.ID }), err
+// among returns a copy of the passages that belong to some of the stay's messages.
+func (s stay) among(passages []message.Passage, ids []int64) []message.Passage {
+	return slices.DeleteFunc(slices.Clone(passages), func(p message.Passage) bool {
+		// Only the recent outlines have been checked, and the others may be those of a database that has been replaced.
+		return !slices.Contains(ids, p.MessageID) || p.Session != "" && p.Session != s.ID
+	})
 }
 
 // readStay returns the masked passages of a stay's first request, and about reach bytes of its newest talk, work and plans.
@@ -31,14 +33,39 @@ func (w *writer) readStay(ctx context.Context, s stay, reach int, withWork bool)
 			return nil, err
 		}
 	}
+	return w.inTurns(s, byMessage), nil
+}
+
+// inTurns puts messages in order and masks them. It leaves out the short remarks between the calls of work that has ended.
+func (w *writer) inTurns(s stay, byMessage map[int64][]message.Passage) (passages []message.Passage) {
+	var lastWord int64
+	for _, id := range s.Talk {
+		if !s.isBeforeCall(id) {
+			lastWord = id
+		}
+	}
 	for _, id := range slices.Sorted(maps.Keys(byMessage)) {
-		passages = append(passages, content.Masked(byMessage[id], w.known.Hide)...)
+		own := byMessage[id]
+		if s.isBeforeCall(id) && id < lastWord {
+			own = slices.DeleteFunc(own, isShortRemark)
+		}
+		passages = append(passages, content.Masked(own, w.known.Hide)...)
 		// By the call that follows, the ledger tells work from chat, and the summarizer tells narration from an answer.
-		if _, isBeforeCall := slices.BinarySearch(s.BeforeCalls, id); isBeforeCall {
+		if s.isBeforeCall(id) {
 			passages = append(passages, message.Passage{Kind: message.ToolCall, CallID: "unread"})
 		}
 	}
-	return passages, nil
+	return passages
+}
+
+func (s stay) isBeforeCall(id int64) bool {
+	_, isListed := slices.BinarySearch(s.BeforeCalls, id)
+	return isListed
+}
+
+func isShortRemark(p message.Passage) bool {
+	const longest = 160
+	return p.Kind == message.Assistant && utf8.RuneCountInString(p.Text) < longest
 }
 
 // readNewest adds messages to byMessage, from the last of ids back, until they have filled reach.
@@ -46,7 +73,7 @@ func (w *writer) readNewest(ctx context.Context, s stay, ids []int64, reach int,
 	for len(ids) > 0 && reach > 0 {
 		some := newest(ids, content.Batch)
 		ids = ids[:len(ids)-len(some)]
-		passages, err := w.read(ctx, s, some)
+		passages, err := w.passages(ctx, some)
 		if err != nil {
 			return err
 		}
@@ -54,9 +81,8 @@ func (w *writer) readNewest(ctx context.Context, s stay, ids []int64, reach int,
 			if reach <= 0 {
 				break
 			}
-			own := slices.DeleteFunc(slices.Clone(passages), func(p message.Passage) bool { return p.MessageID != id })
-			byMessage[id] = own
-			reach -= weightOf(own)
+			byMessage[id] = s.among(passages, []int64{id})
+			reach -= weightOf(byMessage[id])
 		}
 	}
 	return nil

@@ -117,12 +117,12 @@ func (r *reader) read(ctx context.Context, mark *Bookmark) (map[string]*Book, er
 	books := map[string]*Book{}
 	next := Bookmark{Last: last, Owners: r.Owners}
 	for _, t := range turns {
-		c := r.chats[t.conversation]
+		c := r.chats[t.Conversation]
 		if books[c.file] == nil {
 			books[c.file] = &Book{others: c.others}
 		}
-		if matters := books[c.file].add(t); matters {
-			next.Noted = append(next.Noted, t.message)
+		if matters := books[c.file].Add(t); matters {
+			next.Noted = append(next.Noted, t.Message)
 		}
 	}
 	for _, c := range r.chats {

@@ -11,17 +11,22 @@ import (
 	"lcmd/store/history"
 )
 
-// turn is a message of the owner's, with those of its sentences that give a rule or may withdraw one.
-type turn struct {
-	message, conversation int64
-	at                    time.Time
-	sentences             []string
-	// previous is the message that the owner sent before it.
-	previous int64
+// Turn is a message of the owner's, with its NotableSentences.
+type Turn struct {
+	Message, Conversation int64
+	At                    time.Time
+	Sentences             []string
+	// Previous is the message that the owner sent before it.
+	Previous int64
+}
+
+// NotableSentences returns those of a typed text that are the owner's own, and give a rule or may withdraw one.
+func NotableSentences(text string) []string {
+	return slices.DeleteFunc(ownSentences(text), func(s string) bool { return !ledger.IsRule(s) && !mayWithdraw(s) })
 }
 
 // turnsOfNote returns those of the messages that have such a sentence, in the order in which they were sent.
-func (r *reader) turnsOfNote(ctx context.Context, ids []int64) (turns []turn, err error) {
+func (r *reader) turnsOfNote(ctx context.Context, ids []int64) (turns []Turn, err error) {
 	const atOnce = 64
 	for chunk := range slices.Chunk(ids, atOnce) {
 		messages, err := r.db.Messages(ctx, chunk)
@@ -33,38 +38,33 @@ func (r *reader) turnsOfNote(ctx context.Context, ids []int64) (turns []turn, er
 			if err != nil {
 				return nil, err
 			}
-			if len(t.sentences) > 0 {
+			if len(t.Sentences) > 0 {
 				turns = append(turns, t)
 			}
 		}
 	}
-	slices.SortStableFunc(turns, func(a, b turn) int { return a.at.Compare(b.at) })
+	slices.SortStableFunc(turns, func(a, b Turn) int { return a.At.Compare(b.At) })
 	return turns, nil
 }
 
-func (r *reader) turnOf(ctx context.Context, m store.Message) (turn, error) {
+func (r *reader) turnOf(ctx context.Context, m store.Message) (Turn, error) {
 	if _, isOwners := r.chats[m.Conversation]; !isOwners || !m.Content.IsWhole() {
-		return turn{}, nil
+		return Turn{}, nil
 	}
 	typed := message.TypedIn(r.passages.Message(m))
-	t := turn{message: m.ID, conversation: m.Conversation, at: m.At.In(r.Zone)}
-	for _, sentence := range ownSentences(typed.Text) {
-		if ledger.IsRule(sentence) || mayWithdraw(sentence) {
-			t.sentences = append(t.sentences, sentence)
-		}
-	}
-	if t.sentences == nil {
-		return turn{}, nil
+	t := Turn{Message: m.ID, Conversation: m.Conversation, At: m.At.In(r.Zone), Sentences: NotableSentences(typed.Text)}
+	if len(t.Sentences) == 0 {
+		return Turn{}, nil
 	}
 	isOwners, err := r.isByOwner(ctx, m, typed.SenderIDs)
 	if err != nil || !isOwners {
-		return turn{}, err
+		return Turn{}, err
 	}
 	isHeartbeat, err := r.opensHeartbeat(ctx, m)
 	if err != nil || isHeartbeat {
-		return turn{}, err
+		return Turn{}, err
 	}
-	t.previous, err = r.db.UserMessageBefore(ctx, m.Conversation, int64(m.Seq))
+	t.Previous, err = r.db.UserMessageBefore(ctx, m.Conversation, int64(m.Seq))
 	return t, err
 }
 

@@ -22,14 +22,14 @@ func mayWithdraw(sentence string) bool {
 	return hasForm && !affirmations.In(sentence) && !prose.IsQuestion(sentence) && !ledger.IsForOnce(sentence)
 }
 
-// add enters the owner's next turn, and reports whether that has changed the book.
-func (b *Book) add(t turn) (matters bool) {
-	for _, sentence := range t.sentences {
+// Add enters the owner's next Turn, and reports whether that has changed the book.
+func (b *Book) Add(t Turn) (matters bool) {
+	for _, sentence := range t.Sentences {
 		var ended []*Rule
 		if mayWithdraw(sentence) {
 			ended = b.withdrawnBy(sentence, t)
 		}
-		rule := &Rule{Text: sentence, Message: t.message, At: t.at, conversation: t.conversation, subject: subjectOf(sentence)}
+		rule := &Rule{Text: sentence, Message: t.Message, At: t.At, conversation: t.Conversation, subject: subjectOf(sentence)}
 		// "From now on you may …" only lifts a ban, where there is one.
 		if ended == nil && ledger.IsRule(sentence) && b.isNew(rule) {
 			ended = b.replacedBy(rule)
@@ -37,7 +37,7 @@ func (b *Book) add(t turn) (matters bool) {
 			matters = true
 		}
 		for _, old := range ended {
-			old.WithdrawnBy = t.message
+			old.WithdrawnBy = t.Message
 			matters = true
 		}
 	}
@@ -69,7 +69,7 @@ func (b *Book) replacedBy(rule *Rule) []*Rule {
 	})
 }
 
-func (b *Book) withdrawnBy(sentence string, t turn) []*Rule {
+func (b *Book) withdrawnBy(sentence string, t Turn) []*Rule {
 	about := subjectOf(sentence, retractions, permissions, releases, ruleNames)
 	isRetraction := retractions.In(sentence)
 	namesRule := isRetraction && ruleNames.In(sentence)
@@ -87,9 +87,9 @@ func (b *Book) withdrawnBy(sentence string, t turn) []*Rule {
 }
 
 // lastGiven returns what "Scratch that" takes back: the last rule, if the owner has said nothing since or calls it a rule.
-func (b *Book) lastGiven(t turn, namesRule bool) []*Rule {
+func (b *Book) lastGiven(t Turn, namesRule bool) []*Rule {
 	rules := b.standing(func(rule *Rule) bool {
-		return rule.conversation == t.conversation && (namesRule || rule.Message == t.previous || rule.Message == t.message)
+		return rule.conversation == t.Conversation && (namesRule || rule.Message == t.Previous || rule.Message == t.Message)
 	})
 	return rules[max(len(rules)-1, 0):]
 }

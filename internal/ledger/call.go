@@ -54,6 +54,7 @@ var (
 		"invokeagent": Delegates, "codebaseinvestigator": Delegates, "sessionsspawn": Delegates, "subagents": Delegates,
 		"skill": Reads, "lsp": Reads, "enterplanmode": Reads, "process": Reads, "bashoutput": Reads, "image": Reads,
 		"heartbeatrespond": Reads, "browser": Reads, "sessionsyield": Reads,
+		"taskstop": Reads, "killshell": Reads,
 		"writestdin": Reads, "wait": Reads, "activateskill": Reads, "clihelp": Reads, "updatetopic": Reads, "completetask": Reads,
 	}
 	// readingWords in a tool's name, or as its action, say that it only looks.

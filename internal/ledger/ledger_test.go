@@ -211,12 +211,3 @@ func TestOnlyWhatIsTypedDuringWorkIsARequest(t *testing.T) {
 		t.Errorf("got %v and %v", statements[0].Kind, statements[20].Kind)
 	}
 }
-
-func TestRules(t *testing.T) {
-	s := Statement{Text: "Fix the cart. And never deploy on Fridays.\n- From now on, write dates in full.\n" +
-		"I never saw it. Must we always wait?"}
-	want := []string{"And never deploy on Fridays.", "From now on, write dates in full."}
-	if got := s.Rules(); !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
-	}
-}

@@ -39,18 +39,6 @@ var (
 	verbEndings   = prose.Entries(wordLists, "verb ending")
 )
 
-// Rules returns the sentences of a statement that are meant to hold beyond the task at hand.
-func (s Statement) Rules() (rules []string) {
-	for line := range strings.SplitSeq(s.Text, "\n") {
-		for sentence := range prose.Sentences(prose.WithoutBullet(line)) {
-			if IsRule(sentence) {
-				rules = append(rules, sentence)
-			}
-		}
-	}
-	return rules
-}
-
 // anyLasting has each entry that can make an order last. Most sentences have none, and are spared the rest.
 var anyLasting = prose.ReadList(wordLists, "rule label", "rule opener", "after the verb", "obligation", "from now on",
 	"each time", "preference", "wherever", "lasting", "lasting, unspaced")
