@@ -63,6 +63,8 @@ func (f Finder) Tend(ctx context.Context, conversations []int64) error {
 		isBehind, err := s.isBehind(ctx)
 		if err == nil && isBehind {
 			_, _, err = s.run(ctx)
+			// However short it is, the next night is not to search it again.
+			f.Cache.keep(s.path, s.findings)
 		}
 		if err != nil {
 			return err

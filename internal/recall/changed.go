@@ -2,6 +2,7 @@ package recall
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -9,10 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"lcmd/internal/content"
 	"lcmd/internal/files"
 	"lcmd/internal/gitdir"
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/ledger"
+	"lcmd/internal/message"
 	"lcmd/store"
 	"lcmd/store/history"
 )
@@ -26,22 +29,21 @@ func (l *Library) whoChanged(ctx context.Context, f history.Filter, all []Sessio
 	}
 	byConversation := map[int64][]string{}
 	bySession := map[store.Session][]string{}
-	for _, call := range calls {
-		passages, err := l.passages(ctx, []int64{call.Message, call.Result})
+	for some := range slices.Chunk(calls, content.Batch) {
+		changes, err := l.changesBy(ctx, some)
 		if err != nil {
 			return nil, err
 		}
-		paths := wanted.among(ledger.Of(passages).Files)
-		if paths == nil {
-			continue
-		}
-		sessions, err := l.db.SessionsOf(ctx, []int64{call.Message})
+		sessions, err := l.db.SessionsOf(ctx, slices.Collect(maps.Keys(changes)))
 		if err != nil {
 			return nil, err
 		}
-		session := sessions[call.Message]
-		bySession[session] = append(bySession[session], paths...)
-		byConversation[call.Conversation] = append(byConversation[call.Conversation], paths...)
+		for _, call := range some {
+			paths := wanted.among(changes[call.Message])
+			session := sessions[call.Message]
+			bySession[session] = append(bySession[session], paths...)
+			byConversation[call.Conversation] = append(byConversation[call.Conversation], paths...)
+		}
 	}
 	for i, s := range all {
 		paths := bySession[s.Session]
@@ -51,6 +53,34 @@ func (l *Library) whoChanged(ctx context.Context, f history.Filter, all []Sessio
 		all[i].Changed = slices.Compact(slices.Sorted(slices.Values(paths)))
 	}
 	return slices.DeleteFunc(all, func(s Session) bool { return len(s.Changed) == 0 }), nil
+}
+
+// changesBy returns the files that some calls changed, by the calls' messages. It reads no result of a call that only looked.
+func (l *Library) changesBy(ctx context.Context, calls []history.Call) (map[int64][]ledger.File, error) {
+	var messages []int64
+	for _, call := range calls {
+		messages = append(messages, call.Message)
+	}
+	passages, err := l.passages(ctx, slices.Compact(messages))
+	if err != nil {
+		return nil, err
+	}
+	passages = slices.DeleteFunc(passages, func(p message.Passage) bool {
+		return p.Kind != message.ToolCall || ledger.CallOf(p).Use == ledger.Reads
+	})
+	changes := map[int64][]ledger.File{}
+	for _, call := range calls {
+		own := slices.DeleteFunc(slices.Clone(passages), func(p message.Passage) bool { return p.MessageID != call.Message })
+		if len(own) == 0 {
+			continue
+		}
+		result, err := l.passages(ctx, []int64{call.Result})
+		if err != nil {
+			return nil, err
+		}
+		changes[call.Message] = append(changes[call.Message], ledger.Of(append(own, result...)).Files...)
+	}
+	return changes, nil
 }
 
 // wantedFile is a path as the user gave it. A relative one may be the end of any path, as checkouts move.

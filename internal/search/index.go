@@ -45,7 +45,7 @@ func (ix Index) open(mode sqlite.Mode) (*sql.DB, error) {
 	}
 	db.SetMaxOpenConns(1)
 	var format int
-	_, err = db.Exec(`PRAGMA busy_timeout = 5000; PRAGMA cache_size = -8000`)
+	_, err = db.Exec(`PRAGMA busy_timeout = 5000; PRAGMA cache_size = -2000`)
 	if err == nil && mode == sqlite.Write {
 		err = sqlite.InTx(context.Background(), db, ix.startIfEmpty)
 	}

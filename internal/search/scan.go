@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -45,24 +46,32 @@ func (r *run) scanSummaries(ctx context.Context, m matcher, ids []string) error 
 }
 
 func (r *run) scanMessages(ctx context.Context, m matcher, span history.Span) error {
-	if r.Role != "" {
-		return r.eachMessage(ctx, span, r.remaining(), func(_ history.Outline, message store.Message) error {
-			matches, err := r.matchTogether(ctx, m, r.ofKinds(message, content.BlocksOf(message)))
-			if matches {
-				r.offer(Hit{Type: content.TypeMessage, MessageID: message.ID, At: message.At})
-			}
-			return err
-		})
-	}
 	messages, err := r.db.Scan(ctx, span, r.remaining())
+	var matching []int64
 	for i := 0; i < len(messages) && err == nil; i++ {
 		m.reset()
 		err = r.Content.EachText(ctx, &messages[i], m.feed)
-		if m.matches() {
+		if m.matches() && r.Role == "" {
 			r.offer(Hit{Type: content.TypeMessage, MessageID: messages[i].ID, At: messages[i].At})
+		} else if m.matches() {
+			matching = append(matching, messages[i].ID)
 		}
 	}
+	for _, again := range history.SpansOf(matching) {
+		err = cmp.Or(err, r.scanRole(ctx, m, again))
+	}
 	return err
+}
+
+// scanRole offers the messages that match in what the request's role wrote, which takes longer to find out.
+func (r *run) scanRole(ctx context.Context, m matcher, span history.Span) error {
+	return r.eachMessage(ctx, span, history.Filter{}, func(_ history.Outline, message store.Message) error {
+		matches, err := r.matchTogether(ctx, m, r.ofKinds(message, content.BlocksOf(message)))
+		if matches {
+			r.offer(Hit{Type: content.TypeMessage, MessageID: message.ID, At: message.At})
+		}
+		return err
+	})
 }
 
 // ofKinds returns what counts of a message's blocks, with speech first.

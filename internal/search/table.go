@@ -3,7 +3,8 @@ package search
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
+
+	"lcmd/internal/sqlite"
 )
 
 // The private index has these tables, and so has the scratch index of what it lacks.
@@ -35,7 +36,7 @@ func asJSON(value any) string {
 func among[T ~int64](column string, numbers []T) string { return "+" + isIn(column, numbers) }
 
 func isIn[T ~int64](column string, numbers []T) string {
-	return column + " IN (" + strings.Trim(asJSON(append([]T{}, numbers...)), "[]") + ")"
+	return column + " IN " + sqlite.Numbers(numbers)
 }
 
 // sourceOf is SQL for the source of the passage whose id is in a column.

@@ -5,6 +5,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -138,4 +140,15 @@ func Column[T any](q Querier, query string, args ...any) ([]T, error) {
 	var value T
 	err := Each(q, query, args, []any{&value}, func() { values = append(values, value) })
 	return values, err
+}
+
+// Numbers is SQL for a list of ids, after IN.
+func Numbers[T ~int64](ids []T) string {
+	// SQLite's parser takes some hundred bytes for each item, and a cached statement keeps them.
+	const mostParsed = 600
+	list, _ := json.Marshal(append([]T{}, ids...)) // numbers always encode
+	if len(ids) > mostParsed {
+		return "(SELECT value FROM json_each('" + string(list) + "'))"
+	}
+	return "(" + strings.Trim(string(list), "[]") + ")"
 }

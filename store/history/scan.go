@@ -47,7 +47,8 @@ func (h *Reader) Count(ctx context.Context, f Filter, after int64, most int) (n 
 // It leaves f's period to Scan.
 func (h *Reader) Spans(ctx context.Context, f Filter, after int64) (spans []Span, err error) {
 	if f.Conversations != nil || f.Messages != nil {
-		ids, err := conn.Column[int64](ctx, h.db, `SELECT message_id FROM messages WHERE `+f.namedAfter(after))
+		var ids tables.Integers
+		err := h.db.Scan(ctx, `SELECT group_concat(message_id) FROM messages WHERE `+f.namedAfter(after), nil, &ids)
 		slices.Sort(ids)
 		return SpansOf(ids), err
 	}

@@ -3,8 +3,9 @@ package conn
 import (
 	"database/sql"
 	"encoding/json"
-	"strings"
 	"time"
+
+	"lcmd/internal/sqlite"
 )
 
 // RowTime is the form of created_at and updated_at. lossless-claw sorts times as strings, so each column must get exactly its own form.
@@ -39,4 +40,4 @@ func JSONArray[T int64 | string](values []T) string {
 }
 
 // Numbers is SQL for a list of ids.
-func Numbers(ids []int64) string { return "(" + strings.Trim(JSONArray(ids), "[]") + ")" }
+func Numbers(ids []int64) string { return sqlite.Numbers(ids) }
