@@ -17,7 +17,7 @@ import (
 func (c Corpus) Rank(ctx context.Context, r Request, q *Question) (found Hits, err error) {
 	r.isQuestion = true
 	var ranked []candidate
-	reader := passageReader{Corpus: c, Request: r, matcher: q.matcher(ctx)}
+	reader := passageReader{Corpus: c, Request: r, matcher: q.matcher(ctx), hits: map[passageID]Hit{}}
 	err = c.withView(ctx, r, &q.FullText, func(v *view) (err error) {
 		reader.documents = v.documents
 		found.Skipped = describe(v.unreadable)
@@ -55,6 +55,8 @@ type passageReader struct {
 	documents map[int64]document
 	// known is nil if the hits are to be exact.
 	known *secrets.Known
+	// hits has those of the sources that have been read.
+	hits map[passageID]Hit
 }
 
 // read leaves out a passage that is gone, or that repeats a better one.
@@ -71,8 +73,8 @@ func (r *passageReader) read(ctx context.Context, ranked []candidate) (hits []Hi
 	hits = []Hit{}
 	seen := map[string]bool{"": true}
 	for _, c := range ranked {
-		h, err := r.hitOf(ctx, c)
-		if _, isUnreadable := errors.AsType[unreadableError](err); err != nil && !isUnreadable {
+		h, err := r.hitOf(ctx, c, ranked)
+		if err != nil {
 			return nil, false, err
 		}
 		if seen[h.Snippet] || r.Distinct && seen[h.Label()] || r.NeedsWords && h.End == 0 {
@@ -88,30 +90,57 @@ func (r *passageReader) read(ctx context.Context, ranked []candidate) (hits []Hi
 	return hits, false, nil
 }
 
-// cutFunc visits the passages of one source, masked unless known is nil.
-type cutFunc func(known *secrets.Known, visit func(passage) bool) error
-
-// hitOf gives no snippet if there is nothing to show.
-func (r *passageReader) hitOf(ctx context.Context, c candidate) (Hit, error) {
-	if d, isDocument := r.documents[c.id.source()]; isDocument {
-		p, err := r.choose(c.id, func(known *secrets.Known, visit func(passage) bool) error {
-			return r.cutDocument(ctx, d, known, visit)
-		})
-		return r.withSnippet(d.Hit, c, p), err
+// hitOf gives no snippet if there is nothing to show. A source may be huge, so it is read once for all of its ranked passages.
+func (r *passageReader) hitOf(ctx context.Context, c candidate, ranked []candidate) (Hit, error) {
+	if h, isRead := r.hits[c.id]; isRead {
+		return h, nil
 	}
-	messages, err := r.Content.Messages(ctx, r.Filter, c.id.source())
-	if len(messages) == 0 {
+	own := slices.DeleteFunc(slices.Clone(ranked), func(other candidate) bool { return other.id.source() != c.id.source() })
+	var ids []passageID
+	for _, other := range own {
+		ids = append(ids, other.id)
+	}
+	source, err := r.sourceNumbered(ctx, c.id.source())
+	if source == nil {
 		return Hit{}, err
 	}
+	chosen, err := r.choose(ids, source.cut)
+	if _, isUnreadable := errors.AsType[unreadableError](err); err != nil && !isUnreadable {
+		return Hit{}, err
+	}
+	for _, other := range own {
+		p := chosen[other.id]
+		r.hits[other.id] = r.withSnippet(source.hit(p), other, p)
+	}
+	return r.hits[c.id], nil
+}
+
+// source is a message or a document.
+type source struct {
+	cut cutFunc
+	// hit returns one with no snippet.
+	hit func(passage) Hit
+}
+
+// sourceNumbered returns nil for a message that is gone.
+func (r *passageReader) sourceNumbered(ctx context.Context, number int64) (*source, error) {
+	if d, isDocument := r.documents[number]; isDocument {
+		cut := func(known *secrets.Known, visit func(passage) bool) error { return r.cutDocument(ctx, d, known, visit) }
+		return &source{cut, func(passage) Hit { return d.Hit }}, nil
+	}
+	messages, err := r.Content.Messages(ctx, r.Filter, number)
+	if len(messages) == 0 {
+		return nil, err
+	}
 	m := messages[0]
-	p, err := r.choose(c.id, func(known *secrets.Known, visit func(passage) bool) error {
+	cut := func(known *secrets.Known, visit func(passage) bool) error {
 		blocks, err := r.Content.HiddenBlocks(ctx, known, m)
 		if err != nil {
 			return err
 		}
 		return cutMessage(ctx, r.Content, m, blocks, visit)
-	})
-	return r.withSnippet(hitIn(m, authored{p.block, c.id.kind()}), c, p), err
+	}
+	return &source{cut, func(p passage) Hit { return hitIn(m, authored{p.block, p.id.kind()}) }}, nil
 }
 
 // hitIn returns a hit in a block of a message, with no snippet.
@@ -125,52 +154,6 @@ func hitIn(m store.Message, b authored) Hit {
 		h.Role = store.RoleUser
 	}
 	return h
-}
-
-// choose returns a passage as it may be shown. A source is masked whole and only then cut, which
-// may move the cuts. If so, the passage is the one that matches best, and of those the nearest.
-func (r *passageReader) choose(id passageID, cut cutFunc) (chosen passage, err error) {
-	var stored passage
-	err = cut(nil, func(p passage) bool {
-		if p.id == id {
-			stored = p
-		}
-		return p.id < id
-	})
-	if err != nil || r.known == nil || stored.text == "" {
-		return stored, err
-	}
-	var masked []passage
-	isUnchanged := false
-	err = cut(r.known, func(p passage) bool {
-		isUnchanged = p.text == stored.text
-		if p.id.kind() == id.kind() {
-			masked = append(masked[max(len(masked)-mostMoved, 0):], p)
-		}
-		return !isUnchanged && p.id <= id
-	})
-	if isUnchanged || err != nil {
-		return stored, err
-	}
-	return r.bestOf(masked, stored), nil
-}
-
-// Masking rarely moves a passage by more places than this.
-const mostMoved = 32
-
-// bestOf returns nothing if all that matched in the stored passage is hidden: a hit would tell what that is.
-func (r *passageReader) bestOf(masked []passage, stored passage) (best passage) {
-	most := -1.0
-	for _, p := range slices.Backward(masked) {
-		if _, _, strength := r.matcher.locate(p.text); strength > most || strength == most && p.id == stored.id {
-			best = p
-			most = strength
-		}
-	}
-	if _, _, before := r.matcher.locate(stored.text); before > 0 && most <= 0 {
-		return passage{}
-	}
-	return best
 }
 
 func (r *passageReader) withSnippet(h Hit, c candidate, p passage) Hit {
