@@ -58,10 +58,18 @@ func (w *Work) addLook(call Call, result message.Passage) {
 
 func newestLooks(looks []Action) []Action { return looks[max(len(looks)-shownActions, 0):] }
 
-// RenderLooks tells what was last read, for a stretch of which there is nothing else to tell.
-func (w *Work) RenderLooks() string {
+// RenderMinor tells what was last run or read, for a stretch of which there is nothing else to tell.
+func (w *Work) RenderMinor() string {
+	var ran []Action
+	for _, call := range w.routine {
+		ran = append(ran, Action{Call: call})
+	}
+	l := newList("Ran", ran, shownActions)
+	if ran == nil {
+		l = newList("Only looked, lastly with", w.looks, shownActions)
+	}
 	var b strings.Builder
-	newList("Only looked, lastly with", w.looks, shownActions).write(&b)
+	l.write(&b)
 	return b.String()
 }
 

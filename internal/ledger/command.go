@@ -26,8 +26,8 @@ func (r *reader) addCommand(call Call, result message.Passage) {
 	}
 	switch hasFailed := hasFailed(result); {
 	case hasFailed && isCheck && check.Outcome != Unclear:
-	case slices.ContainsFunc(steps, step.publishes):
-		r.addPublishing(steps, result)
+	case slices.ContainsFunc(steps, step.hasEffect):
+		r.addEffects(steps, result)
 	case isCheck && steps[len(steps)-1].isFilter, commits != nil, onlyLook(steps):
 	case hasFailed:
 		r.addAction(actionOf(call.Gist(), result, true))
@@ -36,17 +36,17 @@ func (r *reader) addCommand(call Call, result message.Passage) {
 	}
 }
 
-// addPublishing notes the steps whose effect others see. A failure that may be a later step's is put down to them all.
-func (r *reader) addPublishing(steps []step, result message.Passage) {
+// addEffects notes the steps that had a lasting effect. A failure that may be a later step's is put down to them all.
+func (r *reader) addEffects(steps []step, result message.Passage) {
 	name := func(command string) string { return "`" + clip(command, commandTokens) + "`" }
 	var working []string
 	hasWorked := true
-	for _, s := range steps[slices.IndexFunc(steps, step.publishes):] {
+	for _, s := range steps[slices.IndexFunc(steps, step.hasEffect):] {
 		if s.works() {
 			working = append(working, s.String())
 		}
 		switch {
-		case !s.publishes(), s.isInDoubt:
+		case !s.hasEffect(), s.isInDoubt:
 		case s.hasWorked(result):
 			r.addAction(actionOf(name(s.String()), result, false))
 		default:
@@ -152,21 +152,4 @@ func moves(names []string) (files []File) {
 		files = append(files, file)
 	}
 	return files
-}
-
-// publishingWords, as a program's subcommand, say that others will see the effect.
-var publishingWords = strings.Fields("push publish deploy release merge create apply restart migrate upload")
-
-func (s step) publishes() bool {
-	const subcommands = 2
-	operands := s.operands()
-	if !s.works() || s.onlyPretends() || slices.ContainsFunc(operands, isReadingWord) {
-		return false
-	}
-	if operands[0] == "git" {
-		operands = operands[:min(len(operands), subcommands)]
-	}
-	return slices.ContainsFunc(operands[:min(len(operands), 1+subcommands)], func(word string) bool {
-		return slices.Contains(publishingWords, strings.TrimSuffix(word, ".sh"))
-	})
 }

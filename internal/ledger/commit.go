@@ -18,6 +18,8 @@ type Commit struct {
 	Amends bool
 	// FormerHash is that commit's, by which others may know it.
 	FormerHash string
+	// IsInNewRepository is set if the same command made the repository, as experiments do.
+	IsInNewRepository bool
 }
 
 const subjectTokens = 24
@@ -29,14 +31,12 @@ var (
 
 // commitsOf reads the commits from a command's output, as one may be made before a later step fails.
 func commitsOf(steps []step, result message.Passage) (commits []Commit) {
-	at := slices.IndexFunc(steps, func(s step) bool {
-		operands := s.operands()
-		return operands[0] == "git" && len(operands) > 1 && slices.Contains([]string{"commit", "cherry-pick", "revert"}, operands[1])
-	})
+	at := slices.IndexFunc(steps, func(s step) bool { return s.isGit("commit", "cherry-pick", "revert") })
 	if at < 0 {
 		return nil
 	}
 	commit := Commit{Origin: OriginOf(result), Amends: slices.Contains(steps[at].words, "--amend")}
+	commit.IsInNewRepository = slices.ContainsFunc(steps[:at], func(s step) bool { return s.isGit("init") })
 	for _, match := range commitLine().FindAllStringSubmatch(result.Text, -1) {
 		commit.Hash = strings.Clone(match[1])
 		commit.Subject = clipOutput(match[2], subjectTokens)
@@ -52,6 +52,14 @@ func commitsOf(steps []step, result message.Passage) (commits []Commit) {
 	}
 	commit.Subject = clip(subject, subjectTokens)
 	return []Commit{commit}
+}
+
+func (s step) isGit(subcommands ...string) bool {
+	if s.program() != "git" {
+		return false
+	}
+	operands := s.operands()
+	return len(operands) > 1 && slices.Contains(subcommands, operands[1])
 }
 
 // quietSubject returns the subject of a commit that prints nothing.

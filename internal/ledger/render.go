@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lcmd/internal/text/tokens"
 )
@@ -33,7 +34,7 @@ func (w *Work) Render(room int) string {
 	}
 	lists := []*list{
 		newList("Commits", w.Commits, longestList),
-		newList("Done with tools", done, shownActions),
+		newList("Done with tools", folded(done), shownActions),
 		newList("Failed", failed, shownFailures),
 		newList("Last checks", w.Checks, shownChecks),
 		newList("Tasks still open then", w.OpenTasks(), longestList),
@@ -58,6 +59,37 @@ func (w *Work) Render(room int) string {
 		l.write(&b)
 	}
 	return b.String()
+}
+
+// folded lets the last of many like actions, such as the replies to a review, stand for them all. One with an address stays.
+func folded(actions []Action) (kept []Action) {
+	const many = 3
+	alike := map[string]int{}
+	for _, action := range actions {
+		if action.Detail == "" {
+			alike[action.shape()]++
+		}
+	}
+	seen := map[string]int{}
+	for _, action := range actions {
+		shape := action.shape()
+		if alike[shape] < many || action.Detail != "" {
+			kept = append(kept, action)
+			continue
+		}
+		seen[shape]++
+		if seen[shape] == alike[shape] {
+			action.Call += fmt.Sprintf(" and %d like it", alike[shape]-1)
+			kept = append(kept, action)
+		}
+	}
+	return kept
+}
+
+// shape is a call up to its first quoted text, without its numbers.
+func (a Action) shape() string {
+	start, _, _ := strings.Cut(a.Call, `"`)
+	return strings.Join(strings.FieldsFunc(start, unicode.IsDigit), "")
 }
 
 // list is one line of the rendered work.
@@ -153,6 +185,8 @@ func (f File) String() string {
 func (c Commit) String() string {
 	text := strings.TrimSpace(c.Hash + " " + c.Subject)
 	switch {
+	case c.IsInNewRepository:
+		return text + " (in a new repository)"
 	case c.FormerHash != "":
 		return text + " (amended from " + c.FormerHash + ")"
 	case c.Amends:

@@ -168,10 +168,13 @@ func isOption(word string, letter rune) bool {
 }
 
 // onlyPretends holds for a step that tells of a program, or of what it would do.
-func (s step) onlyPretends() bool {
+func (s step) onlyPretends() bool { return s.hasAnyOf(pretendingOptions) }
+
+// hasAnyOf reports whether a step has one of the options, with or without a value after "=".
+func (s step) hasAnyOf(options []string) bool {
 	return slices.ContainsFunc(s.words, func(word string) bool {
 		option, _, _ := strings.Cut(word, "=")
-		return slices.Contains(pretendingOptions, option)
+		return slices.Contains(options, option)
 	})
 }
 

@@ -44,13 +44,15 @@ func between(previous, next *quote) string {
 	isNext := next.isFromSame(previous) && next.position == previous.position+1
 	text := ""
 	switch {
+	case previous.leadsToCode:
+		text = gap
 	case isNext:
 	case next.isFromSame(previous) && next.line == previous.line, previous.isItem && !previous.isLastOfBlock:
 		text = gap
 	case isLeadIn(previous.text) && (!next.isFromSame(previous) || next.needs == nil || next.isInBlockOf(previous)):
 		text = gap
 	}
-	isHeaded := isLeadIn(previous.text) && !next.isItem && !isLeadIn(next.text) && next.needs != nil
+	isHeaded := isLeadIn(previous.text) && !previous.leadsToCode && !next.isItem && !isLeadIn(next.text) && next.needs != nil
 	switch {
 	case !next.isFromSame(previous):
 		return text

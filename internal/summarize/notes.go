@@ -40,6 +40,8 @@ type quote struct {
 	// bullet is what its line starts with in a summary. A numbered item has its number in its text.
 	bullet string
 	isItem bool
+	// leadsToCode is set if it announces a block of code, which is not quoted.
+	leadsToCode bool
 	// isLastOfBlock is set if nothing in its block follows it.
 	isLastOfBlock bool
 	// leastPriority is raised if it may replace what an earlier summary says.

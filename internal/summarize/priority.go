@@ -2,6 +2,7 @@ package summarize
 
 import (
 	"slices"
+	"strings"
 
 	"lcmd/internal/ledger"
 	"lcmd/internal/text/prose"
@@ -65,14 +66,15 @@ func (c *candidate) repeatsAPattern(alike int) bool {
 
 // mayBeUpdate holds for a short, plain statement with a value or a change: "The dentist is on Thursday now."
 func (c *candidate) mayBeUpdate(alike int) bool {
-	const longest = 24
+	const longest, longestChoice = 24, 16
 	if c.weight == 0 || c.cost > longest || prose.IsQuestion(c.text) || !c.hasAny((*feature).isSubject) {
 		return false
 	}
 	if c.value != nil {
 		return alike <= mostAlike && (c.isChat() || c.source == concluded && isPlainValue(c.value.Term))
 	}
-	return c.isChat() && c.cues.hasAny(changeCue) && !c.cues.hasAny(courtesyCue|listenerCue)
+	tellsOfChange := c.cues.hasAny(changeCue) && !c.cues.hasAny(courtesyCue|listenerCue)
+	return c.isChat() && (tellsOfChange || c.opensWithChoice() && !strings.HasSuffix(c.text, "!") && c.cost <= longestChoice)
 }
 
 func (c *candidate) hasAny(is func(*feature) bool) bool { return slices.ContainsFunc(c.features, is) }

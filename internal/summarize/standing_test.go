@@ -38,3 +38,22 @@ func TestADecisionOutlastsRemarksThatOnlyLookLikeChanges(t *testing.T) {
 	notes.Follow(earlier)
 	mustHave(t, notes.Summary(Size{60, 60}), decision)
 }
+
+func TestAChoiceInPlainWordsIsKeptThoughNoEarlierSummaryIsInView(t *testing.T) {
+	const choice = "Postgres it is for the ledger, after all."
+	chat := new(talk).User(choice)
+	for _, thing := range strings.Fields("garden piano kayak novel fence attic choir sauna canoe quilt") {
+		chat.User("Yesterday my " + thing + " won a prize at the " + thing + "s fair in Lisbon.")
+	}
+	mustHave(t, summaryOf(chat, 80), choice)
+}
+
+func TestAStretchOfCommandsIsNotCalledIdle(t *testing.T) {
+	mustHave(t, summaryOf(new(talk).Run("./sync --all", "done"), 200), "Ran: `./sync --all`")
+}
+
+func TestAGapShowsWhereCodeWasAnnounced(t *testing.T) {
+	reply := "The cause is that the cache keeps stale prices, so I changed the lookup to this:\n```go\nfresh()\nprice()\n```\n" +
+		"Checkout now reads the price from the database on port 5433."
+	mustHave(t, summaryOf(new(talk).Assistant(reply), 400), "lookup to this: …\n")
+}

@@ -24,7 +24,7 @@ func IsBuiltins(summary string) bool { return strings.HasPrefix(summary, recordH
 // Summary returns builtin's summary.
 func (n *Notes) Summary(size Size) string {
 	r := n.rank()
-	record := cmp.Or(n.record(r, size, anyQuote), n.work.RenderLooks(), "(Nothing was said or changed here.)\n")
+	record := cmp.Or(n.record(r, size, anyQuote), n.work.RenderMinor(), "(Nothing was said or changed here.)\n")
 	return strings.TrimSpace(recordHeading + record + n.closingLine(r.subjects(), size))
 }
 

@@ -77,6 +77,9 @@ func (w *writing) endCode(code []string) {
 		w.addLine(code[0], leadInLevel)
 		return
 	}
+	if isAnnounced {
+		w.quotes[w.previous].leadsToCode = true
+	}
 	w.previous = none
 	w.isInList = false
 }
