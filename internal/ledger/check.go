@@ -60,6 +60,9 @@ func (s step) checkName() (name string, rest []string) {
 		return "", nil
 	}
 	operands := s.operands()
+	if s.isScript() && len(s.words) > 1 && strings.HasPrefix(s.words[1], "-") {
+		operands = operands[:1] // what follows a script's option is its value
+	}
 	for i, word := range operands[:min(len(operands), reach)] {
 		stem := word
 		if end := strings.IndexAny(word, ":-"); end > 0 {
@@ -78,6 +81,8 @@ func (s step) checkName() (name string, rest []string) {
 	}
 	return "", nil
 }
+
+func (s step) isScript() bool { return path.Ext(s.program()) == ".sh" }
 
 func (s step) isCheck() bool {
 	name, _ := s.checkName()

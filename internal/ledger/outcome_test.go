@@ -85,6 +85,7 @@ func TestWhatDidNotHappenIsNotTold(t *testing.T) {
 		{new(talk).Call("edit", `{"path":"a.md","oldText":"a","newText":"b"}`, `{"status":"error","error":"No match"}`), ""},
 		{new(talk).Run("git commit -qm one || true", "nothing to commit, working tree clean"), ""},
 		{new(talk).Run("git cherry-pick 1234567", "[main 7654321] "+order), "Commits: 7654321\n"},
+		{new(talk).Run("scripts/new-feature.sh --name test", "ok"), ""},
 		{new(talk).Run("npm publish --dry-run", "+ shop@1.0.0"), ""},
 		{new(talk).Run("git push 2>&1 | tail -1", "error: failed to push"), "Failed: `git push` (error: failed to push)\n"},
 		{new(talk).Run("pytest && git push", "Exit code 1\n1 failed in 0.2s"), "Last checks: `pytest` failed (1 failed in 0.2s)\n"},

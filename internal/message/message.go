@@ -2,6 +2,7 @@ package message
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"lcmd/internal/secrets"
@@ -53,6 +54,7 @@ func (r Reader) Message(m store.Message) []Passage {
 			continue
 		}
 		p.At = m.At.In(r.zone)
+		p.Text = withoutOwnDay(p)
 		p.MessageID = m.ID
 		p.Session = m.Session.ID
 		p.OpensConversation = m.Seq <= openingMessages
@@ -79,6 +81,14 @@ func (r Reader) cleaned(p Passage) Passage {
 		p.Text = cmp.Or(p.Text, NoOutput)
 	}
 	return p
+}
+
+// withoutOwnDay drops the time that OpenClaw puts before a user's words, unless it names another day than the message does.
+func withoutOwnDay(p Passage) string {
+	if p.Kind != User || !strings.HasPrefix(p.Text, "[") || !strings.HasPrefix(p.Text, p.At.Format("[Mon 2006-01-02 ")) {
+		return p.Text
+	}
+	return cmp.Or(withoutStamp(p.Text), p.Text)
 }
 
 // withholdPrivate takes out what stands in <private> tags, which may open in one block of a message and close in another.

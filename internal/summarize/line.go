@@ -38,7 +38,8 @@ func linesOf(quotes []quote, isKept []bool) (lines []Line) {
 	return lines
 }
 
-// between returns what stands after a quote. A gap shows that a list, or what a colon announces, is not all there.
+// between returns what stands after a quote.
+// A gap shows that a user's message, a list, or what a colon announces is not all there.
 func between(previous, next *quote) string {
 	const gap = " " + ledger.Gap
 	isNext := next.isFromSame(previous) && next.position == previous.position+1
@@ -47,7 +48,7 @@ func between(previous, next *quote) string {
 	case previous.leadsToCode:
 		text = gap
 	case isNext:
-	case next.isFromSame(previous) && next.line == previous.line, previous.isItem && !previous.isLastOfBlock:
+	case next.isFromSame(previous) && (next.line == previous.line || previous.isUsers()), previous.isItem && !previous.isLastOfBlock:
 		text = gap
 	case isLeadIn(previous.text) && (!next.isFromSame(previous) || next.needs == nil || next.isInBlockOf(previous)):
 		text = gap

@@ -48,8 +48,7 @@ func withoutNarration(text string) string {
 	for i, line := range lines {
 		sentences := slices.Collect(prose.Sentences(line))
 		kept := slices.DeleteFunc(slices.Clone(sentences), announces)
-		// In any language, a closing colon points to the call.
-		if last := len(kept) - 1; i == len(lines)-1 && last >= 0 && isLeadIn(kept[last]) && !cuesOf(kept[last]).hasAny(reasonCue) {
+		if last := len(kept) - 1; i == len(lines)-1 && last >= 0 && pointsToCall(kept[last], line) {
 			kept = kept[:last]
 		}
 		if len(kept) == len(sentences) {
@@ -62,6 +61,22 @@ func withoutNarration(text string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// pointsToCall judges the last sentence before a call. In any language, one with a closing colon announces it.
+// Where our lists do not know the language, any does that follows another in its paragraph.
+func pointsToCall(sentence, line string) bool {
+	if isLeadIn(sentence) {
+		return !cuesOf(sentence).hasAny(reasonCue)
+	}
+	followsFinding := !strings.HasPrefix(line, sentence) && !prose.IsListItem(line)
+	return followsFinding && !seemsEnglish(line) && !cuesOf(sentence).hasAny(reasonCue|valueCue|decisionCue)
+}
+
+func seemsEnglish(text string) bool {
+	const longestAlikeAbroad = 2
+	isEnglish := func(word string) bool { return len(word) > longestAlikeAbroad && prose.IsStopWord(word) }
+	return slices.ContainsFunc(prose.LowerWords(text), isEnglish)
 }
 
 // announces reports whether a sentence says what the assistant is about to do. A finding may end in such a clause.

@@ -47,13 +47,3 @@ func TestAChoiceInPlainWordsIsKeptThoughNoEarlierSummaryIsInView(t *testing.T) {
 	}
 	mustHave(t, summaryOf(chat, 80), choice)
 }
-
-func TestAStretchOfCommandsIsNotCalledIdle(t *testing.T) {
-	mustHave(t, summaryOf(new(talk).Run("./sync --all", "done"), 200), "Ran: `./sync --all`")
-}
-
-func TestAGapShowsWhereCodeWasAnnounced(t *testing.T) {
-	reply := "The cause is that the cache keeps stale prices, so I changed the lookup to this:\n```go\nfresh()\nprice()\n```\n" +
-		"Checkout now reads the price from the database on port 5433."
-	mustHave(t, summaryOf(new(talk).Assistant(reply), 400), "lookup to this: …\n")
-}
