@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 	"time"
 
@@ -18,7 +19,7 @@ const (
 	// How long the calls in progress get once the input has ended.
 	lastCalls = time.Minute
 
-	parseError     = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the line is not one JSON value"}}` + "\n"
+	parseError     = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"the line is not one JSON value of up to 4 MB"}}` + "\n"
 	invalidRequest = `{"jsonrpc":"2.0","id":%s,"error":{"code":-32600,"message":"the line is JSON, but no JSON-RPC message"}}` + "\n"
 )
 
@@ -41,21 +42,31 @@ func newTransport(in io.Reader, out io.Writer) mcp.Transport {
 
 // forward passes on each valid line, and returns when the input has ended and all is answered.
 func (p *pipe) forward(in io.Reader, to io.Writer) error {
-	lines := bufio.NewScanner(in)
-	lines.Buffer(nil, longestLine)
-	for lines.Scan() {
-		if err := p.pass(bytes.Trim(lines.Bytes(), " \t\ufeff"), to); err != nil {
+	lines := bufio.NewReaderSize(in, longestLine)
+	for {
+		line, isCut, err := lines.ReadLine()
+		if err != nil {
+			p.awaitAnswers()
 			return err
 		}
+		if err := p.pass(bytes.Trim(line, " \t\ufeff"), to); err != nil {
+			return err
+		}
+		// The start of a line that is too long has been answered as no JSON.
+		for isCut {
+			_, isCut, _ = lines.ReadLine() // the next read meets any fault again
+		}
 	}
+}
+
+func (p *pipe) awaitAnswers() {
 	for deadline := time.After(lastCalls); !p.isIdle(); {
 		select {
 		case <-p.answered:
 		case <-deadline:
-			return lines.Err()
+			return
 		}
 	}
-	return lines.Err()
 }
 
 // pass gives a message to the SDK, and answers any other line itself.
@@ -68,8 +79,10 @@ func (p *pipe) pass(line []byte, to io.Writer) error {
 		return err
 	}
 	id, method := gjson.GetBytes(line, "id"), gjson.GetBytes(line, "method")
-	if _, err := jsonrpc.DecodeMessage(line); err != nil {
-		if id.Type != gjson.String && id.Type != gjson.Number {
+	// The SDK would not answer under any other id.
+	isValidID := id.Type == gjson.String || id.Type == gjson.Number && id.Num == math.Trunc(id.Num)
+	if _, err := jsonrpc.DecodeMessage(line); err != nil || id.Exists() && method.Exists() && !isValidID {
+		if !isValidID {
 			id.Raw = "null"
 		}
 		_, err := fmt.Fprintf(p, invalidRequest, id.Raw)

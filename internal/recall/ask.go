@@ -40,6 +40,19 @@ type Question struct {
 	Patience time.Duration
 }
 
+func (q Question) check() error {
+	const longest = 16_000
+	switch {
+	case strings.TrimSpace(q.Prompt) == "":
+		return badRequest("the question is empty")
+	case len(q.Prompt)+len(q.Query) > longest:
+		return badRequest("the question has %d bytes, and %d are allowed", len(q.Prompt)+len(q.Query), longest)
+	case min(q.SourceTokens, q.AnswerTokens) < 0:
+		return badRequest("a number of tokens cannot be negative")
+	}
+	return nil
+}
+
 // Answer is a model's answer with its sources, or else the best passages.
 type Answer struct {
 	Answer string `json:"answer"`
@@ -79,17 +92,18 @@ type Evidence struct {
 // Gather is the first half of Ask.
 func (l *Library) Gather(ctx context.Context, q Question) (Evidence, error) {
 	l = l.orMasked()
-	const longestQuestion = 16_000
-	switch {
-	case strings.TrimSpace(q.Prompt) == "":
-		return Evidence{}, badRequest("the question is empty")
-	case len(q.Prompt)+len(q.Query) > longestQuestion:
-		return Evidence{}, badRequest("the question has %d bytes, and %d are allowed", len(q.Prompt)+len(q.Query), longestQuestion)
-	case min(q.SourceTokens, q.AnswerTokens) < 0:
-		return Evidence{}, badRequest("a number of tokens cannot be negative")
+	err := q.check()
+	if err != nil {
+		return Evidence{}, err
 	}
 	q.SourceTokens = cmp.Or(q.SourceTokens, l.MaxTokens)
 	q.AnswerTokens = cmp.Or(q.AnswerTokens, DefaultAnswerTokens)
+	if !l.Models.Chosen.IsBuiltin() && !q.namesSessions() && q.SummaryIDs == nil {
+		l, err = l.sendable(ctx)
+		if err != nil {
+			return Evidence{}, err
+		}
+	}
 	found, err := l.findPassages(ctx, q)
 	if err != nil {
 		return Evidence{}, err

@@ -8,6 +8,7 @@ import (
 
 	"lcmd/internal/model/provider"
 	"lcmd/internal/sample"
+	"lcmd/internal/sessionkey"
 	"lcmd/internal/testkit"
 )
 
@@ -66,6 +67,22 @@ func TestAnAnswerKeepsOnlyWhatItsPassagesBearOut(t *testing.T) {
 	}
 }
 
+func TestAnIgnoredSessionGoesToTheModelOnlyIfItIsNamed(t *testing.T) {
+	h := homeWithAnswers(t)
+	h.Add("agent:diary:main", said("The walrus tank gave me nightmares."))
+	ignored, err := sessionkey.ParseGlob("agent:diary:*")
+	testkit.Must(t, err)
+	h.opts.Unsent = []sessionkey.Pattern{ignored}
+	model := testkit.NewOllama(t, 8192, func(testkit.Call) testkit.Answer { return testkit.Answer{Text: "No idea."} })
+	h.useModel(provider.Options{Provider: "ollama", Model: "scripted", BaseURL: model.URL, Window: 8192, Timeout: 1e10, RetryFor: 1})
+	for i, session := range []string{"", "agent:diary:main"} {
+		h.ask(Options{}, Question{Prompt: "Where is the walrus tank?", Selection: Selection{Session: session}})
+		if sent := model.Calls()[i].Prompt(); strings.Contains(sent, "nightmares") != (session != "") {
+			t.Errorf("with the session %q:\n%s", session, sent)
+		}
+	}
+}
+
 func TestWhatRanksAPassageFirst(t *testing.T) {
 	user := func(text string) sample.Message { return sample.Message{Role: "user", Text: text} }
 	reply := func(text string) sample.Message { return sample.Message{Role: "assistant", Text: text} }
@@ -91,6 +108,12 @@ func TestWhatRanksAPassageFirst(t *testing.T) {
 			[]sample.Message{on(time.March, reply("I ordered pump 4417."))}, []sample.Message{on(time.June, reply("I ordered pump 12."))}},
 		"nothing but its date": {"What happened on 5 March 2026?",
 			[]sample.Message{on(time.March, reply("I ordered pump 4417."))}, []sample.Message{on(time.June, reply("I ordered pump 12."))}},
+		"a date that counts from now": {"What did we order yesterday?",
+			[]sample.Message{{Role: "assistant", Text: "I ordered pump 4417.", At: time.Now().UTC().AddDate(0, 0, -1)}},
+			[]sample.Message{on(time.June, reply("Yesterday I ordered pump 12."))}},
+		"nothing but such a date": {"What did we do yesterday?",
+			[]sample.Message{{Role: "assistant", Text: "I ordered pump 4417.", At: time.Now().UTC().AddDate(0, 0, -1)}},
+			[]sample.Message{on(time.June, reply("What we did yesterday will do."))}},
 		"an answer before a question": {"Is the heater broken?",
 			[]sample.Message{reply("The heater is broken: 4417.")}, []sample.Message{user("Is the heater broken?")}},
 		"the words of its sitting": {"Which pump did we order for the walrus?",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"lcmd/internal/content"
 	"lcmd/internal/search"
@@ -60,7 +61,7 @@ func (l *Library) find(ctx context.Context, r search.Request, q Query) (found se
 }
 
 func (l *Library) findPartial(ctx context.Context, r search.Request, sentence string) (search.Hits, error) {
-	question, err := search.ParseQuestion(sentence)
+	question, err := search.ParseQuestion(sentence, time.Now().In(l.Zone))
 	if err != nil {
 		return search.Hits{}, BadRequest{err}
 	}

@@ -55,7 +55,7 @@ type Options struct {
 	Project *claudecode.Project
 	// Ignore hides the sessions whose keys it matches.
 	Ignore []sessionkey.Pattern
-	// Unsent names the sessions that are never embedded, though they may be shown.
+	// Unsent names the sessions that go to no model unless a question names them, though they may be shown.
 	Unsent []sessionkey.Pattern
 	// KeepIndex lets a search bring lcmd's own index up to date. Without it nothing at all is written.
 	KeepIndex bool

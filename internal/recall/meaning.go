@@ -20,7 +20,7 @@ const (
 
 // rankByMeaning searches for some words and for the meaning of a question. Without vectors the words alone serve, and a note says why.
 func (l *Library) rankByMeaning(ctx context.Context, r search.Request, words, question string) (search.Hits, error) {
-	q, err := search.ParseQuestion(words)
+	q, err := search.ParseQuestion(words, time.Now().In(l.Zone))
 	if err != nil {
 		return search.Hits{}, BadRequest{err}
 	}
@@ -81,15 +81,12 @@ func (l *Library) Embed(ctx context.Context, models *model.Connector) (search.Em
 	return l.embed(ctx, search.Embedding{Connect: connect})
 }
 
-// embed sends the model nothing of an ignored session.
 func (l *Library) embed(ctx context.Context, request search.Embedding) (search.Embedded, error) {
-	sendable := *l
-	sendable.Ignore = l.Unsent
-	f, err := sendable.findVisible(ctx)
+	sendable, err := l.sendable(ctx)
 	if err != nil {
 		return search.Embedded{}, err
 	}
 	request.Model = l.Models.Embedding.Name
-	request.Conversations = f.Conversations
+	request.Conversations = sendable.visible.Conversations
 	return l.orMasked().corpus().Embed(ctx, request)
 }

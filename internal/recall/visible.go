@@ -30,3 +30,13 @@ func (l *Library) findVisible(ctx context.Context) (f history.Filter, err error)
 	}
 	return f, err
 }
+
+// sendable returns l without the sessions of which no model is sent anything unasked.
+func (l *Library) sendable(ctx context.Context) (_ *Library, err error) {
+	narrowed := *l
+	if l.db != nil && l.Unsent != nil {
+		narrowed.Ignore = slices.Concat(l.Ignore, l.Unsent)
+		narrowed.visible, err = narrowed.findVisible(ctx)
+	}
+	return &narrowed, err
+}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"lcmd/internal/text/prose"
 )
@@ -72,22 +73,27 @@ func IsSentence(pattern string) bool {
 // Question is what Rank looks for.
 type Question struct {
 	FullText
-	// dates are those that it names.
-	dates []prose.Date
+	periods []period
 	// Meaning is nil for a search by words alone.
 	Meaning *Meaning
 }
 
-// ParseQuestion returns a search for any of a question's words. Stop words count only where there are no others.
-func ParseQuestion(question string) (*Question, error) {
+// ParseQuestion returns a search for any of a question's words. Stop words count only where there is nothing else.
+func ParseQuestion(question string, now time.Time) (*Question, error) {
 	var terms, stopWords []term
+	var periods []period
 	// A date counts as a whole, since its numbers by themselves stand everywhere.
-	dates := prose.Dates(question)
 	rest := question
-	for _, d := range dates {
+	for _, d := range prose.Dates(question) {
 		terms = withTerm(terms, question[d.Start:d.End])
+		periods = append(periods, periodOf(d, now.Location()))
 		rest = rest[:d.Start] + strings.Repeat(" ", d.End-d.Start) + rest[d.End:]
 	}
+	// Such a word is no term: whoever else wrote "yesterday" meant another day.
+	for _, name := range distinct(relativeDate().FindAllString(rest, -1)) {
+		periods = append(periods, periodBefore(now, name))
+	}
+	rest = relativeDate().ReplaceAllString(rest, " ")
 	for field := range strings.FieldsSeq(rest) {
 		for _, text := range termsOfField(field) {
 			if prose.IsStopWord(strings.ToLower(text)) {
@@ -97,13 +103,13 @@ func ParseQuestion(question string) (*Question, error) {
 			}
 		}
 	}
-	if terms == nil {
+	if terms == nil && periods == nil {
+		if stopWords == nil {
+			return nil, errors.New("the question has no word to search for")
+		}
 		terms = stopWords
 	}
-	if terms == nil {
-		return nil, errors.New("the question has no word to search for")
-	}
-	return &Question{FullText: FullText{terms}, dates: dates}, nil
+	return &Question{FullText: FullText{terms}, periods: periods}, nil
 }
 
 // termsOfField takes a name such as billing-worker whole and word by word, and a run without spaces by its pairs of characters.

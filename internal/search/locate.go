@@ -107,7 +107,7 @@ func (l *locator) locate(text string) (start, end int, strength float64) {
 			most = n
 		}
 	}
-	return start, end, float64(countTerms(all, len(text))) / float64(len(l.terms))
+	return start, end, float64(countTerms(all, len(text))) / float64(max(len(l.terms), 1))
 }
 
 // countTerms counts those that occur up to a place.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"lcmd/internal/sqlite"
 	"lcmd/internal/testkit"
@@ -102,7 +103,7 @@ func TestTheTermsOfAQuestion(t *testing.T) {
 		"What broke on 2026-03-05?":                      "2026-03-05|broke",
 		"Who is she?":                                    "Who|is|she",
 	} {
-		q, err := ParseQuestion(question)
+		q, err := ParseQuestion(question, time.Now())
 		testkit.Must(t, err)
 		var terms []string
 		for _, term := range q.terms {

@@ -123,8 +123,8 @@ func (s *scorer) weighTerms() error {
 	}
 	slices.SortStableFunc(s.terms, func(a, b weighedTerm) int { return cmp.Compare(b.rarity, a.rarity) })
 	words := s.terms
-	for _, date := range s.question.dates {
-		t, err := s.weighDate(date)
+	for _, p := range s.question.periods {
+		t, err := s.weighPeriod(p)
 		if err != nil {
 			return err
 		}
