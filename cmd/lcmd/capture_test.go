@@ -279,27 +279,3 @@ func (m *machine) longestWaitBeside(p *process, conversation int64) (longest tim
 		}
 	}
 }
-
-// BenchmarkHook times whole hooks on a transcript that has grown by about 100 messages.
-func BenchmarkHook(b *testing.B) {
-	for _, turns := range []int{300, 30000} {
-		messages := sample.Conversation(1, turns, testkit.Yesterday)
-		path, m, written := writeTranscript(b, shopSession.Transcript(0, messages)), homeless(b), len(messages)
-		m.hook("pre-compact", path).succeed()
-		for _, name := range []string{"pre-compact", "session-start"} {
-			b.Run(fmt.Sprint(name, "/", turns*10/3), func(b *testing.B) {
-				for b.Loop() {
-					b.StopTimer()
-					more := sample.Conversation(uint64(written), 30, time.Now())
-					file, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
-					testkit.Must(b, err)
-					_, err = file.WriteString(shopSession.Transcript(written, more))
-					testkit.Must(b, errors.Join(err, file.Close()))
-					written += len(more)
-					b.StartTimer()
-					m.hook(name, path).succeed()
-				}
-			})
-		}
-	}
-}

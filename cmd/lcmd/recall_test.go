@@ -2,13 +2,9 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -60,72 +56,5 @@ func TestThousandsOfHitsComeOnceEach(t *testing.T) {
 	if len(listed) != 2001 || !found.More || strings.Count(text.stdout.String(), "There are more") != 1 ||
 		!slices.EqualFunc(listed, found.Hits, func(id string, h search.Hit) bool { return id == h.ID }) {
 		t.Errorf("got %d hits as text and %d as JSON, more: %v", len(listed), len(found.Hits), found.More)
-	}
-}
-
-// BenchmarkRecall times whole commands, and calls to a running MCP server, on compacted stores.
-func BenchmarkRecall(b *testing.B) {
-	for _, messages := range []int{10_000, 100_000, 350_000} {
-		b.Run(strconv.Itoa(messages), func(b *testing.B) {
-			m := newMachine(b, testkit.NewDB(b, "0.15"))
-			const conversations = 20
-			for i := range conversations {
-				m.AddIdle(fmt.Sprint("agent:a:", i), messages*3/10/conversations)
-			}
-			m.Do(`UPDATE message_parts SET tool_input = '{"command":"feed walrus"}'
-				WHERE part_id = (SELECT min(part_id) FROM message_parts WHERE part_type = 'tool')`)
-			// The night finishes the index that a search has started.
-			m.start("lcmd", "grep", "--mode", "full_text", "walrus").succeed()
-			m.run(exitOK)
-			summary := m.Text(`SELECT summary_id FROM summaries ORDER BY depth DESC LIMIT 1`)
-			for _, c := range []struct{ name, command string }{
-				{"regex", "grep walr[u]s"}, {"regex with no literal", "grep (?i)[a-f0-9]{40}|walrus"},
-				{"describe", "describe " + summary}, {"expand", "expand " + summary},
-				{"context", "context"},
-			} {
-				b.Run(c.name, func(b *testing.B) { m.timeCommand(b, strings.Fields(c.command)) })
-			}
-			_, call := m.connect("--all")
-			for _, c := range []toolCase{
-				{Name: "lcm_grep", Arguments: toolArguments{"pattern": "walrus", "mode": "full_text"}},
-				{Name: "lcm_describe", Arguments: toolArguments{"id": summary}},
-				{Name: "lcm_expand", Arguments: toolArguments{"id": summary}},
-				{Name: "lcm_expand_query", Arguments: toolArguments{"prompt": "the mailer's port"}},
-				{Name: "lcm_stats", Arguments: toolArguments{}},
-			} {
-				b.Run(c.Name, func(b *testing.B) {
-					for b.Loop() {
-						if result := call(c.Name, c.Arguments); result.IsError {
-							b.Fatal(textOf(result))
-						}
-					}
-				})
-			}
-		})
-	}
-}
-
-// timeCommand leaves out a first run, which fills the caches.
-func (m *machine) timeCommand(b *testing.B, args []string) {
-	run := func(command ...string) *process {
-		p := m.start(append(command, args...)...)
-		if p.status() != exitOK || strings.HasPrefix(p.stdout.String(), "No matches") {
-			b.Fatal(&p.stdout, &p.stderr)
-		}
-		return p
-	}
-	run("lcmd")
-	var cpu float64
-	for b.Loop() {
-		p := run("lcmd")
-		cpu += (p.ProcessState.UserTime() + p.ProcessState.SystemTime()).Seconds()
-	}
-	b.ReportMetric(1000*cpu/float64(b.N), "cpu-ms/op")
-	// Our own child would inherit this process's peak.
-	if _, err := exec.LookPath("time"); err == nil && runtime.GOOS == "linux" {
-		_, peak, _ := strings.Cut(run("time", "-f", "peak %M", "lcmd").stderr.String(), "peak ")
-		if kilobytes, err := strconv.ParseFloat(strings.TrimSpace(peak), 64); err == nil {
-			b.ReportMetric(kilobytes/1024, "peak-MB")
-		}
 	}
 }

@@ -23,7 +23,7 @@ func BenchmarkCommands(b *testing.B) {
 			testkit.Must(b, err)
 			b.Logf("the database has %d MB", info.Size()>>20)
 
-			for _, command := range []string{"--run-now", "--dry-run", "status", "config", "memory status",
+			for _, command := range []string{"--run-now", "--dry-run", "status", "config", "memory status", "install --print", "demo",
 				"report 1", "report 1 --html", "doctor", "undo --dry-run", "backup copy.db"} {
 				b.Run(command, func(b *testing.B) {
 					h.b = b
