@@ -279,3 +279,39 @@ func TestTheReportSaysWhereBatchesWouldHelpAndWhereNot(t *testing.T) {
 	local.env = append(local.env, "LCMD_BATCH=true")
 	local.says("--run-now", exitOK, "LCMD_BATCH does nothing for small, as it has no batch API")
 }
+
+func TestTheBillCoversEveryJobAndNamesAModelWithNoPrice(t *testing.T) {
+	t.Parallel()
+	b := newBatchTest(t, "anthropic", testkit.BatchScript{})
+	memory := filepath.Join(t.TempDir(), "MEMORY.md")
+	testkit.Must(t, os.WriteFile(memory, []byte("# Memory\n\n- The server is called box.\n- Its disk is new.\n"), 0o600))
+	embedder := testkit.NewOllama(t, 8192, testkit.Sound)
+	embedder.Embeds(testkit.BagOfWords(8))
+	embedder.Shown["remote_host"] = "https://a.example"
+	b.env = append(b.env, "LCMD_MEMORY_FILES="+memory, "LCMD_EMBEDDING_MODEL=ollama/vectors", "OLLAMA_HOST="+embedder.URL)
+	p := b.start()
+	p.status()
+	report := gjson.Parse(p.stdout.String())
+	priceOf := func(job string) float64 {
+		return fullPrice(int(report.Get(job+".prompt_tokens").Int()), int(report.Get(job+".reply_tokens").Int()))
+	}
+	want := priceOf("memory") + priceOf("compaction")/2
+	if got := report.Get("dollars").Num; priceOf("memory") == 0 || math.Abs(got-want) > 1e-9 {
+		t.Errorf("it cost $%f, want $%f:\n%s", got, want, report.Raw)
+	}
+	b.says("report", exitOK, "That leaves out vectors")
+}
+
+func TestRepairsShareABatchAndTheReportSaysIfTheyGainedNothing(t *testing.T) {
+	t.Parallel()
+	refuse := func(testkit.BatchItem) string { return "I'm sorry, but I can't help with that." }
+	b := newBatchTest(t, "anthropic", testkit.BatchScript{Answer: refuse})
+	b.env = append(b.env, "LCM_SUMMARY_MODEL=builtin")
+	b.run(exitOK)
+	b.env = append(b.env, "LCM_SUMMARY_MODEL=anthropic/m")
+	b.says("--run-now", exitOK, "m was asked to better", "builtin's text stays")
+	if batches, _, _ := b.server.Seen(); len(batches) != 2 {
+		t.Errorf("the first and second tries took %d batches", len(batches))
+	}
+	b.wantPaidOnce()
+}

@@ -19,11 +19,13 @@ func costLine(used model.Usage, dryRun bool) string {
 	if used.Calls+used.Reused+used.Tokens() == 0 {
 		return ""
 	}
-	line := "Made %s, with %s prompt and %s reply tokens."
+	made := "Made"
 	if dryRun {
-		line = "Would make about %s, with %s prompt and %s reply tokens."
+		made = "Would make about"
 	}
-	line = fmt.Sprintf(line, counted(used.Calls, "model call", "model calls"), number(used.PromptTokens), number(used.ReplyTokens))
+	replies := onlyIf(used.ReplyTokens > 0, " and "+number(used.ReplyTokens)+" reply")
+	line := fmt.Sprintf("%s %s, with %s prompt%s tokens.",
+		made, counted(used.Calls, "model call", "model calls"), number(used.PromptTokens), replies)
 	if used.Reused > 0 {
 		line += fmt.Sprintf(" An earlier run had already paid for %s.", counted(used.Reused, "answer", "answers"))
 	}

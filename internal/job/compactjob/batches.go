@@ -3,6 +3,7 @@ package compactjob
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -17,6 +18,14 @@ func batchAPIOf(m model.Model) model.BatchAPI {
 		return client.Batches()
 	}
 	return nil
+}
+
+// deadline leaves a tenth of the run for embedding, as waiting for batches could take all of it every night.
+func (r *run) deadline() time.Time {
+	if r.Batch && r.Embedding != nil {
+		return r.Deadline.Add(-r.MaxRunTime / 10)
+	}
+	return r.Deadline
 }
 
 // withBatches has the first model that can do so answer in batches. Without LCMD_BATCH it still collects what was paid for.
@@ -57,7 +66,7 @@ func (r *run) closeBatches(ctx context.Context, report *Report, hasFailed bool) 
 		r.settleBatches(report)
 	}
 	if count := r.countBatches(); count > 0 {
-		report.Note(fmt.Sprintf("The provider holds %s for a later run; see `lcmd status`.", english.Plural(count, "batch", "")))
+		report.Note(fmt.Sprintf("A later run will see to %s at the provider; see `lcmd status`.", english.Plural(count, "batch", "")))
 	}
 }
 

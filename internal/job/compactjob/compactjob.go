@@ -120,7 +120,7 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 		Connect:     func(ctx context.Context) ([]model.Model, error) { return r.summaryModels(ctx, report) },
 		Secrets:     finder.SecretsOf,
 		ModelName:   r.Models.Name(),
-		Concurrency: r.Concurrency, Deadline: r.Deadline, MaxTokens: r.MaxTokens,
+		Concurrency: r.Concurrency, Deadline: r.deadline(), MaxTokens: r.MaxTokens,
 		DryRun: r.DryRun, Log: r.Log, Progress: r.Progress,
 	}
 	report.Report, err = work.Run(ctx)

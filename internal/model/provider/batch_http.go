@@ -66,14 +66,16 @@ func (e endpoint) get(ctx context.Context, from *url.URL) (gjson.Result, error) 
 	return gjson.ParseBytes(data), err
 }
 
-// getLines returns the lines of a file of results.
+// getLines returns the lines of a file of results, but for any that is no JSON.
 func (e endpoint) getLines(ctx context.Context, from *url.URL) (lines []gjson.Result, err error) {
 	data, err := e.fetch(ctx, http.MethodGet, from, payload{})
-	for line := range bytes.Lines(bytes.TrimSpace(data)) {
-		if !gjson.ValidBytes(line) {
-			return nil, e.noAnswer()
+	for line := range bytes.Lines(data) {
+		if gjson.ValidBytes(line) {
+			lines = append(lines, gjson.ParseBytes(line))
 		}
-		lines = append(lines, gjson.ParseBytes(line))
+	}
+	if lines == nil && len(bytes.TrimSpace(data)) > 0 {
+		return nil, e.noAnswer()
 	}
 	return lines, err
 }

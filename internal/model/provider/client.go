@@ -155,7 +155,7 @@ func (c *Client) Complete(ctx context.Context, request model.Request) (model.Rep
 		return model.Reply{Overflow: true, Unsent: true}, nil
 	}
 	var used call
-	reply, err := c.askUntilClear(ctx, request, &used)
+	reply, err := c.askPatiently(ctx, request, &used)
 	if failure, _ := errors.AsType[callError](err); failure.isStalled {
 		c.hang.Store(&err)
 	}

@@ -20,6 +20,18 @@ const (
 	mostRounds = 4
 )
 
+// askPatiently takes a server that fails on one real request after another to be down, although it answers a trivial one.
+func (c *Client) askPatiently(ctx context.Context, request model.Request, call *call) (reply model.Reply, err error) {
+	_ = c.patience.KeepTrying(ctx, func() error { // err has the outcome
+		reply, err = c.askUntilClear(ctx, request, call)
+		if failure, _ := errors.AsType[callError](err); failure.isOneOfMany {
+			return err
+		}
+		return nil
+	})
+	return reply, err
+}
+
 // askUntilClear asks until there is an answer, or the cause of the failure is known.
 func (c *Client) askUntilClear(ctx context.Context, request model.Request, call *call) (model.Reply, error) {
 	for round := 1; ; round++ {
@@ -108,6 +120,7 @@ func (c *Client) blameRequest(request model.Request, failure callError) (model.R
 	default:
 		inARow := c.failuresInARow.Add(1)
 		if inARow > mostFailuresInARow {
+			failure.isOneOfMany = true
 			return model.Reply{}, failure
 		}
 	}

@@ -29,6 +29,8 @@ type endpoint struct {
 	client *http.Client
 	// isOfficial is set for the maker's own server, which has all of its API.
 	isOfficial bool
+	// engine is the local engine that the server has shown itself to be, if any.
+	engine string
 }
 
 // newEndpoint sends the key in keyHeader, or as a bearer token if that is empty.
@@ -60,6 +62,8 @@ func (e endpoint) exchange(ctx context.Context, path string, body any) (response
 	if err != nil {
 		return response{}, err
 	}
+	// An engine may close a connection after a stream without saying so, and the next call on it would break.
+	request.Close = e.engine != ""
 	got, err := e.client.Do(request)
 	if err != nil {
 		return response{}, err

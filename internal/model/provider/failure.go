@@ -26,9 +26,11 @@ type callError struct {
 	mayBeRequest, mayBeLength bool
 	// isLikelyLength is set if a prompt of that length has already failed for good.
 	isLikelyLength bool
-	isRateLimit    bool
-	cost           cost
-	took           time.Duration
+	// isOneOfMany is set if several requests have failed so in a row.
+	isOneOfMany bool
+	isRateLimit bool
+	cost        cost
+	took        time.Duration
 	// wait is the pause that the server has asked for, if that is too long to go unnoticed.
 	wait time.Duration
 	// silence is what the server was allowed, if the call was given up for lack of any sign of life.

@@ -21,8 +21,6 @@ type openAI struct {
 	newerLimit atomic.Bool
 	// Once a call has been answered, one of these says whether the server knows the field "store".
 	takesStore, refusesStore atomic.Bool
-	// engine is the local engine that the server has shown itself to be, if any.
-	engine string
 }
 
 func newOpenAI(opts Options, base *url.URL, g *gate) *openAI {
