@@ -38,7 +38,7 @@ func (l limits) pressureOn(prefix []*node) pressure {
 	for _, n := range prefix {
 		p.excess += n.tokens
 		p.covered += n.covers
-		p.hasPending = p.hasPending || n.state == pending
+		p.hasPending = p.hasPending || n.isAwaited()
 	}
 	return p
 }
@@ -121,10 +121,10 @@ func (l limits) groupAt(nodes []*node, start int, s stage, p pressure) (g group,
 	leastTokens := max(l.CondensedTargetTokens, l.LeafChunkTokens/10, smallestSource)
 	g.start, g.end = start, start
 	for _, n := range nodes[start:] {
-		if n.depth != s.depth || n.state == raw || n.state == failed {
+		if n.depth != s.depth || n.state == raw || hasFailed(n) {
 			break
 		}
-		if n.state == pending {
+		if n.isAwaited() {
 			return g, false, false
 		}
 		isFull := g.members() >= max(l.HardFanout, 2) && g.tokens+n.tokens > l.LeafChunkTokens

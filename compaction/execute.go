@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"lcmd/internal/model"
 	"lcmd/store"
 )
 
@@ -122,7 +121,7 @@ func (o *Outcome) addSteps(nodes []*node) (errs []error) {
 			step.Error = n.err.Error()
 			errs = append(errs, n.err)
 		}
-		if errors.Is(n.err, model.ErrDeferred) {
+		if n.isDeferred() {
 			o.deferred++
 		}
 		o.Add(n.usage)

@@ -1,6 +1,11 @@
 package compaction
 
-import "lcmd/store"
+import (
+	"errors"
+
+	"lcmd/internal/model"
+	"lcmd/store"
+)
 
 // node is one entry of the context before the fresh tail, as a run rebuilds it.
 type node struct {
@@ -36,7 +41,12 @@ const (
 	failed
 )
 
-func hasFailed(n *node) bool { return n.state == failed }
+// isDeferred reports whether a summary waits for a batch. It cannot be stored, but is planned with as one that will come.
+func (n *node) isDeferred() bool { return errors.Is(n.err, model.ErrDeferred) }
+
+func (n *node) isAwaited() bool { return n.state == pending || n.isDeferred() }
+
+func hasFailed(n *node) bool { return n.state == failed && !n.isDeferred() }
 
 // prefix returns the context before the tail, with a node for each leaf.
 func (p plan) prefix() []*node {

@@ -108,7 +108,7 @@ func (r *run) settleBatches(report *Report) {
 	report.Batched = account.Collected
 	report.Cost.Add(account.Unused)
 	if unused := account.Unused.Calls; unused > 0 {
-		report.Note(fmt.Sprintf("This run had no use for %s from batches. A later one can take them at no cost.",
+		report.Note(fmt.Sprintf("This run had no use for %s from batches. Any whose conversation is unfinished is kept.",
 			english.Plural(unused, "answer", "")))
 	}
 	if account.Lacking != nil {
