@@ -165,6 +165,8 @@ func rebuild(cmd *cobra.Command, cfg config.Config, names []string) {
 	}
 	cfg.Compaction.Only = new(sessionkey.AnyOf(names))
 	cfg.Compaction.IncludeArchived = true
+	// The user is waiting, and a batch may take a day.
+	cfg.Batch = false
 	// Monitoring must not take this for a night.
 	cfg.ImportPaths, cfg.MetricsFile, cfg.WebhookURL, cfg.HealthCheckURL = nil, "", "", ""
 	report, err := watchRun(cmd, cfg, nightly.Options{Only: nightly.CompactionPart})

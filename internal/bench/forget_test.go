@@ -17,6 +17,8 @@ func BenchmarkForget(b *testing.B) {
 			h := newHome(b, db.Path)
 			h.run(lcmd, "--run-now")
 			db.Do(`UPDATE conversations SET active = 0`)
+			// What others write meanwhile is merged and wiped too.
+			h.written = `INSERT INTO messages_fts (rowid, content) VALUES (-abs(random()), hex(randomblob(8)));`
 			conversation := 0
 			for _, flag := range []string{"session", "text"} {
 				b.Run(flag, func(b *testing.B) {

@@ -40,6 +40,8 @@ type home struct {
 	dir  string
 	env  []string
 	path string
+	// written is what the writer of besideAWriter does with the lock, if anything.
+	written string
 }
 
 func newHome(b *testing.B, database string) *home {
@@ -111,8 +113,11 @@ func (h *home) besideAWriter(work func()) (longest time.Duration) {
 			case <-time.After(10 * time.Millisecond):
 			}
 			start := time.Now()
-			_, err = gateway.Exec(`BEGIN IMMEDIATE; COMMIT`)
+			_, err = gateway.Exec(`BEGIN IMMEDIATE`)
 			longest = max(longest, time.Since(start))
+			if err == nil {
+				_, err = gateway.Exec(h.written + `COMMIT`)
+			}
 		}
 		<-stop
 		stopped <- err

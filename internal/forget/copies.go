@@ -1,6 +1,7 @@
 package forget
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -35,7 +36,7 @@ func (w work) transcripts(p *Plan) (copies []Copy) {
 	for _, host := range slices.Sorted(maps.Keys(byHost)) {
 		what, isKnown := transcriptsOf[host]
 		if !isKnown {
-			what = "OpenClaw's logs, and its transcripts in " + w.AgentsDir + ", from which a /reset can bring it back"
+			what = "OpenClaw's logs, and its transcripts in " + w.AgentsDir
 		}
 		copies = append(copies, Copy{What: what, Where: slices.Compact(slices.Sorted(slices.Values(byHost[host])))})
 	}
@@ -43,6 +44,25 @@ func (w work) transcripts(p *Plan) (copies []Copy) {
 		return []Copy{{What: "Any host's transcripts that hold it"}}
 	}
 	return copies
+}
+
+// unseenTranscripts names the conversations for which lcmd could not tell what a reset would import.
+func (w work) unseenTranscripts(p *Plan) []Copy {
+	var names []string
+	for _, c := range p.Conversations {
+		if !c.IsLeft && w.gateway.mayGoOnUnseen(c.conversation) {
+			names = append(names, c.Session)
+		}
+	}
+	return copyIn(names, "Transcripts that lcmd does not read; since OpenClaw 2026.7.2, a /reset imports their last turns again")
+}
+
+// copyIn returns nothing if there is no such place.
+func copyIn(places []string, what string) []Copy {
+	if places == nil {
+		return nil
+	}
+	return []Copy{{What: what, Where: places}}
 }
 
 // memoryFiles names the memory files and the notes beside them that pass a test or, with none, the memory files.
@@ -73,6 +93,16 @@ func (w work) backups() []Copy {
 	return []Copy{{What: "Backups of the database, such as those of `lcmd backup`", Where: beside}}
 }
 
+// batches names those that a provider holds. One that is at work cannot be deleted.
+func (w work) batches() ([]Copy, error) {
+	batches, err := w.State.Batches()
+	var names []string
+	for _, b := range batches {
+		names = append(names, cmp.Or(b.ID, b.Name)+" at "+b.Server)
+	}
+	return copyIn(names, "Batches that a model's provider holds, until the first run after they end"), err
+}
+
 // outOfSight names those of the gateway's payloads that lie where lcmd cannot see them, as in a container.
 func (w work) outOfSight(files []history.File) []Copy {
 	var paths []string
@@ -81,15 +111,5 @@ func (w work) outOfSight(files []history.File) []Copy {
 			paths = append(paths, f.Location)
 		}
 	}
-	if paths == nil {
-		return nil
-	}
-	return []Copy{{What: "Payload files that lcmd cannot find; LCM_LARGE_FILES_DIR names their folder", Where: paths}}
-}
-
-func filesOfOthers(paths []string) []Copy {
-	if paths == nil {
-		return nil
-	}
-	return []Copy{{What: "Files in the payload folder that hold it, and that this database does not name", Where: paths}}
+	return copyIn(paths, "Payload files that lcmd cannot find; LCM_LARGE_FILES_DIR names their folder")
 }

@@ -3,12 +3,14 @@ package forget
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"lcmd/internal/brief"
 	"lcmd/internal/content"
+	"lcmd/internal/files"
 	"lcmd/internal/masking"
 	"lcmd/internal/search"
 	"lcmd/internal/state"
@@ -24,6 +26,8 @@ type erasure struct {
 	Others []string `json:"others,omitempty"`
 	// Whole is set if the conversation goes once it is empty.
 	Whole bool `json:"whole,omitempty"`
+	// IsText is set if they stay, without a text.
+	IsText bool `json:"is_text,omitempty"`
 }
 
 // finish clears away the traces of all erasures that are on record, those of a killed run too.
@@ -54,6 +58,7 @@ func (w work) dropDerived(ctx context.Context) error {
 	for _, e := range erasures {
 		all.Messages = append(all.Messages, e.Messages...)
 		all.Others = append(all.Others, e.Others...)
+		all.IsText = all.IsText || e.IsText
 		if err := secrets.Forget(w.db.Path(), e.Conversation); err != nil {
 			return err
 		}
@@ -64,10 +69,13 @@ func (w work) dropDerived(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := os.RemoveAll(filepath.Join(w.StateDir, brief.Folder)); err != nil {
+	// A kill leaves drafts of payloads. An import that loses one just now fails, and the next does its work.
+	drafts := matching(w.folders()[0], "*/"+files.DraftPrefix+"*")
+	if err := errors.Join(removeAll(drafts), os.RemoveAll(filepath.Join(w.StateDir, brief.Folder))); err != nil {
 		return err
 	}
-	return search.IndexOf(w.StateDir, content.Reader{DB: w.db.Reader, FilesDir: w.FilesDir}).Forget(ctx, all.Messages, all.Others)
+	index := search.IndexOf(w.StateDir, content.Reader{DB: w.db.Reader, FilesDir: w.FilesDir})
+	return index.Forget(ctx, search.Erased{Messages: all.Messages, Documents: all.Others, Notes: all.IsText})
 }
 
 // matching returns the paths in a folder that match a pattern. The folder's own name is no pattern.
@@ -88,7 +96,17 @@ func removeAll(paths []string) error {
 	return nil
 }
 
-// holding returns those of the files that can be read and pass a test.
+func readPlain(path string) (string, error) {
+	file, err := openPlain(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(file)
+	return string(text), err
+}
+
+// holding returns those of some small files that can be read and pass a test.
 func holding(paths []string, holds func(string) bool) (found []string) {
 	for _, path := range paths {
 		if text, err := readPlain(path); err == nil && holds(text) {

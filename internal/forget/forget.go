@@ -24,6 +24,8 @@ type Options struct {
 	// MemoryFiles, and OpenClaw's folder of agents, are only looked at.
 	MemoryFiles []string
 	AgentsDir   string
+	// ResetTokens is how much of a transcript the plugin imports after a reset.
+	ResetTokens int
 	// Quiet waits for the conversations that the gateway assembles.
 	Quiet quiet.Waiter
 }
@@ -208,7 +210,7 @@ func (c *Change) refuse(why string) {
 	c.IsLeft = true
 }
 
-// prepare records what must outlast a kill, and drops what could bring the old text back.
+// prepare records what must outlast a kill, and drops what could bring the old text back, such as the answers that a batch will give.
 func (w work) prepare(ctx context.Context, e erasure) error {
 	origins, err := w.db.Origins(ctx, e.Messages)
 	if err != nil {
@@ -216,7 +218,11 @@ func (w work) prepare(ctx context.Context, e erasure) error {
 	}
 	names := make([]state.MessageName, len(origins))
 	for i, o := range origins {
-		names[i] = state.MessageName{Identity: o.Identity, Entry: o.Entry, At: o.At}
+		// A message that stays would give away all that its identity was made from, but for the text.
+		if e.IsText && store.Alias(o.Identity, o.Entry) != "" {
+			o.Identity = store.Moment(o.Identity, o.Session, o.Role)
+		}
+		names[i] = state.MessageName{Identities: []string{o.Identity}, Entry: o.Entry, At: o.At}
 	}
 	return errors.Join(w.State.BuryMessages(names), w.State.NoteErasure(w.db.Path(), e), w.dropWork(w.db.Path(), e.Conversation))
 }

@@ -11,42 +11,45 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"lcmd/internal/host/openclaw"
+	"lcmd/internal/text/redact"
 	"lcmd/store"
-	"lcmd/store/history"
 )
 
-// gateway is what is known of the gateway's hold on the conversations. It compares its own transcript of a session
-// with the store at each turn, and imports all that follows the newest message which is the same in both.
+// gateway is what is known of the gateway's hold on the conversations. The plugin imports from OpenClaw's own transcript:
+// at each turn, all that follows the newest message which is the same in the store; and after a /reset, the newest messages
+// up to its bootstrap limit. Since OpenClaw 2026.7.2 a session keeps its transcript through a reset.
 type gateway struct {
 	agentsDir string
 	// assembled are the conversations from which it builds prompts.
 	assembled map[int64]bool
-	// current has, for each agent whose database could be read, the ids of the sessions that go on.
-	current map[string][]string
+	// hasDatabase names the agents whose sessions could be read, and live has those that go on, by id.
+	hasDatabase map[string]bool
+	live        map[string]liveSession
 }
 
 func (w work) readGateway(ctx context.Context) (g gateway, err error) {
-	g = gateway{agentsDir: w.AgentsDir, current: map[string][]string{}}
+	g = gateway{agentsDir: w.AgentsDir, hasDatabase: map[string]bool{}, live: map[string]liveSession{}}
+	g.assembled, err = w.db.Assembled(ctx)
+	if isPluginUnused := len(g.assembled) == 0; isPluginUnused {
+		return g, err
+	}
 	agents, _ := os.ReadDir(w.AgentsDir) // it may run on another machine, or not at all
 	for _, agent := range agents {
-		sessions, err := openclaw.SessionsBeside(filepath.Join(w.AgentsDir, agent.Name(), "sessions"))
-		if err != nil {
-			continue
-		}
-		g.current[agent.Name()] = []string{}
+		folder := filepath.Join(w.AgentsDir, agent.Name())
+		sessions, err := openclaw.SessionsBeside(filepath.Join(folder, "sessions"))
+		g.hasDatabase[agent.Name()] = err == nil
 		for _, s := range sessions {
 			if s.IsCurrent {
-				g.current[agent.Name()] = append(g.current[agent.Name()], s.ID)
+				g.live[s.ID] = liveSession{s, filepath.Join(folder, "agent", openclaw.HistoryName)}
 			}
 		}
 	}
-	g.assembled, err = w.db.Assembled(ctx)
 	return g, err
 }
 
 // agentOf returns the agent that a key of the gateway's names, and the rest of the key.
-func agentOf(c store.Conversation) (agent, rest string) {
-	key, isGateways := strings.CutPrefix(c.SessionKey, "agent:")
+func agentOf(key string) (agent, rest string) {
+	key, isGateways := strings.CutPrefix(key, "agent:")
 	if !isGateways {
 		return "", ""
 	}
@@ -54,21 +57,25 @@ func agentOf(c store.Conversation) (agent, rest string) {
 	return agent, rest
 }
 
-// wouldImport reports whether the gateway would fill in what a conversation has lost.
-// For one that it assembles that is assumed, unless its own records show that the session is over.
-func (g gateway) wouldImport(c store.Conversation) bool {
-	agent, _ := agentOf(c)
-	current, hasDatabase := g.current[agent]
-	switch {
-	case hasDatabase:
-		// A reset archives the conversation, but the session goes on, and its whole transcript goes into the next one.
-		return len(g.assembled) > 0 && slices.Contains(current, c.SessionID)
-	case !g.assembled[c.ID]:
+// mayGoOnUnseen reports whether the gateway assembles a conversation from a transcript that lcmd does not read:
+// a file, as before OpenClaw 2026.7.2, or one on another machine.
+func (g gateway) mayGoOnUnseen(c store.Conversation) bool {
+	agent, _ := agentOf(c.SessionKey)
+	_, isLive := g.live[c.SessionID]
+	if !g.assembled[c.ID] || isLive || g.hasDatabase[agent] {
 		return false
 	}
 	transcripts := matching(filepath.Join(g.agentsDir, agent, "sessions"), "*.jsonl")
 	isItsOwn := func(path string) bool { return strings.Contains(filepath.Base(path), c.SessionID) }
 	return transcripts == nil || slices.ContainsFunc(transcripts, isItsOwn)
+}
+
+// wouldImport reports whether the gateway would fill in the messages that a conversation has lost.
+func (g gateway) wouldImport(c store.Conversation) bool {
+	if s, isLive := g.live[c.SessionID]; isLive {
+		return !s.isEmpty()
+	}
+	return g.mayGoOnUnseen(c)
 }
 
 // checkRemoval refuses a conversation whose sessions would come back.
@@ -78,45 +85,69 @@ func (g gateway) checkRemoval(c *Change) {
 	}
 }
 
+// howToEnd names the command after which the gateway has nothing of a session to import.
 func (g gateway) howToEnd(c *Change) string {
-	agent, rest := agentOf(c.conversation)
-	_, hasDatabase := g.current[agent]
-	command := fmt.Sprintf("run `openclaw sessions delete %s` first", shellquote.Join(c.Session))
+	deletion := fmt.Sprintf("run `openclaw sessions delete %s` first", shellquote.Join(c.Session))
+	_, name := agentOf(c.conversation.SessionKey)
 	switch {
-	case !hasDatabase:
-		return command + " or, before OpenClaw 2026.7.2, send /reset in that chat"
-	case rest == "main":
-		return "OpenClaw does not delete an agent's main session, but `lcmd forget --text` works in it"
+	case g.mayGoOnUnseen(c.conversation):
+		return deletion + " (before OpenClaw 2026.7.2, send /reset in that chat)"
+	case name == "main": // OpenClaw does not delete it
+		return howToCut(c, 0) + ", which empties that transcript"
 	}
-	return command
+	return deletion
 }
 
-// checkRedaction refuses a conversation in which the text of some messages would come back, and a key that must stay.
-func (o textOrder) checkRedaction(ctx context.Context, w work, c *Change, messages []int64) error {
-	g := w.gateway
-	if g.assembled[c.ID] && o.In(c.conversation.Name()) {
+// howToCut names the command that leaves a transcript its header and its last records.
+func howToCut(c *Change, records int) string {
+	return fmt.Sprintf("run `openclaw sessions compact %s --max-lines %d` first", shellquote.Join(c.Session), records+1)
+}
+
+const needsTurn = "the gateway would import the text again from its own transcript; send one more message in that chat"
+
+// checkKey notes a key that holds the text, and must stay.
+func (g gateway) checkKey(c *Change, text redact.Text) {
+	if g.assembled[c.ID] && text.In(c.conversation.Name()) {
 		c.Refused = "its key holds the text, and the gateway knows the session by that; " + g.howToEnd(c)
 	}
-	if messages == nil || !g.wouldImport(c.conversation) {
+}
+
+// checkRedaction refuses a conversation into which the text would come back.
+func (o textOrder) checkRedaction(ctx context.Context, w work, c *Change, messages []int64) error {
+	if session, isLive := w.gateway.live[c.conversation.SessionID]; isLive {
+		return o.checkTranscript(ctx, w, c, session)
+	}
+	if messages == nil || !w.gateway.mayGoOnUnseen(c.conversation) {
 		return nil
 	}
-	var isAnchored bool
-	var err error
-	if g.assembled[c.ID] {
-		isAnchored, err = w.db.HasTurnAfter(ctx, c.ID, messages)
-	} else {
-		isAnchored, err = w.hasSuccessor(ctx, c.conversation)
-	}
-	if err == nil && !isAnchored {
-		c.refuse("the gateway would import the text again from its own transcript; send one more message in that chat first")
+	isAnchored, err := w.db.HasTurnAfter(ctx, c.ID, messages)
+	if !isAnchored {
+		// Nobody can write to a finished job or subagent.
+		c.refuse(needsTurn + ", or " + w.gateway.howToEnd(c))
 	}
 	return err
 }
 
-// hasSuccessor reports whether the gateway has already filled the conversation that follows an archived one.
-func (w work) hasSuccessor(ctx context.Context, archived store.Conversation) (bool, error) {
-	all, err := w.db.Activities(ctx, history.Filter{})
-	return slices.ContainsFunc(all, func(c history.Activity) bool {
-		return w.gateway.assembled[c.ID] && c.SessionID == archived.SessionID && !c.Last.IsZero()
-	}), err
+func (o textOrder) checkTranscript(ctx context.Context, w work, c *Change, session liveSession) error {
+	if session.isCold() {
+		c.refuse(needsTurn + " first")
+		return nil
+	}
+	after, err := session.after(o.Text)
+	if err != nil || !after.hasText {
+		return err
+	}
+	isAnchored, err := w.db.HasAnchor(ctx, session.ID, after.entries)
+	isInReach := after.tokens < w.ResetTokens
+	cut := "at a /reset the gateway would import the text again from its own transcript; " +
+		howToCut(c, len(after.entries)) + ", which deletes that transcript up to the text"
+	switch {
+	case isInReach && isAnchored:
+		c.refuse(cut)
+	case isInReach:
+		c.refuse(cut + ". The chat may then start afresh; to keep its context, send two more messages there and ask lcmd again")
+	case !isAnchored:
+		c.refuse(needsTurn + " first")
+	}
+	return err
 }

@@ -1,7 +1,6 @@
 package forget
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -26,34 +25,33 @@ func idsOf(all []history.File) (ids []string) {
 	return ids
 }
 
-// readAll returns what a file that has just been opened holds, and closes it.
-func readAll(file *os.File, err error) (string, error) {
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	var text strings.Builder
-	if info, err := file.Stat(); err == nil {
-		text.Grow(int(info.Size()))
-	}
-	_, err = io.Copy(&text, file)
-	return text.String(), err
-}
-
-func readPlain(path string) (string, error) {
-	return readAll(payloads.Regular(os.OpenFile(path, payloads.ReadAtOnce, 0)))
+func openPlain(path string) (*os.File, error) {
+	return payloads.Regular(os.OpenFile(path, payloads.ReadAtOnce, 0))
 }
 
 func isBinary(content string) bool {
 	return !utf8.ValidString(content) && strings.IndexByte(content, 0) >= 0
 }
 
-// isIn tests a file's content. A short text turns up in images and archives by chance.
-func (o textOrder) isIn(content string) bool {
-	if o.IsShort() && isBinary(content) {
-		return false
+// isIn searches a file that has just been opened, and closes it.
+func (o textOrder) isIn(file *os.File, err error) (isFound bool, _ error) {
+	if err != nil {
+		return false, err
 	}
-	return o.In(content)
+	defer file.Close()
+	err = o.EachPiece(file, func(piece string) error {
+		// A short text turns up in images and archives by chance.
+		mayBeChance := o.IsShort() && isBinary(piece)
+		isFound = isFound || !mayBeChance && o.In(piece)
+		return nil
+	})
+	return isFound, err
+}
+
+// isInFile is false for a file that cannot be read.
+func (o textOrder) isInFile(path string) bool {
+	isFound, _ := o.isIn(openPlain(path))
+	return isFound
 }
 
 // filesWithText returns the payloads of a conversation that hold the text.
@@ -63,64 +61,88 @@ func (o textOrder) filesWithText(ctx context.Context, w work, conversation int64
 		return nil, err
 	}
 	for _, f := range all {
-		content, err := readAll(w.folders().Open(f))
+		isFound, err := o.isIn(w.folders().Open(f))
 		if err != nil && !errors.Is(err, payloads.ErrLost) {
 			return nil, err
 		}
-		if o.isIn(content) {
+		if isFound {
 			found = append(found, f)
 		}
 	}
 	return found, nil
 }
 
-func (o textOrder) without(f history.File, content string) string {
+// copyWithout writes a payload without the text, and returns how many lines went with that.
+func (o textOrder) copyWithout(to io.Writer, from io.Reader, f history.File) (linesLost int, err error) {
+	var replace func(string) string
+	err = o.EachPiece(from, func(piece string) error {
+		if replace == nil {
+			replace = o.replacerFor(f, piece)
+		}
+		after := replace(piece)
+		linesLost += strings.Count(piece, "\n") - strings.Count(after, "\n")
+		_, err := io.WriteString(to, after)
+		return err
+	})
+	return linesLost, err
+}
+
+func (o textOrder) replacerFor(f history.File, start string) func(string) string {
 	switch {
-	case isBinary(content):
-		return o.Blank(content)
+	case isBinary(start):
+		return o.Blank
 	case f.Type == "application/json":
-		return o.ReplaceInJSON(content)
+		return o.ReplaceInJSON
 	}
-	return o.Replace(content)
+	return o.Replace
 }
 
 // redactFile writes a payload anew. The old one goes last, so that it leads a second run here.
 func (o textOrder) redactFile(ctx context.Context, w work, f history.File) error {
-	file, err := w.folders().Open(f)
-	before, err := readAll(file, err)
+	old, err := w.folders().Open(f)
 	if err != nil {
 		return err
 	}
-	path := file.Name()
-	info, err := os.Stat(path)
+	defer old.Close()
+	info, err := old.Stat()
 	if err != nil {
 		return err
 	}
-	after := []byte(o.without(f, before))
-	f.Bytes = len(after)
-	linesLost := strings.Count(before, "\n") - bytes.Count(after, []byte("\n"))
+	folder := filepath.Dir(old.Name())
+	var sum payloads.Sum
+	var linesLost int
+	draft, err := files.NewDraft(folder, func(to io.Writer) (err error) {
+		linesLost, err = o.copyWithout(io.MultiWriter(to, &sum), old, f)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if err := draft.Chmod(info.Mode().Perm()); err != nil {
+		return err
+	}
+	f.Bytes = int(sum.Bytes)
 	if !payloads.IsImported(f) {
 		if err := w.db.Refile(ctx, f, linesLost); err != nil {
 			return err
 		}
-		return files.Write(path, after, info.Mode().Perm())
+		return draft.Commit(old.Name())
 	}
 	// The name of one of ours has its checksum.
-	var sum payloads.Sum
-	_, _ = sum.Write(after) // it never fails
-	name := sum.FileName(f.ID, filepath.Ext(path))
+	name := sum.FileName(f.ID, filepath.Ext(old.Name()))
 	f.Location = filepath.Join(filepath.Dir(payloads.Recorded(f)), name)
-	if err := files.Write(filepath.Join(filepath.Dir(path), name), after, info.Mode().Perm()); err != nil {
+	if err := draft.Commit(filepath.Join(folder, name)); err != nil {
 		return err
 	}
-	if err := w.db.Refile(ctx, f, linesLost); err != nil || name == filepath.Base(path) {
+	if err := w.db.Refile(ctx, f, linesLost); err != nil || name == info.Name() {
 		return err
 	}
-	return os.Remove(path)
+	return os.Remove(old.Name())
 }
 
 // unrecordedFiles finds the text in files of the payload folder that the database does not name.
-// Leftovers are drafts and earlier forms of its own files. Strangers may belong to another database.
+// Leftovers are earlier forms of its own files. Strangers may belong to another database.
 func (o textOrder) unrecordedFiles(ctx context.Context, w work) (leftovers, strangers []string, err error) {
 	all, err := w.db.Files(ctx, nil, history.Filter{})
 	if err != nil {
@@ -137,13 +159,14 @@ func (o textOrder) unrecordedFiles(ctx context.Context, w work) (leftovers, stra
 		}
 		id, _, _ := strings.Cut(entry.Name(), ".")
 		name, isKnown := names[id]
-		path := []string{filepath.Join(folder, place)}
+		path := filepath.Join(folder, place)
+		// No other file is opened: it might be the database, and closing that would drop its locks.
 		switch {
 		case name == entry.Name():
-		case isKnown || strings.HasPrefix(entry.Name(), files.DraftPrefix):
-			leftovers = append(leftovers, holding(path, o.isIn)...)
-		default:
-			strangers = append(strangers, holding(path, o.isIn)...)
+		case isKnown && o.isInFile(path):
+			leftovers = append(leftovers, path)
+		case strings.HasPrefix(id, "file_") && o.isInFile(path):
+			strangers = append(strangers, path)
 		}
 		return context.Cause(ctx)
 	})

@@ -20,7 +20,7 @@ func (f Forgetter) PlanRetention(ctx context.Context, rules []Rule, now time.Tim
 	if len(rules) == 0 {
 		return f.plan(ctx, sessionOrder{}, func(work, *Plan) error { return nil })
 	}
-	p, err := f.planSessions(ctx, func(c store.Conversation, _ string) (time.Time, bool) {
+	return f.planSessions(ctx, func(c store.Conversation, _ string) (time.Time, bool) {
 		for _, rule := range rules {
 			if rule.Pattern.Matches(c.Name()) {
 				return now.Add(-rule.Age), true
@@ -28,6 +28,4 @@ func (f Forgetter) PlanRetention(ctx context.Context, rules []Rule, now time.Tim
 		}
 		return time.Time{}, false
 	}, true)
-	p.Copies = nil
-	return p, err
 }

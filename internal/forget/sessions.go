@@ -33,8 +33,8 @@ func (f Forgetter) PlanSessions(ctx context.Context, glob sessionkey.Pattern, be
 	}, false)
 }
 
-// planSessions refuses the conversations that the gateway would import again. skipsGateways leaves them out, and all that it assembles.
-func (f Forgetter) planSessions(ctx context.Context, selects selector, skipsGateways bool) (*Plan, error) {
+// planSessions refuses the conversations that the gateway would import again. Retention leaves them out, and all that it assembles.
+func (f Forgetter) planSessions(ctx context.Context, selects selector, isRetention bool) (*Plan, error) {
 	o := sessionOrder{until: map[string]time.Time{}}
 	return f.plan(ctx, o, func(w work, p *Plan) error {
 		s, err := w.survey(ctx)
@@ -43,7 +43,7 @@ func (f Forgetter) planSessions(ctx context.Context, selects selector, skipsGate
 		}
 		var files []history.File
 		for _, conversation := range s.conversations {
-			if skipsGateways && (w.gateway.assembled[conversation.ID] || w.gateway.wouldImport(conversation)) {
+			if isRetention && (w.gateway.assembled[conversation.ID] || w.gateway.wouldImport(conversation)) {
 				continue
 			}
 			c, isSelected := s.pick(conversation, selects, o.until)
@@ -58,10 +58,12 @@ func (f Forgetter) planSessions(ctx context.Context, selects selector, skipsGate
 			p.Conversations = append(p.Conversations, c)
 		}
 		rests := s.rests(p, o.until)
-		if p.Changes() {
-			p.Copies = slices.Concat(rests, w.transcripts(p), w.memoryFiles(nil), w.backups(), w.outOfSight(files))
+		if isRetention || !p.Changes() {
+			return nil
 		}
-		return nil
+		batches, err := w.batches()
+		p.Copies = slices.Concat(rests, w.transcripts(p), w.memoryFiles(nil), w.backups(), batches, w.outOfSight(files))
+		return err
 	})
 }
 

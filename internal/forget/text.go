@@ -2,12 +2,14 @@ package forget
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"lcmd/internal/memoryjob"
 	"lcmd/internal/state"
 	"lcmd/internal/text/redact"
 	"lcmd/store"
@@ -34,15 +36,11 @@ func (f Forgetter) PlanText(ctx context.Context, text redact.Text) (*Plan, error
 		if err := o.planConversations(ctx, w, p); err != nil {
 			return err
 		}
-		undoable, err := o.undoable(w)
+		var err error
+		p.Records, err = o.sweepState(w, false)
 		if err != nil {
 			return err
 		}
-		records, err := w.State.Redact(o.Replace, false)
-		if err != nil {
-			return err
-		}
-		p.Records = len(undoable) + records
 		p.Copies, err = o.copies(ctx, w, p)
 		return err
 	})
@@ -53,8 +51,14 @@ func (o textOrder) copies(ctx context.Context, w work, p *Plan) ([]Copy, error) 
 	if err != nil {
 		return nil, err
 	}
+	batches, err := w.batches()
+	if err != nil {
+		return nil, err
+	}
 	_, strangers, err := o.unrecordedFiles(ctx, w)
-	return slices.Concat(w.transcripts(p), w.memoryFiles(o.In), w.backups(), w.outOfSight(files), filesOfOthers(strangers)), err
+	others := copyIn(strangers, "Files in the payload folder that hold it, and that this database does not name")
+	hosts := slices.Concat(w.transcripts(p), w.unseenTranscripts(p))
+	return slices.Concat(hosts, w.memoryFiles(o.In), w.backups(), batches, w.outOfSight(files), others), err
 }
 
 func (o textOrder) planConversations(ctx context.Context, w work, p *Plan) error {
@@ -90,10 +94,14 @@ func (o textOrder) find(ctx context.Context, w work, c *Change) (found finding, 
 	if err != nil {
 		return found, err
 	}
-	order := repair.RedactionOrder{Text: o.Text, Conversation: c.ID, IsInFile: found.files != nil, KeepsNames: w.gateway.assembled[c.ID]}
+	order := repair.RedactionOrder{Text: o.Text, Conversation: c.ID, Payloads: idsOf(found.files), KeepsNames: w.gateway.assembled[c.ID]}
 	found.Redaction, err = w.db.PlanRedaction(ctx, order)
 	if err != nil {
 		return found, err
+	}
+	w.gateway.checkKey(c, o.Text)
+	if found.IsEmpty() && found.files == nil {
+		return found, nil
 	}
 	c.Messages, c.Summaries, c.Others = len(found.Messages), len(found.Summaries), found.Others
 	c.Files = len(found.fileIDs())
@@ -135,7 +143,10 @@ func (o textOrder) sessionsOf(ctx context.Context, w work, messages []int64) (se
 	return sessions, err
 }
 
-func (textOrder) begin(context.Context, work, *Plan) error { return nil }
+// begin drops the bookmarks, which have hashes of what was read.
+func (textOrder) begin(_ context.Context, w work, _ *Plan) error {
+	return errors.Join(w.State.NoteErasure(w.db.Path(), erasure{IsText: true}), removeAll(w.bookmarks()))
+}
 
 func (o textOrder) change(ctx context.Context, w work, c *Change, seen store.Presence) error {
 	found, err := o.find(ctx, w, c)
@@ -146,7 +157,7 @@ func (o textOrder) change(ctx context.Context, w work, c *Change, seen store.Pre
 	if err != nil {
 		return err
 	}
-	e := erasure{Conversation: c.ID, Messages: marked, Others: slices.Concat(found.Summaries, found.fileIDs())}
+	e := erasure{IsText: true, Conversation: c.ID, Messages: marked, Others: slices.Concat(found.Summaries, found.fileIDs())}
 	if err := w.prepare(ctx, e); err != nil {
 		return err
 	}
@@ -165,37 +176,34 @@ func (o textOrder) end(ctx context.Context, w work) error {
 	if err := w.db.RedactStrays(ctx, o.Text); err != nil {
 		return err
 	}
-	if err := o.sweepState(w); err != nil {
+	if _, err := o.sweepState(w, true); err != nil {
 		return err
 	}
 	leftovers, _, err := o.unrecordedFiles(ctx, w)
 	if err != nil {
 		return err
 	}
-	notes := slices.Concat(w.bookmarks(), matching(w.StateDir, "owed/*"))
-	if err := removeAll(slices.Concat(leftovers, holding(notes, o.In))); err != nil {
+	if err := removeAll(slices.Concat(leftovers, holding(matching(w.StateDir, "owed/*"), o.In))); err != nil {
 		return err
 	}
 	return w.redactLog(o.Replace)
 }
 
-func (o textOrder) sweepState(w work) error {
-	undoable, err := o.undoable(w)
+// sweepState takes the text out of the state, and returns how many records had it. Unless apply is set, it only counts.
+func (o textOrder) sweepState(w work, apply bool) (int, error) {
+	undoable, err := state.SubjectsWhere(w.State, func(edit store.Edit) bool { return slices.ContainsFunc(edit.SavedTexts(), o.In) })
+	for i := 0; apply && err == nil && i < len(undoable); i++ {
+		err = w.dropWork(undoable[i].Database, undoable[i].Conversation)
+	}
 	if err != nil {
-		return err
+		return 0, err
 	}
-	for _, subject := range undoable {
-		if err := w.dropWork(subject.Database, subject.Conversation); err != nil {
-			return err
-		}
+	rewrites, err := memoryjob.DropRewrites(w.State, o.In, apply)
+	if err != nil {
+		return 0, err
 	}
-	_, err = w.State.Redact(o.Replace, true)
-	return err
-}
-
-// undoable lists the conversations in which an undo would bring the text back.
-func (o textOrder) undoable(w work) ([]state.Subject, error) {
-	return state.SubjectsWhere(w.State, func(edit store.Edit) bool { return slices.ContainsFunc(edit.SavedTexts(), o.In) })
+	records, err := w.State.Redact(o.Replace, apply)
+	return len(undoable) + rewrites + records, err
 }
 
 // redactLog rewrites, in place, the file to which launchd appends the reports.

@@ -83,6 +83,9 @@ func (r *run) withDatabase(ctx context.Context, opts store.Options, use func(con
 func (r *run) sessionStart(ctx context.Context, s *source) string {
 	first := transcript.First(s.mainTranscript())
 	key, _ := r.db.KeyOf(ctx, first.Identity) // storing the messages reports a fault of the database
+	if key == "" {
+		key, _ = r.db.KeyOf(ctx, store.Alias(first.Identity, first.ID))
+	}
 	return key
 }
 

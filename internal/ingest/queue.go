@@ -72,13 +72,13 @@ func (r *run) sift(ctx context.Context) error {
 	if err != nil {
 		return fatal{err}
 	}
-	isForgotten, err := r.areForgotten(candidates)
+	isBuried, isAliased, err := r.areForgotten(ctx, candidates)
 	if err != nil {
 		return fatal{err}
 	}
 	for i := range candidates {
-		if isForgotten[i] {
-			r.passOver(&candidates[i], isStored[i])
+		if isBuried[i] || isAliased[i] {
+			r.passOver(&candidates[i], isStored[i] || isAliased[i])
 			continue
 		}
 		if err := r.settle(ctx, &candidates[i], isStored[i]); err != nil {

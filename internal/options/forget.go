@@ -1,6 +1,7 @@
 package options
 
 import (
+	"cmp"
 	"log/slog"
 	"time"
 
@@ -13,7 +14,9 @@ import (
 func Forget(cfg config.Config, patience time.Duration, log *slog.Logger) forget.Options {
 	opts := forget.Options{
 		Database: cfg.DatabasePath, FilesDir: cfg.LargeFilesDir, StateDir: cfg.StateDir, AgentsDir: cfg.OpenClaw.AgentsFolder(),
-		Quiet: quiet.Waiter{WhyBusy: cfg.Compaction.WhyBusy, Patience: patience, Log: log},
+		// The default is lossless-claw's.
+		ResetTokens: cmp.Or(cfg.BootstrapMaxTokens, max(6000, cfg.Compaction.LeafChunkTokens*3/10)),
+		Quiet:       quiet.Waiter{WhyBusy: cfg.Compaction.WhyBusy, Patience: patience, Log: log},
 	}
 	for _, file := range cfg.Memory.Files {
 		opts.MemoryFiles = append(opts.MemoryFiles, file.Path)

@@ -202,7 +202,7 @@ func TestForgettingLeavesNoByteInTheIndex(t *testing.T) {
 	}
 	last := int64(h.Int(`SELECT max(message_id) FROM messages`))
 	addSummary(h.DB, 2, "sum_a", word(3), 0, 1)
-	note := h.write("workspace/MEMORY.md", word(4))
+	h.write("workspace/MEMORY.md", word(4))
 	server := h.useEmbedder(nil)
 	h.embed()
 	moved := filepath.Join(h.opts.StateDir, "search-of-an-older-version.db")
@@ -230,7 +230,8 @@ func TestForgettingLeavesNoByteInTheIndex(t *testing.T) {
 	h.Do(`UPDATE summaries SET content = '[redacted]'`)
 	h.write("workspace/MEMORY.md", "[redacted]")
 	l := h.library(Options{})
-	testkit.Must(t, search.IndexOf(h.opts.StateDir, l.content).Forget(t.Context(), []int64{last, last - 1}, []string{"sum_a", note}))
+	erased := search.Erased{Messages: []int64{last, last - 1}, Documents: []string{"sum_a"}, Notes: true}
+	testkit.Must(t, search.IndexOf(h.opts.StateDir, l.content).Forget(t.Context(), erased))
 
 	if before < 6 || traces() != 0 || h.inIndex("vectors") != vectors-4 || h.inIndex("sketches") != vectors-4 {
 		t.Errorf("%d of %d traces are left, and %d of %d vectors", traces(), before, h.inIndex("vectors"), vectors)

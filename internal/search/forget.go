@@ -13,16 +13,24 @@ import (
 	"lcmd/store/history"
 )
 
-// Forget removes every trace of some messages, and of the summaries, files and notes with the given ids or paths.
-// It is to follow the change to the store, and rewrites the whole index. What still exists is indexed anew.
-func (ix Index) Forget(ctx context.Context, messages []int64, documents []string) error {
+// Erased names what an index is to forget.
+type Erased struct {
+	Messages []int64
+	// Documents are the ids of summaries and files. Notes stands for all notes.
+	Documents []string
+	Notes     bool
+}
+
+// Forget removes every trace of what was erased. It is to follow the change to the store, and rewrites the whole index.
+// What still exists is indexed anew.
+func (ix Index) Forget(ctx context.Context, e Erased) error {
 	if err := ix.removeOrphans(); err != nil {
 		return err
 	}
 	if _, err := os.Stat(ix.Path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	err := ix.write(func(db *sql.DB) error { return ix.erase(ctx, db, messages, documents) })
+	err := ix.write(func(db *sql.DB) error { return ix.erase(ctx, db, e) })
 	if err != nil {
 		// It is only a cache.
 		return removeIndex(ix.Path)
@@ -30,19 +38,19 @@ func (ix Index) Forget(ctx context.Context, messages []int64, documents []string
 	return nil
 }
 
-func (ix Index) erase(ctx context.Context, db *sql.DB, messages []int64, documents []string) error {
+func (ix Index) erase(ctx context.Context, db *sql.DB, e Erased) error {
 	// Taking the lock first waits for another process that is still adding the old text.
 	var numbers []int64
 	var last int64
 	err := sqlite.InTx(ctx, db, func(tx *sql.Tx) (err error) {
 		numbers, err = sqlite.Column[int64](tx,
-			`SELECT id FROM sources WHERE id < 0 AND name IN (SELECT value FROM json_each(?))`, asJSON(documents))
+			`SELECT id FROM sources WHERE id < 0 AND name IN (SELECT value FROM json_each(?))`, asJSON(e.Documents))
 		return errors.Join(err, tx.QueryRow(`SELECT coalesce(max(id), 0) FROM sources`).Scan(&last))
 	})
 	if err != nil {
 		return err
 	}
-	indexed := slices.DeleteFunc(slices.Sorted(slices.Values(messages)), func(id int64) bool { return id > last })
+	indexed := slices.DeleteFunc(slices.Sorted(slices.Values(e.Messages)), func(id int64) bool { return id > last })
 	if err := remove(ctx, db, slices.Concat(numbers, indexed)); err != nil {
 		return err
 	}
@@ -54,6 +62,9 @@ func (ix Index) erase(ctx context.Context, db *sql.DB, messages []int64, documen
 	notes, err := unchangedNotes(db)
 	if err != nil {
 		return err
+	}
+	if e.Notes {
+		notes = nil
 	}
 	if err := ix.removeChanged(ctx, db); err != nil {
 		return err

@@ -243,6 +243,12 @@ func (s *State) MemoryRecord(path string, record any) error {
 	return s.getJSON(record, `SELECT record FROM memory_files WHERE path = ?`, path)
 }
 
+// MemoryPaths lists the memory files that have a record.
+func (s *State) MemoryPaths() (paths []string, err error) {
+	err = s.getJSON(&paths, `SELECT json_group_array(path) FROM memory_files`)
+	return paths, err
+}
+
 // SaveMemoryRecord replaces what is known of a memory file.
 func (s *State) SaveMemoryRecord(path string, record any) error {
 	return s.putJSON(`REPLACE INTO memory_files (path, record) VALUES (?, ?)`, record, path)

@@ -15,11 +15,12 @@ const forgettingFormat = 3
 // An entry id that is shorter than this may be a count, which other sessions have too.
 const shortestEntryID = 8
 
-// MessageName is what tells a message from all others, without its text. Any field may be empty.
+// MessageName is what tells a message from all others. Any field may be empty.
 type MessageName struct {
-	// Identity is the importer's name for it. Session and Entry are the host's.
-	Identity, Session, Entry string
-	At                       time.Time
+	// Identities are the importer's names for it. Session and Entry are the host's.
+	Identities     []string
+	Session, Entry string
+	At             time.Time
 }
 
 // tombstone is a digest of a name, since a session may be named after what it was about.
@@ -32,8 +33,10 @@ func tombstoneOf(kind, name string) tombstone {
 
 // own returns the tombstones that stand for this message alone. A copy in a forked session has the same entry and time.
 func (m MessageName) own() (stones []tombstone) {
-	if m.Identity != "" {
-		stones = append(stones, tombstoneOf("identity", m.Identity))
+	for _, identity := range m.Identities {
+		if identity != "" {
+			stones = append(stones, tombstoneOf("identity", identity))
+		}
 	}
 	if len(m.Entry) >= shortestEntryID {
 		stones = append(stones, tombstoneOf("entry", fmt.Sprint(m.Entry, " ", m.At.Unix())))

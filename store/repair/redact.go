@@ -81,8 +81,10 @@ func (r *Redaction) redactRow(tx conn.Tx, row foundRow, search guarded.SearchRow
 		return err
 	}
 	switch row.table {
+	case "message_parts":
+		return giveAlias(tx, row.message())
 	case "messages":
-		return r.followMessage(tx, row)
+		return errors.Join(r.followMessage(tx, row), giveAlias(tx, row.rowid))
 	case "summaries":
 		return followSummary(tx, row.owner, search)
 	}

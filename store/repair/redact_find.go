@@ -47,6 +47,8 @@ var places = []place{
 	{table: "conversations", prose: "title", keys: "session_key", ids: "session_id"},
 }
 
+func (p place) isOfMessage() bool { return p.owner == "message_id" }
+
 func (p place) isJSON(column string) bool { return slices.Contains(strings.Fields(p.json), column) }
 
 // inConversation is SQL that tests whether a row belongs to conversation ?1.
@@ -92,8 +94,8 @@ type Redaction struct {
 type RedactionOrder struct {
 	Text         redact.Text
 	Conversation int64
-	// IsInFile is set if a payload of the conversation holds the text, so that an overview may quote it.
-	IsInFile bool
+	// Payloads are the ids of the conversation's files that hold the text, which an overview may quote.
+	Payloads []string
 	// KeepsNames spares the session's key and id.
 	KeepsNames bool
 }
@@ -106,6 +108,12 @@ type foundRow struct {
 	bytes int
 	// mayQuote is set if a piece of the text counts too.
 	mayQuote bool
+}
+
+// message is for a row that isOfMessage.
+func (row foundRow) message() int64 {
+	id, _ := strconv.ParseInt(row.owner, 10, 64) // the column is an integer
+	return id
 }
 
 // IsEmpty reports whether no row holds the text.
@@ -163,7 +171,7 @@ func (r *Redaction) search(tx conn.Tx, p *place) error {
 		isFound := false
 		for i, value := range values {
 			row.bytes += len(value.String)
-			if r.redacted(row, columns[i], value.String) != value.String {
+			if r.redacted(row, columns[i], value.String) != value.String || r.standsForPayload(row, value.String) {
 				isFound = true
 				r.forms = append(r.forms, r.Text.Forms(value.String)...)
 			}
@@ -172,6 +180,11 @@ func (r *Redaction) search(tx conn.Tx, p *place) error {
 			r.add(row)
 		}
 	})
+}
+
+// standsForPayload reports whether a message has the text by way of a file.
+func (r *Redaction) standsForPayload(row foundRow, value string) bool {
+	return row.isOfMessage() && slices.ContainsFunc(r.Payloads, func(id string) bool { return strings.Contains(value, id) })
 }
 
 func scanTargets(count int) (values []sql.NullString, dest []any) {
@@ -184,8 +197,9 @@ func scanTargets(count int) (values []sql.NullString, dest []any) {
 
 // whoMayQuote returns a test for the rows of a place that were written from something that holds the text.
 func (r *Redaction) whoMayQuote(tx conn.Tx, p *place) (func(owner string) bool, error) {
-	if p.table != "summaries" || r.IsInFile || r.Messages == nil {
-		mayQuote := p.isRetelling && (r.IsInFile || r.Messages != nil)
+	isInFile := r.Payloads != nil
+	if p.table != "summaries" || isInFile || r.Messages == nil {
+		mayQuote := p.isRetelling && (isInFile || r.Messages != nil)
 		return func(string) bool { return mayQuote }, nil
 	}
 	g, err := readGraph(tx, r.Conversation)
@@ -200,7 +214,7 @@ func (r *Redaction) whoMayQuote(tx conn.Tx, p *place) (func(owner string) bool, 
 func (r *Redaction) redacted(row foundRow, column, value string) string {
 	text := r.Text
 	// The stub that stands for a file in its message has the file's overview.
-	if row.mayQuote || r.IsInFile && strings.Contains(value, "[LCM ") {
+	if row.mayQuote || r.Payloads != nil && strings.Contains(value, "[LCM ") {
 		text = r.quoted
 	}
 	if !text.In(value) {
@@ -216,8 +230,7 @@ func (r *Redaction) add(row foundRow) {
 	r.rows = append(r.rows, row)
 	switch row.place.owner {
 	case "message_id":
-		id, _ := strconv.ParseInt(row.owner, 10, 64) // the column is an integer
-		r.Messages = append(r.Messages, id)
+		r.Messages = append(r.Messages, row.message())
 	case "summary_id":
 		r.Summaries = append(r.Summaries, row.owner)
 	case "file_id":

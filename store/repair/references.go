@@ -30,19 +30,20 @@ func (d *DB) withoutKeyChecks(ctx context.Context, table string, work func([]ref
 }
 
 func deleteSummary(tx conn.Tx, references []reference, conversation int64, id string) error {
-	if err := release(tx, references, conversation, id); err != nil {
+	if err := release(tx, references, conversation, []string{id}); err != nil {
 		return err
 	}
 	_, err := tx.Exec(`DELETE FROM summaries WHERE summary_id = ?`, id)
 	return err
 }
 
-// release does what the foreign keys would before a row is deleted, but looks only at its own conversation's context.
-func release(tx conn.Tx, references []reference, conversation int64, id any) error {
+// release does what the foreign keys would before some rows are deleted, but looks only at its own conversation's context.
+func release[ID int64 | string](tx conn.Tx, references []reference, conversation int64, ids []ID) error {
+	list := conn.JSONArray(ids)
 	quoted := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 	for _, r := range references {
 		table, column := quoted(r.table), quoted(r.column)
-		where := " WHERE " + column + " = ?"
+		where := " WHERE " + column + " IN (SELECT value FROM json_each(?))"
 		if r.table == "context_items" {
 			where += fmt.Sprintf(" AND conversation_id = %d", conversation)
 		}
@@ -50,14 +51,14 @@ func release(tx conn.Tx, references []reference, conversation int64, id any) err
 		var err error
 		switch r.onDelete {
 		case "CASCADE":
-			_, err = tx.Exec("DELETE FROM "+table+where, id)
+			_, err = tx.Exec("DELETE FROM "+table+where, list)
 		case "SET NULL":
-			_, err = tx.Exec("UPDATE "+table+" SET "+column+" = NULL"+where, id)
+			_, err = tx.Exec("UPDATE "+table+" SET "+column+" = NULL"+where, list)
 		default:
-			err = tx.QueryRow("SELECT EXISTS (SELECT 1 FROM "+table+where+")", id).Scan(&isUsed)
+			err = tx.QueryRow("SELECT EXISTS (SELECT 1 FROM "+table+where+")", list).Scan(&isUsed)
 		}
 		if isUsed {
-			err = fmt.Errorf("%w: %v is in use in %s", ErrBuiltOn, id, r.table)
+			err = fmt.Errorf("%w: %v is in use in %s", ErrBuiltOn, ids[0], r.table)
 		}
 		if err != nil {
 			return err

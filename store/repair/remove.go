@@ -157,13 +157,13 @@ func (d *DB) deleteMessages(ctx context.Context, e *editor, r *Removal, referenc
 	}
 	references = slices.DeleteFunc(references, func(r reference) bool { return r.table == "context_items" })
 	for _, batch := range inBatches(messages, func(m sized) int { return m.bytes }) {
+		var ids []int64
+		for _, m := range batch {
+			ids = append(ids, m.id)
+		}
 		err := e.step(ctx, func(tx conn.Tx) error {
-			var ids []int64
-			for _, m := range batch {
-				ids = append(ids, m.id)
-				if err := release(tx, references, r.Conversation, m.id); err != nil {
-					return err
-				}
+			if err := release(tx, references, r.Conversation, ids); err != nil {
+				return err
 			}
 			return errors.Join(deleteMessageRows(tx, ids), renameAfterFirstSession(tx, r.Conversation))
 		})

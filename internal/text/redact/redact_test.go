@@ -108,3 +108,22 @@ func TestNewRefusesWhatWouldBeFoundAllOver(t *testing.T) {
 		}
 	}
 }
+
+func TestPiecesGiveWhatTheWholeWould(t *testing.T) {
+	for text, unit := range map[string]string{"red kite": "red \n kite%20red\\nkite", "Anna": "Savanna,Anna ", "王伟": "我是王伟"} {
+		text := textOf(t, text)
+		// The shifts move each cut through the unit.
+		for shift := 0; shift < len(unit); shift += 2 {
+			const around = 1 << 17
+			whole := strings.Repeat("-", pieceSize+shift) + strings.Repeat(unit, 2*around/len(unit))
+			var pieces []string
+			err := text.EachPiece(strings.NewReader(whole), func(piece string) error {
+				pieces = append(pieces, text.Replace(piece))
+				return nil
+			})
+			if err != nil || len(pieces) < 2 || strings.Join(pieces, "") != text.Replace(whole) {
+				t.Fatalf("%q, shifted by %d: the %d pieces differ from the whole (%v)", unit, shift, len(pieces), err)
+			}
+		}
+	}
+}

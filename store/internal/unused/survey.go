@@ -21,13 +21,14 @@ type litter struct {
 
 // survey collects the litter of a file. It reads no page twice: one that is claimed twice ends it with an error.
 type survey struct {
-	file           *os.File
-	pageSize       int
-	firstTrunk     uint32
-	freePages      uint32
-	hasPointerMaps bool
-	isClaimed      []bool
-	found          []litter
+	file *os.File
+	// usable is what SQLite takes of a page, whose end may be reserved.
+	pageSize, usable int
+	firstTrunk       uint32
+	freePages        uint32
+	hasPointerMaps   bool
+	isClaimed        []bool
+	found            []litter
 }
 
 func newSurvey(file *os.File) (*survey, error) {
@@ -41,9 +42,9 @@ func newSurvey(file *os.File) (*survey, error) {
 	}
 	s.hasPointerMaps = pointerAt(header, 52) != 0
 	pages := pointerAt(header, 28)
-	// Reserved bytes may hold a checksum of the page.
-	if hasReservedBytes := header[20] != 0; hasReservedBytes || pages >= mostPages {
-		return nil, errors.New("lcmd cannot wipe a file of this layout; stop the gateway, and run sqlite3's VACUUM on it")
+	s.usable = s.pageSize - int(header[20])
+	if pages >= mostPages {
+		return nil, errors.New("it has too many pages to be wiped; stop the gateway, and run sqlite3's VACUUM on it")
 	}
 	s.isClaimed = make([]bool, pages+1)
 	return s, nil
@@ -71,7 +72,7 @@ func (s *survey) note(page uint32, content []byte, stretches ...stretch) {
 
 // addTree walks a table or an index from one of its pages down.
 func (s *survey) addTree(number uint32, stopped func() error) error {
-	content := make([]byte, s.pageSize)
+	content := make([]byte, s.usable)
 	if err := errors.Join(stopped(), s.claim(number, content)); err != nil {
 		return err
 	}
@@ -121,12 +122,12 @@ func (s *survey) addTreePage(number uint32, content []byte) (cells []cell, err e
 
 // addOverflow follows a cell's payload to its last page, the rest of which is unused.
 func (s *survey) addOverflow(c cell, buffer []byte) error {
-	room := int64(s.pageSize - pointerSize)
+	room := int64(s.usable - pointerSize)
 	page := c.overflow
 	for left := c.spilled; left > 0; left -= room {
 		if left < room {
 			err := s.claim(page, buffer)
-			s.note(page, buffer, stretch{pointerSize + int(left), s.pageSize})
+			s.note(page, buffer, stretch{pointerSize + int(left), s.usable})
 			return err
 		}
 		if err := s.claim(page, buffer[:pointerSize]); err != nil {
@@ -139,20 +140,20 @@ func (s *survey) addOverflow(c cell, buffer []byte) error {
 
 // addTrunks notes the unused ends of the pages that list the free ones, and returns those.
 func (s *survey) addTrunks() (leaves []uint32, err error) {
-	content := make([]byte, s.pageSize)
+	content := make([]byte, s.usable)
 	trunks := 0
 	for trunk := s.firstTrunk; trunk != 0; trunk = pointerAt(content, 0) {
 		if err := s.claim(trunk, content); err != nil {
 			return nil, err
 		}
 		listEnd := 2*pointerSize + pointerSize*int64(pointerAt(content, pointerSize))
-		if listEnd > int64(s.pageSize) {
+		if listEnd > int64(s.usable) {
 			return nil, errMalformed
 		}
 		for at := 2 * pointerSize; at < int(listEnd); at += pointerSize {
 			leaves = append(leaves, pointerAt(content, at))
 		}
-		s.note(trunk, content, stretch{int(listEnd), s.pageSize})
+		s.note(trunk, content, stretch{int(listEnd), s.usable})
 		trunks++
 	}
 	if trunks+len(leaves) != int(s.freePages) {
@@ -167,12 +168,12 @@ func (s *survey) addFreePages() error {
 		return err
 	}
 	slices.Sort(leaves)
-	content := make([]byte, s.pageSize)
+	content := make([]byte, s.usable)
 	for _, leaf := range leaves {
 		if err := s.claim(leaf, content); err != nil {
 			return err
 		}
-		s.note(leaf, content, stretch{0, s.pageSize})
+		s.note(leaf, content, stretch{0, s.usable})
 	}
 	return nil
 }
@@ -190,7 +191,7 @@ func (s *survey) addPages(numbers []uint32) error {
 		}
 		isFree[leaf] = true
 	}
-	content := make([]byte, s.pageSize)
+	content := make([]byte, s.usable)
 	for _, number := range numbers {
 		if number == 0 || int64(number) >= int64(len(isFree)) || s.isClaimed[number] || s.mayBePointerMap(number) {
 			continue
@@ -199,7 +200,7 @@ func (s *survey) addPages(numbers []uint32) error {
 			return err
 		}
 		if isFree[number] {
-			s.note(number, content, stretch{0, s.pageSize})
+			s.note(number, content, stretch{0, s.usable})
 		} else if err := s.addIfInTree(number, content); err != nil {
 			return err
 		}
@@ -210,7 +211,7 @@ func (s *survey) addPages(numbers []uint32) error {
 // mayBePointerMap tells the pages of auto_vacuum, which recur at a fixed distance, but for one that gives way to the page of the locks.
 func (s *survey) mayBePointerMap(number uint32) bool {
 	const entrySize, locksOffset = 5, 1 << 30
-	isInPlace := number >= 2 && (number-2)%uint32(s.pageSize/entrySize+1) == 0
+	isInPlace := number >= 2 && (number-2)%uint32(s.usable/entrySize+1) == 0
 	return s.hasPointerMaps && (isInPlace || s.offsetOf(number-1) == locksOffset)
 }
 

@@ -2,6 +2,7 @@ package unused
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -22,6 +23,9 @@ const gone = "<gone>"
 func littered(t *testing.T, seed uint64, pragmas string) *testkit.DB {
 	path := filepath.Join(t.TempDir(), "test.db")
 	testkit.Must(t, os.WriteFile(path, nil, 0o600))
+	if strings.Contains(pragmas, reserved) {
+		reserve(t, path)
+	}
 	db := testkit.OpenDB(t, path)
 	db.Do(pragmas + `; PRAGMA secure_delete = 0; BEGIN;
 		CREATE TABLE rows (id INTEGER PRIMARY KEY, text TEXT); CREATE INDEX texts ON rows (text)`)
@@ -32,6 +36,19 @@ func littered(t *testing.T, seed uint64, pragmas string) *testkit.DB {
 	}
 	db.Do(`DELETE FROM rows WHERE instr(text, ?); COMMIT`, gone)
 	return db
+}
+
+const reserved = "/* reserved bytes */"
+
+// reserve makes an empty database whose pages end in 12 reserved bytes, as those of macOS's SQLite do.
+func reserve(t *testing.T, path string) {
+	db := testkit.OpenDB(t, path)
+	db.Do(`PRAGMA user_version = 1`)
+	testkit.Must(t, db.Close())
+	page := bytesOf(t, path)
+	page[20] = 12
+	binary.BigEndian.PutUint16(page[fileHeaderSize+5:], uint16(len(page)-12))
+	testkit.Must(t, os.WriteFile(path, page, 0o600))
 }
 
 // bytesOf has another process read the files, as closing one here would drop this process's locks.
@@ -48,6 +65,7 @@ func TestWipeLeavesAllRowsAndNothingElse(t *testing.T) {
 		"PRAGMA page_size = 512; PRAGMA journal_mode = WAL",
 		"PRAGMA page_size = 65536; PRAGMA journal_mode = WAL",
 		"PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL",
+		reserved + "PRAGMA journal_mode = WAL",
 	} {
 		t.Run(pragmas, func(t *testing.T) {
 			db := littered(t, uint64(seed), pragmas)

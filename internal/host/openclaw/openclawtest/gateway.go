@@ -29,7 +29,8 @@ type Gateway struct {
 	// Stop ends the gateway before the test does.
 	Stop func()
 
-	model model
+	model   model
+	address string
 	// inside is the path of the state folder for a gateway in a container.
 	inside string
 }
@@ -66,8 +67,30 @@ func start(t testing.TB, settings, inside string) *Gateway {
 	maps.Copy(config, extra)
 	must(t, os.MkdirAll(g.Workspace, 0o700))
 	must(t, os.WriteFile(g.ConfigPath, []byte(encode(config)), 0o600))
-	g.serve(t, free.Addr().String())
+	g.address = free.Addr().String()
+	g.serve(t)
 	return g
+}
+
+// StartWithPlugin starts a gateway with lossless-claw, or skips the test unless TEST_LOSSLESS_CLAW is the folder of that plugin, built.
+func StartWithPlugin(t testing.TB) *Gateway {
+	t.Helper()
+	folder := os.Getenv("TEST_LOSSLESS_CLAW")
+	if folder == "" {
+		t.Skip("needs lossless-claw; set TEST_LOSSLESS_CLAW to its folder")
+	}
+	const name = "lossless-claw"
+	return Start(t, encode(object{"plugins": object{
+		"allow": []string{name}, "load": object{"paths": []string{folder}}, "slots": object{"contextEngine": name, "memory": "none"},
+		"entries": object{name: object{"enabled": true, "hooks": object{"allowConversationAccess": true}}},
+	}}))
+}
+
+// Restart kills the gateway, and starts it again.
+func (g *Gateway) Restart(t testing.TB) {
+	t.Helper()
+	g.Stop()
+	g.serve(t)
 }
 
 // quietConfig turns off everything that would reach out or act by itself.
@@ -98,7 +121,7 @@ func quietConfig(port int, modelURL, home string) object {
 }
 
 // serve starts the gateway's process and waits until it answers.
-func (g *Gateway) serve(t testing.TB, address string) {
+func (g *Gateway) serve(t testing.TB) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
 	cmd := g.command(ctx, "gateway", "run")
@@ -122,7 +145,7 @@ func (g *Gateway) serve(t testing.TB, address string) {
 		}
 	})
 	for deadline := time.After(3 * time.Minute); ; {
-		if conn, err := net.Dial("tcp", address); err == nil {
+		if conn, err := net.Dial("tcp", g.address); err == nil {
 			conn.Close()
 			if g.command(t.Context(), "automations", "status").Run() == nil {
 				return
@@ -192,8 +215,19 @@ func (g *Gateway) Results(t testing.TB, calls ...Call) string {
 
 func (g *Gateway) prompts(t testing.TB, calls []Call) []string {
 	t.Helper()
+	return g.turn(t, "agent:main:"+strings.ToLower(rand.Text()), "Carry on.", calls)
+}
+
+// Say sends a message in a session, and returns the prompt that the model got for it.
+func (g *Gateway) Say(t testing.TB, key, message string) string {
+	t.Helper()
+	return g.turn(t, key, message, nil)[0]
+}
+
+func (g *Gateway) turn(t testing.TB, key, message string, calls []Call) []string {
+	t.Helper()
 	g.model.script(calls)
-	g.Run(t, "agent", "--session-key", "agent:main:"+strings.ToLower(rand.Text()), "--message", "Carry on.")
+	g.Run(t, "agent", "--session-key", key, "--message", message)
 	prompts := g.model.script(nil)
 	if len(prompts) == 0 {
 		t.Fatal("the model was not asked")

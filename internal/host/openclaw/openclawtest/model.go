@@ -1,6 +1,7 @@
 package openclawtest
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -62,8 +63,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		delta, finish = object{"role": "assistant", "tool_calls": list}, "tool_calls"
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
+	id := rand.Text() // lossless-claw stores one reply for each
 	for _, choice := range []object{{"index": 0, "delta": delta}, {"index": 0, "delta": object{}, "finish_reason": finish}} {
-		fmt.Fprintf(w, "data: %s\n\n", encode(object{"id": "scripted", "object": "chat.completion.chunk", "choices": []object{choice}}))
+		fmt.Fprintf(w, "data: %s\n\n", encode(object{"id": id, "object": "chat.completion.chunk", "choices": []object{choice}}))
 	}
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }
