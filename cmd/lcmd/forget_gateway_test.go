@@ -128,11 +128,8 @@ func TestRealOpenClawWithThePluginBringsNothingForgottenBack(t *testing.T) {
 		t.Helper()
 		h.must(exitOK, "import")
 		h.must(exitOK, "doctor")
-		// The folder of the database has OpenClaw's own files too.
-		for _, place := range h.holders(trace) {
-			if strings.Contains(place, "/lcm") {
-				t.Fatalf("the text is in %s", place)
-			}
+		if found := h.holdersIn(trace, h.home(), h.Path, h.Path+"-wal"); found != nil {
+			t.Fatalf("the text is in %v", found)
 		}
 	}
 

@@ -41,11 +41,16 @@ func (m *machine) must(status int, args ...string) string {
 }
 
 // holders lists the files of the home and the database that have a word, in any case. Compressed records are unpacked.
-func (m *machine) holders(word string) (found []string) {
+func (m *machine) holders(word string) []string {
+	m.t.Helper()
+	return m.holdersIn(word, m.home(), filepath.Dir(m.Path))
+}
+
+func (m *machine) holdersIn(word string, paths ...string) (found []string) {
 	m.t.Helper()
 	// Another process copies them: closing the database here would drop this process's locks.
 	copies := m.t.TempDir()
-	testkit.Must(m.t, exec.Command("cp", "-R", m.home(), filepath.Dir(m.Path), copies).Run())
+	testkit.Must(m.t, exec.Command("cp", slices.Concat([]string{"-R"}, paths, []string{copies})...).Run())
 	testkit.Must(m.t, filepath.WalkDir(copies, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

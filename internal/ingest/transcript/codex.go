@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -51,7 +52,7 @@ type codexReader struct {
 	// root is the session from which this one was forked, or else this one. It began at rootAt.
 	root   string
 	rootAt time.Time
-	// previous is the identity of the last message, before it was counted.
+	// previous is the outline of the last message.
 	previous string
 	seen     sightings
 	saved    savedPrompts
@@ -160,12 +161,14 @@ func (r *codexReader) readSummary(m Message, summary string) []Message {
 
 // identified does without times and ids, as a fork or an upgrade writes the same items with new ones.
 // What came before a message tells it from an equal one in another fork.
+// Only its own identity depends on its words, so that no other hash of them stays once they are forgotten.
 func (r *codexReader) identified(messages []Message) []Message {
 	for i := range messages {
 		m := &messages[i]
-		own := m.identityOf(r.rootAt, m.Blocks, r.root)
-		m.Identity, _ = r.seen.count(m.identityOf(r.rootAt, nil, own, r.previous), time.Time{})
-		r.previous = own
+		outline := Digest(r.root, m.Role, m.CallID, m.FirstCall(), strconv.Itoa(len(m.Text())))
+		m.ID, _ = r.seen.count(Digest(outline, r.previous), time.Time{})
+		m.Identity, _ = r.seen.count(m.identityOf(r.rootAt, m.Blocks, r.root, r.previous), time.Time{})
+		r.previous = outline
 		r.saved.unfold(m)
 		r.reply = ""
 		if m.Role == store.RoleAssistant {

@@ -22,7 +22,7 @@ const MostBlocks = 500
 type Message struct {
 	Format   *Format
 	Identity string
-	// Session and ID are the program's own. ID may be empty.
+	// Session and ID are the program's own. ID may be empty, and Codex's is ours.
 	Session, ID string
 	// Host is one of store's. It may be empty for Claude Code in a project, and for OpenClaw outside one.
 	Host   string
