@@ -39,28 +39,33 @@ func linesOf(quotes []quote, isKept []bool) (lines []Line) {
 }
 
 // between returns what stands after a quote.
-// A gap shows that a user's message, a list, or what a colon announces is not all there.
 func between(previous, next *quote) string {
-	const gap = " " + ledger.Gap
-	isNext := next.isFromSame(previous) && next.position == previous.position+1
-	text := ""
-	switch {
-	case previous.leadsToCode:
-		text = gap
-	case isNext:
-	case next.isFromSame(previous) && (next.line == previous.line || previous.isUsers()), previous.isItem && !previous.isLastOfBlock:
-		text = gap
-	case isLeadIn(previous.text) && (!next.isFromSame(previous) || next.needs == nil || next.isInBlockOf(previous)):
-		text = gap
+	gap := ""
+	if leavesGap(previous, next) {
+		gap = " " + ledger.Gap
 	}
 	isHeaded := isLeadIn(previous.text) && !previous.leadsToCode && !next.isItem && !isLeadIn(next.text) && next.needs != nil
 	switch {
 	case !next.isFromSame(previous):
-		return text
+		return gap
 	case next.line == previous.line, isHeaded:
-		return text + " "
+		return gap + " "
 	}
-	return text + "\n  " + next.bullet
+	return gap + "\n  " + next.bullet
+}
+
+// leavesGap reports whether a user's message, a line, a list, or what a colon announces is not all there.
+func leavesGap(previous, next *quote) bool {
+	isSame := next.isFromSame(previous)
+	switch {
+	case previous.leadsToCode:
+		return true
+	case isSame && next.position == previous.position+1:
+		return false
+	case isSame && (next.line == previous.line || previous.isUsers()), previous.isItem && !previous.isLastOfBlock:
+		return true
+	}
+	return isLeadIn(previous.text) && (!isSame || next.needs == nil || next.isInBlockOf(previous))
 }
 
 // Excerpts puts lines under their days. On a day with several sessions, it names each.
