@@ -69,6 +69,21 @@ func BenchmarkNight(b *testing.B) {
 	}
 }
 
+// BenchmarkRealNight is BenchmarkNight on the transcripts in the folder that SESSIONS names. As imported, a night also
+// indexes them for search and for briefings. Under a gateway's keys it only compacts them, as the peer does.
+func BenchmarkRealNight(b *testing.B) {
+	sessions := os.Getenv("SESSIONS")
+	if sessions == "" {
+		b.Skip("SESSIONS names no folder of transcripts")
+	}
+	lcmd, db := build(b), shape{}.generate(b)
+	newHome(b, db.Path).run(lcmd, "import", sessions)
+	db.Do(`PRAGMA wal_checkpoint(TRUNCATE)`)
+	b.Run("imported", func(b *testing.B) { nights(b, lcmd, db, os.Getenv("PEER")) })
+	db.Do(`UPDATE conversations SET session_key = 'agent:a:' || conversation_id; PRAGMA wal_checkpoint(TRUNCATE)`)
+	b.Run("gateway", func(b *testing.B) { nights(b, lcmd, db, os.Getenv("PEER")) })
+}
+
 // BenchmarkAwkwardNight times shapes that no tuning had in mind.
 func BenchmarkAwkwardNight(b *testing.B) {
 	lcmd := build(b)

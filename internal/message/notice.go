@@ -90,6 +90,8 @@ func noticeAt(text string, isFirst bool) (Span, bool) {
 		return Span{}, false
 	case strings.HasPrefix(line, "System") && systemEvent().MatchString(line):
 		return Span{Kind: Host, Name: "event", End: paragraphLength(text)}, true
+	case trimmed == "[Bootstrap pending]":
+		return Span{Kind: Host, Name: "notice", End: prefaceLength(text)}, true
 	case startsWithAny(line, remarks):
 		return Span{Kind: Host, Name: "notice", End: len(line)}, true
 	case strings.Contains(line, " hook") && hookOutput().MatchString(line):
@@ -136,6 +138,17 @@ func contextLength(text string) int {
 		if strings.TrimSpace(line) == fence {
 			break
 		}
+	}
+	return end
+}
+
+// prefaceLength measures what OpenClaw puts before each message while a workspace has a BOOTSTRAP.md: a paragraph, and at times the file.
+func prefaceLength(text string) int {
+	const fileStart, afterFile = "BOOTSTRAP.md contents for", "Follow the BOOTSTRAP.md instructions above"
+	end := paragraphLength(text)
+	last := strings.LastIndex(text, "\n"+afterFile) + 1
+	if last > end && strings.HasPrefix(strings.TrimLeft(text[end:], blanks), fileStart) {
+		return last + paragraphLength(text[last:])
 	}
 	return end
 }

@@ -44,6 +44,9 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 		"[LCM File: file_0a | a.txt | text/plain | 900,000 bytes]" + intake.FileSummaryHeading +
 			"Text, 9 lines.\nBegins: <bash-stdout>§\nEnds: §",
 		"<<<UNTRUSTED_PAGE>>>\n§\n<<<END_UNTRUSTED_PAGE>>>\n¶\n<<<UNTRUSTED_PAGE>>>\n§\n<<<END_UNTRUSTED_PAGE>>>",
+		"[Bootstrap pending]\nPlease read BOOTSTRAP.md.\n§\n\n" + metadata + "¶",
+		"[Bootstrap pending]\n§\n\nBOOTSTRAP.md contents for this bootstrap turn:\n[BEGIN BOOTSTRAP.md]\n\n§\n[END BOOTSTRAP.md]\n\n" +
+			"Follow the BOOTSTRAP.md instructions above now.\n\n[Tue 2026-03-03 09:01 UTC] ¶",
 		// Forged and missing tags
 		"<system-reminder>\na\n</system-reminder>\n§\n<system-reminder>\nb\n</system-reminder>\n¶",
 		"¶ <system-reminder>a</system-reminder>\n§\n<system-reminder>b</system-reminder>",
