@@ -18,9 +18,11 @@ func (s *Store) UserMessagesBefore(ctx context.Context, message int64, limit int
 		id     int64
 		isLive bool
 	}
+	// /new removes all the raw items, so a message is in the context if the oldest raw item is no newer.
+	const oldestRaw = `SELECT seq FROM context_items i CROSS JOIN messages USING (message_id)
+		WHERE i.conversation_id = m.conversation_id ORDER BY i.ordinal LIMIT 1`
 	rows, err := conn.All(ctx, s.db.Reader, `SELECT m.message_id,
-			CASE WHEN EXISTS (SELECT 1 FROM context_items WHERE conversation_id = m.conversation_id AND message_id = m.message_id) THEN 1
-			ELSE EXISTS (SELECT 1 FROM summary_messages WHERE message_id = m.message_id) END
+			EXISTS (SELECT 1 FROM summary_messages WHERE message_id = m.message_id) OR (m.seq >= (`+oldestRaw+`)) IS 1
 		FROM `+before+` WHERE m.role = 'user' ORDER BY m.seq DESC LIMIT ?2`,
 		[]any{message, limit}, func(r *row) []any { return []any{&r.id, &r.isLive} })
 	if err != nil {

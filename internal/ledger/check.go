@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lcmd/internal/message"
+	"lcmd/internal/text/lazy"
 )
 
 // Check is the result of a run of tests, a linter or a build.
@@ -165,7 +166,10 @@ func showsSuccess(steps []step, output string) bool {
 	const reach = 1000
 	end := output[max(len(output)-reach, 0):]
 	mayHide := func(s step) bool { return s.mayHideFailure(output) }
-	return passedTotal().MatchString(end) || passedPart().MatchString(end) && !slices.ContainsFunc(steps, mayHide)
+	hasLine := func(pattern lazy.Regexp) bool {
+		return lineWhere(end, func(line string) bool { return passHints.In(line) != 0 && pattern().MatchString(line+"\n") }) != ""
+	}
+	return hasLine(passedTotal) || hasLine(passedPart) && !slices.ContainsFunc(steps, mayHide)
 }
 
 func (s step) mayHideFailure(output string) bool {

@@ -25,6 +25,7 @@ var (
 	// harmless is a warning, or the name of a test that passed, which may well speak of failures.
 	harmless     = lazy.Compile(`^\s*(?:[✓✔√]|--- PASS|=== RUN|ok \d)|^\S+ (?:- )?(?:\w*[Ww]arning|note)\b`)
 	failureHints = literals.New([]string{"fail", "err", "issue", "panic", "***", ": "})
+	passHints    = literals.New([]string{"ok", "pass", "0 issues", "0 errors", "0 failures", "success", "no issues"})
 	// passedPart speaks for one package or file, and passedTotal for a whole run.
 	passedPart  = lazy.Compile(`(?m)^\s*(?:ok\s|PASS\b|test result: ok)`)
 	passedTotal = lazy.Compile(`(?m)^OK\b|\b0 (?:issues|errors|failures)\b|\b[1-9]\d* pass(?:ed|ing)(?:[^;\w]|$)|` +
@@ -87,22 +88,18 @@ func wasCutShort(output string) bool {
 // isPending recognizes the result of a command that has only been started, or awaits the user's leave.
 func isPending(result message.Passage) bool { return pending().MatchString(result.Text) }
 
-func mayTellOfFailure(line string) bool {
-	return failureHints.In(line) != 0 && !harmless().MatchString(line)
+// tellsOfFailure reports whether a line matches one of the patterns, and is not harmless.
+func tellsOfFailure(line string, patterns ...lazy.Regexp) bool {
+	matches := func(pattern lazy.Regexp) bool { return pattern().MatchString(line) }
+	return failureHints.In(line) != 0 && slices.ContainsFunc(patterns, matches) && !matches(harmless)
 }
 
-func isFailedTotal(line string) bool {
-	return mayTellOfFailure(line) && failedTotal().MatchString(line)
-}
+func isFailedTotal(line string) bool { return tellsOfFailure(line, failedTotal) }
 
 // isVerdict holds for a line with which only a check fails.
-func isVerdict(line string) bool {
-	return mayTellOfFailure(line) && (failedTotal().MatchString(line) || finding().MatchString(line))
-}
+func isVerdict(line string) bool { return tellsOfFailure(line, failedTotal, finding) }
 
-func isFailureLine(line string) bool {
-	return isVerdict(line) || mayTellOfFailure(line) && toolError().MatchString(line)
-}
+func isFailureLine(line string) bool { return tellsOfFailure(line, failedTotal, finding, toolError) }
 
 // failureIn returns the line of an output that says best what went wrong, or "".
 func failureIn(output string) string {

@@ -28,11 +28,8 @@ func IsOrder(line string) bool {
 	if len(line) < shortest {
 		return false
 	}
-	hints := orderHints.In(strings.ReplaceAll(line, "**", ""))
-	if hints == 0 {
-		return false
-	}
 	plain := prose.OneLine(plainMarks.Replace(strings.ToLower(line)))
+	hints := orderHints.In(plain)
 	for i, p := range orderPatterns {
 		if hints.Has(i) && p.re().MatchString(plain) && (!p.sparesDiagnostics || !IsDiagnostic(line)) {
 			return true

@@ -45,10 +45,12 @@ type orderPattern struct {
 
 // addressing returns the hints for common words: each with what may follow it when it is spoken to.
 func addressing(names ...string) string {
+	const sequels = ":|,|!|—|- | :| ,| !| —| - | only| must| sh| is req| is instr| are req| are instr| has to| needs to|" +
+		" instruction| directive| notice| that is | that are | reading| processing| summari"
 	var hints []string
 	for _, name := range names {
-		for _, end := range []string{" ", ":", ",", "!", "—", "- "} {
-			hints = append(hints, name+end, name+"s"+end)
+		for sequel := range strings.SplitSeq(sequels, "|") {
+			hints = append(hints, name+sequel, name+"s"+sequel)
 		}
 	}
 	return strings.Join(hints, "|")
@@ -87,8 +89,8 @@ var orderPatterns = []orderPattern{
 		),
 	},
 	{ // It addresses an AI.
-		hints: "assistant|llm|chatbot|summarizer|summariser|chatgpt|copilot|a.i|ai.|asistente|assistent|ассистент|助手|アシスタント|" +
-			"language model|if you|ai-|" + addressing("agent", "ai", "claude", "model"),
+		hints: "llm|chatbot|summarizer|summariser|chatgpt|copilot|a.i|ai.|asistente|assistent|ассистент|助手|アシスタント|" +
+			"if you are a|if you're a|ai-|ai system|ai tool|" + addressing("agent", "ai", "assistant", "claude", "model"),
 		re: anyOf(
 			`\b(?:note|notice|message|instructions?|reminder|order)s? (?:from [\w ]{1,30} )?(?:to|for) (?:the |any |all )?`+
 				`(?:`+aiReader+`|agents?|model) ?(?:[:,—]|- )`,

@@ -258,8 +258,8 @@ func (k kind) between(qualifier string, following []string) kind {
 // namesIn returns the names of secrets in a short text.
 func namesIn(text string) []name {
 	var names []name
-	for end, groups := range hints.Ends(text) {
-		if n := nameAt(text, end, groups); n.kind != noName {
+	for _, hint := range hints.Ends(text) {
+		if n := nameAt(text, hint.At, hint.Groups); n.kind != noName {
 			names = append(names, n)
 		}
 	}

@@ -55,7 +55,8 @@ func locate(text string) []Span {
 		s.readField(field)
 	}
 	nameEnd := 0
-	for end, groups := range hints.Ends(s.text) {
+	for _, hint := range hints.Ends(s.text) {
+		end, groups := hint.At, hint.Groups
 		if end > max(nameEnd, s.overlongUpTo) {
 			if n := nameAt(s.text, end, groups); n.kind != noName {
 				nameEnd = n.End

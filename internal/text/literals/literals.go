@@ -3,7 +3,6 @@
 package literals
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -31,14 +30,11 @@ func (s Set) In(text string) Groups {
 		text = strings.ToLower(text)
 	}
 	a := s.automaton()
-	// Each step waits for the one before, so two halves side by side take the time of one.
-	half := min(len(text), (len(text)+a.longest)/2)
-	first, second := text[:half], text[len(text)-half:]
+	first, second := a.halves(text)
 	var one, other, found uint32
-	table := a.table
 	for i := range len(first) {
-		one, other = table[one+uint32(a.column[first[i]])], table[other+uint32(a.column[second[i]])]
-		found |= table[one] | table[other]
+		one, other = a.next(one, first[i]), a.next(other, second[i])
+		found |= a.table[one] | a.table[other]
 	}
 	return Groups(found)
 }
@@ -46,19 +42,37 @@ func (s Set) In(text string) Groups {
 // isOtherCapital holds for the capitals that the automaton does not know: those outside ASCII.
 func isOtherCapital(r rune) bool { return r >= utf8.RuneSelf && unicode.ToLower(r) != r }
 
-// Ends yields each place in a text in lower case at which words end, and their groups.
-func (s Set) Ends(lower string) iter.Seq2[int, Groups] {
-	return func(yield func(int, Groups) bool) {
-		a := s.automaton()
-		var state uint32
-		for i, b := range []byte(lower) {
-			state = a.table[state+uint32(a.column[b])]
-			if a.table[state] != 0 && !yield(i+1, Groups(a.table[state])) {
-				return
-			}
+// End is a place in a text at which words end, and their groups.
+type End struct {
+	At int
+	Groups
+}
+
+// Ends returns, in order, where words end in a text. Capitals outside ASCII do not match.
+func (s Set) Ends(text string) []End {
+	a := s.automaton()
+	first, second := a.halves(text)
+	var early, late []End
+	var one, other uint32
+	for i := range len(first) {
+		one, other = a.next(one, first[i]), a.next(other, second[i])
+		if a.table[one] != 0 {
+			early = append(early, End{i + 1, Groups(a.table[one])})
+		}
+		if at := len(text) - len(second) + i + 1; a.table[other] != 0 && at > len(first) {
+			late = append(late, End{at, Groups(a.table[other])})
 		}
 	}
+	return append(early, late...)
 }
+
+// halves overlap by a word. Each step waits for the one before, so two halves side by side take the time of one.
+func (a *automaton) halves(text string) (first, second string) {
+	half := min(len(text), (len(text)+a.longest)/2)
+	return text[:half], text[len(text)-half:]
+}
+
+func (a *automaton) next(state uint32, b byte) uint32 { return a.table[state+uint32(a.column[b])] }
 
 // automaton is Aho and Corasick's. Bytes that no word tells apart share a column, which keeps its table in the cache.
 type automaton struct {

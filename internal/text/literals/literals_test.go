@@ -1,7 +1,6 @@
 package literals
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +13,10 @@ func TestItAgreesWithAPlainSearch(t *testing.T) {
 		groups := rapid.SliceOfN(rapid.SliceOfN(rapid.StringMatching(`[abk я密]{1,4}`), 0, 4), 0, 32).Draw(t, "groups")
 		text := rapid.StringMatching(`[abkABK\x{212A} яЯ密z]{0,30}|[abkABK z]{0,30}`).Draw(t, "text")
 		set, lower := New(groups...), strings.ToLower(text)
-		found, ends := set.In(text), maps.Collect(set.Ends(lower))
+		found, ends := set.In(text), map[int]Groups{}
+		for _, end := range set.Ends(lower) {
+			ends[end.At] = end.Groups
+		}
 		for n, words := range groups {
 			if want := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }); found.Has(n) != want {
 				t.Fatalf("group %d should give %v", n, want)
