@@ -110,7 +110,7 @@ func (l *Library) sessionsBelow(ctx context.Context, ref store.Ref) (sessions []
 		if err != nil {
 			return nil, err
 		}
-		messages, err = l.db.Summarized(ctx, slices.Collect(maps.Keys(sources))...)
+		messages, err = l.db.FirstOfEachSession(ctx, slices.Collect(maps.Keys(sources)))
 		if err != nil {
 			return nil, err
 		}

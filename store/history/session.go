@@ -31,6 +31,13 @@ func readSessionsOf(tx conn.Tx, messages []int64) (map[int64]store.Session, erro
 	return sessions, err
 }
 
+// FirstOfEachSession returns, of the messages that the summaries themselves stand for, the first of each session.
+func (h *Reader) FirstOfEachSession(ctx context.Context, summaries []string) ([]int64, error) {
+	return conn.Column[int64](ctx, h.db, `
+		SELECT min(m.message_id) FROM json_each(?) wanted CROSS JOIN summary_messages m ON summary_id = wanted.value `+firstPart+`
+		GROUP BY p.session_id`, conn.JSONArray(summaries))
+}
+
 // Stretch is a run of messages that one session said in a conversation, with no other's among them.
 type Stretch struct {
 	store.Session
