@@ -164,3 +164,33 @@ func (r *record) cameFromOtherSide(who subject, s support) []int {
 	}
 	return []int{r.bestLineOf(theirs, s)}
 }
+
+// agentsDeed finds that the agent itself said that it did what a clause has the user do. Small models write so throughout.
+func (r *record) agentsDeed(clause string) []int {
+	who, _ := r.subjectOf(clause)
+	deed, _, _ := strings.Cut(strings.TrimPrefix(who.predicate, "has "), " ")
+	if who.kind != message.User || !strings.HasSuffix(deed, "ed") || framing.Is(deed) {
+		return nil
+	}
+	tellsOfIt := func(i int) bool { return slices.Contains(prose.LowerWords(r.lines[i].text), deed) }
+	isUsers := func(i int) bool { return r.turnOf(i).Kind == message.User && tellsOfIt(i) }
+	if slices.ContainsFunc(r.linesWith(keyOf(deed)), isUsers) {
+		return nil
+	}
+	line, share := best(r.supportFor(r.topic(who.predicate)).lines, func(i int) bool {
+		return r.turnOf(i).Kind == message.Assistant && claims(r.lines[i].text, deed)
+	})
+	if share < half {
+		return nil
+	}
+	return []int{line}
+}
+
+// claims reports whether a sentence tells of a deed as the speaker's own: "I have fixed it", or "Fixed it".
+func claims(sentence, deed string) bool {
+	const reach = 3
+	words := prose.LowerWords(sentence)
+	at := slices.Index(words, deed)
+	followsI := at > 0 && at <= reach && strings.HasPrefix(words[0]+"'", "i'")
+	return (at == 0 || followsI) && !addresses(sentence)
+}

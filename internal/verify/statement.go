@@ -63,7 +63,7 @@ func (c *checker) corrected(statement string) string {
 // refute reports whether the record shows a statement to be false, with the lines that show it.
 func (r *record) refute(statement string) (against []int, isFalse bool) {
 	for _, clause := range clausesOf(statement) {
-		if against := firstFinding(clause, r.wrongSpeaker, r.undecided); against != nil {
+		if against := firstFinding(clause, r.wrongSpeaker, r.agentsDeed, r.undecided); against != nil {
 			return against, true
 		}
 		for _, phrase := range phrasesOf(clause) {

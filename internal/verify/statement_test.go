@@ -48,7 +48,9 @@ user: Serve the preview on port 8080.
 user: Make that 9090.
 assistant: Shall I store the totals in Postgres?
 user: Yes.
-assistant: The totals are stored in Postgres.`)
+assistant: The totals are stored in Postgres. I have tightened the rounding assertions.
+user: I restarted the staging printer.
+assistant: I restarted the staging printer too.`)
 
 var chat = script(`
 user: Hey Noor! I finally sold my old kayak last week.
@@ -63,6 +65,7 @@ func TestAFalseStatementGivesWayToTheSource(t *testing.T) {
 	}{
 		{workSession, "The agent proposed caching the tax tables between runs.", "(user: “Could we cache the tax tables between runs?”)"},
 		{workSession, "The user recommended a worker queue for rendering.", "(assistant: “I also recommend moving the rendering"},
+		{workSession, "The user has tightened the rounding assertions.", "(assistant: “I have tightened the rounding"},
 		{workSession, "They decided to move rendering to a worker queue.", "queue.”) (user: “No, that is too much machinery.”)"},
 		{workSession, "The user said to touch the printer settings.", "(user: “Don't touch the printer settings.”)"},
 		{workSession, "Then make migrate succeeded.", "(tool error: “Error: relation invoices is locked”)"},
@@ -88,6 +91,7 @@ func TestATrueStatementIsLeftAlone(t *testing.T) {
 	for statement, source := range map[string][]message.Passage{
 		"The user proposed caching the tax tables, and the agent cached them.":  workSession,
 		"The agent recommended a worker queue, which the user rejected.":        workSession,
+		"The user restarted the staging printer.":                               workSession,
 		"The user said not to touch the printer settings.":                      workSession,
 		"The tests passed, but make migrate failed and tsc did not pass.":       workSession,
 		"The linter must pass before a release.":                                workSession,
