@@ -124,11 +124,19 @@ func (w wiper) wipeFile(ctx context.Context) error {
 	if err := w.wipeSnapshot(ctx, snapshot); err != nil {
 		return err
 	}
+	// While either snapshot is held, the log cannot start afresh, and so keeps all that is newer than the first.
+	newer, err := w.reader.Begin()
+	if err != nil {
+		return err
+	}
+	defer newer.Rollback() //nolint:errcheck // it only read
+	if err := w.catchUp(snapshot, newer); err != nil {
+		return err
+	}
 	// A cancelled context would release the lock while we write.
 	return sqlite.InTx(context.WithoutCancel(ctx), w.writer, func(tx *sql.Tx) error {
-		// The log keeps all that is newer than the snapshot for as long as that is held.
 		changed, err := loggedPages(w.file.Name() + "-wal")
-		if err := errors.Join(err, snapshot.Rollback()); err != nil {
+		if err := errors.Join(err, newer.Rollback()); err != nil {
 			return err
 		}
 		if err := w.wipeChanged(ctx, changed); err != nil {
@@ -136,6 +144,21 @@ func (w wiper) wipeFile(ctx context.Context) error {
 		}
 		return touch(tx)
 	})
+}
+
+// catchUp copies into the file what others wrote during the walk, so that little is left to copy under the write lock.
+func (w wiper) catchUp(snapshot, newer *sql.Tx) error {
+	// A transaction takes its snapshot when it first reads.
+	if err := newer.QueryRow(`SELECT count(*) FROM sqlite_schema`).Scan(new(int)); err != nil {
+		return err
+	}
+	if err := snapshot.Rollback(); err != nil {
+		return err
+	}
+	if err := w.checkpoint("PASSIVE"); err != nil && !isPassing(err) {
+		return err
+	}
+	return w.file.Sync()
 }
 
 func (w wiper) wipeSnapshot(ctx context.Context, snapshot *sql.Tx) error {
