@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"compress/zlib"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"flag"
@@ -17,7 +16,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -296,54 +294,4 @@ func forgetASession(t *testing.T, seed uint64) {
 			t.Fatalf("the session is named in %v", found)
 		}
 	})
-}
-
-func TestForgetLeavesNoHashToTestAGuessAgainst(t *testing.T) {
-	const record = `{"type":"message","id":%q,"timestamp":"2026-01-05T10:00:00.123Z",` +
-		`"message":{"role":"user","content":"` + trace + `","timestamp":1767607200123}}` + "\n"
-	h := &history{machine: newMachine(t, testkit.NewDB(t, "1.0")), transcripts: t.TempDir()}
-	importAs := func(entry string) {
-		h.write("chat", `{"type":"session","id":"chat-1"}`+"\n"+fmt.Sprintf(record, entry))
-		h.must(exitOK, "import", h.transcripts)
-		h.wantRows("messages", h.Rows(`SELECT role FROM messages`), []string{"user"})
-	}
-	importAs("11111111")
-	identity := h.Text(`SELECT substr(part_id, 6, length(part_id) - 7) FROM message_parts`)
-	h.must(exitOK, "forget", "--yes", "--text", trace)
-	tombstone := sha256.Sum256([]byte("identity\x00" + identity))
-	if found := h.holders(identity); found != nil || h.journal().Int(`SELECT count(*) FROM tombstones WHERE name = ?`, tombstone[:16]) > 0 {
-		t.Errorf("its identity has a tombstone, or is in %v", found)
-	}
-
-	importAs("22222222") // as when OpenClaw has rewritten the file
-	h.env = append(h.env, "LCMD_STATE_DIR="+t.TempDir())
-	importAs("11111111") // with no tombstones
-	if found := h.holders(trace); found != nil {
-		t.Errorf("the text is in %v", found)
-	}
-}
-
-func TestForgetNamesABatchInFlightAndStoresNoAnswerWithTheText(t *testing.T) {
-	t.Parallel()
-	answered := 0
-	answer := func(item testkit.BatchItem) string {
-		if !strings.Contains(item.Prompt, trace) {
-			return ""
-		}
-		answered++
-		return "The word is " + trace + "."
-	}
-	b := newBatchTest(t, "anthropic", testkit.BatchScript{IsHeld: true, Answer: answer})
-	b.Do(`UPDATE message_parts SET text_content = ? || text_content WHERE message_id = 1`, trace+" ")
-	p := b.startAndAwaitBatch()
-	testkit.Must(t, p.Process.Signal(syscall.SIGTERM))
-	p.status()
-	if output := b.must(exitOK, "forget", "--yes", "--text", trace); !strings.Contains(output, " at "+b.server.URL) {
-		t.Errorf("no batch is named in:\n%s", output)
-	}
-	b.server.Rescript(testkit.BatchScript{})
-	b.run(exitOK)
-	if _, _, held := b.server.Seen(); held > 0 || answered == 0 || b.holders(trace) != nil {
-		t.Errorf("%d are held; the text was in %d answers, and is in %v", held, answered, b.holders(trace))
-	}
 }

@@ -112,7 +112,12 @@ func (o textOrder) redactFile(ctx context.Context, w work, f history.File) error
 	var sum payloads.Sum
 	var linesLost int
 	draft, err := files.NewDraft(folder, func(to io.Writer) (err error) {
-		linesLost, err = o.copyWithout(io.MultiWriter(to, &sum), old, f)
+		to = io.MultiWriter(to, &sum)
+		linesLost, err = o.copyWithout(to, old, f)
+		// An import restores a lost file of the gateway's from a transcript that has a text of the same size.
+		if err == nil && !payloads.IsImported(f) && sum.Bytes == info.Size() {
+			_, err = io.WriteString(to, "\n")
+		}
 		return err
 	})
 	if err != nil {
