@@ -163,7 +163,7 @@ func TestARunThatIsKilledWhileItCreatesABatchLeavesOnlyThatOneToTheNext(t *testi
 func TestABatchThatWasNeverCreatedIsSentAgain(t *testing.T) {
 	forEachBatchAPI(t, testkit.BatchScript{}, func(_ *testing.T, b batchTest) {
 		b.killWhileCreating(false)
-		b.journal().Exec(`UPDATE batches SET record = json_set(record, '$.sent_at', ?)`, time.Now().Add(-time.Minute).Format(time.RFC3339))
+		b.journal().Do(`UPDATE batches SET record = json_set(record, '$.sent_at', ?)`, time.Now().Add(-time.Minute).Format(time.RFC3339))
 		b.run(exitOK)
 		b.wantPaidOnce()
 	})
