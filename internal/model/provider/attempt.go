@@ -98,7 +98,7 @@ func (c *Client) ask(ctx context.Context, request model.Request, call *call) (mo
 		sent := c.withRoom(request, room)
 		err := c.retry(ctx, func() (err error) {
 			got, err = c.attempt(ctx, sent, call)
-			return err
+			return c.noteIfDown(ctx, err, sent, call)
 		})
 		if err == nil && got.failure == "" {
 			err = c.checkWhole(ctx, sent, got.usage.prompt, call)
@@ -131,7 +131,7 @@ func (c *Client) attempt(ctx context.Context, request model.Request, call *call)
 
 // attemptWithin is attempt for a request whose worst case is known.
 func (c *Client) attemptWithin(ctx context.Context, request model.Request, reserved int, call *call) (got answer, err error) {
-	leave, err := c.lanes.enter(ctx, call.isAlone)
+	leave, err := c.lanes.enter(ctx, call)
 	if err != nil {
 		return got, err
 	}

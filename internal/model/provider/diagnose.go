@@ -51,6 +51,7 @@ func (c *Client) askUntilClear(ctx context.Context, request model.Request, call 
 		if wasBusy {
 			c.pulse.allowMoreThan(failure.silence)
 		}
+		wasDown = wasDown || failure.isServerDown
 		mayPassNow := wasDown || wasBusy || failure.isTransient && !failure.isLikelyLength && !call.isAlone
 		if !mayPassNow || round == mostRounds {
 			return c.blameRequest(request, failure)
@@ -89,22 +90,39 @@ func trivialLike(request model.Request) model.Request {
 	return trivial
 }
 
+// probe sends a trivial request, at the cost of another.
+func (c *Client) probe(ctx context.Context, like model.Request, of *call) error {
+	probe := &call{spending: of.spending, isTrivial: true}
+	_, err := c.attempt(ctx, c.withRoom(trivialLike(like), c.reasoningRoom.Load()), probe)
+	of.spending = probe.spending
+	return err
+}
+
+// noteIfDown keeps a long prompt from a server that fails on a trivial one too. Each retry would count against the ceiling.
+func (c *Client) noteIfDown(ctx context.Context, err error, request model.Request, call *call) error {
+	failure, _ := errors.AsType[callError](err)
+	isRetriedAtACost := failure.isTransient && !failure.isLikelyLength && failure.cost != costsNothing
+	// A server that is down says so at once. One that took its time has worked on the prompt.
+	wasQuick := failure.took < c.opts.RetryFor
+	if !isRetriedAtACost || !wasQuick || c.patience == nil || request.Tokens() < longPrompt {
+		return err
+	}
+	failure.isServerDown = errors.Is(c.probe(ctx, request, call), model.ErrUnavailable)
+	return failure
+}
+
 // awaitServer returns once the server has answered a trivial request, and reports whether that took more than one attempt.
 func (c *Client) awaitServer(ctx context.Context, like model.Request, of *call) (wasDown bool, err error) {
-	trivial := c.withRoom(trivialLike(like), c.reasoningRoom.Load())
-	probe := &call{spending: of.spending, isTrivial: true}
 	attempts := 0
 	attempt := func() error {
 		attempts++
-		_, err := c.attempt(ctx, trivial, probe)
-		return err
+		return c.probe(ctx, like, of)
 	}
 	if c.patience == nil {
 		err = attempt()
 	} else {
 		err = c.retry(ctx, attempt)
 	}
-	of.spending = probe.spending
 	return attempts > 1, err
 }
 

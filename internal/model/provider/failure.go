@@ -26,6 +26,8 @@ type callError struct {
 	mayBeRequest, mayBeLength bool
 	// isLikelyLength is set if a prompt of that length has already failed for good.
 	isLikelyLength bool
+	// isServerDown is set if a trivial request has failed right after it.
+	isServerDown bool
 	// isOneOfMany is set if several requests have failed so in a row.
 	isOneOfMany bool
 	isRateLimit bool

@@ -30,8 +30,8 @@ type lanes struct {
 func newLanes() *lanes { return &lanes{room: semaphore.NewWeighted(allLanes), calm: firstCalm} }
 
 // enter waits for a call's turn. The caller must give leave the call's outcome.
-func (l *lanes) enter(ctx context.Context, isAlone bool) (leave func(error), err error) {
-	weight := l.weight(isAlone)
+func (l *lanes) enter(ctx context.Context, call *call) (leave func(error), err error) {
+	weight := l.weight(call.isAlone)
 	if l.room.Acquire(ctx, weight) != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -40,7 +40,7 @@ func (l *lanes) enter(ctx context.Context, isAlone bool) (leave func(error), err
 	l.inFlight++
 	l.crowd = max(l.crowd, l.inFlight)
 	return func(outcome error) {
-		l.note(outcome)
+		l.note(outcome, call.isTrivial)
 		l.room.Release(weight)
 	}, nil
 }
@@ -57,13 +57,14 @@ func (l *lanes) weight(isAlone bool) int64 {
 	return int64(allLanes / l.limit)
 }
 
-func (l *lanes) note(outcome error) {
+// note takes the answer to a trivial request for no sign that the server can bear its load.
+func (l *lanes) note(outcome error, isTrivial bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.inFlight--
 	failure, _ := errors.AsType[callError](outcome)
 	switch {
-	case outcome == nil:
+	case outcome == nil && !isTrivial:
 		l.noteAnswer()
 	case failure.isTransient:
 		l.noteFailure()
