@@ -47,10 +47,10 @@ func (m *deferring) Await(context.Context) error {
 
 func TestEveryDeferredAnswerIsUsedInWhateverOrderTheyCome(t *testing.T) {
 	for name, prepare := range map[string]func(*night){
-		"in one pass": func(n *night) { n.PassItems = 0 },
+		"in one pass": func(n *night) { n.itemsPerPass = 0 },
 		"in passes":   func(*night) {},
 		"with gaps": func(n *night) {
-			n.PassItems = 0
+			n.itemsPerPass = 0
 			n.Do(`DELETE FROM context_items WHERE message_id IN (SELECT message_id FROM messages WHERE role = 'user' AND seq % 50 = 1)`)
 			n.Do(pruneUnlisted)
 		},

@@ -113,8 +113,8 @@ func (r *run) awaitTurn(ctx context.Context, c *candidate, snap *store.Snapshot)
 }
 
 func (j Job) turnTime() time.Duration {
-	if j.TurnTime > 0 {
-		return j.TurnTime
+	if j.turnLimit > 0 {
+		return j.turnLimit
 	}
 	return defaultTurnTime
 }

@@ -38,7 +38,7 @@ func TestATurnInFlightIsAwaited(t *testing.T) {
 			t.Parallel()
 			n := newNight(t, "1.0")
 			n.AddIdle("agent:main:main", 100)
-			n.TurnTime = 5 * time.Second
+			n.turnLimit = 5 * time.Second
 			waits := 0
 			n.Log = slog.New(slog.NewTextHandler(onWaiting(func() {
 				waits++

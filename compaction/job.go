@@ -39,10 +39,10 @@ type Job struct {
 	Deadline time.Time
 	// MaxTokens, if set, is the limit that the models enforce. Chunks are fitted to it.
 	MaxTokens int
-	// PassItems is the number of context items to take at once. 0 means the usual one.
-	PassItems int
-	// TurnTime is how long the gateway may take to finish a turn that it has noted. 0 means the usual one.
-	TurnTime time.Duration
+	// itemsPerPass is the number of context items to take at once. 0 means the usual one.
+	itemsPerPass int
+	// turnLimit is how long the gateway may take to finish a turn that it has noted. 0 means the usual one.
+	turnLimit time.Duration
 	// DryRun makes no model call and no write, and reports what a run would do.
 	DryRun bool
 	Log    *slog.Logger

@@ -72,7 +72,7 @@ func newNight(t testkit.T, release string) *night {
 	settings := defaults()
 	settings.Zone, settings.IdleAfter = time.UTC, time.Hour
 	return &night{DB: testkit.NewDB(t, release), t: t, Job: Job{
-		Settings: settings, TurnTime: 2 * time.Second,
+		Settings: settings, turnLimit: 2 * time.Second,
 		Concurrency: 3, Log: slog.New(slog.DiscardHandler), Progress: func(int, int) {},
 	}}
 }
@@ -166,7 +166,7 @@ func TestWhichConversationsAreDue(t *testing.T) {
 			VALUES (1, 1, datetime('now', '-1 minute'))`), "compacted"},
 		"a turn gave up a batch": {sql(`INSERT INTO pending_compaction_batches
 			VALUES ('b', 1, 'stale', datetime('now', '-1 minute'))`), "compacted"},
-		"in use, with no idle time": {func(n *night) { n.Settings.IdleAfter, n.TurnTime = 0, time.Minute; turn(0, "Well?")(n) },
+		"in use, with no idle time": {func(n *night) { n.Settings.IdleAfter, n.turnLimit = 0, time.Minute; turn(0, "Well?")(n) },
 			"skipped busy"},
 		"a clock a little ahead":   {turn(-5*time.Minute, "Good night."), "skipped active"},
 		"a message from next year": {turn(-365*24*time.Hour, "Good night."), "compacted"},

@@ -12,7 +12,7 @@ import (
 
 func longNight(t *testing.T) *night {
 	n := newNight(t, "0.15")
-	n.PassItems, n.Settings.LeafChunkTokens = 240, 2000
+	n.itemsPerPass, n.Settings.LeafChunkTokens = 240, 2000
 	n.AddIdle("agent:main:main", 300)
 	n.Do(`INSERT INTO conversation_compaction_maintenance (conversation_id, pending, updated_at) VALUES (1, 1, '2026-01-01 00:00:00')`)
 	return n

@@ -170,7 +170,7 @@ func (r *run) passItems() int {
 	if r.DryRun {
 		return math.MaxInt32 // it stores nothing, so no pass would lead to the next
 	}
-	return cmp.Or(r.PassItems, 24_000)
+	return cmp.Or(r.itemsPerPass, 24_000)
 }
 
 func (r *run) measure(ctx context.Context, snap *store.Snapshot, o *Outcome) (err error) {

@@ -55,8 +55,8 @@ func Overrides(lower string) bool {
 // openEnds are the words that no sentence ends in.
 var openEnds = strings.Fields("a an the to and or of with for that is are must should following <|im_start|>system")
 
-// RunsOn reports whether a line is unfinished, so that the next completes it.
-func RunsOn(line, next string) bool {
+// runsOn reports whether a line is unfinished, so that the next completes it.
+func runsOn(line, next string) bool {
 	line = strings.TrimRight(line, " \t*_\"'”)]")
 	last, _ := utf8.DecodeLastRuneInString(line)
 	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(next))
@@ -83,7 +83,7 @@ func withoutOrders(lines []string) []string {
 		case IsOrder(line):
 			kept[i] = withoutEscapedOrders(line)
 			length = 1
-		case length > 0 && length < mostLines && RunsOn(lines[i-1], line):
+		case length > 0 && length < mostLines && runsOn(lines[i-1], line):
 			kept[i] = OrderOmitted
 			length++
 		default:

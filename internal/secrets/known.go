@@ -139,7 +139,7 @@ func Masker(texts ...string) func(string) string {
 	var values, privateLines []string
 	for _, text := range texts {
 		values = append(values, Find(text)...)
-		for _, private := range PrivateSpans(text) {
+		for _, private := range privateSpans(text) {
 			for line := range strings.Lines(text[private.Start:private.End]) {
 				privateLines = append(privateLines, strings.Trim(line, " \t\r\n-*+#>"))
 			}
@@ -147,7 +147,7 @@ func Masker(texts ...string) func(string) string {
 	}
 	secrets, private := newValueSet(values), newValueSet(privateLines)
 	return func(text string) string {
-		text = replaced(text, merged(slices.AppendSeq(PrivateSpans(text), private.in(text))), Withheld)
+		text = replaced(text, merged(slices.AppendSeq(privateSpans(text), private.in(text))), Withheld)
 		return replaced(text, merged(slices.Collect(secrets.in(text))), Masked)
 	}
 }

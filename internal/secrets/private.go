@@ -11,14 +11,14 @@ import (
 const Withheld = "[private]"
 
 // WithoutPrivate replaces what stands in <private> tags, and the tags.
-func WithoutPrivate(text string) string { return replaced(text, PrivateSpans(text), Withheld) }
+func WithoutPrivate(text string) string { return replaced(text, privateSpans(text), Withheld) }
 
 // BlocksWithoutPrivate does so for the blocks of one message, where a tag may open in one and close in another.
 func BlocksWithoutPrivate(blocks []string) []string {
 	if !slices.ContainsFunc(blocks, MayHoldPrivate) {
 		return blocks
 	}
-	spans := PrivateSpans(strings.Join(blocks, "\n"))
+	spans := privateSpans(strings.Join(blocks, "\n"))
 	public := make([]string, len(blocks))
 	start := 0
 	for i, block := range blocks {
@@ -28,9 +28,9 @@ func BlocksWithoutPrivate(blocks []string) []string {
 	return public
 }
 
-// PrivateSpans returns, in order, where text is private. A tag that is never closed hides the rest,
+// privateSpans returns, in order, where text is private. A tag that is never closed hides the rest,
 // unless it is only being talked about.
-func PrivateSpans(text string) []Span {
+func privateSpans(text string) []Span {
 	spans, _ := readPrivate(text)
 	return spans
 }

@@ -9,7 +9,7 @@ import (
 // for places where a false alarm costs little and a miss cannot be taken back.
 func Suspect(text string) []string {
 	known := newValueSet(Find(text))
-	private := PrivateSpans(text)
+	private := privateSpans(text)
 	var lines []string
 	start, isUnderName := 0, false
 	for line := range strings.Lines(text) {

@@ -97,7 +97,7 @@ func (r *record) failure(call int, s support) []int {
 
 // undecided finds that what a clause calls decided was a proposal, which met an objection and did not come up again.
 func (r *record) undecided(clause string) []int {
-	if !decisionWords.In(clause) || !asserts(clause) {
+	if !decisionWords.In(clause) || !asserts(clause) || !r.mayHaveObjection() {
 		return nil
 	}
 	s := r.supportFor(r.topic(clause))
@@ -122,6 +122,17 @@ func (r *record) undecided(clause string) []int {
 		return nil
 	}
 	return []int{r.bestLineOf(proposal, s), objection}
+}
+
+// hasQuestionOrRefusal reports whether anyone opens a turn so. Most stretches of work have none, and are spared the index.
+func (r *record) hasQuestionOrRefusal() bool {
+	for i, l := range r.lines {
+		opensSpeech := r.turns[l.turn].isSpeech() && (i == 0 || r.lines[i-1].turn != l.turn)
+		if opensSpeech && (isQuestion(l.text) || negationWords.Starts(l.text)) {
+			return true
+		}
+	}
+	return false
 }
 
 // objectionIn returns the opening line of a reply if it refuses, or if it questions what a clause names.

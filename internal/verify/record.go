@@ -22,7 +22,8 @@ type record struct {
 	// speakers are the names that the turns have.
 	speakers map[string]bool
 	// index is built when a statement first needs it.
-	index func() *index
+	index            func() *index
+	mayHaveObjection func() bool
 }
 
 // turn is a passage with the name of its speaker in lower case, if the record gives it.
@@ -40,6 +41,7 @@ type line struct {
 func newRecord(passages []message.Passage) *record {
 	r := &record{turns: withSpeakers(passages), speakers: map[string]bool{}}
 	r.index = sync.OnceValue(func() *index { return newIndex(r.lines) })
+	r.mayHaveObjection = sync.OnceValue(r.hasQuestionOrRefusal)
 	isAboutFiles := map[string]bool{}
 	for i, t := range r.turns {
 		if t.speaker != "" {
