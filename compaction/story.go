@@ -19,17 +19,22 @@ import (
 // LedgerOnly is what a summary records as its model if too little was said in its source to ask one.
 const LedgerOnly = "ledger"
 
-// withModel has a model tell the story of a node's passages, and puts the ledger beside it.
-func (t *task) withModel(ctx context.Context, n *node, passages []message.Passage, known *secrets.Known, want size) (string, error) {
+// story is what a model told of a digest. Both are empty if too little was said to ask one.
+type story struct {
+	text   string
+	digest []message.Passage
+}
+
+// askForStory has a model tell the story of a node's passages.
+func (t *task) askForStory(ctx context.Context, n *node, passages []message.Passage, known *secrets.Known, want size) (story, error) {
 	short := digest.Of(passages)
 	digestTokens := tokens.Estimate(message.Format(short))
 	if !digest.HasSpeech(short) || digestTokens <= wholeSourceTokens {
-		t.credit(LedgerOnly)
-		return t.notes.Summary(t.builtinsRoom(n.depth, want)), nil
+		return story{}, nil
 	}
 	request, err := t.requestServed(ctx, n, short, known)
 	if err != nil {
-		return "", err
+		return story{}, err
 	}
 	// A huge source goes in many pieces, and checking each against all of it would take quadratic time.
 	const largestGrounds = 100_000
@@ -38,14 +43,20 @@ func (t *task) withModel(ctx context.Context, n *node, passages []message.Passag
 	}
 	t.earlier = t.textBefore(ctx, n)
 	short = slices.Concat(request, short)
-	story, err := t.fit(ctx, short, message.Format(short), n.depth, storysShare(want, digestTokens))
+	text, err := t.fit(ctx, short, message.Format(short), n.depth, storysShare(want, digestTokens))
+	return story{text, short}, err
+}
+
+// withStory returns the whole summary, in which code may have had to do without the model.
+func (t *task) withStory(ctx context.Context, n *node, told story, want size) (string, error) {
 	switch {
-	case err != nil:
-		return "", err
+	case told.digest == nil:
+		t.credit(LedgerOnly)
+		return t.notes.Summary(t.builtinsRoom(n.depth, want)), nil
 	case slices.Equal(t.authors, []string{model.Builtin}):
 		return t.withBuiltin(n.depth, want), nil
 	}
-	return t.withLedger(ctx, n, story, short, want)
+	return t.withLedger(ctx, n, told.text, told.digest, want)
 }
 
 // storysShare is half of a summary's size, or a third of the digest if that is less.

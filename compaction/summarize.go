@@ -84,19 +84,27 @@ func (t *task) summarize(ctx context.Context, n *node, passages []message.Passag
 	passages = masked(passages, known)
 	smaller := min(sourceTokens, max(n.sourceTokens, smallestSource))
 	want := sizeFor(t.limits.target(n.depth, smaller), smaller)
-	t.notes, err = t.notesUnder(ctx, n, passages, known, want)
+	isSmall := sourceTokens <= wholeSourceTokens
+	// The model goes first: the notes are not needed if it fails, or if its answer comes with a later batch.
+	var told story
+	if t.chain != nil && !isSmall {
+		told, err = t.askForStory(ctx, n, passages, known, want)
+	}
+	if err == nil {
+		t.notes, err = t.notesUnder(ctx, n, passages, known, want)
+	}
 	if err != nil {
 		return "", err
 	}
 	var text string
 	switch {
-	case sourceTokens <= wholeSourceTokens:
+	case isSmall:
 		text = t.keepWhole(digest.Whole(passages))
 	case t.chain == nil:
 		text = t.withBuiltin(n.depth, want)
 		err = context.Cause(ctx)
 	default:
-		text, err = t.withModel(ctx, n, passages, known, want)
+		text, err = t.withStory(ctx, n, told, want)
 	}
 	t.shortenNotes(n.depth, want)
 	return known.With(secrets.Find(text)).Mask(text), err

@@ -94,6 +94,10 @@ type subject struct {
 }
 
 func (r *record) subjectOf(clause string) (s subject, found bool) {
+	// Small models write a dialogue as a dialogue: "Ada: I sold my bicycle."
+	if label, said, isLabelled := strings.Cut(clause, ": "); isLabelled && r.speakers[strings.ToLower(label)] {
+		return subject{name: strings.ToLower(label), predicate: said}, true
+	}
 	match := subjectOfClause().FindStringSubmatch(clause)
 	if match == nil {
 		return s, false
