@@ -33,7 +33,7 @@ const (
 	fromBefore  = 0.6
 	fromAfter   = 0.4
 	// Its sitting lends this share of what all its passages score together.
-	fromSitting = 0.5
+	fromSitting = 0.35
 	longPause   = time.Hour
 	// It counts for this much for each better passage of the same source.
 	sameSource = 0.8
