@@ -47,6 +47,8 @@ type BatchResult struct {
 	Replies map[string]Reply
 	// IsRefused is set if the server turned the batch away as a whole.
 	IsRefused bool
+	// IsLost is set if the server does not have the batch, or its results.
+	IsLost bool
 	// Trouble is what the server said of the batch, or of a request with no reply.
 	Trouble string
 }
@@ -62,7 +64,6 @@ type BatchAPI interface {
 	// Find fills in the ID of a batch that was not confirmed. If it cannot, it reports whether the server may have it all the same.
 	Find(context.Context, *Batch) (mayExist bool, err error)
 	// Collect returns nil until the batch has ended, and then charges its replies to the budget.
-	// A batch that the server has lost has ended with none.
 	Collect(context.Context, Batch) (*BatchResult, error)
 	// Delete removes the requests and the replies of a batch that has ended, or was never created.
 	Delete(context.Context, Batch) error

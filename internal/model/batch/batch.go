@@ -103,7 +103,7 @@ func Open(ctx context.Context, opts Options) (*Model, error) {
 			m.flights = append(m.flights, &flight{Batch: record})
 		}
 	}
-	if err := m.poll(ctx); err != nil {
+	if err := m.catchUp(ctx); err != nil {
 		// Await meets it again, if the run needs the batch.
 		m.Log.Warn("a batch could not be collected", "error", err)
 	}

@@ -25,6 +25,9 @@ type server struct {
 	queue     int
 	downUntil time.Time
 	ceiling   int
+	// notFound is how many polls find no batch, and unreadable the id of one that cannot be collected.
+	notFound   int
+	unreadable string
 
 	*state.State
 	budget         *model.Budget
@@ -62,6 +65,13 @@ func (s *server) Submit(_ context.Context, b *model.Batch, requests map[string]m
 func (s *server) Collect(_ context.Context, b model.Batch) (*model.BatchResult, error) {
 	if time.Now().Before(s.downUntil) {
 		return nil, model.ErrUnavailable
+	}
+	if b.ID == s.unreadable {
+		return nil, errors.New("forbidden")
+	}
+	if s.notFound > 0 {
+		s.notFound--
+		return &model.BatchResult{IsLost: true}, nil
 	}
 	s.polls = append(s.polls, time.Since(b.SentAt))
 	if time.Since(b.SentAt) < s.takes {
@@ -259,6 +269,61 @@ func TestABatchOfAnotherServerIsNotAskedForHere(t *testing.T) {
 		s.night(t)
 		if len(s.polls) > 0 || !s.HasBatches() {
 			t.Errorf("it was polled %d times, or its record is gone", len(s.polls))
+		}
+	})
+}
+
+func TestAStrayNotFoundLosesNoBatch(t *testing.T) {
+	s := &server{notFound: 2}
+	s.test(t, func(t *testing.T) {
+		if o := s.night(t, "a"); s.sent != 1 || s.ordinary > 0 || o.Collected != 1 {
+			t.Errorf("%d batches gave %+v", s.sent, o)
+		}
+	})
+}
+
+func TestAServerThatLosesABatchGetsNoOtherThatNight(t *testing.T) {
+	s := &server{notFound: 100}
+	s.test(t, func(t *testing.T) {
+		if o := s.night(t, "a"); s.sent != 1 || s.ordinary != 1 || o.Lacking == nil {
+			t.Errorf("%d batches gave %+v", s.sent, o)
+		}
+	})
+}
+
+func TestAnEarlierNightsLostBatchIsSentAgainOrDropped(t *testing.T) {
+	for _, asked := range [][]string{nil, {"a"}} {
+		s := &server{takes: 20 * time.Hour}
+		s.test(t, func(t *testing.T) {
+			s.night(t, "a")
+			s.takes, s.notFound = 0, pollsToLose
+			if o := s.night(t, asked...); s.sent != 1+len(asked) || s.ordinary > 0 || s.HasBatches() {
+				t.Errorf("for %q, %d batches gave %+v", asked, s.sent, o)
+			}
+		})
+	}
+}
+
+func TestABatchThatCannotBeReadDoesNotHoldUpTheOthers(t *testing.T) {
+	s := &server{takes: 20 * time.Hour}
+	s.test(t, func(t *testing.T) {
+		s.night(t, "a")
+		s.night(t, "b")
+		s.takes, s.unreadable = 0, "1"
+		if o := s.night(t, "b"); o.err != nil || o.usage.Calls != 1 {
+			t.Errorf("got %+v", o)
+		}
+	})
+}
+
+func TestAForgottenAnswerThatIsAskedForAgainCountsTwice(t *testing.T) {
+	s := &server{takes: 20 * time.Hour}
+	s.test(t, func(t *testing.T) {
+		s.night(t, "a")
+		testkit.Must(t, s.DropWork("lcm.db", 1, "a"))
+		s.takes = 0
+		if o := s.night(t, "a"); o.usage.Tokens()+o.Unused.Tokens() != 2*used {
+			t.Errorf("got %+v", o)
 		}
 	})
 }

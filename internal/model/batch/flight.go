@@ -18,7 +18,11 @@ const (
 	firstPause, longestPause = time.Second, time.Minute
 	// A batch that the server has neither confirmed nor listed after this time was never created.
 	listingTime = 20 * time.Second
+	// A proxy or a replica may answer "not found" by mistake, so it takes this many polls in a row to give up on a batch.
+	pollsToLose = 4
 )
+
+var errLosesBatches = errors.New("its server took a batch and then did not give its results")
 
 // flight is one batch on its way.
 type flight struct {
@@ -27,6 +31,8 @@ type flight struct {
 	requests map[string]model.Request
 	keys     []string
 	bytes    int
+	// missing counts the latest polls that have not found it.
+	missing int
 }
 
 func (m *Model) newFlight() *flight {
@@ -68,7 +74,7 @@ func (m *Model) noteRefusal(f *flight, why error) {
 
 // Await sends what is queued, and returns once batches have ended. After the first, the others have a quarter as long again.
 func (m *Model) Await(ctx context.Context) error {
-	if m.next.Requests > 0 {
+	if m.next.Requests > 0 && ctx.Err() == nil {
 		m.send(ctx)
 	}
 	start := time.Now()
@@ -90,23 +96,49 @@ func (m *Model) Await(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// poll collects the batches that have ended.
-func (m *Model) poll(ctx context.Context) error {
-	for _, f := range slices.Clone(m.flights) {
-		result, err := m.resultOf(ctx, f)
-		if err != nil {
+// catchUp polls once, or until it is clear whether a batch is lost.
+func (m *Model) catchUp(ctx context.Context) error {
+	for {
+		err := m.poll(ctx)
+		if err != nil || !slices.ContainsFunc(m.flights, func(f *flight) bool { return f.missing > 0 }) {
 			return err
 		}
-		if result == nil {
-			continue
-		}
-		f.IsCollected = true
-		if err := m.Records.SaveReplies(f.Batch, result.Replies); err != nil {
+		if err := model.Sleep(ctx, firstPause); err != nil {
 			return err
 		}
-		m.noteEnd(f, result)
-		m.remove(ctx, f.Batch)
 	}
+}
+
+// poll collects the batches that have ended. One that cannot be read does not keep it from the others.
+func (m *Model) poll(ctx context.Context) (failure error) {
+	for _, f := range slices.Clone(m.flights) {
+		err := m.collect(ctx, f)
+		if errors.Is(err, model.ErrUnavailable) {
+			return err
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return failure
+}
+
+func (m *Model) collect(ctx context.Context, f *flight) error {
+	result, err := m.resultOf(ctx, f)
+	if err != nil || result == nil {
+		f.missing = 0
+		return err
+	}
+	if result.IsLost {
+		f.missing++
+		if f.missing < pollsToLose {
+			return nil
+		}
+	}
+	f.IsCollected = true
+	if err := m.Records.SaveReplies(f.Batch, result.Replies); err != nil {
+		return err
+	}
+	m.noteEnd(f, result)
+	m.remove(ctx, f.Batch)
 	return nil
 }
 
@@ -138,9 +170,14 @@ func (m *Model) noteEnd(f *flight, result *model.BatchResult) {
 		m.noteRefusal(f, fmt.Errorf("%w (%s)", model.ErrBatchRefused, result.Trouble))
 		return
 	}
+	if result.IsLost && f.keys != nil {
+		// Another would be paid for and lost in the same way.
+		m.account.Lacking = errLosesBatches
+	}
 	m.room += len(result.Replies)
 	m.account.Collected += len(result.Replies)
 	for key, reply := range result.Replies {
+		m.account.Unused.Add(m.uncounted[key]) // an earlier answer that was forgotten
 		m.uncounted[key] = model.Cost{Calls: 1, PromptTokens: reply.PromptTokens, ReplyTokens: reply.ReplyTokens}
 	}
 	for _, key := range f.keys {
@@ -161,5 +198,7 @@ func (m *Model) remove(ctx context.Context, batch model.Batch) {
 	if err == nil {
 		err = m.Records.DropBatch(batch)
 	}
-	m.undeleted = cmp.Or(m.undeleted, err)
+	if err != nil {
+		m.undeleted = cmp.Or(m.undeleted, context.Cause(ctx), err)
+	}
 }

@@ -123,7 +123,7 @@ func (b batches) Collect(ctx context.Context, batch model.Batch) (*model.BatchRe
 		return err
 	})
 	if errors.Is(err, errNotFound) {
-		return &model.BatchResult{Trouble: "the server has lost the batch"}, nil
+		return &model.BatchResult{IsLost: true}, nil
 	}
 	if err != nil || answers == nil {
 		return nil, err

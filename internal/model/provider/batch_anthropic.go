@@ -60,7 +60,8 @@ func resembles(state gjson.Result, batch model.Batch) bool {
 	for _, count := range state.Get("request_counts").Map() {
 		requests += int(count.Int())
 	}
-	return requests == batch.Requests && createdAt(state).Sub(batch.SentAt).Abs() <= clockSlack
+	at := createdAt(state)
+	return requests == batch.Requests && (at.IsZero() || at.Sub(batch.SentAt).Abs() <= clockSlack)
 }
 
 func hasEnded(state gjson.Result) bool { return state.Get("processing_status").Str == "ended" }
@@ -69,6 +70,9 @@ func (a anthropic) collect(ctx context.Context, batch model.Batch) (*batchAnswer
 	state, err := a.get(ctx, a.batchURL(batch.ID))
 	if err != nil || !hasEnded(state) {
 		return nil, err
+	}
+	if state.Get("archived_at").Str != "" {
+		return nil, errNotFound
 	}
 	lines, err := a.getLines(ctx, a.resultsURL(batch.ID, state))
 	if err != nil {

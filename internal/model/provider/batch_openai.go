@@ -38,6 +38,7 @@ func (o *openAI) submit(ctx context.Context, batch *model.Batch, requests map[st
 	})
 	if err != nil && !mayHaveArrived(err) {
 		_ = o.removeFile(ctx, batch.File) // the first error says more
+		batch.File = ""
 	}
 	return err
 }
@@ -47,7 +48,7 @@ func (o *openAI) find(ctx context.Context, batch *model.Batch) (mayExist bool, e
 	for _, state := range listed {
 		if state.Get("metadata."+nameKey).Str == batch.Name {
 			batch.ID = state.Get("id").Str
-			batch.File = state.Get("input_file_id").Str
+			batch.File = cmp.Or(state.Get("input_file_id").Str, batch.File)
 			return true, nil
 		}
 	}
@@ -100,7 +101,10 @@ func (o *openAI) collect(ctx context.Context, batch model.Batch) (*batchAnswers,
 	answers.trouble = cmp.Or(state.Get("errors.data.0.message").Str, status)
 	for _, file := range resultFiles(state) {
 		lines, err := o.getLines(ctx, o.fileURL(file).JoinPath("content"))
-		if unlessGone(err) != nil {
+		if len(answers.byID) > 0 {
+			err = unlessGone(err) // the file of errors is not worth these answers
+		}
+		if err != nil {
 			return nil, err
 		}
 		for _, line := range lines {
@@ -134,11 +138,14 @@ func (o *openAI) remove(ctx context.Context, batch model.Batch) error {
 	return errors.Join(errs...)
 }
 
-// filesOf finds the upload of a batch that was never created by its name.
+// filesOf looks for an upload by its name if its id was never learnt.
 func (o *openAI) filesOf(ctx context.Context, batch model.Batch) (files []string, err error) {
 	if batch.ID != "" {
 		state, err := o.stateOf(ctx, batch)
 		return append(resultFiles(state), batch.File), err
+	}
+	if batch.File != "" {
+		return []string{batch.File}, nil
 	}
 	listed, err := o.listBackTo(ctx, batch, "files", "after")
 	for _, file := range listed {
@@ -150,6 +157,9 @@ func (o *openAI) filesOf(ctx context.Context, batch model.Batch) (files []string
 }
 
 func (o *openAI) removeFile(ctx context.Context, id string) error {
+	if id == "" {
+		return nil
+	}
 	_, err := o.fetch(ctx, http.MethodDelete, o.fileURL(id), payload{})
 	return unlessGone(err)
 }

@@ -1,0 +1,50 @@
+package provider
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"lcmd/internal/model"
+	"lcmd/internal/testkit"
+)
+
+func TestABatchWhoseResultsAreGoneIsLost(t *testing.T) {
+	for name, c := range map[string]struct {
+		provider string
+		pages    map[string]string
+		isLost   bool
+	}{
+		"no batch":   {Anthropic, nil, true},
+		"no results": {Anthropic, map[string]string{"/v1/messages/batches/b": `{"processing_status":"ended"}`}, true},
+		"archived": {Anthropic, map[string]string{
+			"/v1/messages/batches/b":         `{"processing_status":"ended","archived_at":"2026-01-30T04:00:00Z"}`,
+			"/v1/messages/batches/b/results": "No longer available",
+		}, true},
+		"no output file": {OpenAI, map[string]string{"/v1/batches/b": `{"status":"completed","output_file_id":"out"}`}, true},
+		"no error file": {OpenAI, map[string]string{
+			"/v1/batches/b":         `{"status":"completed","output_file_id":"out","error_file_id":"errors"}`,
+			"/v1/files/out/content": `{"custom_id":"a","response":{"status_code":200,"body":{"choices":[{"finish_reason":"stop"}]}}}`,
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			api := connect(t, serve(t, c.pages, page{status: 404}).options(c.provider)).Batches()
+			result, err := api.Collect(t.Context(), model.Batch{ID: "b", Requests: 1})
+			testkit.Must(t, err)
+			if result.IsLost != c.isLost {
+				t.Errorf("got %+v", result)
+			}
+		})
+	}
+}
+
+func TestOnlyATimeFarFromOursRulesOutAListedBatch(t *testing.T) {
+	for createdAt, want := range map[string]bool{"null": true, `"2020-01-01T00:00:00Z"`: false} {
+		list := fmt.Sprintf(`{"data":[{"id":"b","created_at":%s,"request_counts":{"processing":1}}]}`, createdAt)
+		s := serve(t, map[string]string{"/v1/messages/batches": list}, page{status: 404})
+		mayExist, err := connect(t, s.options(Anthropic)).Batches().Find(t.Context(), &model.Batch{Requests: 1, SentAt: time.Now()})
+		if err != nil || mayExist != want {
+			t.Errorf("created at %s gave %t, %v", createdAt, mayExist, err)
+		}
+	}
+}
