@@ -73,6 +73,8 @@ type Client struct {
 	promptCounts       promptCounts
 
 	failuresInARow atomic.Int32
+	// isFailing is set from a request that failed for good until one is answered.
+	isFailing atomic.Bool
 	// hang is set once the server has been given up for its silence, so that no later job waits for it again.
 	hang atomic.Pointer[error]
 	// tooLong is the size of the smallest prompt that was found too long, until one like it is answered. It is 0 for none.

@@ -62,6 +62,7 @@ func (c *Client) askUntilClear(ctx context.Context, request model.Request, call 
 
 func (c *Client) noteAnswered(request model.Request, reply model.Reply) {
 	c.failuresInARow.Store(0)
+	c.isFailing.Store(false)
 	if !reply.Overflow && c.isLikeTooLong(request) {
 		c.tooLong.Store(0)
 	}
@@ -107,6 +108,7 @@ func (c *Client) noteIfDown(ctx context.Context, err error, request model.Reques
 	if !isRetriedAtACost || !wasQuick || c.patience == nil || request.Tokens() < longPrompt {
 		return err
 	}
+	failure.isMoreOfTheSame = c.isFailing.Load()
 	failure.isServerDown = errors.Is(c.probe(ctx, request, call), model.ErrUnavailable)
 	return failure
 }
@@ -128,6 +130,7 @@ func (c *Client) awaitServer(ctx context.Context, like model.Request, of *call) 
 
 // blameRequest is the outcome of a request that fails on a working server.
 func (c *Client) blameRequest(request model.Request, failure callError) (model.Reply, error) {
+	c.isFailing.Store(!request.Unrelated)
 	switch {
 	case request.Unrelated:
 	case failure.mayBeLength && request.Tokens() >= longPrompt:

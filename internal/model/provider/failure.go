@@ -28,6 +28,8 @@ type callError struct {
 	isLikelyLength bool
 	// isServerDown is set if a trivial request has failed right after it.
 	isServerDown bool
+	// isMoreOfTheSame is set for a long prompt if retries have not helped the request before it.
+	isMoreOfTheSame bool
 	// isOneOfMany is set if several requests have failed so in a row.
 	isOneOfMany bool
 	isRateLimit bool

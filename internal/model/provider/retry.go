@@ -25,7 +25,7 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 			return context.Cause(ctx)
 		}
 		failure, _ := errors.AsType[callError](err)
-		if !failure.isTransient || failure.isLikelyLength || failure.isServerDown {
+		if !failure.isTransient || failure.isLikelyLength || failure.isServerDown || failure.isMoreOfTheSame {
 			return err
 		}
 		if retries > 0 {
