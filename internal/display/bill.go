@@ -86,12 +86,12 @@ func billLine(r nightly.Report) string {
 	if r.Dollars == 0 {
 		return ""
 	}
-	cost := "cost"
+	cost := "cost " + dollars(r.Dollars)
 	if r.DryRun {
-		cost = "would cost"
+		cost = "would " + cost + " if every summary reached its full length, so most likely less"
 	}
 	leftOut := onlyIf(r.Unpriced != nil, " That leaves out "+english.WordSeries(r.Unpriced, "and")+", for lack of a price.")
-	return fmt.Sprintf("At the prices in openclaw.json, the run %s %s.%s", cost, dollars(r.Dollars), leftOut)
+	return fmt.Sprintf("At the prices in openclaw.json, the run %s.%s", cost, leftOut)
 }
 
 func dollars(amount float64) string {
