@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -78,7 +79,7 @@ func (l LongStrings) Restore(text string, isJSON bool, write func(string) error)
 
 // longLine reads a line that does not fit into the buffer.
 type longLine struct {
-	file    io.ReaderAt
+	file    *io.SectionReader
 	offset  int64
 	text    []byte
 	strings LongStrings
@@ -112,14 +113,19 @@ func (l *longLine) read(piece []byte, from *bufio.Reader) error {
 	}
 }
 
-// makeRoom takes the whole limit at once for a record that stays long. Pages that are never written cost nothing.
+// makeRoom takes at once all that a record can need if it stays long. Pages that are never written cost nothing.
 func (l *longLine) makeRoom(more int) {
 	switch size := len(l.text) + more; {
 	case size > longestRecord:
 		l.fault = errTooLong
 		l.text = nil
-	case size > 3*LongString && cap(l.text) < longestRecord:
-		l.text = append(make([]byte, 0, longestRecord+LongString), l.text...)
+	case size > 3*LongString:
+		most := int(min(longestRecord+LongString, int64(len(l.text))+l.file.Size()-l.offset))
+		if cap(l.text) < most {
+			l.text = append(make([]byte, 0, most), l.text...)
+		}
+	default:
+		l.text = slices.Grow(l.text, more)
 	}
 }
 
