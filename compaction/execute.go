@@ -17,7 +17,7 @@ func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 		}
 	}
 	p.notes = c.notes
-	w.leafNoteTokens = p.leafNoteTokens()
+	w.keeping = p.keeping()
 	nodes := w.writePlan(ctx, p, c.letNextStart)
 	errs := c.outcome.addSteps(nodes)
 	left, err := whyLeft(ctx, errs, len(nodes))

@@ -1,7 +1,6 @@
 package compaction
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -48,56 +47,6 @@ func (t *task) notesUnder(
 	return all, nil
 }
 
-// leafNoteTokens is three times the room that a leaf will have in the summary above it. In a great backlog that is little.
-// It is 0 if the context is so far below its target that nothing will be condensed.
-func (p plan) leafNoteTokens() int {
-	const choice = 3
-	if !p.snap.IsPartial && p.largestPrefix() <= p.PrefixTargetTokens {
-		return 0
-	}
-	return choice * max(p.PrefixTargetTokens/max(len(p.leaves), 1), p.CondensedTargetTokens/max(p.LeafFanout, 1), 1)
-}
-
-// largestPrefix is the size of all the summaries if each new leaf is half as long again as it should be.
-func (p plan) largestPrefix() (size int) {
-	for _, item := range p.snap.Items {
-		if !item.IsMessage() {
-			size += item.Weight
-		}
-	}
-	for _, leaf := range p.leaves {
-		size += p.target(0, leaf.tokens) * 3 / 2
-	}
-	return size
-}
-
-// shortenNotes leaves of the notes what the summary above may need.
-func (t *task) shortenNotes(depth int, want size) {
-	if t.leafNoteTokens == 0 {
-		t.notes = nil
-		return
-	}
-	room := t.builtinsRoom(depth, want)
-	if depth == 0 {
-		room.Target = min(room.Target, t.leafNoteTokens)
-	}
-	t.notes.Shorten(room)
-}
-
-// keepNotes holds on to the notes of new leaves while another pass is to come, which will condense them.
-func (c *candidate) keepNotes(nodes []*node, goesOn bool) {
-	// So many take about 12 MB. The messages under any more are read again.
-	const most = 1000
-	if !goesOn || c.notes == nil {
-		c.notes = map[string]*summarize.Notes{}
-	}
-	for _, n := range nodes {
-		if goesOn && len(c.notes) < most {
-			c.notes[n.id] = n.notes
-		}
-	}
-}
-
 // hasStory reports whether a stored summary has words of a model's that are worth keeping.
 func hasStory(s store.Summary) bool { return s.Model != Verbatim && !isBuiltins(s) && !IsDegraded(s) }
 
@@ -111,7 +60,7 @@ func (t *task) reread(
 	takeNotes := func() {
 		notes := summarize.Read(masked(passages, known), nil)
 		notes.Follow(standing)
-		notes.Shorten(summarize.Size{Target: min(cmp.Or(t.leafNoteTokens, leafTokens), leafTokens), Ceiling: leafTokens})
+		t.keeping.shorten(notes, 0, summarize.Size{Target: leafTokens, Ceiling: leafTokens})
 		standing = append(slices.Clip(standing[max(len(standing)-summariesInView, 0):]), notes.Standing())
 		all.Append(notes)
 		if all.Tokens() > 4*want.ceiling {

@@ -106,7 +106,11 @@ func (t *task) summarize(ctx context.Context, n *node, passages []message.Passag
 	default:
 		text, err = t.withStory(ctx, n, told, want)
 	}
-	t.shortenNotes(n.depth, want)
+	if t.keeping.isNeedless {
+		t.notes = nil
+	} else {
+		t.keeping.shorten(t.notes, n.depth, t.builtinsRoom(n.depth, want))
+	}
 	return known.With(secrets.Find(text)).Mask(text), err
 }
 

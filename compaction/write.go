@@ -20,14 +20,13 @@ type writer struct {
 	scope     string
 	secrets   knownSecrets
 	standings *standings
-	// leafNoteTokens is how much of a leaf's notes is worth keeping for the summary above.
-	leafNoteTokens int
+	keeping   keeping
 }
 
 func (r *run) newWriter(ctx context.Context, c store.Conversation, l limits) writer {
 	return writer{
 		run: r, limits: l, scope: r.scope(c), secrets: r.secretsOf(ctx, c.ID),
-		standings: new(standings), leafNoteTokens: l.LeafTargetTokens,
+		standings: new(standings), keeping: keeping{leafTokens: l.LeafTargetTokens},
 	}
 }
 
