@@ -287,7 +287,7 @@ func TestTheBillCoversEveryJobAndNamesAModelWithNoPrice(t *testing.T) {
 	testkit.Must(t, os.WriteFile(memory, []byte("# Memory\n\n- The server is called box.\n- Its disk is new.\n"), 0o600))
 	embedder := testkit.NewOllama(t, 8192, testkit.Sound)
 	embedder.Embeds(testkit.BagOfWords(8))
-	embedder.Shown["remote_host"] = "https://a.example"
+	embedder.Show("remote_host", "https://a.example")
 	b.env = append(b.env, "LCMD_MEMORY_FILES="+memory, "LCMD_EMBEDDING_MODEL=ollama/vectors", "OLLAMA_HOST="+embedder.URL)
 	p := b.start()
 	p.status()

@@ -12,7 +12,7 @@ import (
 func TestEachCommandSaysWhyTheDefaultModelIsNotInherited(t *testing.T) {
 	m := backlog(t, 1)
 	server := testkit.NewOllama(t, 32_768, testkit.Sound)
-	server.Shown["remote_host"] = "https://hosted.example"
+	server.Show("remote_host", "https://hosted.example")
 	settings := filepath.Join(t.TempDir(), "openclaw.json")
 	testkit.Must(t, os.WriteFile(settings, []byte(`{agents: {defaults: {model: "ollama/big"}}}`), 0o600))
 	m.env = append(m.env, "OLLAMA_HOST="+server.URL, "OPENCLAW_CONFIG_PATH="+settings)

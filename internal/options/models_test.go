@@ -14,7 +14,7 @@ import (
 
 func served(t *testing.T, remoteHost string) config.Model {
 	server := testkit.NewOllama(t, 8192, testkit.Sound)
-	server.Shown["remote_host"] = remoteHost
+	server.Show("remote_host", remoteHost)
 	opts := provider.Options{Provider: provider.Ollama, Model: "small", BaseURL: server.URL, Window: 8192, Timeout: time.Minute}
 	return config.Model{Options: opts}
 }

@@ -90,7 +90,7 @@ func TestWhatHasNoVectorYetIsFoundByItsWords(t *testing.T) {
 func TestOnlyALocalModelIsSentHistoryDuringASearch(t *testing.T) {
 	for remoteHost, want := range map[string]bool{"": true, "https://a.example": false} {
 		h, server := homeWithMeaning(t)
-		server.Shown["remote_host"] = remoteHost
+		server.Show("remote_host", remoteHost)
 		h.ask(Options{KeepIndex: true}, Question{Prompt: "Which doctor?"})
 		if isSent := len(server.Embedded()) > 1; isSent != want {
 			t.Errorf("%q was sent %q", remoteHost, server.Embedded())

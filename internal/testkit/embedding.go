@@ -38,7 +38,7 @@ func (o *Ollama) Embeds(embedding Embedding) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.embedding = embedding
-	o.Shown["capabilities"] = []string{"completion", "embedding"}
+	o.shown["capabilities"] = []string{"completion", "embedding"}
 }
 
 // Embedded returns the texts that were sent so far.

@@ -86,10 +86,9 @@ func Sound(c Call) Answer { return Answer{Text: Paraphrase(c.Prompt(), c.Options
 // Ollama is a server on loopback that speaks Ollama's protocol.
 type Ollama struct {
 	*httptest.Server
-	// Shown is the reply to /api/show.
-	Shown map[string]any
 
 	mu        sync.Mutex
+	shown     map[string]any
 	script    Script
 	calls     []Call
 	embedding Embedding
@@ -98,18 +97,31 @@ type Ollama struct {
 
 // NewOllama serves one model with the given context length.
 func NewOllama(t T, contextLength int, script Script) *Ollama {
-	o := &Ollama{script: script, Shown: map[string]any{
+	o := &Ollama{script: script, shown: map[string]any{
 		"capabilities": []string{"completion"},
 		"model_info":   map[string]any{"general.architecture": "llama", "llama.context_length": contextLength},
 	}}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /api/show", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(o.Shown) })
+	mux.HandleFunc("POST /api/show", o.show)
 	mux.HandleFunc("POST /api/chat", o.chat)
 	mux.HandleFunc("POST /api/embed", o.embed)
 	mux.HandleFunc("POST /v1/embeddings", o.embed)
 	o.Server = httptest.NewServer(mux)
 	t.Cleanup(o.Close)
 	return o
+}
+
+// Show sets a field of the reply to /api/show.
+func (o *Ollama) Show(field string, value any) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.shown[field] = value
+}
+
+func (o *Ollama) show(w http.ResponseWriter, _ *http.Request) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	_ = json.NewEncoder(w).Encode(o.shown)
 }
 
 // Rescript changes the answers, and forgets the calls so far.

@@ -137,7 +137,7 @@ func TestConnectNamesTheCure(t *testing.T) {
 	embedder := testkit.NewOllama(t, 8192, testkit.Sound)
 	tiny := testkit.NewOllama(t, 512, testkit.Sound)
 	elsewhere := testkit.NewOllama(t, 8192, testkit.Sound)
-	embedder.Shown["capabilities"] = []string{"embedding"}
+	embedder.Show("capabilities", []string{"embedding"})
 	redirecting := httptest.NewServer(http.RedirectHandler(elsewhere.URL+"/api/show", http.StatusTemporaryRedirect))
 	defer redirecting.Close()
 	for url, cure := range map[string]string{
@@ -153,7 +153,7 @@ func TestConnectNamesTheCure(t *testing.T) {
 
 func TestAModelThatRunsElsewhereIsNotLocal(t *testing.T) {
 	server := testkit.NewOllama(t, 8192, testkit.Sound)
-	server.Shown["remote_host"] = "https://hosted.example"
+	server.Show("remote_host", "https://hosted.example")
 	opts := options(server.URL)
 	if _, err := Connect(t.Context(), opts); err != nil {
 		t.Errorf("a model that the user chose gave %v", err)
