@@ -173,6 +173,31 @@ func TestAnUndoThatIsCutShortIsValidAndGoesOn(t *testing.T) {
 	}
 }
 
+func TestTheCountersAreRightWhereverTheUndoOfARewriteStops(t *testing.T) {
+	db := testkit.NewDB(t, "0.15")
+	id := chat(db, "agent:main:main", 20)
+	stored := openJournalled(t, db).night(id)
+	content, j := db.Content(), openJournalled(t, db)
+	var rewrites []store.Rewrite
+	for _, s := range stored[:2] {
+		rewrites = append(rewrites, store.Rewrite{Old: store.Summary{ID: s.ID, Content: s.Content}, Content: strings.Repeat("More. ", 30)})
+	}
+	_, err := j.compactor.Rewrite(t.Context(), snapshot(t, j.compactor, id), rewrites)
+	testkit.Must(t, err)
+	db.Do(`CREATE TRIGGER fault BEFORE UPDATE OF content ON summaries WHEN OLD.summary_id = '` + max(stored[0].ID, stored[1].ID) + `' BEGIN
+		SELECT RAISE(ABORT, 'fault'); END`)
+	if j.undo(id) == nil {
+		t.Fatal("the fault went unnoticed")
+	}
+	counted := db.Int(`SELECT descendant_token_count FROM summaries WHERE depth = 1`)
+	if sum := db.Int(`SELECT sum(token_count) FROM summaries WHERE summary_id IN (?, ?)`, stored[0].ID, stored[1].ID); counted != sum {
+		t.Errorf("the summary above counts %d tokens, where its sources have %d", counted, sum)
+	}
+	db.Do(`DROP TRIGGER fault`)
+	testkit.Must(t, j.undo(id))
+	wantContent(t, db, content)
+}
+
 func TestUndoArmsTheGuardAndGivesWay(t *testing.T) {
 	db := testkit.NewDB(t, "0.15")
 	id, j := chat(db, "agent:main:main", 20), openJournalled(t, db)

@@ -53,12 +53,29 @@ func (d *DB) Undo(ctx context.Context, seen store.Presence, u *Undo) error {
 			return err
 		}
 	}
+	toRestore := map[string]bool{}
 	for _, summary := range u.summaries {
-		if err := e.step(ctx, func(tx conn.Tx) error { return u.restoreSummary(tx, summary) }); err != nil {
+		toRestore[summary.Key] = true
+	}
+	for _, summary := range u.summaries {
+		delete(toRestore, summary.Key)
+		err := e.step(ctx, func(tx conn.Tx) error {
+			return errors.Join(u.restoreSummary(tx, summary), recountAbove(tx, summary.Key, toRestore))
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// recountAbove keeps right the counters of the summaries that wait for their own turn, in case that never comes.
+func recountAbove(tx conn.Tx, id string, toRestore map[string]bool) error {
+	above, err := guarded.WithAllAbove(tx, id)
+	if err != nil {
+		return err
+	}
+	return guarded.RecountEach(tx, slices.DeleteFunc(above, func(id string) bool { return !toRestore[id] }))
 }
 
 func (d *DB) removeSummaries(ctx context.Context, e *editor, u *Undo) error {

@@ -32,11 +32,19 @@ func WithAllAbove(tx conn.Tx, ids ...string) ([]string, error) {
 // Recount derives descendant_token_count anew for all summaries above one, from the bottom up.
 func Recount(tx conn.Tx, id string) error {
 	above, err := WithAllAbove(tx, id)
-	for i := 0; err == nil && i < len(above); i++ {
+	if err != nil {
+		return err
+	}
+	return RecountEach(tx, above)
+}
+
+// RecountEach does so for the given summaries alone, in their order.
+func RecountEach(tx conn.Tx, ids []string) (err error) {
+	for i := 0; err == nil && i < len(ids); i++ {
 		_, err = tx.Exec(`
 			UPDATE summaries SET descendant_token_count = (SELECT coalesce(sum(p.token_count + p.descendant_token_count), 0)
 				FROM summary_parents l JOIN summaries p ON p.summary_id = l.parent_summary_id WHERE l.summary_id = ?1)
-			WHERE summary_id = ?1 AND kind = 'condensed'`, above[i])
+			WHERE summary_id = ?1 AND kind = 'condensed'`, ids[i])
 	}
 	return err
 }
