@@ -69,7 +69,7 @@ func (s *sheet) whole(n *node) string {
 	if masked := s.Mask(raw); masked != raw {
 		text = normalize(prose.WithoutBullet(strings.TrimLeft(masked, "# ")))
 	}
-	return strings.Join(strings.Fields(text), " ")
+	return prose.OneLine(text)
 }
 
 func (s *sheet) text(n *node) string {

@@ -12,6 +12,7 @@ import (
 	"lcmd/internal/secrets"
 	"lcmd/internal/state"
 	"lcmd/internal/summarize"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 	"lcmd/store"
 	"lcmd/store/history"
@@ -70,7 +71,7 @@ func (s Summary) Opening() string {
 		_, text, _ = strings.Cut(text, "\n")
 	}
 	head, _ := tokens.Cut(text, openingTokens)
-	return strings.Join(strings.Fields(head), " ")
+	return prose.OneLine(head)
 }
 
 // Account reads the named run, by default the newest that has ended.

@@ -10,6 +10,7 @@ import (
 	"lcmd/internal/content"
 	"lcmd/internal/recall"
 	"lcmd/internal/search"
+	"lcmd/internal/text/prose"
 )
 
 // when keeps the zone that a time has.
@@ -72,7 +73,7 @@ func (s Style) Hits(found search.Hits, more string) string {
 		p.hitHeading(h)
 		flat := func(from, to int) string {
 			text := h.Snippet[from:to]
-			words := strings.Join(strings.Fields(text), " ")
+			words := prose.OneLine(text)
 			if strings.TrimLeftFunc(text, unicode.IsSpace) != text {
 				words = " " + words
 			}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"lcmd/internal/text/prose"
 )
 
 // The git program is asked what its config, ignore and attribute rules say. Only commands
@@ -67,7 +69,7 @@ func (g git) ask(args ...string) (string, error) {
 	cmd.Stderr = &stderr
 	cmd.WaitDelay = time.Second
 	answer, err := cmd.Output()
-	complaint := strings.Join(strings.Fields(stderr.String()), " ")
+	complaint := prose.OneLine(stderr.String())
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, exec.ErrDot):
 		return "", errNoGit

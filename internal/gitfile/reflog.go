@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"lcmd/internal/text/prose"
+
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
@@ -16,7 +18,7 @@ const reflogAction = "\tcommit (lcmd): "
 func reflogLine(made entry, who object.Signature) string {
 	subject, _, _ := strings.Cut(made.Message, "\n")
 	return fmt.Sprintf("%s %s %s <%s> %d %s%s%s\n", made.parent, made.id, who.Name, who.Email,
-		who.When.Unix(), who.When.Format("-0700"), reflogAction, strings.Join(strings.Fields(subject), " "))
+		who.When.Unix(), who.When.Format("-0700"), reflogAction, prose.OneLine(subject))
 }
 
 // writeReflogs may be repeated. It adds nothing once the user has moved on,

@@ -17,6 +17,7 @@ import (
 
 	"lcmd/internal/env"
 	"lcmd/internal/files"
+	"lcmd/internal/text/prose"
 	"lcmd/scheduler"
 	"lcmd/systemd"
 )
@@ -141,7 +142,7 @@ func call(ctx context.Context, input string, command ...string) (string, error) 
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fmt.Errorf("%s %w", command[0], errNoCommand)
 	case err != nil:
-		said := strings.Join(strings.Fields(stderr.String()), " ")
+		said := prose.OneLine(stderr.String())
 		return "", fmt.Errorf("`%s` failed (%s)", strings.Join(command, " "), cmp.Or(said, err.Error()))
 	}
 	return string(out), nil

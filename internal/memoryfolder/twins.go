@@ -3,7 +3,8 @@ package memoryfolder
 import (
 	"cmp"
 	"slices"
-	"strings"
+
+	"lcmd/internal/text/prose"
 )
 
 // findTwins pairs each topic with an earlier one that has its text, its name or its description.
@@ -37,7 +38,7 @@ func (t *topic) marks() []string {
 	if t.body == "" {
 		return nil
 	}
-	marks := []string{"text " + strings.Join(strings.Fields(t.body), " "), "name " + slug(stemOf(t.file))}
+	marks := []string{"text " + prose.OneLine(t.body), "name " + slug(stemOf(t.file))}
 	if t.name != "" {
 		marks = append(marks, "name "+slug(t.name))
 	}

@@ -15,6 +15,7 @@ import (
 	"lcmd/internal/model"
 	"lcmd/internal/search"
 	"lcmd/internal/text/markup"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/verify"
 )
 
@@ -191,7 +192,7 @@ func prompt(question string, given []search.Hit) string {
 	indent := strings.NewReplacer("\n", "\n\t", "\r", "")
 	var b strings.Builder
 	for _, p := range slices.SortedStableFunc(slices.Values(given), byTime) {
-		origin := strings.Join(strings.Fields(p.Origin()), " ")
+		origin := prose.OneLine(p.Origin())
 		fmt.Fprintf(&b, "[%s] %s, %s\n\t%s\n", p.Label(), origin, p.At.Format("Monday 2006-01-02 15:04"), indent.Replace(p.Snippet))
 	}
 	return b.String() + "\nQuestion: " + question

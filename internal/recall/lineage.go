@@ -2,10 +2,10 @@ package recall
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"lcmd/internal/content"
+	"lcmd/internal/text/prose"
 	"lcmd/store"
 	"lcmd/store/history"
 )
@@ -42,7 +42,7 @@ const (
 )
 
 func preview(text string) string {
-	text, _, _ = content.Excerpt(strings.Join(strings.Fields(content.Head(text, 8*previewBytes)), " "), 0, 0, previewBytes)
+	text, _, _ = content.Excerpt(prose.OneLine(content.Head(text, 8*previewBytes)), 0, 0, previewBytes)
 	return text
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lcmd/internal/model"
+	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
 
@@ -106,6 +107,6 @@ func quote(said string, secrets ...string) string {
 			said = strings.ReplaceAll(said, secret, "[key]")
 		}
 	}
-	said, _ = tokens.Cut(strings.Join(strings.Fields(said), " "), 60)
+	said, _ = tokens.Cut(prose.OneLine(said), 60)
 	return strings.TrimSpace(said)
 }
