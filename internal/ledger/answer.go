@@ -67,8 +67,8 @@ func Rejection(result message.Passage) (said string, isRejected bool) {
 		return "", false
 	}
 	if !slices.ContainsFunc(rejections, starts) {
-		firstLine, _, _ := strings.Cut(result.Text, "\n")
-		mayBe := strings.Contains(firstLine, "rejected") || strings.Contains(firstLine, "denied")
+		opening := firstLine(result.Text)
+		mayBe := strings.Contains(opening, "rejected") || strings.Contains(opening, "denied")
 		return "", mayBe && shortRejection().MatchString(result.Text)
 	}
 	_, said, _ = strings.Cut(result.Text, "he user said:")

@@ -94,17 +94,18 @@ func IsProse(line string) bool {
 	}
 	_, line = prose.CutListMarker(line)
 	plain, all := 0, 0
-	mostWords := 1 + strings.Count(line, " ") + strings.Count(line, "\t")
-	for word := range strings.FieldsSeq(line) {
+	for range strings.FieldsSeq(line) {
 		all++
+	}
+	for word := range strings.FieldsSeq(line) {
 		if isPlainWord(word) {
 			plain++
 		}
-		if 2*plain >= mostWords {
+		if 2*plain >= all {
 			return true
 		}
 	}
-	return all > 0 && 2*plain >= all
+	return false
 }
 
 var (

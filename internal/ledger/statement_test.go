@@ -53,3 +53,11 @@ func TestTheUsersOwnWordsStay(t *testing.T) {
 		}
 	}
 }
+
+func TestAnySpacePartsTheWordsOfALine(t *testing.T) {
+	for _, space := range []string{" ", "\t", "\u00a0", "\u3000"} {
+		if line := strings.Join([]string{"total", "12", "0x3f", "4.5"}, space); IsProse(line) {
+			t.Errorf("%q passes for prose", line)
+		}
+	}
+}
