@@ -236,9 +236,15 @@ func TestMapStopsAtTheTokenLimitOrAnOutageAndUsesAFallback(t *testing.T) {
 	}
 
 	m.env = append(m.env, "LCM_FALLBACK_PROVIDERS=ollama/spare")
-	if report, rows := m.end(m.begin(), exitOK); report.Calls != first.NotDone ||
-		len(report.Notes) != 1 || rows[0].Fallback+rows[119].Fallback != "spare" {
+	report, lastRows := m.end(m.begin(), exitOK)
+	if report.Calls != first.NotDone || len(report.Notes) != 1 {
 		t.Errorf("a fallback gave %+v", report)
+	}
+	// Calls run side by side, so any line may be among those that the limit turned away.
+	for i, row := range lastRows {
+		if wasLeft := rows[i].Error != ""; wasLeft != (row.Fallback == "spare") {
+			t.Errorf("line %d had the error %q, and now names the fallback %q", i+1, rows[i].Error, row.Fallback)
+		}
 	}
 }
 
