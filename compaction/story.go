@@ -12,6 +12,7 @@ import (
 	"lcmd/internal/model"
 	"lcmd/internal/secrets"
 	"lcmd/internal/summarize"
+	"lcmd/internal/text/literals"
 	"lcmd/internal/text/prose"
 	"lcmd/internal/text/tokens"
 )
@@ -108,8 +109,16 @@ func withoutScraps(answer string, short []message.Passage) string {
 }
 
 func withoutLinesOf(source, answer string) string {
-	isCopy := func(line string) bool { return strings.Contains(source, prose.WithoutBullet(line)) }
-	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(answer)), isCopy), "")
+	lines := slices.Collect(strings.Lines(answer))
+	var texts []string
+	for _, line := range lines {
+		texts = append(texts, prose.WithoutBullet(line))
+	}
+	isInSource := map[string]bool{"": true}
+	for _, text := range literals.NewExact(texts).In(source) {
+		isInSource[text] = true
+	}
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return isInSource[prose.WithoutBullet(line)] }), "")
 }
 
 // requestServed returns what the user asked before a leaf that opens in the middle of the work, or with a mere "go on".

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/literals"
 )
 
 // longFields yields the stretches without a space that are long enough to give a secret away by themselves.
@@ -40,7 +41,7 @@ func (s *scanner) readField(field Span) {
 	if !strings.Contains(text, ":") {
 		return
 	}
-	for at := range occurrences(text, "://") {
+	for at := range literals.Occurrences(text, "://") {
 		s.readAddress(field.Start + at + len("://"))
 	}
 	if len(text) <= reach && !strings.Contains(text, "://") && (strings.ContainsAny(text, "@$") || strings.Count(text, ":") >= 4) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/literals"
 )
 
 // Withheld stands in for text in <private> tags.
@@ -110,7 +111,7 @@ func privateTags(text string) []tag {
 	const name = "private"
 	var tags []tag
 	for _, start := range tagStarts {
-		for at := range occurrences(text, start) {
+		for at := range literals.Occurrences(text, start) {
 			rest := strings.TrimPrefix(strings.TrimPrefix(text[at+len(start):], `\`), "/")
 			if len(rest) < len(name) || !strings.EqualFold(rest[:len(name)], name) {
 				continue

@@ -10,19 +10,6 @@ import (
 // reach is how far along its line a secret may be from what gives it away.
 const reach = 300
 
-// occurrences yields each place at which part starts in text.
-func occurrences(text, part string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for from := 0; ; {
-			at := strings.Index(text[from:], part)
-			if at < 0 || !yield(from+at) {
-				return
-			}
-			from += at + len(part)
-		}
-	}
-}
-
 // skip returns the first place from at on that holds none of chars.
 func skip(text string, at int, chars string) int {
 	return len(text) - len(strings.TrimLeft(text[at:], chars))

@@ -1,48 +1,26 @@
 package secrets
 
 import (
-	"encoding/binary"
 	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"lcmd/internal/text/literals"
 )
 
-// valueSet finds any number of values in one pass, by their first four bytes.
+// valueSet finds any number of values in one pass.
 type valueSet struct {
 	// values are sorted.
-	values  []string
-	byStart map[uint32][]string
-	// mayStart has a bit for the hash of each start, which spares nearly every place the map.
-	mayStart [1 << 10]uint64
-	// tiny are the values that are too short for that.
-	tiny []string
-}
-
-const startBytes = 4
-
-func startOf(text string) uint32 { return binary.LittleEndian.Uint32([]byte(text[:startBytes])) }
-
-func bitFor(start uint32) (index uint32, bit uint64) {
-	const golden = 0x9E3779B1
-	hash := start * golden >> 16
-	return hash / 64, 1 << (hash % 64)
+	values []string
+	finder *literals.Exact
 }
 
 func newValueSet(values []string) *valueSet {
-	set := &valueSet{values: slices.Compact(slices.Sorted(slices.Values(values))), byStart: map[uint32][]string{}}
-	for _, value := range set.values {
-		switch {
-		case len(value) >= startBytes:
-			start := startOf(value)
-			index, bit := bitFor(start)
-			set.mayStart[index] |= bit
-			set.byStart[start] = append(set.byStart[start], value)
-		case len(value) == startBytes-1:
-			set.tiny = append(set.tiny, value)
-		}
-	}
-	return set
+	const shortest = 3
+	values = slices.Compact(slices.Sorted(slices.Values(values)))
+	sought := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return len(value) < shortest })
+	return &valueSet{values, literals.NewExact(sought)}
 }
 
 func (set *valueSet) has(value string) bool {
@@ -53,26 +31,10 @@ func (set *valueSet) has(value string) bool {
 // in yields the places of the values in text, in no order.
 func (set *valueSet) in(text string) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
-		offer := func(at int, value string) bool {
+		for at, value := range set.finder.In(text) {
 			found := Span{at, at + len(value)}
-			return !strings.HasPrefix(text[at:], value) || isPartOfMore(text, found) || yield(found)
-		}
-		for _, value := range set.tiny {
-			for at := range occurrences(text, value) {
-				if !offer(at, value) {
-					return
-				}
-			}
-		}
-		for at := 0; at+startBytes <= len(text) && len(set.byStart) > 0; at++ {
-			start := startOf(text[at:])
-			if index, bit := bitFor(start); set.mayStart[index]&bit == 0 {
-				continue
-			}
-			for _, value := range set.byStart[start] {
-				if !offer(at, value) {
-					return
-				}
+			if !isPartOfMore(text, found) && !yield(found) {
+				return
 			}
 		}
 	}

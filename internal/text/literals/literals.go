@@ -1,4 +1,4 @@
-// Package literals finds which of many words a text holds, in one pass and in any letter case.
+// Package literals finds which of many words a text holds, in one pass.
 // Go's regexp is slow over bulk text, so each pattern runs only where one of its words is.
 package literals
 
@@ -16,7 +16,7 @@ type Groups uint32
 // Has reports whether group n is among them.
 func (g Groups) Has(n int) bool { return g>>n&1 != 0 }
 
-// Set is up to 32 groups of words in lower case.
+// Set is up to 32 groups of words in lower case, which match in any letter case.
 type Set struct{ automaton func() *automaton }
 
 // New returns a set that costs nothing until it is used.
