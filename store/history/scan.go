@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"lcmd/store"
@@ -20,13 +19,15 @@ const (
 type Span struct {
 	// Last is its highest id.
 	Last int64
+	// test is SQL for its messages. The ids are arguments, so that all spans share their statements.
 	test string
+	args []any
 }
 
 // SpansOf divides the given messages into spans.
 func SpansOf(ids []int64) (spans []Span) {
 	for chunk := range slices.Chunk(ids, spanMessages) {
-		spans = append(spans, Span{slices.Max(chunk), "m.message_id IN " + conn.Numbers(chunk)})
+		spans = append(spans, Span{slices.Max(chunk), "m.message_id IN (SELECT value FROM json_each(?))", []any{conn.JSONArray(chunk)}})
 	}
 	return spans
 }
@@ -61,7 +62,7 @@ func (h *Reader) Spans(ctx context.Context, f Filter, after int64) (spans []Span
 		SELECT id FROM start WHERE id IS NOT NULL`, after, spanMessages)
 	for _, first := range starts {
 		last := first + spanMessages - 1
-		spans = append(spans, Span{last, fmt.Sprintf("m.message_id BETWEEN %d AND %d", first, last)})
+		spans = append(spans, Span{last, "m.message_id BETWEEN ? AND ?", []any{first, last}})
 	}
 	return spans, err
 }
@@ -70,6 +71,6 @@ func (h *Reader) Spans(ctx context.Context, f Filter, after int64) (spans []Span
 // id, time, content, and the parts that are not a copy of the content. One that is not whole has to be read with Messages.
 func (h *Reader) Scan(ctx context.Context, span Span, f Filter) ([]store.Message, error) {
 	return conn.Get(ctx, h.db, func(tx conn.Tx) ([]store.Message, error) {
-		return tables.ScanMessages(tx, span.test+" AND "+f.inPeriod("m.created_at"), spanBytes)
+		return tables.ScanMessages(tx, span.test+" AND "+f.inPeriod("m.created_at"), span.args, spanBytes)
 	})
 }

@@ -21,7 +21,7 @@ func (h *Reader) Outlines(ctx context.Context, span Span, f Filter) ([]Outline, 
 	return conn.All(ctx, h.db, `
 		SELECT message_id, conversation_id, role, `+conn.Millis("created_at")+`, coalesce(octet_length(content), 0),
 			(SELECT count(*) FROM message_parts WHERE message_id = m.message_id)
-		FROM messages m WHERE `+span.test+` AND `+f.inPeriod("m.created_at")+` ORDER BY message_id`, nil,
+		FROM messages m WHERE `+span.test+` AND `+f.inPeriod("m.created_at")+` ORDER BY message_id`, span.args,
 		func(o *Outline) []any {
 			return []any{&o.ID, &o.Conversation, &o.Role, conn.TimeFrom(&o.At), &o.Bytes, &o.Parts}
 		})

@@ -171,7 +171,7 @@ func withParts(m Message, parts []partRow) Message {
 // ScanMessages returns the messages m that meet a condition, in the order of their ids, with only what a search needs:
 // id, time, content, and the parts that are not a copy of the content, with their message's role.
 // Once the texts fill room, further ones are left empty like the long ones.
-func ScanMessages(tx conn.Tx, where string, room int) (messages []Message, err error) {
+func ScanMessages(tx conn.Tx, where string, args []any, room int) (messages []Message, err error) {
 	fit := func(c *cell) {
 		if len(c.text) > room {
 			*c = cell{longSize: len(c.text)}
@@ -182,7 +182,7 @@ func ScanMessages(tx conn.Tx, where string, room int) (messages []Message, err e
 	var content cell
 	err = sqlite.Each(tx, `
 		SELECT message_id, `+conn.Millis("created_at")+`, `+textOrSize("content", HeadBytes)+`
-		FROM messages m WHERE `+where+` ORDER BY message_id`, nil, []any{&m.ID, conn.TimeFrom(&m.At), &content},
+		FROM messages m WHERE `+where+` ORDER BY message_id`, args, []any{&m.ID, conn.TimeFrom(&m.At), &content},
 		func() {
 			fit(&content)
 			m.Content = content.at(contentColumn, m.ID, 0)
@@ -198,7 +198,7 @@ func ScanMessages(tx conn.Tx, where string, room int) (messages []Message, err e
 			`+textOrSize("text_content", HeadBytes)+`, `+ForRecall.payloadColumns()+`
 		FROM messages m CROSS JOIN message_parts p ON p.message_id = m.message_id
 		WHERE `+where+` AND (part_type != 'text' OR octet_length(text_content) IS NOT octet_length(content))
-		ORDER BY m.message_id`, nil,
+		ORDER BY m.message_id`, args,
 		[]any{&m.ID, &m.Role, &p.Type, &p.ordinal, &p.ToolName, &p.text, &p.input, &p.output, &p.metadata},
 		func() {
 			for messages[at].ID != m.ID {
