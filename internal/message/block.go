@@ -133,9 +133,17 @@ func firstOf(block gjson.Result, paths ...string) (first gjson.Result) {
 }
 
 func readCall(block gjson.Result) Passage {
-	call := Passage{Kind: ToolCall, Name: firstOf(block, "name", "toolName", "tool_name", "function.name").Str}
-	call.setArguments(firstOf(block, "input", "arguments", "toolInput", "tool_input", "function.arguments").Raw)
+	call := Passage{Kind: ToolCall, Name: toolOf(block)}
+	call.setArguments(inputOf(block))
 	return call
+}
+
+func toolOf(call gjson.Result) string {
+	return firstOf(call, "name", "toolName", "tool_name", "function.name").Str
+}
+
+func inputOf(call gjson.Result) string {
+	return firstOf(call, "input", "arguments", "toolInput", "tool_input", "function.arguments").Raw
 }
 
 func (p *Passage) setArguments(input string) {

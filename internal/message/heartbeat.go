@@ -29,6 +29,8 @@ var (
 		"run the following periodic tasks (only those due based on their intervals):",
 		"follow the heartbeat monitor scratch context when provided.",
 	}
+	// silentTokens drops them. Each has an underscore.
+	silentTokens = strings.NewReplacer(heartbeatReply, "", silentReply, "")
 	// Models wrap the token in HTML, or in JSON as an action.
 	silentWrapping = lazy.Compile(`</?\w+>|&nbsp;|^\{\s*"action"`)
 )
@@ -71,11 +73,11 @@ func IsSilentReply(text string) bool { return isSilent(Passage{Kind: Assistant, 
 // isSilent reports whether p is a reply that says nothing but that there is nothing to say.
 func isSilent(p Passage) bool {
 	const longest = 80
-	if p.Kind != Assistant || len(p.Text) > longest {
+	if p.Kind != Assistant || len(p.Text) > longest || !strings.Contains(p.Text, "_") {
 		return false
 	}
 	bare := silentWrapping().ReplaceAllString(strings.ToLower(p.Text), " ")
-	rest := strings.NewReplacer(heartbeatReply, "", silentReply, "").Replace(bare)
+	rest := silentTokens.Replace(bare)
 	return rest != bare && !strings.ContainsFunc(rest, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) })
 }
 
@@ -107,7 +109,11 @@ func seemsOwnPrompt(prompt Passage, turn []Passage) bool {
 }
 
 // WithoutHeartbeats counts the heartbeats that had nothing to report, and keeps of them only what is new.
+// With none, it returns passages themselves.
 func WithoutHeartbeats(passages []Passage) []Passage {
+	if !slices.ContainsFunc(passages, isSilent) && !slices.ContainsFunc(passages, isSilentCall) {
+		return passages
+	}
 	kept := make([]Passage, 0, len(passages))
 	seen := map[saying]bool{}
 	quiet := 0
@@ -137,9 +143,11 @@ func WithoutHeartbeats(passages []Passage) []Passage {
 
 // endsQuietly reports whether a heartbeat ended with a silent reply, or with the tool that stands for one.
 func endsQuietly(turn []Passage) bool {
-	return isSilent(turn[len(turn)-1]) || slices.ContainsFunc(turn, func(p Passage) bool {
-		return p.Kind == ToolCall && p.Name == "heartbeat_respond" && slices.Contains(p.arguments, "notify: false")
-	})
+	return isSilent(turn[len(turn)-1]) || slices.ContainsFunc(turn, isSilentCall)
+}
+
+func isSilentCall(p Passage) bool {
+	return p.Kind == ToolCall && p.Name == "heartbeat_respond" && slices.Contains(p.arguments, "notify: false")
 }
 
 // newsIn returns what a quiet heartbeat holds that no earlier one did. Work stays whole, so that a result keeps its call.

@@ -108,12 +108,15 @@ func (p *decodedPart) passages() []Passage {
 
 // call returns a tool call, and its result if the same part holds that.
 func (p *decodedPart) call() []Passage {
-	call := readCall(p.raw)
-	call.CallID = p.ToolCallID
-	call.Name = cmp.Or(p.ToolName, call.Name, gjson.Get(p.Metadata.Head, "toolName").Str)
-	if p.ToolInput.Head != "" {
-		call.setArguments(p.ToolInput.Head)
+	call := Passage{Kind: ToolCall, Name: p.ToolName, CallID: p.ToolCallID}
+	if call.Name == "" {
+		call.Name = cmp.Or(toolOf(p.raw), gjson.Get(p.Metadata.Head, "toolName").Str)
 	}
+	input := p.ToolInput.Head
+	if input == "" {
+		input = inputOf(p.raw)
+	}
+	call.setArguments(input)
 	result := Passage{Kind: ToolResult, Name: call.Name, CallID: call.CallID}
 	return append([]Passage{call}, readValue(result, p.ToolOutput.Head)...)
 }

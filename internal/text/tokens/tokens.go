@@ -2,6 +2,7 @@
 package tokens
 
 import (
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 )
@@ -37,22 +38,38 @@ func quarters(r rune) int {
 func Estimate(texts ...string) int {
 	total := 0
 	for _, text := range texts {
-		for _, r := range text {
-			if r < utf8.RuneSelf {
-				total++ // most text, without a call
-				continue
+		for text != "" {
+			plain := asciiLength(text)
+			total += plain
+			if plain == len(text) {
+				break
 			}
+			r, size := utf8.DecodeRuneInString(text[plain:])
 			total += quarters(r)
+			text = text[plain+size:]
 		}
 	}
 	return (total + 3) / 4
+}
+
+// asciiLength is the number of ASCII characters with which text starts. All of history is measured, so it takes eight at a time.
+func asciiLength(text string) int {
+	const highBits = 0x8080808080808080
+	rest := text
+	for len(rest) >= 8 && binary.LittleEndian.Uint64([]byte(rest[:8]))&highBits == 0 {
+		rest = rest[8:]
+	}
+	for rest != "" && rest[0] < utf8.RuneSelf {
+		rest = rest[1:]
+	}
+	return len(text) - len(rest)
 }
 
 // Cut splits text into a head of at most limit tokens and the rest. It cuts
 // after a line or else a word, if one ends in the second half of the head.
 // The head of a text that is not empty holds at least one code point.
 func Cut(text string, limit int) (head, rest string) {
-	if len(text) <= 4*limit && utf8.RuneCountInString(text) == len(text) {
+	if len(text) <= 4*limit && asciiLength(text) == len(text) {
 		return text, ""
 	}
 	total, line, word := 0, 0, 0

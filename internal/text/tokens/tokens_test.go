@@ -1,6 +1,7 @@
 package tokens
 
 import (
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -14,6 +15,17 @@ func TestEstimateMatchesLosslessClaw(t *testing.T) {
 	} {
 		if got := Estimate(text); got != want {
 			t.Errorf("Estimate(%q) = %d, want %d", text, got, want)
+		}
+	}
+}
+
+func TestEstimateCountsACharacterWhereverItStands(t *testing.T) {
+	for before := range 20 {
+		for after := range 20 {
+			text := strings.Repeat("a", before) + "你\xffя" + strings.Repeat("a", after)
+			if got, want := Estimate(text), (before+6+1+1+after+3)/4; got != want {
+				t.Errorf("Estimate(%q) = %d, want %d", text, got, want)
+			}
 		}
 	}
 }
