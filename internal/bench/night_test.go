@@ -80,7 +80,10 @@ func BenchmarkRealNight(b *testing.B) {
 	newHome(b, db.Path).run(lcmd, "import", sessions)
 	db.Do(`PRAGMA wal_checkpoint(TRUNCATE)`)
 	b.Run("imported", func(b *testing.B) { nights(b, lcmd, db, os.Getenv("PEER")) })
-	db.Do(`UPDATE conversations SET session_key = 'agent:a:' || conversation_id; PRAGMA wal_checkpoint(TRUNCATE)`)
+	db.Do(`UPDATE conversations SET session_key = 'agent:a:' || conversation_id`)
+	// An import adds the trust rows that a gateway's own messages have, which would otherwise be the night's work.
+	newHome(b, db.Path).run(lcmd, "import", b.TempDir())
+	db.Do(`PRAGMA wal_checkpoint(TRUNCATE)`)
 	b.Run("gateway", func(b *testing.B) { nights(b, lcmd, db, os.Getenv("PEER")) })
 }
 
