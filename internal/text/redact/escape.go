@@ -26,6 +26,23 @@ func unescape(s string) (r rune, size int) {
 	return 0, 0
 }
 
+// firstIn returns the character with which s starts, escaped or not, and its size there.
+func firstIn(s string) (r rune, size int) {
+	if r, size := unescape(s); size > 0 {
+		return r, size
+	}
+	return utf8.DecodeRuneInString(s)
+}
+
+// lastIn returns the character with which s ends, escaped or not.
+func lastIn(s string) (last rune) {
+	for s != "" {
+		r, size := firstIn(s)
+		last, s = r, s[size:]
+	}
+	return last
+}
+
 // JSON within JSON doubles the backslashes of an escape, and this many serve four levels.
 const mostBackslashes = 16
 

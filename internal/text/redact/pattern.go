@@ -114,24 +114,20 @@ func sizesOf(s string, want rune) (plain, escaped int) {
 	return plain, escaped
 }
 
-// escapeEnd matches the escapes and colour codes that end in a letter or digit, though they are no part of a word.
-var escapeEnd = lazy.Compile(`(?:\\[nrtbf]|\\u00[01][[:xdigit:]]|\\u(?:00[23]|20[0-6])[[:xdigit:]]|%[0-7][[:xdigit:]]|\[[0-9;]*m)$`)
+// colourCode ends in a letter, though it is no part of a word.
+var colourCode = lazy.Compile(`\[[0-9;]*[mK]$`)
 
 // isInWord reports whether a short text is only a piece of a longer word or number here.
 func (p *pattern) isInWord(before, after string) bool {
 	if !p.isShort {
 		return false
 	}
-	next, size := unescape(after)
-	if size == 0 {
-		next, _ = utf8.DecodeRuneInString(after)
-	}
-	if joins(p.runes[len(p.runes)-1], next) {
+	if next, _ := firstIn(after); joins(p.runes[len(p.runes)-1], next) {
 		return true
 	}
-	const longestEscape = 24
-	previous, _ := utf8.DecodeLastRuneInString(before)
-	return joins(previous, p.runes[0]) && !escapeEnd().MatchString(before[max(len(before)-longestEscape, 0):])
+	const longestEscape = 48
+	before = before[max(len(before)-longestEscape, 0):]
+	return joins(lastIn(before), p.runes[0]) && !colourCode().MatchString(before)
 }
 
 // joins reports whether two characters side by side belong to one word.
