@@ -2,6 +2,7 @@ package redact
 
 import (
 	"cmp"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -33,6 +34,7 @@ func newPattern(text string) pattern {
 		p.opens[b] = true
 	}
 	first := p.runes[0]
+	p.opens["İ"[0]] = first == 'I'
 	p.opens[string(first)[0]] = true
 	for other := unicode.SimpleFold(first); other != first; other = unicode.SimpleFold(other) {
 		p.opens[string(other)[0]] = true
@@ -49,6 +51,8 @@ func fold(r rune) rune {
 		return ' '
 	case r < utf8.RuneSelf:
 		return r
+	case r == 'İ' || r == 'ı': // Turkish pairs them with i and I
+		return 'I'
 	}
 	least := r
 	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
@@ -79,6 +83,9 @@ func follow(s string, runes []rune) (count, size int) {
 		plain, escaped := sizesOf(s[size:], want)
 		if plain > 0 && escaped > 0 && goesOn(s[size+escaped:], runes[count+1:]) {
 			plain = 0
+		}
+		if want == ' ' && strings.HasPrefix(s[size:], "+") { // as in a URL's query
+			escaped = 1
 		}
 		step := cmp.Or(plain, escaped)
 		if step == 0 {

@@ -25,7 +25,7 @@ const (
 // Text is something to remove. It is found in any letter case, with any white space between
 // its words, and with characters escaped as in JSON at any depth, in a URL or in HTML.
 type Text struct {
-	// spellings are the text as given, and with its accents composed and decomposed.
+	// spellings are the text as given, with its accents composed and decomposed, and with ß as its capitals.
 	spellings []pattern
 	// sentences are the pieces of a long text that a summary may quote. They are set by Quoted.
 	sentences []pattern
@@ -45,7 +45,9 @@ func New(text string) (Text, error) {
 	case !strings.ContainsFunc(text, isWordRune):
 		return t, errors.New("it must have a letter or a digit")
 	}
-	for _, spelling := range slices.Compact([]string{norm.NFC.String(text), text, norm.NFD.String(text)}) {
+	composed := norm.NFC.String(text)
+	spellings := []string{composed, strings.ReplaceAll(composed, "ß", "SS"), text, norm.NFD.String(text)}
+	for _, spelling := range slices.Compact(spellings) {
 		t.spellings = append(t.spellings, newPattern(spelling))
 	}
 	if t.In(Mark) {
