@@ -66,7 +66,7 @@ func (p *pattern) find(s string) (found []span) {
 		if !p.opens[s[at]] {
 			continue
 		}
-		count, size := follow(s[at:], p.runes)
+		count, size := p.follow(s[at:], p.runes)
 		if count == len(p.runes) && !p.isInWord(s[:at], s[at+size:]) {
 			found = append(found, span{at, at + size})
 			at += size - 1
@@ -76,36 +76,76 @@ func (p *pattern) find(s string) (found []span) {
 }
 
 // follow returns how many of the runes s starts with, and their size in s.
-// A text that has something like an escape in it may stand as it is, or be escaped itself.
-func follow(s string, runes []rune) (count, size int) {
+func (p *pattern) follow(s string, runes []rune) (count, size int) {
 	for count < len(runes) {
-		want := runes[count]
-		plain, escaped := sizesOf(s[size:], want)
-		if plain > 0 && escaped > 0 && goesOn(s[size+escaped:], runes[count+1:]) {
-			plain = 0
+		step := p.step(s[size:], runes[count:])
+		if step == 0 && count > 0 && !p.isShort {
+			step = p.stepPastWrap(s[size:], runes[count:])
 		}
-		if want == ' ' && strings.HasPrefix(s[size:], "+") { // as in a URL's query
-			escaped = 1
-		}
-		step := cmp.Or(plain, escaped)
 		if step == 0 {
 			break
 		}
 		count++
 		size += step
-		for (want == ' ' || want == '\\') && step > 0 {
-			step = cmp.Or(sizesOf(s[size:], want))
-			size += step
-		}
 	}
 	return count, size
 }
 
+// step returns the size of the first of the runes at the start of s, or 0.
+// A text that has something like an escape in it may stand as it is, or be escaped itself.
+func (p *pattern) step(s string, runes []rune) int {
+	want, rest := runes[0], runes[1:]
+	plain, escaped := sizesOf(s, want)
+	if plain > 0 && escaped > 0 && p.goesOn(s[escaped:], rest) {
+		plain = 0
+	}
+	if want == ' ' && strings.HasPrefix(s, "+") { // as in a URL's query
+		escaped = 1
+	}
+	size := cmp.Or(plain, escaped)
+	hasLineEnd := false
+	for at := 0; (want == ' ' || want == '\\') && at < size; {
+		hasLineEnd = hasLineEnd || lineEndsIn(s[at:]) > 0
+		at = size
+		size += cmp.Or(sizesOf(s[at:], want))
+	}
+	if want == ' ' && hasLineEnd && !p.goesOn(s[size:], rest) {
+		if past := size + len(margin().FindString(s[size:])); p.goesOn(s[past:], rest) {
+			return past
+		}
+	}
+	return size
+}
+
+// margin matches what a listing, a diff, a quotation or a comment puts before a line, and before any empty ones above that.
+var margin = lazy.Compile(`^(?:` + marginMark + `(?:\r?\n|(?:\\+r)?\\+n) *){0,4}` + marginMark)
+
+const marginMark = `(?:\d+[→:|-]?|[-+>#*]|//)(?:[ \t]|\\+t)*`
+
+// stepPastWrap is step where a line ends within a word, as it does between two parts of a message.
+func (p *pattern) stepPastWrap(s string, runes []rune) int {
+	wrap := lineEndsIn(s)
+	if wrap == 0 || !p.goesOn(s[wrap:], runes) {
+		return 0
+	}
+	return wrap + p.step(s[wrap:], runes)
+}
+
+// lineEndsIn returns the size of the line ends with which s starts.
+func lineEndsIn(s string) (size int) {
+	for {
+		r, more := firstIn(s[size:])
+		if r != '\n' && r != '\r' {
+			return size
+		}
+		size += more
+	}
+}
+
 // goesOn reports whether s starts with the next few of the runes.
-func goesOn(s string, runes []rune) bool {
-	const few = 4
-	runes = runes[:min(len(runes), few)]
-	count, _ := follow(s, runes)
+func (p *pattern) goesOn(s string, runes []rune) bool {
+	runes = runes[:min(len(runes), distinctive)]
+	count, _ := p.follow(s, runes)
 	return count == len(runes)
 }
 

@@ -55,7 +55,7 @@ func (p *pattern) findCut(s string) (found []span) {
 		if !p.opens[s[at]] {
 			continue
 		}
-		count, size := follow(s[at:], p.runes)
+		count, size := p.follow(s[at:], p.runes)
 		if count < distinctive {
 			continue
 		}
@@ -76,7 +76,7 @@ func (p *pattern) findCut(s string) (found []span) {
 // endAtStartOf returns the size of the longest distinctive end of the pattern with which s starts, or 0.
 func (p *pattern) endAtStartOf(s string) int {
 	for rest := p.runes; len(rest) >= distinctive; rest = rest[1:] {
-		if count, size := follow(s, rest); count == len(rest) {
+		if count, size := p.follow(s, rest); count == len(rest) {
 			return size
 		}
 	}

@@ -23,7 +23,7 @@ const (
 )
 
 // Text is something to remove. It is found in any letter case, with any white space between
-// its words, and with characters escaped as in JSON at any depth, in a URL or in HTML.
+// its words, over wrapped or numbered lines, and with characters escaped as in JSON at any depth, in a URL or in HTML.
 type Text struct {
 	// spellings are the text as given, with its accents composed and decomposed, and with ß as its capitals.
 	spellings []pattern

@@ -20,6 +20,7 @@ func textOf(t interface{ Fatal(...any) }, text string) Text {
 func marked(want string) string { return strings.ReplaceAll(want, "@", Mark) }
 
 func TestReplace(t *testing.T) {
+	const key = "-----KEY\n\n11Qx72\n+mmPz41\n-----END"
 	for _, c := range []struct{ name, text, in, want string }{
 		{"any case", "Nightjar7", "NIGHTJAR7, nightjar7.", "@, @."},
 		{"a long text within a word", "nightjar7", "getNightjar7Key", "get@Key"},
@@ -32,6 +33,12 @@ func TestReplace(t *testing.T) {
 		{"in grep's colours", "Anna", "\x1b[01;31m\x1b[KAnna\x1b[m", "\x1b[01;31m\x1b[K@\x1b[m"},
 		{"a short one before an escaped letter", "Rene", `Rene\u00e9 Rene\n`, `Rene\u00e9 @\n`},
 		{"other spacing", "red  kite\r\nflies", "red kite flies; red\n\tkite\\nflies; redkite flies", "@; @; redkite flies"},
+		{"wrapped", "k9Qx72mmPz41", "k9Qx72\r\nmmPz41 k9Qx\\n72mmPz41 k9Qx72 mmPz41", "@ @ k9Qx72 mmPz41"},
+		{"a short one is not", "4821", "48\n21", "48\n21"},
+		{"in a listing", key, "  9\t-----KEY\n 10\t\n 11\t11Qx72\n 12\t+mmPz41\n 13\t-----END\n 14\t", "  9\t@\n 14\t"},
+		{"in a listing in JSON", key, `9→-----KEY\n10→\n11→11Qx72\n12→+mmPz41\n13→-----END`, "9→@"},
+		{"in a diff", key, "+-----KEY\n+\n+11Qx72\n++mmPz41\n+-----END\n------KEY\n-\n-11Qx72\n-+mmPz41\n------END", "+@\n-@"},
+		{"no margin within a line", "red kite flies", "red 2 kite flies; red\n> kite\n> flies", "red 2 kite flies; @"},
 		{"quotes at two depths", `say "no"/ok`, `say \"no\"\/ok say \\\"no\\\"/ok`, "@ @"},
 		{"backslashes", `C:\new\x1`, `C:\new\x1 C:\\new\\x1`, "@ @"},
 		{"code units", "Zoë🦉s", `zo\u00cb\ud83e\udd89s`, "@"},
