@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"lcmd/internal/text/lazy"
+	"lcmd/internal/text/prose"
 )
 
 // A sentence of fewer characters may be said anywhere.
@@ -14,10 +15,10 @@ const shortestSentence = 12
 var (
 	sentenceEnd    = lazy.Compile(`[.!?]\s|[。！？\n]`)
 	escapedLineEnd = lazy.Compile(`\\+n`)
-	// cutAfter matches what follows a text that was cut short: an ellipsis, or the next line of an overview or of a stub.
-	cutAfter = lazy.Compile(`^\s*(?:\[?(?:…|\.\.\.)|$)|^(?:\s|\\+n)+(?:Ends:|\[(?:Truncated|Capped|LCM) )`)
+	// cutAfter matches what follows a text that was cut short: an ellipsis, a masked secret, or the next line of an overview or of a stub.
+	cutAfter = lazy.Compile(`^\s*(?:\[?(?:…|\.\.\.)|\[secret\]|$)|^(?:\s|\\+n)+(?:Ends:|\[(?:Truncated|Capped|LCM) )`)
 	// cutBefore matches what precedes one that has lost its start.
-	cutBefore = lazy.Compile(`(?:(?:…|\.\.\.)\]?|Ends:)\s*`)
+	cutBefore = lazy.Compile(`(?:(?:…|\.\.\.)\]?|\[secret\]|Ends:)\s*`)
 )
 
 // Forms returns the matches in s as they stand there.
@@ -29,7 +30,7 @@ func (t Text) Forms(s string) (forms []string) {
 }
 
 // Quoted returns the text as it may stand in a summary or an overview of a source that has it in the given forms.
-// That has its single sentences and lines too, and the start or the end of any of these beside a cut.
+// That has its single sentences and lines too, with or without their Markdown, and the start or the end of any of these beside a cut.
 func (t Text) Quoted(forms ...string) Text {
 	t.mayBeCut = true
 	t.sentences = nil
@@ -39,7 +40,11 @@ func (t Text) Quoted(forms ...string) Text {
 	if !strings.Contains(t.source, `\`) {
 		all = escapedLineEnd().ReplaceAllString(all, "\n")
 	}
-	for _, sentence := range sentenceEnd().Split(all, -1) {
+	lines := []string{all}
+	for line := range strings.Lines(all) {
+		lines = append(lines, prose.WithoutEmphasis(prose.WithoutBullet(strings.TrimLeft(line, "#> \t"))))
+	}
+	for _, sentence := range sentenceEnd().Split(strings.Join(lines, "\n"), -1) {
 		sentence = strings.TrimFunc(sentence, func(r rune) bool { return unicode.IsSpace(r) || r == '.' })
 		if !isKnown[sentence] && utf8.RuneCountInString(sentence) >= shortestSentence {
 			isKnown[sentence] = true

@@ -67,6 +67,8 @@ func TestQuotedFindsWhatASummaryKeeps(t *testing.T) {
 		{key, "k9.Qx72mm\n[Truncated from 900 tokens]", "@\n[Truncated from 900 tokens]"},
 		{key, "k9.Qx72mmAAA, k9.Q… and k9.Qx72mm is another", "k9.Qx72mmAAA, k9.Q… and k9.Qx72mm is another"},
 		{`C:\Users\someone\notes`, `in C:\Users\someone\music`, `in C:\Users\someone\music`},
+		{"pg://ruizadmin:k9Qx72mm@db7.internal", "use pg://ruizadmin:[secret]@db7.internal, key [secret]", "use @[secret]@, key [secret]"},
+		{"## Notes on Zoe Ruiz\n- She is **very** ill", "user: Notes on Zoe Ruiz: She is very ill", "user: @: @"},
 		{letter, "- She asked me to tell nobody.\n- Yes.\n- My sister moved to ...", "- @.\n- Yes.\n- @ ..."},
 	} {
 		if got := textOf(t, c.text).Quoted().Replace(c.in); got != marked(c.want) {
