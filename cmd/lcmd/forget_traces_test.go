@@ -38,6 +38,25 @@ func TestForgetLeavesNoHashToTestAGuessAgainst(t *testing.T) {
 	}
 }
 
+func TestForgetTakesATextThatIsSplitOverPartsFromEach(t *testing.T) {
+	h := &history{machine: newMachine(t, testkit.NewDB(t, "1.0")), transcripts: t.TempDir()}
+	h.write("chat", `{"type":"session","id":"chat-1"}
+{"type":"message","id":"11111111","timestamp":"2026-01-05T10:00:00Z","message":{"role":"assistant","content":[`+
+		`{"type":"text","text":"It is quartz"},{"type":"thinking","thinking":"Go on."},{"type":"text","text":"heron9"},`+
+		`{"type":"text","text":"marlin, I think.","textSignature":"s1"},{"type":"text","text":"Bye."}]}}`)
+	h.must(exitOK, "import", h.transcripts)
+	h.must(exitOK, "forget", "--yes", "--text", "quartz heron9marlin")
+	h.must(exitOK, "import", h.transcripts)
+	h.wantRows("messages", h.Rows(`SELECT content FROM messages`), []string{"It is [forgotten], I think.\nBye."})
+	h.wantRows("parts", h.Rows(`SELECT text_content FROM message_parts ORDER BY ordinal`),
+		[]string{"It is [forgotten]", "Go on.", "[forgotten]", "[forgotten], I think.", "Bye."})
+	for _, piece := range []string{"quartz", "heron9", "marlin"} {
+		if found := h.holders(piece); found != nil {
+			t.Errorf("%s is in %v", piece, found)
+		}
+	}
+}
+
 func TestForgetNamesABatchInFlightAndStoresNoAnswerWithTheText(t *testing.T) {
 	t.Parallel()
 	answered := 0

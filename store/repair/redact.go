@@ -84,7 +84,7 @@ func (r *Redaction) redactRow(tx conn.Tx, row foundRow, search guarded.SearchRow
 	case "message_parts":
 		return giveAlias(tx, row.message())
 	case "messages":
-		return errors.Join(r.followMessage(tx, row), giveAlias(tx, row.rowid))
+		return errors.Join(r.redactAcrossParts(tx, row.rowid), r.followMessage(tx, row), giveAlias(tx, row.rowid))
 	case "summaries":
 		return followSummary(tx, row.owner, search)
 	}
@@ -105,6 +105,29 @@ func rename(tx conn.Tx, conversation int64, fields []conn.Field) error {
 		}
 	}
 	return tx.Update("conversations", fields, "conversation_id = ?", conversation)
+}
+
+// redactAcrossParts replaces what a message's content has whole, and its parts only in pieces.
+func (r *Redaction) redactAcrossParts(tx conn.Tx, message int64) error {
+	var ids, texts []string
+	var id, text string
+	const query = `SELECT part_id, text_content FROM message_parts
+		WHERE message_id = ? AND part_type != 'reasoning' AND text_content != '' ORDER BY ordinal`
+	err := sqlite.Each(tx, query, []any{message}, []any{&id, &text}, func() { ids, texts = append(ids, id), append(texts, text) })
+	if err != nil || len(texts) < 2 {
+		return err
+	}
+	for i, redacted := range r.Text.ReplaceInParts(texts) {
+		if redacted == texts[i] {
+			continue
+		}
+		_, err := tx.Exec(`UPDATE message_parts SET text_content = ?1,
+			metadata = iif(json_valid(metadata), json_replace(metadata, '$.raw.text', ?1), metadata) WHERE part_id = ?2`, redacted, ids[i])
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // followMessage changes what is derived from a message's content: its search row, and the hashes from which a short text could be guessed.

@@ -96,6 +96,23 @@ func (t Text) Replace(s string) string {
 	return replaced(s, t.find(s), func(span) string { return Mark })
 }
 
+// ReplaceInParts is Replace for texts that are read as one, each from a new line. Each part gets a Mark for its piece of a match.
+func (t Text) ReplaceInParts(parts []string) (changed []string) {
+	matches := t.find(strings.Join(parts, "\n"))
+	start := 0
+	for _, part := range parts {
+		var pieces []span
+		for _, match := range matches {
+			if piece := (span{max(match.start-start, 0), min(match.end-start, len(part))}); piece.start < piece.end {
+				pieces = append(pieces, piece)
+			}
+		}
+		changed = append(changed, replaced(part, pieces, func(span) string { return Mark }))
+		start += len(part) + 1
+	}
+	return changed
+}
+
 // Blank overwrites each match with as many bytes, for a file whose parts must stay in their places.
 func (t Text) Blank(s string) string {
 	return replaced(s, t.find(s), func(match span) string { return strings.Repeat("*", match.end-match.start) })
