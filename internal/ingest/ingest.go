@@ -60,6 +60,8 @@ type run struct {
 	catalog claudecode.Catalog
 	disk    claudecode.Disk
 	visited map[string]bool
+	// redacted are the conversations from whose titles `lcmd forget` has taken a text.
+	redacted []int64
 	// sites are those of the sources, and repositories has that of each removed directory, or "".
 	sites        []site
 	repositories map[string]string

@@ -7,10 +7,12 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"lcmd/internal/host/claudecode"
 	"lcmd/internal/ingest/transcript"
+	"lcmd/internal/text/redact"
 	"lcmd/store"
 	"lcmd/store/intake"
 )
@@ -23,6 +25,11 @@ func (r *run) readCatalog(ctx context.Context) error {
 	}
 	known, err := r.db.Titles(ctx, claudecode.KeyPrefix)
 	r.catalog = r.disk.Catalog(known)
+	for _, c := range known {
+		if strings.Contains(c.Title, redact.Mark) {
+			r.redacted = append(r.redacted, c.ID)
+		}
+	}
 	return err
 }
 
@@ -37,6 +44,12 @@ func (r *run) recordProjects(ctx context.Context) error {
 		}
 	}
 	titles := r.catalog.Retitlings(slices.Sorted(maps.Keys(r.visited)))
+	// Only new work in a project brings back a path that was forgotten.
+	for _, id := range r.redacted {
+		if !slices.Contains(r.report.GrownIDs(), id) {
+			delete(titles, id)
+		}
+	}
 	if len(titles) == 0 {
 		return nil
 	}

@@ -182,6 +182,21 @@ func TestASessionThatGrowsStaysWithItsRepository(t *testing.T) {
 	d.sees("app", "")
 }
 
+func TestOnlyNewWorkBringsBackAForgottenPath(t *testing.T) {
+	d := newDesk(t)
+	d.shell("new heron")
+	old := d.talk("heron", "one")
+	d.store(old)
+	d.Do(`UPDATE conversations SET title = replace(title, 'heron', '[forgotten]'), session_key = 'cc:[forgotten]:main'`)
+	const named = `SELECT count(*) FROM conversations WHERE title LIKE '%heron%'`
+	d.store(old)
+	d.want(named, "0")
+	d.sees("heron", "one")
+	d.store(d.talk("heron", "two"))
+	d.want(named, "1")
+	d.sees("heron", "one two")
+}
+
 func TestACopiedTranscriptGoesByItsTimes(t *testing.T) {
 	d := newDesk(t)
 	d.shell(`new app`)
