@@ -223,6 +223,18 @@ func TestADamagedDocumentIsNamed(t *testing.T) {
 	newBench(t, "1.0").load("session.json", strings.TrimSuffix(geminiDocument(t), "}"), 0, "session.json:1: "+notJSON)
 }
 
+func TestTheRecordAfterOneThatIsCutOffIsRead(t *testing.T) {
+	for _, whole := range []string{
+		rollout(0, codexHeader("x1", "/nowhere/shop", `"source":"cli"`), codexSays("user", "Hi.")),
+		jsonLines(geminiHeader("g1", "/nowhere/shop"), geminiRecord("1", "user", parts("Hi."))),
+	} {
+		header, record, _ := strings.Cut(whole, "\n")
+		b := newBench(t, "1.0")
+		b.load("s.jsonl", header+"\n"+record[:50]+record, 1, "s.jsonl:2: "+cutOff)
+		b.want(said, "user: Hi.")
+	}
+}
+
 func TestASessionReadAfterEachLineEndsAsOneReadWhole(t *testing.T) {
 	for text, want := range map[string][]string{codexSession: codexSaid, geminiSession: geminiSaid} {
 		b := newBench(t, "1.0")

@@ -138,10 +138,16 @@ func (l *line) salvage(text []byte, isLast bool) {
 	l.fault = errNotJSON
 	// What is cut off may end in an inner object, which is no record.
 	last := text[startOfLastObject(text):]
-	if !isLast && json.Valid(last) && gjson.GetBytes(last, "message").IsObject() && gjson.GetBytes(last, "timestamp").Exists() {
+	if !isLast && json.Valid(last) && isRecord(objectOf(gjson.ParseBytes(last))) {
 		l.records = append(l.records, validText(string(last)))
 		l.fault = errCutOff
 	}
+}
+
+// isRecord tells what a host writes on a line from the objects within that.
+func isRecord(o object) bool {
+	wraps := o.get("message", "payload").IsObject()
+	return o.has("timestamp") && (wraps || o.has("id") && o.has("type") && o.has("content"))
 }
 
 // startOfLastObject matches the brace that ends text, from right to left. It returns 0 if there is none.
