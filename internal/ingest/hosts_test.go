@@ -148,6 +148,8 @@ var geminiRecords = []string{
 	geminiRecord("16", "gemini", parts("Done.")),
 	geminiRecord("17", "user", parts("Go on.")),
 	geminiRecord("18", "error", `"Overloaded."`),
+	geminiRecord("19", "user", parts("Go on.")),
+	geminiRecord("20", "info", `"Request cancelled."`),
 }
 
 var (
@@ -156,7 +158,7 @@ var (
 	geminiSaid = []string{
 		"user: Build @a.txt", "assistant: Building.", `assistant: run_shell_command {"command":"make","dir_path":"/nowhere/shop/src"}`,
 		"tool failed: Exit code 2\nno rule", "user: Go on.", "assistant: Done.", "system: <state_snapshot>Built.</state_snapshot>",
-		"user: Go on.", "assistant: Done.", "user: /tidy", "user: Go on.",
+		"user: Go on.", "assistant: Done.", "user: /tidy", "user: Go on.", "user: Go on.",
 	}
 )
 

@@ -85,6 +85,10 @@ func (r *geminiReader) readRecord(record object) []Message {
 		return r.readReply(m, record)
 	case "error":
 		return r.afterRepeated(nil) // it stands for the reply
+	case "info":
+		if strings.HasPrefix(textsIn(record.get("content"), ""), "Request cancelled") {
+			return r.afterRepeated(nil)
+		}
 	}
 	return nil
 }
