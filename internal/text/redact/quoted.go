@@ -14,6 +14,7 @@ const shortestSentence = 12
 
 var (
 	sentenceEnd    = lazy.Compile(`[.!?]\s|[。！？\n]`)
+	lineEnds       = lazy.Compile(`\s*\n\s*`)
 	escapedLineEnd = lazy.Compile(`\\+n`)
 	// cutAfter matches what follows a text that was cut short: an ellipsis, a masked secret, or the next line of an overview or of a stub.
 	cutAfter = lazy.Compile(`^\s*(?:\[?(?:…|\.\.\.)|\[secret\]|$)|^(?:\s|\\+n)+(?:Ends:|\[(?:Truncated|Capped|LCM) )`)
@@ -35,6 +36,13 @@ func (t Text) Quoted(forms ...string) Text {
 	t.mayBeCut = true
 	t.sentences = nil
 	isKnown := map[string]bool{t.source: true}
+	// A summary may put an ellipsis where a line ended.
+	for _, form := range forms {
+		if joined := lineEnds().ReplaceAllString(form, " … "); joined != form && !isKnown[joined] {
+			isKnown[joined] = true
+			t.sentences = append(t.sentences, newPattern(joined))
+		}
+	}
 	all := t.source + "\n" + strings.Join(forms, "\n")
 	// In a text with backslashes of its own, such as a path, none need be an escape.
 	if !strings.Contains(t.source, `\`) {

@@ -85,6 +85,13 @@ func TestQuotedFindsTheLinesThatASourceHas(t *testing.T) {
 	}
 }
 
+func TestQuotedFindsShortLinesThatASummaryHasJoined(t *testing.T) {
+	text := textOf(t, "Zoe Ruiz")
+	if got := text.Quoted(text.Forms("Ask Zoe\r\n\r\nRuiz.")...).Replace("Ask Zoe … Ruiz. Zoe … left"); got != marked("Ask @. Zoe … left") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestReplaceInJSON(t *testing.T) {
 	for _, c := range []struct{ text, in, want string }{
 		{"48213377", `{"a":-48213377.5,"b":"48213377","c":1}`, `{"a":"@","b":"@","c":1}`},
