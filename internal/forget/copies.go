@@ -19,10 +19,10 @@ type Copy struct {
 }
 
 var transcriptsOf = map[string]string{
-	store.HostClaudeCode: "Claude Code's transcripts, in ~/.claude/projects, and its history.jsonl",
-	store.HostCodex:      "Codex CLI's transcripts, in ~/.codex/sessions, and its history.jsonl",
-	store.HostGemini:     "Gemini CLI's transcripts, in ~/.gemini/tmp",
-	store.HostPi:         "pi's transcripts, in ~/.pi/agent/sessions",
+	store.HostClaudeCode: "Claude Code's transcripts, usually in ~/.claude/projects, and its history.jsonl",
+	store.HostCodex:      "Codex CLI's transcripts, usually in ~/.codex/sessions or archived_sessions, and its history.jsonl",
+	store.HostGemini:     "Gemini CLI's transcripts, usually in ~/.gemini/tmp",
+	store.HostPi:         "pi's transcripts, usually in ~/.pi/agent/sessions",
 }
 
 // transcripts names the hosts' own records of the sessions in a plan.
