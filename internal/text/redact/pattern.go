@@ -35,6 +35,7 @@ func newPattern(text string) pattern {
 	}
 	first := p.runes[0]
 	p.opens["İ"[0]] = first == 'I'
+	p.opens["’"[0]] = first == '\''
 	p.opens[string(first)[0]] = true
 	for other := unicode.SimpleFold(first); other != first; other = unicode.SimpleFold(other) {
 		p.opens[string(other)[0]] = true
@@ -42,7 +43,7 @@ func newPattern(text string) pattern {
 	return p
 }
 
-// fold gives all cases of a letter the same rune, and all white space too.
+// fold gives all cases of a letter the same rune, and so all white space and both apostrophes.
 func fold(r rune) rune {
 	switch {
 	case 'a' <= r && r <= 'z':
@@ -53,6 +54,8 @@ func fold(r rune) rune {
 		return r
 	case r == 'İ' || r == 'ı': // Turkish pairs them with i and I
 		return 'I'
+	case r == '’':
+		return '\''
 	}
 	least := r
 	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
@@ -79,8 +82,8 @@ func (p *pattern) find(s string) (found []span) {
 func (p *pattern) follow(s string, runes []rune) (count, size int) {
 	for count < len(runes) {
 		step := p.step(s[size:], runes[count:])
-		if step == 0 && count > 0 && !p.isShort {
-			step = p.stepPastWrap(s[size:], runes[count:])
+		if step == 0 && count > 0 {
+			step = p.stepPastBreak(s[size:], runes[count:])
 		}
 		if step == 0 {
 			break
@@ -122,13 +125,40 @@ var margin = lazy.Compile(`^(?:` + marginMark + `(?:\r?\n|(?:\\+r)?\\+n) *){0,4}
 
 const marginMark = `(?:\d+[→:|-]?|[-+>#*]|//)(?:[ \t]|\\+t)*`
 
-// stepPastWrap is step where a line ends within a word, as it does between two parts of a message.
-func (p *pattern) stepPastWrap(s string, runes []rune) int {
-	wrap := lineEndsIn(s)
-	if wrap == 0 || !p.goesOn(s[wrap:], runes) {
+// stepPastBreak is step where a terminal's colour changes, as in what grep prints.
+// In a long text a line may also end within a word, as it does between two parts of a message.
+func (p *pattern) stepPastBreak(s string, runes []rune) int {
+	gap := colourCodesIn(s)
+	if gap == 0 && !p.isShort {
+		gap = lineEndsIn(s)
+	}
+	if gap == 0 || !p.goesOn(s[gap:], runes) {
 		return 0
 	}
-	return wrap + p.step(s[wrap:], runes)
+	return gap + p.step(s[gap:], runes)
+}
+
+const colourCode = `\[[0-9;]*[mK]`
+
+var (
+	startsWithColour = lazy.Compile(`^` + colourCode)
+	// endsInColour matches what ends in a letter, though it is no part of a word.
+	endsInColour = lazy.Compile(colourCode + `$`)
+)
+
+// colourCodesIn returns the size of the colour codes with which s starts.
+func colourCodesIn(s string) (size int) {
+	for {
+		r, escape := firstIn(s[size:])
+		if r != '\x1b' {
+			return size
+		}
+		code := startsWithColour().FindString(s[size+escape:])
+		if code == "" {
+			return size
+		}
+		size += escape + len(code)
+	}
 }
 
 // lineEndsIn returns the size of the line ends with which s starts.
@@ -161,9 +191,6 @@ func sizesOf(s string, want rune) (plain, escaped int) {
 	return plain, escaped
 }
 
-// colourCode ends in a letter, though it is no part of a word.
-var colourCode = lazy.Compile(`\[[0-9;]*[mK]$`)
-
 // isInWord reports whether a short text is only a piece of a longer word or number here.
 func (p *pattern) isInWord(before, after string) bool {
 	if !p.isShort {
@@ -174,7 +201,7 @@ func (p *pattern) isInWord(before, after string) bool {
 	}
 	const longestEscape = 48
 	before = before[max(len(before)-longestEscape, 0):]
-	return joins(lastIn(before), p.runes[0]) && !colourCode().MatchString(before)
+	return joins(lastIn(before), p.runes[0]) && !endsInColour().MatchString(before)
 }
 
 // joins reports whether two characters side by side belong to one word.
