@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"strings"
-	"time"
 
 	"lcmd/internal/forget"
 	"lcmd/internal/sessionkey"
@@ -12,7 +11,6 @@ import (
 // retention is a list of PATTERN=AGE.
 type retention []forget.Rule
 
-// Decode refuses an age under an hour, as 6m would more likely be meant as months.
 func (r *retention) Decode(value string) error {
 	*r = nil
 	malformed := errors.New("must be PATTERN=AGE with commas between, such as cc:scratch:**=30d, and an age of 1h or more")
@@ -26,7 +24,7 @@ func (r *retention) Decode(value string) error {
 			return err
 		}
 		rule := forget.Rule{Pattern: pattern}
-		if parseDuration(&rule.Age, strings.ToLower(entry[at+1:]), 0, "") != nil || rule.Age < time.Hour {
+		if parseDuration(&rule.Age, strings.ToLower(entry[at+1:]), 0, "") != nil || rule.Age < forget.ShortestAge {
 			return malformed
 		}
 		*r = append(*r, rule)

@@ -8,6 +8,9 @@ import (
 	"lcmd/store"
 )
 
+// ShortestAge is the least age by which sessions are chosen, as 6m would more likely be meant as months.
+const ShortestAge = time.Hour
+
 // Rule says how long after their last message the sessions under some keys are kept.
 type Rule struct {
 	Pattern sessionkey.Pattern
