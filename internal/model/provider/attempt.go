@@ -143,7 +143,12 @@ func (c *Client) attemptWithin(ctx context.Context, request model.Request, reser
 		got, err = c.sendWatched(ctx, request, call)
 		return err
 	})
-	c.settle(reserved, costOf(request, got, err), call)
+	var spent usage
+	// A failed test of the server would count all its room for reasoning, over and over in a long outage.
+	if err == nil || !call.isTrivial {
+		spent = costOf(request, got, err)
+	}
+	c.settle(reserved, spent, call)
 	if err == nil {
 		c.gate.passed()
 	}
@@ -164,10 +169,10 @@ func costOf(request model.Request, got answer, err error) usage {
 			cmp.Or(max(got.usage.prompt, 0), request.Tokens()),
 			cmp.Or(max(got.usage.reply, 0), got.estimate(request.MaxTokens)),
 		}
-	case failure.cost == mayCostPrompt:
-		return usage{request.Tokens(), 0}
 	case failure.cost == mayCostAll:
 		return usage{request.Tokens(), request.MaxTokens}
+	case failure.mayBeBilled():
+		return usage{request.Tokens(), 0}
 	}
 	return usage{}
 }

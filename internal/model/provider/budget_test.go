@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"lcmd/internal/model"
+	"lcmd/internal/testkit"
 )
 
 var small = model.Request{User: "A record.", MaxTokens: 100}
@@ -35,11 +36,12 @@ func TestCallsTakeTurnsUntilTheBudgetIsSpent(t *testing.T) {
 }
 
 func TestRetriesAndProbesCount(t *testing.T) {
-	s := serve(t, nil, page{status: 500})
+	s := serve(t, nil, page{body: "no JSON"})
 	opts := s.options(OpenAI)
-	opts.Budget = model.NewBudget(worstCase(small) + small.Tokens())
+	opts.Budget = model.NewBudget(worstCase(small) + small.Tokens() + small.MaxTokens)
 	reply, err := connect(t, opts).Complete(t.Context(), small)
-	if !errors.Is(err, model.ErrTokenLimit) || reply != (model.Reply{PromptTokens: 2 * small.Tokens()}) || len(s.calls()) != 2 {
+	want := model.Reply{PromptTokens: 2 * small.Tokens(), ReplyTokens: 2 * small.MaxTokens}
+	if !errors.Is(err, model.ErrTokenLimit) || reply != want || len(s.calls()) != 2 {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 	opts = serve(t, nil, page{status: 400}, page{status: 400}, finished(OpenAI)).options(OpenAI)
@@ -59,5 +61,17 @@ func TestTheWorstCaseAllowsForDenseText(t *testing.T) {
 		if got := mostTokens(text); got != want {
 			t.Errorf("%q: got %d, want %d", text, got, want)
 		}
+	}
+}
+
+func TestACallWhoseHandshakeFailsCountsNothing(t *testing.T) {
+	s := serve(t, nil, finished(OpenAI))
+	opts := s.options(OpenAI)
+	opts.BaseURL = strings.Replace(s.URL, "http:", "https:", 1)
+	backend, err := newBackend(opts, new(gate))
+	testkit.Must(t, err)
+	got, err := backend.send(t.Context(), small)
+	if spent := costOf(small, got, err); !errors.Is(err, model.ErrUnavailable) || spent != (usage{}) {
+		t.Errorf("got %+v, %v", spent, err)
 	}
 }

@@ -63,7 +63,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		cure                string
 	}{
 		"cut off":          {first: testkit.Answer{DoneReason: "length"}, reply: model.Reply{CutOff: true, PromptTokens: 6}},
-		"a passing fault":  {first: status(500, "oops"), later: fine, reply: model.Reply{Text: "OK", PromptTokens: 5 + 6, ReplyTokens: 1}},
+		"a passing fault":  {first: status(500, "oops"), later: fine, reply: model.Reply{Text: "OK", PromptTokens: 6, ReplyTokens: 1}},
 		"a server fault":   {first: status(500, "oops"), cure: "see its log"},
 		"a bad key":        {first: status(401, "no"), later: fine, cure: "OLLAMA_API_KEY"},
 		"a rate limit":     {first: status(429, "slow down"), probe: fine, cure: "LCMD_CONCURRENCY"},

@@ -99,7 +99,7 @@ func (c *Client) probe(ctx context.Context, like model.Request, of *call) error 
 	return err
 }
 
-// noteIfDown keeps a long prompt from a server that fails on a trivial one too. Each retry would count against the ceiling.
+// noteIfDown keeps a long prompt from a server that fails on a trivial one too. Each retry may count against the ceiling.
 func (c *Client) noteIfDown(ctx context.Context, err error, request model.Request, call *call) error {
 	failure, _ := errors.AsType[callError](err)
 	isRetriedAtACost := failure.isTransient && !failure.isLikelyLength && failure.cost != costsNothing

@@ -139,7 +139,7 @@ func (e *embedder) attempt(ctx context.Context, inputs []string) (vectors [][]fl
 		vectors, used, err = e.backend.embed(ctx, inputs)
 		return err
 	})
-	if failure, _ := errors.AsType[callError](err); err == nil || failure.cost != costsNothing {
+	if failure, _ := errors.AsType[callError](err); err == nil || failure.mayBeBilled() {
 		used = cmp.Or(max(used, 0), estimate)
 	}
 	if err == nil {

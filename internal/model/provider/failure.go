@@ -3,7 +3,6 @@ package provider
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -81,11 +80,14 @@ const (
 	mayCostAll
 )
 
+// mayBeBilled is false for an error that came at once. A late one may be that of a proxy, behind which the model did the work.
+func (e callError) mayBeBilled() bool {
+	return e.cost == mayCostAll || e.cost == mayCostPrompt && e.took >= usualRetry
+}
+
 // transportCost tells a call that never arrived from one that broke off.
 func transportCost(err error) cost {
-	op, ok := errors.AsType[*net.OpError](err)
-	neverConnected := ok && (op.Op == "dial" || op.Op == "proxyconnect")
-	if neverConnected || errors.Is(err, errRedirect) {
+	if errors.As(err, &neverConnected{}) || errors.Is(err, errRedirect) {
 		return costsNothing
 	}
 	return mayCostAll

@@ -5,12 +5,19 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
 	"time"
 
 	"lcmd/internal/retryafter"
 )
 
 var errRedirect = errors.New("it redirects")
+
+// neverConnected is the error of a request that was not sent, as when a network's sign-in page spoils the handshake.
+type neverConnected struct{ error }
+
+func (e neverConnected) Unwrap() error { return e.error }
 
 // httpClient follows no redirect, which would send text to another server.
 func httpClient(through http.RoundTripper) *http.Client {
@@ -50,11 +57,18 @@ func newTransport(headers map[string]string, g *gate) transport {
 }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
+	var isConnected atomic.Bool
+	request = request.Clone(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{
+		GetConn: func(string) { isConnected.Store(false) },
+		GotConn: func(httptrace.GotConnInfo) { isConnected.Store(true) },
+	}))
 	for name, value := range t.headers {
 		request.Header.Set(name, value)
 	}
 	response, err := t.next.RoundTrip(request)
+	if err != nil && !isConnected.Load() {
+		return nil, neverConnected{err}
+	}
 	if err != nil {
 		return nil, err
 	}
