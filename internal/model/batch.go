@@ -64,7 +64,8 @@ type BatchAPI interface {
 	// Find fills in the ID of a batch that was not confirmed. If it cannot, it reports whether the server may have it all the same.
 	Find(context.Context, *Batch) (mayExist bool, err error)
 	// Collect returns nil until the batch has ended, and then charges its replies to the budget.
-	Collect(context.Context, Batch) (*BatchResult, error)
+	// Until the last try, results that lack a reply which the server has counted are taken as lost.
+	Collect(ctx context.Context, batch Batch, isLastTry bool) (*BatchResult, error)
 	// Delete removes the requests and the replies of a batch that has ended, or was never created.
 	Delete(context.Context, Batch) error
 }

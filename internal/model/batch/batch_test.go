@@ -28,6 +28,7 @@ type server struct {
 	// notFound is how many polls find no batch, and unreadable the id of one that cannot be collected.
 	notFound   int
 	unreadable string
+	isCutShort bool
 
 	*state.State
 	budget         *model.Budget
@@ -62,12 +63,15 @@ func (s *server) Submit(_ context.Context, b *model.Batch, requests map[string]m
 	return record()
 }
 
-func (s *server) Collect(_ context.Context, b model.Batch) (*model.BatchResult, error) {
+func (s *server) Collect(_ context.Context, b model.Batch, isLastTry bool) (*model.BatchResult, error) {
 	if time.Now().Before(s.downUntil) {
 		return nil, model.ErrUnavailable
 	}
 	if b.ID == s.unreadable {
 		return nil, errors.New("forbidden")
+	}
+	if s.isCutShort && !isLastTry {
+		return &model.BatchResult{IsLost: true}, nil
 	}
 	if s.notFound > 0 {
 		s.notFound--
@@ -275,6 +279,15 @@ func TestABatchOfAnotherServerIsNotAskedForHere(t *testing.T) {
 
 func TestAStrayNotFoundLosesNoBatch(t *testing.T) {
 	s := &server{notFound: 2}
+	s.test(t, func(t *testing.T) {
+		if o := s.night(t, "a"); s.sent != 1 || s.ordinary > 0 || o.Collected != 1 {
+			t.Errorf("%d batches gave %+v", s.sent, o)
+		}
+	})
+}
+
+func TestResultsThatStayShortAreTakenInTheEnd(t *testing.T) {
+	s := &server{isCutShort: true}
 	s.test(t, func(t *testing.T) {
 		if o := s.night(t, "a"); s.sent != 1 || s.ordinary > 0 || o.Collected != 1 {
 			t.Errorf("%d batches gave %+v", s.sent, o)

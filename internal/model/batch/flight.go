@@ -18,7 +18,7 @@ const (
 	firstPause, longestPause = time.Second, time.Minute
 	// A batch that the server has neither confirmed nor listed after this time was never created.
 	listingTime = 20 * time.Second
-	// A proxy or a replica may answer "not found" by mistake, so it takes this many polls in a row to give up on a batch.
+	// A proxy or a replica may answer "not found" or cut the results short, so it takes this many polls in a row to give up on them.
 	pollsToLose = 4
 )
 
@@ -145,7 +145,7 @@ func (m *Model) collect(ctx context.Context, f *flight) error {
 // resultOf returns nil for a batch that has not ended.
 func (m *Model) resultOf(ctx context.Context, f *flight) (*model.BatchResult, error) {
 	if f.ID != "" {
-		return m.API.Collect(ctx, f.Batch)
+		return m.API.Collect(ctx, f.Batch, f.missing >= pollsToLose-1)
 	}
 	mayExist, err := m.API.Find(ctx, &f.Batch)
 	switch {
@@ -155,7 +155,7 @@ func (m *Model) resultOf(ctx context.Context, f *flight) (*model.BatchResult, er
 		if err := m.Records.SaveBatch(f.Batch, nil); err != nil {
 			return nil, err
 		}
-		return m.API.Collect(ctx, f.Batch)
+		return m.API.Collect(ctx, f.Batch, false)
 	case mayExist, time.Since(f.SentAt).Abs() < listingTime:
 		return nil, nil
 	}

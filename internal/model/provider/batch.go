@@ -23,7 +23,9 @@ type batchBackend interface {
 
 // batchAnswers are by custom id. trouble is what the server said of a request that has none.
 type batchAnswers struct {
-	byID      map[string]answer
+	byID map[string]answer
+	// counted is how many requests the server says that it has answered.
+	counted   int
 	isRefused bool
 	trouble   string
 }
@@ -116,7 +118,7 @@ func (b batches) Find(ctx context.Context, batch *model.Batch) (mayExist bool, e
 	return mayExist, unlessGone(err)
 }
 
-func (b batches) Collect(ctx context.Context, batch model.Batch) (*model.BatchResult, error) {
+func (b batches) Collect(ctx context.Context, batch model.Batch, isLastTry bool) (*model.BatchResult, error) {
 	var answers *batchAnswers
 	err := b.send(ctx, func(ctx context.Context) (err error) {
 		answers, err = b.backend.collect(ctx, batch)
@@ -127,6 +129,9 @@ func (b batches) Collect(ctx context.Context, batch model.Batch) (*model.BatchRe
 	}
 	if err != nil || answers == nil {
 		return nil, err
+	}
+	if got := len(answers.byID); got < answers.counted && (got == 0 || !isLastTry) {
+		return &model.BatchResult{IsLost: true}, nil
 	}
 	c := b.client
 	result := &model.BatchResult{Replies: map[string]model.Reply{}, IsRefused: answers.isRefused}

@@ -78,7 +78,7 @@ func (a anthropic) collect(ctx context.Context, batch model.Batch) (*batchAnswer
 	if err != nil {
 		return nil, err
 	}
-	answers := &batchAnswers{byID: map[string]answer{}}
+	answers := &batchAnswers{byID: map[string]answer{}, counted: int(state.Get("request_counts.succeeded").Int())}
 	for _, line := range lines {
 		result := line.Get("result")
 		var message anthropicMessage

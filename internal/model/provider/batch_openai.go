@@ -98,6 +98,7 @@ func (o *openAI) collect(ctx context.Context, batch model.Batch) (*batchAnswers,
 		return nil, err
 	}
 	answers := &batchAnswers{byID: map[string]answer{}, isRefused: status == "failed"}
+	answers.counted = int(state.Get("request_counts.completed").Int())
 	answers.trouble = cmp.Or(state.Get("errors.data.0.message").Str, status)
 	for _, file := range resultFiles(state) {
 		lines, err := o.getLines(ctx, o.fileURL(file).JoinPath("content"))

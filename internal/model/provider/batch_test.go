@@ -29,12 +29,35 @@ func TestABatchWhoseResultsAreGoneIsLost(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			api := connect(t, serve(t, c.pages, page{status: 404}).options(c.provider)).Batches()
-			result, err := api.Collect(t.Context(), model.Batch{ID: "b", Requests: 1})
+			result, err := api.Collect(t.Context(), model.Batch{ID: "b", Requests: 1}, false)
 			testkit.Must(t, err)
 			if result.IsLost != c.isLost {
 				t.Errorf("got %+v", result)
 			}
 		})
+	}
+}
+
+func TestResultsWithFewerRepliesThanWereCountedAreFetchedAgain(t *testing.T) {
+	for provider, reply := range map[string]string{
+		Anthropic: `{"custom_id":"a","result":{"type":"succeeded","message":{"stop_reason":"end_turn"}}}`,
+		OpenAI:    `{"custom_id":"a","response":{"status_code":200,"body":{"choices":[{"finish_reason":"stop"}]}}}`,
+	} {
+		for results, whole := range map[string]int{"": 0, `{"error":{"message":"timeout"}}`: 0, reply + "\n" + reply[:20]: 1} {
+			s := serve(t, map[string]string{
+				"/v1/messages/batches/b":         `{"processing_status":"ended","request_counts":{"succeeded":2}}`,
+				"/v1/messages/batches/b/results": results,
+				"/v1/batches/b":                  `{"status":"completed","output_file_id":"out","request_counts":{"completed":2}}`,
+				"/v1/files/out/content":          results,
+			}, page{status: 404})
+			api := connect(t, s.options(provider)).Batches()
+			for isLastTry, want := range map[bool]int{false: 0, true: whole} {
+				result, err := api.Collect(t.Context(), model.Batch{ID: "b", Requests: 2}, isLastTry)
+				if err != nil || len(result.Replies) != want || result.IsLost != (want == 0) {
+					t.Errorf("%s gave %+v, %v for %q, where the last try is %t", provider, result, err, results, isLastTry)
+				}
+			}
+		}
 	}
 }
 
