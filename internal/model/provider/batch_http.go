@@ -46,10 +46,12 @@ func (e endpoint) fetch(ctx context.Context, method string, to *url.URL, sent pa
 	}
 	defer got.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(got.Body, largestResponse))
-	switch status := got.StatusCode; {
+	status := got.StatusCode
+	lacksMethod := status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented
+	switch {
 	case err != nil:
 		return nil, e.unreachable(err)
-	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
+	case status == http.StatusNotFound, lacksMethod && method != http.MethodDelete:
 		return nil, errNotFound
 	case status >= http.StatusMultipleChoices:
 		return nil, e.explain(parseResponse(status, data, e.opts.APIKey))

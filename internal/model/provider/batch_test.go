@@ -2,6 +2,8 @@ package provider
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -68,6 +70,25 @@ func TestOnlyATimeFarFromOursRulesOutAListedBatch(t *testing.T) {
 		mayExist, err := connect(t, s.options(Anthropic)).Batches().Find(t.Context(), &model.Batch{Requests: 1, SentAt: time.Now()})
 		if err != nil || mayExist != want {
 			t.Errorf("created at %s gave %t, %v", createdAt, mayExist, err)
+		}
+	}
+}
+
+func TestABatchThatTheServerCannotDeleteIsNotTakenToBeGone(t *testing.T) {
+	for code, isGone := range map[int]bool{http.StatusNotFound: true, http.StatusMethodNotAllowed: false, http.StatusNotImplemented: false} {
+		s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodDelete {
+				w.WriteHeader(code)
+			} else {
+				http.NotFound(w, r)
+			}
+		}))
+		t.Cleanup(s.Close)
+		for _, provider := range []string{Anthropic, OpenAI} {
+			api := connect(t, (&server{Server: s}).options(provider)).Batches()
+			if err := api.Delete(t.Context(), model.Batch{ID: "b", File: "in"}); (err == nil) != isGone {
+				t.Errorf("%d from %s gave %v", code, provider, err)
+			}
 		}
 	}
 }
