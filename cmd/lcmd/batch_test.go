@@ -202,6 +202,27 @@ func TestABatchIsCollectedAfterTheSettingIsTurnedOff(t *testing.T) {
 	}
 }
 
+func TestABatchIsCollectedOnlyWhileAModelUsesItsServer(t *testing.T) {
+	t.Parallel()
+	b := newBatchTest(t, "anthropic", testkit.BatchScript{IsHeld: true})
+	p := b.startAndAwaitBatch()
+	testkit.Must(t, p.Process.Signal(syscall.SIGTERM))
+	p.status()
+	b.server.Rescript(testkit.BatchScript{})
+	other := testkit.NewBatches(t, testkit.BatchScript{})
+	b.env = append(b.env, "LCM_SUMMARY_MODEL=openai/m", "OPENAI_BASE_URL="+other.URL+"/v1", "OPENAI_API_KEY="+testkit.BatchKey)
+	if notes := fmt.Sprint(b.run(exitOK).Notes); strings.Contains(notes, "A later run") {
+		t.Errorf("the run promises too much: %s", notes)
+	}
+	b.says("status", exitOK, "left with anthropic at "+b.server.URL)
+
+	b.env = append(b.env, "LCM_FALLBACK_PROVIDERS=anthropic/m")
+	report := b.run(exitOK)
+	if _, _, held := b.server.Seen(); held > 0 || report.Batched == 0 {
+		t.Errorf("the fallback's server holds %d things, and %d answers were counted", held, report.Batched)
+	}
+}
+
 func TestABatchDoesNotCompactAConversationThatWokeMeanwhile(t *testing.T) {
 	t.Parallel()
 	b := newBatchTest(t, "anthropic", testkit.BatchScript{IsHeld: true})

@@ -12,6 +12,8 @@ type Batch struct {
 	SentAt   time.Time `json:"sent_at"`
 	// Collected is set if only its deletion is left to do.
 	Collected bool `json:"collected,omitempty"`
+	// Abandoned is set if no model in the settings uses its server.
+	Abandoned bool `json:"abandoned,omitempty"`
 }
 
 func (o Operator) batches() (batches []Batch, err error) {
@@ -19,7 +21,7 @@ func (o Operator) batches() (batches []Batch, err error) {
 	for _, r := range records {
 		batches = append(batches, Batch{
 			ID: r.ID, Server: r.Server, Model: r.Model, Requests: r.Requests,
-			SentAt: r.SentAt.UTC().Truncate(time.Second), Collected: r.IsCollected,
+			SentAt: r.SentAt.UTC().Truncate(time.Second), Collected: r.IsCollected, Abandoned: !o.CanCollect(r),
 		})
 	}
 	return batches, err

@@ -16,6 +16,7 @@ import (
 	"lcmd/internal/env"
 	"lcmd/internal/forget"
 	"lcmd/internal/host/openclaw"
+	"lcmd/internal/model"
 	"lcmd/scheduler"
 )
 
@@ -176,6 +177,11 @@ func (c *Config) setModels(own ownSettings) {
 }
 
 func (c Config) models() []Model { return append([]Model{c.Model}, c.Fallbacks...) }
+
+// CanCollect reports whether a model uses the server of a batch. Only then is there a key for it.
+func (c Config) CanCollect(batch model.Batch) bool {
+	return slices.ContainsFunc(c.models(), func(m Model) bool { return m.BatchServer() == batch.Server })
+}
 
 func (c Config) stateDir() string {
 	base := c.vars.BaseDir("XDG_STATE_HOME", filepath.Join(c.Home, ".local", "state"))

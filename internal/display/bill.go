@@ -104,7 +104,10 @@ func dollars(amount float64) string {
 func (p *page) batchesInFlight(batches []admin.Batch, now time.Time) {
 	for _, b := range batches {
 		standing := "in flight since " + momentFrom(b.SentAt, now)
-		if b.Collected {
+		switch {
+		case b.Abandoned:
+			standing = fmt.Sprintf("left with %s since %s; a run sees to it only if a model uses that server again", b.Server, moment(b.SentAt))
+		case b.Collected:
 			standing = "collected, and still to be deleted"
 		}
 		p.linef("Batch     %s, %s to %s, %s", cmp.Or(b.ID, "unconfirmed"), counted(b.Requests, "request", "requests"), b.Model, standing)

@@ -7,12 +7,14 @@ var workTables = []string{"answers", "strikes", "chunks", "batched"}
 
 // dropOldWork bounds the file: a conversation that was deleted or archived never asks for its answers.
 func (s *State) dropOldWork() error {
-	for _, table := range append(workTables, "originals", "batches") {
+	for _, table := range append(workTables, "originals") {
 		if _, err := s.db.Exec(`DELETE FROM ` + table + ` WHERE saved_at < unixepoch('now', '-90 days')`); err != nil {
 			return err
 		}
 	}
-	return nil
+	// A batch ends within a day, and its provider keeps it for 30 more.
+	_, err := s.db.Exec(`DELETE FROM batches WHERE saved_at < unixepoch('now', '-31 days')`)
+	return err
 }
 
 // Answer returns the answer saved under key, or "".

@@ -47,6 +47,18 @@ func TestWorkOutlivesARunUntilItIsForgotten(t *testing.T) {
 	}))
 }
 
+func TestABatchIsOnRecordOnlyWhileItsProviderMayKeepIt(t *testing.T) {
+	s, err := Open(t.Context(), t.TempDir())
+	testkit.Must(t, err)
+	defer s.Close()
+	testkit.Must(t, s.exec(`INSERT INTO batches VALUES ('a', '{"name":"a"}', unixepoch('now', '-32 days')),
+		('b', '{"name":"b"}', unixepoch('now', '-30 days'))`))
+	testkit.Must(t, s.dropOldWork())
+	if batches, err := s.Batches(); err != nil || len(batches) != 1 || batches[0].Name != "b" {
+		t.Errorf("got %+v, %v", batches, err)
+	}
+}
+
 func TestPeekCreatesNothing(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "state")
 	s, err := Peek(dir)

@@ -38,10 +38,7 @@ func (r *run) withBatches(ctx context.Context, models []model.Model) (_ []model.
 	}
 	for i, m := range models {
 		if api := batchAPIOf(m); api != nil {
-			r.batches, err = batch.Open(ctx, batch.Options{
-				Ordinary: m, API: api, Records: r.State, Budget: r.Models.Budget(), Patience: r.Models.Patience(),
-				OnlyCollect: !r.Batch, Log: r.Log,
-			})
+			r.batches, err = r.openBatches(ctx, m, api)
 			models[i] = r.batches
 			break
 		}
@@ -49,31 +46,59 @@ func (r *run) withBatches(ctx context.Context, models []model.Model) (_ []model.
 	return models, err
 }
 
-// closeBatches says what went through batches, and why anything did not. A night with nothing to summarize still collects them.
+func (r *run) openBatches(ctx context.Context, m model.Model, api model.BatchAPI) (*batch.Model, error) {
+	return batch.Open(ctx, batch.Options{
+		Ordinary: m, API: api, Records: r.State, Budget: r.Models.Budget(), Patience: r.Models.Patience(),
+		OnlyCollect: !r.Batch, Log: r.Log,
+	})
+}
+
+// closeBatches says what went through batches, and why anything did not.
 func (r *run) closeBatches(ctx context.Context, report *Report, hasFailed bool) {
 	if r.DryRun {
 		r.planBatches(report)
 		return
 	}
-	if r.firstModel == nil && !hasFailed && ctx.Err() == nil && r.countBatches() > 0 {
-		// With no model to reach, the records wait for another night.
-		connected, _ := r.Models.Connect(ctx)
-		_, _ = r.withBatches(ctx, connected)
-	}
+	seenTo := map[string]bool{}
 	if r.batches == nil {
 		r.adviseOnBatches(report)
 	} else {
-		r.settleBatches(report)
+		seenTo[r.batches.API.Server()] = true
+		settleBatches(r.batches, report)
+	}
+	if !hasFailed && ctx.Err() == nil && r.countBatches() > 0 {
+		r.collectTheRest(ctx, seenTo, report)
 	}
 	if count := r.countBatches(); count > 0 {
 		report.Note(fmt.Sprintf("A later run will see to %s at the provider; see `lcmd status`.", english.Plural(count, "batch", "")))
 	}
 }
 
-// countBatches takes a state that cannot be read for an empty one. The run reports that fault elsewhere.
-func (r *run) countBatches() int {
+// collectTheRest is for the servers that got no request: all on a night with nothing to
+// summarize, or that of a fallback which once stood in. What it cannot reach waits for another night.
+func (r *run) collectTheRest(ctx context.Context, seenTo map[string]bool, report *Report) {
+	connected, _ := r.Models.Connect(ctx)
+	for _, m := range connected {
+		api := batchAPIOf(m)
+		if api == nil || seenTo[api.Server()] {
+			continue
+		}
+		seenTo[api.Server()] = true
+		if batches, err := r.openBatches(ctx, m, api); err == nil {
+			settleBatches(batches, report)
+		}
+	}
+}
+
+// countBatches counts those that a run can collect. If the state cannot be read, the run reports that elsewhere.
+func (r *run) countBatches() (count int) {
 	records, _ := r.State.Batches()
-	return len(records)
+	for _, record := range records {
+		if r.CanCollect(record) {
+			count++
+		}
+	}
+	return count
 }
 
 // planBatches takes the first model to answer every call of a dry run.
@@ -100,19 +125,19 @@ func (r *run) adviseOnBatches(report *Report) {
 	}
 }
 
-func (r *run) settleBatches(report *Report) {
-	account, err := r.batches.Close()
+func settleBatches(batches *batch.Model, report *Report) {
+	account, err := batches.Close()
 	if err != nil {
 		report.Note(fmt.Sprintf("The next run will try again to delete a batch: %v.", err))
 	}
-	report.Batched = account.Collected
+	report.Batched += account.Collected
 	report.Cost.Add(account.Unused)
 	if unused := account.Unused.Calls; unused > 0 {
 		report.Note(fmt.Sprintf("This run had no use for %s from batches. Any whose conversation is unfinished is kept.",
 			english.Plural(unused, "answer", "")))
 	}
 	if account.Lacking != nil {
-		report.Note(fmt.Sprintf(noBatchesNote, r.batches.Name(), account.Lacking))
+		report.Note(fmt.Sprintf(noBatchesNote, batches.Name(), account.Lacking))
 	}
 	if account.Failed > 0 {
 		report.Note(fmt.Sprintf("Batches kept failing on %s (%s), so ordinary calls were made, at the full price.",

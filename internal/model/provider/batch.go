@@ -36,6 +36,15 @@ func idPrefix(batch model.Batch) string { return batch.Name + "-" }
 // MayHaveBatches reports whether the model's protocol has a batch API. A compatible server may still lack it.
 func (o Options) MayHaveBatches() bool { return o.Provider == Anthropic || o.Provider == OpenAI }
 
+// BatchServer is the model.Batch.Server of the model's batches, or is empty if it has no address.
+func (o Options) BatchServer() string {
+	base, err := o.base()
+	if err != nil {
+		return ""
+	}
+	return o.Provider + " at " + origin(base)
+}
+
 // Batches returns the model's batch API, or nil if its protocol has none or its server is a local engine.
 func (c *Client) Batches() model.BatchAPI {
 	backend, hasBatches := c.backend.(batchBackend)
@@ -51,10 +60,7 @@ type batches struct {
 	backend batchBackend
 }
 
-func (b batches) Server() string {
-	base, _ := b.client.opts.base() // Connect has checked it
-	return b.client.opts.Provider + " at " + origin(base)
-}
+func (b batches) Server() string { return b.client.opts.BatchServer() }
 
 func (b batches) withRoom(request model.Request) model.Request {
 	return b.client.withRoom(request, b.client.reasoningRoom.Load())
