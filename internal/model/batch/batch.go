@@ -103,9 +103,14 @@ func Open(ctx context.Context, opts Options) (*Model, error) {
 			m.flights = append(m.flights, &flight{Batch: record})
 		}
 	}
-	if err := m.catchUp(ctx); err != nil {
+	err = m.catchUp(ctx)
+	if err != nil {
 		// Await meets it again, if the run needs the batch.
 		m.Log.Warn("a batch could not be collected", "error", err)
+	}
+	// One that cannot be read tonight may hold paid answers, so it is passed over only once batches are turned off.
+	if err == nil || m.OnlyCollect {
+		m.passOverStuck()
 	}
 	return m, nil
 }

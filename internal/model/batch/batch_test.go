@@ -21,6 +21,8 @@ import (
 type server struct {
 	takes  time.Duration
 	isMute bool
+	// isOff stands for LCMD_BATCH=false.
+	isOff bool
 	// queue, if set, is the most requests that it takes at once.
 	queue     int
 	downUntil time.Time
@@ -29,6 +31,8 @@ type server struct {
 	notFound   int
 	unreadable string
 	isCutShort bool
+	// stuck is the id of a batch that does not end.
+	stuck string
 
 	*state.State
 	budget         *model.Budget
@@ -78,7 +82,7 @@ func (s *server) Collect(_ context.Context, b model.Batch, isLastTry bool) (*mod
 		return &model.BatchResult{IsLost: true}, nil
 	}
 	s.polls = append(s.polls, time.Since(b.SentAt))
-	if time.Since(b.SentAt) < s.takes {
+	if time.Since(b.SentAt) < s.takes || b.ID == s.stuck {
 		return nil, nil
 	}
 	result := &model.BatchResult{Replies: map[string]model.Reply{}, Trouble: "expired"}
@@ -124,7 +128,7 @@ func (s *server) night(t *testing.T, prompts ...string) (o outcome) {
 	log := slog.New(slog.DiscardHandler)
 	s.budget = model.NewBudget(s.ceiling)
 	patience := model.NewPatience(model.ShortWait, start.Add(3*time.Hour), log)
-	m, err := Open(ctx, Options{Ordinary: s, API: s, Records: s, Budget: s.budget, Patience: patience, Log: log})
+	m, err := Open(ctx, Options{Ordinary: s, API: s, Records: s, Budget: s.budget, Patience: patience, OnlyCollect: s.isOff, Log: log})
 	testkit.Must(t, err)
 	chain := model.NewChain([]model.Model{m}, 1)
 	for len(prompts) > 0 && o.err == nil {
@@ -337,6 +341,38 @@ func TestAForgottenAnswerThatIsAskedForAgainCountsTwice(t *testing.T) {
 		s.takes = 0
 		if o := s.night(t, "a"); o.usage.Tokens()+o.Unused.Tokens() != 2*used {
 			t.Errorf("got %+v", o)
+		}
+	})
+}
+
+func TestABatchThatNeverEndsIsPassedOverAndDeletedIfItDoes(t *testing.T) {
+	s := &server{stuck: "1", ceiling: worstCase}
+	s.test(t, func(t *testing.T) {
+		for night, want := range []int{0, 0, 0, 1} {
+			o := s.night(t, "a")
+			if o.usage.Calls != want {
+				t.Errorf("night %d gave %+v", night+1, o)
+			}
+			time.Sleep(25*time.Hour - o.took)
+		}
+		s.stuck = ""
+		if s.night(t); s.sent != 2 || len(s.held) > 0 || s.HasBatches() {
+			t.Errorf("%d batches were sent, and %d are held", s.sent, len(s.held))
+		}
+	})
+}
+
+func TestAnOldBatchThatCannotBeReadIsPassedOverOnlyWithBatchesOff(t *testing.T) {
+	s := &server{unreadable: "1"}
+	s.test(t, func(t *testing.T) {
+		s.night(t, "a")
+		time.Sleep(stuckAfter)
+		if o := s.night(t, "a"); o.err == nil || s.sent != 1 {
+			t.Errorf("%d batches gave %+v", s.sent, o)
+		}
+		s.isOff = true
+		if o := s.night(t, "a"); o.err != nil || s.ordinary != 1 {
+			t.Errorf("with batches off, got %+v", o)
 		}
 	})
 }

@@ -20,6 +20,8 @@ const (
 	listingTime = 20 * time.Second
 	// A proxy or a replica may answer "not found" or cut the results short, so it takes this many polls in a row to give up on them.
 	pollsToLose = 4
+	// A batch should end within a day.
+	stuckAfter = 3 * 24 * time.Hour
 )
 
 var errLosesBatches = errors.New("its server took a batch and then did not give its results")
@@ -107,6 +109,18 @@ func (m *Model) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// passOverStuck has the requests of such batches asked again. The records stay, so that each is deleted if it does end.
+func (m *Model) passOverStuck() {
+	m.flights = slices.DeleteFunc(m.flights, func(f *flight) bool {
+		if time.Since(f.SentAt) < stuckAfter {
+			return false
+		}
+		m.Log.Warn("not waiting any longer for a batch", "id", f.ID, "sent", f.SentAt)
+		m.Budget.Release(f.WorstCase)
+		return true
+	})
 }
 
 // poll collects the batches that have ended. One that cannot be read does not keep it from the others.
