@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
 
 	"lcmd/internal/job/compactjob"
@@ -105,6 +106,15 @@ func TestBatchesCostHalfAndLeaveNothingBehind(t *testing.T) {
 		b.says("report --html", exitOK, "in batches, at half the price", "the run cost about $", "tokens on each later turn")
 		b.Check(before)
 	})
+}
+
+func TestADryRunGivesThePriceOfWhatIsStillInUse(t *testing.T) {
+	t.Parallel()
+	b := newBatchTest(t, "anthropic", testkit.BatchScript{})
+	idle, dollars := b.billedRun("--dry-run")
+	b.env = append(b.env, "LCMD_IDLE_AFTER=30d")
+	b.says("--run-now --dry-run", exitOK, "Once idle", humanize.Comma(int64(idle.PromptTokens))+" prompt",
+		fmt.Sprintf("which would cost about $%.2f.", dollars))
 }
 
 func TestTheNextRunCollectsTheBatchOfOneThatWasEnded(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"lcmd/internal/admin"
@@ -86,19 +85,12 @@ func billLine(r nightly.Report) string {
 	if r.Dollars == 0 {
 		return ""
 	}
-	cost := "cost " + dollars(r.Dollars)
+	cost := "cost " + model.InDollars(r.Dollars)
 	if r.DryRun {
 		cost = "would " + cost + " if every summary reached its full length, so most likely less"
 	}
 	leftOut := onlyIf(r.Unpriced != nil, " That leaves out "+english.WordSeries(r.Unpriced, "and")+", for lack of a price.")
 	return fmt.Sprintf("At the prices in openclaw.json, the run %s.%s", cost, leftOut)
-}
-
-func dollars(amount float64) string {
-	if amount < 0.01 {
-		return "less than $0.01"
-	}
-	return "about $" + humanize.FormatFloat("#,###.##", amount)
 }
 
 func (p *page) batchesInFlight(batches []admin.Batch, now time.Time) {

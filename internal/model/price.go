@@ -1,5 +1,7 @@
 package model
 
+import "github.com/dustin/go-humanize"
+
 // Price is what a model costs, in dollars for a million tokens. The zero Price is unknown.
 type Price struct{ Prompt, Reply float64 }
 
@@ -12,6 +14,14 @@ func (p Price) InBatch() Price { return Price{p.Prompt / 2, p.Reply / 2} }
 // Of returns a cost in dollars.
 func (p Price) Of(c Cost) float64 {
 	return (p.Prompt*float64(c.PromptTokens) + p.Reply*float64(c.ReplyTokens)) / 1e6
+}
+
+// InDollars puts an amount in words.
+func InDollars(amount float64) string {
+	if amount < 0.01 {
+		return "less than $0.01"
+	}
+	return "about $" + humanize.FormatFloat("#,###.##", amount)
 }
 
 // Bill is what a run's calls have cost.

@@ -101,11 +101,14 @@ func (r *run) countBatches() (count int) {
 	return count
 }
 
-// planBatches takes the first model to answer every call of a dry run.
-func (r *run) planBatches(report *Report) {
+// wouldBatch takes the first model to answer every call of a dry run.
+func (r *run) wouldBatch() bool {
 	_, isUnreachable := r.firstModel.(unreachable)
-	hasAPI := batchAPIOf(r.firstModel) != nil || isUnreachable && r.Model.MayHaveBatches()
-	if r.Batch && hasAPI {
+	return r.Batch && (batchAPIOf(r.firstModel) != nil || isUnreachable && r.Model.MayHaveBatches())
+}
+
+func (r *run) planBatches(report *Report) {
+	if r.wouldBatch() {
 		report.Batched = report.Calls
 		return
 	}

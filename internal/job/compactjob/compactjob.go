@@ -126,7 +126,7 @@ func (r *run) compactInto(ctx context.Context, report *Report) (err error) {
 	report.Report, err = work.Run(ctx)
 	r.closeBatches(ctx, report, err != nil)
 	if err == nil && r.DryRun {
-		err = estimateOnceIdle(ctx, work, report)
+		err = r.estimateOnceIdle(ctx, work, report)
 	}
 	if !store.Unusable(err) {
 		err = errors.Join(err, r.closingAudit(ctx, auditor, report))

@@ -8,11 +8,12 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"lcmd/compaction"
+	"lcmd/internal/model"
 )
 
 // estimateOnceIdle says what a dry run would gain on the conversations that it has skipped as in use.
 // People try lcmd right after chatting, when that is the one that they care about.
-func estimateOnceIdle(ctx context.Context, work compaction.Job, report *Report) error {
+func (r *run) estimateOnceIdle(ctx context.Context, work compaction.Job, report *Report) error {
 	for _, o := range report.Conversations {
 		if wasInUse(o) {
 			work.Settings.AsIfIdle = append(work.Settings.AsIfIdle, o.ID)
@@ -36,7 +37,15 @@ func estimateOnceIdle(ctx context.Context, work compaction.Job, report *Report) 
 	note := fmt.Sprintf("Once idle, %s in use would go from %s to about %s tokens",
 		english.Plural(count, "conversation", ""), humanize.Comma(int64(before)), humanize.Comma(int64(after)))
 	if later.Calls > 0 {
-		note += ", with " + english.Plural(later.Calls, "model call", "")
+		note += fmt.Sprintf(", with %s of %s prompt and %s reply tokens", english.Plural(later.Calls, "model call", ""),
+			humanize.Comma(int64(later.PromptTokens)), humanize.Comma(int64(later.ReplyTokens)))
+	}
+	price := r.Models.Price()
+	if r.wouldBatch() {
+		price = price.InBatch()
+	}
+	if dollars := price.Of(later.Cost); dollars > 0 {
+		note += ", which would cost " + model.InDollars(dollars)
 	}
 	report.Note(note + ".")
 	return err
