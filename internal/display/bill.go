@@ -98,7 +98,7 @@ func (p *page) batchesInFlight(batches []admin.Batch, now time.Time) {
 		standing := "in flight since " + momentFrom(b.SentAt, now)
 		switch {
 		case b.Abandoned:
-			standing = fmt.Sprintf("left with %s since %s; a run sees to it only if a model uses that server again", b.Server, moment(b.SentAt))
+			standing = fmt.Sprintf("left with %s since %s; collected only if a model uses that server again", b.Server, moment(b.SentAt))
 		case b.Collected:
 			standing = "collected, and still to be deleted"
 		}

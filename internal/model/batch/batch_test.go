@@ -356,7 +356,8 @@ func TestABatchThatNeverEndsIsPassedOverAndDeletedIfItDoes(t *testing.T) {
 			time.Sleep(25*time.Hour - o.took)
 		}
 		s.stuck = ""
-		if s.night(t); s.sent != 2 || len(s.held) > 0 || s.HasBatches() {
+		s.night(t)
+		if s.sent != 2 || len(s.held) > 0 || s.HasBatches() {
 			t.Errorf("%d batches were sent, and %d are held", s.sent, len(s.held))
 		}
 	})

@@ -75,7 +75,7 @@ func TestOnlyATimeFarFromOursRulesOutAListedBatch(t *testing.T) {
 }
 
 func TestABatchThatTheServerCannotDeleteIsNotTakenToBeGone(t *testing.T) {
-	for code, isGone := range map[int]bool{http.StatusNotFound: true, http.StatusMethodNotAllowed: false, http.StatusNotImplemented: false} {
+	for code, isGone := range map[int]bool{404: true, 405: false, 501: false} {
 		s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodDelete {
 				w.WriteHeader(code)
