@@ -37,6 +37,9 @@ func (l limits) pressureOn(prefix []*node) pressure {
 	p := pressure{excess: -l.PrefixTargetTokens}
 	for _, n := range prefix {
 		p.excess += n.tokens
+		if n.isPostponed {
+			p.excess += n.target
+		}
 		p.covered += n.covers
 		p.hasPending = p.hasPending || n.isAwaited()
 	}
@@ -121,7 +124,7 @@ func (l limits) groupAt(nodes []*node, start int, s stage, p pressure) (g group,
 	leastTokens := max(l.CondensedTargetTokens, l.LeafChunkTokens/10, smallestSource)
 	g.start, g.end = start, start
 	for _, n := range nodes[start:] {
-		if n.depth != s.depth || n.state == raw || hasFailed(n) {
+		if n.depth != s.depth || n.state == raw || hasFailed(n) || n.isPostponed {
 			break
 		}
 		if n.isAwaited() {

@@ -42,6 +42,7 @@ func (c *candidate) reopen() {
 	c.leaves = 0
 	c.isSound = false
 	c.hasWaited = false
+	c.wasReopened = true
 	o := &c.outcome
 	o.deferred = 0
 	o.Status, o.Reason, o.Detail = "", "", ""

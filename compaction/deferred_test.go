@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"lcmd/internal/model"
+	"lcmd/internal/sample"
+	"lcmd/internal/testkit"
 )
 
 // deferring is a model whose every wait answers half of the requests that it has deferred.
@@ -18,6 +20,8 @@ type deferring struct {
 	// ready and taken are by prompt.
 	waiting      map[string]bool
 	ready, taken map[string]bool
+	// outlastsRuns has each wait end the run, and answer all requests by the next.
+	outlastsRuns bool
 }
 
 func newDeferring() *deferring {
@@ -37,10 +41,13 @@ func (m *deferring) Complete(_ context.Context, r model.Request) (model.Reply, e
 
 func (m *deferring) Await(context.Context) error {
 	for i, prompt := range slices.Sorted(maps.Keys(m.waiting)) {
-		if i%2 == 0 {
+		if i%2 == 0 || m.outlastsRuns {
 			m.ready[prompt] = true
 			delete(m.waiting, prompt)
 		}
+	}
+	if m.outlastsRuns {
+		return errDeadline
 	}
 	return nil
 }
@@ -74,4 +81,49 @@ func TestEveryDeferredAnswerIsUsedInWhateverOrderTheyCome(t *testing.T) {
 			expect(t, "summaries that the progress still expects", left, 0)
 		})
 	}
+}
+
+func TestAGrowingConversationIsCondensedThoughBatchesOutlastEveryRun(t *testing.T) {
+	const nights, turnsEach = 30, 60
+	n := newNight(t, "0.15")
+	n.Settings.LeafChunkTokens, n.Settings.LeafTargetTokens = 4000, 400
+	n.Settings.PrefixTargetTokens, n.Settings.CondensedTargetTokens = 4000, 400
+	n.Settings.MinBacklog = 0
+	all := sample.Conversation(1, nights*turnsEach, testkit.Yesterday)
+	n.Add("agent:main:main", all[:1])
+	m := newDeferring()
+	m.outlastsRuns = true
+	for day := range slices.Chunk(all[1:], len(all)/nights) {
+		testkit.Must(t, n.Append(1, day...))
+		answered := len(m.ready)
+		n.run(m)
+		expect(t, "answers that were not taken", answered-len(m.taken), 0)
+		size := n.Int(`SELECT CAST(total(token_count) AS INTEGER) FROM context_items JOIN summaries USING (summary_id)`)
+		if size > 2*n.Settings.PrefixTargetTokens {
+			t.Fatalf("the summaries have grown to %d tokens", size)
+		}
+	}
+	expect(t, "has condensed twice over", n.Int(`SELECT max(depth) FROM summaries`) >= 2, true)
+}
+
+func TestARepairIsPaidForOnceThoughTheConversationGrows(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.Settings.LeafChunkTokens, n.Settings.LeafTargetTokens = 4000, 400
+	n.Settings.PrefixTargetTokens, n.Settings.CondensedTargetTokens = 2000, 400
+	all := sample.Conversation(1, 600, testkit.Yesterday)
+	n.Add("agent:main:main", all[:len(all)/2])
+	n.run(soundModel())
+	n.Do(`UPDATE summaries SET content = substr(content, 1, 200) || char(10) || '[Truncated from 9000 tokens]'
+		WHERE summary_id = (SELECT summary_id FROM context_items WHERE ordinal = 0)`)
+	m := newDeferring()
+	m.outlastsRuns = true
+	for night := range 8 {
+		if night == 1 {
+			testkit.Must(t, n.Append(1, all[len(all)/2:]...))
+		}
+		_, err := n.try(t.Context(), m)
+		testkit.Must(t, err)
+	}
+	expect(t, "stubs", n.Int(`SELECT count(*) FROM summaries WHERE content LIKE '%[Truncated from%'`), 0)
+	expect(t, "answers that were not taken", len(m.ready)-len(m.taken), 0)
 }

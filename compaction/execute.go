@@ -20,6 +20,9 @@ func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 	w.keeping = p.keeping()
 	nodes := w.writePlan(ctx, p, c.letNextStart)
 	errs := c.outcome.addSteps(nodes)
+	if err := w.saveAsked(p, nodes); err != nil {
+		return skip{}, err
+	}
 	left, err := whyLeft(ctx, errs, len(nodes))
 	if err != nil || errs != nil && endedByFault(ctx) {
 		return left, err

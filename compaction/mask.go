@@ -2,7 +2,6 @@ package compaction
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 
@@ -21,28 +20,14 @@ func ForgetMasking(drafts Drafts, database string) error {
 	return drafts.SaveAnswer("", maskedKey(database), "")
 }
 
-func (r *run) loadMasked() (maskedUpTo, error) {
-	saved, err := r.Drafts.Answer(maskedKey(r.Store.Path()))
-	masked := maskedUpTo{}
-	if err != nil || saved == "" {
-		return masked, err
-	}
-	return masked, json.Unmarshal([]byte(saved), &masked)
-}
-
-func (r *run) saveMasked(masked maskedUpTo) error {
-	encoded, _ := json.Marshal(masked) // it has only numbers
-	return r.Drafts.SaveAnswer("", maskedKey(r.Store.Path()), string(encoded))
-}
-
 // maskAll masks, in the summaries of earlier nights, the values that have since been named as secrets.
 // The gateway reads summaries from the database, so masking them on our way out is not enough. It needs no model.
 func (r *run) maskAll(ctx context.Context, candidates []*candidate) error {
 	if r.Secrets == nil {
 		return nil
 	}
-	before, err := r.loadMasked()
-	if err != nil {
+	key, before := maskedKey(r.Store.Path()), maskedUpTo{}
+	if err := load(r.Drafts, key, &before); err != nil {
 		return err
 	}
 	masked := maps.Clone(before)
@@ -62,7 +47,7 @@ func (r *run) maskAll(ctx context.Context, candidates []*candidate) error {
 	if r.DryRun || maps.Equal(masked, before) {
 		return nil
 	}
-	return r.saveMasked(masked)
+	return save(r.Drafts, "", key, masked)
 }
 
 // maskAndReport reports whether a conversation's summaries are free of its secrets now.

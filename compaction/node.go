@@ -28,6 +28,8 @@ type node struct {
 	// rewrites is the id of the stored summary that a repair replaces.
 	rewrites  string
 	isAdopted bool
+	// isPostponed is set for a deferred summary that no condensation is to wait for.
+	isPostponed bool
 	result
 }
 
@@ -44,7 +46,7 @@ const (
 // isDeferred reports whether a summary waits for a batch. It cannot be stored, but is planned with as one that will come.
 func (n *node) isDeferred() bool { return errors.Is(n.err, model.ErrDeferred) }
 
-func (n *node) isAwaited() bool { return n.state == pending || n.isDeferred() }
+func (n *node) isAwaited() bool { return n.state == pending || n.isDeferred() && !n.isPostponed }
 
 func hasFailed(n *node) bool { return n.state == failed && !n.isDeferred() }
 

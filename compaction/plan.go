@@ -21,6 +21,11 @@ type plan struct {
 	parted  map[int]bool
 	// notes spare reading the messages under some stored summaries again.
 	notes map[string]*summarize.Notes
+	// asked are the condensations that have been sent in a batch.
+	asked []askedGroup
+	// isBehind is set if an earlier run left work unfinished. Where batches outlast
+	// every run there are always new leaves on their way, so condensation cannot wait for them.
+	isBehind bool
 }
 
 // chunk is a run of items, [start, end), with their total weight.

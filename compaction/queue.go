@@ -25,20 +25,36 @@ func newQueue(p plan, newestFirst bool) *queue {
 	return q
 }
 
-// addCondensations puts each condensation that is now certain at the front, and returns their number.
+// addAsked adds the condensations that were sent in a batch, and returns their number.
+func (q *queue) addAsked() (added int) {
+	for _, asked := range q.plan.asked {
+		if group, found := asked.in(q.prefix); found {
+			q.add(group)
+			added++
+		}
+	}
+	return added
+}
+
+// addCondensations adds each condensation that is now certain, and returns their number.
 func (q *queue) addCondensations() (added int) {
 	for !q.plan.snap.IsPartial {
 		group, ok := q.plan.nextGroup(q.prefix)
 		if !ok {
 			break
 		}
-		n := group.node(q.prefix)
-		q.prefix = slices.Replace(q.prefix, group.start, group.end, n)
-		q.all = append(q.all, n)
-		q.waiting = slices.Insert(q.waiting, 0, n)
+		q.add(group)
 		added++
 	}
 	return added
+}
+
+// add puts a condensation at the front.
+func (q *queue) add(g group) {
+	n := g.node(q.prefix)
+	q.prefix = slices.Replace(q.prefix, g.start, g.end, n)
+	q.all = append(q.all, n)
+	q.waiting = slices.Insert(q.waiting, 0, n)
 }
 
 // writePlan writes the leaves of a plan in parallel, and each condensation as soon as it is certain.
@@ -46,7 +62,8 @@ func (q *queue) addCondensations() (added int) {
 func (w writer) writePlan(ctx context.Context, p plan, whenEmpty func()) []*node {
 	// If the run ends early, each commit must renumber all the raw items after its leaves.
 	q := newQueue(p, p.isLong() && !w.DryRun)
-	w.advance(len(q.all)-len(q.waiting), 0)
+	asked := q.addAsked()
+	w.advance(len(q.all)-len(q.waiting), asked)
 	type finish struct {
 		node   *node
 		result result
@@ -79,6 +96,7 @@ func (w writer) writePlan(ctx context.Context, p plan, whenEmpty func()) []*node
 			running--
 			f.node.finish(f.result)
 			f.node.id = f.result.summary.ID
+			f.node.isPostponed = p.isBehind && f.node.isDeferred()
 			if w.DryRun {
 				f.node.dropSources()
 			}

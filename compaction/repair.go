@@ -84,16 +84,19 @@ func (r *run) repair(ctx context.Context, c *candidate) (skip, error) {
 		return skip{}, err
 	}
 	rp := &repairer{writer: r.newWriter(ctx, c.Conversation, r.limitsFor(snap)), old: map[string]store.Summary{}, nodes: map[string]*node{}}
-	for _, item := range snap.Items {
-		rp.covered += item.Covers
-	}
 	rp.scope = "repair " + rp.scope
+	if err := rp.measureCovered(snap); err != nil {
+		return skip{}, err
+	}
 	rp.limits.FallBackToBuiltin = false // it would be no repair
 	if err := r.Store.EachSummary(ctx, c.ID, true, func(s store.Summary) { rp.old[s.ID] = s }); err != nil {
 		return skip{}, err
 	}
 	tried := rp.writeAll(ctx, graph)
 	c.outcome.addSteps(tried)
+	if err := rp.saveCovered(tried); err != nil {
+		return skip{}, err
+	}
 	left, err := whyLeft(ctx, rp.faults(tried), len(tried))
 	if err != nil || endedByFault(ctx) {
 		return left, err
@@ -109,6 +112,24 @@ type repairer struct {
 	nodes map[string]*node
 	// covered is the size of all the messages below the context's summaries.
 	covered int
+}
+
+// measureCovered keeps the figure with which a batch was asked. The lengths follow from it, and other lengths would be paid for anew.
+func (rp *repairer) measureCovered(snap *store.Snapshot) error {
+	if err := load(rp.Drafts, askedKey(rp.scope), &rp.covered); err != nil || rp.covered > 0 {
+		return err
+	}
+	for _, item := range snap.Items {
+		rp.covered += item.Covers
+	}
+	return nil
+}
+
+func (rp *repairer) saveCovered(tried []*node) error {
+	if !slices.ContainsFunc(tried, (*node).isDeferred) {
+		return nil
+	}
+	return save(rp.Drafts, rp.scope, askedKey(rp.scope), rp.covered)
 }
 
 // writeAll goes up the graph depth by depth, and returns the nodes in that order.

@@ -24,8 +24,8 @@ type candidate struct {
 	isSound, hasWaited bool
 	// notes are those of the leaves that earlier passes stored, by their ids.
 	notes map[string]*summarize.Notes
-	// hasWoken is set once it has changed under this run.
-	hasWoken bool
+	// hasWoken is set once it has changed under this run, and wasReopened once this run has waited for its batch.
+	hasWoken, wasReopened bool
 	// letNextStart is called once it has no more leaves for free workers.
 	letNextStart func()
 	// lastMessage and hadSummaries are as the survey found them.
@@ -161,7 +161,11 @@ func (r *run) planFor(ctx context.Context, c *candidate, snap *store.Snapshot) (
 	if c.hasWoken && !snap.IsPartial {
 		p.dropLeavesAfter(earlier)
 	}
-	return p, nil
+	if !snap.IsPartial {
+		err = load(r.Drafts, askedKey(r.scope(c.Conversation)), &p.asked)
+	}
+	p.isBehind = !c.wasReopened && (len(earlier) > 0 || p.asked != nil)
+	return p, err
 }
 
 // passItems is how many items of a context to take at once. A longer one is compacted in
