@@ -132,7 +132,7 @@ func (p plan) holdBackParted(nodes []*node) {
 			last++
 		}
 		together := nodes[first : last+1]
-		if slices.ContainsFunc(together, hasFailed) {
+		if slices.ContainsFunc(together, func(n *node) bool { return n.state == failed }) {
 			for _, n := range together {
 				n.state = failed
 			}

@@ -109,6 +109,11 @@ func TestAPreparedLeafWaitsForTheResultOfItsLastCall(t *testing.T) {
 	expect(t, "adopted while the next leaf fails", n.Int(adoptedLeaves), 0)
 	expect(t, "others stored", n.Summaries() > 0, true)
 
+	slow := newDeferring()
+	slow.outlastsRuns = true
+	n.run(slow)
+	expect(t, "adopted while the next leaf waits for a batch", n.Int(adoptedLeaves), 0)
+
 	_, err := n.try(t.Context(), soundModel())
 	testkit.Must(t, err)
 	expect(t, "adopted the night after", n.Int(adoptedLeaves), 1)
