@@ -11,10 +11,8 @@ import (
 // execute writes a plan's summaries and stores those that passed. It returns why any did not.
 func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 	w := r.newWriter(ctx, c.Conversation, p.limits)
-	if !r.DryRun {
-		if err := r.Drafts.SaveChunks(w.scope, p.bounds()); err != nil {
-			return skip{}, err
-		}
+	if err := w.saveChunks(p); err != nil {
+		return skip{}, err
 	}
 	p.notes = c.notes
 	w.keeping = p.keeping()
@@ -47,6 +45,13 @@ func (r *run) execute(ctx context.Context, c *candidate, p plan) (skip, error) {
 		err = r.Drafts.Forget(w.scope)
 	}
 	return left, err
+}
+
+func (w writer) saveChunks(p plan) error {
+	if w.DryRun {
+		return nil
+	}
+	return w.Drafts.SaveChunks(w.scope, p.bounds())
 }
 
 // endedByFault reports whether a fault, and no mere limit, has ended the run.

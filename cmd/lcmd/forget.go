@@ -80,7 +80,7 @@ func (f forgetFlags) order(cmd *cobra.Command, now time.Time) (forgetOrder, erro
 	}
 	age, err := time.ParseDuration(strings.ToLower(strings.TrimSpace(f.before)))
 	if err == nil && age < forget.ShortestAge {
-		return forgetOrder{}, fmt.Errorf("--before is %q, but an age must be 1h or more; m means minutes, so write a month as 30d", f.before)
+		return forgetOrder{}, fmt.Errorf("--before is %q, but must be 1h or more; m means minutes, so write a month as 30d", f.before)
 	}
 	before, err := recall.ParseTime("--before", f.before, now)
 	plan := func(ctx context.Context, with forget.Forgetter) (*forget.Plan, error) {
