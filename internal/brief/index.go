@@ -21,7 +21,7 @@ import (
 const Folder = "briefing"
 
 // A change to what is marked, as by a new rule of the ledger, must raise this.
-const indexFormat = 4
+const indexFormat = 5
 
 // index says which messages matter to a briefing, so that it need not read the rest.
 // It holds no text: what is shown is read, and masked, as it stands in the database then.

@@ -13,7 +13,7 @@ import (
 )
 
 // readerVersion goes up whenever the same file would give more than before, or be judged otherwise.
-const readerVersion = 3
+const readerVersion = 4
 
 // bookmark says how far a transcript has been imported. It only saves time: one
 // that does not fit the file and the database is passed over.

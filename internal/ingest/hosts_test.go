@@ -283,6 +283,31 @@ func TestTheStepsOfACodexScriptAreCalls(t *testing.T) {
 		`assistant: shell {"command":["make"]}`, "tool failed: Exit code 2\nno rule", "tool: Script completed")
 }
 
+func TestACommandThatWasStoppedHasNotWorked(t *testing.T) {
+	const (
+		blocked = "Command injection detected: it was blocked."
+		old     = "Command: make\nDirectory: (root)\nOutput: cc\nError: (none)\nExit Code: %s\nSignal: %s\nProcess Group PGID: 7"
+	)
+	for output, want := range map[string]string{
+		"Output: cc\nSignal: 9\nProcess Group PGID: 7": "tool failed: Exit code 137\ncc",
+		fmt.Sprintf(old, "(none)", "15"):               "tool failed: Exit code 143\ncc",
+		fmt.Sprintf(old, "2", "0"):                     "tool failed: Exit code 2\ncc",
+		fmt.Sprintf(old, "0", "0"):                     "tool: cc",
+		blocked:                                        "tool failed: " + blocked,
+
+		"<tool_output_masked>\nOutput: cc\nExit Code: 2\n\nOutput too large. See a.txt\n</tool_output_masked>": "tool failed: Exit code 2\ncc",
+	} {
+		call := geminiCall + `"status":"success","result":[{"functionResponse":{"response":{"output":` + quoted(output) + `}}}]}]`
+		b := newBench(t, "1.0")
+		b.load("g.jsonl", jsonLines(geminiHeader("g1", "/nowhere/shop"), geminiRecord("1", "gemini", `""`, byModel, call)), 2)
+		b.want(said, geminiSaid[2], want)
+	}
+	const aborted = "Wall time: 2.5 seconds\naborted by user"
+	b := newBench(t, "1.0")
+	b.load("x.jsonl", rollout(0, codexHeader("x1", "/nowhere/shop", `"source":"cli"`), codexOutput("a", aborted)), 1)
+	b.want(said, "tool failed: "+aborted)
+}
+
 func TestTheFirstRolloutsOfCodex(t *testing.T) {
 	b := newBench(t, "1.0")
 	b.load("rollout.jsonl", jsonLines(

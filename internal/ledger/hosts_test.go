@@ -37,6 +37,11 @@ func TestTheWorkOfOtherHosts(t *testing.T) {
 				Fail("exec", `{"command":"npm publish"}`, "Exec denied (gateway id=1, user-denied): npm publish"),
 			"",
 		},
+		"nor has one failed that was stopped": {
+			new(talk).Fail("exec_command", test, "aborted by user after 7.4s").
+				Fail("run_shell_command", `{"command":"make lint"}`, "[Operation Cancelled] Reason: Operation cancelled"),
+			"Last checks: `go test ./...` was cut short; `make lint` was cut short\n",
+		},
 		"a patch through the shell, and none in a script": {
 			new(talk).Call("shell", `{"command":["apply_patch","*** Begin Patch\n*** Add File: a.rs\n+x\n*** End Patch"]}`, "Success.").
 				Call("exec", `{"input":"if (0) patch('*** Begin Patch\n*** Add File: b.rs\n')"}`, "Script completed"),

@@ -32,7 +32,7 @@ var (
 		`(?i:all checks passed|build success|no issues found)`)
 	pending  = lazy.Compile(`^(?:Command (?:(?:is )?running in|moved to|was manually) background|Approval required)`)
 	cutShort = lazy.Compile(`(?im)^\W*(?:error: )?(?:command (?:timed out|aborted|was (?:automatically )?cancelled)|request interrupted|` +
-		`process exited with signal|exit code:? (?:124|130|137|143)\b)`)
+		`aborted by user|operation cancelled]|process exited with signal|exit code:? (?:124|130|137|143)\b)`)
 	link = lazy.Compile(`https?://[^\s"'<>)\\]+`)
 )
 

@@ -14,8 +14,8 @@ var (
 	codexEnd = lazy.Compile(`^(?:Chunk ID: .*\n)?(?:Wall time: .*\n)?(?:Exit code:|Process exited with code) (-?\d+)\n` +
 		`(?:[A-Z][a-z ]+: .*\n)*?Output:\n?`)
 	// A rollout does not record whether a call succeeded. These are Codex's words for one that it could not or might not make.
-	codexFailure = lazy.Compile(`^(?:(?:\w+ ){0,2}failed\b[^\n]*:|(?:execution )?error:|unsupported call:|aborted\b|` +
-		`user (?:rejected|cancelled) MCP tool call|[^\n]*rejected by user\W*$)`)
+	codexFailure = lazy.Compile(`^(?:Wall time: .*\n)?(?:(?:\w+ ){0,2}failed\b[^\n]*:|(?:execution )?error:|unsupported call:|` +
+		`aborted\b|user (?:rejected|cancelled) MCP tool call|[^\n]*rejected by user\W*$)`)
 )
 
 func codexResult(m Message, item object) Message {

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,24 +11,39 @@ import (
 	"lcmd/store"
 )
 
-// These lines stand before and after a command's output.
+// geminiBlocked starts the result of a command that the host would not run, which it records as a success.
+const geminiBlocked = "Command injection detected:"
+
+// These lines stand before and after a command's output. An old output is cut, and put in tags with the name of its file.
 var (
+	geminiMasked     = lazy.Compile(`(?s)^<tool_output_masked>\n(.*)\n\nOutput too large\.[^\n]*\n</tool_output_masked>$`)
 	geminiShellStart = lazy.Compile(`(?s)^(?:Command: .*?\nDirectory: [^\n]*\n)?(?:Output|Stdout): (?:\(empty\))?`)
-	geminiShellEnd   = lazy.Compile(`^(?:Exit Code: (-?\d+)|Signal: \(none\)|(?:Background PIDs|Process Group PGID): .*)$`)
+	geminiShellEnd   = lazy.Compile(`^(?:(Exit Code|Signal): (-?\d+|\(none\))|(?:Background PIDs|Process Group PGID): .*)$`)
 )
 
 // geminiShellOutput takes a command's output from the lines that describe it. The exit status may be empty.
 func geminiShellOutput(text string) (output, status string) {
+	if masked := geminiMasked().FindStringSubmatch(text); masked != nil {
+		text = masked[1]
+	}
 	output = text[len(geminiShellStart().FindString(text)):]
 	for {
 		end := strings.LastIndexByte(output, '\n')
 		match := geminiShellEnd().FindStringSubmatch(output[end+1:])
 		if end < 0 || match == nil {
-			return output, ""
+			return output, status
 		}
 		output = output[:end]
-		if match[1] != "" {
-			return strings.TrimSuffix(output, "\nError: (none)"), match[1]
+		number, err := strconv.Atoi(match[2])
+		switch {
+		case match[1] == "Signal" && number > 0:
+			const bySignal = 128 // as a shell gives it
+			status = strconv.Itoa(bySignal + number)
+		case match[1] == "Exit Code":
+			if err == nil {
+				status = cmp.Or(status, match[2])
+			}
+			return strings.TrimSuffix(output, "\nError: (none)"), status
 		}
 	}
 }
@@ -50,7 +66,7 @@ func geminiResult(m Message, id string, call object) []Message {
 		// A command that failed is still a call that succeeded.
 		output, exit := geminiShellOutput(text)
 		text = withStatus(output, exit)
-		m.Failed = m.Failed || isBadStatus(exit)
+		m.Failed = m.Failed || isBadStatus(exit) || strings.HasPrefix(text, geminiBlocked)
 	}
 	return m.saying(store.RoleTool, append([]Block{TextBlock(text)}, geminiImages(call.get("result"))...)...)
 }
