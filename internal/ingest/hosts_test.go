@@ -283,6 +283,33 @@ func TestTheStepsOfACodexScriptAreCalls(t *testing.T) {
 		`assistant: shell {"command":["make"]}`, "tool failed: Exit code 2\nno rule", "tool: Script completed")
 }
 
+func TestTheStepsOfACodexScriptInTheOlderLayout(t *testing.T) {
+	script := func(id, text, printed string) [][2]string {
+		return [][2]string{
+			codexItem(`{"type":"custom_tool_call","name":"exec","input":%s,"call_id":%q}`, quoted(text), id),
+			codexItem(`{"type":"custom_tool_call_output","call_id":%q,"output":[%s,{"type":"input_text","text":%s}]}`,
+				id, `{"type":"input_text","text":"Script completed"}`, quoted(printed)),
+		}
+	}
+	patch := func(id string, hasWorked bool) [2]string {
+		const form = `{"type":"patch_apply_end","call_id":%q,"success":%t,"stdout":"a","changes":{"a":{"type":"add"}}}`
+		return [2]string{"event_msg", fmt.Sprintf(form, id, hasWorked)}
+	}
+	records := [][2]string{codexHeader("x1", "/nowhere/shop", `"source":"cli"`), patch("exec-1", true), patch("exec-2", false)}
+	records = append(records, patch("call_3", true), codexOutput("z", "Done"))
+	records = append(records, script("a", `const r = await tools.exec_command({"cmd":"make","workdir":"/a"}); text(r.output)`, "cc")...)
+	records = append(records, script("b", `text(await tools.exec_command({cmd: "ls"}))`, `{"chunk_id":"1","exit_code":2,"output":"no"}`)...)
+	records = append(records, script("c", `await tools.exec_command({cmd: "rm " + name})`, "gone")...)
+	records = append(records, script("d", `if (isOld) { await tools.exec_command({cmd: "rm a"}) }`, "kept")...)
+	b := newBench(t, "1.0")
+	b.load("x.jsonl", rollout(0, records...), 17)
+	const added = `assistant: apply_patch {"input":"*** Begin Patch\n*** Add File: a\n*** End Patch"}`
+	b.want(strings.Replace(said, "ordinal = 0", "ordinal = 0 AND tool_call_id LIKE 'exec-%'", 1),
+		added, "tool: a", added, "tool failed: a",
+		`assistant: exec_command {"cmd":"make","workdir":"/a"}`, "tool: Exit code unknown\ncc",
+		`assistant: exec_command {"cmd":"ls"}`, "tool failed: Exit code 2\nno")
+}
+
 func TestACommandThatWasStoppedHasNotWorked(t *testing.T) {
 	const (
 		blocked = "Command injection detected: it was blocked."

@@ -15,6 +15,12 @@ func (r *reader) addCommand(call Call, result message.Passage) {
 		return
 	}
 	steps := stepsOf(call.Command)
+	if strings.HasPrefix(result.Text, "Exit code unknown") {
+		// Import says so of a command in a script of Codex's. Only what the output shows is sure.
+		for i := range steps {
+			steps[i].decides, steps[i].isInDoubt = false, true
+		}
+	}
 	r.addFiles(changedFiles(steps, result), result)
 	commits := commitsOf(steps, result)
 	for _, commit := range commits {

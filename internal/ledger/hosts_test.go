@@ -42,6 +42,12 @@ func TestTheWorkOfOtherHosts(t *testing.T) {
 				Fail("run_shell_command", `{"command":"make lint"}`, "[Operation Cancelled] Reason: Operation cancelled"),
 			"Last checks: `go test ./...` was cut short; `make lint` was cut short\n",
 		},
+		"with no exit status, only the output counts": {
+			new(talk).Call("exec_command", `{"cmd":"rm a && git commit -am Sort && git push"}`, "Exit code unknown\n[main 1a2b3c4] Sort").
+				Call("exec_command", `{"cmd":"make lint"}`, "Exit code unknown\nlinting").
+				Call("exec_command", `{"cmd":"pytest"}`, "Exit code unknown\n3 passed in 1s"),
+			"Commits: 1a2b3c4 Sort\nLast checks: `make lint` ran with its result hidden; `pytest` passed\n",
+		},
 		"a patch through the shell, and none in a script": {
 			new(talk).Call("shell", `{"command":["apply_patch","*** Begin Patch\n*** Add File: a.rs\n+x\n*** End Patch"]}`, "Success.").
 				Call("exec", `{"input":"if (0) patch('*** Begin Patch\n*** Add File: b.rs\n')"}`, "Script completed"),

@@ -62,6 +62,8 @@ type codexReader struct {
 	doubted *Message
 	// stepOutputs are the digests of what the steps of the present script have printed.
 	stepOutputs []string
+	// script is the call of the last script, if that runs just one command, and command the input of that command.
+	script, command string
 }
 
 // Only the header names the session.
@@ -83,7 +85,7 @@ func (r *codexReader) read(record object, _ string) ([]Message, error) {
 		r.template.Dir = cmp.Or(r.template.Dir, payload.name("cwd"))
 		r.template.Origin.Model = payload.name("model")
 	case kind == "event_msg":
-		return r.identified(append(r.confirmed(payload), r.readStep(m, payload.object("item"))...)), nil
+		return r.identified(append(r.confirmed(payload), r.readStep(m, payload)...)), nil
 	case kind == "compacted":
 		return r.identified(r.readSummary(m, payload.text("message"))), nil
 	case kind == "response_item":
@@ -143,9 +145,12 @@ func (r *codexReader) readItem(m Message, item object) ([]Message, error) {
 	case kind == "reasoning":
 		return r.identified(codexReasoning(m, item)), nil
 	case strings.HasSuffix(kind, "_call"):
+		r.script, r.command = item.name("call_id"), soleCommand(item.text("input"))
 		return r.identified(m.saying(store.RoleAssistant, codexCall(item))), nil
 	case strings.HasSuffix(kind, "_call_output"):
-		return r.identified([]Message{r.withoutStepOutputs(codexResult(m, item))}), nil
+		result := codexResult(m, item)
+		step := r.unrecordedStep(m, result)
+		return r.identified(append(step, r.withoutStepOutputs(result))), nil
 	}
 	// Messages of other roles are the host's instructions.
 	return nil, nil
