@@ -146,6 +146,15 @@ func (c Call) isReplacement() bool {
 
 func (c Call) isWrite() bool { return c.Argument("content", "file_text") != "" }
 
+// folder returns where a command is to run, if its call says so, as those of Codex, Gemini CLI and OpenClaw can.
+func (c Call) folder() string {
+	folder := path.Clean(c.Argument("workdir", "dir_path", "directory"))
+	if folder == "." || strings.Contains(folder, `\`) {
+		return "" // Windows' paths cannot be joined as these are
+	}
+	return folder
+}
+
 var changeOfFolder = lazy.Compile(`^cd \S+(?: &&|;|\n)\s*`)
 
 // BareCommand returns the command without the cd that leads up to it.

@@ -14,7 +14,7 @@ func (r *reader) addCommand(call Call, result message.Passage) {
 	if isPending(result) {
 		return
 	}
-	steps := stepsOf(call.Command)
+	steps := stepsOf(call.Command, call.folder())
 	if strings.HasPrefix(result.Text, "Exit code unknown") {
 		// Import says so of a command in a script of Codex's. Only what the output shows is sure.
 		for i := range steps {

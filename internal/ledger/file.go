@@ -32,7 +32,7 @@ type File struct {
 }
 
 func (r *reader) addEdits(call Call, result message.Passage) {
-	files := patchedFiles(call.patch())
+	files := patchedFiles(call.patch(), call.folder())
 	switch {
 	case files != nil:
 	case call.isReplacement(), strings.Contains(result.Text, "has been updated"), strings.Contains(result.Text, "overwrote"):
@@ -68,10 +68,11 @@ func (c Call) patch() string {
 	return patch
 }
 
-func patchedFiles(patch string) (files []File) {
+func patchedFiles(patch, folder string) (files []File) {
 	changes := map[string]Change{"*** Add File": Created, "*** Update File": Changed, "*** Delete File": Deleted}
 	for line := range strings.SplitSeq(patch, "\n") {
 		header, name, _ := strings.Cut(line, ": ")
+		name = resolve(folder, name)
 		switch {
 		case changes[header] != "":
 			files = append(files, File{Path: name, Change: changes[header]})

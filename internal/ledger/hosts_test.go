@@ -48,6 +48,13 @@ func TestTheWorkOfOtherHosts(t *testing.T) {
 				Call("exec_command", `{"cmd":"pytest"}`, "Exit code unknown\n3 passed in 1s"),
 			"Commits: 1a2b3c4 Sort\nLast checks: `make lint` ran with its result hidden; `pytest` passed\n",
 		},
+		"a pass in one folder clears no failure in another": {
+			new(talk).Call("run_shell_command", `{"command":"rm a.js","dir_path":"web/"}`, "").
+				Call("shell", `{"command":["apply_patch","*** Begin Patch\n*** Add File: b.js\n"],"workdir":"api"}`, "Success.").
+				Fail("exec_command", `{"cmd":"npm test","workdir":"/shop/web"}`, "Exit code 1\n2 failing").
+				Call("exec_command", `{"cmd":"npm test","workdir":"/shop/api"}`, "9 passing"),
+			"Files created: api/b.js\nFiles deleted: web/a.js\nLast checks: `npm test` in web failed (2 failing); `npm test` in api passed\n",
+		},
 		"a patch through the shell, and none in a script": {
 			new(talk).Call("shell", `{"command":["apply_patch","*** Begin Patch\n*** Add File: a.rs\n+x\n*** End Patch"]}`, "Success.").
 				Call("exec", `{"input":"if (0) patch('*** Begin Patch\n*** Add File: b.rs\n')"}`, "Script completed"),

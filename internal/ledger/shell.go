@@ -21,7 +21,7 @@ type step struct {
 	isFilter, decides bool
 	// isInDoubt is set if it may not have run or ended: it follows ||, or was put in the background.
 	isInDoubt bool
-	// folder is where a cd before it, or its own -C, has led, or "".
+	// folder is where its call, a cd before it or its own -C has led, or "".
 	folder string
 }
 
@@ -43,8 +43,8 @@ func commandLine(command string) string {
 // A parser is large, and can be used again.
 var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
-// stepsOf returns the simple commands of a line, or none if it is no valid shell.
-func stepsOf(command string) []step {
+// stepsOf returns the simple commands of a line that starts in a folder, or none if it is no valid shell.
+func stepsOf(command, folder string) []step {
 	// The parser recurses, so its memory grows with what it is given.
 	const longest = 100_000
 	if len(command) > longest {
@@ -56,7 +56,7 @@ func stepsOf(command string) []step {
 	if err != nil {
 		return nil
 	}
-	s := script{text: command}
+	s := script{text: command, folder: folder}
 	s.addAll(file.Stmts, step{decides: true})
 	return s.steps
 }
@@ -190,7 +190,7 @@ func (c Call) ReadsFiles() bool {
 
 // PrintsFiles reports whether a shell command does no more than show or search files.
 func (c Call) PrintsFiles() bool {
-	steps := stepsOf(c.Command)
+	steps := stepsOf(c.Command, "")
 	return onlyLook(steps) && !slices.ContainsFunc(steps, func(s step) bool { return s.changes() != nil })
 }
 
