@@ -358,3 +358,20 @@ func TestAGreetingIsNoGoalAndAScratchFileNoWork(t *testing.T) {
 	wantInOrder(t, got, "first request: Mend the cart.", "/srv/other/stock.go", "changed: cart.go")
 	wantNone(t, got, "cart.md")
 }
+
+func TestABriefingTellsHowASlowCommandEnded(t *testing.T) {
+	const test, poll, runs = `{"cmd":"pytest"}`, `{"session_id":7}`, "Process running with session ID 7\nOutput:\n"
+	start := slices.Concat(call("exec_command", test, runs), call("write_stdin", poll, runs))
+	end := slices.Concat(call("write_stdin", poll, runs+"FAILED test_cart.py"), call("write_stdin", poll, "Exit code 1"))
+	for _, isIndexedMeanwhile := range []bool{false, true} {
+		h := newHome(t)
+		h.session("s", "main", user("Mend the cart."), call("exec_command", test, "3 passed"))
+		h.tend()
+		h.session("s", "main", start)
+		if isIndexedMeanwhile {
+			h.tend()
+		}
+		h.session("s", "main", end)
+		wantInOrder(t, h.brief("main", Request{}), "Last checks: `pytest` failed (FAILED test_cart.py)")
+	}
+}

@@ -58,7 +58,7 @@ type visit struct {
 	Rules, Withdrawals, Vetoes []source
 	// LastSaid is the user's last message, or 0.
 	LastSaid int64
-	// Awaited are the calls whose results are still to come.
+	// Awaited are the calls whose results are still to come, and the starts of commands that still run.
 	Awaited []int64
 	// followsGap is set if its first messages may not have been read.
 	followsGap bool

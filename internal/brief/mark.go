@@ -26,7 +26,9 @@ func (v *visit) mark(passages []message.Passage) {
 	}
 	for _, result := range resultsIn(entries.Work) {
 		v.Work = append(v.Work, source{Call: callOf[result], Message: result}.ids()...)
+		v.Work = append(v.Work, entries.Before(result)...)
 	}
+	v.Awaited = newest(inOrder(v.Awaited, entries.Running()), mostAwaited)
 	v.Talk = newest(inOrder(v.Talk), mostTalk)
 	v.BeforeCalls = newest(inOrder(v.BeforeCalls), mostTalk)
 	v.Work = newest(inOrder(v.Work), mostWork)
@@ -76,7 +78,6 @@ func (v *visit) markTurns(passages []message.Passage) map[int64]int64 {
 	for _, call := range open {
 		v.Awaited = append(v.Awaited, call.MessageID)
 	}
-	v.Awaited = newest(inOrder(v.Awaited), mostAwaited)
 	return callOf
 }
 

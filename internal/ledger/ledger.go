@@ -14,6 +14,10 @@ import (
 type Ledger struct {
 	Statements []Statement
 	Work
+
+	// running are the commands that have not ended, by the host's numbers. ended has the messages of other slow ones, by their last.
+	running map[string]running
+	ended   map[int64][]int64
 }
 
 // Work is what the agent did, as it stood at the end of the stretch.
@@ -47,7 +51,7 @@ func OriginOf(p message.Passage) Origin { return Origin{p.MessageID, p.Session, 
 
 // Of reads passages, in which secrets must be masked already. A call counts only with its result.
 func Of(passages []message.Passage) *Ledger {
-	r := reader{Ledger: new(Ledger), calls: map[string]Call{}, running: map[string]running{}}
+	r := reader{Ledger: &Ledger{running: map[string]running{}, ended: map[int64][]int64{}}, calls: map[string]Call{}}
 	for i, p := range passages {
 		r.index = i
 		r.read(p)
@@ -96,8 +100,6 @@ type reader struct {
 	index int
 	// calls await their results, by id. Calls without ids are answered in turn.
 	calls map[string]Call
-	// running are the commands that have not ended, by the host's numbers.
-	running map[string]running
 	// lastReply is what the assistant said last, unless the user has spoken or a call was made since.
 	lastReply message.Passage
 	// hasResponded is set if the assistant has said or done anything since the user spoke.

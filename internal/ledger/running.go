@@ -19,6 +19,8 @@ var (
 type running struct {
 	call   Call
 	output string
+	// messages are those of its start, and of the polls that gave some of that output.
+	messages []int64
 }
 
 func (c Call) isPoll() bool { return c.Name == "write_stdin" || c.Name == "process" }
@@ -40,7 +42,7 @@ func runningAs(result message.Passage) string {
 // addCommandOrWait keeps a command that has not ended for addPoll.
 func (r *reader) addCommandOrWait(call Call, result message.Passage) {
 	if number := runningAs(result); number != "" {
-		r.running[number] = running{call, result.Text}
+		r.running[number] = running{call, result.Text, []int64{call.MessageID, result.MessageID}}
 		return
 	}
 	r.addCommand(call, result)
@@ -57,11 +59,26 @@ func (r *reader) addPoll(poll Call, result message.Passage) {
 		return
 	}
 	command.output += "\n" + result.Text
+	if !strings.HasSuffix(result.Text, "\nOutput:") {
+		command.messages = append(command.messages, poll.MessageID, result.MessageID)
+	}
 	r.running[number] = command
 	if !hasEnded {
 		return
 	}
 	delete(r.running, number)
+	r.ended[result.MessageID] = command.messages
 	result.Text = stillRunning().ReplaceAllString(command.output, "")
 	r.addCommand(command.call, result)
+}
+
+// Before returns the messages that must be read with a result, if that is the end of a slow command.
+func (l *Ledger) Before(result int64) []int64 { return l.ended[result] }
+
+// Running returns the messages with which the commands started that have not ended, in no order.
+func (l *Ledger) Running() (messages []int64) {
+	for _, command := range l.running {
+		messages = append(messages, command.messages[:2]...)
+	}
+	return messages
 }
