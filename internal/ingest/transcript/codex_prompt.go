@@ -9,12 +9,8 @@ import (
 	"lcmd/store"
 )
 
-const (
-	// An editor puts what it knows before this heading, and the user's words after it.
-	codexRequestHeading = "## My request for Codex:"
-	// codexInit starts the prompt that Codex sends for /init.
-	codexInit = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n"
-)
+// codexInit starts the prompt that Codex sends for /init.
+const codexInit = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n"
 
 var (
 	// codexNotices are how the texts start that Codex sends as the user's, and without tags.
@@ -22,6 +18,8 @@ var (
 		"# AGENTS.md instructions", "Warning: apply_patch was requested via ",
 		"Warning: The maximum number of unified exec processes", "Warning: Your account was flagged for ",
 	}
+	// An editor puts what it knows under headings or in tags, and the user's words under a last heading.
+	codexRequest  = lazy.Compile(`(?s)^([#<].*?)\n## My request(?: for Codex)?:`)
 	codexTag      = lazy.Compile(`^<(skill|[a-z]+(?:_[a-z]+)+)[ >]`)
 	codexImageTag = lazy.Compile(`^(?:<image(?: name=.*)?>|</image>)$`)
 	codexDir      = lazy.Compile(`(?s)^<environment_context>.*?(?:<cwd>|Current working directory: )([^<\n]+)`)
@@ -39,16 +37,16 @@ func (r *codexReader) readPrompt(m Message, item object) (messages []Message) {
 		part++
 		o := objectOf(value)
 		text := strings.TrimSpace(o.text("text"))
-		context, request, isFromEditor := strings.Cut(text, "\n"+codexRequestHeading)
+		preface := codexRequest().FindStringSubmatch(text)
 		switch {
 		case codexImageTag().MatchString(text):
 		case isCodexText(text), text != "" && isCodexKind(kinds.Get(strconv.Itoa(part)).Str):
 			messages = append(messages, r.readHostText(m, text)...)
 		case strings.HasPrefix(text, codexInit):
 			prompt.Blocks = append(prompt.Blocks, expansionBlocks("init", "", text)...)
-		case isFromEditor && strings.HasPrefix(context, "# "):
-			messages = append(messages, m.relaying(context)...)
-			prompt.Blocks = append(prompt.Blocks, TextBlock(strings.TrimSpace(request)))
+		case preface != nil:
+			messages = append(messages, m.relaying(preface[1])...)
+			prompt.Blocks = append(prompt.Blocks, TextBlock(strings.TrimSpace(text[len(preface[0]):])))
 		default:
 			prompt.add(content, value, o)
 		}
