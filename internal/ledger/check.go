@@ -64,6 +64,10 @@ func (s step) checkName() (name string, rest []string) {
 	if s.isScript() && len(s.words) > 1 && strings.HasPrefix(s.words[1], "-") {
 		operands = operands[:1] // what follows a script's option is its value
 	}
+	// Python runs a module wherever it stands, as after "conda run -n env".
+	if at := slices.Index(s.words, "-m"); at > 1 && strings.HasPrefix(path.Base(s.words[at-1]), "python") && !slices.Contains(otherWords, operands[0]) {
+		operands = step{words: s.words[at-1:]}.operands()
+	}
 	for i, word := range operands[:min(len(operands), reach)] {
 		stem := word
 		if end := strings.IndexAny(word, ":-"); end > 0 {

@@ -55,6 +55,10 @@ func TestTheWorkOfOtherHosts(t *testing.T) {
 				Call("exec_command", `{"cmd":"npm test","workdir":"/shop/api"}`, "9 passing"),
 			"Files created: api/b.js\nFiles deleted: web/a.js\nLast checks: `npm test` in web failed (2 failing); `npm test` in api passed\n",
 		},
+		"a module of Python's behind another program": {
+			new(talk).Call("exec_command", `{"cmd":"conda run -n shop env A=1 python -m unittest"}`, "OK"),
+			"Last checks: `conda run -n shop env A=1 python -m unittest` passed\n",
+		},
 		"a patch through the shell, and none in a script": {
 			new(talk).Call("shell", `{"command":["apply_patch","*** Begin Patch\n*** Add File: a.rs\n+x\n*** End Patch"]}`, "Success.").
 				Call("exec", `{"input":"if (0) patch('*** Begin Patch\n*** Add File: b.rs\n')"}`, "Script completed"),
