@@ -53,7 +53,8 @@ func TestTheWorkOfOtherHosts(t *testing.T) {
 				Call("shell", `{"command":["apply_patch","*** Begin Patch\n*** Add File: b.js\n"],"workdir":"api"}`, "Success.").
 				Fail("exec_command", `{"cmd":"npm test","workdir":"/shop/web"}`, "Exit code 1\n2 failing").
 				Call("exec_command", `{"cmd":"npm test","workdir":"/shop/api"}`, "9 passing"),
-			"Files created: api/b.js\nFiles deleted: web/a.js\nLast checks: `npm test` in web failed (2 failing); `npm test` in api passed\n",
+			"Files created: api/b.js\nFiles deleted: web/a.js\n" +
+				"Last checks: `npm test` in web failed (2 failing); `npm test` in api passed\n",
 		},
 		"a module of Python's behind another program": {
 			new(talk).Call("exec_command", `{"cmd":"conda run -n shop env A=1 python -m unittest"}`, "OK"),
@@ -85,5 +86,17 @@ func TestTheAnswersAndRejectionsOfOtherHosts(t *testing.T) {
 	want := []string{"Which store? Other; Use files.", "Which store? SQLite", "Which port? 8443", "exit_plan_mode Keep the cache."}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOpenClawsClockIsNotTheUsersWords(t *testing.T) {
+	const ask, now = "[cron:7 mail] Check the mail.", "\nCurrent time: Monday, March 2nd, 2026 — 8:00 AM (Europe/Oslo)"
+	for text, want := range map[string]string{
+		ask + now + "\nReturn your summary as plain text; it is sent.": ask,
+		"It says:" + now + "\nWhy?":                                    "It says:" + now + "\nWhy?",
+	} {
+		if got := Of(new(talk).User(text).Passages).Statements[0].Text; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

@@ -68,10 +68,12 @@ var (
 	commandArgs = lazy.Compile(`(?s)<command-args>(.*?)</command-args>`)
 	// A command without arguments, or a host's note of a picture.
 	saysNothing = lazy.Compile(`^(?:/[\w:.-]+|(?:\[(?:Image|attachment)[^\]]*\]\s*)+)$`)
+	// What OpenClaw puts after the prompt of a timer.
+	clock = lazy.Compile(`\nCurrent time: \w+day, [^\n]*\([\w/+-]+\)[^\n]*(?:\n+Return your summary as plain text[^\n]*)?$`)
 )
 
 func (r *reader) readTyped(p message.Passage) {
-	text := p.Text
+	text := clock().ReplaceAllString(p.Text, "")
 	if command, isShell := usersCommand(text); isShell {
 		r.calls[""] = Call{Passage: p, Use: Runs, Command: command}
 		return

@@ -13,6 +13,9 @@ const (
 	metadataName = "metadata"
 	historyName  = "earlier in the chat"
 	summaryName  = "compaction summary"
+	externalName = "external content"
+	// mediaHint starts the line that OpenClaw puts after the names of attached files.
+	mediaHint = "To send an image back, prefer the message tool"
 )
 
 // announcements are how the messages start that a host writes whole, and without tags.
@@ -40,7 +43,7 @@ var announcements = []struct {
 		"The following is a summary of a branch that this conversation came back from:",
 		"Another language model started to solve this problem and produced a summary", "<state_snapshot>",
 	}},
-	{"external content", []string{"SECURITY NOTICE: The following content is from an EXTERNAL"}},
+	{externalName, []string{"SECURITY NOTICE: The following content is from an EXTERNAL"}},
 	{"notice", []string{
 		"[System Message]", "[System] ", "[Subagent Context]", "[OpenClaw runtime event]", "[Startup context loaded by runtime]",
 		"OpenClaw runtime context (internal):", "OpenClaw runtime context for the immediately preceding user message.",
@@ -86,10 +89,12 @@ func noticeAt(text string, isFirst bool) (Span, bool) {
 		return Span{Kind: User, Name: historyName, End: contextLength(text)}, true
 	case isContextHeading(trimmed):
 		return Span{Kind: Host, Name: metadataName, End: contextLength(text)}, true
+	case strings.HasPrefix(line, mediaHint):
+		return Span{Kind: Host, Name: "notice", End: len(line)}, true
 	case !isFirst:
 		return Span{}, false
 	case strings.HasPrefix(line, "System") && systemEvent().MatchString(line):
-		return Span{Kind: Host, Name: "event", End: paragraphLength(text)}, true
+		return Span{Kind: Host, Name: "event", End: eventLength(text)}, true
 	case trimmed == "[Bootstrap pending]":
 		return Span{Kind: Host, Name: "notice", End: prefaceLength(text)}, true
 	case startsWithAny(line, remarks):
@@ -101,12 +106,41 @@ func noticeAt(text string, isFirst bool) (Span, bool) {
 	case isPoll(text):
 		return Span{Kind: Host, Name: heartbeatName, End: len(text)}, true
 	}
-	for _, a := range announcements {
-		if startsWithAny(line, a.starts) {
-			return Span{Kind: Host, Name: a.name, End: len(text)}, true
-		}
+	if name := announcementIn(line); name != "" {
+		return Span{Kind: Host, Name: name, End: len(text)}, true
 	}
 	return Span{}, false
+}
+
+// announcementIn returns the name of the announcement that a line starts, or "".
+func announcementIn(line string) string {
+	// OpenClaw puts this heading above what a webhook brought.
+	if strings.HasPrefix(line, "Task: ") && strings.Contains(line, " | Job ID: ") && strings.Contains(line, " | Received: ") {
+		return externalName
+	}
+	for _, a := range announcements {
+		if startsWithAny(line, a.starts) {
+			return a.name
+		}
+	}
+	return ""
+}
+
+// eventLength measures an event that OpenClaw has put before a prompt. Older releases marked only its first line, so it
+// lasts until a prompt's metadata or a timer's prompt. With neither, only its first paragraph is surely no person's.
+func eventLength(text string) int {
+	const longest = 20_000
+	text = text[:min(len(text), longest+paragraphLength(text))]
+	isByTimer := strings.Contains(text, "\nCurrent time: ")
+	for at := paragraphLength(text); at < len(text); {
+		line := lineAt(text, at)
+		isMetadata := strings.HasPrefix(line, "Conversation info") && isContextHeading(strings.TrimSpace(line))
+		if isMetadata || isByTimer && (announcementIn(line) != "" || isPoll(text[at:])) {
+			return at
+		}
+		at += len(line)
+	}
+	return paragraphLength(text)
 }
 
 // isReferenceToHostText recognizes what import leaves of a host's text that was large enough to go to a file.
