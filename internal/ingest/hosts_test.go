@@ -324,7 +324,7 @@ func TestACommandThatWasStoppedHasNotWorked(t *testing.T) {
 		fmt.Sprintf(old, "0", "0"):                     "tool: cc",
 		blocked:                                        "tool failed: " + blocked,
 
-		"<tool_output_masked>\nOutput: cc\nExit Code: 2\n\nOutput too large. See a.txt\n</tool_output_masked>": "tool failed: Exit code 2\ncc",
+		"<tool_output_masked>\nOutput: cc\nExit Code: 2\n\nOutput too large.\n</tool_output_masked>": "tool failed: Exit code 2\ncc",
 	} {
 		call := geminiCall + `"status":"success","result":[{"functionResponse":{"response":{"output":` + quoted(output) + `}}}]}]`
 		b := newBench(t, "1.0")

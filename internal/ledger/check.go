@@ -60,14 +60,7 @@ func (s step) checkName() (name string, rest []string) {
 	if !s.works() || s.onlyPretends() {
 		return "", nil
 	}
-	operands := s.operands()
-	if s.isScript() && len(s.words) > 1 && strings.HasPrefix(s.words[1], "-") {
-		operands = operands[:1] // what follows a script's option is its value
-	}
-	// Python runs a module wherever it stands, as after "conda run -n env".
-	if at := slices.Index(s.words, "-m"); at > 1 && strings.HasPrefix(path.Base(s.words[at-1]), "python") && !slices.Contains(otherWords, operands[0]) {
-		operands = step{words: s.words[at-1:]}.operands()
-	}
+	operands := s.namingOperands()
 	for i, word := range operands[:min(len(operands), reach)] {
 		stem := word
 		if end := strings.IndexAny(word, ":-"); end > 0 {
@@ -85,6 +78,19 @@ func (s step) checkName() (name string, rest []string) {
 		}
 	}
 	return "", nil
+}
+
+// namingOperands returns the operands among which the name of a check may stand.
+func (s step) namingOperands() []string {
+	operands := s.operands()
+	module := slices.Index(s.words, "-m")
+	switch {
+	case s.isScript() && len(s.words) > 1 && strings.HasPrefix(s.words[1], "-"):
+		return operands[:1] // what follows a script's option is its value
+	case module > 1 && strings.HasPrefix(path.Base(s.words[module-1]), "python") && !slices.Contains(otherWords, operands[0]):
+		return step{words: s.words[module-1:]}.operands() // as after "conda run -n env"
+	}
+	return operands
 }
 
 func (s step) isScript() bool { return path.Ext(s.program()) == ".sh" }

@@ -73,7 +73,8 @@ func soleCommand(script string) string {
 // Most scripts print only the output, so that the exit status is lost.
 func (r *codexReader) unrecordedStep(m, ofScript Message) []Message {
 	const headingAndOutput = 2
-	if r.command == "" || ofScript.CallID != r.script || r.stepOutputs != nil || ofScript.Failed || len(ofScript.Blocks) != headingAndOutput {
+	if r.command == "" || ofScript.CallID != r.script || r.stepOutputs != nil ||
+		ofScript.Failed || len(ofScript.Blocks) != headingAndOutput {
 		return nil
 	}
 	output, status := stepOutput(ofScript.Blocks[1].Text)
