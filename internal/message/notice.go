@@ -57,6 +57,7 @@ var remarks = []string{
 	"Delivery: to send a message, use the `message` tool.", "Delivery: Final assistant text is not automatically delivered",
 	"Delivery: No visible reply is delivered automatically", "Note: The previous agent run was ",
 	"[Retry after the previous model attempt", "[OpenClaw interruption]", "[OpenClaw session new]", "[OpenClaw session reset]",
+	"[Queued messages while agent was busy]",
 }
 
 var (

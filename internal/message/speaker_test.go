@@ -39,7 +39,7 @@ func TestHostTextIsNotTheUsers(t *testing.T) {
 		"System: [2026-03-03 09:00:01 UTC] Cron: §\n\n§\n\nConversation info (untrusted metadata):\n```json\n{}\n```\n\n¶",
 		"System: [2026-03-03 09:00:01 UTC] Cron: §\n\n§\n\nA scheduled reminder has been triggered.\n\n§\nCurrent time: noon",
 		"System: [2026-03-03 09:00:01 UTC] Cron: §\n\n¶\nA scheduled reminder has been triggered.",
-		"Task: Mail | Job ID: 7 | Received: noon\n\n§",
+		"Task: Mail | Job ID: 7 | Received: noon\n\n§", "[Queued messages while agent was busy] §\n\n---\nQueued #1\n¶",
 		"[media attached: a.png]\nTo send an image back, prefer the message tool. §\n¶",
 		"[Tue 2026-03-03 09:01 UTC] [Inter-session message] isUser=false\n§\n\n§", metadata + "[System Message] §",
 		"An async command you ran earlier has completed. The command completion details are:\n\n§",

@@ -15,7 +15,7 @@ import (
 )
 
 // A change to what is indexed, or how, must raise this.
-const indexFormat = 3
+const indexFormat = 4
 
 // Index is lcmd's own index of passages and their vectors, a cache in the state folder.
 // It has a rollback journal and no write-ahead log, so what is removed from its one file is gone.
