@@ -43,6 +43,9 @@ func newBriefCommand() *cobra.Command {
 			return fmt.Errorf("%q names no one session of the project %s; `lcmd sessions` lists them", session, b.Project)
 		case b.Text == "":
 			cmd.PrintErrf("The project %s has no history yet; `lcmd import` stores its sessions.\n", display.Safe(b.Project))
+			if len(cfg.Compaction.Ignore) > 0 {
+				cmd.PrintErrln("Sessions that match LCM_IGNORE_SESSION_PATTERNS do not count.")
+			}
 			if cfg.OpenClaw.IsInstalled() && len(patterns) == 0 {
 				cmd.PrintErrln("OpenClaw's sessions belong to no project; --include 'agent:main:*' tells of them.")
 			}
