@@ -105,6 +105,18 @@ func TestARequestThatWasClearedIsNotSent(t *testing.T) {
 	expect(t, "sent", strings.Contains(fmt.Sprint(writer.requests), request), false)
 }
 
+func TestARequestOfAnotherSessionIsNotSentAsContext(t *testing.T) {
+	n := newNight(t, "0.15")
+	n.Settings.LeafChunkTokens = 5000
+	n.addLongTurn(12)
+	n.Do(`UPDATE message_parts SET session_id = 'earlier' WHERE text_content = ?`, request)
+	writer := soundModel()
+	n.run(writer)
+	sent := fmt.Sprint(writer.requests)
+	expect(t, "the finding is sent", strings.Contains(sent, finding), true)
+	expect(t, "the request is sent", strings.Contains(sent, "for context only) "+request), false)
+}
+
 func TestAStoryMayUseANameFromAnEarlierLeaf(t *testing.T) {
 	const honest, invented = "It was all for the ledgerSync job.", "It was all for the walletSync job."
 	n := newNight(t, "0.15")
