@@ -7,7 +7,8 @@ import "encoding/json"
 type Drafts interface {
 	// Answer returns a finished summary, or "".
 	Answer(key string) (string, error)
-	SaveAnswer(scope, key, text string) error
+	// SaveAnswer keeps a text, and the ids of the messages or summaries that it was written from.
+	SaveAnswer(scope, key, text string, sources ...string) error
 	// Strike records a failure, and returns in how many separate runs there has been one.
 	Strike(scope, key string) (int, error)
 	// Chunks returns the first and last message ids of the chunks last planned.

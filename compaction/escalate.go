@@ -86,7 +86,7 @@ func (t *task) save(key, text string) error {
 	if t.DryRun {
 		return nil
 	}
-	return t.fatal(t.Drafts.SaveAnswer(t.scope, key, text))
+	return t.fatal(t.Drafts.SaveAnswer(t.scope, key, text, t.sources...))
 }
 
 // quote stands in for the model's story of passages. The ledger is added to the whole story afterwards.
@@ -102,7 +102,7 @@ func (t *task) ask(
 	target := min(want.target, t.limits.replyTokens/2)
 	system := t.limits.systemPrompt(depth)
 	for _, order := range orders(target) {
-		request := model.Request{System: system, User: userPrompt(source, order), MaxTokens: 2 * target, Scope: t.scope}
+		request := model.Request{System: system, User: userPrompt(source, order), MaxTokens: 2 * target, Scope: t.scope, Sources: t.sources}
 		if t.DryRun {
 			// Text of the target's size stands in, so that the calls above this one can be counted too.
 			t.count(model.Usage{Cost: model.Cost{Calls: 1, PromptTokens: request.Tokens(), ReplyTokens: target}})

@@ -1,7 +1,9 @@
 package compaction
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
 
 	"lcmd/store"
 )
@@ -12,3 +14,20 @@ func Scope(database string, conversation int64) string {
 }
 
 func (r *run) scope(c store.Conversation) string { return Scope(r.Store.Path(), c.ID) }
+
+// sourceIDs is how the drafts name the sources of an answer.
+func sourceIDs(sources []store.Ref) []string {
+	ids := make([]string, len(sources))
+	for i, source := range sources {
+		ids[i] = cmp.Or(source.SummaryID, strconv.FormatInt(source.MessageID, 10))
+	}
+	return ids
+}
+
+// Source returns the message or summary that the drafts name by an id.
+func Source(id string) store.Ref {
+	if message, err := strconv.ParseInt(id, 10, 64); err == nil {
+		return store.Ref{MessageID: message}
+	}
+	return store.Ref{SummaryID: id}
+}

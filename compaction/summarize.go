@@ -34,6 +34,8 @@ var errSourceTooLong = errors.New("the source does not fit the model's context")
 // task is the writing of one summary, which may take several calls.
 type task struct {
 	writer
+	// sources are the ids of the messages or summaries that it replaces.
+	sources []string
 	// files are the externalized files that the source names.
 	files []string
 	// notes are on the messages under the summary, whatever its depth.

@@ -68,7 +68,7 @@ func (w writer) write(ctx context.Context, n *node) result {
 	if err != nil {
 		return result{err: err}
 	}
-	t := &task{writer: w, files: res.summary.FileIDs}
+	t := &task{writer: w, sources: sourceIDs(res.summary.Sources), files: res.summary.FileIDs}
 	text, err := t.summarize(ctx, n, passages)
 	if err != nil {
 		return result{usage: t.usage, err: err}

@@ -82,6 +82,48 @@ func TestForgetNamesABatchInFlightAndStoresNoAnswerWithTheText(t *testing.T) {
 	}
 }
 
+func TestForgettingASessionKeepsTheBatchOfTheOthersAndNoAnswerOfItsOwn(t *testing.T) {
+	t.Parallel()
+	for name, isCollected := range map[string]bool{"in flight": false, "collected and unused": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			answer := func(item testkit.BatchItem) string {
+				if !strings.Contains(item.Prompt, trace) {
+					return ""
+				}
+				return "The word is " + trace + "."
+			}
+			b := newBatchTest(t, "anthropic", testkit.BatchScript{IsHeld: true, Answer: answer})
+			h := &history{machine: b.machine, transcripts: t.TempDir()}
+			project := t.TempDir()
+			for i, id := range []string{"old", "new"} {
+				messages := sample.Conversation(uint64(70+i), 50, testkit.Yesterday.AddDate(0, 0, 10*i-20))
+				if id == "old" {
+					messages[0].Text += " " + trace
+				}
+				h.write(id, testkit.Session{ID: id, Dir: project, Branch: "main"}.Transcript(0, messages))
+			}
+			b.must(exitOK, "import", h.transcripts)
+			p := b.startAndAwaitBatch()
+			testkit.Must(t, p.Process.Signal(syscall.SIGTERM))
+			p.status()
+			if isCollected {
+				b.server.Rescript(testkit.BatchScript{})
+				b.must(exitOK, "--run-now", "--session", "agent:a:0")
+			}
+			b.must(exitOK, "forget", "--yes", "--session", "old")
+			if found := b.holders(trace); found != nil {
+				t.Errorf("the text is in %v", found)
+			}
+			b.server.Rescript(testkit.BatchScript{})
+			b.run(exitOK)
+			if b.wantPaidOnce(); b.holders(trace) != nil {
+				t.Errorf("after a night the text is in %v", b.holders(trace))
+			}
+		})
+	}
+}
+
 func TestNoImportRestoresAForgottenTextIntoALostFileOfTheGateways(t *testing.T) {
 	const id, asLongAsTheMark = "file_00000000000000aa", trace + "12345"
 	h := &history{machine: newMachine(t, testkit.NewDB(t, "0.15")), transcripts: t.TempDir()}

@@ -76,6 +76,7 @@ type Change struct {
 
 	conversation store.Conversation
 	messages     []int64
+	awaitsBatch  bool
 }
 
 // order is one of the two kinds of things to forget.
@@ -210,7 +211,7 @@ func (c *Change) refuse(why string) {
 	c.IsLeft = true
 }
 
-// prepare records what must outlast a kill, and drops what could bring the old text back, such as the answers that a batch will give.
+// prepare records what must outlast a kill.
 func (w work) prepare(ctx context.Context, e erasure) error {
 	origins, err := w.db.Origins(ctx, e.Messages)
 	if err != nil {
@@ -224,9 +225,10 @@ func (w work) prepare(ctx context.Context, e erasure) error {
 		}
 		names[i] = state.MessageName{Identities: []string{o.Identity}, Entry: o.Entry, At: o.At}
 	}
-	return errors.Join(w.State.BuryMessages(names), w.State.NoteErasure(w.db.Path(), e), w.dropWork(w.db.Path(), e.Conversation))
+	return errors.Join(w.State.BuryMessages(names), w.State.NoteErasure(w.db.Path(), e))
 }
 
+// dropWork drops what could bring an old text back, such as the answers that a batch will give.
 func (f Forgetter) dropWork(database string, conversation int64) error {
 	return f.State.DropWork(database, conversation, compaction.Scope(database, conversation))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"lcmd/compaction"
 	"lcmd/internal/sessionkey"
 	"lcmd/internal/text/redact"
 	"lcmd/store"
@@ -191,10 +192,24 @@ func (o sessionOrder) change(ctx context.Context, w work, c *Change, seen store.
 	if err := w.prepare(ctx, erasure{Conversation: c.ID, Messages: removal.Messages, Others: others, Whole: c.Whole}); err != nil {
 		return err
 	}
+	if err := w.dropWorkOn(c, removal); err != nil {
+		return err
+	}
 	if err := w.removeFiles(ctx, removal.Files); err != nil {
 		return err
 	}
 	return w.db.Remove(ctx, seen, removal)
+}
+
+// dropWorkOn keeps the paid work on what stays. Retention may take a session each night, while a batch takes a day.
+func (w work) dropWorkOn(c *Change, removal *repair.Removal) error {
+	if removal.IsWhole {
+		return w.dropWork(w.db.Path(), c.ID)
+	}
+	scope, spares := compaction.Scope(w.db.Path(), c.ID), removal.Spares()
+	err := w.State.DropAnswers(w.db.Path(), c.ID, scope, func(id string) bool { return spares(compaction.Source(id)) })
+	c.awaitsBatch = w.State.AwaitsBatch(scope)
+	return err
 }
 
 func (sessionOrder) end(context.Context, work) error { return nil }
@@ -236,12 +251,13 @@ func (o sessionOrder) isNamedIn(text string) bool {
 }
 
 // ToRebuild returns the names of the conversations that have lost summaries, and have messages left to write them from.
+// It leaves out those that wait for a batch, which may take a day.
 func (p *Plan) ToRebuild() (names []string) {
 	if _, isText := p.order.(textOrder); isText {
 		return nil
 	}
 	for _, c := range p.Conversations {
-		if !c.IsLeft && !c.Whole && c.Summaries > 0 {
+		if !c.IsLeft && !c.Whole && c.Summaries > 0 && !c.awaitsBatch {
 			names = append(names, c.Session)
 		}
 	}

@@ -158,7 +158,7 @@ func (o textOrder) change(ctx context.Context, w work, c *Change, seen store.Pre
 		return err
 	}
 	e := erasure{IsText: true, Conversation: c.ID, Messages: marked, Others: slices.Concat(found.Summaries, found.fileIDs())}
-	if err := w.prepare(ctx, e); err != nil {
+	if err := errors.Join(w.prepare(ctx, e), w.dropWork(w.db.Path(), c.ID)); err != nil {
 		return err
 	}
 	if err := w.db.Redact(ctx, seen, found.Redaction); err != nil {

@@ -46,6 +46,8 @@ type Request struct {
 	Unrelated bool
 	// Scope names the work that it belongs to. An answer that is kept for later is dropped with that work.
 	Scope string
+	// Sources name all that its answer may quote. Such an answer is also dropped with any of them.
+	Sources []string
 }
 
 // Tokens is the likely size of the prompt.

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"lcmd/internal/model"
 )
@@ -15,6 +16,12 @@ const batchesFormat = 3
 func (s *State) HasBatches() bool {
 	name, _ := s.get(`SELECT name FROM batches UNION ALL SELECT batch FROM batched LIMIT 1`)
 	return name != ""
+}
+
+// AwaitsBatch reports whether a scope has a request in a batch that is not collected. A state that cannot be read has none.
+func (s *State) AwaitsBatch(scope string) bool {
+	key, _ := s.get(`SELECT key FROM batched WHERE text IS NULL AND `+inScope+` LIMIT 1`, scope)
+	return key != ""
 }
 
 // Batches returns those that a provider may still hold, the oldest first.
@@ -30,7 +37,9 @@ func (s *State) Batches() (batches []model.Batch, err error) {
 func (s *State) SaveBatch(b model.Batch, requests map[string]model.Request) error {
 	return s.inTx(func(tx *sql.Tx) error {
 		for key, request := range requests {
-			if _, err := tx.Exec(`REPLACE INTO batched (key, scope, batch) VALUES (?, ?, ?)`, key, request.Scope, b.Name); err != nil {
+			_, err := tx.Exec(`REPLACE INTO batched (key, scope, sources, batch) VALUES (?, ?, ?, ?)`,
+				key, request.Scope, strings.Join(request.Sources, " "), b.Name)
+			if err != nil {
 				return err
 			}
 		}
@@ -48,7 +57,7 @@ func saveBatch(tx *sql.Tx, b model.Batch) error {
 
 const dropUnanswered = `DELETE FROM batched WHERE batch = ? AND text IS NULL`
 
-// SaveReplies keeps the replies of a batch that has ended, but for those whose scope has been forgotten since.
+// SaveReplies keeps the replies of a batch that has ended, but for those whose sources have been forgotten since.
 func (s *State) SaveReplies(b model.Batch, replies map[string]model.Reply) error {
 	return s.inTx(func(tx *sql.Tx) error {
 		for key, r := range replies {

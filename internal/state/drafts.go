@@ -1,6 +1,9 @@
 package state
 
-import "database/sql"
+import (
+	"database/sql"
+	"strings"
+)
 
 // The tables that keep work in progress from one run to the next.
 var workTables = []string{"answers", "strikes", "chunks", "batched"}
@@ -23,8 +26,9 @@ func (s *State) Answer(key string) (string, error) {
 }
 
 // SaveAnswer keeps a finished answer until its scope is forgotten.
-func (s *State) SaveAnswer(scope, key, text string) error {
-	return s.exec(`REPLACE INTO answers (key, scope, text) VALUES (?, ?, ?)`, key, scope, text)
+// Its sources name all that it may quote; see DropAnswers.
+func (s *State) SaveAnswer(scope, key, text string, sources ...string) error {
+	return s.exec(`REPLACE INTO answers (key, scope, text, sources) VALUES (?, ?, ?, ?)`, key, scope, text, strings.Join(sources, " "))
 }
 
 // Strike records a failure under key, and returns in how many runs there has been one.

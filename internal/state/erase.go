@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"lcmd/internal/sqlite"
 )
@@ -38,19 +40,52 @@ func (s *State) DropErasures(database string) error {
 	return s.exec(`DELETE FROM erasures WHERE database = ?`, database)
 }
 
+// inScope selects the rows of scope ?1. A scope may have words before it, which name a kind of work.
+const inScope = `(scope = ?1 OR substr(scope, -length(?1) - 1) = ' ' || ?1)`
+
 // DropWork drops all that was kept of the work on a conversation: undo records, and the answers of its scope.
-// A scope may have words before it, which name a kind of work.
 func (s *State) DropWork(database string, conversation int64, scope string) error {
 	return s.inTx(func(tx *sql.Tx) error {
-		for _, table := range append(workTables, "originals") {
-			_, err := tx.Exec(`DELETE FROM `+table+` WHERE scope = ?1 OR substr(scope, -length(?1) - 1) = ' ' || ?1`, scope)
+		for _, table := range workTables {
+			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE `+inScope, scope); err != nil {
+				return err
+			}
+		}
+		return dropUndo(tx, database, conversation, scope)
+	})
+}
+
+// DropAnswers is DropWork for a conversation that loses only a part. It spares the answers,
+// saved or still to come, whose sources all stay, and what it takes to ask for them again.
+func (s *State) DropAnswers(database string, conversation int64, scope string, stays func(source string) bool) error {
+	goes := func(source string) bool { return !stays(source) }
+	return s.inTx(func(tx *sql.Tx) error {
+		for _, table := range []string{"answers", "batched"} {
+			var key string
+			var sources sql.NullString // an older format has not recorded them
+			var keys []string
+			err := sqlite.Each(tx, `SELECT key, sources FROM `+table+` WHERE `+inScope, []any{scope}, []any{&key, &sources}, func() {
+				if !sources.Valid || slices.ContainsFunc(strings.Fields(sources.String), goes) {
+					keys = append(keys, key)
+				}
+			})
+			for i := 0; err == nil && i < len(keys); i++ {
+				_, err = tx.Exec(`DELETE FROM `+table+` WHERE key = ?`, keys[i])
+			}
 			if err != nil {
 				return err
 			}
 		}
-		_, err := tx.Exec(`DELETE FROM edits WHERE database = ? AND conversation = ?`, database, conversation)
-		return err
+		return dropUndo(tx, database, conversation, scope)
 	})
+}
+
+func dropUndo(tx *sql.Tx, database string, conversation int64, scope string) error {
+	if _, err := tx.Exec(`DELETE FROM originals WHERE `+inScope, scope); err != nil {
+		return err
+	}
+	_, err := tx.Exec(`DELETE FROM edits WHERE database = ? AND conversation = ?`, database, conversation)
+	return err
 }
 
 // DropMarks removes all marks from a conversation that is gone.

@@ -41,11 +41,12 @@ var migrations = []string{
 		PRIMARY KEY (mark, database, conversation))`,
 
 	`ALTER TABLE marks ADD COLUMN created_at TEXT NOT NULL DEFAULT '';
+	ALTER TABLE answers ADD COLUMN sources TEXT;
 	CREATE TABLE exams (model TEXT NOT NULL, version TEXT NOT NULL, passed TEXT NOT NULL, PRIMARY KEY (model, version));
 	CREATE TABLE tombstones (name BLOB PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;
 	CREATE TABLE erasures (database TEXT NOT NULL, record TEXT NOT NULL);
 	CREATE TABLE batches (name TEXT PRIMARY KEY, record TEXT NOT NULL, saved_at INTEGER NOT NULL DEFAULT (unixepoch()));
-	CREATE TABLE batched (key TEXT PRIMARY KEY, scope TEXT NOT NULL, batch TEXT NOT NULL,
+	CREATE TABLE batched (key TEXT PRIMARY KEY, scope TEXT NOT NULL, sources TEXT NOT NULL, batch TEXT NOT NULL,
 		text TEXT, cut_off INTEGER NOT NULL DEFAULT 0, failure TEXT NOT NULL DEFAULT '', saved_at INTEGER NOT NULL DEFAULT (unixepoch()));
 	CREATE INDEX batched_by_scope ON batched (scope)`,
 }

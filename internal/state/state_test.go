@@ -47,6 +47,21 @@ func TestWorkOutlivesARunUntilItIsForgotten(t *testing.T) {
 	}))
 }
 
+func TestAnAnswerOutlivesARemovalOnlyIfAllItsSourcesAreKnownToStay(t *testing.T) {
+	s, err := Open(t.Context(), t.TempDir())
+	testkit.Must(t, err)
+	defer s.Close()
+	testkit.Must(t, errors.Join(
+		s.SaveAnswer("a", "stays", "text", "2", "3"), s.SaveAnswer("a", "goes", "text", "2", "1"),
+		s.SaveAnswer("repair a", "repair", "text", "1"), s.SaveAnswer("b", "other", "text", "1"), s.SaveAnswer("a", "note", "{}"),
+		s.exec(`INSERT INTO answers (key, scope, text) VALUES ('older', 'a', 'text')`)))
+	testkit.Must(t, s.DropAnswers("lcm.db", 1, "a", func(source string) bool { return source != "1" }))
+	keys, err := sqlite.Column[string](s.db, `SELECT key FROM answers ORDER BY key`)
+	if want := []string{"note", "other", "stays"}; err != nil || !slices.Equal(keys, want) {
+		t.Errorf("got %v, %v; want %v", keys, err, want)
+	}
+}
+
 func TestABatchIsOnRecordOnlyWhileItsProviderMayKeepIt(t *testing.T) {
 	s, err := Open(t.Context(), t.TempDir())
 	testkit.Must(t, err)

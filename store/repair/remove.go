@@ -22,6 +22,20 @@ type Removal struct {
 	Files        []history.File
 	// IsWhole is set if no message stays, so that the conversation goes too.
 	IsWhole bool
+
+	graph *graph
+}
+
+// Spares returns a test for the conversation's messages and summaries that stay.
+func (r *Removal) Spares() func(store.Ref) bool {
+	goes := map[store.Ref]bool{}
+	for _, id := range r.Messages {
+		goes[store.Ref{MessageID: id}] = true
+	}
+	for _, id := range r.Summaries {
+		goes[store.Ref{SummaryID: id}] = true
+	}
+	return func(ref store.Ref) bool { return r.graph.has(ref) && !goes[ref] }
 }
 
 // PlanRemoval leaves out those of the messages that the conversation does not have.
@@ -30,7 +44,7 @@ func (d *DB) PlanRemoval(ctx context.Context, conversation int64, messages []int
 	if err != nil {
 		return nil, err
 	}
-	r := &Removal{Conversation: conversation}
+	r := &Removal{Conversation: conversation, graph: g}
 	r.Messages = slices.DeleteFunc(slices.Clone(messages), func(id int64) bool { return !g.has(store.Ref{MessageID: id}) })
 	r.IsWhole = len(r.Messages) == len(g.messages)
 	r.Files, err = d.Files(ctx, nil, history.Filter{Conversations: []int64{conversation}})
