@@ -124,6 +124,21 @@ func TestForgettingASessionKeepsTheBatchOfTheOthersAndNoAnswerOfItsOwn(t *testin
 	}
 }
 
+func TestTheSearchForRulesKeepsNoIDOfAForgottenSession(t *testing.T) {
+	m := newMachine(t, testkit.NewDB(t, "1.0"))
+	workspace := filepath.Join(m.home(), ".openclaw", "workspace")
+	testkit.Must(t, os.MkdirAll(workspace, 0o700))
+	testkit.Must(t, os.WriteFile(filepath.Join(workspace, "MEMORY.md"), []byte("# Memory\n"), 0o600))
+	m.Add("agent:main:main", []sample.Message{{Role: "user", Text: "Never deploy on Fridays.", At: testkit.Yesterday}})
+	m.Do(`UPDATE conversations SET session_id = ?, active = 0`, trace)
+	m.Do(`UPDATE message_parts SET session_id = ?`, trace)
+	m.says("--run-now", exitOK, "given in chat")
+	m.must(exitOK, "forget", "--yes", "--session", trace)
+	if found := m.holders(trace); found != nil {
+		t.Errorf("the session is named in %v", found)
+	}
+}
+
 func TestNoImportRestoresAForgottenTextIntoALostFileOfTheGateways(t *testing.T) {
 	const id, asLongAsTheMark = "file_00000000000000aa", trace + "12345"
 	h := &history{machine: newMachine(t, testkit.NewDB(t, "0.15")), transcripts: t.TempDir()}

@@ -2,6 +2,7 @@ package chatrules
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -52,7 +53,11 @@ func (r *reader) isSkipped(c store.Conversation) bool {
 	return slices.ContainsFunc(r.Skip, func(p sessionkey.Pattern) bool { return p.Matches(c.Name()) })
 }
 
-func nameOf(c store.Conversation) string { return fmt.Sprintf("%d %s", c.ID, c.SessionID) }
+// nameOf is stored, and so has only a digest of the session's id, which must go if the session is forgotten.
+func nameOf(c store.Conversation) string {
+	digest := sha256.Sum256([]byte(c.SessionID))
+	return fmt.Sprintf("%d %x", c.ID, digest[:8])
+}
 
 // agentsChats takes a direct chat for the owner's if the settings name its peer.
 // If they name nobody, it does so if nobody else has written on that channel.
