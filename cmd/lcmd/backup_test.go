@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"lcmd/internal/sample"
 	"lcmd/internal/testkit"
@@ -73,4 +74,41 @@ func TestTheDoctorNamesLostAndDamagedPayloads(t *testing.T) {
 	testkit.Must(t, os.RemoveAll(filepath.Join(folder, "1")))
 	wantFailure([]string{"lcmd", "doctor"}, "file_00000000000000aa is lost", "; restore it from a backup")
 	wantFailure([]string{"lcmd", "backup", t.TempDir()}, "Copied 1 large file", "not whole")
+}
+
+func TestTheCachesFollowMessagesThatAnImportIntoABackupGivesOtherIDs(t *testing.T) {
+	t.Parallel()
+	for name, args := range map[string][]string{"a night": {"--run-now"}, "forget": {"forget", "--yes", "--session", "second"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := testkit.NewOllama(t, 8192, testkit.Sound)
+			server.Embeds(testkit.BagOfWords(8))
+			h := &history{machine: newMachine(t, testkit.NewDB(t, "1.0")), transcripts: t.TempDir()}
+			h.env = append(h.env, "LCMD_EMBEDDING_MODEL=ollama/vectors", "OLLAMA_HOST="+server.URL)
+			project, said := t.TempDir(), map[string][]sample.Message{}
+			say := func(session, text string) {
+				at := testkit.Yesterday.Add(time.Duration(h.Int(`SELECT count(*) FROM messages`)) * time.Minute)
+				said[session] = append(said[session], sample.Message{Role: "user", Text: text, At: at})
+				h.write(session, testkit.Session{ID: session, Dir: project, Branch: "main"}.Transcript(0, said[session]))
+				h.must(exitOK, "import", h.transcripts)
+			}
+			say("first", "Good morning.")
+			say("second", "The word is "+trace+".")
+			say("first", "Feed the heron.")
+			say("third", "Good night.")
+			h.must(exitOK, "--run-now")
+
+			// This is what a backup from after the first message has.
+			h.Do(`DELETE FROM context_items WHERE message_id > 1; DELETE FROM message_parts WHERE message_id > 1;
+				DELETE FROM messages WHERE message_id > 1; DELETE FROM messages_fts WHERE rowid > 1;
+				UPDATE sqlite_sequence SET seq = 1 WHERE name = 'messages'`)
+			h.must(exitOK, "import", h.transcripts)
+			h.wantRows("moved messages", h.Rows(`SELECT content FROM messages WHERE message_id = 2`), []string{"Feed the heron."})
+			h.must(exitOK, args...)
+			h.says("grep --mode full_text heron", exitOK, "Feed the")
+			if found := h.holders(trace); name == "forget" && found != nil {
+				t.Errorf("the text is in %v", found)
+			}
+		})
+	}
 }

@@ -125,6 +125,11 @@ func (r *reader) read(ctx context.Context, mark *Bookmark) (map[string]*Book, er
 			next.Noted = append(next.Noted, t.Message)
 		}
 	}
+	// If a noted message has gone, it may have another id now, as after an import into a restored backup.
+	if slices.ContainsFunc(mark.Noted, func(id int64) bool { return !slices.Contains(next.Noted, id) }) {
+		*mark = Bookmark{}
+		return r.read(ctx, mark)
+	}
 	for _, c := range r.chats {
 		next.Chats = append(next.Chats, c.name)
 	}

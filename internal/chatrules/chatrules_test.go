@@ -256,3 +256,12 @@ func TestAMessageIsReadOnce(t *testing.T) {
 	a.mark = Bookmark{}
 	a.expect("Always lock up.", fridays)
 }
+
+func TestARuleIsFoundAgainUnderAnotherID(t *testing.T) {
+	a := newAgent(t)
+	a.chat(mainKey, "Hello", fridays)
+	a.expect(fridays)
+	a.Do(`UPDATE messages SET content = iif(message_id = 1, ?, 'Hello') WHERE role = 'user'`, fridays)
+	a.Do(`DELETE FROM message_parts`)
+	a.expect(fridays)
+}

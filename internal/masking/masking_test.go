@@ -74,6 +74,10 @@ func TestFindingsAreNotBelievedOnceTheyWouldMissASecret(t *testing.T) {
 			others := said(slices.Repeat([]string{"Other."}, 700)...)
 			testkit.Must(t, h.Append(id, slices.Concat(chatter(9), said("pw: "+password), others)...))
 		},
+		"a backup is restored, and the same messages come in another order": func(h *home, _ int64) {
+			h.Do(`UPDATE messages SET content = iif(message_id = 2, ?, 'Yes.') WHERE message_id <= 3`, "password: "+password)
+			h.Do(`DELETE FROM message_parts WHERE message_id <= 3`)
+		},
 		"the file is damaged": func(h *home, id int64) {
 			testkit.Must(t, os.WriteFile(h.finder.newScan(id, 0).path, []byte(`{"rules":`), 0o600))
 		},

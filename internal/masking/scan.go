@@ -101,17 +101,19 @@ func (s *scan) searchMessages(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	named := slices.Clone(s.Messages)
+	named := s.Messages
+	s.Messages = nil
 	// What is known to name a secret is read even if other conversations have used up the budget.
 	loan := budgetForKnown - min(s.budget, budgetForKnown)
 	s.budget += loan
-	present, err := s.read(ctx, named)
+	err = s.read(ctx, named)
 	s.budget -= loan
 	if err != nil {
+		s.Messages = named
 		return err
 	}
-	if present < len(named) {
-		// A later message may name the same secret as the one that is gone.
+	if !slices.Equal(s.Messages, named) {
+		// Another message may name the same secret as one that is gone, or that an import into a backup has given another id.
 		s.findings = noFindings()
 		clear(s.values)
 		at = history.Position{}
@@ -132,7 +134,7 @@ func (s *scan) searchAfter(ctx context.Context, at history.Position) error {
 			ids = settled
 		}
 		before := s.budget
-		if _, err := s.read(ctx, ids); err != nil || len(settled) == 0 {
+		if err := s.read(ctx, ids); err != nil || len(settled) == 0 {
 			return err
 		}
 		s.fresh += before - s.budget
@@ -150,24 +152,23 @@ func (s *scan) searchAfter(ctx context.Context, at history.Position) error {
 	}
 }
 
-// read searches the given messages, and counts those that exist.
-func (s *scan) read(ctx context.Context, ids []int64) (present int, err error) {
+// read searches the given messages.
+func (s *scan) read(ctx context.Context, ids []int64) error {
 	for _, span := range history.SpansOf(ids) {
 		if s.budget < 0 {
-			return present, errOutOfBudget
+			return errOutOfBudget
 		}
 		messages, err := s.db.Scan(ctx, span, history.Filter{})
 		if err != nil {
-			return present, err
+			return err
 		}
 		for i := range messages {
 			if err := s.searchMessage(ctx, &messages[i]); err != nil {
-				return present, err
+				return err
 			}
 		}
-		present += len(messages)
 	}
-	return present, nil
+	return nil
 }
 
 // searchMessage notes a message that names a new secret, along with the one that may have asked for it.

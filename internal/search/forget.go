@@ -66,7 +66,7 @@ func (ix Index) erase(ctx context.Context, db *sql.DB, e Erased) error {
 	if e.Notes {
 		notes = nil
 	}
-	if err := ix.removeChanged(ctx, db); err != nil {
+	if err := ix.removeChanged(ctx, db, last); err != nil {
 		return err
 	}
 	held, err := ix.prune(ctx, db, append(summariesAndFiles, notes...))

@@ -89,7 +89,7 @@ func (ix Index) compare(ctx context.Context, db *sql.DB) (held holdings, err err
 	// Messages may go without harm. If there are more, the index never saw some.
 	stored, err := ix.corpus.Content.DB.CountUpTo(ctx, held.last())
 	if err == nil && stored > indexed-len(held.documents) {
-		_, held.gaps, err = ix.differences(ctx, db, held.last())
+		_, held.gaps, err = ix.differences(ctx, db, 0, held.last())
 	}
 	return held, err
 }
@@ -118,11 +118,10 @@ func (ix Index) lastAgreed(ctx context.Context, db *sql.DB) (int64, error) {
 	}
 }
 
-// differences compares every message up to last. One that has changed or moved is both stale and missing.
-func (ix Index) differences(ctx context.Context, db *sql.DB, last int64) (stale, missing []int64, err error) {
+// differences compares every message that follows after, up to last. One that has changed or moved is both stale and missing.
+func (ix Index) differences(ctx context.Context, db *sql.DB, after, last int64) (stale, missing []int64, err error) {
 	type entry struct{ conversation, stamp int64 }
-	spans, err := ix.corpus.Content.DB.Spans(ctx, history.Filter{}, 0)
-	var after int64
+	spans, err := ix.corpus.Content.DB.Spans(ctx, history.Filter{}, after)
 	for i := 0; i < len(spans) && after < last && err == nil; i++ {
 		indexed := map[int64]entry{}
 		var id int64

@@ -23,6 +23,8 @@ const (
 	// Each transaction adds this much.
 	spansPerWrite     = 16
 	documentsPerWrite = 512
+	// A night compares so many of the newest messages one by one, and the others only if something is amiss.
+	messagesCompared = 20_000
 )
 
 // never is no deadline.
@@ -62,7 +64,7 @@ func (ix Index) Tend(ctx context.Context, f history.Filter) error {
 		}
 	}
 	return ix.write(func(db *sql.DB) error {
-		if err := ix.removeChanged(ctx, db); err != nil {
+		if err := ix.removeChanged(ctx, db, messagesCompared); err != nil {
 			return err
 		}
 		return ix.update(ctx, db, never)
@@ -141,7 +143,8 @@ func (ix Index) prune(ctx context.Context, db *sql.DB, documents []document) (ho
 }
 
 // removeChanged removes the older messages that are gone or have moved, which is too slow to find out in a search.
-func (ix Index) removeChanged(ctx context.Context, db *sql.DB) error {
+// Only a look at each of the newest shows that they have changed places, as after an import into a restored backup.
+func (ix Index) removeChanged(ctx context.Context, db *sql.DB, newest int64) error {
 	last, err := ix.lastAgreed(ctx, db)
 	if err != nil {
 		return err
@@ -152,10 +155,17 @@ func (ix Index) removeChanged(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	stored, err := ix.corpus.Content.DB.SumOfConversations(ctx, last)
-	if err != nil || stored == indexed {
+	if err != nil {
 		return err
 	}
-	stale, _, err := ix.differences(ctx, db, last)
+	var after int64
+	if stored == indexed {
+		after = max(last-newest, 0)
+	}
+	stale, _, err := ix.differences(ctx, db, after, last)
+	if err == nil && after > 0 && len(stale) > 0 {
+		stale, _, err = ix.differences(ctx, db, 0, last)
+	}
 	if err != nil {
 		return err
 	}
