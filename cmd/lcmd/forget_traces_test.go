@@ -117,11 +117,34 @@ func TestForgettingASessionKeepsTheBatchOfTheOthersAndNoAnswerOfItsOwn(t *testin
 			}
 			b.server.Rescript(testkit.BatchScript{})
 			b.run(exitOK)
-			if b.wantPaidOnce(); b.holders(trace) != nil {
-				t.Errorf("after a night the text is in %v", b.holders(trace))
+			b.wantPaidOnce()
+			if found := b.holders(trace); found != nil {
+				t.Errorf("after a night the text is in %v", found)
 			}
 		})
 	}
+}
+
+func TestForgetLeavesTheRebuildingToTheRunThatCollectsABatch(t *testing.T) {
+	t.Parallel()
+	b := newBatchTest(t, "anthropic", testkit.BatchScript{})
+	project := t.TempDir()
+	importSession := func(id string, daysAgo int) {
+		messages := sample.Conversation(uint64(70+daysAgo), 50, testkit.Yesterday.AddDate(0, 0, -daysAgo))
+		b.must(exitOK, "import", writeTranscript(t, testkit.Session{ID: id, Dir: project, Branch: "main"}.Transcript(0, messages)))
+	}
+	importSession("old", 20)
+	b.run(exitOK)
+	importSession("new", 10)
+	b.server.Rescript(testkit.BatchScript{IsHeld: true})
+	p := b.startAndAwaitBatch()
+	testkit.Must(t, p.Process.Signal(syscall.SIGTERM))
+	p.status()
+	b.server.Rescript(testkit.BatchScript{})
+	b.must(exitOK, "forget", "--yes", "--session", "old")
+	b.says("status", exitOK, "in flight since")
+	b.run(exitOK)
+	b.wantPaidOnce()
 }
 
 func TestTheSearchForRulesKeepsNoIDOfAForgottenSession(t *testing.T) {
