@@ -275,6 +275,28 @@ func TestTheIndexHoldsNoTextAndFollowsTheDatabase(t *testing.T) {
 	}
 }
 
+func TestTheIndexFollowsSessionsThatComeInAnotherOrder(t *testing.T) {
+	h := newHome(t)
+	h.session("one", "main", user("Never feed the walrus twice."))
+	h.session("two", "main", user("Paint the fence."))
+	h.session("three", "main", user("Mend the gate."))
+	h.tend()
+
+	// As after an import into a restored backup, only the last message has its old id.
+	restored := newHome(t)
+	restored.count = 1
+	restored.session("two", "main", user("Paint the fence."))
+	restored.count = 0
+	restored.session("one", "main", user("Never feed the walrus twice."))
+	restored.count = 2
+	restored.session("three", "main", user("Mend the gate."))
+	want := restored.brief("main", Request{})
+	testkit.Must(t, os.Rename(loadIndex(h.opts.StateDir, h.Path).path, loadIndex(restored.opts.StateDir, restored.Path).path))
+	if got := restored.brief("main", Request{}); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
 func TestNoSecretIsTold(t *testing.T) {
 	h := newHome(t)
 	h.session("one", "main", user("Log in with Violin2048x now. <private>My illness is bad.</private> Always use Violin2048x there."),

@@ -21,7 +21,7 @@ import (
 const Folder = "briefing"
 
 // A change to what is marked, as by a new rule of the ledger, must raise this.
-const indexFormat = 5
+const indexFormat = 6
 
 // index says which messages matter to a briefing, so that it need not read the rest.
 // It holds no text: what is shown is read, and masked, as it stands in the database then.
@@ -48,6 +48,8 @@ type outline struct {
 type visit struct {
 	store.Session
 	First, Last time.Time
+	// Reached is its last message.
+	Reached history.Position
 	// Opening is its first request, or 0.
 	Opening int64
 	// Talk is what was said. Work and Plans are the calls and results of which the ledger made something.
@@ -109,12 +111,18 @@ func (r *reader) outlineOf(ctx context.Context, conversation int64) (*outline, e
 	if known == nil {
 		return new(outline), nil
 	}
-	at, err := r.content.DB.PositionOf(ctx, conversation, known.Reached.Message)
+	// An import into a restored backup may give the same ids to the sessions in another order, so the end of each is checked.
+	var ends []history.Position
+	var ids []int64
+	for _, v := range known.Visits {
+		ends, ids = append(ends, v.Reached), append(ids, v.Reached.Message)
+	}
+	endsNow, err := r.content.DB.PositionsOf(ctx, conversation, ids)
 	if err != nil {
 		return nil, err
 	}
-	count, err := r.content.DB.CountThrough(ctx, conversation, at)
-	if err != nil || at == known.Reached && count == known.Messages {
+	count, err := r.content.DB.CountThrough(ctx, conversation, known.Reached)
+	if err != nil || slices.Equal(endsNow, ends) && count == known.Messages {
 		return known, err
 	}
 	delete(r.index.Outlines, conversation)
@@ -178,6 +186,7 @@ func (r *reader) extend(ctx context.Context, o *outline, stretch history.Stretch
 	}
 	v.mark(passages)
 	v.Last = stretch.Last
+	v.Reached = reached
 	o.Reached = reached
 	o.Messages += len(ids)
 	if !o.hasGap {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"lcmd/internal/sqlite"
 	"lcmd/store/internal/conn"
 )
 
@@ -18,14 +17,21 @@ type Position struct {
 }
 
 // PositionOf returns the zero Position if the conversation has no such message.
-func (h *Reader) PositionOf(ctx context.Context, conversation, message int64) (p Position, err error) {
-	err = h.db.Read(ctx, func(tx conn.Tx) error {
-		return sqlite.Each(tx, `
-			SELECT message_id, seq, coalesce(`+conn.Millis("created_at")+`, 0), octet_length(content) FROM messages
-			WHERE message_id = ? AND conversation_id = ?`,
-			[]any{message, conversation}, []any{&p.Message, &p.Seq, &p.Millis, &p.Bytes}, func() {})
-	})
-	return p, err
+func (h *Reader) PositionOf(ctx context.Context, conversation, message int64) (Position, error) {
+	found, err := h.PositionsOf(ctx, conversation, []int64{message})
+	if len(found) == 0 {
+		return Position{}, err
+	}
+	return found[0], err
+}
+
+// PositionsOf returns those of the given messages that the conversation has, in the given order.
+func (h *Reader) PositionsOf(ctx context.Context, conversation int64, messages []int64) ([]Position, error) {
+	return conn.All(ctx, h.db, `
+		SELECT message_id, seq, coalesce(`+conn.Millis("created_at")+`, 0), octet_length(content)
+		FROM json_each(?) CROSS JOIN messages ON message_id = value WHERE conversation_id = ?`,
+		[]any{conn.JSONArray(messages), conversation},
+		func(p *Position) []any { return []any{&p.Message, &p.Seq, &p.Millis, &p.Bytes} })
 }
 
 // MessagesAfter returns up to limit messages that follow p in a conversation. With the zero Position it starts at the first.
