@@ -254,6 +254,16 @@ func TestASessionReadAfterEachLineEndsAsOneReadWhole(t *testing.T) {
 	}
 }
 
+func TestWhatAClaudeCodeForkCopiedIsItsParents(t *testing.T) {
+	b := newBench(t, "1.0")
+	fork := b.write("a.jsonl", record("1", "user", `"Name it."`, `"forkedFrom":{"sessionId":"b","messageUuid":"1"}`)+
+		record("2", "user", `"Spool."`))
+	parent := b.write("b.jsonl", record("1", "user", `"Name it."`))
+	_, err := Import(t.Context(), b.opts, []string{fork, parent})
+	testkit.Must(t, err)
+	b.want(`SELECT session_id || ' ' || text_content FROM message_parts ORDER BY message_id`, "b Name it.", "a Spool.")
+}
+
 func TestWhatACodexForkCopiedIsStoredOnce(t *testing.T) {
 	b := newBench(t, "1.0")
 	header := codexHeader("x1", "/nowhere/shop", `"source":"cli"`)

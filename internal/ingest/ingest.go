@@ -178,6 +178,10 @@ func (r *run) changed(ctx context.Context, all []*source) (sources []*source) {
 		if len(sources) > 1 && ctx.Err() == nil {
 			first := transcript.First(s.Transcript)
 			s.started = cmp.Or(first.At, s.info.ModTime())
+			if first.IsForked {
+				// It starts as its parent does, which must come first to own what the two share.
+				s.started = s.started.Add(time.Nanosecond)
+			}
 			r.sites = append(r.sites, siteOf(&first))
 		}
 	}

@@ -79,6 +79,7 @@ func (r *claudeCodeReader) read(record object, text string) ([]Message, error) {
 		Branch:     record.name("gitBranch"),
 		Checkout:   r.checkout,
 		BySubagent: record.get("isSidechain").Bool(),
+		IsForked:   record.has("forkedFrom"),
 	}
 	// With neither a time nor a directory, the same words in another project would pass for this message.
 	place := whole.Dir

@@ -47,6 +47,8 @@ type Message struct {
 	Resets  int
 	// IsCopy is set if the message was written before its session began, and so in another.
 	IsCopy bool
+	// IsForked is set if Claude Code says that it copied the message from the session that this one branched off.
+	IsForked bool
 
 	// The messages of a format that is InProjects say where it was at work. If Began is set, Branch is that of this time.
 	Dir, Branch string
