@@ -11,7 +11,7 @@ import (
 
 func TestAHoldStaysWithItsConversation(t *testing.T) {
 	const otherAge = `UPDATE conversations SET created_at = '2020-02-02 02:02:02'`
-	const toFormat2 = `ALTER TABLE marks DROP COLUMN created_at;
+	const toFormat2 = `ALTER TABLE marks DROP COLUMN created_at; ALTER TABLE answers DROP COLUMN sources;
 		DROP TABLE exams; DROP TABLE tombstones; DROP TABLE erasures; DROP TABLE batches; DROP TABLE batched; PRAGMA user_version = 2`
 	for name, c := range map[string]struct {
 		change func(*machine)
