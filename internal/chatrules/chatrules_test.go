@@ -106,6 +106,7 @@ func TestOnlyTheOwnersOwnWords(t *testing.T) {
 		"Look at this\n\n" + fridays:                                                        nil,
 		"Dear all,\n" + fridays:                                                             nil,
 		"Implement the plan\n# Plan\n- " + fridays:                                          nil,
+		"Implement the plan.\n\n# Plan\n\n- " + fridays:                                     nil,
 		"Look\n" + strings.Repeat("A long page. ", 150) + "\n" + fridays:                    nil,
 		"<system-reminder>\n" + fridays + "\n</system-reminder>":                            nil,
 		"<private>" + fridays + "</private>":                                                nil,

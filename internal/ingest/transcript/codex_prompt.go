@@ -9,8 +9,14 @@ import (
 	"lcmd/store"
 )
 
-// codexInit starts the prompt that Codex sends for /init.
-const codexInit = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n"
+const (
+	// codexInit starts the prompt that Codex sends for /init.
+	codexInit = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n"
+	// codexHandover starts the paragraph with which Codex takes an approved plan to a new session.
+	codexHandover = "A previous agent produced the plan below to accomplish the user's task."
+	// codexApproval is what Codex sends for the same choice within one session.
+	codexApproval = "Implement the plan."
+)
 
 var (
 	// codexNotices are how the texts start that Codex sends as the user's, and without tags.
@@ -44,6 +50,10 @@ func (r *codexReader) readPrompt(m Message, item object) (messages []Message) {
 			messages = append(messages, r.readHostText(m, text)...)
 		case strings.HasPrefix(text, codexInit):
 			prompt.Blocks = append(prompt.Blocks, expansionBlocks("init", "", text)...)
+		case strings.HasPrefix(text, codexHandover):
+			handover, plan, _ := strings.Cut(text, "\n\n")
+			messages = append(messages, m.relaying(handover)...)
+			prompt.Blocks = append(prompt.Blocks, TextBlock(codexApproval+"\n\n"+plan))
 		case preface != nil:
 			messages = append(messages, m.relaying(preface[1])...)
 			prompt.Blocks = append(prompt.Blocks, TextBlock(strings.TrimSpace(text[len(preface[0]):])))
